@@ -1,19 +1,8 @@
 #include "call.h"
 
-#include "json_dump.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-char *json_text(const json_t *json) {
-    return dump_json(json, JSON_COMPACT | JSON_REAL_PRECISION(17));
-}
-
-json_t *parse_json(const char *text, size_t size, json_error_t *error) {
-    return json_loadb(text ? text : "", size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL,
-                      error);
-}
 
 void reply_with(struct call *call, unsigned status, const char *type, char *bytes, size_t size) {
     free(call->reply.bytes);
@@ -21,10 +10,12 @@ void reply_with(struct call *call, unsigned status, const char *type, char *byte
     call->reply.bytes = bytes;
 }
 
+void reply_text(struct call *call, unsigned status, const char *type, char *text) {
+    reply_with(call, status, type, text, text ? strlen(text) : 0);
+}
+
 void reply_json(struct call *call, unsigned status, json_t *json) {
-    char *text = json_text(json);
-    json_decref(json);
-    reply_with(call, status, JSON_TYPE, text, text ? strlen(text) : 0);
+    reply_text(call, status, JSON_TYPE, json_text(json));
 }
 
 bool refuse(struct call *call, unsigned status, const char *format, ...) {
@@ -39,6 +30,14 @@ bool refuse(struct call *call, unsigned status, const char *format, ...) {
             *letter = '?';
     reply_json(call, status, json_pack("{so}", "error", text ? text : json_string(message)));
     return false;
+}
+
+bool check_call(struct call *call) {
+    if (!call->route->check || call->route->check(call))
+        return true;
+    json_decref(call->json); /* it can be a hundred times the size of its text */
+    call->json = NULL;
+    return call->route->counts_refusals;
 }
 
 void free_call(struct call *call) {

@@ -3,6 +3,7 @@
 #define BREGMAN_CLI_SERVER_CALL_H
 
 #include "offer.h"
+#include "whole_json.h"
 
 struct service;
 
@@ -45,17 +46,16 @@ struct route {
 bool find_route(struct call *call, const char *method, const char *path, char *allowed,
                 size_t size);
 
-/* Each replaces any earlier reply, and takes over `bytes` or `json`. */
+/* Runs the route's check. Returns whether the service must see the call, if only to count it. */
+bool check_call(struct call *call);
+
+/* Each replaces any earlier reply, and takes over its last pointer. */
 void reply_with(struct call *call, unsigned status, const char *type, char *bytes, size_t size);
+void reply_text(struct call *call, unsigned status, const char *type, char *text);
 void reply_json(struct call *call, unsigned status, json_t *json);
 /* Replies {"error": …} and returns false, so that a caller can return the call. */
 bool refuse(struct call *call, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void free_call(struct call *call);
-
-/* NULL if memory has run out. Numbers read back exactly. */
-char *json_text(const json_t *json);
-/* Every number becomes a real, so that 1 and 1.0 are equal. `error` may be NULL. */
-json_t *parse_json(const char *text, size_t size, json_error_t *error);
 
 #endif

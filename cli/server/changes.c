@@ -1,18 +1,16 @@
 /* The calls that write to the log. If the store fails, the service replaces their replies. */
 #include "service.h"
 
+#include "answer.h"
 #include "fields.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void change_settings(struct service *service, struct experiment *experiment,
                             struct settings settings) {
-    json_t *json = settings_json(&settings);
-    char *text = json_text(json);
-    json_decref(json);
+    char *text = json_text(settings_json(&settings));
     if (!text)
         store_fail(&service->store, "out of memory");
     append_event(experiment, service->now,
@@ -42,36 +40,13 @@ static sqlite3_stmt *find_decision(struct experiment *experiment, const char *id
 
 static void answer_again(struct store *store, sqlite3_stmt *row, struct call *call) {
     json_t *earlier = column_json(store, row, 1);
-    const char *answer = column_text(row, 2);
-    if (answer && json_equal(earlier, call->json))
-        reply_with(call, 200, JSON_TYPE, strdup(answer), strlen(answer));
+    const char *answer = column_text(store, row, 2);
+    if (json_equal(earlier, call->json))
+        reply_text(call, 200, JSON_TYPE, strdup(answer));
     else
         refuse(call, 409, "the id '%s' was used for another request: use a new one",
                call->offer.request.id);
     json_decref(earlier);
-}
-
-enum { UUID_SIZE = 37 };
-
-/* A UUID of version 7. It begins with the time, so the index grows at one end. */
-static void make_id(double time, char id[UUID_SIZE]) {
-    const uint64_t milliseconds = (uint64_t)(time * 1000);
-    uint64_t bits[2];
-    sqlite3_randomness(sizeof bits, bits);
-    snprintf(id, UUID_SIZE, "%08x-%04x-7%03x-%04x-%012" PRIx64, (unsigned)(milliseconds >> 16),
-             (unsigned)milliseconds & 0xFFFF, (unsigned)bits[0] & 0xFFF,
-             0x8000 | (unsigned)(bits[0] >> 50), bits[1] >> 16);
-}
-
-static json_t *answer_json(const char *id, const bregman_request *request,
-                           const bregman_choice *choice) {
-    json_t *all = json_object();
-    int failures = 0;
-    for (size_t i = 0; i < request->arm_count; i++)
-        failures |= json_object_set_new_nocheck(all, request->arms[i].name,
-                                                json_real(choice->probabilities[i]));
-    return json_pack("{ss ss sf so}", "id", id, "arm", failures ? NULL : choice->arm, "probability",
-                     choice->probability, "probabilities", all);
 }
 
 void decide(struct service *service, struct call *call) {
@@ -95,7 +70,7 @@ void decide(struct service *service, struct call *call) {
     if (!request->id)
         make_id(service->now.time, made);
     const char *id = request->id ? request->id : made;
-    reply_json(call, 200, answer_json(id, request, &choice));
+    reply_text(call, 200, JSON_TYPE, answer_text(id, request, &choice));
     if (!call->reply.bytes)
         store_fail(&service->store, "out of memory");
     append_event(experiment, service->now,

@@ -6,13 +6,15 @@
 #include "worker.h"
 
 #include <microhttpd.h>
+#include <sys/queue.h>
 
 /* What the HTTP thread knows. */
 struct front {
     const struct access *access;
     struct vitals *vitals;
     struct worker *worker;
-    size_t in_hand, suspended, bytes_in_hand;
+    LIST_HEAD(, exchange) exchanges;
+    size_t suspended, bytes_in_hand;
     bool is_stopping;
     bool is_overdue; /* it has been stopping for too long to begin any more work */
 };
@@ -23,6 +25,9 @@ enum MHD_Result on_request(void *closure, struct MHD_Connection *connection, con
                            void **slot);
 void on_completion(void *closure, struct MHD_Connection *connection, void **slot,
                    enum MHD_RequestTerminationCode how);
+
+/* The requests that have begun, less those whose clients have left. */
+size_t count_in_hand(const struct front *front);
 
 /* Wakes the connections of the calls that the worker has answered. */
 void resume_calls(struct front *front, struct call *calls);

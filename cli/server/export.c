@@ -5,7 +5,7 @@
 #include "io/cell_kind.h"
 #include "io/plain_number.h"
 
-#include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,12 +23,12 @@ static const char *const FIXED_NAMES[FIXED] = {"id",
                                                "late_reward",
                                                "arm_features"};
 
-enum { MOST_COLUMNS = 10000, KEY_SIZE = 1024 };
+enum { MOST_COLUMNS = 10000, KEY_SIZE = 17 };
 
 struct export {
     struct copying *copying;
     int64_t origin, closed_through;
-    json_t *places; /* of the context's columns, by name in small letters */
+    json_t *places; /* of the context's columns, by column_key */
     json_t *names;  /* of those columns, as first written */
 
     /* A table of one row. A cell is text, unless that is NULL. */
@@ -38,12 +38,10 @@ struct export {
     double *numbers;
 };
 
-/* Keys match whatever their case, as they do for the learner. */
-static const char *folded(const char *key, char small[KEY_SIZE]) {
-    snprintf(small, KEY_SIZE, "%s", column_name(key));
-    for (char *letter = small; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return small;
+/* Keys share a column if they are one to the learner, as they then are to a log's reader too. */
+static const char *column_key(const char *key, char digits[KEY_SIZE]) {
+    snprintf(digits, KEY_SIZE, "%" PRIx64, bregman_space_key(column_name(key)));
+    return digits;
 }
 
 static bool find_experiment(struct export *export) {
@@ -51,12 +49,13 @@ static bool find_experiment(struct export *export) {
     const char *name = export->copying->arguments->flags[FLAG_EXPERIMENT];
     sqlite3_stmt *row = store_query(store,
                                     "SELECT (SELECT number FROM experiments WHERE name = ?), "
-                                    "(SELECT group_concat(name, ', ') FROM experiments)",
+                                    "(SELECT ifnull(group_concat(name, ', '), 'none yet') "
+                                    "FROM experiments)",
                                     "s", name);
     if (store_next(store, row) && sqlite3_column_type(row, 0) == SQLITE_NULL)
         return complain(export->copying->failure, EXIT_BAD_INPUT,
                         "%s has no experiment '%s'; it has %s", store->path, name,
-                        column_text(row, 1) ? column_text(row, 1) : "none yet");
+                        column_text(store, row, 1));
     export->origin = origin_of(sqlite3_column_int64(row, 0));
     row = store_query(store,
                       "SELECT through FROM events WHERE position > ?1 AND position < ?1 + ?2 "
@@ -85,11 +84,11 @@ static void find_columns(struct export *export) {
         json_t *body = column_json(store, row, ROW_REQUEST);
         json_t *context = json_object_get(body, "context");
         for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {
-            char small[KEY_SIZE];
+            char digits[KEY_SIZE];
             const char *key = json_object_iter_key(at);
             const json_int_t place = FIXED + (json_int_t)json_array_size(export->names);
-            if (!json_object_get(export->places, folded(key, small)) &&
-                (json_object_set_new(export->places, small, json_integer(place)) ||
+            if (!json_object_get(export->places, column_key(key, digits)) &&
+                (json_object_set_new(export->places, digits, json_integer(place)) ||
                  json_array_append_new(export->names, json_string(column_name(key)))))
                 store_fail(store, "out of memory");
         }
@@ -127,10 +126,10 @@ static bool would_be_misread(const char *text) {
 /* A category that would be misread gets quotation marks, in place of the context's own value. */
 static void fill_context(struct export *export, json_t *context) {
     for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {
-        char small[KEY_SIZE];
+        char digits[KEY_SIZE];
         const json_t *value = json_object_iter_value(at);
         const json_int_t place = json_integer_value(
-            json_object_get(export->places, folded(json_object_iter_key(at), small)));
+            json_object_get(export->places, column_key(json_object_iter_key(at), digits)));
         if (json_is_number(value))
             export->numbers[place] = json_number_value(value);
         else
@@ -157,9 +156,7 @@ static char *list_features(const json_t *arms) {
             json_object_set(by_name, json_string_value(json_object_get(arm, "name")),
                             json_object_get(arm, "features"));
     }
-    char *text = json_object_size(by_name) > 0 ? json_text(by_name) : NULL;
-    json_decref(by_name);
-    return text;
+    return json_text(by_name);
 }
 
 static bool make_lists(struct lists *lists, json_t *body, const json_t *chances) {
@@ -168,7 +165,7 @@ static bool make_lists(struct lists *lists, json_t *body, const json_t *chances)
     const size_t size = bregman_list_arms(&offer.request, NULL, 0) + 1;
     *lists = (struct lists){malloc(size), calloc(offer.request.arm_count + 1, PLAIN_NUMBER_SIZE),
                             list_features(json_object_get(body, "arms")), 1};
-    const bool has_room = is_read && lists->arms && lists->probabilities;
+    const bool has_room = is_read && lists->arms && lists->probabilities && lists->features;
     if (has_room)
         bregman_list_arms(&offer.request, lists->arms, size);
     for (size_t i = 0, used = 0; has_room && i < offer.request.arm_count; i++) {
@@ -196,7 +193,8 @@ static bool write_decision(struct export *export, sqlite3_stmt *row, double defa
     json_t *body = column_json(store, row, ROW_REQUEST);
     json_t *answer = column_json(store, row, ROW_ANSWER);
     struct lists lists;
-    if (!make_lists(&lists, body, json_object_get(answer, "probabilities")))
+    const bool is_listed = make_lists(&lists, body, json_object_get(answer, "probabilities"));
+    if (!is_listed)
         store_fail(store, "out of memory");
     char time[48];
     export->texts[ID] = json_string_value(json_object_get(answer, "id"));
@@ -210,9 +208,10 @@ static bool write_decision(struct export *export, sqlite3_stmt *row, double defa
             sqlite3_column_double(row, ROW_VALUE);
     export->numbers[LEAST] = lists.least;
     export->texts[PROBABILITIES] = lists.probabilities;
-    export->texts[FEATURES] = lists.features;
+    export->texts[FEATURES] =
+        is_listed && strcmp(lists.features, "{}") != 0 ? lists.features : NULL;
     fill_context(export, json_object_get(body, "context"));
-    const bool written = write_cells(export, 1);
+    const bool written = store->failed || write_cells(export, 1);
     free(lists.arms);
     free(lists.probabilities);
     free(lists.features);

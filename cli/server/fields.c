@@ -2,11 +2,15 @@
 
 #include "quotas.h"
 
+#include <errno.h>
 #include <string.h>
 
 bool read_body(struct call *call) {
     json_error_t error;
-    call->json = parse_json(call->body, call->size, &error);
+    /* As reals, 1 and 1.0 are equal. */
+    call->json = parse_json(call->body, call->size, JSON_DECODE_INT_AS_REAL, &error);
+    if (!call->json && errno == ENOMEM)
+        return refuse(call, 503, "out of memory");
     if (!call->json)
         return refuse(call, 400, "the body is not JSON: %s, at byte %d",
                       json_error_code(&error) == json_error_null_character ? "text holds \\u0000"

@@ -1,6 +1,7 @@
 #include "offer.h"
 
 #include "fields.h"
+#include "io/span.h"
 #include "quotas.h"
 
 #include <stdlib.h>
@@ -16,9 +17,12 @@ const char *column_name(const char *key) {
         PREFIX "probability", PREFIX "reward",        PREFIX "cost",
         PREFIX "late_reward", PREFIX "probabilities", PREFIX "least_probability",
         PREFIX "arm_features"};
-    for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)
-        if (strcasecmp(key, renamed[i] + strlen(PREFIX)) == 0)
+    const span name = span_trim(span_of(key));
+    for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++) {
+        const char *taken = renamed[i] + strlen(PREFIX);
+        if (strncasecmp(name.text, taken, name.length) == 0 && !taken[name.length])
             return renamed[i];
+    }
     return key;
 }
 

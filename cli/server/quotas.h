@@ -5,7 +5,7 @@
 enum {
     MOST_JSON_BYTES = 256 * 1024,
     MOST_MODEL_BYTES = 64 * 1024 * 1024,
-    MOST_BYTES_IN_HAND = 320 * 1024 * 1024, /* of all bodies together */
+    MOST_BYTES_IN_HAND = 320 * 1024 * 1024, /* of all bodies together, parsed ones included */
     MOST_CONNECTIONS = 1000,
     IDLE_SECONDS = 15,
     PARTING_SECONDS = 10, /* how long a request may still take to arrive after SIGTERM */

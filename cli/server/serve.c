@@ -76,9 +76,13 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, 
             watched[SIGNALS].fd = -1;
         }
         front->is_overdue = front->is_stopping && monotonic_seconds() > deadline;
-        is_done = (front->is_stopping && was_quiet && front->in_hand == 0) ||
+        is_done = (front->is_stopping && was_quiet && count_in_hand(front) == 0) ||
                   (front->is_overdue && front->suspended == 0);
     }
+    const size_t left = count_in_hand(front);
+    if (left > 0)
+        print_line(stderr, "bregman: gave up on %zu request%s after %d s", left, plural(left),
+                   PARTING_SECONDS);
 }
 
 /* A descriptor that becomes readable when it is time to stop, or -1. Call it before any thread. */
@@ -137,7 +141,7 @@ static bool serve(const struct arguments *arguments, problem *failure) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file that grows too large is then an ordinary write error */
     allow_for_connections();
-    json_object_seed(0); /* before there are two threads */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* counting takes a lock for each allocation */
     const uint64_t seed = flags[FLAG_SEED] ? strtoull(flags[FLAG_SEED], NULL, 10) : 0;
     struct service service = {0};
     const bool served = open_service(&service, flags[FLAG_DB], seed, failure) &&

@@ -84,7 +84,8 @@ static bool load_experiments(struct service *service) {
         struct experiment **place = &service->experiments[number];
         if (*place)
             continue;
-        *place = blank_experiment(store, number, column_text(row, 1), sqlite3_column_int64(row, 2));
+        *place = blank_experiment(store, number, column_text(store, row, 1),
+                                  sqlite3_column_int64(row, 2));
         if (*place) {
             (*place)->refused = sqlite3_column_int64(row, 3);
             restore_experiment(*place);

@@ -7,8 +7,6 @@
 
 enum { EVENTS_BETWEEN_SNAPSHOTS = 10000 };
 
-#define DAMAGED "the log is damaged: restore a backup"
-
 /* For json_pack with an empty `ref`, and for json_unpack with &. */
 #define STATE_FORMAT "{so sI sI sI sI sI sI sI sI sI sf sf}"
 #define TALLY_FIELDS(ref, tally)                                                                   \
@@ -68,13 +66,13 @@ void save_snapshot(struct experiment *experiment) {
                      bregman_contest_to_bytes(experiment->contest, &contest, &contest_size, &error),
                      &error))
         return;
-    json_t *state = json_pack(STATE_FORMAT, "settings", settings_json(&experiment->settings),
-                              TALLY_FIELDS(, experiment->tally));
-    char *text = json_text(state);
+    char *text = json_text(json_pack(STATE_FORMAT, "settings", settings_json(&experiment->settings),
+                                     TALLY_FIELDS(, experiment->tally)));
+    if (!text)
+        store_fail(experiment->store, "out of memory");
     store_write(experiment->store, "REPLACE INTO snapshots VALUES (?, ?, ?, ?)", "isbb",
                 experiment->number, text, learner, learner_size, contest, contest_size);
     free(text);
-    json_decref(state);
     note_snapshot(experiment, learner_size + contest_size);
 }
 
@@ -100,7 +98,7 @@ static void load_snapshot(struct experiment *experiment) {
                     "i", experiment->number);
     if (!store_next(store, row))
         return;
-    json_t *state = json_loads(column_text(row, 0), 0, NULL), *settings = NULL;
+    json_t *state = column_json_with_integers(store, row, 0), *settings = NULL;
     if (json_unpack(state, STATE_FORMAT, "settings", &settings, TALLY_FIELDS(&, experiment->tally)))
         store_fail(store, DAMAGED);
     experiment->settings = changed_settings(DEFAULT_SETTINGS, settings);
@@ -132,11 +130,11 @@ static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
 }
 
 static void replay_event(struct experiment *experiment, sqlite3_stmt *row) {
-    const char *kind = column_text(row, KIND);
+    const char *kind = column_text(experiment->store, row, KIND);
     const double value = sqlite3_column_double(row, VALUE);
     pass_event(experiment, sqlite3_column_double(row, CLOCK),
                column_size(row, REQUEST) + column_size(row, BYTES));
-    if (!kind || sqlite3_column_int64(row, POSITION) != experiment->tally.last ||
+    if (sqlite3_column_int64(row, POSITION) != experiment->tally.last ||
         (!experiment->learner && strcmp(kind, "settings") != 0)) {
         store_fail(experiment->store, DAMAGED);
     } else if (strcmp(kind, "settings") == 0) {

@@ -3,34 +3,26 @@
 
 enum { MOST_ARMS_CHARTED = 12 };
 
-static int add_arm(json_t *arms, const bregman_standing *arm) {
-    return json_object_set_new(arms, arm->name,
-                               json_pack("{sI sI so? so? s[ff]}", "offers", (json_int_t)arm->offers,
-                                         "decisions", (json_int_t)arm->decisions, "mean",
-                                         json_real(arm->mean), "estimate", json_real(arm->estimate),
-                                         "interval", arm->low, arm->high));
-}
-
-static json_t *unless_failed(json_t *json, int failures) {
-    if (failures)
-        json_decref(json);
-    return failures ? NULL : json;
+static void add_arm(json_t *arms, const bregman_standing *arm) {
+    json_object_set_new(arms, arm->name,
+                        json_pack("{sI sI so? so? s[ff]}", "offers", (json_int_t)arm->offers,
+                                  "decisions", (json_int_t)arm->decisions, "mean",
+                                  json_real(arm->mean), "estimate", json_real(arm->estimate),
+                                  "interval", arm->low, arm->high));
 }
 
 json_t *status_json(const struct experiment *experiment) {
     const struct tally *tally = &experiment->tally;
     const bregman_verdict verdict = bregman_contest_verdict(experiment->contest);
     json_t *arms = json_object();
-    int failures = 0;
     bregman_standing arm;
     for (size_t i = 0; bregman_contest_standing(experiment->contest, i, &arm); i++)
-        failures |= add_arm(arms, &arm);
+        add_arm(arms, &arm);
     return json_pack("{sI sI sI sI sI sI ss? ss? sf so so}", "decisions", tally->decisions,
                      "rewards", tally->rewards, "pending", pending_in(tally), "late", tally->late,
                      "refused", (json_int_t)experiment->refused, "closed", tally->closed, "winner",
                      verdict.winner, "leader", verdict.leader, "confidence", verdict.confidence,
-                     "arms", unless_failed(arms, failures), "settings",
-                     settings_json(&experiment->settings));
+                     "arms", arms, "settings", settings_json(&experiment->settings));
 }
 
 json_t *point_json(const struct experiment *experiment) {
@@ -44,9 +36,8 @@ json_t *point_json(const struct experiment *experiment) {
         count += count < MOST_ARMS_CHARTED;
     }
     json_t *arms = json_object();
-    int failures = 0;
     for (size_t i = 0; i < count; i++)
-        failures |= add_arm(arms, &most[i]);
+        add_arm(arms, &most[i]);
     return json_pack("{sf sI so}", "time", experiment->tally.closed_time, "closed",
-                     experiment->tally.closed, "arms", unless_failed(arms, failures));
+                     experiment->tally.closed, "arms", arms);
 }

@@ -1,7 +1,5 @@
 #include "store.h"
 
-#include "call.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -108,12 +106,28 @@ bool store_next(struct store *store, sqlite3_stmt *query) {
     return code == SQLITE_ROW;
 }
 
-json_t *column_json(struct store *store, sqlite3_stmt *query, int column) {
-    const char *text = column_text(query, column);
-    json_t *json = parse_json(text, (size_t)sqlite3_column_bytes(query, column), NULL);
+/* SQLite tells a NULL from a want of memory only by the error code of the very last call. */
+const char *column_text(struct store *store, sqlite3_stmt *query, int column) {
+    const char *text = (const char *)sqlite3_column_text(query, column);
+    if (!text)
+        store_fail(store, sqlite3_errcode(store->db) == SQLITE_NOMEM ? "out of memory" : DAMAGED);
+    return text ? text : "";
+}
+
+static json_t *parse_column(struct store *store, sqlite3_stmt *query, int column, size_t flags) {
+    const char *text = column_text(store, query, column);
+    json_t *json = parse_json(text, strlen(text), flags, NULL);
     if (!json)
-        store_fail(store, "a record is damaged: restore a backup");
+        store_fail(store, errno == ENOMEM ? "out of memory" : DAMAGED);
     return json;
+}
+
+json_t *column_json(struct store *store, sqlite3_stmt *query, int column) {
+    return parse_column(store, query, column, JSON_DECODE_INT_AS_REAL);
+}
+
+json_t *column_json_with_integers(struct store *store, sqlite3_stmt *query, int column) {
+    return parse_column(store, query, column, 0);
 }
 
 bool store_is_writing(const struct store *store) {
@@ -211,6 +225,7 @@ static bool prepare_to_serve(struct store *store, bool is_empty) {
 bool store_open(struct store *store, const char *path, bool to_serve, problem *failure) {
     *store = (struct store){.path = path, .lock = -1};
     bool is_empty = false;
+    start_json();
     if (to_serve && lock_file(store) && connect(store) && check_schema(store, &is_empty))
         prepare_to_serve(store, is_empty);
     if (!to_serve && connect(store) && execute(store, "PRAGMA query_only = ON; BEGIN"))

@@ -4,12 +4,14 @@
 #define BREGMAN_CLI_SERVER_STORE_H
 
 #include "io/problem.h"
+#include "whole_json.h"
 
-#include <jansson.h>
 #include <sqlite3.h>
 #include <stdint.h>
 
 enum { MOST_STATEMENTS = 32 };
+
+#define DAMAGED "the log is damaged: restore a backup"
 
 struct store {
     sqlite3 *db;
@@ -51,10 +53,10 @@ bool store_fail(struct store *store, const char *why);
 /* True, or else the store's failure as a problem. */
 bool store_succeeded(const struct store *store, problem *failure);
 
-static inline const char *column_text(sqlite3_stmt *query, int column) {
-    return (const char *)sqlite3_column_text(query, column);
-}
-/* NULL, and a failure, if it is not JSON. */
+/* "", and a failure, if it is NULL or memory has run out. */
+const char *column_text(struct store *store, sqlite3_stmt *query, int column);
+/* NULL, and a failure, if it is not JSON. The first makes every number a real. */
 json_t *column_json(struct store *store, sqlite3_stmt *query, int column);
+json_t *column_json_with_integers(struct store *store, sqlite3_stmt *query, int column);
 
 #endif

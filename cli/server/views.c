@@ -27,7 +27,7 @@ void show_history(struct service *service, struct call *call) {
                     "SELECT point FROM history WHERE experiment = ? AND closed < ? ORDER BY closed",
                     "ii", experiment->number, (int64_t)experiment->tally.closed);
     while (store_next(&service->store, row))
-        json_array_append_new(points, json_loads(column_text(row, 0), 0, NULL));
+        json_array_append_new(points, column_json_with_integers(&service->store, row, 0));
     if (experiment->tally.closed > 0)
         json_array_append_new(points, point_json(experiment));
     reply_json(call, 200, json_pack("{so}", "points", points));

@@ -40,12 +40,12 @@ static void extend_history(struct experiment *experiment) {
     tally->next_point = tally->closed + 1 + tally->closed / 50;
     if (experiment->is_replaying)
         return;
-    json_t *point = point_json(experiment);
-    char *text = json_text(point);
+    char *text = json_text(point_json(experiment));
+    if (!text)
+        store_fail(experiment->store, "out of memory");
     store_write(experiment->store, "INSERT INTO history VALUES (?, ?, ?)", "iis",
                 experiment->number, (int64_t)tally->closed, text);
     free(text);
-    json_decref(point);
 }
 
 void take_closing(struct experiment *experiment, int64_t through, double default_reward) {

@@ -119,6 +119,9 @@ BREGMAN_API bregman_status bregman_set_policy(bregman_model *evaluation, bregman
  * before each | or backslash within them. */
 BREGMAN_API size_t bregman_list_arms(const bregman_request *request, char *buffer, size_t size);
 
+/* Spaces, and so a log's columns, have one key if they differ only in case or outer blanks. */
+BREGMAN_API uint64_t bregman_space_key(const char *space);
+
 /* ---- Built-in scenarios ---- */
 
 typedef struct {

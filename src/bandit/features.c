@@ -82,6 +82,10 @@ static uint64_t key_of(const bregman_feature *feature) {
     return (key & ~UINT64_C(1)) | is_column(feature);
 }
 
+uint64_t bregman_space_key(const char *space) {
+    return key_of(&(bregman_feature){.space = space});
+}
+
 /* Adds up the features that share a key, in `merged`. */
 static size_t merge(struct encoder *encoder, const bregman_feature *features, size_t count) {
     size_t mask = 1, distinct = 0;

@@ -27,13 +27,24 @@ def counts(status):
 def test_a_first_decision_needs_no_set_up(server):
     assert server.send("GET", EXPERIMENT).status == 404
     decision = server.decide()
-    assert uuid.UUID(decision["id"]).version == 7
+    made = uuid.UUID(decision["id"])
+    assert (str(made), made.version) == (decision["id"], 7)
+    assert (made.int >> 80) / 1000 == pytest.approx(time.time(), abs=120)
     assert decision["probabilities"] == pytest.approx(dict.fromkeys(ARMS, 1 / 3))
     assert decision["probability"] == decision["probabilities"][decision["arm"]]
     status = server.status()
     assert counts(status) == [1, 0, 1, 0, 0]
     assert (status["settings"], status["winner"], status["leader"]) == (DEFAULTS, None, None)
     assert server.ok("GET", "/v1/experiments") == {"experiments": ["e"]}
+
+
+def test_any_name_comes_back_as_it_was_sent(server):
+    names = ['"' * 200, "\\" * 200, '\\"', "\\u0041/\x7f\u2028", "😀" * 200]
+    for name in names:
+        answer = server.decide([name], id=name)
+        assert answer == {"id": name, "arm": name, "probability": 1, "probabilities": {name: 1}}
+    assert list(server.decide(names)["probabilities"]) == names
+    assert list(server.close_windows()["arms"]) == names
 
 
 def test_a_retry_gets_the_same_answer_however_it_is_spelled(server, start):

@@ -69,6 +69,19 @@ def test_evaluate_reads_an_export_whatever_the_names(server, crowd, tmp_path, ar
     assert summary["logged"] == pytest.approx(status["rewards"] / 200)
 
 
+def test_keys_that_are_one_to_the_learner_share_a_column(server, tmp_path):
+    server.decide(context={"Ålder": 1, "size": 3, "reward ": 5})
+    server.decide(context={"ålder": 2, " SIZE": 4, "Reward": 6})
+    server.close_windows()
+    assert [dict(list(row.items())[10:]) for row in server.export()] == [
+        {"Ålder": "1", "size": "3", "context_reward": "5"},
+        {"Ålder": "2", "size": "4", "context_reward": "6"},
+    ]
+    log = tmp_path / "log.csv"
+    run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", log)
+    assert len(run_json("bandit", "evaluate", log, "--policy", "uniform")["context"]) == 3
+
+
 def test_copies_made_under_load_are_whole(server, crowd, start, tmp_path):
     server.put(window_seconds=0.01)
     acknowledged, done = crowd.post("decide", [{"arms": ARMS}] * 1000), threading.Event()

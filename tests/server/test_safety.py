@@ -1,6 +1,7 @@
 """Who may call the server, and its limits. Every server here listens on loopback."""
 
 import json
+import os
 import resource
 import select
 import signal
@@ -151,6 +152,34 @@ def test_a_client_that_leaves_early_harms_nothing(server):
             connection.shutdown(socket.SHUT_RDWR)
     server.decide()
     assert 1 <= server.status()["decisions"] <= 21
+
+
+def test_sigterm_does_not_wait_for_a_client_that_has_left(start, capfd):
+    """While the server is paused, the last bytes and the end of the stream arrive together."""
+    server = start()
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    for part in [b"", b'{"arms"']:
+        with server.connect() as connection:
+            connection.sendall(post_head(DECIDE, 100) + part)
+    server.process.send_signal(signal.SIGCONT)
+    server.decide()
+    server.end()
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.release_only
+def test_sigterm_gives_up_on_a_request_that_never_ends(start, tmp_path, capfd):
+    sign, library = tmp_path / "later", BUILD / "tests/server/libleaping_clock.so"
+    server = start(LD_PRELOAD=str(library), LEAPING_CLOCK=str(sign))
+    with server.connect() as connection:
+        connection.sendall(post_head(DECIDE, 100))
+        server.decide()
+        server.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: server.send("GET", "/healthz").status == 503)
+        sign.write_bytes(bytes(10))
+        server.end()
+    assert capfd.readouterr().err == "bregman: gave up on 1 request after 10 s\n"
 
 
 def test_sigterm_finishes_the_request_in_hand(server, start):
