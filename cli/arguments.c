@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "io/place.h"
+
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,7 +115,7 @@ static bool add_model_option(struct arguments *arguments, const char *name, cons
     const size_t size = strlen(start) + strlen(value) + 2;
     char *joined = malloc(size);
     if (!joined)
-        return complain(failure, EXIT_BAD_INPUT, "out of memory");
+        return out_of_memory(failure);
     snprintf(joined, size, "%s%c%s", start, earlier ? ';' : '=', value);
     free(*option);
     *option = joined;

@@ -1,8 +1,8 @@
 #include "json.h"
 
 #include "json_dump.h"
+#include "wording.h"
 
-#include <errno.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -15,11 +15,27 @@ static size_t abridged_length(const char *text) {
     return length;
 }
 
-/* An option's value need not be UTF-8. */
-static json_t *abridged_text(const char *text) {
-    errno = 0;
-    json_t *string = json_stringn(text, abridged_length(text));
-    return string || errno == ENOMEM ? string : json_null();
+/* Jansson refuses what is not UTF-8, and an option's value need not be. The caller frees it. */
+static char *mended_copy(const char *text, bool whole) {
+    char *copy = strndup(text, whole ? strlen(text) : abridged_length(text));
+    if (copy)
+        mend_letters(copy);
+    return copy;
+}
+
+static json_t *text_to_json(const char *text, bool whole) {
+    char *copy = mended_copy(text, whole);
+    json_t *string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+/* Takes over the item, even if it fails. */
+static bool add_member(json_t *object, const char *key, bool whole, json_t *item) {
+    char *copy = mended_copy(key, whole);
+    const bool added = json_object_set_new(object, copy, item) == 0;
+    free(copy);
+    return added;
 }
 
 /* NULL if memory runs out; Jansson's setters pass that on. */
@@ -33,7 +49,7 @@ static json_t *to_json(const bregman_value *value, size_t most_items) {
     case BREGMAN_NUMBER:
         return json_real(value->number);
     case BREGMAN_TEXT:
-        return whole ? json_string(value->text) : abridged_text(value->text);
+        return text_to_json(value->text, whole);
     default:
         break;
     }
@@ -42,10 +58,8 @@ static json_t *to_json(const bregman_value *value, size_t most_items) {
     json_t *parent = value->type == BREGMAN_LIST ? json_array() : json_object();
     for (const bregman_value *item = value->items; item < value->items + value->count; item++)
         if (value->type == BREGMAN_LIST
-                ? json_array_append_new(parent, to_json(item, most_items))
-                : json_object_setn_new(parent, item->key,
-                                       whole ? strlen(item->key) : abridged_length(item->key),
-                                       to_json(item, most_items))) {
+                ? json_array_append_new(parent, to_json(item, most_items)) != 0
+                : !add_member(parent, item->key, whole, to_json(item, most_items))) {
             json_decref(parent);
             return NULL;
         }

@@ -2,7 +2,9 @@
 #include "run.h"
 #include "wording.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct command *const COMMANDS[] = {
     &combine_command,         &portfolio_command,    &play_command,
@@ -68,8 +70,17 @@ static bool dispatch(int count, char **words, problem *failure) {
     return true;
 }
 
+/* Else a file would be given the number of a closed one, and a warning be written into a state.
+ * Each stand-in is open the wrong way, so that using it still fails. */
+static void occupy_closed_streams(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words) {
     problem failure;
+    occupy_closed_streams();
     if (count < 2) {
         print_overview(stderr);
         return EXIT_BAD_USAGE;

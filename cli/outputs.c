@@ -29,7 +29,7 @@ static void hold_signals(bool held) {
     sigemptyset(&signals);
     for (size_t i = 0; i < sizeof ENDING_SIGNALS / sizeof *ENDING_SIGNALS; i++)
         sigaddset(&signals, ENDING_SIGNALS[i]);
-    sigprocmask(held ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+    pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
 }
 
 static void catch_signals(void) {

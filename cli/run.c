@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "io/place.h"
 #include "json.h"
 #include "report.h"
 #include "state_lock.h"
@@ -155,20 +156,23 @@ static bool print_summary(struct run *run, const bregman_value *summary) {
         size_t missing = 0;
         for (size_t i = 0; facts_of(run, i); i++)
             missing += facts_of(run, i)->missing;
-        if (!print_json(stream, summary, missing))
-            return complain(run->failure, EXIT_BAD_INPUT, "out of memory");
+        if (!print_json(stream, summary, missing) && !ferror(stream))
+            return out_of_memory(run->failure);
     } else if (!flags[FLAG_QUIET]) {
         for (size_t i = 0; facts_of(run, i); i++)
             describe_file(stream, facts_of(run, i));
         describe_run(stream, run, summary);
     }
+    /* A summary that was asked for is a result, wherever it goes. */
+    if (flags[FLAG_JSON] && stream == stderr && ferror(stderr))
+        return complain(run->failure, EXIT_BAD_INPUT, "cannot write to standard error");
     return flush_standard_output(run->failure);
 }
 
 static bool sum_up(struct run *run, const bregman_value *summary, const char *course) {
     bregman_value *items = calloc(summary->count + MOST_ADDED, sizeof *items);
     if (!items)
-        return complain(run->failure, EXIT_BAD_INPUT, "out of memory");
+        return out_of_memory(run->failure);
     memcpy(items, summary->items, summary->count * sizeof *items);
     memcpy(items + summary->count, run->added, sizeof run->added);
     const bregman_value whole = {BREGMAN_OBJECT, .count = summary->count + run->added_count, items};
@@ -208,7 +212,7 @@ bool run_command(const struct arguments *arguments, problem *failure) {
     if (!run.readers || !run.facts) {
         free(run.readers);
         free(run.facts);
-        return complain(failure, EXIT_BAD_INPUT, "out of memory");
+        return out_of_memory(failure);
     }
 
     const table_options reading = reading_options(&run, false);
@@ -219,11 +223,12 @@ bool run_command(const struct arguments *arguments, problem *failure) {
                       arguments->command->feed(&run) && conclude(&run);
 
     clear_progress(&run.progress);
+    /* The readers go first, as a signal could reach their threads while the outputs are freed. */
+    for (size_t i = 0; i < run.reader_count; i++)
+        table_close(run.readers[i]);
     close_outputs(&run.outputs);
     if (lock >= 0)
         close(lock);
-    for (size_t i = 0; i < run.reader_count; i++)
-        table_close(run.readers[i]);
     free(run.readers);
     free(run.facts);
     bregman_destroy(run.model);

@@ -20,13 +20,30 @@ static void append(struct line *line, const char *format, ...) {
     va_end(arguments);
 }
 
+/* After table 3-7 of the Unicode standard. */
 size_t letter_length(const char *text) {
-    const unsigned char lead = (unsigned char)text[0];
-    const size_t length = lead < 0x80 ? 1 : lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
-        if (((unsigned char)text[i] & 0xC0) != 0x80)
+    const unsigned char *bytes = (const unsigned char *)text, lead = bytes[0];
+    if (lead < 0x80)
+        return 1;
+    const unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (lead < 0xC2 || lead > 0xF4 || bytes[1] < least || bytes[1] > most)
+        return 0;
+    const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    for (size_t i = 2; i < length; i++)
+        if ((bytes[i] & 0xC0) != 0x80)
             return 0;
     return length;
+}
+
+void mend_letters(char *text) {
+    for (; *text; text += letter_length(text))
+        if (letter_length(text) == 0)
+            *text = '?';
+}
+
+static bool is_control(const unsigned char *letter) {
+    return letter[0] < ' ' || letter[0] == 0x7F || (letter[0] == 0xC2 && letter[1] < 0xA0);
 }
 
 void print_line(FILE *stream, const char *format, ...) {
@@ -35,9 +52,10 @@ void print_line(FILE *stream, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(line.text, sizeof line.text, format, arguments);
     va_end(arguments);
+    mend_letters(line.text);
     for (char *at = line.text; *at; at += letter_length(at))
-        if ((unsigned char)*at < ' ' || *at == '\x7f' || letter_length(at) == 0)
-            *at = '?';
+        if (is_control((const unsigned char *)at))
+            memset(at, '?', letter_length(at));
     fprintf(stream, "%s\n", line.text);
 }
 
@@ -88,19 +106,26 @@ void print_greatest(FILE *stream, const char *label, const bregman_value *object
 }
 
 void describe_file(FILE *stream, const table_facts *facts) {
+    static const struct {
+        char mark;
+        const char *name;
+    } separators[] = {{';', "semicolons"}, {'\t', "tabs"}, {'|', "bars"}, {' ', "spaces"}};
     struct line notes = {""};
     if (facts->compression)
         append(&notes, ", %s", facts->compression);
-    if (facts->separator == ';' || facts->separator == '\t')
-        append(&notes, ", %s", facts->separator == ';' ? "semicolons" : "tabs");
+    for (size_t i = 0; i < sizeof separators / sizeof *separators; i++)
+        if (facts->separator == separators[i].mark)
+            append(&notes, ", %s", separators[i].name);
     if (facts->decimal == ',')
         append(&notes, ", decimal commas");
     if (facts->date_order)
         append(&notes, ", dates %s", facts->date_order);
     if (facts->title_rows > 0)
         append(&notes, ", %zu title row%s skipped", facts->title_rows, plural(facts->title_rows));
-    if (facts->totals_line > 0)
-        append(&notes, ", totals on line %zu skipped", facts->totals_line);
+    if (facts->closing_line > 0)
+        append(&notes, ", totals or notes from line %zu skipped", facts->closing_line);
+    if (facts->percent_columns > 0)
+        append(&notes, ", percentages as fractions");
     if (facts->header_line == 0 && facts->rows > 0)
         append(&notes, ", no header");
     if (facts->missing > 0)

@@ -8,6 +8,8 @@
 
 /* The bytes of the first letter. 0 if it is broken, as where a long name was cut short. */
 size_t letter_length(const char *text);
+/* Makes it valid UTF-8, with a ? for each byte of a broken letter. */
+void mend_letters(char *text);
 /* Prints a line in which no user's text can steer the terminal. */
 void print_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* An indented label and its number. Prints nothing for a null. */

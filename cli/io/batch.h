@@ -18,7 +18,8 @@ struct column {
     bregman_use use;
     double *numbers;
     const char **text;
-    char *name; /* NULL without a header */
+    const char *unit; /* that every number has, or NULL */
+    char *name;       /* NULL without a header */
 };
 
 struct batch {

@@ -8,12 +8,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 struct byte_stream {
     int descriptor;
@@ -38,7 +40,10 @@ static const signature compressions[] = {
 static bool read_stored(void *source, char *buffer, size_t capacity, size_t *count,
                         problem *failure) {
     byte_stream *stream = source;
-    const ssize_t result = read(stream->descriptor, buffer, capacity);
+    ssize_t result = 0;
+    /* Whoever shares a pipe or a terminal can make it non-blocking. */
+    while ((result = read(stream->descriptor, buffer, capacity)) < 0 && errno == EAGAIN)
+        poll(&(struct pollfd){stream->descriptor, POLLIN, 0}, 1, -1);
     if (result < 0)
         return complain(failure, EXIT_BAD_INPUT, "cannot read it: %s", strerror(errno));
     *count = (size_t)result;
@@ -118,12 +123,24 @@ static bool step_gzip(byte_stream *stream, void *buffer, size_t capacity, size_t
     gzip->next_out = buffer;
     gzip->avail_out = (uInt)capacity;
     const int status = inflate(gzip, Z_SYNC_FLUSH);
+    if (status == Z_MEM_ERROR)
+        return out_of_memory(failure);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
         return damaged(stream, gzip->msg ? gzip->msg : zError(status), failure);
     stored->start = stored->end - gzip->avail_in;
     *count = capacity - gzip->avail_out;
     stream->inside_frame = status != Z_STREAM_END;
     return true;
+}
+
+static bool refuse_zstd(const byte_stream *stream, size_t error, problem *failure) {
+    if (ZSTD_getErrorCode(error) == ZSTD_error_memory_allocation)
+        return out_of_memory(failure);
+    if (ZSTD_getErrorCode(error) == ZSTD_error_frameParameter_windowTooLarge)
+        return complain(failure, EXIT_BAD_INPUT,
+                        "the zstd data needs a window above the limit of 128 MiB; pipe it through "
+                        "zstd -dc --long=31");
+    return damaged(stream, ZSTD_getErrorName(error), failure);
 }
 
 static bool step_zstd(byte_stream *stream, void *buffer, size_t capacity, size_t *count,
@@ -133,7 +150,7 @@ static bool step_zstd(byte_stream *stream, void *buffer, size_t capacity, size_t
     ZSTD_outBuffer output = {buffer, capacity, 0};
     const size_t wanted = ZSTD_decompressStream(stream->zstd, &output, &input);
     if (ZSTD_isError(wanted))
-        return damaged(stream, ZSTD_getErrorName(wanted), failure);
+        return refuse_zstd(stream, wanted, failure);
     stored->start = input.pos;
     *count = output.pos;
     stream->inside_frame = wanted != 0;

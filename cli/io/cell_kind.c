@@ -1,11 +1,14 @@
 #include "cell_kind.h"
 
+#include "amount.h"
 #include "date_spelling.h"
 #include "number_spelling.h"
 
 bool cell_is_missing(span cell) {
-    static const char *const markers[] = {"NA", "N/A", "NaN", "null", "#N/A", NULL};
-    return cell.length == 0 || (cell.length <= 4 && span_is_any_of(cell, markers));
+    /* Then #N/A in other languages, and what databases, pandas and printf write. */
+    static const char *const markers[] = {"NA",   "N/A",  "NaN",  "null", "#N/A", "#NV",  "#N/D",
+                                          "#N/B", "#I/T", "#Н/Д", "\\N",  "<NA>", "-nan", NULL};
+    return cell.length == 0 || (cell.length < sizeof "#Н/Д" && span_is_any_of(cell, markers));
 }
 
 bool cell_is_time(span cell, const char *date_format) {
@@ -15,14 +18,14 @@ bool cell_is_time(span cell, const char *date_format) {
 }
 
 cell_kind cell_kind_of(span cell, const char *date_format) {
-    double value = 0;
+    amount with_unit;
     if (cell.length == 0)
         return CELL_MISSING;
-    if (number_read(cell, '.', &value) == NUMBER_OK || number_read(cell, ',', &value) == NUMBER_OK)
+    if (number_fits_a_mark(cell))
         return CELL_NUMBER;
     if (cell_is_missing(cell))
         return CELL_MISSING;
     if (cell_is_time(cell, date_format))
         return CELL_TIME;
-    return number_is_meant(cell) ? CELL_UNUSABLE_NUMBER : CELL_TEXT;
+    return number_is_meant(cell) || amount_read(cell, &with_unit) ? CELL_DRESSED_NUMBER : CELL_TEXT;
 }

@@ -7,7 +7,7 @@
 typedef enum {
     CELL_MISSING,
     CELL_NUMBER,
-    CELL_UNUSABLE_NUMBER, /* 12%, $5, inf */
+    CELL_DRESSED_NUMBER, /* 12%, $5, inf */
     CELL_TIME,
     CELL_TEXT
 } cell_kind;

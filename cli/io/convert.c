@@ -1,5 +1,6 @@
 #include "convert.h"
 
+#include "amount.h"
 #include "cell_kind.h"
 #include "number_spelling.h"
 #include "place.h"
@@ -7,6 +8,7 @@
 #include "survey.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* One cell on its way into the batch. A survey moves the row's text, so no span is kept. */
 typedef struct {
@@ -44,23 +46,43 @@ static bool store_text(const conversion *cell) {
 
 /* ---- Numbers ---- */
 
-static bool refuse_number(const conversion *cell) {
-    const char decimal = cell->source->dialect.decimal;
+static bool is_all_text(const csv_row *row) {
+    size_t filled = 0;
+    for (size_t i = 0; i < row->extent; i++) {
+        const cell_kind kind = cell_kind_of(csv_text(row, i), NULL);
+        if (kind == CELL_NUMBER || kind == CELL_TIME)
+            return false;
+        filled += kind != CELL_MISSING;
+    }
+    return filled > 1;
+}
+
+static bool refuse_number(const conversion *cell, span text) {
     double value = 0;
-    const number_status with_point = number_read(text_of(cell), '.', &value);
-    const number_status with_comma = number_read(text_of(cell), ',', &value);
-    if (with_point == NUMBER_INFINITE || with_comma == NUMBER_INFINITE)
+    if (number_read(text, '.', &value) == NUMBER_INFINITE ||
+        number_read(text, ',', &value) == NUMBER_INFINITE)
         return refuse(cell, "is not a finite number; correct it, or leave the cell empty");
-    if (with_point == NUMBER_OK || with_comma == NUMBER_OK)
-        return refuse(cell, decimal == ','
+    if (number_fits_a_mark(text))
+        return refuse(cell, cell->source->dialect.decimal == ','
                                 ? "is not a number with a decimal comma, which the file is read "
                                   "with; correct it, or use --decimal point"
                                 : "is not a number with a decimal point, which the file is read "
                                   "with; correct it, or use --decimal comma");
-    if (number_is_meant(text_of(cell)))
+    if (cell_kind_of(text, NULL) == CELL_DRESSED_NUMBER)
         return refuse(cell, "is not a plain number; save the column's values without units, "
                             "percent signs, brackets or failed formulas");
+    if (is_all_text(&cell->source->row))
+        return refuse(cell, "is not a number, and its row has none; if that is a row of units, a "
+                            "second header or a note, remove it");
     return refuse(cell, "is not a number; correct it, or leave the cell empty if it is missing");
+}
+
+static bool refuse_unit(const conversion *cell) {
+    char cause[128];
+    snprintf(cause, sizeof cause,
+             "is not a number with %s, as most in its column are; give them all one unit, or none",
+             cell->column->unit);
+    return refuse(cell, cause);
 }
 
 static bool has_mark(span text) {
@@ -69,18 +91,22 @@ static bool has_mark(span text) {
 
 static bool store_number(const conversion *cell) {
     const struct dialect *dialect = &cell->source->dialect;
-    double *value = &cell->column->numbers[cell->batch->rows];
-    if (!dialect->decimal && has_mark(text_of(cell))) {
-        if (cell_kind_of(text_of(cell), NULL) != CELL_NUMBER)
-            return refuse_number(cell);
+    const char *unit = cell->column->unit;
+    amount dressed;
+    if (unit && !(amount_read(text_of(cell), &dressed) && dressed.unit == unit))
+        return refuse_unit(cell);
+    span text = unit ? span_of(dressed.number) : text_of(cell);
+    if (!dialect->decimal && has_mark(text) && number_fits_a_mark(text)) {
         if (!survey_decimal(cell->source, cell->batch, cell->failure))
             return false;
         if (!dialect->decimal)
             return refuse(cell, "could have a decimal mark or a thousands mark, and no other cell "
                                 "settles it; use --decimal point or --decimal comma");
+        text = unit ? text : text_of(cell);
     }
-    const char decimal = dialect->decimal == ',' ? ',' : '.';
-    return number_read(text_of(cell), decimal, value) == NUMBER_OK || refuse_number(cell);
+    double *value = &cell->column->numbers[cell->batch->rows];
+    return number_read(text, dialect->decimal == ',' ? ',' : '.', value) == NUMBER_OK ||
+           refuse_number(cell, text);
 }
 
 /* A label is a number only if nothing is lost by it: 007 and 1.10 must stay what they are. */
@@ -125,9 +151,11 @@ static bool refuse_time(const conversion *cell) {
 static bool store_time(const conversion *cell) {
     const struct dialect *dialect = &cell->source->dialect;
     if (!dialect->date_format && !dialect->date_order_known && depends_on_order(text_of(cell))) {
-        if (!survey_date_order(cell->source, cell->batch, cell->index, cell->failure))
+        const bool may_stay = cell->column->use == BREGMAN_USE_LABEL;
+        if (!(may_stay && dialect->date_order_sought) &&
+            !survey_date_order(cell->source, cell->batch, cell->index, cell->failure))
             return false;
-        if (!dialect->date_order_known && cell->column->use != BREGMAN_USE_LABEL)
+        if (!dialect->date_order_known && !may_stay)
             return refuse(cell, "can be read as more than one date, and no row settles which; "
                                 "give the order, as in --date-format %d/%m/%Y or %m/%d/%Y, with "
                                 "%y for a year of two digits");
@@ -149,7 +177,10 @@ static bool store_time(const conversion *cell) {
 /* ---- Rows ---- */
 
 static bool store_value(const conversion *cell) {
-    const struct column *column = cell->column;
+    struct column *column = cell->column;
+    if (column->type == COLUMN_OPEN && column->use == BREGMAN_USE_NUMBERS &&
+        cell_kind_of(text_of(cell), NULL) != CELL_DRESSED_NUMBER)
+        column->type = COLUMN_NUMBERS; /* without a unit, so there is nothing to survey */
     if (column->type == COLUMN_OPEN && !survey_types(cell->source, cell->batch, cell->failure))
         return false;
     if (column->type == COLUMN_NUMBERS)
@@ -183,7 +214,7 @@ static bool read_short_number(span text, bool may_have_point, double *value) {
 
 /* Nearly every cell of a large file is a plain number, which needs none of the care above. */
 static bool store_plain_number(const struct column *column, size_t row, span text, char decimal) {
-    if (column->type != COLUMN_NUMBERS || column->use == BREGMAN_USE_LABEL)
+    if (column->type != COLUMN_NUMBERS || column->use == BREGMAN_USE_LABEL || column->unit)
         return false;
     return read_short_number(text, decimal == '.', &column->numbers[row]) ||
            ((decimal == '.' || (!decimal && !span_has(text, '.'))) &&

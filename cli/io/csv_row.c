@@ -28,19 +28,6 @@ static size_t find(const splitter *split, char letter) {
     return found ? (size_t)(found - text.text) : text.length;
 }
 
-/* Most cells end within a word, and a word can be searched at once, without a call. */
-static size_t find_cell_end(const splitter *split) {
-    const span text = split->row->text;
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word = 0;
-    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || text.length - split->at < sizeof word)
-        return find(split, split->separator);
-    memcpy(&word, text.text + split->at, sizeof word);
-    word ^= ones * (unsigned char)split->separator;
-    const uint64_t found = (word - ones) & ~word & ones << 7;
-    return found ? split->at + (size_t)__builtin_ctzll(found) / 8 : find(split, split->separator);
-}
-
 static void skip_blanks(splitter *split, char except) {
     while (!at_end(split) && (next_letter(split) == ' ' || next_letter(split) == '\t') &&
            next_letter(split) != except)
@@ -126,7 +113,9 @@ static bool split_quoted(splitter *split) {
 }
 
 static bool split_row(splitter *split) {
+    static const char *const remark[] = {"# ", NULL}; /* whose space separates nothing */
     csv_row *row = split->row;
+    span rest = row->text;
     for (;; split->at++) {
         if (row->count == row->capacity && !make_room(split))
             return false;
@@ -137,7 +126,9 @@ static bool split_row(splitter *split) {
                 return false;
         } else {
             const size_t start = split->at;
-            split->at = find_cell_end(split);
+            if (start == 0 && split->separator == ' ' && span_take_prefix(&rest, remark))
+                split->at += strlen(*remark);
+            split->at = find(split, split->separator);
             add_cell(row, start, split->at, false);
         }
         if (at_end(split))
@@ -185,14 +176,29 @@ static bool split_unquoted_row(splitter *split) {
 }
 
 static bool is_unquoted(const splitter *split) {
-    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && split->separator &&
-           split->separator != ' ' && find(split, '"') == split->row->text.length;
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && split->separator != ' ' &&
+           find(split, '"') == split->row->text.length;
+}
+
+/* Such as ----+----, which the shells of databases draw below the header. */
+static bool is_ruled_line(span text, char separator) {
+    size_t dashes = 0;
+    bool ruled = false;
+    for (size_t i = 0; i < text.length; i++) {
+        const char letter = text.text[i];
+        if (letter != '-' && letter != '+' && letter != ' ' && letter != separator)
+            return false;
+        dashes = letter == '-' ? dashes + 1 : 0;
+        ruled |= dashes == 3;
+    }
+    return ruled;
 }
 
 read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_row *row,
                      problem *failure) {
     row->malformed = false;
-    do {
+    const line_position start = lines_position(lines);
+    for (;;) {
         const read_status status =
             lines_number(lines) < last_line ? lines_next(lines, &row->text, failure) : READ_END;
         if (status != READ_OK)
@@ -202,8 +208,11 @@ read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_r
         splitter split = {lines, separator, last_line, row, 0, failure};
         if (!(is_unquoted(&split) ? split_unquoted_row(&split) : split_row(&split)))
             return READ_FAILED;
-    } while (row->extent == 0);
-    return READ_OK;
+        if (row->extent > 0 && !is_ruled_line(row->text, separator))
+            return READ_OK;
+        if (!lines_check_gap(lines, start, failure))
+            return READ_FAILED;
+    }
 }
 
 void csv_free(csv_row *row) {

@@ -56,8 +56,9 @@ static const char *skip_weekday(const char *text) {
     return rest && !isalpha((unsigned char)*rest) ? rest + strspn(rest, "., ") : text;
 }
 
-static const char *skip_ordinal(const char *text) {
-    static const char *const endings[] = {"st", "nd", "rd", "th", NULL};
+static const char *skip_ending(const char *text) {
+    static const char *const endings[] = {"st", "nd", "rd", "th", "年", "月",
+                                          "日", "년", "월", "일", NULL};
     span rest = span_of(text);
     span_take_prefix(&rest, endings);
     return rest.text;
@@ -78,19 +79,20 @@ static const char *take_field(const char *text, date_fields *fields) {
         *shape = 'w';
     const bool sept = length == 4 && strncasecmp(text, "Sept", 4) == 0; /* strptime wants Sep */
     char *end = fields->words + strlen(fields->words);
-    memcpy(end, text, length - sept);
+    for (size_t i = 0; i < length - sept; i++) /* it matches the Q of a format by case */
+        end[i] = (char)toupper((unsigned char)text[i]);
     end[length - sept] = ' ';
     fields->last_length = length;
-    return word ? text + length : skip_ordinal(text + length);
+    return word ? text + length : skip_ending(text + length);
 }
 
 static const char *take_fields(const char *text, date_fields *fields) {
     text = take_field(skip_weekday(text), fields);
-    if (text)
-        fields->joint = *text;
+    if (text) /* 2024年3月9日 is joined by its endings */
+        fields->joint = (char)(text[-1] & 0x80 ? '/' : *text);
     for (int count = 1; text && *text && count < MOST_FIELDS; count++)
         text = take_field(text + strspn(text, "/.-, "), fields);
-    return text;
+    return text && *text == '.' && fields->joint == '.' ? text + 1 : text; /* 9.3.2024. */
 }
 
 static bool fits(const char *format, const date_fields *fields, struct tm *parts) {
@@ -151,8 +153,9 @@ static void append_date(iso_time *time, const struct tm *parts, bool quarter) {
 }
 
 static const char *read_clock(const char *text, struct tm *parts) {
-    static const char *const formats[] = {"%H:%M:%S", "%H:%M", "%I %p"};
-    text += strspn(text, "T, ");
+    static const char *const formats[] = {"%H:%M:%S", "%H:%M", "%H.%M.%S", "%H.%M", "%I %p"};
+    text += strspn(text, "T,: ");
+    text += strncmp(text, "at ", 3) == 0 ? 3 : 0;
     if (strncmp(text, "24:00", 5) == 0) { /* the day's end, which strptime refuses */
         parts->tm_hour = 24;
         return text + (strncmp(text + 5, ":00", 3) == 0 ? 8 : 5);
@@ -165,11 +168,26 @@ static const char *read_clock(const char *text, struct tm *parts) {
     return NULL;
 }
 
+/* Also GMT+1, and +0000 UTC. */
+static bool append_zone(iso_time *time, span zone) {
+    static const char *const universal[] = {"UTC", "GMT", NULL};
+    const bool named = span_take_prefix(&zone, universal) || span_take_suffix(&zone, universal);
+    zone = span_trim(zone);
+    if (zone.length == 0) {
+        append(time, span_of(named ? "Z" : ""));
+        return true;
+    }
+    append(time, (span){zone.text, 1});
+    if (named && (zone.length == 2 || (zone.length > 2 && zone.text[2] == ':')))
+        append(time, span_of("0"));
+    append(time, span_after(zone, 1));
+    return strchr("Z+-", zone.text[0]) != NULL;
+}
+
 /* `rest` is what strptime left: a fraction of a second, AM or PM, and a zone, all optional. */
 static bool append_clock(iso_time *time, const struct tm *parts, const char *rest) {
-    static const char *const morning[] = {"AM", "am", "a.m.", NULL};
-    static const char *const afternoon[] = {"PM", "pm", "p.m.", NULL};
-    static const char *const universal[] = {"UTC", "GMT", NULL};
+    static const char *const morning[] = {"AM", "am", "a.m.", "a. m.", "a.\u00a0m.", NULL};
+    static const char *const afternoon[] = {"PM", "pm", "p.m.", "p. m.", "p.\u00a0m.", NULL};
     const span fraction = {rest + 1, *rest == '.' || *rest == ',' ? strspn(rest + 1, DIGITS) : 0};
     span zone = span_trim(span_of(fraction.length ? fraction.text + fraction.length : rest));
 
@@ -188,13 +206,7 @@ static bool append_clock(iso_time *time, const struct tm *parts, const char *res
         append_field(time, parts->tm_gmtoff < 0 ? "-" : "+", labs(parts->tm_gmtoff) / 3600);
         append_field(time, ":", labs(parts->tm_gmtoff) / 60 % 60);
     }
-    zone = span_trim(zone);
-    if (span_take_prefix(&zone, universal) && zone.length == 0)
-        zone = span_of("Z");
-    if (zone.length > 0 && !strchr("Z+-", zone.text[0]))
-        return false;
-    append(time, zone);
-    return true;
+    return append_zone(time, span_trim(zone));
 }
 
 static bool respell(const char *text, const char *format, date_order order, iso_time *time) {

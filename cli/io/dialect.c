@@ -39,7 +39,7 @@ bool dialect_from_options(const table_options *options, struct dialect *dialect,
     dialect->decimal = (char)choose(options->decimal, decimals);
     dialect->header = (header_choice)choose(options->header, headers);
     dialect->date_format = options->date_format;
-    dialect->date_order_known = false;
+    dialect->date_order_known = dialect->date_order_sought = false;
     dialect->date_order = DAY_FIRST;
     dialect->line_by_line = options->line_by_line;
 

@@ -11,7 +11,7 @@ struct dialect {
     char separator, decimal; /* 0 until known */
     header_choice header;
     const char *date_format; /* or NULL */
-    bool date_order_known;
+    bool date_order_known, date_order_sought;
     date_order date_order;
     bool line_by_line; /* nothing may be learned from rows that have yet to come */
 };

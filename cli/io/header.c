@@ -9,39 +9,42 @@
 
 #include <stdlib.h>
 
+typedef enum { UNCOUNTED, PLACES, YEARS } counting;
+
 typedef struct {
     cell_kind *kinds; /* of the first row's cells */
-    size_t count, line, texts, values;
-    bool numbered; /* its values are 0, 1, 2, … or 1, 2, 3, …, as default names are */
-    bool spaced;   /* it is one cell, of numbers with spaces between them */
+    size_t count, line, texts, values, times;
+    counting counts; /* its numbers: 0, 1, 2 or 1, 2, 3, as default names do, or 2023, 2024 */
     bool has_row_below;
     bool over_fractions; /* which default names would be, and whole numbers seldom are */
-    size_t texts_over_numbers, texts_over_times;
+    size_t texts_over_numbers, texts_over_times, times_over_numbers, years_over_years;
     size_t suspect; /* the column of the first text, or of the first that lies over a value */
 } evidence;
 
-static bool is_numbered(const csv_row *row, const cell_kind *kinds) {
+static bool read_whole_number(span cell, double *value) {
+    return !span_has(cell, '.') && plain_number_read(cell.text, cell.length, value);
+}
+
+static bool is_year(double value) {
+    return value >= 1900 && value < 2200;
+}
+
+static counting counting_of(const csv_row *row, const cell_kind *kinds) {
     size_t count = 0;
     double first = 0, value = 0;
     for (size_t i = 0; i < row->extent; i++) {
-        const span cell = csv_text(row, i);
         if (kinds[i] != CELL_NUMBER)
             continue;
-        if (span_has(cell, '.') || !plain_number_read(cell.text, cell.length, &value))
-            return false;
+        if (!read_whole_number(csv_text(row, i), &value))
+            return UNCOUNTED;
         if (count == 0)
             first = value;
         if (value != first + (double)count++)
-            return false;
+            return UNCOUNTED;
     }
-    return count > 1 && (first == 0 || (first == 1 && kinds[0] == CELL_TEXT));
-}
-
-static bool holds_spaced_numbers(span cell) {
-    for (size_t i = 0; i < cell.length; i++)
-        if (!strchr("0123456789+-.eE ", cell.text[i]))
-            return false;
-    return span_has(cell, ' ');
+    if (count > 1 && is_year(first))
+        return YEARS;
+    return count > 1 && (first == 0 || (first == 1 && kinds[0] == CELL_TEXT)) ? PLACES : UNCOUNTED;
 }
 
 /* Two short ones may well have been typed below the data "0,1". */
@@ -61,11 +64,11 @@ static bool study_first_row(const csv_row *row, const char *date_format, evidenc
     for (size_t i = 0; i < row->count; i++) {
         const cell_kind kind = found->kinds[i] = cell_kind_of(csv_text(row, i), date_format);
         found->values += kind == CELL_NUMBER || kind == CELL_TIME;
+        found->times += kind == CELL_TIME;
         if (kind == CELL_TEXT && found->texts++ == 0)
             found->suspect = i;
     }
-    found->numbered = is_numbered(row, found->kinds);
-    found->spaced = row->count == 1 && found->texts == 1 && holds_spaced_numbers(csv_text(row, 0));
+    found->counts = counting_of(row, found->kinds);
     return true;
 }
 
@@ -74,6 +77,10 @@ static void study_row_below(const csv_row *row, const char *date_format, evidenc
     found->over_fractions = holds_only_fractions(row);
     for (size_t i = row->count < found->count ? row->count : found->count; i-- > 0;) {
         const cell_kind below = cell_kind_of(csv_text(row, i), date_format);
+        double value = 0;
+        found->times_over_numbers += found->kinds[i] == CELL_TIME && below == CELL_NUMBER;
+        found->years_over_years += found->kinds[i] == CELL_NUMBER &&
+                                   read_whole_number(csv_text(row, i), &value) && is_year(value);
         if (found->kinds[i] != CELL_TEXT || (below != CELL_NUMBER && below != CELL_TIME))
             continue;
         found->texts_over_numbers += below == CELL_NUMBER;
@@ -88,7 +95,8 @@ static bool gather(line_reader *lines, const struct dialect *dialect, csv_row *r
         return false;
     if (!study_first_row(row, dialect->date_format, found))
         return out_of_memory(failure);
-    if ((found->texts == 0 && !found->numbered) || found->values == 0 || dialect->line_by_line)
+    if ((found->texts + found->times == 0 && found->counts == UNCOUNTED) || found->values == 0 ||
+        dialect->line_by_line)
         return true;
     const read_status status = csv_read(lines, dialect->separator, SIZE_MAX, row, failure);
     if (status == READ_OK)
@@ -97,23 +105,27 @@ static bool gather(line_reader *lines, const struct dialect *dialect, csv_row *r
 }
 
 static header_choice judge(const evidence *found) {
-    if (found->spaced)
-        return HEADER_UNKNOWN;
+    const bool numbered = found->counts == PLACES;
+    if (found->times > 1 && found->times_over_numbers == found->times)
+        return HEADER_YES;
+    if (found->counts == YEARS && found->has_row_below && found->years_over_years == 0)
+        return found->texts > 0 ? HEADER_YES : HEADER_UNKNOWN;
     /* For columns that have no names, pandas writes ",0,1,2" or, without its index, "0,1,2". */
-    if (found->texts == 0 && found->numbered && found->kinds[0] == CELL_MISSING)
+    if (found->texts == 0 && numbered && found->kinds[0] == CELL_MISSING)
         return HEADER_YES;
     if (found->texts == 0)
-        return found->numbered && found->over_fractions ? HEADER_UNKNOWN : HEADER_NO;
+        return numbered && found->over_fractions ? HEADER_UNKNOWN : HEADER_NO;
     if (found->values == 0 || found->texts_over_times > 0 || found->texts_over_numbers > 1)
         return HEADER_YES;
     if (found->texts_over_numbers == 1) /* a name, or a mistyped number */
-        return found->numbered ? HEADER_YES : HEADER_UNKNOWN;
+        return numbered ? HEADER_YES : HEADER_UNKNOWN;
     return found->has_row_below ? HEADER_NO : HEADER_UNKNOWN;
 }
 
 static const char *doubt(const evidence *found) {
-    if (found->spaced)
-        return "these numbers have only spaces between them; use --separator space";
+    if (found->texts == 0 && found->counts == YEARS)
+        return "this row could be data, or years that name the columns; say whether it holds names "
+               "with --header yes or --header no";
     if (found->texts == 0)
         return "this row could be data, or the numbers that pandas gives columns without names; "
                "say whether it holds names with --header yes or --header no";

@@ -15,11 +15,14 @@ static bool is_blank(span line) {
 }
 
 static read_status next_filled_line(line_reader *lines, span *line, problem *failure) {
-    read_status status = READ_OK;
-    do
-        status = lines_next(lines, line, failure);
-    while (status == READ_OK && is_blank(*line));
-    return status;
+    const line_position start = lines_position(lines);
+    for (;;) {
+        const read_status status = lines_next(lines, line, failure);
+        if (status != READ_OK || !is_blank(*line))
+            return status;
+        if (!lines_check_gap(lines, start, failure))
+            return READ_FAILED;
+    }
 }
 
 /* Skips empty lines, and the line "sep=;" that tells Excel the separator. */
@@ -58,11 +61,12 @@ static bool outline_likeliest(line_reader *lines, const struct dialect *dialect,
     best->separator = (char)(dialect->separator ? dialect->separator : ',');
     if (!outline_read(lines, last_line, dialect->date_format, best, failure))
         return false;
-    for (const char *other = dialect->separator ? "" : ";\t"; *other; other++) {
+    for (const char *other = dialect->separator ? "" : ";\t| "; *other; other++) {
         struct outline rival = {.separator = *other};
         if (!outline_read(lines, last_line, dialect->date_format, &rival, failure))
             return false;
-        if (outline_is_likelier(&rival, best))
+        if ((strchr("| ", *other) ? outline_is_plainly_likelier : outline_is_likelier)(&rival,
+                                                                                       best))
             *best = rival;
     }
     return true;
@@ -118,6 +122,9 @@ static bool choose_separator(line_reader *lines, struct dialect *dialect, struct
                              problem *failure) {
     if (!outline_start(lines, dialect, outline, failure))
         return false;
+    if (!dialect->separator && outline->separator == ' ' && outline->rows[0].texts == 0)
+        return complain_at(failure, (place){lines_name(lines), outline->rows[0].line, 1, NULL},
+                           "these numbers have only spaces between them; use --separator space");
     const bool guessed_comma = !dialect->separator && outline->separator == ',';
     const comma_reading reading = guessed_comma ? read_commas(outline, dialect) : SEVERAL_COLUMNS;
     if (reading == EITHER) {
@@ -173,6 +180,12 @@ bool layout_find(line_reader *lines, struct dialect *dialect, struct layout *lay
         layout->width = table_width(&outline, start);
     else if (!measure_first_row(lines, dialect, &layout->width, failure))
         return false;
-    layout->has_header = false;
-    return layout->width == 0 || header_detect(lines, dialect, &layout->has_header, failure);
+    layout->lacks_first_name =
+        outline.lacks_first_name && start == 0 && dialect->header != HEADER_NO;
+    layout->header_differs = start + 1 < outline.count &&
+                             outline.rows[start].texts > outline.rows[start + 1].texts &&
+                             outline.rows[start + 1].values > 0;
+    layout->has_header = layout->lacks_first_name;
+    return layout->width == 0 || layout->has_header ||
+           header_detect(lines, dialect, &layout->has_header, failure);
 }

@@ -9,6 +9,8 @@ struct layout {
     size_t width; /* 0 if the file is empty */
     size_t title_rows;
     bool has_header;
+    bool lacks_first_name; /* the header's first cell names the second column */
+    bool header_differs;   /* it has text above a value, so no row of data can be the same */
 };
 
 /* Settles the dialect's separator, and leaves the reader just before the table's first row. */

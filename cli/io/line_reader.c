@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+enum { MOST_EMPTY_LINES = 4000000, MOST_EMPTY_BYTES = 128 * MEBIBYTE };
+
 /* Offsets count from the start of the text, of which the buffer holds [first, end) and a NUL. */
 struct line_reader {
     const char *name;
@@ -162,6 +164,19 @@ span lines_at_hand(line_reader *reader, size_t *count) {
 
 void lines_unread(line_reader *reader) {
     reader->next = reader->last;
+}
+
+line_position lines_position(const line_reader *reader) {
+    return reader->next;
+}
+
+bool lines_check_gap(const line_reader *reader, line_position start, problem *failure) {
+    return (reader->next.lines_before - start.lines_before <= MOST_EMPTY_LINES &&
+            reader->next.offset - start.offset <= MOST_EMPTY_BYTES) ||
+           complain_at(failure, (place){.file = reader->name, .line = start.lines_before + 1},
+                       "the empty rows that begin here pass the limit of %d rows or %d MiB; remove "
+                       "them, or check that the file is not damaged",
+                       MOST_EMPTY_LINES, MOST_EMPTY_BYTES / MEBIBYTE);
 }
 
 bookmark lines_bookmark(line_reader *reader) {

@@ -37,6 +37,12 @@ typedef struct {
     bool after_cr; /* an LF that comes next belongs to the previous line end */
 } line_position;
 
+line_position lines_position(const line_reader *reader);
+
+/* For a caller that skips empty lines, and has met only those since `start`. It fails once they
+ * are more than any spreadsheet saves, as a small compressed file can hold no end of them. */
+bool lines_check_gap(const line_reader *reader, line_position start, problem *failure);
+
 typedef struct {
     line_position position;
     size_t outer_hold;

@@ -118,6 +118,12 @@ number_status number_read(span cell, char decimal, double *value) {
     return isfinite(*value) ? NUMBER_OK : NUMBER_INFINITE;
 }
 
+bool number_fits_a_mark(span cell) {
+    double value = 0;
+    return number_read(cell, '.', &value) == NUMBER_OK ||
+           number_read(cell, ',', &value) == NUMBER_OK;
+}
+
 bool number_is_meant(span cell) {
     static const char *const before[] = {"$", "€", "£", "¥", "₹", "R$", "US$", "(",
                                          "-", "−", "<", ">", "~", "'",  NULL};

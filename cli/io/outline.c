@@ -7,21 +7,26 @@
 
 static row_outline outline_row(const csv_row *row, const char *date_format) {
     const span first = csv_text(row, 0);
+    const bool marked = first.length > 1 &&
+                        (first.text[0] == '#' || first.text[first.length - 1] == ':') &&
+                        cell_kind_of(first, date_format) == CELL_TEXT;
     double ignored = 0;
     row_outline result = {
         .line = row->line,
         .cells = row->count,
         .extent = row->extent,
         .starts_empty = first.length == 0,
-        .aside = first.length > 1 &&
-                 (first.text[0] == '#' || first.text[first.length - 1] == ':') &&
-                 cell_kind_of(first, date_format) == CELL_TEXT,
+        .starts_quoted = row->cells[0].quoted,
+        .all_quoted = true,
+        .commented = marked && first.text[0] == '#',
+        .aside = marked,
         .one_number = number_read(span_trim(row->text), ',', &ignored) == NUMBER_OK,
     };
     for (size_t i = 0; i < row->extent; i++) {
         const span cell = csv_text(row, i);
         const cell_kind kind = cell_kind_of(cell, date_format);
         result.filled += cell.length > 0;
+        result.all_quoted &= row->cells[i].quoted;
         result.texts += kind == CELL_TEXT;
         if (kind == CELL_NUMBER || kind == CELL_TIME) {
             result.values++;
@@ -30,6 +35,28 @@ static row_outline outline_row(const csv_row *row, const char *date_format) {
         }
     }
     return result;
+}
+
+/* A comment that is wider than the table is no header, but a sentence. */
+static void join_long_comments(struct outline *outline) {
+    size_t widest = 0;
+    for (const row_outline *row = outline->rows; row < outline->rows + outline->count; row++)
+        if (!row->commented && row->cells > widest)
+            widest = row->cells;
+    for (row_outline *row = outline->rows; row < outline->rows + outline->count; row++)
+        if (widest > 0 && row->extent > widest)
+            *row = (row_outline){row->line, 1, 1, 1, .texts = 1, .aside = true};
+}
+
+/* R's write.table quotes the names of columns and of rows, and has no cell above the latter. */
+static bool lacks_first_name(const struct outline *outline) {
+    const row_outline *header = outline->rows;
+    if (outline->count < 2 || !header->all_quoted || header[1].all_quoted || header[1].values == 0)
+        return false;
+    for (const row_outline *row = header + 1; row < header + outline->count; row++)
+        if (!row->starts_quoted || row->cells != header->cells + 1)
+            return false;
+    return true;
 }
 
 bool outline_read(line_reader *lines, size_t last_line, const char *date_format,
@@ -51,6 +78,13 @@ bool outline_read(line_reader *lines, size_t last_line, const char *date_format,
     const bool failed = status == READ_FAILED && !row.malformed;
     csv_free(&row);
     lines_return(lines, mark);
+    join_long_comments(outline);
+    outline->lacks_first_name = lacks_first_name(outline);
+    if (outline->lacks_first_name) {
+        outline->rows[0].cells++;
+        outline->rows[0].extent++;
+        outline->rows[0].starts_empty = true;
+    }
     return !failed;
 }
 
@@ -110,35 +144,56 @@ size_t outline_table_start(const struct outline *outline, bool may_have_header) 
     return names && !is_remark(names, full) ? (size_t)(names - outline->rows) : start;
 }
 
-static bool header_matches_data(const struct outline *outline) {
+/* What speaks for a separator. */
+typedef struct {
+    size_t first_line; /* of the table */
+    bool even;         /* its first row has several cells, and any row below has as many */
+    bool headed;       /* and they are names, above such a row */
+    bool mixed;        /* it has both text and values, as a title such as Sales 2024 does */
+    size_t cuts;
+    size_t value_bytes, uncut_value_bytes; /* in rows of several cells, and in the others */
+} merits;
+
+static merits merits_of(const struct outline *outline) {
     const size_t start = outline_table_start(outline, true);
-    const row_outline *header = &outline->rows[start];
-    if (start + 1 >= outline->count || header->values >= header->texts || header->extent < 2)
-        return false;
-    const row_outline *below = header + 1;
-    return below->malformed || /* a quoted cell may merely run past the outline's last line */
-           (below->cells >= header->extent && below->extent <= header->cells);
+    const row_outline *first = &outline->rows[start], *below = first + 1;
+    const bool alone = start + 1 >= outline->count;
+    merits found = {.first_line = first->line};
+    /* A malformed row may merely have a quoted cell that runs past the outline's last line. */
+    found.even =
+        first->extent > 1 && (alone || below->malformed ||
+                              (below->cells >= first->extent && below->extent <= first->cells));
+    found.mixed = first->texts > 0 && first->values > 0;
+    found.headed = found.even && !alone && first->values < first->texts;
+    for (const row_outline *row = outline->rows; row < outline->rows + outline->count; row++) {
+        found.cuts += row->cells - 1;
+        *(row->cells > 1 ? &found.value_bytes : &found.uncut_value_bytes) += row->value_bytes;
+    }
+    return found;
 }
 
-/* The wrong separator cuts values apart or glues them to text, so it finds fewer of their bytes. */
-static size_t value_bytes(const struct outline *outline) {
-    size_t total = 0;
-    for (size_t i = 0; i < outline->count; i++)
-        total += outline->rows[i].cells > 1 ? outline->rows[i].value_bytes : 0;
-    return total;
-}
-
-static size_t cuts(const struct outline *outline) {
-    size_t total = 0;
-    for (size_t i = 0; i < outline->count; i++)
-        total += outline->rows[i].cells - 1;
-    return total;
+/* Cut at commas, 0,5;1,5;2,5 looks like names too. So a header counts only against a reading that
+ * would skip its line, or that makes no table. */
+static bool wins_by_header(merits a, merits b) {
+    return a.headed && !b.headed && !(b.even && b.first_line <= a.first_line);
 }
 
 bool outline_is_likelier(const struct outline *a, const struct outline *b) {
-    if (header_matches_data(a) != header_matches_data(b))
-        return header_matches_data(a);
-    if (value_bytes(a) != value_bytes(b))
-        return value_bytes(a) > value_bytes(b);
-    return cuts(a) > cuts(b);
+    const merits ours = merits_of(a), theirs = merits_of(b);
+    if (wins_by_header(ours, theirs) || wins_by_header(theirs, ours))
+        return ours.headed;
+    /* The wrong separator cuts values apart or glues them to text, so finds fewer of their bytes.
+     */
+    if (ours.value_bytes != theirs.value_bytes)
+        return ours.value_bytes > theirs.value_bytes;
+    if (ours.headed && theirs.headed && ours.first_line != theirs.first_line)
+        return ours.first_line < theirs.first_line;
+    return ours.cuts > theirs.cuts;
+}
+
+bool outline_is_plainly_likelier(const struct outline *a, const struct outline *b) {
+    const merits ours = merits_of(a), theirs = merits_of(b);
+    const bool may_win = a->separator == ' ' ? !theirs.even && !ours.mixed
+                                             : !theirs.even || ours.first_line <= theirs.first_line;
+    return ours.even && may_win && ours.value_bytes > theirs.value_bytes + theirs.uncut_value_bytes;
 }

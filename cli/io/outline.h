@@ -12,6 +12,8 @@ typedef struct {
     size_t texts, values;         /* values are numbers and times */
     size_t value_bytes;
     bool starts_empty, starts_with_value;
+    bool starts_quoted, all_quoted;
+    bool commented;  /* by "#" */
     bool aside;      /* marked as a remark: by "#", by "Key:", or by an empty line below */
     bool malformed;  /* it cannot be split at this separator */
     bool one_number; /* the whole line reads as one number with a decimal comma */
@@ -19,6 +21,7 @@ typedef struct {
 
 struct outline {
     char separator;
+    bool lacks_first_name; /* the header has no cell for the labels of the rows */
     size_t count;
     row_outline rows[OUTLINE_ROWS];
 };
@@ -32,6 +35,9 @@ size_t outline_table_start(const struct outline *outline, bool may_have_header);
 
 /* Whether `a` was split at a likelier separator than `b`. */
 bool outline_is_likelier(const struct outline *a, const struct outline *b);
+
+/* The same for a space or a bar, which are so common in text that they must prove themselves. */
+bool outline_is_plainly_likelier(const struct outline *a, const struct outline *b);
 
 static inline bool holds_only_names(const row_outline *row) {
     return row->texts > 0 && row->values == 0;

@@ -1,10 +1,40 @@
 #include "row_source.h"
 
-#include "cell_kind.h"
+#include "closing_row.h"
 #include "place.h"
 
+#include <stdlib.h>
+
+enum { MOST_NOTES = 100 };
+
+static const char BYTE_ORDER_MARK[] = "\ufeff";
+
+static bool repeats_header(const row_source *source) {
+    span text = source->row.text;
+    if (!source->header || text.length < source->header_length ||
+        text.length > source->header_length + strlen(BYTE_ORDER_MARK))
+        return false;
+    span_take_prefix(&text, (const char *const[]){BYTE_ORDER_MARK, NULL});
+    return text.length == source->header_length &&
+           memcmp(text.text, source->header, text.length) == 0;
+}
+
 static read_status read_row(row_source *source, problem *failure) {
-    return csv_read(source->lines, source->dialect.separator, SIZE_MAX, &source->row, failure);
+    const line_position start = lines_position(source->lines);
+    for (;;) {
+        const read_status status =
+            csv_read(source->lines, source->dialect.separator, SIZE_MAX, &source->row, failure);
+        if (status != READ_OK || !repeats_header(source))
+            return status;
+        if (!lines_check_gap(source->lines, start, failure))
+            return READ_FAILED;
+    }
+}
+
+bool rows_skip_repeats(row_source *source) {
+    source->header_length = source->row.text.length;
+    source->header = strndup(source->row.text.text, source->header_length);
+    return source->header;
 }
 
 static bool check_width(const row_source *source, problem *failure) {
@@ -23,42 +53,60 @@ static bool check_width(const row_source *source, problem *failure) {
                        row->extent, source->width);
 }
 
-static bool looks_like_totals(const csv_row *row) {
-    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum", NULL};
-    const span first = csv_text(row, 0);
-    if (first.length == 0 || first.text[0] <= '9' || !span_is_any_of(first, words))
-        return false;
-    for (size_t i = 1; i < row->extent; i++) {
-        const cell_kind kind = cell_kind_of(csv_text(row, i), NULL);
-        if (kind == CELL_TEXT || kind == CELL_TIME)
-            return false;
-    }
-    return true;
-}
-
-/* A spreadsheet's closing row of sums is no observation. Anywhere else, "Total" is just a name. */
-static read_status drop_if_last(row_source *source, problem *failure) {
-    const size_t line = source->row.line;
+/* Reads on from the current row, to see whether only notes follow it. */
+static read_status skip_notes(row_source *source, bool set_apart, problem *failure) {
     lines_unread(source->lines);
     const bookmark mark = lines_bookmark(source->lines);
     read_status status = read_row(source, failure);
-    if (status == READ_OK)
+    for (size_t notes = 0; status == READ_OK && notes <= MOST_NOTES &&
+                           lines_bytes_since(source->lines, mark) < MEBIBYTE;
+         notes++) {
+        const size_t next_line = lines_number(source->lines) + 1;
         status = read_row(source, failure);
+        set_apart |= source->row.line > next_line;
+        if (status == READ_OK && !looks_like_note(&source->row, source->width, set_apart))
+            break;
+    }
     lines_return(source->lines, mark);
+    return status;
+}
+
+/* A preview may have met the line before. */
+static bool is_first(size_t *first, size_t line) {
+    if (*first == 0)
+        *first = line;
+    return *first == line;
+}
+
+/* Anywhere but at the end, "Total" is just a name. So it is where an earlier row has it, and an
+ * empty row sets nothing apart in a table that has others. */
+static read_status drop_if_closing(row_source *source, bool after_gap, problem *failure) {
+    const size_t line = source->row.line;
+    if (source->closing_line && line >= source->closing_line)
+        return READ_END;
+    const bool set_apart = after_gap && is_first(&source->first_gap, line);
+    const bool note = looks_like_note(&source->row, source->width, set_apart);
+    if (!note && !(looks_like_totals(&source->row) && is_first(&source->first_total, line)))
+        return READ_OK;
+    const read_status status = skip_notes(source, note || set_apart, failure);
     if (status == READ_END)
-        source->totals_line = line;
+        source->closing_line = line;
     return status == READ_OK ? read_row(source, failure) : status;
 }
 
 read_status rows_next(row_source *source, problem *failure) {
+    const size_t next_line = lines_number(source->lines) + 1;
     read_status status = read_row(source, failure);
-    if (status == READ_OK && !source->dialect.line_by_line &&
-        (!source->first_total || source->first_total == source->row.line) &&
-        looks_like_totals(&source->row)) {
-        source->first_total = source->row.line;
-        status = drop_if_last(source, failure);
-    }
+    if (status == READ_OK && !source->dialect.line_by_line)
+        status = drop_if_closing(source, source->row.line > next_line, failure);
     return status == READ_OK && !check_width(source, failure) ? READ_FAILED : status;
+}
+
+void rows_close(row_source *source) {
+    csv_free(&source->row);
+    lines_close(source->lines);
+    free(source->header);
+    *source = (row_source){0};
 }
 
 struct preview preview_begin(row_source *source, size_t byte_limit, problem *failure) {

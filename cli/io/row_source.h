@@ -9,12 +9,18 @@ typedef struct {
     line_reader *lines;
     struct dialect dialect;
     size_t width;
-    csv_row row;        /* the last one read */
-    size_t first_total; /* the line of the first row that looks like totals, or 0 */
-    size_t totals_line; /* that line, once it has proved to be the last and was left out */
+    csv_row row;  /* the last one read */
+    char *header; /* as it was written, if rows that repeat it are skipped */
+    size_t header_length;
+    size_t first_total,
+        first_gap;       /* lines of the first such row, and the first after an empty one */
+    size_t closing_line; /* where the totals and notes that were left out begin, or 0 */
 } row_source;
 
 read_status rows_next(row_source *source, problem *failure);
+/* Takes the last row read for a header that joined files repeat. False if memory runs out. */
+bool rows_skip_repeats(row_source *source);
+void rows_close(row_source *source);
 
 /* A look at the current row and those after it, which ends with the current row as it was. */
 struct preview {

@@ -28,15 +28,18 @@ bool span_take_suffix(span *whole, const char *const *choices) {
 }
 
 bool span_is_any_of(span whole, const char *const *choices) {
+    enum { CASE_BIT = 'a' - 'A' };
     for (; *choices; choices++)
-        if (strlen(*choices) == whole.length &&
+        if (whole.length > 0 && (**choices | CASE_BIT) == (whole.text[0] | CASE_BIT) &&
+            strlen(*choices) == whole.length &&
             strncasecmp(whole.text, *choices, whole.length) == 0)
             return true;
     return false;
 }
 
 span span_trim(span whole) {
-    static const char *const blanks[] = {" ", "\t", "\u00a0", "\u202f", "\u3000", NULL};
+    static const char *const blanks[] = {" ",      "\t",     "\u00a0", "\u202f", "\u3000",
+                                         "\u200b", "\u200e", "\u200f", "\ufeff", NULL};
     while (span_take_prefix(&whole, blanks) || span_take_suffix(&whole, blanks)) {
     }
     return whole;

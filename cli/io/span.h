@@ -28,7 +28,7 @@ bool span_take_prefix(span *whole, const char *const *choices);
 bool span_take_suffix(span *whole, const char *const *choices);
 bool span_is_any_of(span whole, const char *const *choices); /* in any letter case */
 
-/* Without the spaces, tabs and no-break spaces around it. */
+/* Without the blanks around it, nor the unseen marks of direction and byte order. */
 span span_trim(span whole);
 
 /* Text made fit for a message: short, and on one line. */

@@ -1,5 +1,6 @@
 #include "survey.h"
 
+#include "amount.h"
 #include "cell_kind.h"
 #include "number_spelling.h"
 #include "place.h"
@@ -16,6 +17,8 @@ enum {
 
 struct tally {
     size_t numbers, times, texts;
+    const char *unit;    /* the first one met */
+    size_t amounts;      /* the numbers that have it */
     size_t first_offset; /* how far ahead the first value lay */
 };
 
@@ -28,17 +31,29 @@ static void count_cell(struct tally *tally, span cell, bregman_use use, const ch
     const cell_kind kind = use == BREGMAN_USE_TIME && cell_is_time(cell, date_format)
                                ? CELL_TIME
                                : cell_kind_of(cell, date_format);
-    tally->numbers += kind == CELL_NUMBER || kind == CELL_UNUSABLE_NUMBER;
+    tally->numbers += kind == CELL_NUMBER || kind == CELL_DRESSED_NUMBER;
     tally->times += kind == CELL_TIME;
     tally->texts += kind == CELL_TEXT;
+    amount dressed;
+    if (kind == CELL_DRESSED_NUMBER && amount_read(cell, &dressed)) {
+        tally->unit = tally->unit ? tally->unit : dressed.unit;
+        tally->amounts += dressed.unit == tally->unit;
+    }
 }
 
 /* Ties go to numbers, so that the odd cell becomes an error and not the column text. */
 static column_type majority(const struct tally *tally, bregman_use use) {
-    if (tally->numbers >= tally->times + tally->texts)
+    if (use == BREGMAN_USE_NUMBERS || tally->numbers >= tally->times + tally->texts)
         return COLUMN_NUMBERS;
     return use == BREGMAN_USE_TIME || tally->times >= tally->numbers + tally->texts ? COLUMN_TIMES
                                                                                     : COLUMN_TEXT;
+}
+
+/* A lone 12% may have been typed for 12 as well as for 0.12. */
+static const char *usual_unit(const struct tally *tally, bregman_use use) {
+    const bool usual =
+        2 * tally->amounts > total(tally) && (tally->amounts > 1 || tally->unit != PERCENT);
+    return usual && (use == BREGMAN_USE_ANY || use == BREGMAN_USE_NUMBERS) ? tally->unit : NULL;
 }
 
 /* Returns whether any column has begun its sample and not finished it. */
@@ -76,9 +91,10 @@ bool survey_types(row_source *source, struct batch *batch, problem *failure) {
         const bool fair = total(tally) == SAMPLE_SIZE || ahead.status == READ_END ||
                           tally->first_offset <= SAMPLE_BYTES / 2;
         struct column *column = &batch->columns[i];
-        if (total(tally) > 0 && fair)
-            ok = batch_set_type(batch, column, majority(tally, column->use)) ||
-                 out_of_memory(failure);
+        if (total(tally) == 0 || !fair)
+            continue;
+        column->unit = usual_unit(tally, column->use);
+        ok = batch_set_type(batch, column, majority(tally, column->use)) || out_of_memory(failure);
     }
     free(tallies);
     return ok;
@@ -102,10 +118,14 @@ static void vote_on_decimal(const row_source *source, const struct batch *batch,
                             decimal_votes *votes) {
     const char customary = customary_decimal(source->dialect.separator);
     for (size_t i = 0; i < batch->width; i++) {
-        const span cell = csv_text(&source->row, i);
         const struct column *column = &batch->columns[i];
-        if (column->type != COLUMN_NUMBERS || column->use == BREGMAN_USE_LABEL)
+        if (column->use != BREGMAN_USE_NUMBERS &&
+            (column->type != COLUMN_NUMBERS || column->use == BREGMAN_USE_LABEL))
             continue;
+        span cell = csv_text(&source->row, i);
+        amount dressed;
+        if (column->unit && amount_read(cell, &dressed))
+            cell = span_of(dressed.number);
         double value = 0;
         const bool point = number_read(cell, '.', &value) == NUMBER_OK;
         const bool comma = number_read(cell, ',', &value) == NUMBER_OK;
@@ -190,6 +210,7 @@ bool survey_date_order(row_source *source, const struct batch *batch, size_t ask
         look_for_date_order(source, batch);
         weigh_year_first(csv_text(&source->row, asking_column), &doubt);
     }
+    dialect->date_order_sought = true;
     if (!doubt.ruled_out && doubt.last_field_changes > doubt.first_field_changes)
         dialect->date_order_known = false;
     return preview_end(&ahead);

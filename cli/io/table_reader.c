@@ -5,13 +5,14 @@
  *     line_reader    numbered lines, and bookmarks to come back to
  *     csv_row        cells
  *     layout         the separator, titles and header, judged from an outline of the first rows
- *     row_source     rows of the table's width
+ *     row_source     rows of the table's width, up to any totals and notes
  *     convert        numbers, times and text, in a batch
  *
  * Types, the decimal mark and the order of dates are settled when a cell first needs them, by a
  * survey that reads ahead and comes back. */
 #include "table_reader.h"
 
+#include "amount.h"
 #include "convert.h"
 #include "layout.h"
 #include "place.h"
@@ -55,7 +56,10 @@ static void update_facts(table_reader *reader) {
     facts->progress = bytes_progress(bytes);
     facts->separator = (char)(dialect->separator ? dialect->separator : ',');
     facts->decimal = dialect->decimal == ',' ? ',' : '.';
-    facts->totals_line = reader->source.totals_line;
+    facts->closing_line = reader->source.closing_line;
+    facts->percent_columns = 0;
+    for (size_t i = 0; i < reader->batch.width; i++)
+        facts->percent_columns += reader->batch.columns[i].unit == PERCENT;
     if (dialect->date_order_known)
         facts->date_order = dialect->date_order == DAY_FIRST ? "day first" : "month first";
 }
@@ -88,26 +92,28 @@ void table_close(table_reader *reader) {
         pthread_join(reader->thread, NULL);
     batch_free(&reader->shown);
     batch_free(&reader->batch);
-    csv_free(&reader->source.row);
-    lines_close(reader->source.lines);
+    rows_close(&reader->source);
     free(reader);
 }
 
-static bool read_names(table_reader *reader, problem *failure) {
+static bool read_names(table_reader *reader, const struct layout *layout, problem *failure) {
     row_source *source = &reader->source;
     csv_row *row = &source->row;
     if (csv_read(source->lines, source->dialect.separator, SIZE_MAX, row, failure) != READ_OK)
         return false;
     reader->facts.header_line = row->line;
     for (size_t i = 0; i < source->width; i++) {
-        char *name = reader->batch.columns[i].name = malloc(csv_text(row, i).length + 1);
+        const bool unnamed = layout->lacks_first_name && i == 0;
+        const size_t cell = unnamed ? 0 : i - layout->lacks_first_name;
+        char *name = reader->batch.columns[i].name = calloc(csv_text(row, cell).length + 1, 1);
         if (!name)
             return out_of_memory(failure);
-        csv_copy(row, i, name);
+        if (!unnamed)
+            csv_copy(row, cell, name);
         if (i == 0 && !row->cells[0].quoted && strncmp(name, "# ", 2) == 0)
             memmove(name, name + 2, strlen(name) - 1); /* NumPy writes its header as a comment */
     }
-    return true;
+    return !layout->header_differs || rows_skip_repeats(source) || out_of_memory(failure);
 }
 
 static bool ask_uses(table_reader *reader) {
@@ -116,8 +122,6 @@ static bool ask_uses(table_reader *reader) {
         struct column *column = &reader->batch.columns[i];
         column->use =
             options->use ? options->use(options->context, column->name, i) : BREGMAN_USE_ANY;
-        if (column->use == BREGMAN_USE_NUMBERS)
-            column->type = COLUMN_NUMBERS;
         if (column->use == BREGMAN_USE_TEXT && !batch_set_type(&reader->batch, column, COLUMN_TEXT))
             return false;
         if (column->use == BREGMAN_USE_NOTHING &&
@@ -138,7 +142,7 @@ static bool start(table_reader *reader, problem *failure) {
         return true;
     if (!batch_create(&reader->batch, layout.width))
         return out_of_memory(failure);
-    if (layout.has_header && !read_names(reader, failure))
+    if (layout.has_header && !read_names(reader, &layout, failure))
         return false;
     return ask_uses(reader) || out_of_memory(failure);
 }
@@ -178,20 +182,27 @@ static bool await_batch(table_reader *reader, problem *failure) {
     return reader->filled;
 }
 
+/* The file is closed at its end, as a run may hold the tables of thousands. */
+static bool read_batch(table_reader *reader, bool whole, problem *failure) {
+    const bool ok =
+        (reader->started || start(reader, failure)) && fill_batch(reader, whole, failure);
+    update_facts(reader);
+    if (ok && (whole || !batch_is_full(reader)))
+        rows_close(&reader->source);
+    return ok;
+}
+
 bool table_read(table_reader *reader, bool whole, bregman_table *table, problem *failure) {
     *table = (bregman_table){0};
-    const bool ok = await_batch(reader, failure) && (reader->started || start(reader, failure)) &&
-                    fill_batch(reader, whole, failure);
-    update_facts(reader);
-    if (!ok)
+    if (!await_batch(reader, failure) ||
+        (reader->source.lines && !read_batch(reader, whole, failure)))
         return false;
-    const bool more = !whole && batch_is_full(reader);
     if (!batch_hand_over(&reader->batch, &reader->shown, table))
         return out_of_memory(failure);
     reader->facts.rows += table->rows;
     reader->facts.missing = reader->missing;
     /* Not from a pipe, which could keep the thread waiting after a failure. */
-    if (more && reader->options.read_ahead && !isnan(reader->facts.progress))
+    if (reader->source.lines && reader->options.read_ahead && !isnan(reader->facts.progress))
         reader->reading_ahead = pthread_create(&reader->thread, NULL, fill_ahead, reader) == 0;
     return true;
 }

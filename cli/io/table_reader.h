@@ -21,7 +21,8 @@ typedef struct {
     const char *date_order; /* "day first" or "month first" if the rows settled it, else NULL */
     size_t header_line;     /* 0 if there is no header */
     size_t title_rows;      /* rows of text skipped above the table */
-    size_t totals_line;     /* a closing row of totals that was left out, or 0 */
+    size_t closing_line;    /* where the totals and notes that were left out begin, or 0 */
+    size_t percent_columns; /* whose percentages were read as fractions */
     size_t rows, missing;   /* so far; `missing` counts cells in the columns that are used */
     double progress;        /* the share of the file read, or NaN if its size is unknown */
 } table_facts;

@@ -65,7 +65,8 @@ bool format_detect(line_reader *lines, text_format *format, problem *failure) {
     read_status status = READ_OK;
     span line = {"", 0};
     while (status == READ_OK && (line.length == 0 || line.text[0] == '#') &&
-           lines_number(lines) < MOST_SKIPPED_LINES) {
+           lines_number(lines) < MOST_SKIPPED_LINES &&
+           lines_bytes_since(lines, start) < LONGEST_LINE) {
         status = lines_next(lines, &line, failure);
         line = status == READ_OK ? span_trim(line) : span_of("");
     }

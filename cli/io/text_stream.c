@@ -37,11 +37,14 @@ static const signature binary_formats[] = {
 
 static bool open_converter(const char *encoding, iconv_t *converter, problem *failure) {
     *converter = iconv_open(UTF8, encoding);
-    return *converter != (iconv_t)-1 ||
-           complain(failure, EXIT_BAD_USAGE,
-                    "--encoding: \"%s\" is unknown; use a name that iconv knows, such as "
-                    "windows-1252 or UTF-16LE",
-                    encoding);
+    if (*converter != (iconv_t)-1)
+        return true;
+    return errno == ENOMEM
+               ? out_of_memory(failure)
+               : complain(failure, EXIT_BAD_USAGE,
+                          "--encoding: \"%s\" is unknown; use a name that iconv knows, such as "
+                          "windows-1252 or UTF-16LE",
+                          encoding);
 }
 
 bool text_check_encoding(const char *encoding, problem *failure) {

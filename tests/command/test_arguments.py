@@ -1,5 +1,7 @@
 """What every command does with its arguments."""
 
+import os
+
 import pytest
 
 from support import run, run_json
@@ -70,6 +72,16 @@ def test_strict_makes_a_warning_an_error_and_saves_nothing(tmp_path):
 
 
 def test_a_name_cannot_steer_the_terminal():
-    printed = run("combine", stdin="y,a\x1b[2J,b\n1,1,2\n2,2,3\n").stdout
-    assert "a?[2J" in printed
-    assert "\x1b" not in printed
+    printed = run("combine", stdin="y,a\x1b[2J,b\x9b2J\n1,1,2\n2,2,3\n").stdout
+    assert "a?[2J" in printed and "b??2J" in printed
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [b"\xe9", b"\xc0\xaf", b"\xe0\x80\xaf", b"\xed\xa0\x80", b"\xe2\x82", b"\xf4\x90\x80\x80"],
+    ids=bytes.hex,
+)
+def test_json_marks_the_bytes_of_an_option_that_are_not_utf8(broken):
+    value = os.fsdecode("é€😀,".encode() + broken)
+    summary = run_json("learn", "--target", "y", "-q", value, stdin="y,a\n0.5,1\n1.5,2\n")
+    assert summary["options"]["quadratic"] == "é€😀," + "?" * len(broken)

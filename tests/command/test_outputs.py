@@ -59,6 +59,20 @@ def test_a_summary_that_cannot_be_written_changes_no_file(folder):
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize("closed", [1, 2])
+def test_nothing_meant_for_a_closed_stream_is_written_into_a_state(tmp_path, closed):
+    run("combine", "--save", "state", stdin="y,a,b,code\n1,1,2,5000\n", cwd=tmp_path)
+    before = contents(tmp_path)
+    done = subprocess.run(
+        [COMMAND, "combine", "--load", "state", "--save", "state", *["--strict"] * (closed == 2)],
+        input=b"y,a,b,code\n2,2,1,5001\n",
+        cwd=tmp_path,
+        capture_output=True,
+        preexec_fn=lambda: os.close(closed),
+    )
+    assert (done.returncode, contents(tmp_path)) == (1, before)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_changes_no_file(folder, ending):
     before = contents(folder)

@@ -76,9 +76,9 @@ static void print_batch(const bregman_table *table) {
 
 static void print_facts(const table_facts *facts) {
     printf("{\"separator\":\"\\u%04x\",\"decimal\":\"%c\",\"header_line\":%zu,\"title_rows\":%zu,"
-           "\"totals_line\":%zu,\"rows\":%zu,\"missing\":%zu,\"compression\":",
+           "\"closing_line\":%zu,\"rows\":%zu,\"missing\":%zu,\"compression\":",
            facts->separator, facts->decimal, facts->header_line, facts->title_rows,
-           facts->totals_line, facts->rows, facts->missing);
+           facts->closing_line, facts->rows, facts->missing);
     print_text(facts->compression);
     fputs(",\"date_order\":", stdout);
     print_text(facts->date_order);

@@ -62,6 +62,14 @@ def test_a_wrong_checksum_is_an_error(reader):
     assert "gzip data is damaged" in reader.error(bytes(data))
 
 
+def test_a_zstd_window_above_the_limit_is_not_called_damage(reader):
+    frame = bytearray(zstd(TEXT.encode()))
+    frame[5] = (27 - 10) << 3
+    assert reader.read(bytes(frame)).rows == ROWS
+    frame[5] = (28 - 10) << 3
+    assert "a window above the limit of 128 MiB" in reader.error(bytes(frame))
+
+
 def test_zstd_may_begin_with_a_skippable_frame(reader):
     skippable = b"\x50\x2a\x4d\x18\x04\0\0\0size"
     assert reader.read(skippable + zstd(TEXT.encode())).rows == ROWS

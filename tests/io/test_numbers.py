@@ -29,6 +29,7 @@ import pytest
         ("1\u00a0234", 1234),
         ("1\u202f234,5", 1234.5),
         ("1'234.5", 1234.5),
+        ("\u200e-3", -3),
     ],
 )
 def test_spellings(reader, cell, value):
@@ -47,13 +48,56 @@ def test_anything_else_among_numbers_is_an_error(reader, cell):
     assert message.startswith(f'standard input, line 3, column 2 (a): "{cell}" is not a')
 
 
-@pytest.mark.parametrize("cell", ["12%", "1,5 %", "$5", "-$1,200.50", "5 €", "(3)", "3-", "inf"])
+@pytest.mark.parametrize("cell", ["(3)", "3-", "inf", "#DIV/0!", "<5", "-$-5", "$1e999"])
 def test_a_column_of_dressed_numbers_does_not_pass_for_text(reader, cell):
     assert "line 2, column 2 (a)" in reader.error(f"y;a\n1;{cell}\n2;{cell}\n")
 
 
+@pytest.mark.parametrize("uses", "an")
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["12.3%", "-0.7%", "NA", "100%"], [0.123, -0.007, None, 1]),
+        (["1,5 %", "(2\u00a0%)"], [0.015, -0.02]),
+        (["$1,200", "-$3.50", "$-2", "($4)", " $ (5) ", " $-  "], [1200, -3.5, -2, -4, -5, 0]),
+        (["1.200 €", "−3,50 €", " -   € "], [1200, -3.5, 0]),
+        (["R$ 1,5"], [1.5]),
+        (["CHF 1'200.50", "CHF -3"], [1200.5, -3]),
+        (["1 200,50 zł"], [1200.5]),
+    ],
+)
+def test_a_column_in_one_format_holds_numbers(reader, cells, values, uses):
+    text = "a;y\n" + "".join(f"{cell};1\n" for cell in cells)
+    assert reader.read(text, uses=uses).column() == values
+
+
+@pytest.mark.parametrize("uses", "an")
+@pytest.mark.parametrize(
+    ("cells", "line"),
+    [
+        (["12%"], 2),
+        (["12%", "1", "2"], 2),
+        (["1", "$2", "3"], 3),
+        (["1%", "2", "3%"], 3),
+        (["$1", "2 €", "$3"], 3),
+        (["$1", "$2", "$1.5", "$2,5", "$2.5"], 5),
+        (["1"] * 1000 + ["1%"] * 2000, 1002),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_the_cell_whose_unit_is_the_odd_one_is_an_error(reader, cells, line, uses):
+    text = "a;y\n" + "".join(f"{cell};1\n" for cell in cells)
+    assert f"line {line}, column 1 (a)" in reader.error(text, uses=uses)
+
+
+def test_a_unit_alone_is_text(reader):
+    cells = ["$", "$$", "EUR", "-%", "$" + "x" * 70]
+    assert reader.read("a,y\n" + "".join(f"{cell},1\n" for cell in cells)).column() == cells
+
+
 def test_missing_values_are_counted_in_the_columns_used(reader):
     markers = ["", "NA", "N/A", "NaN", "null", "#N/A", "n/a", "NULL", "nan"]
+    markers += ["#NV", "#N/D", "#Н/Д", "\\N", "<NA>", "-nan"]
     text = "id,y,name,unused\n0,1,Ann,\n" + "".join(f"0,{m},{m},{m}\n" for m in markers)
     table = reader.read(text, uses="aaa-")
     assert table.rows[1:] == [[0, None, None, None]] * len(markers)

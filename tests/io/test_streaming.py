@@ -1,6 +1,7 @@
 """Batches, memory, and lines that are answered as they arrive."""
 
 import json
+import os
 import select
 import subprocess
 import zlib
@@ -42,6 +43,17 @@ def test_each_line_is_answered_before_the_next_is_sent(reader, first, row):
     with start(reader, mode="lines") as process:
         assert answer(process, first) == row
         assert answer(process, first.splitlines(keepends=True)[-1]) == row
+
+
+def test_a_pipe_that_does_not_block_is_waited_for(reader):
+    ends = os.pipe()
+    os.set_blocking(ends[0], False)
+    words = reader.command(mode="lines")
+    with subprocess.Popen(words, stdin=ends[0], stdout=subprocess.PIPE, bufsize=0) as process:
+        os.close(ends[0])
+        process.stdin = os.fdopen(ends[1], "wb", buffering=0)
+        for value in range(20):
+            assert answer(process, b"%d,1\n" % value) == [value, 1]
 
 
 def test_compressed_lines_are_answered_too(reader):

@@ -1,0 +1,48 @@
+#include "closing_row.h"
+
+#include "cell_kind.h"
+
+bool looks_like_totals(const csv_row *row) {
+    /* What spreadsheets and their pivot tables write. */
+    static const char *const words[] = {
+        "total",         "totals",        "total:",      "grand total",    "total result", "sum",
+        "summe",         "gesamt",        "ergebnis",    "gesamtergebnis", "totale",       "totaal",
+        "total général", "total general", "total geral", "Итого",          "合计",         "总计",
+        "合計",          "総計",          NULL};
+    size_t label = 0;
+    while (row->cells[label].length == 0)
+        label++;
+    const span word = csv_text(row, label);
+    if ((unsigned char)word.text[0] <= '9' || !span_is_any_of(word, words))
+        return false;
+    for (size_t i = label + 1; i < row->extent; i++) {
+        const cell_kind kind = cell_kind_of(csv_text(row, i), NULL);
+        if (kind == CELL_TEXT || kind == CELL_TIME)
+            return false;
+    }
+    return true;
+}
+
+/* As a database's shell ends a query: (3 rows), or (1 row affected). */
+static bool counts_rows(span text) {
+    if (!span_take_prefix(&text, (const char *const[]){"(", NULL}))
+        return false;
+    while (text.length > 0 && text.text[0] >= '0' && text.text[0] <= '9')
+        text = span_after(text, 1);
+    return span_take_prefix(&text, (const char *const[]){" row", NULL});
+}
+
+bool looks_like_note(const csv_row *row, size_t width, bool set_apart) {
+    /* The last is the end-of-file mark that Windows's copy leaves on files that it joins. */
+    static const char *const marks[] = {
+        "# ", "Source:", "Sources:", "Note:", "Notes:", "```", "\x1a", NULL};
+    const bool could_be_data = row->count >= width && row->extent <= width;
+    if (could_be_data && row->extent > 1)
+        return false;
+    span first = csv_text(row, 0);
+    if (counts_rows(first) || span_take_prefix(&first, marks))
+        return true;
+    /* A text beside one empty cell may well be an example that has no label. */
+    return set_apart && row->extent == 1 && (!could_be_data || width > 2) && span_has(first, ' ') &&
+           cell_kind_of(first, NULL) == CELL_TEXT;
+}
