@@ -28,10 +28,14 @@ static void standardise(size_t count, double *x, struct moments moments, bool ad
 static void dots(size_t count, const double *const *weights, size_t size, const double *x,
                  double *sums) {
     for (size_t arm = 0; arm < count; arm++) {
-        lanes sum = {0};
-        for (size_t i = 0; weights[arm] && i < size; i += LANES)
-            sum += load(weights[arm] + i, LANES) * load(x + i, LANES);
-        sums[arm] = sum_of(sum);
+        const double *own = weights[arm];
+        lanes parts[TILE / LANES] = {{0}};
+        for (size_t i = 0; own && i < size; i += TILE)
+            for (size_t c = 0; c < TILE; c += LANES)
+                parts[c / LANES] += load(own + i + c, LANES) * load(x + i + c, LANES);
+        for (size_t c = LANES; c < TILE; c += LANES)
+            parts[0] += parts[c / LANES];
+        sums[arm] = sum_of(parts[0]);
     }
 }
 
@@ -42,40 +46,40 @@ static void sigmoid(size_t count, const double *sums, double *scores) {
     });
 }
 
-/* A square of P below the diagonal serves twice: as it is, and as its mirror image. */
-static void multiply(size_t size, const double *p, const double *x, double *u) {
-    for (size_t top = 0; top < size; top += LANES) {
-        const double *rows = p + top * size;
-        lanes across[LANES] = {{0}}, diagonal = {0};
-        for (size_t left = 0; left < top; left += LANES) {
-            lanes down[2] = {{0}};
-            for (size_t r = 0; r < LANES; r++) {
-                const lanes entries = load(rows + r * size + left, LANES);
-                across[r] += entries * load(x + left, LANES);
-                down[r % 2] += entries * x[top + r];
+/* A register of xᵀT, for a tile T. */
+INLINE lanes down_columns(const double *tile, const double *x) {
+    lanes sums[2] = {{0}};
+    for (size_t r = 0; r < TILE; r++)
+        sums[r % 2] += load(tile + r * TILE, LANES) * x[r];
+    return sums[0] + sums[1];
+}
+
+/* A tile below the diagonal serves twice: as it is, and as its mirror image. */
+static void multiply(size_t size, const double *restrict p, const double *x, double *u) {
+    for (size_t top = 0; top < size; top += TILE, p += TILE_AREA) {
+        lanes across[TILE] = {{0}};
+        for (size_t left = 0; left < top; left += TILE, p += TILE_AREA)
+            for (size_t c = 0; c < TILE; c += LANES) {
+                for (size_t r = 0; r < TILE; r++)
+                    across[r] += load(p + r * TILE + c, LANES) * load(x + left + c, LANES);
+                add_to(u + left + c, down_columns(p + c, x + top));
             }
-            add_to(u + left, down[0] + down[1]);
+        for (size_t c = 0; c < TILE; c += LANES) {
+            lanes sums = {0};
+            for (size_t lane = 0; lane < LANES; lane++)
+                sums[lane] = sum_of(across[c + lane]);
+            store(u + top + c, sums + down_columns(p + c, x + top));
         }
-        double sums[LANES];
-        for (size_t r = 0; r < LANES; r++) {
-            diagonal += load(rows + r * size + top, LANES) * x[top + r];
-            sums[r] = sum_of(across[r]);
-        }
-        store(u + top, diagonal + load(sums, LANES));
     }
 }
 
-/* Scaling both factors alike keeps the squares on the diagonal exactly symmetric. */
-static void downdate(size_t size, double *p, double factor, const double *u) {
-    const double root = sqrt(factor);
-    for (size_t top = 0; top < size; top += LANES) {
-        const lanes scaled = root * load(u + top, LANES);
-        for (size_t left = 0; left <= top; left += LANES) {
-            const lanes along = -root * load(u + left, LANES);
-            for (size_t r = 0; r < LANES; r++)
-                add_to(p + (top + r) * size + left, scaled[r] * along);
-        }
-    }
+/* The tiles on the diagonal stay exactly symmetric. */
+static void downdate(size_t size, double *restrict p, const double *v) {
+    for (size_t top = 0; top < size; top += TILE)
+        for (size_t left = 0; left <= top; left += TILE, p += TILE_AREA)
+            for (size_t r = 0; r < TILE; r++)
+                for (size_t c = 0; c < TILE; c += LANES)
+                    add_to(p + r * TILE + c, -v[top + r] * load(v + left + c, LANES));
 }
 
 const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {standardise, dots, sigmoid, multiply,

@@ -11,7 +11,14 @@ struct moments {
 };
 
 /* Vectors, and both sides of a matrix, are padded with zeros to `size`, a multiple of this. */
-enum { TILE = 8 };
+enum { TILE = 8, TILE_AREA = TILE * TILE };
+
+/* A symmetric matrix keeps the square tiles on and below its diagonal, one after another, so that
+ * a pass over it reads memory in order. */
+static inline size_t place_in_tiles(size_t row, size_t column) {
+    const size_t down = row / TILE, across = column / TILE;
+    return ((down * (down + 1) / 2 + across) * TILE + row % TILE) * TILE + column % TILE;
+}
 
 struct bandit_kernels {
     /* x = (x − mean)/deviation, clipped to ±5; 0 if x is NaN or the column is constant. */
@@ -21,10 +28,9 @@ struct bandit_kernels {
                  double *sums);
     void (*sigmoid)(size_t count, const double *sums, double *scores);
 
-    /* P is symmetric, so only the registers that reach its lower triangle are read or written. */
+    /* P is kept in tiles. */
     void (*multiply)(size_t size, const double *p, const double *x, double *u); /* u = Px */
-    void (*downdate)(size_t size, double *p, double factor,
-                     const double *u); /* P −= factor · uuᵀ */
+    void (*downdate)(size_t size, double *p, const double *v);                  /* P −= vvᵀ */
 };
 
 #endif

@@ -11,7 +11,7 @@
 
 DECLARE_VARIANTS(const struct bandit_kernels, bregman_bandit_kernels);
 
-enum { DENSE_NUMBERS = 32 << 20, WIDE = 16 }; /* 256 MiB for all arms' covariances */
+enum { DENSE_NUMBERS = 32 << 20, WIDE = 16 }; /* in all arms' weights and covariances */
 static const double LEAST_CURVATURE = 0.01, SMALL_MISS = 0.1, OPTIMISM = 4;
 
 struct reward_model bregman_new_reward_model(const struct kernels *kernels) {
@@ -28,13 +28,10 @@ static size_t size_of(const struct reward_model *model) {
     return (model->encoder.dense + TILE - 1) / TILE * TILE;
 }
 
-static size_t block_size(const struct reward_model *model) {
-    return (1 + size_of(model)) * size_of(model);
-}
-
 /* How many of the context's terms meet this arm's name in a dense block. */
 static size_t dense_terms(const struct reward_model *model, size_t arm) {
-    return (arm + 1) * block_size(model) <= DENSE_NUMBERS ? model->encoder.dense : 0;
+    return (arm + 1) * (1 + size_of(model)) * size_of(model) <= DENSE_NUMBERS ? model->encoder.dense
+                                                                              : 0;
 }
 
 static double *hashed_pair(const struct reward_model *model, struct term a, struct term b) {
@@ -74,8 +71,9 @@ static bool make_room(struct reward_model *model, size_t arm_count) {
 }
 
 static void gather_dense(struct reward_model *model, struct terms context) {
-    for (size_t i = 0; i < model->encoder.dense; i++)
-        model->x[i] = context.items[i].value;
+    double *restrict x = model->x;
+    for (size_t i = 0, count = model->encoder.dense; i < count; i++)
+        x[i] = context.items[i].value;
 }
 
 bregman_status bregman_model_prepare(struct reward_model *model, const bregman_request *request,
@@ -151,10 +149,11 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
 static bool need_block(struct reward_model *model, size_t arm) {
     if (model->arms[arm].block)
         return true;
-    double *block = model->arms[arm].block = new_vector(&model->arena, block_size(model));
-    const size_t dense = model->encoder.dense;
+    const size_t dense = model->encoder.dense, size = size_of(model);
+    double *block = model->arms[arm].block =
+        new_vector(&model->arena, size + place_in_tiles(size, 0));
     for (size_t i = 0; block && i < dense; i++)
-        block[(1 + i) * size_of(model) + i] = i == 0 ? 1 : 10 / (double)(dense - 1);
+        block[size + place_in_tiles(i, i)] = i == 0 ? 1 : 10 / (double)(dense - 1);
     return block != NULL;
 }
 
@@ -182,9 +181,13 @@ static void newton_step(struct reward_model *model, struct case_terms terms, dou
     EACH_PRODUCT(model, terms, spread += x * x / (pair[1] + prior);)
     const double damping = 1 / (1 + curvature * fmax(spread, 0));
     if (arm->block) {
-        for (size_t i = 0; i < size; i++)
-            arm->block[i] += damping * miss * model->u[i];
-        kernels->downdate(size, arm->block + size, damping * curvature, model->u);
+        double *restrict weights = arm->block, *restrict u = model->u;
+        const double root = sqrt(damping * curvature);
+        for (size_t i = 0; i < size; i++) {
+            weights[i] += damping * miss * u[i];
+            u[i] *= root;
+        }
+        kernels->downdate(size, weights + size, u);
     }
     arm->doubt /= sqrt(1 + curvature * arm->doubt * arm->doubt);
     EACH_PRODUCT(model, terms, {
@@ -212,14 +215,17 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
     return BREGMAN_OK;
 }
 
-/* The weights and the lower triangle, from which a load fills in the upper. */
+/* The weights and the lower triangle, from which a load fills in the tiles on the diagonal. */
 static void archive_block(struct archive *archive, double *block, size_t dense, size_t size) {
     double *covariance = block + size;
     bregman_archive_numbers(archive, block, dense);
     for (size_t row = 0; row < dense; row++) {
-        bregman_archive_numbers(archive, covariance + row * size, row + 1);
-        for (size_t column = 0; archive->source && column < row; column++)
-            covariance[column * size + row] = covariance[row * size + column];
+        const size_t diagonal = row - row % TILE;
+        for (size_t left = 0; left <= row; left += TILE)
+            bregman_archive_numbers(archive, covariance + place_in_tiles(row, left),
+                                    left < diagonal ? TILE : row + 1 - left);
+        for (size_t column = diagonal; archive->source && column < row; column++)
+            covariance[place_in_tiles(column, row)] = covariance[place_in_tiles(row, column)];
     }
 }
 
