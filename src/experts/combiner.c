@@ -4,8 +4,11 @@
 #include "core/certificate.h"
 
 void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan *plan) {
-    *combiner = (struct combiner){
-        .plan = *plan, .forgotten = {-INFINITY, 0}, .abandoned.time = {-INFINITY, 0}, .file = 1};
+    *combiner = (struct combiner){.plan = *plan,
+                                  .forgotten = {-INFINITY, 0},
+                                  .abandoned.time = {-INFINITY, 0},
+                                  .late_origin = NAN,
+                                  .file = 1};
     combiner->plan.mixer.loss.failure = &combiner->loss_failure;
     bregman_tickets_init(&combiner->tickets);
 }
@@ -117,7 +120,7 @@ static bregman_status open_round(struct combiner *combiner, const struct moment 
     combiner->rounds++;
     combiner->tally.rounds++;
     while (tickets->oldest && tickets->oldest->expiry < combiner->rounds) {
-        if (!isnan(tickets->oldest->published) &&
+        if (!isnan(tickets->oldest->published) && !is_before(now, tickets->oldest->key.origin) &&
             is_before(combiner->forgotten, tickets->oldest->key.origin))
             copy_vector(2, combiner->forgotten, tickets->oldest->key.origin);
         if (is_pending(tickets->oldest))
@@ -147,15 +150,18 @@ bregman_status bregman_advance(struct combiner *combiner, const struct moment *o
                                const double *due, bregman_error *error) {
     const size_t block = combiner->plan.block;
     const bool first = combiner->times == 0;
-    if (!first && compare_moments(origin, &combiner->now) <= 0)
+    const int order = first ? 1 : compare_moments(origin, &combiner->now);
+    if (order == 0 || (order < 0 && !bregman_clock_has_strayed(combiner, origin)))
         return BREGMAN_OK;
-    const double day = first ? -INFINITY : combiner->now.day;
+    const double day = first || order < 0 ? -INFINITY : combiner->now.day;
     const size_t earlier = combiner->times + skipped_before(combiner, origin);
     if (block == 1 || first ||
         (block > 0 ? earlier / block > (combiner->times - 1) / block : origin->day > day))
         TRY(open_round(combiner, origin, due, error));
     combiner->times = earlier + 1;
     combiner->skipped = 0;
+    combiner->tally.set_back += order < 0;
+    combiner->late_origin = NAN;
     combiner->now = *origin;
     combiner->now.day = larger(origin->day, day); /* zones can make dates as written go back */
     return BREGMAN_OK;

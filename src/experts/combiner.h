@@ -38,6 +38,7 @@ struct tally {
     size_t rounds, scored;
     double loss;
     size_t blank, wild, repeated, revised, too_old, late;
+    size_t set_back;      /* rows that showed the clock to have strayed */
     size_t by_order;      /* outcomes that had nothing else to tell their row from its repeats */
     size_t joined;        /* rows found in a table of outcomes */
     bool outcome_expired; /* that table had the outcome of `abandoned` */
@@ -57,6 +58,7 @@ struct combiner {
     struct tickets tickets;
     size_t serial, times, rounds; /* so far */
     struct moment now;            /* the latest origin */
+    double late_origin;           /* the last that was found to lie behind it; not saved */
     double forgotten[2];          /* the latest origin of any ticket that has expired */
     struct row_key abandoned;     /* the last row that expired without its outcome */
     struct moment skipped_until;  /* the last origin since `now` that had only empty rows */
@@ -121,6 +123,12 @@ bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *
 /* Whether no row had any of the noted outcomes, though they reach the time of one that waits. */
 bool bregman_outcomes_miss(const struct combiner *combiner);
 double bregman_known_outcome(const struct combiner *combiner, const double time[2], size_t series);
+
+/* ---- Mistyped times: combiner_strays.c ---- */
+
+/* Whether a new row, whose origin is behind the clock, goes on from the rounds before the last few,
+ * which lie far ahead of it. */
+bool bregman_clock_has_strayed(struct combiner *combiner, const struct moment *origin);
 
 /* ---- Rounds: combiner.c ---- */
 

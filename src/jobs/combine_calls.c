@@ -88,6 +88,11 @@ bregman_status bregman_forecast(bregman_model *model, const char *time, size_t e
     const size_t blank = combine->combiner.tally.blank;
     if (time && combine->combiner.times > 0)
         TRY(bregman_check_rounds(combine, &combine->combiner.now, &row.time, error));
+    if (combine->time_kind == TIMES_ARE_DATES) {
+        struct date_watch watch = bregman_watch_origins(&combine->combiner);
+        bregman_watch_date(&watch, row.time.second, 0);
+        TRY(bregman_check_far_dates(&watch, error));
+    }
     row.values = forecasts;
     TRY(play(&combine->combiner, &row, combined, error));
     combine->last_was_blank = combine->combiner.tally.blank > blank;

@@ -1,10 +1,9 @@
-/* Reads the rows' keys and outcomes, checks every value, and puts the rows in the order of play. */
+/* Reads the rows' keys and outcomes, and checks every value. */
 #include "base/error.h"
 #include "base/text.h"
 #include "jobs/combine.h"
 #include "jobs/tables.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 struct reading {
@@ -165,135 +164,6 @@ static bregman_status read_outcomes(struct reading *reading) {
     return BREGMAN_OK;
 }
 
-/* ---- The order of play ---- */
-
-static int compare_counts(size_t a, size_t b) {
-    return (a > b) - (a < b);
-}
-
-static int by_input(const struct entry_row *a, const struct entry_row *b) {
-    return a->table != b->table ? compare_counts(a->table, b->table)
-                                : compare_counts(a->row, b->row);
-}
-
-static int compare_times(const struct entry_row *a, const struct entry_row *b) {
-    const int order = compare_moments(&a->origin, &b->origin);
-    return order != 0 ? order : compare_moments(&a->time, &b->time);
-}
-
-static int compare_keys(const struct entry_row *a, const struct entry_row *b) {
-    int order = compare_times(a, b);
-    order = order != 0 ? order : compare_counts(a->series, b->series);
-    return order != 0 ? order : (a->quantile > b->quantile) - (a->quantile < b->quantile);
-}
-
-static int by_time(const void *a, const void *b) {
-    const int order = compare_times(a, b);
-    return order != 0 ? order : by_input(a, b);
-}
-
-static int by_key(const void *a, const void *b) {
-    const int order = compare_keys(a, b);
-    return order != 0 ? order : by_input(a, b);
-}
-
-size_t bregman_end_of_row(const struct combine *combine, const struct entries *entries,
-                          size_t first) {
-    size_t end = first + 1;
-    while (combine->roles[ROLE_MODEL] && end < entries->count &&
-           compare_keys(&entries->rows[first], &entries->rows[end]) == 0)
-        end++;
-    return end;
-}
-
-static bregman_status refuse(bregman_combination *combination, const struct columns *columns,
-                             const struct entry_row *entry, enum role role, const char *message,
-                             bregman_error *error) {
-    combination->culprit = entry->table;
-    return at_cell(error, entry->row, columns[entry->table].roles[role],
-                   FAIL(error, BREGMAN_BAD_DATA, "%s", message));
-}
-
-/* Each key's first row stands for them all: it takes their outcome, and has a row in the results.
- */
-static bregman_status join_long_rows(bregman_model *model, bregman_combination *combination,
-                                     const struct columns *columns, struct entries *entries,
-                                     bregman_error *error) {
-    const struct combine *combine = model->state;
-    size_t *last_key =
-        bregman_allocate(&model->passing, combine->combiner.names.count, sizeof(size_t));
-    size_t *results = bregman_allocate(&model->passing, entries->count, sizeof(size_t));
-    if (!last_key || !results)
-        return OUT_OF_MEMORY(error);
-    for (size_t first = 0, end = 0; first < entries->count; first = end) {
-        struct entry_row *head = &entries->rows[first];
-        end = bregman_end_of_row(combine, entries, first);
-        results[head->result] = 1;
-        for (const struct entry_row *entry = head; entry < entries->rows + end; entry++) {
-            if (entry->name != BREGMAN_NOWHERE && last_key[entry->name] == end)
-                return refuse(
-                    combination, columns, entry, ROLE_MODEL,
-                    "this model has another row with the same time, origin, series and quantile: "
-                    "name the columns that tell them apart with --series",
-                    error);
-            if (entry->name != BREGMAN_NOWHERE)
-                last_key[entry->name] = end;
-            if (entry->outcome < head->outcome || entry->outcome > head->outcome)
-                return refuse(combination, columns, entry, ROLE_TARGET,
-                              "another model's row has another outcome for this time and series",
-                              error);
-            head->outcome = isnan(entry->outcome) ? head->outcome : entry->outcome;
-        }
-    }
-    entries->results = 0;
-    for (size_t i = 0; i < entries->count; i++)
-        results[i] = results[i] ? entries->results++ : BREGMAN_NOWHERE;
-    for (size_t i = 0; i < entries->count; i++)
-        entries->rows[i].result = results[entries->rows[i].result];
-    return BREGMAN_OK;
-}
-
-static bregman_status check_rounds(const struct combine *combine, bregman_combination *combination,
-                                   const struct columns *columns, const struct entries *entries,
-                                   bregman_error *error) {
-    const struct moment *before = combine->combiner.times > 0 ? &combine->combiner.now : NULL;
-    for (const struct entry_row *entry = entries->rows; entry < entries->rows + entries->count;
-         entry++) {
-        combination->culprit = entry->table;
-        if (before)
-            TRY(at_cell(error, entry->row, columns[entry->table].roles[ROLE_TIME],
-                        bregman_check_rounds(combine, before, &entry->time, error)));
-        before = &entry->time;
-    }
-    return BREGMAN_OK;
-}
-
-/* An outcome goes to every row of its time and series, so a label that both tables have must not
- * tell such rows apart. */
-static bregman_status check_join(const bregman_table *outcomes, const struct columns *columns,
-                                 const struct entries *entries, bregman_error *error) {
-    for (size_t i = 0; i < outcomes->width; i++)
-        for (size_t j = 0; outcomes->columns[i].text && j < columns->table->width; j++) {
-            const bregman_column *column = &columns->table->columns[j];
-            if (j == columns->roles[ROLE_TIME] || !column->text ||
-                strcasecmp(column->name, outcomes->columns[i].name) != 0)
-                continue;
-            for (const struct entry_row *b = entries->rows + 1; b < entries->rows + entries->count;
-                 b++) {
-                const struct entry_row *a = b - 1;
-                if (a->table == 0 && b->table == 0 && compare_keys(a, b) == 0 &&
-                    column->text[a->row] && column->text[b->row] &&
-                    strcmp(column->text[a->row], column->text[b->row]) != 0)
-                    return at_cell(
-                        error, BREGMAN_NOWHERE, i,
-                        FAIL(error, BREGMAN_BAD_DATA,
-                             "this column tells the forecasts of one time apart, but outcomes are "
-                             "joined on time and series: add it to --series, or use --ignore"));
-            }
-        }
-    return BREGMAN_OK;
-}
-
 /* Such a model may be yet to come, so this is no error. */
 static void note_unmatched(const struct reading *reading, const struct patterns *patterns) {
     for (size_t i = 0; i < patterns->count; i++) {
@@ -348,17 +218,10 @@ bregman_status bregman_read_entries(bregman_model *model, bregman_combination *c
         note_unmatched(&reading, &combine->experts);
         note_unmatched(&reading, &combine->ignored);
     }
-    if (combine->roles[ROLE_TIME])
-        qsort(entries->rows, rows, sizeof *entries->rows,
-              combine->roles[ROLE_MODEL] ? by_key : by_time);
-    if (combine->roles[ROLE_MODEL])
-        TRY(join_long_rows(model, combination, columns, entries, error));
-    TRY(check_rounds(combine, combination, columns, entries, error));
+    TRY(bregman_order_entries(model, combination, columns, entries, error));
     if (!combination->outcomes)
         return BREGMAN_OK;
     *table = combination->count;
-    if (rows > 0 && !combine->roles[ROLE_MODEL])
-        TRY(check_join(combination->outcomes, columns, entries, error));
     reading.columns = &columns[*table];
     const bregman_status status = read_outcomes(&reading);
     if (status != BREGMAN_OK)

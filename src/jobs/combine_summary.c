@@ -98,6 +98,9 @@ static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
     warn_of_count(warnings, tally->late,
                   "came after later rounds had begun, and may owe something to their outcomes: "
                   "send rows in order of time");
+    warn_of_count(warnings, tally->set_back,
+                  "went on from before a time that lies far ahead, and may have been mistyped: "
+                  "the rounds go on from there, and know the outcome of that time");
 }
 
 static void warn_of_tables(const struct combine *combine, struct branch *warnings) {

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "core/certificate.h"
+#include "jobs/far_dates.h"
 #include "jobs/portfolio.h"
 #include "jobs/tables.h"
 
@@ -219,6 +220,17 @@ static bregman_status order_rows(struct sheet *sheet, bregman_error *error) {
     return BREGMAN_OK;
 }
 
+static bregman_status check_far_dates(const struct portfolio *portfolio, const struct sheet *sheet,
+                                      bregman_error *error) {
+    if (sheet->time == BREGMAN_NOWHERE || !sheet->table->columns[sheet->time].text)
+        return BREGMAN_OK;
+    struct date_watch watch = {.dates = portfolio->has_time ? portfolio->rounds + 1 : 0,
+                               .last = portfolio->time.second};
+    for (size_t i = 0; i < sheet->table->rows; i++)
+        bregman_watch_date(&watch, sheet->order[i].time.second, sheet->order[i].row);
+    return at_cell(error, watch.first, sheet->time, bregman_check_far_dates(&watch, error));
+}
+
 static bregman_status read_sheet(bregman_model *model, const bregman_table *table,
                                  struct sheet *sheet, bregman_error *error) {
     struct arena *arena = &model->passing;
@@ -241,6 +253,7 @@ static bregman_status read_sheet(bregman_model *model, const bregman_table *tabl
             TRY(at_cell(error, row, sheet->columns[i],
                         bregman_check_price(cell(sheet, row, i), error)));
     TRY(order_rows(sheet, error));
+    TRY(check_far_dates(portfolio, sheet, error));
     TRY(settle_meaning(model, sheet, error));
     return bregman_place_assets(model, sheet->names, sheet->count, sheet->places, error);
 }

@@ -246,6 +246,20 @@ static void a_refused_call_changes_nothing(void **state) {
     bregman_destroy(model);
 }
 
+static void a_far_date_is_refused_in_a_single_row_too(void **state) {
+    (void)state;
+    const char *dates[] = {"2024-01-01", "2024-01-02", "2024-01-03"};
+    const double x[] = {1, 2};
+    bregman_model *model = create("combine", NULL, NULL, NULL);
+    for (size_t t = 0; t < COUNT(dates); t++)
+        succeed(bregman_forecast(model, dates[t], 2, NULL, x, NULL, &error));
+    const uint64_t before = state_of(model);
+    assert_int_equal(bregman_forecast(model, "2204-01-04", 2, NULL, x, NULL, NULL),
+                     BREGMAN_BAD_DATA);
+    assert_int_equal(state_of(model), before);
+    bregman_destroy(model);
+}
+
 static void assets_are_matched_by_name(void **state) {
     (void)state;
     double weights[2];
@@ -314,6 +328,7 @@ int main(void) {
         cmocka_unit_test(an_own_loss_is_certified_against_a_grid_of_mixes),
         cmocka_unit_test(a_batch_that_is_stopped_keeps_the_rows_before),
         cmocka_unit_test(a_refused_call_changes_nothing),
+        cmocka_unit_test(a_far_date_is_refused_in_a_single_row_too),
         cmocka_unit_test(assets_are_matched_by_name),
         cmocka_unit_test(no_damaged_state_leads_out_of_bounds),
     };

@@ -1,0 +1,107 @@
+"""A mistyped date is refused or outlived. A real gap is neither."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from experts.tables import day, history
+
+STATE = "--load state --save state"
+
+
+def in_year(year, rows, columns=("date", "cutoff")):
+    return [r | {k: f"{year}{r[k][4:]}" for k in columns if k in r} for r in rows]
+
+
+@pytest.mark.parametrize("year", [2042, 2204, 3024])
+@pytest.mark.parametrize("shape", [{}, {"series": "AB"}, {"ahead": 2}])
+def test_a_far_date_is_refused_and_loses_nothing(combine, tmp_path, year, shape):
+    rows = history(1, **shape)
+    mistyped = [*rows[:20], *in_year(year, rows[20:21], ["cutoff" if "ahead" in shape else "date"])]
+    assert "line 22" in combine.error(mistyped + rows[21:])
+    combine(rows[:20], "--save state")
+    saved = (tmp_path / "state").read_bytes()
+    message = combine.error(mistyped[20:], STATE)
+    assert "line 2," in message
+    assert "correct its year" in message
+    assert (tmp_path / "state").read_bytes() == saved
+
+
+def test_a_far_date_is_refused_among_prices(portfolio):
+    rows = [{"date": day(t), "a": 10 + t, "b": 20 - t} for t in range(9)]
+    assert "line 7" in portfolio.error([*rows[:5], *in_year(2204, rows[5:6]), *rows[6:]])
+    portfolio(rows[:5], "--save state")
+    assert "correct its year" in portfolio.error(in_year(2204, rows[5:6]), STATE)
+    after_a_gap = portfolio(in_year(2050, rows[5:]), STATE)
+    assert after_a_gap.summary["wealth"] == portfolio(rows).summary["wealth"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ({}, ""),
+        ({}, "--remember 3"),
+        ({}, "--block 2 --delay 1"),
+        ({"series": "AB"}, "--block 3"),
+        ({"per_day": 2}, "--block day"),
+    ],
+)
+@pytest.mark.parametrize("days", [1, 3])
+def test_days_sent_with_next_year_teach_as_they_should_have(combine, shape, options, days):
+    rows = history(2, 30, **shape)
+    first, end = (sum(r["date"] < day(t) for r in rows) for t in (6, 6 + days))
+    combine(rows[:first], f"{options} --save state")
+    assert not combine(in_year(2025, rows[first:end]), STATE).warnings
+    later, whole = combine(rows[end:], STATE), combine(rows, options)
+    assert_array_equal(later.forecasts, whole.forecasts[end:])
+    assert later.summary["certificate"]["bound"] == whole.summary["certificate"]["bound"]
+    assert "mistyped" in later.warnings
+    assert "later rounds" not in later.warnings
+
+
+def test_numbered_origins_outlive_one_slip_after_another(combine):
+    rows = [
+        {k: v for k, v in row.items() if k != "date"} | {"cutoff": t, "time": t + 1}
+        for t, row in enumerate(history(3, 26))
+    ]
+    slips = [r | {"cutoff": 10 * r["cutoff"]} if t % 8 == 5 else r for t, r in enumerate(rows)]
+    combine(slips[:6], "--save state")
+    forecasts = [combine(slips[t : t + 8], STATE).forecasts for t in (6, 14, 22)]
+    assert_array_equal(np.concatenate(forecasts), combine(rows).forecasts[6:])
+
+
+def test_a_sheet_that_keeps_its_mistyped_row_teaches_it_once(combine):
+    rows = history(4, 16)
+    sheet = [*rows[:10], *in_year(2025, rows[10:11]), *rows[11:]]
+    for today in range(10, 17):
+        result = combine(sheet[:today], STATE if today > 10 else "--save state")
+    assert_array_equal(result.forecasts, combine(rows).forecasts)
+
+
+@pytest.mark.parametrize(
+    ("years", "cut"),
+    [
+        ([2000, 2001, 2002, 2016], 3),
+        ([1900, 1925, 1950, 1975], 3),
+        ([1950, 1951, 2024], 2),
+        ([1950, 1951, 1952, 2021, 2022, 2023, 2024], 3),
+    ],
+)
+def test_real_gaps_are_played(combine, years, cut):
+    rows = history(5, len(years))
+    spread = [row | {"date": f"{year}-01-01"} for row, year in zip(rows, years, strict=True)]
+    expected = combine(rows).forecasts
+    assert_array_equal(combine(spread).forecasts, expected)
+    combine(spread[:cut], "--save state")
+    later = combine(spread[cut:], STATE)
+    assert_array_equal(later.forecasts, expected[cut:])
+    assert not later.warnings
+
+
+@pytest.mark.parametrize("after_the_gap", [range(12, 13), range(25, 40)])
+def test_rows_that_fill_a_real_gap_are_merely_late(combine, after_the_gap):
+    rows = history(6)
+    combine(rows[:10] + [rows[t] for t in after_the_gap], "--save state")
+    result = combine(rows[10:12], STATE)
+    assert result.summary["rounds"] == 0
+    assert "2 rows came after later rounds" in result.warnings
