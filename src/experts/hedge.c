@@ -1,74 +1,68 @@
 #include "experts/hedge.h"
 
 #include "core/certificate.h"
-#include "core/softmax.h"
 
-/* Packs the values of the inputs present at the front of `packed`, and counts them. */
-static size_t pack(const struct hedge_inputs *inputs, bool all, const double *values,
-                   double *packed) {
-    if (all) {
-        copy_vector(inputs->count, packed, values);
-        return inputs->count;
-    }
-    size_t count = 0;
-    for (size_t k = 0; k < inputs->count; k++) {
-        packed[count] = values[k];
-        count += !isnan(inputs->present[k]);
-    }
-    return count;
+#include <float.h>
+
+/* Weights exp(θ − shift) that add up to `sum`. */
+struct mass {
+    double shift, sum;
+};
+
+static double step_of(const struct hedge *hedge) {
+    return fmin(1 / hedge->lambda, DBL_MAX);
 }
 
-/* Leaves the packed θ and w in the first two spare vectors. */
-static size_t weigh_face(const struct hedge *hedge, const struct hedge_inputs *inputs) {
+static void normalise(const struct kernels *kernels, size_t count, double sum, double *w) {
+    kernels->clip(count, w, 1 / sum, (struct pair){0, 0}, 0, 1);
+}
+
+/* Leaves θ in the first spare vector. */
+static struct mass weigh(const struct hedge *hedge, const struct hedge_inputs *inputs, double *w) {
     const struct kernels *kernels = inputs->kernels;
     double *theta = inputs->spare[0];
-    const size_t count =
-        pack(inputs, !isnan(kernels->dot(inputs->count, inputs->present, 0, inputs->present)),
-             inputs->regrets, theta);
-    const double step = hedge->lambda > 0 ? fmin(1 / hedge->lambda, DBL_MAX) : 0;
-    const double leader = kernels->extent(count, theta).most;
-    kernels->clip(count, theta, step, (struct pair){leader, 0}, -DBL_MAX, 0);
-    theta[0] += isnan(inputs->present[0]) ? 0 : inputs->favour;
-    softmax(kernels, count, theta, larger(theta[0], 0), inputs->spare[1]);
-    return count;
+    LOOPS_OF(kernels)->temper(inputs->count, inputs->regrets, inputs->present,
+                              hedge->lambda > 0 ? step_of(hedge) : 0, inputs->favour, theta);
+    const double shift = larger(theta[0], 0);
+    const double sum = kernels->exponentiate(inputs->count, theta, shift, w);
+    normalise(kernels, inputs->count, sum, w);
+    return (struct mass){shift, sum};
 }
 
 void bregman_hedge_weigh(const struct hedge *hedge, const struct hedge_inputs *inputs,
                          double *weights) {
-    if (weigh_face(hedge, inputs) == inputs->count)
-        copy_vector(inputs->count, weights, inputs->spare[1]);
-    else
-        for (size_t k = 0, packed = 0; k < inputs->count; k++)
-            weights[k] = isnan(inputs->present[k]) ? 0 : inputs->spare[1][packed++];
+    weigh(hedge, inputs, weights);
+}
+
+/* Leaves in w the trial point, times the sum that it returns. At λ = 0 the best get all of it. */
+static double tilt(struct hedge *hedge, const struct kernels *kernels, size_t count, double *theta,
+                   double *w, struct mass mass, const double *gains, double scale) {
+    const struct moments r = LOOPS_OF(kernels)->moments(count, theta, w, gains);
+    const double spread = r.most - r.least, lambda = hedge->lambda;
+    hedge->squares += spread * spread / 4;
+    hedge->widest = larger(hedge->widest, spread);
+    hedge->lateness += larger(r.mean, 0);
+    hedge->variance += r.square;
+    const double top = LOOPS_OF(kernels)->reward(count, gains, r.most, step_of(hedge), theta);
+    const double sum = kernels->exponentiate(count, theta, top, w);
+    const double log_sum = top - mass.shift + log(sum / mass.sum);
+    hedge->gaps += larger(r.most + (spread > 0 ? lambda * log_sum : 0), 0);
+    hedge->last_lambda = lambda;
+    hedge->lambda = scale > 0 ? larger(lambda, hedge->gaps / scale) : lambda;
+    return sum;
 }
 
 void bregman_hedge_tilt(struct hedge *hedge, const struct kernels *kernels, size_t count,
                         double *theta, double *w, const double *gains, double scale) {
-    const struct extent extent = kernels->extent(count, gains);
-    const double spread = extent.most - extent.least, lambda = hedge->lambda;
-    hedge->squares += spread * spread / 4;
-    hedge->widest = larger(hedge->widest, spread);
-    hedge->lateness += larger(kernels->dot(count, w, 0, gains), 0);
-    for (size_t k = 0; k < count; k++)
-        w[k] *= gains[k];
-    hedge->variance += kernels->dot(count, w, 0, gains);
-    if (lambda > 1e-300)
-        kernels->add(count, theta, 1 / lambda, gains, extent.most, theta);
-    else /* all weight goes to the best */
-        for (size_t k = 0; k < count; k++)
-            theta[k] = gains[k] < extent.most ? -INFINITY : theta[k];
-    const double log_sum = softmax(kernels, count, theta, kernels->extent(count, theta).most, w);
-    hedge->gaps += larger(extent.most + (spread > 0 ? lambda * log_sum : 0), 0);
-    hedge->last_lambda = lambda;
-    hedge->lambda = scale > 0 ? larger(lambda, hedge->gaps / scale) : lambda;
+    const double sum = tilt(hedge, kernels, count, theta, w, (struct mass){0, 1}, gains, scale);
+    normalise(kernels, count, sum, w);
 }
 
 void bregman_hedge_learn(struct hedge *hedge, const struct hedge_inputs *inputs,
                          const double *gains, double scale) {
-    const size_t count = weigh_face(hedge, inputs);
-    pack(inputs, count == inputs->count, gains, inputs->spare[2]);
-    bregman_hedge_tilt(hedge, inputs->kernels, count, inputs->spare[0], inputs->spare[1],
-                       inputs->spare[2], scale);
+    double *theta = inputs->spare[0], *w = inputs->spare[1];
+    const struct mass mass = weigh(hedge, inputs, w);
+    tilt(hedge, inputs->kernels, inputs->count, theta, w, mass, gains, scale);
 }
 
 /* δ ≤ min(g²/(2λ), 2g) + ⟨w, r⟩ gives Δ ≤ √((b + 4) S) + lateness. λ is Δ/b, or more if experts

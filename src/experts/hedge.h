@@ -22,7 +22,7 @@ struct hedge_inputs {
     const double *regrets;
     const double *present; /* NaN for the absent */
     double favour;         /* ln of how many times greater the first prior is than each other */
-    double *const *spare;  /* three padded vectors */
+    double *const *spare;  /* two padded vectors */
     const struct kernels *kernels;
 };
 
@@ -33,8 +33,8 @@ void bregman_hedge_weigh(const struct hedge *hedge, const struct hedge_inputs *i
 void bregman_hedge_learn(struct hedge *hedge, const struct hedge_inputs *inputs,
                          const double *gains, double scale);
 
-/* The same for any weights, given as θ = ln w too. θ becomes the trial point's, θ + r/λ normalised,
- * and w that point. */
+/* The same for any weights, given as θ = ln w too, which it spoils. w becomes the trial point, in
+ * proportion to w · exp(r/λ). */
 void bregman_hedge_tilt(struct hedge *hedge, const struct kernels *kernels, size_t count,
                         double *theta, double *w, const double *gains, double scale);
 /* The bounds against a comparator whose ψ is at most `reach`. */

@@ -1,7 +1,7 @@
 #include "experts/history.h"
 
 #include "base/error.h"
-#include "core/quadratic.h"
+#include "experts/active_set.h"
 #include "experts/kinked_mix.h"
 
 enum { FIRST_PAGE = 1 << 10, LARGEST_PAGE = 1 << 22 }; /* in numbers */
@@ -111,8 +111,7 @@ static void list_columns(struct matrix *matrix, const struct history *history, s
 
 static void fill_row(struct matrix *matrix, const double *row, size_t experts, bool screened) {
     const struct loss *loss = &matrix->plan->loss;
-    const struct survey survey = CHOOSE_VARIANT(matrix->plan->kernels, bregman_expert_kernels)
-                                     ->survey(experts, row + ROW_HEAD);
+    const struct survey survey = LOOPS_OF(matrix->plan->kernels)->survey(experts, row + ROW_HEAD);
     const double y = row[OUTCOME], mean = survey.sum / survey.count;
     const double filler = screened ? row[FORECAST] : mean,
                  filler_loss = loss_value(loss, filler, y);
@@ -183,9 +182,8 @@ static struct total_loss total_loss_of(struct matrix *matrix, struct arena *aren
         width > matrix->rows)
         return (struct total_loss){evaluate_by_rows, matrix,
                                    (double)(matrix->rows * (2 * width + row_cost)), kind->kinked};
-    const struct expert_kernels *loops =
-        CHOOSE_VARIANT(matrix->plan->kernels, bregman_expert_kernels);
-    matrix->stride = (width + 7) / 8 * 8;
+    const struct expert_kernels *loops = LOOPS_OF(matrix->plan->kernels);
+    matrix->stride = padded(width);
     matrix->gram = new_vector(arena, width * matrix->stride);
     for (size_t t = 0; matrix->gram && t < matrix->rows; t++)
         loops->add_outer(width, matrix->errors + t * width, 1, 1, matrix->stride, matrix->gram);
@@ -200,14 +198,12 @@ static bool mix_by_active_sets(struct matrix *matrix, struct optimum *optimum,
     const size_t width = matrix->width;
     const double best = kernels->extent(width, matrix->losses).least, ridge = 1e-12 * best;
     double *u = new_vector(arena, width), *gradient = new_vector(arena, width);
-    struct quadratic problem = {0};
-    if (!bregman_quadratic_reserve(&problem, width, arena) || arena->failed || !(ridge > 1e-150))
+    struct active_set solver = {0};
+    if (!bregman_reserve_active_set(&solver, width, arena) || !(ridge > 1e-150))
         return false;
-    for (size_t i = 0; i < width; i++)
-        for (size_t j = 0; j < width; j++)
-            problem.matrix[i * width + j] = matrix->gram[i * matrix->stride + j] / ridge + (i == j);
     copy_vector(width, u, optimum->u);
-    bregman_minimize_quadratic(&problem, width, u);
+    bregman_minimize_on_simplex(
+        kernels, &solver, &(struct curvature){width, matrix->stride, matrix->gram, 1 / ridge}, u);
     evaluate_by_gram(matrix, u, &optimum->value, gradient, NULL);
     if (first_not_finite(width, gradient) != BREGMAN_NOWHERE || optimum->value > best * (1 + 1e-12))
         return false;
@@ -290,10 +286,8 @@ static void play_again(const struct matrix *matrix, const struct history *histor
     struct totals_so_far sums = {0};
     for (const struct page *page = history->first; page; page = page->next)
         for (size_t t = 0; t < page->rows; t++) {
-            const struct survey survey =
-                CHOOSE_VARIANT(kernels, bregman_expert_kernels)
-                    ->survey(page->experts,
-                             page->numbers + t * (ROW_HEAD + page->experts) + ROW_HEAD);
+            const struct survey survey = LOOPS_OF(kernels)->survey(
+                page->experts, page->numbers + t * (ROW_HEAD + page->experts) + ROW_HEAD);
             const double *errors = matrix->errors + row * matrix->width, y = matrix->outcomes[row];
             sums.mean += loss_value(loss, survey.sum / survey.count, y);
             sums.best_expert += loss_value(loss, y + errors[best], y);

@@ -2,46 +2,30 @@
 
 #include "base/error.h"
 #include "core/certificate.h"
-#include "experts/kernels.h"
 
 enum { MOST_FOR_NEWTON = 2000 };
 static const double STEEPEST = 1e6; /* the gradient at ruin would be infinite */
 
 /* ---- Strategies: each turns the last round into the shares that it now wants ---- */
 
-static size_t stride_of(const struct investor *investor) {
-    return (investor->assets + 7) / 8 * 8;
-}
-
 /* Agarwal, Hazan, Kale and Schapire 2006: minimise ½ wᵀAw + δ(1 + 1/β)⟨Z, w⟩, where A = I + Σ z zᵀ,
  * with their δ = 1/8 and β = 1. An asset that has yet to appear has no say. */
 static bregman_status newton_step(struct investor *investor, bregman_error *error) {
     (void)error;
-    const size_t assets = investor->assets, stride = stride_of(investor);
-    struct quadratic *problem = &investor->problem;
-    CHOOSE_VARIANT(investor->kernels, bregman_expert_kernels)
+    const size_t assets = investor->assets, stride = padded(assets);
+    LOOPS_OF(investor->kernels)
         ->add_outer(assets, investor->gradient, 1, 1, stride, investor->curvature);
-    size_t *members = investor->members, count = 0;
-    for (size_t k = 0; k < assets; k++)
-        if (investor->appearances[k] > 0)
-            members[count++] = k;
-    if (count == 0)
-        return BREGMAN_OK;
-    for (size_t i = 0; i < count; i++) {
-        const size_t k = members[i];
-        const double *given = investor->curvature + k * stride;
-        double *row = problem->matrix + i * count;
-        copy_vector(count, row, given);
-        for (size_t j = 0; count < assets && j < count; j++)
-            row[j] = given[members[j]];
-        row[i] += 1;
-        problem->linear[i] = (investor->total[k] + investor->gradient[k]) / 4;
-        investor->solution[i] = investor->wanted[k];
+    bool any = false;
+    for (size_t k = 0; k < assets; k++) {
+        const bool appeared = investor->appearances[k] > 0;
+        investor->solver.linear[k] =
+            appeared ? (investor->total[k] + investor->gradient[k]) / 4 : INFINITY;
+        any = any || appeared;
     }
-    bregman_minimize_quadratic(problem, count, investor->solution);
-    memset(investor->wanted, 0, assets * sizeof *investor->wanted);
-    for (size_t i = 0; i < count; i++)
-        investor->wanted[members[i]] = investor->solution[i];
+    if (any)
+        bregman_minimize_on_simplex(investor->kernels, &investor->solver,
+                                    &(struct curvature){assets, stride, investor->curvature, 1},
+                                    investor->wanted);
     return BREGMAN_OK;
 }
 
@@ -81,16 +65,15 @@ bregman_status bregman_investor_init(struct investor *investor, const struct cho
     *investor = (struct investor){strategy, kernels, assets, fee, .account = {.wealth = 1}};
     double **vectors[] = {&investor->account.drifted, &investor->wanted,   &investor->held,
                           &investor->filled,          &investor->gradient, &investor->total,
-                          &investor->appearances,     &investor->solution};
+                          &investor->appearances};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = new_vector(arena, assets);
     if (strategy->learn == newton_step) {
         if (assets > MOST_FOR_NEWTON)
             return FAIL(error, BREGMAN_BAD_OPTION,
                         "--rule ons takes at most %d assets: use --rule eg:0.05", MOST_FOR_NEWTON);
-        investor->curvature = new_vector(arena, assets * stride_of(investor));
-        investor->members = bregman_allocate(arena, assets, sizeof *investor->members);
-        bregman_quadratic_reserve(&investor->problem, assets, arena);
+        investor->curvature = new_vector(arena, assets * padded(assets));
+        bregman_reserve_active_set(&investor->solver, assets, arena);
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);
@@ -194,7 +177,7 @@ void bregman_investor_archive(struct investor *investor, struct archive *archive
     bregman_archive_numbers(archive, investor->total, assets);
     bregman_archive_numbers(archive, investor->appearances, assets);
     for (size_t i = 0; investor->curvature && i < assets; i++)
-        bregman_archive_numbers(archive, investor->curvature + i * stride_of(investor), assets);
+        bregman_archive_numbers(archive, investor->curvature + i * padded(assets), assets);
     if (investor->strategy->learn == exponentiated_gradient)
         bregman_descent_archive(&investor->descent, archive);
 }

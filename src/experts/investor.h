@@ -5,7 +5,7 @@
 #define BREGMAN_EXPERTS_INVESTOR_H
 
 #include "core/descent.h"
-#include "core/quadratic.h"
+#include "experts/active_set.h"
 
 /* Money, and what trading it costs. */
 struct account {
@@ -26,11 +26,9 @@ struct investor {
     double rounds;            /* how many are in that sum */
     bool near_ruin;           /* a gradient had to be cut short */
 
-    struct descent descent;   /* exponentiated gradient */
-    double *curvature;        /* Online Newton Step's A, less the identity */
-    struct quadratic problem; /* among the assets that have appeared */
-    size_t *members;
-    double *solution;
+    struct descent descent; /* exponentiated gradient */
+    double *curvature;      /* Online Newton Step's A, less the identity */
+    struct active_set solver;
 };
 
 /* `rule` is ons, eg:ETA, uniform or hold. */

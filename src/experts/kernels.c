@@ -2,6 +2,8 @@
 
 #include "base/lanes.h"
 
+#include <float.h>
+
 INLINE lanes load_inputs(const double *x, size_t live) {
     return only(live, load(x, live), NAN);
 }
@@ -111,6 +113,44 @@ static void add_outer(size_t dim, const double *d, double keep, double factor, s
     }
 }
 
+static void temper(size_t dim, const double *regrets, const double *present, double step,
+                   double favour, double *theta) {
+    const lanes nothing = all_lanes(-INFINITY);
+    lanes leaders = nothing, bonus = {favour};
+    EACH_REGISTER(dim, {
+        const lane_mask counts = is_present(load_inputs(present + i, live));
+        leaders = greater(leaders, choose(counts, load(regrets + i, live), nothing));
+    });
+    const double leader = most_of(leaders);
+    EACH_REGISTER(dim, {
+        const lanes lag = greater(step * (load(regrets + i, live) - leader), all_lanes(-DBL_MAX));
+        store(theta + i, choose(is_present(load_inputs(present + i, live)), lag + bonus, nothing));
+        bonus = all_lanes(0);
+    });
+}
+
+static struct moments moments(size_t dim, const double *theta, const double *w, const double *r) {
+    lanes least = all_lanes(INFINITY), most = -least, mean = {0}, square = {0};
+    EACH_REGISTER(dim, {
+        const lane_mask counts = (lane_mask)(load_inputs(theta + i, live) > -INFINITY);
+        const lanes gain = load(r + i, live), weighed = load(w + i, live) * gain;
+        least = choose(counts, lesser(gain, least), least);
+        most = choose(counts, greater(gain, most), most);
+        mean += weighed;
+        square += weighed * gain;
+    });
+    return (struct moments){least_of(least), most_of(most), sum_of(mean), sum_of(square)};
+}
+
+static double reward(size_t dim, const double *r, double most, double step, double *theta) {
+    lanes top = all_lanes(-INFINITY);
+    EACH_REGISTER(dim, {
+        const lanes lag = lesser(load(r + i, live) - most, all_lanes(0));
+        top = greater(top, only(live, add_to(theta + i, step * lag), -INFINITY));
+    });
+    return most_of(top);
+}
+
 __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly_run *run,
                                                    size_t rows, const double *x,
                                                    const double *outcomes, double *forecasts) {
@@ -153,5 +193,8 @@ const struct expert_kernels VARIANT(bregman_expert_kernels) = {
     .weigh_regrets = weigh_regrets,
     .potential_rise = potential_rise,
     .add_outer = add_outer,
+    .temper = temper,
+    .moments = moments,
+    .reward = reward,
     .stream_poly = stream_poly,
 };

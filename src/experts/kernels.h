@@ -11,6 +11,10 @@ struct survey {
     double least, most, sum, count; /* of those present */
 };
 
+struct moments {
+    double least, most, mean, square; /* of r; then ⟨w, r⟩ and ⟨w, r²⟩ */
+};
+
 /* What a row teaches a mixer that had the inputs x and forecast f. Input k deviates by
  * d_k = x_k − f, and would have gained r_k = −slope · d_k. An absent one repeats f. */
 struct lesson {
@@ -23,6 +27,11 @@ struct lesson {
 /* A difference of this share of the forecasts must not break a tie, or units would change the
  * result. */
 #define ROUNDING 1e-14
+
+/* A matrix's rows are this long, so that each is whole registers. */
+static inline size_t padded(size_t count) {
+    return (count + 7) / 8 * 8;
+}
 
 static inline double larger(double a, double b) {
     return a > b ? a : b;
@@ -78,11 +87,21 @@ struct expert_kernels {
     void (*add_outer)(size_t dim, const double *d, double keep, double factor, size_t stride,
                       double *matrix);
 
+    /* θ = step · (R − the greatest R) where present, else −∞. The first gets `favour` on top. */
+    void (*temper)(size_t dim, const double *regrets, const double *present, double step,
+                   double favour, double *theta);
+    /* What the gains r come to under the weights w, over the inputs whose θ is not −∞. */
+    struct moments (*moments)(size_t dim, const double *theta, const double *w, const double *r);
+    /* θ += step · min(r − most, 0). Returns the greatest θ. */
+    double (*reward)(size_t dim, const double *r, double most, double step, double *theta);
+
     /* The `stream` of mixer.h for ML-Poly: the kernels above, in one loop with no calls. */
     size_t (*stream_poly)(size_t dim, const struct poly_run *run, size_t rows, const double *x,
                           const double *outcomes, double *forecasts);
 };
 
 DECLARE_VARIANTS(const struct expert_kernels, bregman_expert_kernels);
+
+#define LOOPS_OF(kernels) CHOOSE_VARIANT(kernels, bregman_expert_kernels)
 
 #endif

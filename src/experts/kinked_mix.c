@@ -4,7 +4,7 @@
  * and the least coordinate of the gradient is a lower bound on the minimum. */
 #include "experts/kinked_mix.h"
 
-#include "core/quadratic.h"
+#include "experts/active_set.h"
 
 enum { MOST_STEPS = 200, BISECTIONS = 12 };
 static const double TOLERANCE = 1e-9;
@@ -17,7 +17,7 @@ struct newton {
     double *misses, *changes; /* each row's r, and what a whole step adds to it */
     double *u, *next, *gradient, *hessian;
     size_t stride;
-    struct quadratic problem;
+    struct active_set solver;
 };
 
 static double slope_at(const struct newton *newton, size_t t, double miss) {
@@ -28,7 +28,7 @@ static double slope_at(const struct newton *newton, size_t t, double miss) {
 /* Sets the misses, gradient and Hessian at u, and returns the true loss. */
 static double survey(struct newton *newton) {
     const struct error_matrix *matrix = newton->matrix;
-    const struct expert_kernels *loops = CHOOSE_VARIANT(newton->kernels, bregman_expert_kernels);
+    const struct expert_kernels *loops = LOOPS_OF(newton->kernels);
     const size_t width = matrix->width;
     const double square = newton->rounding * newton->rounding;
     double value = 0;
@@ -52,19 +52,18 @@ static double survey(struct newton *newton) {
 /* Minimises the loss's second-order model, with a ridge just large enough to keep it well posed. */
 static void propose(struct newton *newton, double gap) {
     const size_t width = newton->matrix->width;
-    struct quadratic *problem = &newton->problem;
     double ridge = 1e-3 * gap;
     for (size_t i = 0; i < width; i++)
         ridge += 1e-13 * newton->u[i] * newton->hessian[i * newton->stride + i];
     for (size_t i = 0; i < width; i++) {
-        double *row = problem->matrix + i * width;
-        for (size_t j = 0; j < width; j++)
-            row[j] = newton->hessian[i * newton->stride + j] / ridge + (i == j);
-        problem->linear[i] =
-            newton->gradient[i] / ridge - newton->kernels->dot(width, row, 0, newton->u);
+        const double pull =
+            newton->kernels->dot(width, newton->hessian + i * newton->stride, 0, newton->u);
+        newton->solver.linear[i] = (newton->gradient[i] - pull) / ridge - newton->u[i];
     }
     copy_vector(width, newton->next, newton->u);
-    bregman_minimize_quadratic(problem, width, newton->next);
+    bregman_minimize_on_simplex(
+        newton->kernels, &newton->solver,
+        &(struct curvature){width, newton->stride, newton->hessian, 1 / ridge}, newton->next);
 }
 
 static double slope_along(const struct newton *newton, double share) {
@@ -101,12 +100,12 @@ static bool prepare(struct newton *newton, struct arena *arena) {
     double **by_row[] = {&newton->steepness, &newton->tilt, &newton->misses, &newton->changes};
     for (size_t i = 0; i < sizeof by_row / sizeof *by_row; i++)
         *by_row[i] = new_vector(arena, matrix->rows);
-    newton->stride = (matrix->width + 7) / 8 * 8;
+    newton->stride = padded(matrix->width);
     newton->u = new_vector(arena, matrix->width);
     newton->next = new_vector(arena, matrix->width);
     newton->gradient = new_vector(arena, matrix->width);
     newton->hessian = new_vector(arena, matrix->width * newton->stride);
-    if (!bregman_quadratic_reserve(&newton->problem, matrix->width, arena))
+    if (!bregman_reserve_active_set(&newton->solver, matrix->width, arena))
         return false;
     for (size_t t = 0; t < matrix->rows; t++) {
         const double above = loss_slope(&matrix->plan->loss, INFINITY, matrix->outcomes[t]);

@@ -1,27 +1,21 @@
 #include "experts/least_squares.h"
 
-void bregman_least_squares_solve(struct least_squares *fit, const struct roster *roster,
-                                 struct quadratic *problem, double *spare) {
+void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares *fit,
+                                 const struct roster *roster, struct active_set *solver) {
     if (fit->solved_for == roster->mark)
         return;
     fit->solved_for = roster->mark;
-    const size_t count = roster->count, *members = roster->members;
+    const size_t experts = mixer->experts;
     double trace = 0;
-    for (size_t i = 0; i < count; i++)
-        trace += fit->matrix[members[i] * (fit->stride + 1)];
+    for (size_t k = 0; k < experts; k++)
+        trace += isnan(roster->x[k]) ? 0 : fit->matrix[k * (fit->stride + 1)];
     const double ridge = fit->rows > 0 ? fit->squares / fit->rows + 1e-6 * trace : 0;
     const double scale = ridge > 1e-290 ? 1 / ridge : 0; /* 0 gives equal weights */
-    for (size_t i = 0; i < count; i++) {
-        const double *row = fit->matrix + members[i] * fit->stride;
-        for (size_t j = 0; j < count; j++)
-            problem->matrix[i * count + j] = scale * row[members[j]];
-        problem->matrix[i * count + i] += 1;
-        problem->linear[i] = scale * fit->cross[members[i]];
-        spare[i] = fit->weights[members[i]];
-    }
-    bregman_minimize_quadratic(problem, count, spare);
-    for (size_t i = 0; i < count; i++)
-        fit->weights[members[i]] = spare[i];
+    for (size_t k = 0; k < experts; k++)
+        solver->linear[k] = isnan(roster->x[k]) ? INFINITY : scale * fit->cross[k];
+    bregman_minimize_on_simplex(mixer->plan.kernels, solver,
+                                &(struct curvature){experts, fit->stride, fit->matrix, scale},
+                                fit->weights);
 }
 
 void bregman_least_squares_count(struct least_squares *fit, double rows, double misses,

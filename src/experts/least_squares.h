@@ -6,7 +6,7 @@
 #ifndef BREGMAN_EXPERTS_LEAST_SQUARES_H
 #define BREGMAN_EXPERTS_LEAST_SQUARES_H
 
-#include "core/quadratic.h"
+#include "experts/active_set.h"
 #include "experts/mixer.h"
 
 struct least_squares {
@@ -19,13 +19,13 @@ struct least_squares {
 
 /* The experts to be weighed on a row. */
 struct roster {
-    size_t count, *members;
-    size_t mark; /* a checksum of the members; never 0 */
+    const double *x; /* NaN for the others */
+    size_t mark;     /* a checksum of their numbers; never 0 */
 };
 
-/* Leaves the members' weights in fit->weights; other places there mean nothing. */
-void bregman_least_squares_solve(struct least_squares *fit, const struct roster *roster,
-                                 struct quadratic *problem, double *spare);
+/* Leaves their weights in fit->weights. */
+void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares *fit,
+                                 const struct roster *roster, struct active_set *solver);
 /* An update is a call of the first, for rows whose |m| sum to `misses`, then one of the second for
  * each. `keep` multiplies all that is known; it is 1 for all lessons but the first. */
 void bregman_least_squares_count(struct least_squares *fit, double rows, double misses,

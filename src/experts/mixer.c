@@ -16,7 +16,7 @@ const struct mixing_rule *bregman_find_mixing_rule(const char *name) {
 
 bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena) {
     *mixer = (struct mixer){.plan = *plan,
-                            .loops = CHOOSE_VARIANT(plan->kernels, bregman_expert_kernels),
+                            .loops = LOOPS_OF(plan->kernels),
                             .arena = arena,
                             .state = bregman_allocate(arena, plan->rule->state_size, 1)};
     return mixer->state != NULL;
@@ -26,10 +26,9 @@ bool bregman_mixer_grow(struct mixer *mixer, size_t experts) {
     if (experts <= mixer->experts)
         return true;
     const size_t wanted = experts > mixer->room * 3 / 2 ? experts : mixer->room * 3 / 2;
-    const size_t room = experts <= mixer->room ? mixer->room : (wanted + 7) / 8 * 8;
-    double **vectors[] = {&mixer->regrets,  &mixer->tried,    &mixer->gains,
-                          &mixer->awake,    &mixer->inputs,   &mixer->weights,
-                          &mixer->spare[0], &mixer->spare[1], &mixer->spare[2]};
+    const size_t room = experts <= mixer->room ? mixer->room : padded(wanted);
+    double **vectors[] = {&mixer->regrets, &mixer->tried,   &mixer->gains,    &mixer->awake,
+                          &mixer->inputs,  &mixer->weights, &mixer->spare[0], &mixer->spare[1]};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         if (!widen_vector(mixer, vectors[i], room))
             return false;

@@ -79,7 +79,7 @@ struct mixer {
     double *regrets;      /* R = Σ r */
     double *tried;        /* NaN for an expert that has been in no update */
     size_t tried_count;
-    double *gains, *awake, *inputs, *weights, *spare[3];
+    double *gains, *awake, *inputs, *weights, *spare[2];
 };
 
 /* NULL if there is none of that name. */

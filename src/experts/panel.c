@@ -75,13 +75,13 @@ void bregman_panel_expect(const struct panel *panel) {
 }
 
 void bregman_panel_forecast(struct mixer *mixer, struct panel *panel, struct forecast *row,
-                            const double *x, const struct roster *roster,
-                            struct quadratic *problem) {
+                            const struct roster *roster, struct active_set *solver) {
+    const double *x = roster->x;
     for (size_t i = 0; i < pair_count(panel->local); i++) {
         struct candidate_pair *pair = &panel->pairs[i];
         double *candidates = row->candidates + candidate_of(panel, i);
         if (panel->fits) {
-            bregman_least_squares_solve(&pair->fit, roster, problem, mixer->spare[0]);
+            bregman_least_squares_solve(mixer, &pair->fit, roster, solver);
             candidates[0] = mixer->loops->mix(mixer->experts, pair->fit.weights, x).first;
         }
         candidates[1] = poly_forecast(mixer, &pair->poly, x);
@@ -175,7 +175,7 @@ void bregman_panel_archive(struct panel **panel, const struct mixer *mixer, bool
         archive->damaged = true;
     if (experts == 0 || archive->damaged)
         return;
-    if (!bregman_panel_reserve(panel, experts, (experts + 7) / 8 * 8, local, fits, mixer->arena)) {
+    if (!bregman_panel_reserve(panel, experts, padded(experts), local, fits, mixer->arena)) {
         archive->damaged = true;
         return;
     }

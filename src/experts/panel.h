@@ -24,10 +24,9 @@ bool bregman_panel_reserve(struct panel **panel, size_t experts, size_t room, bo
                            struct arena *arena);
 /* Starts to fetch the panel's numbers. With many series, they leave the cache between rounds. */
 void bregman_panel_expect(const struct panel *panel);
-/* Fills in its part of row->candidates. `x` has only the roster's experts present. */
+/* Fills in its part of row->candidates. */
 void bregman_panel_forecast(struct mixer *mixer, struct panel *panel, struct forecast *row,
-                            const double *x, const struct roster *roster,
-                            struct quadratic *problem);
+                            const struct roster *roster, struct active_set *solver);
 /* Adds each candidate's weights on the last row, times its share, to `weights`. */
 void bregman_panel_explain(struct mixer *mixer, const struct panel *panel, const double *x,
                            const double *shares, double *weights);

@@ -32,10 +32,10 @@ struct stack {
     double blender_regrets[PADDED_CANDIDATES];
     double *guard_regrets; /* the blend's, then the experts' */
 
-    struct quadratic problem;
+    struct active_set solver;
     size_t members[MOST_FITTED_ON_A_ROW];
     double *weighed, *extended, *mixed;
-    double shares[PADDED_CANDIDATES], short_vectors[3][PADDED_CANDIDATES], *short_spare[3];
+    double shares[PADDED_CANDIDATES], short_vectors[2][PADDED_CANDIDATES], *short_spare[2];
     struct forecast **by_place;
     size_t by_place_room;
 };
@@ -43,15 +43,14 @@ struct stack {
 static bool grow(struct mixer *mixer, size_t experts, size_t room) {
     struct stack *stack = mixer->state;
     stack->stopped_fitting = stack->stopped_fitting || experts > MOST_FITTED;
-    for (size_t i = 0; i < 3; i++)
+    for (size_t i = 0; i < 2; i++)
         stack->short_spare[i] = stack->short_vectors[i];
     return widen_vector(mixer, &stack->guard_regrets, room) &&
            widen_vector(mixer, &stack->weighed, room) &&
            widen_vector(mixer, &stack->extended, room) &&
            widen_vector(mixer, &stack->mixed, room) &&
-           bregman_quadratic_reserve(
-               &stack->problem, experts < MOST_FITTED_ON_A_ROW ? experts : MOST_FITTED_ON_A_ROW,
-               mixer->arena);
+           (stack->stopped_fitting ||
+            bregman_reserve_active_set(&stack->solver, room, mixer->arena));
 }
 
 static bool reserve_lists(struct mixer *mixer, size_t series, size_t places) {
@@ -130,17 +129,17 @@ static const double *weighed_inputs(struct mixer *mixer, const double *x) {
 
 static void ask_candidates(struct mixer *mixer, struct forecast *row, const double *x) {
     struct stack *stack = mixer->state;
-    struct roster roster = {0, stack->members, 0};
+    size_t count = 0;
     for (size_t k = 0; !stack->stopped_fitting && k < mixer->experts; k++)
         if (!isnan(x[k]))
-            roster.members[roster.count++] = k;
-    roster.mark = bregman_xxh64(roster.members, roster.count * sizeof *roster.members, 0) | 1;
+            stack->members[count++] = k;
+    const struct roster roster = {x, bregman_xxh64(stack->members, count * sizeof(size_t), 0) | 1};
     for (size_t j = 0; j < CANDIDATES; j++)
         row->candidates[j] = NAN;
     row->candidates[0] = bregman_plain_mean(mixer, x);
-    bregman_panel_forecast(mixer, stack->shared, row, x, &roster, &stack->problem);
+    bregman_panel_forecast(mixer, stack->shared, row, &roster, &stack->solver);
     if (local_panel(stack, row))
-        bregman_panel_forecast(mixer, local_panel(stack, row), row, x, &roster, &stack->problem);
+        bregman_panel_forecast(mixer, local_panel(stack, row), row, &roster, &stack->solver);
 }
 
 /* Multiplies the stages out, into one weight for each expert. */
@@ -276,6 +275,8 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
     struct stack *stack = mixer->state;
     size_t series = stack->screen_count, places = stack->local_count;
     bregman_archive_flag(archive, &stack->stopped_fitting);
+    if (mixer->experts > MOST_FITTED && !stack->stopped_fitting)
+        archive->damaged = true;
     archive_number(archive, &stack->local_numbers);
     bregman_hedge_archive(&stack->blender, archive);
     bregman_hedge_archive(&stack->guard, archive);
