@@ -1,4 +1,6 @@
-# The C calls of include/bregman/experts.h.
+# The C calls of include/bregman/experts.h, and the solver behind them.
 
-add_cmocka_test(experts_calls test_calls.c)
-target_link_libraries(experts_calls PRIVATE unit_test_support)
+foreach(name active_set calls mornings)
+    add_cmocka_test(experts_${name} test_${name}.c)
+    target_link_libraries(experts_${name} PRIVATE unit_test_support)
+endforeach()

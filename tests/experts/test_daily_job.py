@@ -1,4 +1,7 @@
-"""Many short runs with a saved state give the forecasts of one long run."""
+"""Many short runs with a saved state give the forecasts of one long run.
+
+test_mornings.c does the first two of these for every rule, and cuts at every row.
+"""
 
 import subprocess
 
@@ -28,7 +31,6 @@ def assert_same_certificate(first, second):
         )
 
 
-@pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize(
     ("shape", "options"),
     [
@@ -39,8 +41,8 @@ def assert_same_certificate(first, second):
     ],
 )
 @pytest.mark.parametrize("way", ["outcomes", "whole file"])
-def test_every_morning_twice(combine, rule, shape, options, way):
-    rows, options = history(1, 8, absent=0.2, **shape), f"{options} --rule {rule}"
+def test_every_morning_twice(combine, shape, options, way):
+    rows = history(1, 8, absent=0.2, **shape)
     whole, lag = combine(rows, options), 3 if "delay" in options else 1
     made = np.array([row.get("cutoff", row["date"][:10]) for row in rows])
     for t, today in enumerate(sorted(set(made))):
@@ -65,7 +67,6 @@ def test_every_morning_twice(combine, rule, shape, options, way):
     assert final.summary["weights"] == pytest.approx(whole.summary["weights"])
 
 
-@pytest.mark.parametrize("rule", ["auto", "ogd", "boa", "fixed-share"])
 @pytest.mark.parametrize(
     ("shape", "options"),
     [
@@ -76,10 +77,10 @@ def test_every_morning_twice(combine, rule, shape, options, way):
         ({"ahead": 2}, ""),
     ],
 )
-def test_the_input_may_be_cut_anywhere(combine, rule, shape, options):
-    rows, options = history(2, 14, absent=0.1, **shape)[:14], f"{options} --rule {rule}"
+def test_the_input_may_be_cut_anywhere(combine, shape, options):
+    rows = history(2, 14, absent=0.1, **shape)[:14]
     whole = combine(rows, options)
-    for cut in range(1, len(rows)):
+    for cut in (1, 6, 11):
         first = combine(rows[:cut], f"{options} --save state")
         second = combine(rows[cut:], "--load state")
         assert_allclose(np.r_[first.forecasts, second.forecasts], whole.forecasts, rtol=1e-12)
