@@ -172,6 +172,7 @@ bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner
     bregman_combiner_init(copy, &combiner->plan);
     struct arena arena = {0};
     struct archive counter = {0};
+    combiner->brief = true;
     bregman_combiner_archive(combiner, &counter);
     struct archive writer = {.target = bregman_allocate(&arena, counter.position, 1)};
     struct archive reader = {.source = writer.target, .size = counter.position};
@@ -179,6 +180,7 @@ bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner
         bregman_combiner_archive(combiner, &writer);
         bregman_combiner_archive(copy, &reader);
     }
+    combiner->brief = false;
     bregman_arena_clear(&arena);
     if (!writer.target || reader.damaged)
         return OUT_OF_MEMORY(error);

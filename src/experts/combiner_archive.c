@@ -24,7 +24,7 @@ static void exchange_seats(struct combiner *combiner, struct archive *archive) {
 }
 
 static void exchange_places(struct combiner *combiner, struct archive *archive) {
-    size_t count = combiner->places.count;
+    size_t count = combiner->brief ? 0 : combiner->places.count;
     bregman_archive_count(archive, &count);
     for (size_t i = 0; i < count && !archive->damaged; i++) {
         double key[2] = {0};
@@ -43,7 +43,8 @@ static void exchange_levels(struct combiner *combiner, struct archive *archive) 
         double quantile = archive->source ? 0 : combiner->levels[i]->mixer.plan.loss.quantile;
         archive_number(archive, &quantile);
         if (bregman_enter_level(combiner, quantile) == i)
-            bregman_mixer_archive(&combiner->levels[i]->mixer, combiner->experts, archive);
+            bregman_mixer_archive(&combiner->levels[i]->mixer, combiner->experts, combiner->brief,
+                                  archive);
         else
             archive->damaged = true;
     }
@@ -68,9 +69,9 @@ static void exchange_forecast(struct combiner *combiner, struct ticket *ticket,
     forecast->serial = ticket->serial;
     forecast->series = ticket->key.series;
     forecast->outcome = ticket->outcome;
-    size_t place = forecast->place + 1; /* BREGMAN_NOWHERE becomes 0 */
+    size_t place = combiner->brief ? 0 : forecast->place + 1; /* BREGMAN_NOWHERE becomes 0 */
     exchange_index(archive, &place, combiner->places.count + 1);
-    forecast->place = place - 1;
+    forecast->place = archive->source ? place - 1 : forecast->place;
     bregman_archive_count(archive, &forecast->wild);
     double *numbers[] = {&forecast->value,  &forecast->slope, &forecast->least, &forecast->most,
                          &forecast->centre, &forecast->limit, &forecast->reach, &forecast->blend};
@@ -99,22 +100,35 @@ static void exchange_ticket(struct combiner *combiner, struct ticket *ticket,
         exchange_forecast(combiner, ticket, archive);
 }
 
-static void write_ticket(struct combiner *combiner, struct ticket *ticket,
-                         struct archive *archive) {
-    bregman_archive_flag(archive, &ticket->listed);
-    exchange_ticket(combiner, ticket, archive);
+/* Returns 1, unless the ticket is left out. With no archive it only counts. */
+static size_t write_ticket(struct combiner *combiner, struct ticket *ticket,
+                           struct archive *archive) {
+    if (combiner->brief && (!ticket->forecast || is_pending(ticket)))
+        return 0;
+    if (archive) {
+        bregman_archive_flag(archive, &ticket->listed);
+        exchange_ticket(combiner, ticket, archive);
+    }
+    return 1;
+}
+
+static size_t write_each_ticket(struct combiner *combiner, struct archive *archive) {
+    const struct tickets *tickets = &combiner->tickets;
+    size_t count = 0;
+    for (struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
+        count += write_ticket(combiner, ticket, archive);
+    for (size_t i = 0; i < tickets->ahead.count; i++)
+        count += write_ticket(combiner, tickets->ahead.items[i], archive);
+    for (size_t i = 0; i < tickets->ready.count; i++)
+        if (!((struct ticket *)tickets->ready.items[i])->listed)
+            count += write_ticket(combiner, tickets->ready.items[i], archive);
+    return count;
 }
 
 static void write_tickets(struct combiner *combiner, struct archive *archive) {
-    struct tickets *tickets = &combiner->tickets;
-    bregman_archive_count(archive, &tickets->count);
-    for (struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
-        write_ticket(combiner, ticket, archive);
-    for (size_t i = 0; i < tickets->ahead.count; i++)
-        write_ticket(combiner, tickets->ahead.items[i], archive);
-    for (size_t i = 0; i < tickets->ready.count; i++)
-        if (!((struct ticket *)tickets->ready.items[i])->listed)
-            write_ticket(combiner, tickets->ready.items[i], archive);
+    size_t count = combiner->brief ? write_each_ticket(combiner, NULL) : combiner->tickets.count;
+    bregman_archive_count(archive, &count);
+    write_each_ticket(combiner, archive);
 }
 
 static void read_tickets(struct combiner *combiner, struct archive *archive) {

@@ -113,7 +113,9 @@ void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee) {
     mixer->plan.rule->certify(mixer, best, guarantee);
 }
 
-void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, struct archive *archive) {
+void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
+                           struct archive *archive) {
+    mixer->brief = brief;
     size_t experts = mixer->experts;
     bregman_archive_count(archive, &experts);
     if (experts > most_experts || !bregman_archive_holds(archive, experts) ||

@@ -79,6 +79,7 @@ struct mixer {
     double *regrets;      /* R = Σ r */
     double *tried;        /* NaN for an expert that has been in no update */
     size_t tried_count;
+    bool brief; /* the archive being written is to leave out what belongs to places */
     double *gains, *awake, *inputs, *weights, *spare[2];
 };
 
@@ -93,7 +94,8 @@ bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size
 /* Sets `linearized_regret` and the two bounds. */
 void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee);
 /* While reading, the mixer must be new; `most_experts` is then a check on the count. */
-void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, struct archive *archive);
+void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
+                           struct archive *archive);
 
 /* ---- For rules ---- */
 

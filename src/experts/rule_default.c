@@ -273,7 +273,7 @@ static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarant
 
 static void exchange(struct mixer *mixer, struct archive *archive) {
     struct stack *stack = mixer->state;
-    size_t series = stack->screen_count, places = stack->local_count;
+    size_t series = stack->screen_count, places = mixer->brief ? 0 : stack->local_count;
     bregman_archive_flag(archive, &stack->stopped_fitting);
     if (mixer->experts > MOST_FITTED && !stack->stopped_fitting)
         archive->damaged = true;

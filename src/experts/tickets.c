@@ -37,10 +37,15 @@ void bregman_tickets_free(struct tickets *tickets) {
     free(tickets->spare_forecast);
 }
 
-/* A round goes through its series in order, so they get neighbouring buckets. */
+/* A round goes through its series in order, so they get neighbouring buckets, and the tickets that
+ * the next rows will meet there can be fetched ahead. */
 static struct ticket **bucket_of(const struct tickets *tickets, const struct row_key *key) {
-    const uint64_t hash = bregman_xxh64(key, offsetof(struct row_key, series), key->repeat);
-    return &tickets->buckets[(hash + key->series) & (tickets->bucket_count - 1)];
+    enum { AHEAD = 4 };
+    const size_t mask = tickets->bucket_count - 1;
+    const size_t place =
+        bregman_xxh64(key, offsetof(struct row_key, series), key->repeat) + key->series;
+    __builtin_prefetch(tickets->buckets[(place + AHEAD) & mask]);
+    return &tickets->buckets[place & mask];
 }
 
 void bregman_list_ticket(struct tickets *tickets, struct ticket *ticket) {
@@ -98,7 +103,7 @@ struct forecast *bregman_new_forecast(struct tickets *tickets, size_t experts) {
 void bregman_free_forecast(struct tickets *tickets, struct forecast *forecast) {
     if (!tickets->spare_forecast)
         tickets->spare_forecast = forecast;
-    else if (forecast)
+    else
         free(forecast);
 }
 

@@ -37,9 +37,9 @@ struct combine {
     size_t experts_before;                                      /* this run */
     struct dictionary text_columns;                             /* left out for holding text */
     const char *likely_origin, *likely_horizon, *likely_expert; /* columns left out, or NULL */
-    const char *unmatched;     /* with --long, a name in --experts or --ignore that no model has */
-    struct moment last_origin; /* of the last call's rows */
-    struct combiner ahead;     /* a copy for the summary, which has learned everything */
+    const char *unmatched; /* with --long, a name in --experts or --ignore that no model has */
+    double last_origin[2]; /* of the last call's rows */
+    struct combiner ahead; /* a copy for the summary, which has learned everything */
 };
 
 /* ---- combine.c ---- */
@@ -82,7 +82,7 @@ bregman_status bregman_check_stray_times(bregman_model *model, const bregman_tab
 /* ---- combine_entries.c ---- */
 
 struct entry_row {
-    struct moment origin, time;
+    double origin[2], time[2]; /* seconds, and their fraction; the rest is read again when needed */
     size_t series, table, row;
     size_t name;   /* with --long, the model's number; BREGMAN_NOWHERE if it is left out */
     size_t result; /* its row in the results; with --long, only a key's first row has one */
@@ -98,6 +98,9 @@ struct entries {
 bregman_status bregman_read_entries(bregman_model *model, bregman_combination *combination,
                                     const struct columns *columns, struct entries *entries,
                                     bregman_error *error);
+/* The entry's time or origin in full. All zeros if there are no times. */
+struct moment bregman_moment_of(const struct columns *columns, const struct entry_row *entry,
+                                enum role role);
 
 /* ---- combine_order.c ---- */
 

@@ -6,6 +6,8 @@
 
 #include <strings.h>
 
+enum { MOST_MODELS = 10000 }; /* each row of forecasts has a place for each */
+
 struct reading {
     bregman_model *model;
     struct combine *combine;
@@ -30,11 +32,22 @@ static double number_in(const struct columns *columns, enum role role, size_t ro
     return numbers ? numbers[row] : NAN;
 }
 
-static bregman_status read_time(const struct reading *reading, enum role role,
-                                struct moment *moment) {
+static bregman_status read_time(const struct reading *reading, enum role role, double time[2]) {
     const bregman_column *column = &reading->columns->table->columns[reading->columns->roles[role]];
-    TRY(bregman_time_in(column, reading->row, moment, reading->error));
+    struct moment moment;
+    TRY(bregman_time_in(column, reading->row, &moment, reading->error));
+    time[0] = moment.second;
+    time[1] = moment.fraction;
     return bregman_check_time_kind(reading->combine, column->numbers != NULL, reading->error);
+}
+
+struct moment bregman_moment_of(const struct columns *columns, const struct entry_row *entry,
+                                enum role role) {
+    const size_t place = columns[entry->table].roles[role];
+    struct moment moment = {0};
+    if (place != BREGMAN_NOWHERE)
+        bregman_time_in(&columns[entry->table].table->columns[place], entry->row, &moment, NULL);
+    return moment;
 }
 
 /* A number is written so that 3 and 3.0 are one label.  */
@@ -108,6 +121,11 @@ static bregman_status read_model(struct reading *reading, size_t *name) {
     }
     if (arena->failed)
         return OUT_OF_MEMORY(reading->error);
+    if (reading->combine->combiner.names.count > MOST_MODELS)
+        return FAIL(reading->error, BREGMAN_BAD_DATA,
+                    "there are more than %d models: see that --long names their column first, or "
+                    "choose some with --experts",
+                    MOST_MODELS);
     *name = reading->model_names[place];
     return BREGMAN_OK;
 }
@@ -116,10 +134,10 @@ static bregman_status read_key_and_outcome(struct reading *reading, struct entry
     const struct combiner *combiner = &reading->combine->combiner;
     const size_t *roles = reading->columns->roles;
     if (roles[ROLE_TIME] != BREGMAN_NOWHERE)
-        TRY(at_role(reading, ROLE_TIME, read_time(reading, ROLE_TIME, &entry->time)));
-    entry->origin = entry->time;
+        TRY(at_role(reading, ROLE_TIME, read_time(reading, ROLE_TIME, entry->time)));
+    copy_vector(2, entry->origin, entry->time);
     if (roles[ROLE_ORIGIN] != BREGMAN_NOWHERE)
-        TRY(at_role(reading, ROLE_ORIGIN, read_time(reading, ROLE_ORIGIN, &entry->origin)));
+        TRY(at_role(reading, ROLE_ORIGIN, read_time(reading, ROLE_ORIGIN, entry->origin)));
     TRY(read_series(reading, &entry->series));
     entry->quantile = combiner->plan.mixer.loss.quantile;
     if (roles[ROLE_QUANTILE] != BREGMAN_NOWHERE)
@@ -149,8 +167,7 @@ static bregman_status read_outcomes(struct reading *reading) {
     for (reading->row = 0; reading->row < reading->columns->table->rows; reading->row++) {
         struct entry_row entry = {0};
         TRY(read_key_and_outcome(reading, &entry));
-        const double time[] = {entry.time.second, entry.time.fraction};
-        const double earlier = bregman_known_outcome(combiner, time, entry.series);
+        const double earlier = bregman_known_outcome(combiner, entry.time, entry.series);
         if (isnan(entry.outcome))
             continue;
         if (!isnan(earlier) && earlier != entry.outcome)
@@ -158,7 +175,7 @@ static bregman_status read_outcomes(struct reading *reading) {
                            FAIL(reading->error, BREGMAN_BAD_DATA,
                                 "an earlier row has another outcome for this time and series: keep "
                                 "one, or tell them apart with --series"));
-        if (!bregman_know_outcome(combiner, time, entry.series, entry.outcome))
+        if (!bregman_know_outcome(combiner, entry.time, entry.series, entry.outcome))
             return OUT_OF_MEMORY(reading->error);
     }
     return BREGMAN_OK;

@@ -123,6 +123,12 @@ static void expect_row(const struct playing *playing, size_t index) {
         return;
     const struct entry_row *entry = &playing->entries.rows[index];
     const struct columns *columns = &playing->columns[entry->table];
+    const size_t time = columns->roles[ROLE_TIME];
+    if (time == BREGMAN_NOWHERE)
+        return;
+    const bregman_column *times = &columns->table->columns[time];
+    __builtin_prefetch(times->text ? (const void *)&times->text[entry->row]
+                                   : &times->numbers[entry->row]);
     for (size_t i = 0; i < columns->expert_count; i++)
         __builtin_prefetch(&columns->table->columns[columns->experts[i]].numbers[entry->row]);
 }
@@ -131,10 +137,18 @@ static struct row row_of(const struct playing *playing, size_t first, size_t end
     struct combine *combine = playing->model->state;
     const struct entry_row *entry = &playing->entries.rows[first];
     const struct columns *columns = &playing->columns[entry->table];
-    struct row row = {entry->origin,  entry->time,           entry->series,  entry->quantile,
-                      entry->outcome, columns->expert_count, columns->names, playing->values};
-    const double joined = bregman_known_outcome(
-        &combine->combiner, (double[]){row.time.second, row.time.fraction}, row.series);
+    const struct moment time = bregman_moment_of(playing->columns, entry, ROLE_TIME);
+    struct row row = {combine->roles[ROLE_ORIGIN]
+                          ? bregman_moment_of(playing->columns, entry, ROLE_ORIGIN)
+                          : time,
+                      time,
+                      entry->series,
+                      entry->quantile,
+                      entry->outcome,
+                      columns->expert_count,
+                      columns->names,
+                      playing->values};
+    const double joined = bregman_known_outcome(&combine->combiner, entry->time, row.series);
     combine->combiner.tally.joined += !isnan(joined);
     row.outcome = isnan(row.outcome) ? joined : row.outcome;
     for (size_t i = 0; i < row.count; i++)
@@ -191,14 +205,14 @@ static bregman_status play_origin(struct playing *playing, size_t *next, bregman
         status = play_row(playing, *next, end, error);
         *next = end;
     } while (status == BREGMAN_OK && combine->roles[ROLE_TIME] && *next < entries->count &&
-             compare_moments(&entries->rows[first].origin, &entries->rows[*next].origin) == 0);
+             !is_before(entries->rows[first].origin, entries->rows[*next].origin));
     const bregman_status finished =
         bregman_finish_rows(&combine->combiner, playing->tickets + first, *next - first,
                             status == BREGMAN_OK ? error : NULL);
     for (size_t i = first; playing->forecasts && i < *next; i++)
         if (playing->tickets[i])
             playing->forecasts[entries->rows[i].result] = playing->tickets[i]->published;
-    combine->last_origin = entries->rows[first].origin;
+    copy_vector(2, combine->last_origin, entries->rows[first].origin);
     return status != BREGMAN_OK ? status : finished;
 }
 
@@ -207,7 +221,7 @@ static bregman_status play_all(struct playing *playing, bregman_error *error) {
     const struct entries *entries = &playing->entries;
     const size_t tables = playing->combination->count;
     const bool goes_back =
-        entries->count > 0 && compare_moments(&entries->rows->origin, &combine->last_origin) < 0;
+        entries->count > 0 && is_before(entries->rows->origin, combine->last_origin);
     playing->first_file = combine->combiner.file + goes_back;
     bregman_status status = playing->combination->outcomes
                                 ? bregman_apply_outcomes(&combine->combiner, error)

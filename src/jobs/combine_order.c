@@ -15,8 +15,8 @@ static int by_input(const struct entry_row *a, const struct entry_row *b) {
 }
 
 static int compare_times(const struct entry_row *a, const struct entry_row *b) {
-    const int order = compare_moments(&a->origin, &b->origin);
-    return order != 0 ? order : compare_moments(&a->time, &b->time);
+    const int order = is_before(b->origin, a->origin) - is_before(a->origin, b->origin);
+    return order != 0 ? order : is_before(b->time, a->time) - is_before(a->time, b->time);
 }
 
 static int compare_keys(const struct entry_row *a, const struct entry_row *b) {
@@ -94,14 +94,17 @@ static bregman_status join_long_rows(bregman_model *model, bregman_combination *
 static bregman_status check_rounds(const struct combine *combine, bregman_combination *combination,
                                    const struct columns *columns, const struct entries *entries,
                                    bregman_error *error) {
-    const struct moment *before = combine->combiner.times > 0 ? &combine->combiner.now : NULL;
-    for (const struct entry_row *entry = entries->rows; entry < entries->rows + entries->count;
-         entry++) {
+    struct moment before = combine->combiner.now;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry_row *entry = &entries->rows[i];
+        if (i > 0 && compare_times(entry - 1, entry) == 0)
+            continue;
+        const struct moment time = bregman_moment_of(columns, entry, ROLE_TIME);
         combination->culprit = entry->table;
-        if (before)
+        if (i > 0 || combine->combiner.times > 0)
             TRY(at_cell(error, entry->row, columns[entry->table].roles[ROLE_TIME],
-                        bregman_check_rounds(combine, before, &entry->time, error)));
-        before = &entry->time;
+                        bregman_check_rounds(combine, &before, &time, error)));
+        before = time;
     }
     return BREGMAN_OK;
 }
@@ -121,7 +124,7 @@ static bregman_status check_far_origins(const struct combine *combine,
                                         const struct entries *entries, bregman_error *error) {
     struct date_watch watch = bregman_watch_origins(&combine->combiner);
     for (size_t i = 0; i < entries->count; i++)
-        bregman_watch_date(&watch, entries->rows[i].origin.second, i);
+        bregman_watch_date(&watch, entries->rows[i].origin[0], i);
     const struct entry_row *entry = &entries->rows[watch.first];
     const enum role role = combine->roles[ROLE_ORIGIN] ? ROLE_ORIGIN : ROLE_TIME;
     combination->culprit = entry->table;

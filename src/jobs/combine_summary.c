@@ -261,6 +261,8 @@ static size_t count_pending(const struct tickets *tickets) {
     size_t pending = 0;
     for (const struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
         pending += is_pending(ticket);
+    for (size_t i = 0; i < tickets->ahead.count; i++)
+        pending += is_pending(tickets->ahead.items[i]);
     return pending;
 }
 
@@ -290,8 +292,7 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_number(summary, "mean_loss",
                        tally->scored > 0 ? tally->loss / (double)tally->scored : NAN);
     bregman_add_count(summary, "scored", tally->scored);
-    bregman_add_count(summary, "pending",
-                      count_pending(&combine->ahead.tickets)); /* none is ahead there */
+    bregman_add_count(summary, "pending", count_pending(&combiner->tickets));
     bregman_add_count(summary, "empty", tally->blank);
     bregman_add_count(summary, "repeated", tally->repeated);
     bregman_add_count(summary, "wild", tally->wild);

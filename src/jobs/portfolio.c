@@ -93,20 +93,23 @@ void bregman_note_listed(struct portfolio *portfolio, const double *row) {
         portfolio->listed[i] = row[i] > 0 ? row[i] : NAN;
 }
 
+/* Hindsight needs every round, so after a load it keeps none. */
+bool bregman_reserve_rounds(bregman_model *model, size_t more) {
+    struct portfolio *portfolio = model->state;
+    return portfolio->rounds_before > 0 ||
+           bregman_grow(&model->lasting, &portfolio->past, &portfolio->past_room,
+                        portfolio->rounds + more, 2 * portfolio->assets.count * sizeof(double));
+}
+
 bregman_status bregman_portfolio_round(bregman_model *model, const double *relatives,
                                        bregman_error *error) {
     struct portfolio *portfolio = model->state;
-    const size_t assets = portfolio->assets.count,
-                 round = portfolio->rounds - portfolio->rounds_before;
-    const bool kept = portfolio->rounds_before == 0; /* hindsight needs every round, or none */
-    if (kept && !bregman_grow(&model->lasting, &portfolio->past, &portfolio->past_room, round + 1,
-                              2 * assets * sizeof(double)))
-        return OUT_OF_MEMORY(error);
+    const size_t assets = portfolio->assets.count, round = portfolio->rounds;
     for (size_t i = 0; i < INVESTORS; i++)
         TRY(bregman_investor_play(&portfolio->investors[i], relatives, error));
     for (size_t i = 0; i < assets; i++)
         portfolio->log_growths[i] += isnan(relatives[i]) ? 0 : log(relatives[i]);
-    if (kept) {
+    if (portfolio->rounds_before == 0) {
         copy_vector(assets, portfolio->past + 2 * round * assets,
                     portfolio->investors[OURS].filled);
         for (size_t i = 0; i < assets; i++)
@@ -129,6 +132,8 @@ bregman_status bregman_invest(bregman_model *model, size_t rounds, size_t assets
     if (!numbered || model->passing.failed)
         return OUT_OF_MEMORY(error);
     TRY(bregman_place_assets(model, names ? names : numbered, assets, places, error));
+    if (!bregman_reserve_rounds(model, rounds))
+        return OUT_OF_MEMORY(error);
     for (size_t t = 0; t < rounds; t++) {
         for (size_t i = 0; i < portfolio->assets.count; i++)
             row[i] = NAN;

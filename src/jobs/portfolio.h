@@ -30,10 +30,35 @@ struct portfolio {
     size_t past_room;
 };
 
+struct dated_row {
+    struct moment time;
+    size_t row;
+};
+
+struct sheet {
+    const bregman_table *table;
+    size_t time, count;       /* the column of times, or BREGMAN_NOWHERE; how many are assets */
+    size_t *columns, *places; /* of each asset: in the table, and in the portfolio */
+    const char **names;
+    struct dated_row *order;
+    bool relatives;
+};
+
+static inline double cell(const struct sheet *sheet, size_t row, size_t asset) {
+    const double *numbers = sheet->table->columns[sheet->columns[asset]].numbers;
+    return numbers ? numbers[row] : NAN;
+}
+
+/* Sorts the columns out, checks every cell, and puts the rows in order of time. */
+bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
+                                  struct sheet *sheet, bregman_error *error);
+
 /* Gives the assets their places. `places[i]` is that of names[i]; the first call fixes them. */
 bregman_status bregman_place_assets(bregman_model *model, const char *const *names, size_t count,
                                     size_t *places, bregman_error *error);
-/* `relatives` has a place for each asset. */
+/* False if memory has run out. */
+bool bregman_reserve_rounds(bregman_model *model, size_t more);
+/* Plays a round that has been reserved. `relatives` has a place for each asset. */
 bregman_status bregman_portfolio_round(bregman_model *model, const double *relatives,
                                        bregman_error *error);
 void bregman_note_listed(struct portfolio *portfolio, const double *row);

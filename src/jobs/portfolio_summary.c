@@ -157,10 +157,11 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
                            portfolio->gaps, portfolio->gaps == 1 ? "" : "s",
                            portfolio->assets.written[portfolio->first_with_gap]));
     if (portfolio->repeated > 0)
-        bregman_add_text(warnings, NULL,
-                         bregman_format(&model->passing,
-                                        "%zu row%s no later than one already played, and skipped",
-                                        portfolio->repeated,
-                                        portfolio->repeated == 1 ? " was" : "s were"));
+        bregman_add_text(
+            warnings, NULL,
+            bregman_format(&model->passing,
+                           "%zu row%s no later than one already played, and skipped. If that one "
+                           "had a mistyped date, send the next row without its date",
+                           portfolio->repeated, portfolio->repeated == 1 ? " was" : "s were"));
     return BREGMAN_OK;
 }

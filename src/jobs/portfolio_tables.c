@@ -1,7 +1,6 @@
 /* What a table means to `portfolio`: a column for each asset, and perhaps one of times. */
 #include "base/error.h"
 #include "base/text.h"
-#include "core/certificate.h"
 #include "jobs/far_dates.h"
 #include "jobs/portfolio.h"
 #include "jobs/tables.h"
@@ -9,20 +8,6 @@
 #include <stdlib.h>
 
 enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8 };
-
-struct dated_row {
-    struct moment time;
-    size_t row;
-};
-
-struct sheet {
-    const bregman_table *table;
-    size_t time, count;       /* the column of times, or BREGMAN_NOWHERE; how many are assets */
-    size_t *columns, *places; /* of each asset: in the table, and in the portfolio */
-    const char **names;
-    struct dated_row *order;
-    bool relatives;
-};
 
 static bool is_among(const char *words, const char *folded) {
     const size_t length = strlen(folded);
@@ -131,11 +116,6 @@ static bregman_status sort_columns(bregman_model *model, struct sheet *sheet,
     return refuse_quotes(model, sheet, error);
 }
 
-static double cell(const struct sheet *sheet, size_t row, size_t asset) {
-    const double *numbers = sheet->table->columns[sheet->columns[asset]].numbers;
-    return numbers ? numbers[row] : NAN;
-}
-
 /* Relatives scatter about 1 with no memory; prices wander, even those that are scaled to start
  * at 1. */
 static bool looks_like_relatives(const struct sheet *sheet) {
@@ -231,8 +211,8 @@ static bregman_status check_far_dates(const struct portfolio *portfolio, const s
     return at_cell(error, watch.first, sheet->time, bregman_check_far_dates(&watch, error));
 }
 
-static bregman_status read_sheet(bregman_model *model, const bregman_table *table,
-                                 struct sheet *sheet, bregman_error *error) {
+bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
+                                  struct sheet *sheet, bregman_error *error) {
     struct arena *arena = &model->passing;
     struct names header;
     TRY(bregman_read_header(table, &header, arena, error));
@@ -261,128 +241,5 @@ static bregman_status read_sheet(bregman_model *model, const bregman_table *tabl
 bregman_status bregman_portfolio_guess(bregman_model *model, const bregman_table *sample,
                                        bregman_error *error) {
     struct sheet sheet;
-    return read_sheet(model, sample, &sheet, error);
-}
-
-/* ---- Playing ---- */
-
-struct books {
-    struct table_maker results, trace;
-    double *times, *weights, *wealths, *figures; /* by column */
-    const char **dates;
-    double *cells, *relatives, *spare;
-    size_t rounds;
-};
-
-static bregman_status record_round(bregman_model *model, const struct sheet *sheet, size_t row,
-                                   struct books *books, bregman_error *error) {
-    struct portfolio *portfolio = model->state;
-    struct investor *ours = &portfolio->investors[OURS];
-    const size_t round = books->rounds++, rows = sheet->table->rows;
-    if (books->dates)
-        books->dates[round] = sheet->table->columns[sheet->time].text[row];
-    if (books->times)
-        books->times[round] = sheet->table->columns[sheet->time].numbers[row];
-    for (size_t i = 0; i < ours->assets; i++)
-        books->weights[i * rows + round] = ours->held[i];
-    books->wealths[round] = isfinite(ours->account.wealth) ? ours->account.wealth : NAN;
-    if (!books->figures)
-        return BREGMAN_OK;
-    bregman_guarantee guarantee = {0};
-    TRY(bregman_investor_certify(ours, books->spare, &guarantee, error));
-    withhold_regret(&guarantee, "it needs a pass over every row");
-    bregman_fill_trace_row(books->figures, rows, round, portfolio->rounds, &guarantee);
-    return BREGMAN_OK;
-}
-
-/* A price that comes back, after empty cells or 0, has changed in no round. */
-static void note_gaps(struct portfolio *portfolio, const double *prices) {
-    for (size_t i = 0; i < portfolio->assets.count; i++) {
-        if (!(prices[i] > 0))
-            continue;
-        if (portfolio->last_prices[i] > 0 && isnan(portfolio->listed[i]) && portfolio->gaps++ == 0)
-            portfolio->first_with_gap = i;
-        portfolio->last_prices[i] = prices[i];
-    }
-}
-
-/* An asset is in a round only if it has a price at both ends, and a positive one at the first. */
-static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
-                               const struct dated_row *dated, struct books *books,
-                               bregman_error *error) {
-    struct portfolio *portfolio = model->state;
-    const size_t assets = portfolio->assets.count;
-    const bool timed = sheet->time != BREGMAN_NOWHERE;
-    if (timed && portfolio->has_time && compare_moments(&dated->time, &portfolio->time) <= 0) {
-        portfolio->repeated++;
-        return BREGMAN_OK;
-    }
-    for (size_t i = 0; i < assets; i++)
-        books->cells[i] = NAN;
-    for (size_t i = 0; i < sheet->count; i++)
-        books->cells[sheet->places[i]] = cell(sheet, dated->row, i);
-    if (model->kernels->above(assets, books->cells, 0, -1).second == 0)
-        return BREGMAN_OK; /* the market was closed */
-    for (size_t i = 0; i < assets; i++)
-        books->relatives[i] =
-            sheet->relatives ? books->cells[i] : books->cells[i] / portfolio->listed[i];
-    if (sheet->relatives || portfolio->has_prices) {
-        TRY(bregman_portfolio_round(model, books->relatives, error));
-        TRY(record_round(model, sheet, dated->row, books, error));
-        if (model->course)
-            bregman_portfolio_follow(model, books->dates ? &dated->time : NULL, false);
-    }
-    if (!sheet->relatives)
-        note_gaps(portfolio, books->cells);
-    bregman_note_listed(portfolio, books->cells);
-    portfolio->has_prices = !sheet->relatives;
-    portfolio->has_time = timed;
-    portfolio->time = dated->time;
-    return BREGMAN_OK;
-}
-
-static void open_books(bregman_model *model, const struct sheet *sheet, bool traces,
-                       struct books *books) {
-    const struct names *assets = &((struct portfolio *)model->state)->assets;
-    struct arena *arena = &model->passing;
-    const size_t rows = sheet->table->rows;
-    *books = (struct books){
-        bregman_start_table(arena, rows, assets->count + 2),
-        bregman_start_table(arena, rows, TRACE_COLUMNS), .cells = new_vector(arena, assets->count),
-        .relatives = new_vector(arena, assets->count), .spare = new_vector(arena, assets->count)};
-    if (sheet->time != BREGMAN_NOWHERE) {
-        const bregman_column *column = &sheet->table->columns[sheet->time];
-        books->times = column->numbers ? new_vector(arena, rows) : NULL;
-        books->dates = column->numbers ? NULL : bregman_allocate(arena, rows, sizeof(char *));
-        bregman_add_column(&books->results, (bregman_column){column->name ? column->name : "time",
-                                                             books->times, books->dates});
-    }
-    books->weights = bregman_add_columns(&books->results, "", assets->written, assets->count);
-    books->wealths = bregman_add_columns(&books->results, "", &(const char *){"wealth"}, 1);
-    books->figures = traces ? bregman_add_trace_columns(&books->trace) : NULL;
-}
-
-bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table *table,
-                                      bregman_table *results, bregman_table *trace,
-                                      bregman_error *error) {
-    struct sheet sheet;
-    struct books books;
-    TRY(read_sheet(model, table, &sheet, error));
-    open_books(model, &sheet, trace != NULL, &books);
-    if (model->passing.failed)
-        return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < table->rows; i++) {
-        if (i % 1024 == 1023)
-            TRY(bregman_report_progress(model, i, table->rows, error));
-        TRY(at_row(error, sheet.order[i].row,
-                   play_row(model, &sheet, &sheet.order[i], &books, error)));
-    }
-    if (model->course && books.rounds > 0)
-        bregman_portfolio_follow(
-            model, books.dates ? &((struct portfolio *)model->state)->time : NULL, true);
-    if (results)
-        *results = made_table(&books.results, books.rounds);
-    if (trace)
-        *trace = made_table(&books.trace, books.rounds);
-    return BREGMAN_OK;
+    return bregman_read_sheet(model, sample, &sheet, error);
 }

@@ -1,0 +1,129 @@
+/* Plays the rows of a sheet, and makes the tables of results. */
+#include "base/error.h"
+#include "core/certificate.h"
+#include "jobs/portfolio.h"
+#include "jobs/tables.h"
+
+struct books {
+    struct table_maker results, trace;
+    double *times, *weights, *wealths, *figures; /* by column */
+    const char **dates;
+    double *cells, *relatives, *spare;
+    size_t rounds;
+};
+
+static bregman_status record_round(bregman_model *model, const struct sheet *sheet, size_t row,
+                                   struct books *books, bregman_error *error) {
+    struct portfolio *portfolio = model->state;
+    struct investor *ours = &portfolio->investors[OURS];
+    const size_t round = books->rounds++, rows = sheet->table->rows;
+    if (books->dates)
+        books->dates[round] = sheet->table->columns[sheet->time].text[row];
+    if (books->times)
+        books->times[round] = sheet->table->columns[sheet->time].numbers[row];
+    for (size_t i = 0; books->weights && i < ours->assets; i++)
+        books->weights[i * rows + round] = ours->held[i];
+    if (books->wealths)
+        books->wealths[round] = isfinite(ours->account.wealth) ? ours->account.wealth : NAN;
+    if (!books->figures)
+        return BREGMAN_OK;
+    bregman_guarantee guarantee = {0};
+    TRY(bregman_investor_certify(ours, books->spare, &guarantee, error));
+    withhold_regret(&guarantee, "it needs a pass over every row");
+    bregman_fill_trace_row(books->figures, rows, round, portfolio->rounds, &guarantee);
+    return BREGMAN_OK;
+}
+
+/* A price that comes back, after empty cells or 0, has changed in no round. */
+static void note_gaps(struct portfolio *portfolio, const double *prices) {
+    for (size_t i = 0; i < portfolio->assets.count; i++) {
+        if (!(prices[i] > 0))
+            continue;
+        if (portfolio->last_prices[i] > 0 && isnan(portfolio->listed[i]) && portfolio->gaps++ == 0)
+            portfolio->first_with_gap = i;
+        portfolio->last_prices[i] = prices[i];
+    }
+}
+
+/* An asset is in a round only if it has a price at both ends, and a positive one at the first. */
+static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
+                               const struct dated_row *dated, struct books *books,
+                               bregman_error *error) {
+    struct portfolio *portfolio = model->state;
+    const size_t assets = portfolio->assets.count;
+    const bool timed = sheet->time != BREGMAN_NOWHERE;
+    if (timed && portfolio->has_time && compare_moments(&dated->time, &portfolio->time) <= 0) {
+        portfolio->repeated++;
+        return BREGMAN_OK;
+    }
+    for (size_t i = 0; i < assets; i++)
+        books->cells[i] = NAN;
+    for (size_t i = 0; i < sheet->count; i++)
+        books->cells[sheet->places[i]] = cell(sheet, dated->row, i);
+    if (model->kernels->above(assets, books->cells, 0, -1).second == 0)
+        return BREGMAN_OK; /* the market was closed */
+    for (size_t i = 0; i < assets; i++)
+        books->relatives[i] =
+            sheet->relatives ? books->cells[i] : books->cells[i] / portfolio->listed[i];
+    if (sheet->relatives || portfolio->has_prices) {
+        TRY(bregman_portfolio_round(model, books->relatives, error));
+        TRY(record_round(model, sheet, dated->row, books, error));
+        if (model->course)
+            bregman_portfolio_follow(model, books->dates ? &dated->time : NULL, false);
+    }
+    if (!sheet->relatives)
+        note_gaps(portfolio, books->cells);
+    bregman_note_listed(portfolio, books->cells);
+    portfolio->has_prices = !sheet->relatives;
+    portfolio->has_time = timed;
+    portfolio->time = dated->time;
+    return BREGMAN_OK;
+}
+
+static void open_books(bregman_model *model, const struct sheet *sheet, bool results, bool traces,
+                       struct books *books) {
+    const struct names *assets = &((struct portfolio *)model->state)->assets;
+    struct arena *arena = &model->passing;
+    const size_t rows = sheet->table->rows;
+    *books = (struct books){
+        bregman_start_table(arena, rows, assets->count + 2),
+        bregman_start_table(arena, rows, TRACE_COLUMNS), .cells = new_vector(arena, assets->count),
+        .relatives = new_vector(arena, assets->count), .spare = new_vector(arena, assets->count)};
+    if (sheet->time != BREGMAN_NOWHERE) {
+        const bregman_column *column = &sheet->table->columns[sheet->time];
+        books->times = column->numbers ? new_vector(arena, rows) : NULL;
+        books->dates = column->numbers ? NULL : bregman_allocate(arena, rows, sizeof(char *));
+        bregman_add_column(&books->results, (bregman_column){column->name ? column->name : "time",
+                                                             books->times, books->dates});
+    }
+    if (results) {
+        books->weights = bregman_add_columns(&books->results, "", assets->written, assets->count);
+        books->wealths = bregman_add_columns(&books->results, "", &(const char *){"wealth"}, 1);
+    }
+    books->figures = traces ? bregman_add_trace_columns(&books->trace) : NULL;
+}
+
+bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table *table,
+                                      bregman_table *results, bregman_table *trace,
+                                      bregman_error *error) {
+    struct sheet sheet;
+    struct books books;
+    TRY(bregman_read_sheet(model, table, &sheet, error));
+    open_books(model, &sheet, results != NULL, trace != NULL, &books);
+    if (model->passing.failed || !bregman_reserve_rounds(model, table->rows))
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < table->rows; i++) {
+        if (i % 1024 == 1023)
+            TRY(bregman_report_progress(model, i, table->rows, error));
+        TRY(at_row(error, sheet.order[i].row,
+                   play_row(model, &sheet, &sheet.order[i], &books, error)));
+    }
+    if (model->course && books.rounds > 0)
+        bregman_portfolio_follow(
+            model, books.dates ? &((struct portfolio *)model->state)->time : NULL, true);
+    if (results)
+        *results = made_table(&books.results, books.rounds);
+    if (trace)
+        *trace = made_table(&books.trace, books.rounds);
+    return BREGMAN_OK;
+}
