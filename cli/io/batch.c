@@ -93,6 +93,14 @@ char *batch_allocate_text(struct batch *batch, size_t size) {
     return text;
 }
 
+const char *batch_copy_text(struct batch *batch, span text) {
+    char *copy = batch_allocate_text(batch, text.length + 1);
+    if (!copy)
+        return NULL;
+    copy[text.length] = '\0';
+    return memcpy(copy, text.text, text.length);
+}
+
 bool batch_set_type(struct batch *batch, struct column *column, column_type type) {
     column->type = type;
     if (type == COLUMN_OPEN || type == COLUMN_NUMBERS)

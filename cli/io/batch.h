@@ -2,6 +2,8 @@
 #ifndef BREGMAN_CLI_IO_BATCH_H
 #define BREGMAN_CLI_IO_BATCH_H
 
+#include "span.h"
+
 #include <bregman/bregman.h>
 
 typedef enum {
@@ -19,6 +21,7 @@ struct column {
     double *numbers;
     const char **text;
     const char *unit; /* that every number has, or NULL */
+    bool plain;       /* it has had a number, without a unit and not as a label */
     char *name;       /* NULL without a header */
 };
 
@@ -41,6 +44,9 @@ bool batch_reserve(struct batch *batch, size_t rows);
 
 /* Room for a string, which stays in place until the batch is cleared. */
 char *batch_allocate_text(struct batch *batch, size_t size);
+
+/* The same, filled with a copy. */
+const char *batch_copy_text(struct batch *batch, span text);
 
 /* Types a column that is open or holds numbers. If it turns to text, so do the rows so far. */
 bool batch_set_type(struct batch *batch, struct column *column, column_type type);

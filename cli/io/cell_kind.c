@@ -4,11 +4,11 @@
 #include "date_spelling.h"
 #include "number_spelling.h"
 
-bool cell_is_missing(span cell) {
+bool cell_marks_missing(span cell) {
     /* Then #N/A in other languages, and what databases, pandas and printf write. */
     static const char *const markers[] = {"NA",   "N/A",  "NaN",  "null", "#N/A", "#NV",  "#N/D",
                                           "#N/B", "#I/T", "#Н/Д", "\\N",  "<NA>", "-nan", NULL};
-    return cell.length == 0 || (cell.length < sizeof "#Н/Д" && span_is_any_of(cell, markers));
+    return span_is_any_of(cell, markers);
 }
 
 bool cell_is_time(span cell, const char *date_format) {

@@ -12,7 +12,18 @@ typedef enum {
     CELL_TEXT
 } cell_kind;
 
-bool cell_is_missing(span cell);
+bool cell_marks_missing(span cell);
+
+/* Every cell of text is asked, and its first letter answers for most. */
+static inline bool cell_is_missing(span cell) {
+    if (cell.length == 0)
+        return true;
+    const char first = cell.text[0];
+    return (first == 'N' || first == 'n' || first == '#' || first == '\\' || first == '<' ||
+            first == '-') &&
+           cell_marks_missing(cell);
+}
+
 bool cell_is_time(span cell, const char *date_format);
 cell_kind cell_kind_of(span cell, const char *date_format);
 

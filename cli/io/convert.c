@@ -29,19 +29,18 @@ static bool refuse(const conversion *cell, const char *cause) {
     return complain_at(cell->failure, where, "\"%s\" %s", excerpt_of(text_of(cell)).text, cause);
 }
 
-static char *allocate_text(const conversion *cell, size_t length) {
-    char *text = batch_allocate_text(cell->batch, length + 1);
-    cell->column->text[cell->batch->rows] = text;
-    if (!text)
-        out_of_memory(cell->failure);
-    return text;
+static bool store_copy(const conversion *cell, span text) {
+    return (cell->column->text[cell->batch->rows] = batch_copy_text(cell->batch, text)) ||
+           out_of_memory(cell->failure);
 }
 
 static bool store_text(const conversion *cell) {
-    char *text = allocate_text(cell, text_of(cell).length);
-    if (text)
-        csv_copy(&cell->source->row, cell->index, text);
-    return text != NULL;
+    char *text = batch_allocate_text(cell->batch, text_of(cell).length + 1);
+    if (!text)
+        return out_of_memory(cell->failure);
+    csv_copy(&cell->source->row, cell->index, text);
+    cell->column->text[cell->batch->rows] = text;
+    return true;
 }
 
 /* ---- Numbers ---- */
@@ -92,6 +91,7 @@ static bool has_mark(span text) {
 static bool store_number(const conversion *cell) {
     const struct dialect *dialect = &cell->source->dialect;
     const char *unit = cell->column->unit;
+    cell->column->plain = !unit;
     amount dressed;
     if (unit && !(amount_read(text_of(cell), &dressed) && dressed.unit == unit))
         return refuse_unit(cell);
@@ -167,11 +167,7 @@ static bool store_time(const conversion *cell) {
     iso_time time;
     if (!date_read(text_of(cell), dialect->date_format, dialect->date_order, &time))
         return cell->column->use == BREGMAN_USE_TIME ? refuse_time(cell) : store_text(cell);
-    const size_t length = strlen(time.text);
-    char *text = allocate_text(cell, length);
-    if (text)
-        memcpy(text, time.text, length + 1);
-    return text != NULL;
+    return store_copy(cell, span_of(time.text));
 }
 
 /* ---- Rows ---- */
@@ -193,9 +189,13 @@ static bool store_value(const conversion *cell) {
 static bool read_short_number(span text, bool may_have_point, double *value) {
     static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
                                   1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    if (text.length == 0 || text.length > 15)
+    if (text.length == 1 && text.text[0] >= '0' && text.text[0] <= '9') {
+        *value = text.text[0] - '0';
+        return true;
+    }
+    if (text.length < 2 || text.length > 15)
         return false;
-    const bool negative = text.text[0] == '-' && text.length > 1;
+    const bool negative = text.text[0] == '-';
     size_t decimals = 0;
     int64_t digits = 0;
     for (size_t i = negative; i < text.length; i++) {
@@ -212,37 +212,44 @@ static bool read_short_number(span text, bool may_have_point, double *value) {
     return true;
 }
 
-/* Nearly every cell of a large file is a plain number, which needs none of the care above. */
-static bool store_plain_number(const struct column *column, size_t row, span text, char decimal) {
-    if (column->type != COLUMN_NUMBERS || column->use == BREGMAN_USE_LABEL || column->unit)
-        return false;
-    return read_short_number(text, decimal == '.', &column->numbers[row]) ||
-           ((decimal == '.' || (!decimal && !span_has(text, '.'))) &&
-            plain_number_read(text.text, text.length, &column->numbers[row]));
+static bool read_plain_number(span text, char decimal, double *value) {
+    return read_short_number(text, decimal == '.', value) ||
+           (text.length > 0 && (decimal == '.' || (!decimal && !span_has(text, '.'))) &&
+            plain_number_read(text.text, text.length, value));
+}
+
+/* Nearly every cell of a large file is a plain number, plain text or empty, and needs none of the
+ * care above. Returns the index of the first that does, from `index` on. */
+static size_t store_plain_cells(const row_source *source, struct batch *batch, size_t index,
+                                size_t *missing) {
+    const csv_row row = source->row;
+    const char decimal = source->dialect.decimal;
+    const size_t width = batch->width, at = batch->rows;
+    for (const struct column *column = batch->columns + index; index < width; index++, column++) {
+        const span text = csv_text(&row, index);
+        if (column->plain && read_plain_number(text, decimal, &column->numbers[at]))
+            continue;
+        if (column->type == COLUMN_UNUSED ||
+            (column->use == BREGMAN_USE_TEXT ? text.length == 0 : cell_is_missing(text))) {
+            *missing += column->type != COLUMN_UNUSED;
+            if (column->text)
+                column->text[at] = NULL;
+            else
+                column->numbers[at] = NAN;
+        } else if (column->type != COLUMN_TEXT || row.cells[index].escaped ||
+                   !(column->text[at] = batch_copy_text(batch, text))) {
+            break;
+        }
+    }
+    return index;
 }
 
 bool convert_row(row_source *source, struct batch *batch, size_t *missing, problem *failure) {
-    const size_t row = batch->rows;
-    if (!batch_reserve(batch, row + 1))
+    if (!batch_reserve(batch, batch->rows + 1))
         return out_of_memory(failure);
-    for (size_t i = 0; i < batch->width; i++) {
-        struct column *column = &batch->columns[i];
-        const span text = csv_text(&source->row, i);
-        if (store_plain_number(column, row, text, source->dialect.decimal))
-            continue;
-        const bool absent =
-            column->use == BREGMAN_USE_TEXT ? text.length == 0 : cell_is_missing(text);
-        if (column->type != COLUMN_UNUSED && !absent) {
-            if (!store_value(&(conversion){source, batch, i, column, failure}))
-                return false;
-            continue;
-        }
-        *missing += column->type != COLUMN_UNUSED;
-        if (column->text)
-            column->text[row] = NULL;
-        else
-            column->numbers[row] = NAN;
-    }
+    for (size_t i = 0; (i = store_plain_cells(source, batch, i, missing)) < batch->width; i++)
+        if (!store_value(&(conversion){source, batch, i, &batch->columns[i], failure}))
+            return false;
     batch->lines[batch->rows++] = source->row.line;
     return true;
 }

@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { STRETCH = 64 }; /* bytes that are searched at once */
+_Static_assert((int)STRETCH <= (int)LINE_PADDING, "a stretch may begin at the end of a line");
+
 typedef struct {
     line_reader *lines;
     char separator;
@@ -50,7 +57,8 @@ static bool make_room(splitter *split) {
                            "has one row on each line",
                            MOST_COLUMNS);
     }
-    const size_t capacity = row->count < MOST_COLUMNS / 4 ? 2 * row->count + 16 : MOST_COLUMNS;
+    const size_t capacity =
+        STRETCH + (row->count < MOST_COLUMNS / 4 ? 2 * row->count + 16 : MOST_COLUMNS);
     csv_cell *cells = realloc(row->cells, capacity * sizeof *cells);
     if (!cells)
         return out_of_memory(split->failure);
@@ -63,15 +71,20 @@ static bool is_visible_ascii(char letter) {
     return (unsigned char)letter > ' ' && (unsigned char)letter < 0x80;
 }
 
-static inline void add_cell(csv_row *row, size_t start, size_t end, bool quoted) {
-    span cell = {row->text.text + start, end - start};
-    if (cell.length > 0 &&
-        !(is_visible_ascii(cell.text[0]) && is_visible_ascii(cell.text[cell.length - 1])))
-        cell = span_trim(cell);
-    row->cells[row->count++] =
-        (csv_cell){(uint32_t)(cell.text - row->text.text), (uint32_t)cell.length, quoted};
-    if (cell.length > 0)
-        row->extent = row->count;
+static inline void trim_cell(const csv_row *row, csv_cell *cell) {
+    const span text = {row->text.text + cell->start, cell->length};
+    if (text.length == 0 ||
+        (is_visible_ascii(text.text[0]) && is_visible_ascii(text.text[text.length - 1])))
+        return;
+    const span trimmed = span_trim(text);
+    cell->start = (uint32_t)(trimmed.text - row->text.text);
+    cell->length = (uint32_t)trimmed.length;
+}
+
+static void add_cell(csv_row *row, size_t start, size_t end, bool quoted) {
+    const bool escaped = quoted && memchr(row->text.text + start, '"', end - start);
+    row->cells[row->count] = (csv_cell){(uint32_t)start, (uint32_t)(end - start), quoted, escaped};
+    trim_cell(row, &row->cells[row->count++]);
 }
 
 static bool join_next_line(splitter *split, size_t opening_line) {
@@ -117,7 +130,7 @@ static bool split_row(splitter *split) {
     csv_row *row = split->row;
     span rest = row->text;
     for (;; split->at++) {
-        if (row->count == row->capacity && !make_room(split))
+        if (row->count + STRETCH >= row->capacity && !make_room(split))
             return false;
         /* Two tabs enclose an empty cell, but a run of spaces is one separator. */
         skip_blanks(split, split->separator == '\t' ? '\t' : '\0');
@@ -136,48 +149,82 @@ static bool split_row(splitter *split) {
     }
 }
 
-enum { STRETCH = 64 };
+/* Bit i speaks of byte i of a stretch. */
+typedef struct {
+    uint64_t separators, quotes, others; /* others might have to be trimmed */
+} marks;
 
-/* Bit i is set if byte i of the stretch is that letter. */
-static uint64_t places_of(char letter, const char stretch[STRETCH]) {
-    const uint64_t ones = 0x0101010101010101, low = 0x7F * ones;
-    uint64_t places = 0;
-    for (size_t i = 0; i < STRETCH; i += sizeof places) {
-        uint64_t word = 0;
-        memcpy(&word, stretch + i, sizeof word);
-        word ^= ones * (unsigned char)letter;
-        const uint64_t found = ~(((word & low) + low) | word | low) >> 7;
-        places |= found * 0x0102040810204080 >> 56 << i;
+static marks marks_of(const char stretch[STRETCH], char separator) {
+    marks found = {0};
+#ifdef __SSE2__
+    typedef signed char letters __attribute__((vector_size(16)));
+    for (size_t i = 0; i < STRETCH; i += sizeof(letters)) {
+        letters next;
+        memcpy(&next, stretch + i, sizeof next);
+        found.separators |= (uint64_t)_mm_movemask_epi8((__m128i)(next == (signed char)separator))
+                            << i;
+        found.quotes |= (uint64_t)_mm_movemask_epi8((__m128i)(next == '"')) << i;
+        found.others |= (uint64_t)_mm_movemask_epi8((__m128i)(next <= ' ')) << i;
     }
-    return places;
+#else
+    for (size_t i = 0; i < STRETCH; i++) {
+        found.separators |= (uint64_t)(stretch[i] == separator) << i;
+        found.quotes |= (uint64_t)(stretch[i] == '"') << i;
+        found.others |= (uint64_t)((signed char)stretch[i] <= ' ') << i;
+    }
+#endif
+    found.others &= ~found.separators;
+    return found;
 }
 
-/* Without quotes every separator ends a cell, so no cell's search need wait for the one before. */
-static bool split_unquoted_row(splitter *split) {
-    csv_row *row = split->row;
-    const span text = row->text;
-    size_t start = 0;
-    for (size_t at = 0; at <= text.length; at += STRETCH) {
-        char last[STRETCH] = {0};
-        const char *stretch = text.text + at;
-        if (text.length - at < STRETCH) {
-            stretch = memcpy(last, stretch, text.length - at);
-            last[text.length - at] = split->separator;
+/* Whether each of the row's quotes is the first or the last letter of a cell that has both. */
+static bool unquote_cells(csv_row *row, size_t quotes) {
+    for (csv_cell *cell = row->cells; quotes > 0 && cell < row->cells + row->count; cell++) {
+        const char *text = row->text.text + cell->start;
+        if (cell->length > 1 && text[0] == '"' && text[cell->length - 1] == '"') {
+            *cell = (csv_cell){cell->start + 1, cell->length - 2, true, false};
+            quotes -= 2;
         }
-        for (uint64_t ends = places_of(split->separator, stretch); ends; ends &= ends - 1) {
+    }
+    return quotes == 0;
+}
+
+/* In most rows every separator ends a cell, so no cell's search need wait for the one before.
+ * False if the row needs the care of split_row, which also makes room for the cells. */
+static bool split_quickly(csv_row *row, char separator) {
+    const span text = row->text;
+    if (separator == ' ' || row->capacity == 0)
+        return false;
+    csv_cell *cell = row->cells;
+    uint64_t others = 0;
+    size_t start = 0, quotes = 0;
+    for (size_t at = 0; at <= text.length; at += STRETCH) {
+        marks found = marks_of(text.text + at, separator);
+        if (text.length - at < STRETCH) {
+            const uint64_t end = (uint64_t)1 << (text.length - at);
+            found = (marks){(found.separators & (end - 1)) | end, found.quotes & (end - 1),
+                            found.others & (end - 1)};
+        }
+        others |= found.others;
+        quotes += found.quotes ? (size_t)__builtin_popcountll(found.quotes) : 0;
+        if (row->capacity - (size_t)(cell - row->cells) < STRETCH)
+            return false;
+        for (uint64_t ends = found.separators; ends; ends &= ends - 1) {
             const size_t end = at + (size_t)__builtin_ctzll(ends);
-            if (row->count == row->capacity && !make_room(split))
-                return false;
-            add_cell(row, start, end, false);
+            *cell++ = (csv_cell){(uint32_t)start, (uint32_t)(end - start), false, false};
             start = end + 1;
         }
     }
+    if (cell - row->cells > MOST_COLUMNS)
+        return false;
+    row->count = (size_t)(cell - row->cells);
+    if (quotes > 0 && !unquote_cells(row, quotes)) {
+        row->count = 0;
+        return false;
+    }
+    for (size_t i = 0; others && i < row->count; i++)
+        trim_cell(row, &row->cells[i]);
     return true;
-}
-
-static bool is_unquoted(const splitter *split) {
-    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && split->separator != ' ' &&
-           find(split, '"') == split->row->text.length;
 }
 
 /* Such as ----+----, which the shells of databases draw below the header. */
@@ -204,10 +251,12 @@ read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_r
         if (status != READ_OK)
             return status;
         row->line = lines_number(lines);
-        row->count = row->extent = 0;
+        row->count = 0;
         splitter split = {lines, separator, last_line, row, 0, failure};
-        if (!(is_unquoted(&split) ? split_unquoted_row(&split) : split_row(&split)))
+        if (!split_quickly(row, separator) && !split_row(&split))
             return READ_FAILED;
+        for (row->extent = row->count; row->extent > 0 && row->cells[row->extent - 1].length == 0;)
+            row->extent--;
         if (row->extent > 0 && !is_ruled_line(row->text, separator))
             return READ_OK;
         if (!lines_check_gap(lines, start, failure))
@@ -221,10 +270,7 @@ void csv_free(csv_row *row) {
 
 void csv_copy(const csv_row *row, size_t index, char *copy) {
     const span cell = csv_text(row, index);
-    const bool quoted = row->cells[index].quoted;
-    for (size_t i = 0; i < cell.length; i++) {
+    for (size_t i = 0; i < cell.length; i += 1 + (row->cells[index].escaped && cell.text[i] == '"'))
         *copy++ = cell.text[i];
-        i += quoted && cell.text[i] == '"';
-    }
     *copy = '\0';
 }

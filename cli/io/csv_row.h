@@ -12,7 +12,7 @@ enum { MOST_COLUMNS = 100000 };
 /* Offsets, not pointers: the text moves when a quoted cell runs on to another line. */
 typedef struct {
     uint32_t start, length;
-    bool quoted;
+    bool quoted, escaped; /* escaped: it holds doubled quotes */
 } csv_cell;
 
 /* Start it zeroed, and use it for row after row. */

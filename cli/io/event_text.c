@@ -44,12 +44,7 @@ bool events_span_lines(const bregman_example *examples, size_t count) {
 }
 
 static const char *keep(struct event_builder *builder, span text) {
-    char *copy = batch_allocate_text(&builder->texts, text.length + 1);
-    if (copy) {
-        memcpy(copy, text.text, text.length);
-        copy[text.length] = '\0';
-    }
-    return copy;
+    return batch_copy_text(&builder->texts, text);
 }
 
 /* The keys are dropped, so that a namespace matches whatever its case, as it does in other input.

@@ -81,7 +81,7 @@ static bool refill(line_reader *reader, problem *failure) {
     if (keep > reader->first)
         memmove(reader->buffer, text_at(reader, keep), kept + 1);
     reader->first = keep;
-    if (kept + CHUNK_SIZE >= reader->capacity) {
+    if (kept + CHUNK_SIZE + LINE_PADDING > reader->capacity) {
         char *larger = realloc(reader->buffer, 2 * reader->capacity);
         if (!larger)
             return out_of_memory(failure);

@@ -7,6 +7,8 @@
 
 enum { MEBIBYTE = 1024 * 1024, LONGEST_LINE = 16 * MEBIBYTE };
 
+enum { LINE_PADDING = 64 }; /* bytes after a line that may be loaded, whatever they hold */
+
 typedef enum { READ_FAILED, READ_END, READ_OK } read_status;
 
 typedef struct line_reader line_reader;

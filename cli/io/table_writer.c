@@ -15,55 +15,72 @@ static bool could_be_formula(const char *text) {
     return !plain_number_read(number, strlen(number), &ignored);
 }
 
-/* Semicolons and tabs are quoted too, as some spreadsheets split at them unasked. */
-static void write_text(FILE *stream, const char *text) {
-    const bool quoted = strpbrk(text, ",;\t\"\r\n") != NULL;
-    if (quoted)
-        putc_unlocked('"', stream);
-    if (could_be_formula(text))
-        putc_unlocked('\'', stream);
-    for (; *text; text++) {
-        if (*text == '"')
-            putc_unlocked('"', stream);
-        putc_unlocked(*text, stream);
-    }
-    if (quoted)
-        putc_unlocked('"', stream);
+/* Gathers cells, as a call of fwrite for each would cost half as much as its digits. */
+typedef struct {
+    FILE *stream;
+    size_t used;
+    char bytes[32 * 1024];
+} sheet;
+
+static void pass_on(sheet *out) {
+    fwrite(out->bytes, 1, out->used, out->stream);
+    out->used = 0;
 }
 
-/* Returns whether the cell holds anything. */
-static bool write_cell(FILE *stream, const bregman_column *column, size_t row) {
-    if (column->text) {
-        const char *text = column->text[row] ? column->text[row] : "";
-        write_text(stream, text);
-        return *text != '\0';
+static char *room_for(sheet *out, size_t size) {
+    if (out->used + size > sizeof out->bytes)
+        pass_on(out);
+    return out->bytes + out->used;
+}
+
+static void put(sheet *out, char letter) {
+    *room_for(out, 1) = letter;
+    out->used++;
+}
+
+/* Semicolons and tabs are quoted too, as some spreadsheets split at them unasked. */
+static void put_text(sheet *out, const char *text, bool alone) {
+    /* Most readers would skip an empty line. */
+    const bool quoted = *text ? strpbrk(text, ",;\t\"\r\n") != NULL : alone;
+    if (quoted)
+        put(out, '"');
+    if (could_be_formula(text))
+        put(out, '\'');
+    for (; *text; text++) {
+        if (*text == '"')
+            put(out, '"');
+        put(out, *text);
     }
-    if (isnan(column->numbers[row]))
-        return false;
-    char digits[PLAIN_NUMBER_SIZE];
-    fwrite(digits, 1, plain_number_write(column->numbers[row], digits), stream);
-    return true;
+    if (quoted)
+        put(out, '"');
+}
+
+static void put_cell(sheet *out, const bregman_column *column, size_t row, bool alone) {
+    if (column->text || isnan(column->numbers[row])) {
+        put_text(out, column->text && column->text[row] ? column->text[row] : "", alone);
+        return;
+    }
+    char *digits = room_for(out, PLAIN_NUMBER_SIZE);
+    out->used += plain_number_write(column->numbers[row], digits);
 }
 
 void table_write_header(FILE *stream, const bregman_table *table) {
-    if (table->width == 0 || !table->columns[0].name)
-        return;
-    flockfile(stream);
-    for (size_t i = 0; i < table->width; i++) {
-        write_text(stream, table->columns[i].name);
-        putc_unlocked(i + 1 < table->width ? ',' : '\n', stream);
+    sheet out = {.stream = stream};
+    for (size_t i = 0; i < table->width && table->columns[0].name; i++) {
+        put_text(&out, table->columns[i].name, table->width == 1);
+        put(&out, i + 1 < table->width ? ',' : '\n');
     }
-    funlockfile(stream);
+    pass_on(&out);
 }
 
 void table_write_rows(FILE *stream, const bregman_table *table) {
-    flockfile(stream);
-    for (size_t row = 0; row < table->rows; row++) {
+    sheet out; /* not zeroed, as a table may be one short row */
+    out.stream = stream;
+    out.used = 0;
+    for (size_t row = 0; row < table->rows; row++)
         for (size_t i = 0; i < table->width; i++) {
-            if (!write_cell(stream, &table->columns[i], row) && table->width == 1)
-                fputs("\"\"", stream); /* most readers would skip an empty line */
-            putc_unlocked(i + 1 < table->width ? ',' : '\n', stream);
+            put_cell(&out, &table->columns[i], row, table->width == 1);
+            put(&out, i + 1 < table->width ? ',' : '\n');
         }
-    }
-    funlockfile(stream);
+    pass_on(&out);
 }
