@@ -1,21 +1,55 @@
 /* Linked into a copy of the command. It counts the calls that can fail for want of memory or of a
- * disk, makes the one numbered FAILING_CALL fail, and names it on standard error. */
+ * disk, makes the one numbered FAILING_CALL fail, and names it on standard error.
+ *
+ * A place is a whole chain of callers, and only its first two calls count: one that finds nothing
+ * to clean up, and one that comes in the middle of a loop. */
 #include <errno.h>
+#include <execinfo.h>
 #include <jansson.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { DEEPEST = 64, MOST_PLACES = 4096, CALLS_PER_PLACE = 2 };
+
+static uint64_t this_place(void) {
+    void *callers[DEEPEST];
+    uint64_t hash = 0;
+    for (int depth = backtrace(callers, DEEPEST); depth-- > 0;)
+        hash = (hash ^ hash >> 32 ^ (uintptr_t)callers[depth]) * 0x9E3779B97F4A7C15;
+    return hash;
+}
+
+/* From 1, or 0 if the call does not count. */
+static long number_this_call(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct {
+        uint64_t place;
+        long calls;
+    } seen[MOST_PLACES];
+    static long counted;
+    const uint64_t place = this_place();
+    pthread_mutex_lock(&lock);
+    size_t i = 0;
+    while (seen[i].calls > 0 && seen[i].place != place)
+        if (++i == MOST_PLACES)
+            abort();
+    seen[i].place = place;
+    const long number = ++seen[i].calls <= CALLS_PER_PLACE ? ++counted : 0;
+    pthread_mutex_unlock(&lock);
+    return number;
+}
+
 static bool fails_now(const char *name, int cause) {
-    static atomic_long calls;
     const char *failing = getenv("FAILING_CALL");
-    if (!failing || ++calls != strtol(failing, NULL, 10))
-        return false;
-    fprintf(stderr, "failing: %s\n", name);
-    errno = cause;
-    return true;
+    const int earlier_cause = errno;
+    const bool fails = failing && number_this_call() == strtol(failing, NULL, 10);
+    if (fails)
+        fprintf(stderr, "failing: %s\n", name);
+    errno = fails ? cause : earlier_cause;
+    return fails;
 }
 
 /* The linker's --wrap chooses these names. */
