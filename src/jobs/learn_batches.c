@@ -158,8 +158,6 @@ static bregman_status play_rounds(bregman_model *model, bregman_action action,
     for (size_t row = 0; row < count; *done = ++row) {
         struct outcome outcome;
         const size_t rounds = learn->learner.rounds;
-        if (row + 1 < count)
-            expect_example(&learn->learner.store, &examples[row + 1]);
         if (row % PROGRESS_ROWS == PROGRESS_ROWS - 1)
             TRY(at_row(error, row, bregman_report_progress(model, row, count, error)));
         TRY(at_row(error, row,

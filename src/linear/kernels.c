@@ -1,315 +1,233 @@
-/* The default rule's work on each feature; mix.c has the mathematics and the symbols. A register
- * holds one field of several features, so that they share each square root and division. Raw
- * values and counts are doubles. Once scaled they are floats, in pairs: the lanes' number first,
- * and the guard's second. */
+/* A round of the default rule; mix.c has the mathematics and the symbols. On short rows the work on
+ * the eight scores takes as long as that on the features, so it too is done in registers. */
+#include "linear/feature_kernels.h"
 #include "linear/loss_kernels.h"
 
-#define UPPER_HALF 0x7FFFFFFF00000000U
-#define UNCONFIRMED_BIT ((uint64_t)UNCONFIRMED << 32)
+static const eight RATES = {{0.25, 1, 4, 16, 64, 256}};
+static const double BIAS_BOOST = 64; /* in the nimblest lane, to follow a drifting level */
 
-enum { ONE_SCORE_STRIDE = 2 * PIECE, CACHED_RECORDS = 512 };
+/* ---- Eight numbers, a register at a time ---- */
 
-/* What the sweep leaves for each register of features. */
-struct note {
-    pairs push; /* a·z, and x/S′ */
-    pairs pull; /* how far the average moves, and 1 − S/S′ */
-};
+#define EACH_PART(at) _Pragma("GCC unroll 4") for (size_t at = 0; (at) < EIGHT; (at) += LANES)
 
-struct sums {
-    pairs weights[4];
-    pairs norms;  /* a·z², and (x/S′)²/√(κ + n/16) */
-    pairs masses; /* a·z²·√n, and (x/S′)² */
-    condition due;
-};
-
-struct records {
-    unsigned char *start;
-    size_t stride;
-};
-
-INLINE struct places locate(struct records records, const uint32_t *slots) {
-    struct places places;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < LANES; i++)
-        places.of[i] = records.start + slots[i] * records.stride;
-    return places;
+INLINE lanes part(const eight *values, size_t at) {
+    return load(values->of + at, LANES);
 }
 
-/* Crosses are too many to fetch all at once, and by the descent the first have left the cache. */
-INLINE void fetch_records(struct records records, const uint32_t *slots) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < LANES; i++)
-        __builtin_prefetch(records.start + slots[i] * records.stride, 1);
+/* `early` in the places before `k`, and `late` in the others. */
+INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
+    return k >= at + LANES ? early : k <= at ? late : choose(first_lanes(k - at), early, late);
 }
 
-INLINE pairs every_pair(double first, double second) {
-    return pair_up(all_lanes(first), all_lanes(second));
+/* ---- Scoring ---- */
+
+/* The part of 1/λ that all features share. */
+INLINE double guard_reach(const struct epoch *epoch) {
+    return epoch->unit / sqrt(epoch->kappa);
 }
 
-INLINE lanes rounded_up(lanes size) {
-    return (lanes)(((lane_bits)size + UINT32_MAX) & UPPER_HALF);
+INLINE bool clips_scores(const struct learner *learner) {
+    const enum loss_kind kind = learner->plan.loss.kind;
+    return (kind == SQUARED || kind == PINBALL) && learner->plan.recipe.bias;
 }
 
-INLINE lanes over(lanes dividend, lanes size) {
-    return dividend / greater(size, all_lanes(DBL_MIN));
-}
-
-/* ---- The sweep ---- */
-
-/* One register of features, as the row finds them. */
-struct features {
-    lanes seen, squares, centre, halves; /* the heads' four words */
-    lanes scale, largest;
-    condition centred, known;
-    lanes x, distance, move; /* `move` is the distance, limited */
-    lanes z, kept;           /* `kept` is S/S′ */
-};
-
-INLINE struct features meet(const struct places *places, const double *values) {
-    const struct fields head = gather(places, 0);
-    const lanes x = load(values, LANES);
-    return (struct features){head.word[0],
-                             head.word[1],
-                             head.word[2],
-                             head.word[3],
-                             .scale = (lanes)((lane_bits)head.word[3] & UPPER_HALF),
-                             .largest = size_of((lanes)((lane_bits)head.word[3] << 32)),
-                             .centred = has_bit(head.word[3], CENTRED),
-                             .x = x,
-                             .distance = x - head.word[2]};
-}
-
-/* Soon nearly every value lies within its feature's scales, and then most steps fall away. */
-INLINE bool is_calm(const struct features *f) {
-    return !any(exceeds(size_of(f->distance), f->scale) | exceeds(size_of(f->x), f->largest) |
-                has_bit(f->halves, UNCONFIRMED_BIT));
-}
-
-/* Takes in values that may be missing, the first of their feature, or its largest so far. */
-INLINE void meet_any(struct features *f) {
-    const lanes zero = {0}, largest = f->largest;
-    f->known = is_number(f->x);
-    f->x = where(f->known, f->x, zero);
-    /* A feature that is centred from the start is centred on its first value. */
-    f->centre = where(unless(f->centred, is_less(zero, f->seen)), f->x, f->centre);
-    f->distance = where(f->known, f->x - f->centre, zero);
-    f->z = over(f->distance, greater(f->scale, size_of(f->distance)));
-    f->largest = greater(largest, rounded_up(size_of(f->x)));
-    f->kept = where(is_less(largest, f->largest), over(largest, f->largest), all_lanes(1));
-}
-
-/* The saved model extrapolates along centred features, as far as floats allow. */
-INLINE lanes saved_z(const struct features *f) {
-    const lanes zero = {0}, ratio = clipped(over(f->distance, f->scale), all_lanes(1e12));
-    return where(f->centred, where(is_less(zero, f->scale), ratio, zero), f->z);
-}
-
-/* A scale grows at most fourfold at a time. Returns the features whose scale has proved wild. */
-INLINE condition rescale(struct features *f) {
-    const lanes zero = {0};
-    const condition scaled = is_less(zero, f->scale);
-    const condition unconfirmed = has_bit(f->halves, UNCONFIRMED_BIT);
-    f->move = where(scaled, clipped(f->distance, 4 * f->scale), f->distance);
-    const lanes scale = greater(f->scale, rounded_up(size_of(f->move)));
-    const condition grows = is_less(f->scale, scale);
-    const lanes shrink = where(grows, over(f->scale, scale), all_lanes(1));
-    f->squares *= shrink * shrink;
-
-    const condition tested = unconfirmed & is_less(zero, size_of(f->x));
-    const condition wild = tested & is_less(size_of(f->x) * WILD_RATIO, f->scale);
-    const lane_bits halves = (lane_bits)scale | (lane_bits)f->largest >> 32;
-    f->halves = where(f->centred, (lanes)(halves | CENTRED), (lanes)halves);
-    f->halves = where(unless(grows, scaled) | unless(unconfirmed, tested) | wild,
-                      (lanes)((lane_bits)f->halves | UNCONFIRMED_BIT), f->halves);
-    return wild;
-}
-
-/* What a sweep's registers share. */
-struct constants {
-    lanes kappa, weight, centre_rate;
-    lanes common; /* a feature seen more than this is to be centred */
-    pairs rate, least_rate;
-};
-
-/* Updates the heads. Returns z, and what θ is multiplied by. */
-INLINE pairs measure(const struct places *places, struct features *f, bool calm,
-                     const struct constants *constants, struct sums *sums, struct note *note) {
-    const lanes zero = {0}, stiffness = constants->kappa + f->seen * (1.0 / 16);
-    if (!calm)
-        sums->due |= rescale(f);
-    const lanes seen = where(is_less(zero, size_of(f->x)), f->seen + constants->weight, f->seen);
-    const lanes squares = f->squares + constants->weight * f->z * f->z;
-    const lanes moved = f->centre + (calm ? f->distance : f->move) * constants->centre_rate;
-    scatter(places, 0, seen, squares, where(f->centred, moved, f->centre), f->halves);
-    sums->due |= unless(is_less(constants->common, seen), f->centred);
-
-    const pairs least = every_pair(FLT_MIN, FLT_MIN);
-    const pairs counts = pair_up(seen, stiffness), roots = roots_of(counts);
-    const pairs scaled = pair_up(f->z, over(f->x, f->largest));
-    const pairs divisors = joined(greater_of(doubled(squares), least), roots);
-    const pairs steps = joined(scaled * roots, scaled) / divisors;
-    sums->norms += steps * scaled;
-    sums->masses += steps * scaled * roots;
-    note->push = joined(steps, scaled);
-    note->pull =
-        greater_of(constants->rate / greater_of(counts, constants->rate), constants->least_rate);
-    if (calm)
-        return joined(scaled, steps);
-    note->pull =
-        note->pull * doubled(where(f->known, all_lanes(1), zero)) + pair_up(zero, 1 - f->kept);
-    return joined(scaled, steps * doubled(f->kept));
-}
-
-INLINE pairs inputs_for(enum purpose purpose, const struct places *places, const double *values,
-                        const struct constants *constants, struct sums *sums, struct note *note) {
-    struct features f = meet(places, values);
-    if (purpose == SCORE_AND_MEASURE && __builtin_expect(is_calm(&f), 1)) {
-        f.z = over(f.distance, f.scale);
-        return measure(places, &f, true, constants, sums, note);
-    }
-    meet_any(&f);
-    if (purpose == SCORE_AND_MEASURE)
-        return measure(places, &f, false, constants, sums, note);
-    if (purpose == SCORE_SAVED)
-        return doubled(saved_z(&f));
-    const pairs scaled = pair_up(f.z, over(f.x, f.largest));
-    const pairs roots = roots_of(doubled(constants->kappa + f.seen * (1.0 / 16)));
-    return joined(scaled, scaled / roots * doubled(f.kept));
-}
-
-INLINE void add_products(const struct places *places, size_t score, pairs inputs, pairs *sums) {
-    const struct fields weights = gather(places, (score + 1) * PIECE);
-    const pairs z = firsts_twice(inputs);
-    sums[0] += (pairs)weights.word[0] * z;
-    sums[1] += (pairs)weights.word[1] * z;
-    sums[2] += (pairs)weights.word[2] * z;
-    sums[3] += (pairs)weights.word[3] * inputs;
-}
-
-INLINE struct note *notes_of(const struct row *row) {
-    return (struct note *)row->notes;
-}
-
-INLINE pairs *inputs_of(const struct row *row) {
-    return (pairs *)(notes_of(row) + row->room / LANES);
-}
-
-INLINE struct constants constants_of(const struct sweep *sweep) {
-    const double h = sweep->weight;
-    return (struct constants){all_lanes(sweep->kappa),
-                              all_lanes(h),
-                              all_lanes(h > 0 ? h / sweep->mass : 0),
-                              all_lanes(sweep->bias ? sweep->mass / 2 : INFINITY),
-                              every_pair(4 * h, 0),
-                              every_pair(0x1p-16, 0)}; /* any less, and a float would not move */
-}
-
-INLINE void sweep_for(enum purpose purpose, struct records records, const struct row *row,
-                      struct sweep *sweep, eight *first_sums) {
-    const uint32_t *slots = row->slots;
-    const double *values = row->values;
-    const size_t count = row->count, far = count > row->named + LOOKAHEAD ? count - LOOKAHEAD : 0;
-    struct note *notes = notes_of(row);
-    pairs *kept_inputs = inputs_of(row);
-    struct constants constants = constants_of(sweep);
-    const lanes common = constants.common;
-    constants.common += only(1, all_lanes(INFINITY), 0); /* the bias is first, and never centred */
-    struct sums sums = {0};
-    for (size_t i = row->named; i < count && i < LOOKAHEAD; i += LANES)
-        fetch_records(records, slots + i);
-    for (size_t i = 0; i < count; i += LANES, constants.common = common) {
-        if (i < far)
-            fetch_records(records, slots + i + LOOKAHEAD);
-        const struct places places = locate(records, slots + i);
-        const pairs inputs = inputs_for(purpose, &places, values + i, &constants, &sums, notes++);
-        add_products(&places, 0, inputs, sums.weights);
-        if (records.stride > ONE_SCORE_STRIDE)
-            *kept_inputs++ = inputs;
-    }
-    sum_pairs(sums.weights[0], sums.weights[1], sums.weights[2], sums.weights[3], first_sums->of);
-    if (purpose != SCORE_AND_MEASURE)
-        return;
-    eight totals;
-    sum_pairs(sums.norms, sums.masses, sums.norms, sums.masses, totals.of);
-    sweep->norm = totals.of[0];
-    sweep->slack = totals.of[1];
-    sweep->mass_of_norm = totals.of[2];
-    sweep->size = totals.of[3];
-    sweep->flags_due = any(sums.due);
-    sweep->bias_step = sweep->bias ? notes_of(row)->push[0] : 0;
-    sweep->bias_rate = sweep->bias ? notes_of(row)->pull[0] : 0;
-}
-
-static void sweep_row(const struct store *store, struct row *row, struct sweep *sweep,
-                      eight *sums) {
-    const struct records records = {store->records, store->stride};
-    memset(row->slots + row->count, IDLE_SLOT, LANES * sizeof *row->slots);
-    memset(row->values + row->count, 0, LANES * sizeof *row->values);
-    if (sweep->purpose == SCORE_SAVED)
-        sweep_for(SCORE_SAVED, records, row, sweep, sums);
-    else if (sweep->purpose == SCORE_LIVE)
-        sweep_for(SCORE_LIVE, records, row, sweep, sums);
-    else if (records.stride == ONE_SCORE_STRIDE)
-        sweep_for(SCORE_AND_MEASURE, (struct records){records.start, ONE_SCORE_STRIDE}, row, sweep,
-                  sums);
-    else
-        sweep_for(SCORE_AND_MEASURE, records, row, sweep, sums);
-    for (size_t score = 1; score < sweep->scores; score++) {
-        pairs products[4] = {{0}};
-        for (size_t i = 0; i < row->count; i += LANES) {
-            const struct places places = locate(records, row->slots + i);
-            add_products(&places, score, inputs_of(row)[i / LANES], products);
+/* Turns the sweep's sums into the eight scores, and mixes them. Returns them as the mixer sees
+ * them: for a quantity, all but the guard lie within the range of the labels so far. */
+INLINE const eight *mix_scores(const struct learner *learner, struct bregman_scratch *scratch,
+                               size_t scores, double initial, double reach) {
+    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    const lanes offset = all_lanes(initial + offset_of(learner));
+    const lanes origin = all_lanes(initial + epoch->origin);
+    const lanes low = all_lanes(epoch->labels.low), high = all_lanes(epoch->labels.high);
+    const bool clips = clips_scores(learner);
+    eight *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
+    for (size_t score = 0; score < scores; score++) {
+        double first = 0;
+        lanes excess = {0}; /* over the first, so that equal scores mix to the very same number */
+        EACH_PART(at) {
+            const lanes sums = part(&raw[score], at);
+            lanes p = split_at(GUARD, at, offset + sums, origin - reach * sums);
+            store(raw[score].of + at, p);
+            if (clips) {
+                p = split_at(GUARD, at, lesser(greater(p, low), high), p);
+                store(seen[score].of + at, p);
+            }
+            first = at == 0 ? p[0] : first;
+            excess += part(&epoch->mixer.shares, at) * (p - first);
         }
-        sum_pairs(products[0], products[1], products[2], products[3], sums[score].of);
+        scratch->scores[score] = first + sum_of(excess);
     }
+    return seen;
 }
 
-/* ---- The descent ---- */
-
-INLINE pairs in_every_pair(const eight *values, size_t first) {
-    const float pair[2] = {(float)values->of[first], (float)values->of[first + 1]};
-    uint64_t bits = 0;
-    memcpy(&bits, pair, sizeof bits);
-    return (pairs)((lane_bits){0} + bits);
-}
-
-/* Goes backwards, as the records that the sweep met last are the nearest in the cache. */
-INLINE void descend_one(struct records records, const struct row *row, size_t offset,
-                        const eight *steps, const pairs share[4]) {
-    const pairs step[4] = {in_every_pair(steps, 0), in_every_pair(steps, 2),
-                           in_every_pair(steps, 4), in_every_pair(steps, 6)};
-    const uint32_t *slots = row->slots;
-    const struct note *notes = notes_of(row);
-    const size_t count = row->count, near = count > CACHED_RECORDS ? LOOKAHEAD / LANES : count;
-    for (size_t i = (count + LANES - 1) / LANES; i-- > 0;) {
-        if (i >= near)
-            fetch_records(records, slots + i * LANES - LOOKAHEAD);
-        const struct places places = locate(records, slots + i * LANES);
-        const struct fields old = gather(&places, offset);
-        const pairs push = notes[i].push, size = firsts_twice(push);
-        const pairs slow = (pairs)old.word[0] - size * step[0];
-        const pairs middle = (pairs)old.word[1] - size * step[1];
-        const pairs fast = (pairs)old.word[2] - size * step[2];
-        const pairs last = (pairs)old.word[3];
-        const pairs mixed = slow * share[0] + middle * share[1] + fast * share[2] + last * share[3];
-        const pairs target = (pairs)((lane_bits)mixed & UINT32_MAX) +
-                             (pairs)((lane_bits)mixed >> 32); /* the pair's sum, and 0 */
-        scatter(&places, offset, (lanes)slow, (lanes)middle, (lanes)fast,
-                (lanes)(last + (notes[i].pull * (target - last) + push * step[3])));
+static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
+                      bregman_weights weights, double initial) {
+    const struct mix *mix = learner->state;
+    const struct records records = {learner->store.records, learner->store.stride};
+    const size_t scores = learner->scores;
+    struct sweep sweep = {.kappa = mix->epoch.kappa};
+    if (weights == BREGMAN_LIVE_WEIGHTS) {
+        sweep_row(SCORE_LIVE, records, &scratch->row, scores, &sweep, scratch->raw);
+        mix_scores(learner, scratch, scores, initial, guard_reach(&mix->epoch));
+        return;
     }
+    sweep_row(SCORE_SAVED, records, &scratch->row, scores, &sweep, scratch->raw);
+    for (size_t score = 0; score < scores; score++)
+        scratch->scores[score] =
+            initial + offset_of(learner) + scratch->raw[score].of[saved_lane(mix)];
 }
 
-static void descend(const struct store *store, const struct row *row, size_t scores,
-                    const eight *steps, const eight *shares) {
-    const pairs share[4] = {in_every_pair(shares, 0), in_every_pair(shares, 2),
-                            in_every_pair(shares, 4), in_every_pair(shares, 6)};
-    if (store->stride == ONE_SCORE_STRIDE)
-        descend_one((struct records){store->records, ONE_SCORE_STRIDE}, row, PIECE, steps, share);
-    else
+/* ---- Learning ---- */
+
+INLINE void update_mixer(struct mixer *mixer, const eight *regrets) {
+    lanes growth = {0}, most = {0}, total = {0};
+    EACH_PART(at) {
+        const lanes square = part(regrets, at) * part(regrets, at);
+        growth += square / (part(&mixer->squares, at) + (mixer->floor + DBL_MIN));
+        most = greater(most, square);
+        add_to(mixer->regrets.of + at, part(regrets, at));
+        add_to(mixer->squares.of + at, square);
+    }
+    mixer->potential += sum_of(growth) < EIGHT ? sum_of(growth) : EIGHT;
+    /* Without a floor, a rounding error could take all of π. */
+    mixer->floor = larger(mixer->floor, most_of(most) / 64);
+    eight weights;
+    EACH_PART(at) {
+        store(weights.of + at, greater(part(&mixer->regrets, at), all_lanes(0)) /
+                                   (part(&mixer->squares, at) + (mixer->floor + DBL_MIN)));
+        total += part(&weights, at);
+    }
+    if (sum_of(total) > 1e-300)
+        EACH_PART(at) {
+            store(mixer->shares.of + at, part(&weights, at) / sum_of(total));
+        }
+}
+
+/* What turns a gradient into a change of score. */
+INLINE double step_unit(const struct learner *learner, const struct epoch *epoch) {
+    const struct loss loss = learner->plan.loss;
+    return loss.kind == SQUARED   ? 0.5
+           : loss.kind == PINBALL ? epoch->labels.mean_miss / loss.factor
+           : loss.kind == POISSON ? 1 / poisson_level(epoch)
+                                  : 1;
+}
+
+/* What the average moves towards: the lanes by their shares, or itself if they have none. */
+INLINE eight shares_among_lanes(const struct mixer *mixer) {
+    const lanes zero = {0};
+    lanes total = zero;
+    EACH_PART(at) {
+        total += split_at(LANE_COUNT, at, part(&mixer->shares, at), zero);
+    }
+    if (!(sum_of(total) > 1e-300))
+        return (eight){.of[AVERAGE] = 1};
+    eight shares;
+    EACH_PART(at) {
+        store(shares.of + at,
+              split_at(LANE_COUNT, at, part(&mixer->shares, at) / sum_of(total), zero));
+    }
+    return shares;
+}
+
+/* `work` holds each lane's own gradient in `slopes`, and the mix's in `gradient`. */
+INLINE void descend(struct learner *learner, struct records records, size_t scores,
+                    const struct sweep *sweep, const eight *damping) {
+    const struct epoch *epoch = &((struct mix *)learner->state)->epoch;
+    struct bregman_scratch *work = &learner->work;
+    const double unit =
+        epoch->rows > 1 && epoch->mass_of_norm > 0
+            ? sweep->weight * step_unit(learner, epoch) * sqrt(epoch->rows / epoch->mass_of_norm)
+            : 0;
+    const double boost = (BIAS_BOOST - 1) * sweep->bias_step;
+    const eight shares = shares_among_lanes(&epoch->mixer);
+    EACH_PART(at) {
+        const lanes rate = unit * part(&RATES, at);
+        const lanes norm = sweep->norm + split_at(NIMBLEST, at, all_lanes(0), all_lanes(boost));
+        const lanes size = rate / (1 + rate * norm * part(damping, at));
         for (size_t score = 0; score < scores; score++)
-            descend_one((struct records){store->records, store->stride}, row, (score + 1) * PIECE,
-                        &steps[score], share);
+            store(work->slopes[score].of + at,
+                  split_at(GUARD, at, size * part(&work->slopes[score], at),
+                           all_lanes(sweep->weight * work->gradient[score])));
+    }
+    descend_row(records, &work->row, scores, work->slopes, &shares);
+    for (size_t score = 0; score < scores; score++) {
+        struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
+        const double more = boost * work->slopes[score].of[NIMBLEST];
+        bias->of[NIMBLEST] -= (float)more;
+        bias->of[AVERAGE] -= (float)(more * sweep->bias_rate * shares.of[NIMBLEST]);
+    }
 }
 
-const struct linear_kernels VARIANT(bregman_linear_kernels) = {judge, judge_one, sweep_row,
-                                                               descend};
+/* The learner sees the limited label, so the certificate pays for the difference in gradients. */
+static void pay_for_limit(struct learner *learner, const eight *seen, struct lesson lesson,
+                          double limited) {
+    struct mix *mix = learner->state;
+    struct bregman_scratch *work = &learner->work;
+    const double true_gradient = work->gradient[0], mixed = work->scores[0];
+    bregman_loss_at(learner, work, 1, work->scores, limited, work->gradient);
+    const double hidden = lesson.weight * (true_gradient - work->gradient[0]);
+    mix->epoch.spent += hidden * (mixed - lesson.initial - mix->epoch.origin);
+    mix->epoch.unpaid += fabs(hidden);
+    for (size_t k = 0; k < EIGHT; k++)
+        mix->allowances.of[k] += hidden * (mixed - seen->of[k]);
+}
+
+INLINE void play_round_on(struct learner *learner, struct records records, size_t scores,
+                          struct lesson lesson) {
+    struct mix *mix = learner->state;
+    struct epoch *epoch = &mix->epoch;
+    struct bregman_scratch *work = &learner->work;
+    const struct loss loss = learner->plan.loss;
+    const double h = lesson.weight, reach = guard_reach(epoch);
+
+    struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
+    sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
+    const eight *seen = mix_scores(learner, work, scores, lesson.initial, reach);
+    epoch->rows++;
+    epoch->mass_of_norm += h * sweep.mass_of_norm;
+
+    struct verdict verdict;
+    judge(loss, scores, seen, lesson.label, &verdict, work->slopes);
+    work->loss = loss_at(loss, scores, work->scores, lesson.label, work->point, work->gradient);
+    EACH_PART(at) {
+        add_to(mix->regrets.of + at, h * (work->loss - part(&verdict.loss, at)));
+    }
+    const double label = is_quantity(loss)
+                             ? bregman_mix_limit_label(learner, work->scores[0], lesson)
+                             : lesson.label;
+    if (label != lesson.label) {
+        pay_for_limit(learner, seen, lesson, label);
+        judge(loss, scores, seen, label, &verdict, work->slopes);
+    }
+    epoch->lead += h * (verdict.loss.of[STEADY] - verdict.loss.of[AVERAGE]);
+    if (seen != work->raw)
+        judge(loss, scores, work->raw, label, &verdict, work->slopes);
+
+    eight regrets = {{0}};
+    for (size_t score = 0; score < scores; score++) {
+        const double gradient = h * work->gradient[score];
+        epoch->spent += gradient * gradient * sweep.slack * reach / 2;
+        EACH_PART(at) {
+            add_to(regrets.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
+        }
+    }
+    descend(learner, records, scores, &sweep, &verdict.damping);
+    update_mixer(&epoch->mixer, &regrets);
+    epoch->kappa = larger(epoch->kappa, h * sweep.size);
+    if (loss.kind == POISSON && label * epoch->unit > 1)
+        epoch->unit = 1 / label;
+    if (sweep.flags_due)
+        bregman_mix_update_flags(learner);
+}
+
+/* One score is the usual case, and is compiled apart. */
+static void play_round(struct learner *learner, struct lesson lesson) {
+    const struct store *store = &learner->store;
+    if (store->stride == ONE_SCORE_STRIDE)
+        play_round_on(learner, (struct records){store->records, ONE_SCORE_STRIDE}, 1, lesson);
+    else
+        play_round_on(learner, (struct records){store->records, store->stride}, learner->scores,
+                      lesson);
+}
+
+const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, score_row, play_round};

@@ -94,8 +94,8 @@ void bregman_scratch_free(struct bregman_scratch *scratch) {
 
 double bregman_loss_at(const struct learner *learner, struct bregman_scratch *scratch, size_t count,
                        const double *scores, double label, double *gradient) {
-    return learner->kernels->judge_one(learner->plan.loss, count, scores, label, scratch->point,
-                                       gradient);
+    return learner->kernels->loss_at(learner->plan.loss, count, scores, label, scratch->point,
+                                     gradient);
 }
 
 bregman_status bregman_weigh_scores(struct learner *learner, struct lesson lesson,

@@ -17,10 +17,6 @@ struct bregman_scratch {
     struct arena arena;
 };
 
-struct lesson {
-    double label, weight, initial;
-};
-
 struct learner_plan {
     const char *rule;
     struct loss loss;

@@ -100,6 +100,12 @@ INLINE struct judged judge_from(size_t at, struct loss loss, size_t count, const
     }
 }
 
+struct verdict {
+    eight loss;
+    eight damping; /* the curvature that a lane's step allows for */
+};
+
+/* The loss at eight places at once. Both arrays have an entry for each of `count` scores. */
 static void judge(struct loss loss, size_t count, const eight *scores, double label,
                   struct verdict *verdict, eight *gradients) {
     for (size_t at = 0; at < EIGHT; at += LANES) {
@@ -110,8 +116,8 @@ static void judge(struct loss loss, size_t count, const eight *scores, double la
     }
 }
 
-static double judge_one(struct loss loss, size_t count, const double *scores, double label,
-                        eight *room, double *gradient) {
+static double loss_at(struct loss loss, size_t count, const double *scores, double label,
+                      eight *room, double *gradient) {
     for (size_t c = 0; c < count; c++)
         store(room[c].of, all_lanes(scores[c]));
     const struct judged judged = judge_from(0, loss, count, room, label, room);

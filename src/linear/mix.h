@@ -1,8 +1,47 @@
-/* The state of the default rule, for the three files that make it up. mix.c has the symbols. */
+/* The state of the default rule, for the files that make it up. mix.c has the symbols. */
 #ifndef BREGMAN_LINEAR_MIX_H
 #define BREGMAN_LINEAR_MIX_H
 
 #include "linear/learner.h"
+
+/* ---- A feature's record ---- */
+
+struct head {
+    double seen;    /* n: the weight of the rows in which it was not 0 */
+    double squares; /* G = Σ h z² */
+    double centre;  /* μ */
+    /* The upper halves of two doubles, which unlike floats have a double's range: the guard's
+     * scale S, and the lanes' s. Their sign bits are the flags below. */
+    uint32_t largest, scale;
+};
+
+struct piece {
+    float of[EIGHT]; /* v for each lane and for the average; the guard's θ */
+};
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read as words");
+
+#define CENTRED 0x80000000U     /* in `largest` */
+#define UNCONFIRMED 0x80000000U /* in `scale`: it rests on a single value, which could be wild */
+
+/* A value this many times less than an unconfirmed scale shows that the scale was wild. */
+#define WILD_RATIO 64.0
+
+static inline double widened(uint32_t half) {
+    const uint64_t bits = (uint64_t)(half & ~CENTRED) << 32;
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Rounds up. */
+static inline uint32_t halved(double size) {
+    uint64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    return (uint32_t)((bits + UINT32_MAX) >> 32);
+}
+
+/* ---- The rest of the state ---- */
 
 enum { EARLY_LABELS = 16 };
 
@@ -38,8 +77,24 @@ struct mix {
     size_t centred_count, centred_room;
 };
 
+static inline double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+/* The mean count, or something small until there has been one. */
+static inline double poisson_level(const struct epoch *epoch) {
+    return epoch->labels.mean > 0 ? epoch->labels.mean : 1 / (epoch->rows + 1);
+}
+
 /* The score of a row without features. */
-double bregman_mix_offset(const struct learner *learner);
+static inline double offset_of(const struct learner *learner) {
+    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    if (!learner->plan.recipe.bias)
+        return 0;
+    return learner->plan.loss.kind == POISSON ? log(poisson_level(epoch) / epoch->labels.exposure)
+                                              : epoch->labels.mean;
+}
+
 void bregman_mix_start_epoch(struct learner *learner);
 bool bregman_mix_reserve(struct learner *learner, size_t slots);
 
@@ -48,6 +103,25 @@ bool bregman_mix_reserve(struct learner *learner, size_t slots);
 static inline size_t saved_lane(const struct mix *mix) {
     return mix->epoch.lead >= 0 ? AVERAGE : STEADY;
 }
+
+/* ---- mix_centres.c ---- */
+
+void bregman_mix_centre(struct learner *learner, uint32_t slot);
+/* A centred feature that is absent has z ≠ 0, so it joins the row. */
+void bregman_mix_add_absent(const struct mix *mix, struct row *row);
+/* The same for a row that is to be learned. But if the feature has become rare, the bias takes over
+ * its centre. */
+void bregman_mix_add_or_drop_absent(struct learner *learner);
+/* Centres the row's features that have become common, and lets those whose scale came from one wild
+ * value start again. */
+void bregman_mix_update_flags(struct learner *learner);
+
+/* ---- mix_labels.c ---- */
+
+/* Notes a quantity's label, and returns it as the rule is to learn it. */
+double bregman_mix_limit_label(struct learner *learner, double score, struct lesson lesson);
+/* Nothing limits the first two labels. One that later ones show to be wild has set every scale. */
+bool bregman_mix_began_wildly(const struct learner *learner);
 
 /* The entries of bregman_mix_rule that other files hold. */
 void bregman_mix_score(const struct learner *learner, struct bregman_scratch *scratch,

@@ -26,7 +26,7 @@ static void merge_epochs(struct learner *merged, const struct shard *shards, siz
     }
     epoch->rows = ceil(epoch->rows / (double)count);
     epoch->mass = mass / (double)count;
-    epoch->origin = bregman_mix_offset(merged);
+    epoch->origin = offset_of(merged);
 }
 
 static void merge_head(struct head *head, const struct head *its, double share, size_t count) {

@@ -14,30 +14,37 @@ static uint64_t rules_between(uint64_t a, uint64_t b) {
 
 /* ---- Checking and making room ---- */
 
+/* The loops here work on copies of the row's and the store's fields, which the compiler can then
+ * keep in registers across the stores into the row's arrays. */
+#define HOT static inline __attribute__((always_inline))
+#define APART static __attribute__((noinline))
+
 static void empty_row(struct row *row) {
-    if (row->count > row->held_words / 8)
-        memset(row->held, 0, row->held_words * sizeof *row->held);
+    const uint32_t *slots = row->slots;
+    const size_t count = row->count;
+    uint8_t *held = row->held;
+    if (count > row->held_size / 64)
+        memset(held, 0, row->held_size);
     else
-        for (size_t i = 0; i < row->count; i++)
-            row->held[row->slots[i] / 64] = 0;
+        for (size_t i = 0; i < count; i++)
+            held[slots[i] / 8] = 0;
     row->count = 0;
 }
 
 static bool make_room(struct row *row, size_t count, size_t slots) {
     if (row->count > 0)
         empty_row(row);
-    if (count + LOOKAHEAD <= row->room && slots / 64 < row->held_words)
+    if (count + LOOKAHEAD <= row->room && slots / 8 < row->held_size)
         return true;
     struct row larger = {.room = (count + count / 2 + 2 * LOOKAHEAD) / 16 * 16,
-                         .held_words = slots / 64 + 1};
+                         .held_size = slots / 8 + 1};
     struct arena *arena = &larger.arena;
     larger.slots = bregman_allocate(arena, larger.room, sizeof *larger.slots);
     larger.values = new_vector(arena, larger.room);
-    larger.held = bregman_allocate(arena, larger.held_words, sizeof *larger.held);
+    larger.held = bregman_allocate(arena, larger.held_size, sizeof *larger.held);
     larger.repeats = bregman_allocate(arena, larger.room, sizeof *larger.repeats);
     larger.repeat_index = bregman_allocate(arena, 8 * larger.room, sizeof *larger.repeat_index);
     larger.keys = bregman_allocate(arena, larger.room, sizeof *larger.keys);
-    larger.sides = bregman_allocate(arena, larger.room, sizeof *larger.sides);
     larger.stretches = bregman_allocate(arena, larger.room, sizeof *larger.stretches);
     larger.notes = bregman_allocate(arena, larger.room, NOTES * 2 * sizeof *larger.notes);
     const bool failed = arena->failed;
@@ -47,13 +54,18 @@ static bool make_room(struct row *row, size_t count, size_t slots) {
     return !failed;
 }
 
+static size_t end_of_space(const bregman_example *example, size_t start) {
+    size_t end = start + 1;
+    while (end < example->count && example->features[end].space == example->features[start].space)
+        end++;
+    return end;
+}
+
 static double most_crosses(const struct recipe *recipe, const bregman_example *example) {
     double on_side[2 * MOST_CROSS_RULES] = {0}, crosses = 0;
     for (size_t start = 0, end = 0; start < example->count; start = end) {
-        const char *space = example->features[start].space;
-        while (end < example->count && example->features[end].space == space)
-            end++;
-        const uint64_t sides = bregman_sides_of(recipe, or_empty(space));
+        const uint64_t sides = bregman_sides_of(recipe, or_empty(example->features[start].space));
+        end = end_of_space(example, start);
         for (size_t side = 0; side < 2 * recipe->rule_count; side++)
             on_side[side] += sides >> side & 1 ? (double)(end - start) : 0;
     }
@@ -68,12 +80,25 @@ bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_erro
                 *or_empty(feature->name) ? feature->name : or_empty(feature->space), LARGEST_VALUE);
 }
 
+/* Also starts to fetch the features' entries in the directory. */
+static bregman_status check_features(struct row *row, const struct store *store,
+                                     const bregman_example *example, bregman_error *error) {
+    const bregman_feature *features = example->features;
+    bool keyed = true;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < example->count; i++) {
+        if (fabs(features[i].value) > LARGEST_VALUE)
+            return bregman_refuse_value(&features[i], error);
+        keyed = keyed && features[i].key;
+        __builtin_prefetch(&store->directory[features[i].key & store->directory_mask]);
+    }
+    row->keyed = keyed;
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
                                    size_t extra, size_t *derived, bregman_error *error) {
-    for (size_t i = 0; i < example->count; i++)
-        if (fabs(example->features[i].value) > LARGEST_VALUE)
-            return bregman_refuse_value(&example->features[i], error);
     const double most = (double)(example->count * (recipe->ngram - 1)) +
                         (recipe->rule_count > 0 ? most_crosses(recipe, example) : 0);
     if (most > MOST_DERIVED)
@@ -82,27 +107,16 @@ bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
                     "fewer namespaces",
                     most, MOST_DERIVED);
     *derived = (size_t)most;
-    return make_room(row, 1 + example->count + *derived + extra, all_slots(store))
-               ? BREGMAN_OK
-               : OUT_OF_MEMORY(error);
+    if (!make_room(row, 1 + example->count + *derived + extra, all_slots(store)))
+        return OUT_OF_MEMORY(error);
+    return check_features(row, store, example, error);
 }
 
 /* ---- Filling ---- */
 
-/* The loops below work on copies of the row's and the store's fields, which the compiler can then
- * keep in registers across the stores into the row's arrays. */
-#define HOT static inline __attribute__((always_inline))
-#define APART static __attribute__((noinline))
-
-/* Returns whether the slot is new to the row. */
-HOT bool hold(uint64_t *held, uint32_t slot) {
-    const uint64_t before = held[slot / 64], after = before | (uint64_t)1 << (slot % 64);
-    held[slot / 64] = after;
-    return before != after;
-}
-
 static void add_slot(struct row *row, uint32_t slot, double value) {
-    if (hold(row->held, slot)) {
+    if (!row_holds(row, slot)) {
+        row->held[slot / 8] |= bit_of(slot);
         row->slots[row->count] = slot;
         row->values[row->count++] = value;
     } else {
@@ -132,7 +146,7 @@ static void add_up_repeats(struct row *row) {
             row->repeats[*entry - 1].value += repeat.value;
         else
             *entry = (uint32_t)i + 1;
-        row->held[repeat.slot / 64] &= ~((uint64_t)1 << (repeat.slot % 64));
+        row->held[repeat.slot / 8] &= (uint8_t)~bit_of(repeat.slot);
     }
     const struct row copy = *row;
     for (size_t i = 0; i < copy.count; i++) {
@@ -140,7 +154,7 @@ static void add_up_repeats(struct row *row) {
         if (__builtin_expect(row_holds(&copy, slot), 1))
             continue;
         copy.values[i] += copy.repeats[*find_repeat(&copy, size - 1, slot) - 1].value;
-        copy.held[slot / 64] |= (uint64_t)1 << (slot % 64);
+        copy.held[slot / 8] |= bit_of(slot);
     }
     row->repeat_count = 0;
 }
@@ -149,49 +163,42 @@ static uint64_t key_in(const struct recipe *recipe, const bregman_feature *featu
     return feature->key ? feature->key : bregman_key_of(feature, recipe->folds_spaces);
 }
 
-/* Writes the slots of the features that are not 0 after the row's end. False if any has no key. */
-APART bool find_slots(struct row *row, const struct store *shared_store,
-                      const bregman_example *example, size_t *end) {
+/* Adds features until one is new to the store or stands twice, and returns that one. Those that are
+ * 0 are passed over without a branch, which nothing could foresee. */
+HOT const bregman_feature *add_known(struct row *row, const struct store *shared_store,
+                                     const bregman_feature *feature, const bregman_feature *end,
+                                     bool all_known, bool for_crossing) {
     const struct store store = *shared_store;
-    const bregman_feature *features = example->features, *last = features + example->count;
     uint32_t *slots = row->slots;
     double *values = row->values;
+    uint64_t *keys = row->keys;
+    uint8_t *held = row->held;
     size_t count = row->count;
-    for (const bregman_feature *feature = features; feature < last; feature++) {
-        if (!feature->key)
-            return false;
-        uint64_t bits = 0;
-        memcpy(&bits, &feature->value, sizeof bits);
+    for (; feature < end; feature++) {
         const uint32_t slot = slot_for(&store, feature->key);
         __builtin_prefetch(head_of(&store, slot), 1);
+        const uint8_t byte = held[slot / 8], bit = bit_of(slot);
+        if (byte & bit || !(all_known || is_taken(&store, slot)))
+            break;
+        uint64_t value = 0;
+        memcpy(&value, &feature->value, sizeof value);
+        const size_t wanted = -(size_t)(value << 1 != 0); /* all ones, unless the value is 0 */
+        held[slot / 8] = byte | (bit & (uint8_t)wanted);
         slots[count] = slot;
-        values[count] = feature->value;
-        count += bits << 1 != 0;
+        memcpy(&values[count], &value, sizeof value);
+        if (for_crossing)
+            keys[count] = feature->key | 1;
+        count += wanted & 1;
     }
-    *end = count;
-    return true;
-}
-
-/* Takes the slots up to `end` into the row, unless any is new to the store or stands twice.
- * `taken` is NULL if all are. */
-HOT bool hold_all(struct row *row, const uint64_t *taken, size_t end) {
-    const uint32_t *slots = row->slots;
-    uint64_t *held = row->held, unusual = 0;
-    for (size_t i = row->count; i < end; i++) {
-        const uint64_t word = held[slots[i] / 64], bit = (uint64_t)1 << (slots[i] % 64);
-        unusual |= (taken ? word | ~taken[slots[i] / 64] : word) & bit;
-        held[slots[i] / 64] = word | bit;
-    }
-    for (size_t i = row->count; unusual && i < end; i++)
-        held[slots[i] / 64] &= ~((uint64_t)1 << (slots[i] % 64));
-    row->count = unusual ? row->count : end;
-    return !unusual;
+    row->count = count;
+    return feature;
 }
 
 static void add_any(struct row *row, const struct recipe *recipe, const bregman_feature *feature,
                     const struct store *store, struct store *admitting) {
     const uint64_t key = key_in(recipe, feature);
     const uint32_t slot = find_slot(store, key);
+    row->keys[row->count] = key | 1;
     if (feature->value != 0 && (slot != IDLE_SLOT || admitting))
         add_slot(row,
                  slot != IDLE_SLOT
@@ -200,29 +207,46 @@ static void add_any(struct row *row, const struct recipe *recipe, const bregman_
                  feature->value);
 }
 
-static void add_named(struct row *row, const struct recipe *recipe, const bregman_example *example,
-                      const struct store *store, struct store *admitting) {
-    size_t end = 0;
-    if (find_slots(row, store, example, &end) &&
-        (is_saturated(store) && store->sharing ? hold_all(row, NULL, end)
-                                               : hold_all(row, store->taken, end)))
+APART const bregman_feature *add_usual(struct row *row, const struct store *store,
+                                       const bregman_feature *next, const bregman_feature *end,
+                                       bool for_crossing) {
+    return for_crossing                            ? add_known(row, store, next, end, false, true)
+           : is_saturated(store) && store->sharing ? add_known(row, store, next, end, true, false)
+                                                   : add_known(row, store, next, end, false, false);
+}
+
+static void add_named(struct row *row, const struct recipe *recipe, const bregman_feature *next,
+                      const bregman_feature *end, const struct store *store,
+                      struct store *admitting) {
+    for (; next < end; next++) {
+        if (row->keyed && (next = add_usual(row, store, next, end, recipe->rule_count > 0)) == end)
+            return;
+        add_any(row, recipe, next, store, admitting);
+    }
+}
+
+/* The features from `start` on stand on these sides. */
+static void note_stretch(struct row *row, size_t start, uint64_t sides) {
+    struct stretch *next = row->stretches + row->stretch_count;
+    if (!sides || start == row->count)
         return;
-    for (size_t i = 0; i < example->count; i++)
-        add_any(row, recipe, &example->features[i], store, admitting);
+    if (row->stretch_count > 0 && next[-1].end == start && next[-1].sides == sides)
+        next[-1].end = row->count;
+    else
+        row->stretches[row->stretch_count++] = (struct stretch){start, row->count, sides};
 }
 
 /* The same, but it notes what the crosses need. */
 static void add_named_for_crossing(struct row *row, const struct recipe *recipe,
                                    const bregman_example *example, const struct store *store,
                                    struct store *admitting) {
-    uint64_t sides = 0;
-    for (size_t i = 0; i < example->count; i++) {
-        const bregman_feature *feature = &example->features[i];
-        if (i == 0 || feature->space != feature[-1].space)
-            sides = bregman_sides_of(recipe, or_empty(feature->space));
-        row->keys[row->count] = key_in(recipe, feature) | 1;
-        row->sides[row->count] = sides;
-        add_any(row, recipe, feature, store, admitting);
+    const bregman_feature *features = example->features;
+    row->stretch_count = 0;
+    for (size_t start = 0, end = 0; start < example->count; start = end) {
+        const size_t first = row->count;
+        end = end_of_space(example, start);
+        add_named(row, recipe, features + start, features + end, store, admitting);
+        note_stretch(row, first, bregman_sides_of(recipe, or_empty(features[start].space)));
     }
 }
 
@@ -234,26 +258,23 @@ static uint64_t cross_key(const struct row *row, size_t i, size_t j) {
  * once, so a cross whose slot is held has met a stranger, and is left out of this row. */
 HOT size_t cross_known(struct row *row, const struct store *store, size_t i, size_t j, size_t end,
                        bool saturated) {
-    const uint64_t left_key = row->keys[i], *keys = row->keys, *taken = store->taken;
+    const uint64_t left_key = row->keys[i], *keys = row->keys;
+    const uint8_t *taken = store->taken;
     const uint32_t first_shared = (uint32_t)store->first_shared, shift = 64 - store->bits;
     const double left_value = row->values[i];
-    const unsigned char *records = store->records;
-    const size_t stride = store->stride;
     uint32_t *slots = row->slots;
     double *values = row->values;
-    uint64_t *held = row->held;
+    uint8_t *held = row->held;
     size_t count = row->count;
     for (; j < end; j++) {
         const uint32_t slot = first_shared + (uint32_t)(left_key * keys[j] >> shift);
-        const uint64_t word = held[slot / 64], bit = (uint64_t)1 << (slot % 64);
-        if (__builtin_expect(((saturated ? word : word | ~taken[slot / 64]) & bit) != 0, 0)) {
+        const unsigned word = held[slot / 8], bit = bit_of(slot);
+        if (__builtin_expect(((saturated ? word : word | ~taken[slot / 8]) & bit) != 0, 0)) {
             if (word & bit)
                 continue;
             break;
         }
-        /* Only as far as the second cache, which has room for a whole row of crosses. */
-        __builtin_prefetch(records + slot * stride, 0, 2);
-        held[slot / 64] = word | bit;
+        held[slot / 8] = (uint8_t)(word | bit);
         slots[count] = slot;
         values[count++] = left_value * values[j];
     }
@@ -282,13 +303,7 @@ APART void cross_stretches(struct row *row, const struct store *store, struct st
 
 static void add_crosses(struct row *row, const struct recipe *recipe, const struct store *store,
                         struct store *admitting) {
-    size_t count = 0;
-    for (size_t start = recipe->bias, end = start; start < row->named; start = end) {
-        while (end < row->named && row->sides[end] == row->sides[start])
-            end++;
-        if (row->sides[start])
-            row->stretches[count++] = (struct stretch){start, end, row->sides[start]};
-    }
+    const size_t count = row->stretch_count;
     uint64_t used = 0;
     for (size_t a = 0; a < count; a++)
         for (size_t b = a; b < count; b++) {
@@ -334,9 +349,11 @@ void bregman_row_fill(struct row *row, const struct recipe *recipe, const bregma
     row->used = row->sequenced = 0;
     if (recipe->bias)
         add_slot(row, BIAS_SLOT, 1);
-    if (example->count > 0)
-        (recipe->rule_count > 0 ? add_named_for_crossing : add_named)(row, recipe, example, store,
-                                                                      admitting);
+    if (recipe->rule_count > 0)
+        add_named_for_crossing(row, recipe, example, store, admitting);
+    else if (example->count > 0)
+        add_named(row, recipe, example->features, example->features + example->count, store,
+                  admitting);
     row->named = row->count;
     if (row->repeat_count > 0)
         add_up_repeats(row);

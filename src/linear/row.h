@@ -29,17 +29,18 @@ struct row {
     size_t named;   /* the bias, if any, comes first; then up to here the example's own features */
     uint32_t used;  /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
     bool sequenced;
+    bool keyed; /* all the example's features came with their keys */
 
-    uint64_t *held; /* a bit for each slot that is in the row */
-    size_t held_words;
+    uint8_t *held; /* a bit for each slot that is in the row */
+    size_t held_size;
     struct repeat *repeats; /* values that wait to be added to their slot's first */
     size_t repeat_count;
     uint32_t *repeat_index;
 
-    uint64_t *keys, *sides; /* of the example's own features */
+    uint64_t *keys; /* of the example's own features */
     struct stretch *stretches;
-    float
-        *notes; /* NOTES pairs for each slot, in which a rule's passes leave word for each other */
+    size_t stretch_count;
+    float *notes; /* NOTES pairs for each slot, which one pass of a rule leaves for the next */
     size_t room;
     struct arena arena;
 };
@@ -52,8 +53,8 @@ enum { LOOKAHEAD = 64 };
 /* For a value above LARGEST_VALUE. */
 bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error);
 
-/* Checks the example, and makes room for it and for `extra` more slots. Sets `derived` to the most
- * n-grams and crosses that it can have. */
+/* Checks the example, and makes room for it and for `extra` more slots. Sets
+ * `derived` to the most n-grams and crosses that it can have. */
 bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
                                    size_t extra, size_t *derived, bregman_error *error);

@@ -101,13 +101,12 @@ bool bregman_store_widen(struct store *store, size_t pieces) {
 bool bregman_store_init(struct store *store, unsigned bits) {
     const size_t own = (size_t)1 << lesser_of(bits > 4 ? bits - 4 : 0, MOST_OWN_BITS);
     /* A search of the directory runs on past the mask, and never wraps round. */
-    *store =
-        (struct store){.bits = bits,
-                       .directory = calloc(5 * own + 2, sizeof(uint64_t)),
-                       .directory_mask = 4 * own - 1,
-                       .next_own = FIRST_OWN_SLOT,
-                       .first_shared = FIRST_OWN_SLOT + own,
-                       .taken = calloc((((size_t)1 << bits) + own) / 64 + 2, sizeof(uint64_t))};
+    *store = (struct store){.bits = bits,
+                            .directory = calloc(5 * own + 2, sizeof(uint64_t)),
+                            .directory_mask = 4 * own - 1,
+                            .next_own = FIRST_OWN_SLOT,
+                            .first_shared = FIRST_OWN_SLOT + own,
+                            .taken = calloc((((size_t)1 << bits) + own) / 8 + 2, 1)};
     if (!store->directory || !store->taken || !move_records(store, FIRST_OWN_SLOT, 1) ||
         !reserve_lists(store, 1, 1))
         return false;
@@ -145,7 +144,7 @@ static uint32_t keep_name(struct store *store, const char *name) {
 }
 
 static void add_tenant(struct store *store, struct tenant tenant) {
-    store->taken[tenant.slot / 64] |= (uint64_t)1 << (tenant.slot % 64);
+    store->taken[tenant.slot / 8] |= bit_of(tenant.slot);
     store->tenants[store->count++] = tenant;
 }
 

@@ -33,7 +33,7 @@ struct store {
     uint64_t *directory; /* of the own slots */
     size_t directory_mask, next_own, first_shared;
     uint32_t sharing; /* all ones once no own slot is left, and until then 0 */
-    uint64_t *taken;  /* a bit for each slot in use */
+    uint8_t *taken;   /* a bit for each slot in use */
     size_t shared_taken;
 
     struct tenant *tenants; /* in order of arrival, the bias first */
@@ -93,8 +93,13 @@ static inline uint32_t shared_slot(const struct store *store, uint64_t key) {
     return (uint32_t)(store->first_shared + (key >> (64 - store->bits)));
 }
 
-static inline bool has_slot(const uint64_t *set, uint32_t slot) {
-    return set[slot / 64] >> (slot % 64) & 1;
+static inline uint8_t bit_of(uint32_t slot) {
+    static const uint8_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128}; /* quicker than a shift */
+    return bits[slot % 8];
+}
+
+static inline bool has_slot(const uint8_t *set, uint32_t slot) {
+    return set[slot / 8] & bit_of(slot);
 }
 
 static inline bool is_taken(const struct store *store, uint32_t slot) {
@@ -109,28 +114,14 @@ static inline bool is_saturated(const struct store *store) {
  * whether a feature has a slot of its own, so nothing here branches on that. */
 static inline uint32_t slot_for(const struct store *store, uint64_t key) {
     const uint64_t *entry = &store->directory[key & store->directory_mask];
-    const uint64_t upper = key & ~(uint64_t)LOWER_BITS;
     if (__builtin_expect((*entry & CROWDED) != 0, 0))
-        while (*entry != 0 && (*entry ^ upper) > LOWER_BITS)
+        while (*entry != 0 && (*entry ^ key) > LOWER_BITS)
             entry++;
-    const uint64_t first = entry[0] ^ upper, second = entry[1] ^ upper;
+    const uint64_t first = entry[0] ^ key, second = entry[1] ^ key;
     const uint64_t nearest = first < second ? first : second;
-    const uint32_t own = (uint32_t)nearest & (CROWDED - 1);
+    const uint32_t own = (uint32_t)(nearest ^ key) & (CROWDED - 1);
     const uint32_t other = shared_slot(store, key) & store->sharing;
     return other ^ ((own ^ other) & -(uint32_t)(nearest <= LOWER_BITS));
-}
-
-/* Starts to fetch what a coming example will look up, so that the wait falls within other work. */
-static inline __attribute__((always_inline)) void expect_example(const struct store *store,
-                                                                 const bregman_example *example) {
-    const uint64_t *directory = store->directory, mask = store->directory_mask;
-    const bregman_feature *features = example->features;
-    const size_t count = example->count < 256 ? example->count : 256;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&directory[features[i].key & mask]);
-        if (i % 2 == 0) /* a batch's features usually follow each other */
-            __builtin_prefetch((const void *)((uintptr_t)&features[i] + 2048));
-    }
 }
 
 /* IDLE_SLOT if the feature is new. */
