@@ -25,6 +25,7 @@ static bool visit_file(struct passes *passes, size_t index, batch_visitor *visit
         show_progress(&run->progress, passes->rows,
                       ((double)index + source.facts.progress) / (double)run->arguments->file_count);
     }
+    passes->in_vw_text = passes->in_vw_text || source.format == FORMAT_VW;
     run->facts[index] = source.facts;
     run->fact_count = index + 1;
     source_close(&source);
@@ -104,7 +105,7 @@ static bool spool_batch(struct passes *passes, const struct source *source) {
         if (!spool_add_example(&passes->examples, &source->examples[i], source->line_numbers[i],
                                passes->run->failure))
             return false;
-    return passes->surveyed || survey_batch(passes, source);
+    return passes->surveyed || passes->action == BREGMAN_RELEARN || survey_batch(passes, source);
 }
 
 /* What has gone down a pipe cannot be taken back, so there any doubt is settled beforehand. */
@@ -197,9 +198,9 @@ bool predict_in_passes(struct run *run) {
     return finish_passes(&passes, BREGMAN_PREDICT, done);
 }
 
-static bool spool_all(struct passes *passes) {
+static bool spool_all(struct passes *passes, bregman_action action) {
     return spool_open(&passes->examples, passes->run->failure) &&
-           visit_all(passes, BREGMAN_LEARN, spool_batch);
+           visit_all(passes, action, spool_batch);
 }
 
 /* On a pipe, a quantity that only grows is more likely a running total than a sorted file. */
@@ -227,10 +228,27 @@ static bool make_first_pass(struct passes *passes, const char *shuffle, size_t c
         if (shuffle || !bregman_linear_labels(passes->run->model).sorted)
             return learn_as_read(passes, false);
     }
-    if (!spool_all(passes))
+    if (!spool_all(passes, BREGMAN_LEARN))
         return false;
     *shuffled = *shuffled || (!shuffle && bregman_linear_labels(passes->run->model).sorted);
     return learn_from_spool(passes, 0, *shuffled);
+}
+
+/* The run's predictions stay those of the input's order, which may be that of time. VW text is
+ * taken to be in that order, and to be continued. */
+static bool mend_spoiled_model(struct passes *passes, size_t count, bool *mended) {
+    struct run *run = passes->run;
+    const char *const *flags = run->arguments->flags;
+    bregman_error error;
+    if (!flags[FLAG_SAVE] || flags[FLAG_LOAD] || passes->in_vw_text ||
+        !(passes->rereadable || passes->examples.stream))
+        return true;
+    bool done = succeeded(run, bregman_linear_restart_if_spoiled(run->model, mended, &error),
+                          &error, NULL) &&
+                (!*mended || passes->examples.stream || spool_all(passes, BREGMAN_RELEARN));
+    for (size_t pass = count; done && *mended && pass < 2 * count; pass++)
+        done = learn_from_spool(passes, pass, true);
+    return done;
 }
 
 bool learn_in_passes(struct run *run) {
@@ -240,15 +258,17 @@ bool learn_in_passes(struct run *run) {
         return complain(run->failure, EXIT_BAD_USAGE, "--shuffle takes yes or no, not '%s'",
                         shuffle);
     struct passes passes = start_passes(run);
-    bool shuffled = false;
+    bool shuffled = false, mended = false;
     run->failure->message[0] = '\0';
     bool done = make_first_pass(&passes, shuffle, count, &shuffled);
     for (size_t pass = 1; done && pass < count && passes.rows > 0; pass++)
         done = passes.examples.stream ? learn_from_spool(&passes, pass, shuffled)
                                       : visit_all(&passes, BREGMAN_RELEARN, feed_batch);
+    done = done && (shuffle || shuffled || mend_spoiled_model(&passes, count, &mended));
     add_to_summary(run, (bregman_value){BREGMAN_COUNT, "passes", .count = count});
-    const char *order = !shuffled ? "as read"
-                        : shuffle ? "shuffled"
+    const char *order = mended      ? "learned again, shuffled, as its order had spoiled the model"
+                        : !shuffled ? "as read"
+                        : shuffle   ? "shuffled"
                         : done && bregman_linear_labels(run->model).classes
                             ? "shuffled, as it was sorted by class"
                             : "shuffled, as it was sorted by its label";

@@ -12,6 +12,7 @@ struct passes {
     bool rewindable;       /* and so is every output */
     bool surveyed;         /* every label has been looked at */
     bool wants_survey;     /* the pass stopped, to start again after a survey */
+    bool in_vw_text;       /* some input is */
     size_t rows;           /* in this pass so far */
 
     /* The columns of -o, as its header has them. */

@@ -105,6 +105,13 @@ typedef struct {
 
 BREGMAN_API bregman_label_facts bregman_linear_labels(const bregman_model *model);
 
+/* Rows that are sorted or grouped by a feature can spoil the saved weights of rule=auto. This tests
+ * them on a sample of this run's rows. If they prove spoiled, it sets `restarted`, and the next row
+ * that is learned wipes all weights: feed every row again, shuffled, with BREGMAN_RELEARN. So call
+ * it only if the model has learned nothing but this run's rows. */
+BREGMAN_API bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *restarted,
+                                                             bregman_error *error);
+
 /* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */
 BREGMAN_API void bregman_shuffle(size_t *order, size_t count, uint64_t seed, uint64_t pass);
 

@@ -217,10 +217,20 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             names = self._name_classes(linear, labels, classes)
             if shuffled is None:
                 shuffled = part != "stream" and is_sorted(names, labels.values)
-            orders = linear.orders(rows.count, self.passes if whole else 1, shuffled, self.seed)
+            passes = _read_count("passes", self.passes if whole else 1, least=1)
+            seed = _read_count("seed", self.seed, least=0)
+
+            def make_pass(number: int, shuffled: bool) -> None:
+                order = _native.shuffled(rows.count, seed, number) if shuffled else None
+                linear.learn(rows, labels.values, names, weights, order, again=number > 0)
+
             try:
-                for number, order in enumerate(orders):
-                    linear.learn(rows, labels.values, names, weights, order, again=number > 0)
+                for number in range(passes):
+                    make_pass(number, shuffled)
+                may_mend = whole and self.shuffle is None and not shuffled
+                if may_mend and _native.restart_if_spoiled(model):
+                    for number in range(passes, 2 * passes):
+                        make_pass(number, True)
             finally:
                 if names:
                     linear.keep_learned_classes(declared)
@@ -230,8 +240,8 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
     def fit(self: Self, X: Any, y: ArrayLike | None = None, sample_weight: Any = None) -> Self:
         """Learn afresh from an array, a sparse matrix, a frame or a list of dicts.
 
-        NaN in X is a missing value. Rows that are sorted by y are shuffled, unless
-        shuffle=False. With `target`, y may be that column of X.
+        NaN in X is a missing value. Rows are shuffled if they are sorted by y, or by a column
+        that spoils the model, unless shuffle=False. With `target`, y may be that column of X.
         """
         self._learn(X, y, sample_weight, None, "whole")
         return self
@@ -289,6 +299,12 @@ def _read_shuffle(shuffle: object) -> bool | None:
     if shuffle not in (None, True, False, "yes", "no"):
         raise ValueError(f"shuffle takes True, False or None, not {shuffle!r}")
     return None if shuffle is None else shuffle in (True, "yes")
+
+
+def _read_count(name: str, count: object, least: int) -> int:
+    if not isinstance(count, int | np.integer) or count < least:
+        raise ValueError(f"{name} takes a whole number, {least} or more, not {count!r}")
+    return int(count)
 
 
 def _read_weights(sample_weight: Any, count: int, whole: bool) -> Doubles | None:

@@ -143,13 +143,6 @@ class LinearModel(Learner):
         with self._model as model:
             return _native.predict_one(model, self._one_row(x, False), self.streaming)
 
-    def orders(self, count: int, passes: int, shuffled: bool, seed: int) -> Iterable[Order]:
-        if not isinstance(passes, int | np.integer) or passes < 1:
-            raise ValueError(f"passes takes a whole number, 1 or more, not {passes!r}")
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise ValueError(f"seed takes a whole number, 0 or more, not {seed!r}")
-        return (_native.shuffled(count, seed, n) if shuffled else None for n in range(passes))
-
 
 def merge_models(shards: Sequence[LinearModel]) -> LinearModel:
     widths = {shard.layout.width for shard in shards if shard.layout.by == "position"} - {None}

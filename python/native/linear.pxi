@@ -201,6 +201,16 @@ def is_sorted(Model model not None):
         model.end()
 
 
+def restart_if_spoiled(Model model not None):
+    cdef c_bool restarted = False
+    model.begin()
+    try:
+        model.check(bregman_linear_restart_if_spoiled(model.handle, &restarted, &model.error))
+        return restarted
+    finally:
+        model.end()
+
+
 def shuffled(size_t count, uint64_t seed, uint64_t number):
     cdef Pool pool = Pool()
     order = new_array(count, np.intp)

@@ -7,7 +7,7 @@
 #include "jobs/model.h"
 #include "linear/learner.h"
 
-enum { SAMPLE_ROWS = 1000, KEPT_ROWS = 512, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
+enum { SAMPLE_ROWS = 1000, KEPT_ROWS = 2048, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
 
 /* Features come last. A stranger is a column that the model's first table did not have. */
 enum role { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY, ROLE_COUNT };
@@ -33,7 +33,7 @@ struct tally {
 
 struct kept_row {
     bregman_feature *features;
-    size_t count;
+    size_t count, turn;
     double initial, label, weight; /* the weight is 0 until the row has been learned */
     double loss;                   /* of the prediction made before that */
 };
@@ -126,14 +126,13 @@ bregman_status bregman_sample_row(struct learn *learn, const bregman_example *ex
                                   struct kept_row **kept, bregman_error *error);
 void bregman_sample_free(struct sample *sample);
 
-/* Mean losses on the sample. */
-struct trial {
-    double live, saved;
-    bool surely_worse; /* the saved model, by three standard errors */
-};
+/* ---- learn_order.c ---- */
 
-bregman_status bregman_try_saved_model(struct learn *learn, struct trial *trial,
-                                       bregman_error *error);
+static const double FAR_WORSE = 1.5; /* as a ratio of losses */
+
+/* The saved model's loss on the sample, over that of the predictions made while learning. It is 1
+ * unless the model is surely worse. */
+bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregman_error *error);
 
 /* ---- learn_course.c ---- */
 

@@ -1,13 +1,12 @@
-/* A random sample of the rows learned (Vitter's reservoir), on which the saved model is tried at
- * the end. Having seen them, it should lose less than the predictions made before they were
- * learned. If it loses much more, those predictions lived on the order of the rows. */
+/* A random sample of the rows learned (Vitter's reservoir), on which learn_order.c tries the saved
+ * model. */
 #include "jobs/learn.h"
 
 #include "base/error.h"
 
 #include <stdlib.h>
 
-enum { LARGEST_KEPT_BYTES = 1 << 16, FEWEST_TO_JUDGE = 30 };
+enum { LARGEST_KEPT_BYTES = 1 << 16 };
 
 static bool opens_space(const bregman_example *example, size_t i) {
     return i == 0 || example->features[i].space != example->features[i - 1].space;
@@ -54,36 +53,11 @@ bregman_status bregman_sample_row(struct learn *learn, const bregman_example *ex
         return OUT_OF_MEMORY(error);
     copy_features(example, learn->learner.plan.recipe.folds_spaces, features);
     *kept = &sample->rows[place];
-    **kept = (struct kept_row){features, example->count, .initial = example->initial};
+    **kept = (struct kept_row){features, example->count, offered, .initial = example->initial};
     return BREGMAN_OK;
 }
 
 void bregman_sample_free(struct sample *sample) {
     for (size_t i = 0; i < KEPT_ROWS; i++)
         free(sample->rows[i].features);
-}
-
-bregman_status bregman_try_saved_model(struct learn *learn, struct trial *trial,
-                                       bregman_error *error) {
-    struct learner *learner = &learn->learner;
-    struct bregman_scratch *work = &learner->work;
-    double rows = 0, mass = 0, live = 0, saved = 0, squares = 0;
-    for (size_t i = 0; i < KEPT_ROWS; i++) {
-        const struct kept_row *row = &learn->sample.rows[i];
-        const bregman_example example = {row->features, row->count, .initial = row->initial};
-        if (row->weight == 0)
-            continue;
-        TRY(bregman_learner_score(learner, &example, BREGMAN_SAVED_WEIGHTS, work, error));
-        const double loss =
-            bregman_loss_at(learner, work, learner->scores, work->scores, row->label, NULL);
-        const double gap = row->weight * (loss - row->loss);
-        rows++;
-        mass += row->weight;
-        live += row->weight * row->loss;
-        saved += row->weight * loss;
-        squares += gap * gap;
-    }
-    *trial = (struct trial){live / mass, saved / mass,
-                            rows >= FEWEST_TO_JUDGE && saved - live > 3 * sqrt(squares)};
-    return BREGMAN_OK;
 }

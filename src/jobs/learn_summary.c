@@ -160,15 +160,14 @@ static void warn_of_ids(const struct learn *learn, struct branch *warnings) {
 
 static bregman_status warn_of_drift(struct learn *learn, struct branch *warnings,
                                     bregman_error *error) {
-    struct trial trial;
-    TRY(bregman_try_saved_model(learn, &trial, error));
-    const bool matters = trial.saved > 0.05 * learn->tally.baseline_loss / learn->tally.mass;
-    if (trial.surely_worse && matters && trial.saved > 1.5 * trial.live && trial.live > 0)
+    double ratio = 1;
+    TRY(bregman_try_saved_model(learn, &ratio, error));
+    if (ratio > FAR_WORSE)
         WARN(warnings,
              "the rows drift or are sorted: on a sample of them the saved model loses %.1f times "
              "as much as the predictions made while learning; if their order means nothing, use "
              "--shuffle yes",
-             trial.saved / trial.live);
+             ratio);
     return BREGMAN_OK;
 }
 

@@ -98,6 +98,11 @@ static inline double offset_of(const struct learner *learner) {
 void bregman_mix_start_epoch(struct learner *learner);
 bool bregman_mix_reserve(struct learner *learner, size_t slots);
 
+/* The next row that is learned starts a new epoch. The certificate goes on through it. */
+static inline void bregman_mix_end_epoch(struct learner *learner) {
+    ((struct mix *)learner->state)->epoch.rows = 0;
+}
+
 /* The lane whose weights are the saved model. Under drift the average follows fast lanes, which
  * are good only for the next row. */
 static inline size_t saved_lane(const struct mix *mix) {

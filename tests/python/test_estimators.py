@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import bregman
 from bregman import OnlineClassifier, OnlineRegressor
 from bregman._options import keywords_of
-from support import run, run_json
+from support import REPOSITORY, run, run_json
 
 ONE_STEP = "a weight makes one larger step, where repeated rows make several"
 EXCEPTIONS = {
@@ -59,6 +59,19 @@ def test_rows_sorted_by_a_quantity_are_shuffled():
     X, y = datasets.load_diabetes(return_X_y=True)
     order = np.argsort(y)
     assert OnlineRegressor().fit(X[order], y[order]).score(X, y) > 0.45  # least squares: 0.52
+
+
+def test_rows_sorted_by_a_column_give_the_commands_mended_model(tmp_path):
+    rows = pd.read_csv(REPOSITORY / "examples/doctor-visits.csv").astype({"coinsurance": str})
+    rows = rows.sort_values("coinsurance", kind="stable")  # 0, 100, 25, 50, 95
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    X, y = rows.drop(columns="deductible"), rows["deductible"]
+    flags = ["--target=deductible", "--save=theirs"]
+    assert "spoiled" in run_json("learn", "rows.csv", *flags, cwd=tmp_path)["order"]
+    ours = OnlineClassifier().fit(X, y)
+    mixed = OnlineClassifier(shuffle=True).fit(X, y)
+    assert log_loss(y, ours.predict_proba(X)) < 1.03 * log_loss(y, mixed.predict_proba(X))
+    assert (ours.predict_proba(X) == bregman.load(tmp_path / "theirs").predict_proba(X)).all()
 
 
 @pytest.mark.parametrize(("target", "kind"), TASKS)
