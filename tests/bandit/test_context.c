@@ -40,6 +40,68 @@ static void features_of_arms_carry_what_one_teaches_to_the_others(void **state) 
     expect_at_most(2 * with, without);
 }
 
+/* The hashed model, with a place of its own for each product of {1, a city} with {an arm, its
+ * price}. Prices are divided by the largest so far. */
+enum { CITIES = 2, SHOPS = 3 };
+struct plain_model {
+    double weight[1 + CITIES][SHOPS + 1], precision[1 + CITIES][SHOPS + 1];
+};
+
+static double plain_score(const struct plain_model *model, size_t city, size_t shop, double price) {
+    const double *all = model->weight[0], *own = model->weight[1 + city];
+    return 1 / (1 + exp(-all[shop] - own[shop] - price * (all[SHOPS] + own[SHOPS])));
+}
+
+static void plain_learn(struct plain_model *model, size_t city, size_t shop, double price,
+                        double click) {
+    const double score = plain_score(model, city, shop, price), x[] = {1, 1, price, price};
+    const double curvature = fmax(score * (1 - score), 0.01), prior = (2 + 2 * price * price) / 4;
+    const size_t rows[] = {0, 1 + city, 0, 1 + city}, columns[] = {shop, shop, SHOPS, SHOPS};
+    double u[4], spread = 0;
+    for (size_t i = 0; i < 4; i++) {
+        u[i] = x[i] / (model->precision[rows[i]][columns[i]] + prior);
+        spread += x[i] * u[i];
+    }
+    for (size_t i = 0; i < 4; i++) {
+        model->weight[rows[i]][columns[i]] += (click - score) * u[i] / (1 + curvature * spread);
+        model->precision[rows[i]][columns[i]] += curvature * x[i] * x[i] / 2;
+    }
+}
+
+static void the_hashed_model_follows_its_definition(void **state) {
+    (void)state;
+    bregman_model *model = new_bandit("rule=auto");
+    struct plain_model plain = {0};
+    struct generator random = bregman_seed_generator(8, 0);
+    double dearest = 0;
+    for (size_t t = 1; t <= 300; t++) {
+        const size_t city = bregman_random_below(&random, CITIES);
+        const bregman_feature context = {"city", ARMS[city].name, 1, 0};
+        bregman_feature tags[SHOPS];
+        bregman_arm arms[SHOPS];
+        double prices[SHOPS], scores[SHOPS], top = 0;
+        for (size_t i = 0; i < SHOPS; i++) {
+            tags[i] = (bregman_feature){"price", "", 80 * random_uniform(&random), 0};
+            arms[i] = (bregman_arm){ARMS[i].name, 1, &tags[i]};
+            dearest = fmax(dearest, tags[i].value);
+            prices[i] = tags[i].value / dearest;
+            top = fmax(top, scores[i] = plain_score(&plain, city, i, prices[i]));
+        }
+        const bregman_choice choice =
+            ask(model, (bregman_request){SHOPS, arms, NULL, 1, &context, NULL});
+        for (size_t i = 0; i < SHOPS; i++)
+            if (scores[i] < top)
+                expect_near(choice.probabilities[i],
+                            fmax(1 / (SHOPS + 30 * sqrt(SHOPS * (double)t) * (top - scores[i])),
+                                 0.01 / SHOPS),
+                            1e-10);
+        const double click = random_uniform(&random) < (choice.index == city ? 0.6 : 0.3);
+        plain_learn(&plain, city, choice.index, prices[choice.index], click);
+        reward(model, choice.id, click);
+    }
+    bregman_destroy(model);
+}
+
 struct visitor {
     bregman_feature features[40];
     size_t count, best;
@@ -136,6 +198,7 @@ static void other_rules_say_that_they_ignore_features(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(features_of_arms_carry_what_one_teaches_to_the_others),
+        cmocka_unit_test(the_hashed_model_follows_its_definition),
         cmocka_unit_test(a_feature_that_comes_late_is_learned_whatever_the_units),
         cmocka_unit_test(saving_keeps_the_features_of_decisions_that_wait),
         cmocka_unit_test(a_repeated_feature_adds_up),

@@ -151,6 +151,9 @@ static void a_table_beats_each_deterministic_rule_but_no_random_one(void **state
     }
     expect_near(simulate("gap", "rule=exp3", 5000, 1).worst_case_bound,
                 2 * sqrt(rounds * 10 * log(10)), 10);
+    /* The range of the map is 2(√K − 1), and Σ 1/√t is 2√T − 1.46. */
+    expect_near(simulate("gap", "rule=tsallis", 5000, 1).worst_case_bound,
+                (4 * sqrt(10) - 2) * sqrt(rounds) - 1.46 * sqrt(10), 0.1);
 }
 
 static void every_rule_plays_every_scenario(void **state) {

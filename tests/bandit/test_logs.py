@@ -73,6 +73,19 @@ def test_the_interval_follows_its_formula(rows, least):
     assert (summary["assumed"] is None) == bool(least)
 
 
+def test_weight_that_the_log_lacks_may_earn_anything_in_the_range():
+    log = simulated(1)
+    log["probability"] *= 1.5
+    values, weights = log["reward"], 1 / 3 / log["probability"]
+    summary = evaluate(log_of(**log), "uniform", "--range=-1,4")  # the median is 0
+    lacking = 1 - gamma_ends(weights, weights.max())[1]
+    above = gamma_ends(weights * values, 4 * weights.max())
+    below = gamma_ends(0 * values, weights.max())
+    assert lacking > 0.25
+    expected = [above[0] - below[1] - lacking, above[1] + 4 * lacking]
+    assert summary["interval"] == pytest.approx(expected, abs=1e-8)
+
+
 def test_counting_the_arms_at_the_end_is_the_same_as_knowing_them():
     log = log_of(**simulated(3))
     counted, known = evaluate(log, "uniform"), evaluate(log, "uniform", "--arms", "c,b,a")

@@ -1,4 +1,5 @@
 /* The estimates on logs whose truth is known. */
+#include "bandit/off_policy.h"
 #include "support.h"
 
 enum { ROWS = 10000, RUNS = 200 };
@@ -96,6 +97,37 @@ static void ips_and_doubly_robust_are_unbiased_and_the_latter_varies_less(void *
     expect_at_most(squares[2], squares[1] / 2);
 }
 
+/* The predictions are twice as spread as they should be, so about half of each is trusted. */
+static void the_doubly_robust_estimate_follows_its_formula(void **state) {
+    (void)state;
+    enum { LENGTH = 400 };
+    const double wanted[] = {0.3, 0.7};
+    struct generator random = bregman_seed_generator(6, 0);
+    struct tally tally = {0};
+    double total = 0, fit = 0, spread = 0, expected = 0;
+    for (size_t n = 0; n < LENGTH; n++) {
+        const double f[] = {random_uniform(&random), random_uniform(&random)};
+        const size_t arm = random_uniform(&random) < 0.2;
+        const double p = arm ? 0.2 : 0.8, r = random_uniform(&random) < 0.25 + f[arm] / 2;
+        const double policy = wanted[0] * f[0] + wanted[1] * f[1], w = wanted[arm] / p;
+        const double m = n > 0 ? total / (double)n : 0;
+        const double trust = n > 0 ? fmin(fmax(fit / spread, 0), 1) : 0;
+        expected += (m + trust * (policy - m) + w * (r - m - trust * (f[arm] - m))) / LENGTH;
+        total += r;
+        fit += w * w * (f[arm] - m) * (r - m);
+        spread += pow(w * (f[arm] - m), 2);
+        assert_false(bregman_tally_reserve(&tally, 2, NULL));
+        bregman_tally_add(
+            &tally,
+            &(struct observation){
+                {2, (size_t[]){0, 1}}, wanted, false, arm, p, r, NAN, f[arm], 0.4, policy - 0.4});
+    }
+    expect_near(fit / spread, 0.5, 0.3);
+    expect_near(bregman_estimate(&tally, 2, (struct range){.high = 1}).doubly_robust, expected,
+                1e-12);
+    bregman_tally_free(&tally);
+}
+
 static void a_policy_learned_from_one_log_is_judged_on_another(void **state) {
     (void)state;
     enum { LENGTH = 3000 };
@@ -156,6 +188,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_covers_the_truth),
         cmocka_unit_test(ips_and_doubly_robust_are_unbiased_and_the_latter_varies_less),
+        cmocka_unit_test(the_doubly_robust_estimate_follows_its_formula),
         cmocka_unit_test(a_policy_learned_from_one_log_is_judged_on_another),
         cmocka_unit_test(a_bad_event_changes_nothing),
     };

@@ -1,4 +1,5 @@
 /* Each rule's chances against its definition, and its draws against its chances. */
+#include "bandit/alarm.h"
 #include "bandit/best_of_betas.h"
 #include "jobs/bandit.h"
 #include "support.h"
@@ -89,9 +90,9 @@ static void compare_decision(bregman_model *model, struct textbook *book, struct
     round->arm = (size_t)(choice.arm[0] - 'a');
 }
 
-static void the_default_follows_its_definition_as_arms_change_and_rewards_lag(void **state) {
-    (void)state;
-    bregman_model *model = new_bandit("range=-10,30");
+/* After each reward, a share `kept` of the gains and the squares remains. */
+static void compare_with_textbook(const char *rule, double kept) {
+    bregman_model *model = new_bandit("range=-10,30", rule);
     struct textbook book = {.baseline = 0.5, .least = 1};
     struct generator random = bregman_seed_generator(1, 0);
     struct open_round open[8];
@@ -102,8 +103,104 @@ static void the_default_follows_its_definition_as_arms_change_and_rewards_lag(vo
             const double value = random_uniform(&random) * (t < 100 ? 0.3 : 1);
             reward(model, round->id, 40 * value - 10);
             textbook_learn(&book, round, value);
+            for (size_t i = 0; i < K; i++)
+                book.gain[i] *= kept;
+            book.squares *= kept;
             *round = open[--waiting];
         }
+    }
+    bregman_destroy(model);
+}
+
+static void the_defaults_follow_their_definitions_as_arms_change_and_rewards_lag(void **state) {
+    (void)state;
+    compare_with_textbook("rule=auto", 1);
+    compare_with_textbook("rule=tracking", 1 - 1e-5);
+}
+
+/* The spread grows through the run, so that there is mixing and clipping at first, and then none.
+ */
+static void the_defaults_certificate_follows_its_formula(void **state) {
+    (void)state;
+    static const bool all[K] = {true, true, true, true};
+    bregman_model *model = new_bandit("rule=auto");
+    struct textbook book = {.baseline = 0.5, .least = 1};
+    struct generator random = bregman_seed_generator(4, 0);
+    double clipped = 0, stability = 0;
+    for (size_t round = 1; round <= 100; round++) {
+        const double t = (double)round, value = random_uniform(&random) * t / 100;
+        const bregman_choice choice = decide(model, K, NULL);
+        struct open_round open = {.arm = choice.index};
+        double p[K], beta = sqrt(book.scale * book.scale + book.squares) / 4;
+        textbook_chances(&book, all, K, open.q);
+        bisect_level(&book, all, beta, p);
+        const double surprise = fmin(fmax(value - book.baseline, -book.scale), book.scale);
+        const double d = surprise * p[open.arm] / open.q[open.arm];
+        clipped += fabs(value - book.baseline - surprise) / open.q[open.arm];
+        if (book.scale > 0)
+            stability += d - surprise + d * d / (beta * sqrt(p[open.arm]) + 2 * book.scale - d);
+        reward(model, choice.id, value);
+        textbook_learn(&book, &open, value);
+
+        const double *g = book.gain, top = fmax(fmax(g[0], g[1]), fmax(g[2], g[3]));
+        beta = sqrt(book.scale * book.scale + book.squares) / 4;
+        const double penalty = 2 * beta * (sqrt(K) - 1) + 2 * book.scale * K * log(t);
+        const bregman_guarantee found = certificate(model);
+        expect_near(found.linearized_regret.value, top + clipped, 1e-6);
+        expect_near(found.bound.value,
+                    (top - (g[0] + g[1] + g[2] + g[3]) / K) / t + penalty + stability + clipped,
+                    1e-6);
+        expect_near(found.worst_case_bound.value,
+                    sqrt(K * t) * (3.5 + 4 * sqrt(log2(1 + 4 * t))) + K * (5 + 2 * log(t)), 1e-9);
+    }
+    bregman_destroy(model);
+}
+
+/* Page's test: the greatest log-likelihood ratio, over all times of change, of a normal law that
+ * has fallen by 0.08 deviations against one that has not. Returns when it passes the threshold. */
+static size_t expect_page_test(struct alarm *alarm, double threshold) {
+    struct generator random = bregman_seed_generator(5, 0);
+    double sum = 0, squares = 0, ratio = 0, least_ratio = 0;
+    for (size_t n = 1;; n++) {
+        const double value = random_uniform(&random) * (n < 1000 ? 1 : 0.5);
+        sum += value;
+        squares += pow(value - sum / (double)n, 2);
+        const double z = (value - sum / (double)n) / sqrt(squares / (double)n);
+        ratio += n > 200 ? z * z / 2 - pow(z + 0.08, 2) / 2 : 0;
+        least_ratio = fmin(least_ratio, ratio);
+        const bool rings = bregman_alarm_rings(alarm, value);
+        expect_near(alarm->evidence, ratio - least_ratio, 1e-9);
+        assert_int_equal(rings, ratio - least_ratio > threshold);
+        if (rings)
+            return n;
+    }
+}
+
+static void the_alarm_is_pages_test_and_needs_more_after_a_false_one(void **state) {
+    (void)state;
+    const size_t leaders[] = {0, 0, 0, 1, 1};
+    const double thresholds[] = {10, 10, 20, 40, 10};
+    struct alarm alarm = {0};
+    for (size_t i = 0; i < COUNT(leaders); i++) {
+        assert_in_range(expect_page_test(&alarm, thresholds[i]), 1000, 3000);
+        bregman_alarm_reset(&alarm, leaders[i]);
+    }
+}
+
+static void ucb_plays_the_highest_index(void **state) {
+    (void)state;
+    bregman_model *model = new_bandit("rule=ucb");
+    const double row[K] = {0.3, 0.8, 0.55, 0.1};
+    double plays[K] = {0};
+    for (size_t t = 1; t <= 500; t++) {
+        double index[K];
+        size_t best = 0;
+        for (size_t i = 0; i < K; i++) {
+            index[i] = plays[i] > 0 ? row[i] + sqrt(2 * log((double)t) / plays[i]) : INFINITY;
+            best = index[i] > index[best] ? i : best;
+        }
+        assert_int_equal(play_row(model, K, row), best);
+        plays[best]++;
     }
     bregman_destroy(model);
 }
@@ -218,7 +315,10 @@ static void a_new_arm_gets_a_fair_try_under_every_rule(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_default_follows_its_definition_as_arms_change_and_rewards_lag),
+        cmocka_unit_test(the_defaults_follow_their_definitions_as_arms_change_and_rewards_lag),
+        cmocka_unit_test(the_defaults_certificate_follows_its_formula),
+        cmocka_unit_test(the_alarm_is_pages_test_and_needs_more_after_a_false_one),
+        cmocka_unit_test(ucb_plays_the_highest_index),
         cmocka_unit_test(the_estimates_are_unbiased_over_all_possible_draws),
         cmocka_unit_test(arms_are_drawn_with_the_stated_chances),
         cmocka_unit_test(thompsons_chances_match_closed_forms),
