@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "jobs/course.h"
 
+#include <stdlib.h>
+
 enum { MOST_BITS = 28, LONGEST_NGRAM = 8 };
 
 #define OPTION(name, accepts, preset, help, type, life)                                            \
@@ -318,6 +320,7 @@ static void close_learn(bregman_model *model) {
     bregman_learner_free(&learn->learner);
     bregman_sample_free(&learn->sample);
     bregman_arena_clear(&learn->columns.examples);
+    free(learn->columns.features);
 }
 
 static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee,

@@ -19,6 +19,7 @@ struct columns {
     size_t last_target;   /* the target's place in the last table, for errors */
     const char *stranger; /* a column that came too late to be used */
     struct arena examples;
+    bregman_feature *features; /* of those examples; too large to be zeroed for each table */
 };
 
 /* The figures of this run. */

@@ -5,18 +5,29 @@
 #include "base/text.h"
 #include "jobs/tables.h"
 
+#include <stdlib.h>
+
+enum { ROOMS_AT_ONCE = 256 };
+
+/* A column of features. */
+struct field {
+    bregman_column cells;
+    size_t index;
+    const char *space;
+    bool is_number;
+    uint64_t key; /* a number's, or else the namespace's */
+};
+
 struct conversion {
     bregman_model *model;
     const bregman_table *table;
     struct arena *arena;
     bregman_example *examples;
-    bregman_feature *features; /* `width` for each row */
-    size_t width;
+    struct field *fields;
+    size_t field_count;
+    char *rooms; /* for names that have to be spelled */
+    size_t rooms_left;
 };
-
-static void add_feature(const struct conversion *conversion, size_t row, bregman_feature feature) {
-    conversion->features[row * conversion->width + conversion->examples[row].count++] = feature;
-}
 
 static bregman_status need_numbers(const struct conversion *conversion, size_t index,
                                    bregman_error *error) {
@@ -31,47 +42,64 @@ static bregman_status need_numbers(const struct conversion *conversion, size_t i
                               column->text[row]));
 }
 
-static bregman_status add_numbers(const struct conversion *conversion, size_t index,
-                                  const char *space, uint64_t within, bregman_error *error) {
-    const double *numbers = conversion->table->columns[index].numbers;
-    const uint64_t key = bregman_feature_key(within, "", 0);
-    TRY(need_numbers(conversion, index, error));
+/* NULL if memory has run out. */
+static const char *spell(struct conversion *conversion, double number, const char *text) {
+    if (conversion->rooms_left == 0) {
+        conversion->rooms = bregman_allocate(conversion->arena, ROOMS_AT_ONCE, SPELLING_SIZE);
+        if (!conversion->rooms)
+            return NULL;
+        conversion->rooms_left = ROOMS_AT_ONCE;
+    }
+    const char *name = bregman_spell(
+        number, text, conversion->rooms + (conversion->rooms_left - 1) * SPELLING_SIZE);
+    conversion->rooms_left -= name != text;
+    return name;
+}
+
+/* A cell's text, or else its number spelled. NULL if it is missing. */
+static const char *text_of(struct conversion *conversion, const bregman_column *column,
+                           size_t row) {
+    return column->text                  ? column->text[row]
+           : isnan(column->numbers[row]) ? NULL
+                                         : spell(conversion, column->numbers[row], NULL);
+}
+
+/* Returns whether the cell has a category. */
+static bool read_category(struct conversion *conversion, const struct field *field, size_t row,
+                          bregman_feature *feature) {
+    const char *name = text_of(conversion, &field->cells, row);
+    size_t length = name ? strlen(name) : 0;
+    /* Only text such as 3.0 has another spelling, and this test is far quicker than spelling it. */
+    if (length > 0 && (name[length - 1] == '0' || name[length - 1] == '.')) {
+        name = spell(conversion, NAN, name);
+        length = name ? strlen(name) : 0;
+    }
+    if (name)
+        *feature =
+            (bregman_feature){field->space, name, 1, bregman_feature_key(field->key, name, length)};
+    return name;
+}
+
+/* Row by row, so that the features are written in the order in which they lie. */
+static bregman_status add_features(struct conversion *conversion, bregman_feature *next,
+                                   bregman_error *error) {
+    const struct field *fields = conversion->fields, *end = fields + conversion->field_count;
     for (size_t row = 0; row < conversion->table->rows; row++) {
-        const bregman_feature feature = {space, "", numbers ? numbers[row] : NAN, key};
-        if (fabs(feature.value) > LARGEST_VALUE)
-            return at_cell(error, row, index, bregman_refuse_value(&feature, error));
-        add_feature(conversion, row, feature);
+        const bregman_feature *first = next;
+        for (const struct field *field = fields; field < end; field++) {
+            if (!field->is_number) {
+                next += read_category(conversion, field, row, next);
+                continue;
+            }
+            const double value = field->cells.numbers ? field->cells.numbers[row] : NAN;
+            *next++ = (bregman_feature){field->space, "", value, field->key};
+            if (fabs(value) > LARGEST_VALUE)
+                return at_cell(error, row, field->index, bregman_refuse_value(next - 1, error));
+        }
+        conversion->examples[row] =
+            (bregman_example){first, (size_t)(next - first), .label = NAN, .weight = 1};
     }
     return BREGMAN_OK;
-}
-
-/* The column's cells as names, with NULL for each that is missing. */
-static const char **spell_column(const struct conversion *conversion, size_t index, bool verbatim) {
-    const bregman_column *column = &conversion->table->columns[index];
-    const size_t rows = conversion->table->rows;
-    const char **names = bregman_allocate(conversion->arena, rows, sizeof *names);
-    char *rooms = bregman_allocate(conversion->arena, rows, SPELLING_SIZE);
-    for (size_t row = 0; names && rooms && row < rows; row++) {
-        const char *text = column->text ? column->text[row] : NULL;
-        if (text && verbatim)
-            names[row] = text;
-        else if (text || (!column->text && !isnan(column->numbers[row])))
-            names[row] = bregman_spell(text ? NAN : column->numbers[row], text, rooms);
-        if (names[row] && names[row] != text)
-            rooms += SPELLING_SIZE;
-    }
-    return rooms ? names : NULL;
-}
-
-static void add_categories(const struct conversion *conversion, size_t index, const char *space,
-                           uint64_t within) {
-    const char **names = spell_column(conversion, index, false);
-    for (size_t row = 0; names && row < conversion->table->rows; row++)
-        if (names[row])
-            add_feature(
-                conversion, row,
-                (bregman_feature){space, names[row], 1,
-                                  bregman_feature_key(within, names[row], strlen(names[row]))});
 }
 
 static void add_labels(const struct conversion *conversion, size_t index) {
@@ -96,7 +124,7 @@ static bregman_status add_weights(const struct conversion *conversion, size_t in
 }
 
 /* Takes the columns that are no features: the target first, as weights matter only with it. */
-static bregman_status add_the_rest(const struct conversion *conversion, const struct names *names,
+static bregman_status add_the_rest(struct conversion *conversion, const struct names *names,
                                    bregman_error *error) {
     struct learn *learn = conversion->model->state;
     size_t places[ROLE_COUNT];
@@ -114,10 +142,10 @@ static bregman_status add_the_rest(const struct conversion *conversion, const st
             bregman_format(&conversion->model->lasting, "%s", names->written[places[STRANGER]]);
     if (places[TARGET] != BREGMAN_NOWHERE)
         add_labels(conversion, places[TARGET]);
-    const char **tags =
-        places[ID] != BREGMAN_NOWHERE ? spell_column(conversion, places[ID], true) : NULL;
+    const bool tags = places[ID] != BREGMAN_NOWHERE;
     for (size_t row = 0; tags && row < conversion->table->rows; row++)
-        conversion->examples[row].tag = tags[row];
+        conversion->examples[row].tag =
+            text_of(conversion, &conversion->table->columns[places[ID]], row);
     learn->has_tags = learn->has_tags || tags;
     if (!tags && !conversion->arena->failed &&
         bregman_options_given(&conversion->model->options, "id"))
@@ -134,8 +162,8 @@ static bool is_needed(enum role role, bregman_action action) {
 }
 
 /* Features come in the model's order of columns, so the table's order changes nothing. */
-static bregman_status add_features(const struct conversion *conversion, bregman_action action,
-                                   const struct names *names, bregman_error *error) {
+static bregman_status find_fields(struct conversion *conversion, bregman_action action,
+                                  const struct names *names, bregman_error *error) {
     const struct columns *columns = &((struct learn *)conversion->model->state)->columns;
     for (size_t i = 0; i < columns->names.count; i++) {
         const char *folded = columns->folded[i], *space = columns->names.written[i];
@@ -154,9 +182,11 @@ static bregman_status add_features(const struct conversion *conversion, bregman_
             *role = column->numbers ? NUMBER : CATEGORY;
         const uint64_t within = bregman_feature_key(0, folded, strlen(folded));
         if (*role == NUMBER)
-            TRY(add_numbers(conversion, index, space, within, error));
-        if (*role == CATEGORY)
-            add_categories(conversion, index, space, within);
+            TRY(need_numbers(conversion, index, error));
+        if (*role != UNTYPED)
+            conversion->fields[conversion->field_count++] =
+                (struct field){*column, index, space, *role == NUMBER,
+                               *role == NUMBER ? bregman_feature_key(within, "", 0) : within};
     }
     return BREGMAN_OK;
 }
@@ -177,22 +207,21 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
                     "header, or the columns that are missing",
                     table->width, columns->names.count);
     TRY(bregman_name_columns(table, &names, arena, error));
-    const struct conversion conversion = {
-        model,
-        table,
-        arena,
-        bregman_allocate(arena, table->rows, sizeof(bregman_example)),
-        bregman_allocate(arena, table->rows, (table->width + 1) * sizeof(bregman_feature)),
-        table->width};
+    struct conversion conversion = {
+        model, table, arena, bregman_allocate(arena, table->rows, sizeof(bregman_example)),
+        .fields = bregman_allocate(arena, columns->names.count, sizeof(struct field))};
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    for (size_t row = 0; row < table->rows; row++)
-        conversion.examples[row] = (bregman_example){
-            .features = conversion.features + row * table->width, .label = NAN, .weight = 1};
-    if (table->width > 0) {
-        TRY(add_features(&conversion, action, &names, error));
+    if (table->width > 0)
+        TRY(find_fields(&conversion, action, &names, error));
+    const size_t most = table->rows * conversion.field_count + 1;
+    bregman_feature *features = realloc(columns->features, most * sizeof *features);
+    if (!features)
+        return OUT_OF_MEMORY(error);
+    columns->features = features;
+    TRY(add_features(&conversion, features, error));
+    if (table->width > 0)
         TRY(add_the_rest(&conversion, &names, error));
-    }
     if (examples)
         *examples = conversion.examples;
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
