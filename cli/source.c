@@ -90,8 +90,8 @@ read_status source_read(struct source *source, bregman_action action) {
     source->count = batch->count;
     source->line_numbers = batch->lines;
     source->facts.rows += batch->count;
-    source->facts.compression = bytes_compression(lines_bytes(source->lines));
-    source->facts.progress = bytes_progress(lines_bytes(source->lines));
+    source->facts.compression = batch->compression;
+    source->facts.progress = batch->progress;
     return READ_OK;
 }
 

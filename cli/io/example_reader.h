@@ -1,5 +1,5 @@
-/* Reads VW or LIBSVM text in batches, which other threads parse ahead. They are handed over in
- * order, so threads change no result. */
+/* Reads VW or LIBSVM text in batches, which other threads read and parse ahead. They are handed
+ * over in order, so threads change no result. */
 #ifndef BREGMAN_CLI_IO_EXAMPLE_READER_H
 #define BREGMAN_CLI_IO_EXAMPLE_READER_H
 
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct example_reader example_reader;
 
-/* Borrows the lines. NULL on failure. */
+/* Borrows the lines, which nothing else may use until it is closed. NULL on failure. */
 example_reader *examples_open(line_reader *lines, const example_options *options, problem *failure);
 void examples_close(example_reader *reader);
 

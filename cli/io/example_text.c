@@ -209,8 +209,7 @@ char *examples_extend(struct example_batch *batch, size_t size) {
     return batch->text + total - size;
 }
 
-/* A feature takes at least two bytes. Pages that are never reached cost nothing. */
-bool examples_reserve(struct example_batch *batch) {
+bool examples_reserve(struct example_batch *batch, size_t features) {
     if (batch->line_count > batch->room) {
         batch->room = 2 * batch->line_count;
         free(batch->examples);
@@ -218,16 +217,27 @@ bool examples_reserve(struct example_batch *batch) {
         batch->examples = malloc(batch->room * sizeof *batch->examples);
         batch->lines = malloc(batch->room * sizeof *batch->lines);
     }
-    if (batch->size / 2 >= batch->feature_room) {
-        batch->feature_room = batch->size / 2 + batch->size / 8 + 1;
+    if (features >= batch->feature_room) {
+        batch->feature_room = features + features / 8 + 1;
         free(batch->features);
         batch->features = malloc(batch->feature_room * sizeof *batch->features);
     }
     return batch->examples && batch->lines && batch->features;
 }
 
+/* A feature takes at least two bytes, and follows a blank unless it is the first on its line. Pages
+ * that are never reached cost nothing but addresses, so only a large text is worth counting. */
+static size_t most_features(const struct example_batch *batch) {
+    if (batch->size < LARGE_TEXT)
+        return batch->size / 2;
+    size_t count = batch->line_count;
+    for (size_t i = 1; i < batch->size; i++)
+        count += is_blank(batch->text[i - 1]) & !is_blank(batch->text[i]);
+    return count;
+}
+
 static bool parse_lines(struct example_batch *batch, example_grammar grammar, const char *file) {
-    if (!examples_reserve(batch))
+    if (!examples_reserve(batch, most_features(batch)))
         return out_of_memory(&batch->failure);
     struct parser parser = {NULL, batch->text, batch->features, {.file = file}, &batch->failure};
     for (size_t i = 0; i < batch->line_count; i++) {
@@ -261,4 +271,5 @@ void examples_free(struct example_batch *batch) {
     free(batch->examples);
     free(batch->lines);
     free(batch->features);
+    *batch = (struct example_batch){0};
 }

@@ -16,6 +16,7 @@ typedef struct {
     bool raw_labels;
 } example_grammar;
 
+enum { LARGE_TEXT = 1 << 19 };
 enum { TEXT_PADDING = 64 }; /* bytes after the text that may be read */
 
 /* Start it zeroed, and use it again and again. Names in the examples point into the text. */
@@ -30,14 +31,16 @@ struct example_batch {
     bregman_feature *features;
     size_t feature_room;
 
+    const char *compression; /* these two as the byte stream had them after this text */
+    double progress;
     bool failed;
     problem failure;
 };
 
-/* Room for `size` more bytes of text, and for all the examples and features that the text could
- * hold. NULL or false if memory has run out. */
+/* Room for `size` more bytes of text; and for an example for each line, and that many features.
+ * NULL or false if memory has run out. */
 char *examples_extend(struct example_batch *batch, size_t size);
-bool examples_reserve(struct example_batch *batch);
+bool examples_reserve(struct example_batch *batch, size_t features);
 
 /* Parses the batch's text, which it changes. A failure is left in the batch, with its place. */
 void examples_parse(struct example_batch *batch, example_grammar grammar, const char *file);

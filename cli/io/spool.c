@@ -112,7 +112,7 @@ bool spool_read_examples(struct spool *spool, const size_t *order, size_t count,
          batch->line_count < count && batch->size < BATCH_BYTES;)
         if (!spool_read(spool, order[batch->line_count++], batch, failure))
             return false;
-    if (!examples_reserve(batch))
+    if (!examples_reserve(batch, batch->size / sizeof(struct numbers)))
         return out_of_memory(failure);
     const char *at = batch->text;
     bregman_feature *feature = batch->features;
