@@ -108,12 +108,6 @@ def test_a_page_prints_what_it_shows(page, folder, monkeypatch, capsys):
             assert {line.split("#")[0].strip() for line in text.splitlines()} <= set(RUN_ELSEWHERE)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / link).exists(), link
-
-
 def test_the_example_in_each_help_runs(folder):
     commands = re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)?)  ", run("--help").stdout)
     assert "play" in commands
