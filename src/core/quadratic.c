@@ -1,6 +1,9 @@
 /* An active-set method. On the support F, the optimum solves H_FF z + c_F = ν·1 with Σz = 1. If
  * that z has a negative weight, walk towards it until a weight reaches 0, and drop it. Otherwise
- * let in the coordinate whose slope is farthest below ν, or stop if none is. */
+ * let in the coordinate whose slope is farthest below ν, or stop if none is.
+ *
+ * Each drop costs a factorisation, so at first all negative weights are dropped at once. Any that
+ * should have stayed come back cheaply. */
 #include "core/quadratic.h"
 
 enum { MOST_STEPS_A_COORDINATE = 10 };
@@ -71,6 +74,20 @@ static double solve_on_support(struct quadratic *problem, size_t dim, size_t fro
     return level;
 }
 
+/* Returns the first place in the support that has changed, or the old size if none has. */
+static size_t drop_negatives(struct quadratic *problem, size_t *size, double *w) {
+    size_t first = *size, kept = 0;
+    for (size_t i = 0; i < *size; i++)
+        if (problem->target[i] < 0) {
+            w[problem->support[i]] = 0;
+            first = kept < first ? kept : first;
+        } else {
+            problem->support[kept++] = problem->support[i];
+        }
+    *size = kept;
+    return first;
+}
+
 /* Returns the place in the support of the weight that reached 0, or `size` if w has reached z. */
 static size_t walk(const struct quadratic *problem, size_t size, double *w) {
     const double *z = problem->target;
@@ -128,18 +145,24 @@ void bregman_minimize_quadratic(struct quadratic *problem, size_t dim, double *w
     for (size_t k = 0; k < dim; k++)
         if (w[k] > 0)
             support[size++] = k;
+    double level = 0;
+    for (size_t before = 0; size != before;) {
+        before = size;
+        level = solve_on_support(problem, dim, factorised, size);
+        factorised = drop_negatives(problem, &size, w);
+    }
     for (size_t step = 0; step < MOST_STEPS_A_COORDINATE * dim && size > 0; step++) {
-        const double level = solve_on_support(problem, dim, factorised, size);
         factorised = walk(problem, size, w);
         if (factorised < size) {
             memmove(support + factorised, support + factorised + 1,
                     (--size - factorised) * sizeof *support);
-            continue;
+        } else {
+            const size_t newcomer = size == dim ? dim : best_outsider(problem, dim, size, w, level);
+            if (newcomer == dim)
+                break;
+            support[size++] = newcomer;
         }
-        const size_t newcomer = size == dim ? dim : best_outsider(problem, dim, size, w, level);
-        if (newcomer == dim)
-            break;
-        support[size++] = newcomer;
+        level = solve_on_support(problem, dim, factorised, size);
     }
     rescale(dim, w);
 }
