@@ -121,5 +121,4 @@ const struct kernels VARIANT(bregman_kernels) = {
     .tilt = tilt,
     .record = record,
     .drift = drift,
-
 };

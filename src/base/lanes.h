@@ -148,6 +148,19 @@ INLINE lanes add_to(double *values, lanes added) {
     return sum;
 }
 
+/* Takes one register of w from `before` to `after`, and adds the round to the sums. Every load
+ * comes first: it would wait for a store to another vector at the same place in its page. */
+INLINE void step_and_sum(double *w, struct running_sums sums, size_t i, lanes gradient,
+                         lanes before, lanes after, double lambda) {
+    const lanes gradients = load(sums.gradients + i, LANES) + gradient;
+    const lanes decisions = load(sums.decisions + i, LANES) + before;
+    const lanes drift = load(sums.drift + i, LANES) + lambda * (after - before);
+    store(w + i, after);
+    store(sums.gradients + i, gradients);
+    store(sums.decisions + i, decisions);
+    store(sums.drift + i, drift);
+}
+
 /* Asks for the memory a page further on; a wrong address does no harm. */
 INLINE void fetch_ahead(const double *values) {
     __builtin_prefetch((const void *)((uintptr_t)values + 4096));

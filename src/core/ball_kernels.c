@@ -7,7 +7,6 @@
 size_t VARIANT(bregman_ball_rounds)(struct descent *descent, size_t row, size_t rows,
                                     const double *gradients, double *decisions) {
     const size_t dim = descent->geometry.dim;
-
     const double radius = descent->geometry.radius;
     const struct schedule schedule = descent->schedule;
     const struct running_sums sums = descent->sums;
@@ -23,7 +22,8 @@ size_t VARIANT(bregman_ball_rounds)(struct descent *descent, size_t row, size_t 
         const double lambda = ledger.inverse_step, room = radius * radius - products.xx;
         double growth = step * (step * products.yy - 2 * products.xy), shrink = 1; /* of ‖w‖² */
         if (growth > room) {
-            shrink = radius / sqrt(products.xx + growth);
+            const double squares = products.xx + growth;
+            shrink = sqrt(squares) * (radius / squares); /* so that neither waits for the other */
             growth = room;
         }
         ledger.loss += products.xy;
@@ -38,10 +38,7 @@ size_t VARIANT(bregman_ball_rounds)(struct descent *descent, size_t row, size_t 
             const lanes gradient = load(z + i, live), before = load_own(w + i, live);
             const lanes after = shrink * (before - step * gradient);
             multiply_into(&next[turn], after, load(upcoming + i, live));
-            store(w + i, after);
-            add_to(sums.gradients + i, gradient);
-            add_to(sums.decisions + i, before);
-            add_to(sums.drift + i, lambda * (after - before));
+            step_and_sum(w, sums, i, gradient, before, after, lambda);
         });
         products = products_of(next);
     }

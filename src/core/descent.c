@@ -201,7 +201,6 @@ static bregman_status play_round(struct descent *descent, const double *z, bregm
 bregman_status bregman_descend(struct descent *descent, size_t rounds, const double *gradients,
                                double *decisions, bregman_error *error) {
     const size_t dim = descent->geometry.dim;
-
     for (size_t t = 0; t < rounds; t++) {
         if (descent->shortcut)
             t = descent->shortcut(descent, t, rounds, gradients, decisions);

@@ -9,8 +9,7 @@
 
 double bregman_distance_from_start(struct descent *descent, const double *u) {
     const double far = bregman_divergence(&descent->geometry, u, descent->anchor);
-    const double near = bregman_divergence(&descent->geometry, descent->first.w, descent->anchor);
-    return far < near ? 0 : far - near;
+    return far < descent->outside ? 0 : far - descent->outside;
 }
 
 static double distance_to_diagonal_corner(struct descent *descent, double value, double *corner) {
@@ -39,11 +38,8 @@ static double distance_to_far_corner(struct descent *descent, double *corner) {
  * scale of ψ; it sets the step, and no bound rests on it. */
 static double reach(struct descent *descent) {
     struct geometry *geometry = &descent->geometry;
-    if (geometry->euclidean) {
-        const double outside =
-            sqrt(2 * bregman_divergence(geometry, descent->first.w, descent->anchor));
-        return geometry->diameter * (geometry->diameter / 2 + outside);
-    }
+    if (geometry->euclidean)
+        return geometry->diameter * (geometry->diameter / 2 + sqrt(2 * descent->outside));
     if (!geometry->extreme)
         return INFINITY;
     if (strcmp(geometry->shape, "box") == 0)
@@ -73,6 +69,7 @@ static bregman_status place_start(struct descent *descent, const double *start,
     if (descent->update != UPDATE_LAZY)
         bregman_copy_point(geometry, descent->anchor, descent->first);
     bregman_copy_point(geometry, descent->now, descent->first);
+    descent->outside = bregman_divergence(geometry, descent->first.w, descent->anchor);
     descent->reach = reach(descent);
     return bregman_geometry_check(geometry, error);
 }

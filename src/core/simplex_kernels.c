@@ -19,9 +19,29 @@ INLINE double level_of(struct support support) {
     return (sum_of(support.sum) - 1) / sum_of(support.count);
 }
 
+/* Newton's method, from a level that is at most τ. A register that lies below one level lies below
+ * all later ones, so each pass leaves only the others in `kept`. */
+INLINE double climb(size_t dim, const double *moved, double level, double *kept) {
+    for (const double *from = moved, *end = moved + dim;; from = kept) {
+        struct support above = {{0}, {0}};
+        double *to = kept;
+        for (; from < end; from += LANES) {
+            const lanes y = load(from, LANES);
+            admit(&above, y, (lane_mask)(y > level));
+            store(to, y);
+            to += LANES * any_of((lane_mask)(y > level));
+        }
+        const double higher = level_of(above);
+        if (!(higher > level))
+            return level;
+        level = higher;
+        end = to;
+    }
+}
+
 /* Leaves y in `moved`, and returns τ. */
 INLINE double move_and_find_level(size_t dim, const double *w, const double *z, double offset,
-                                  double step, double *moved) {
+                                  double step, double *moved, double *spare) {
     struct support guess = {{0}, {0}};
     EACH_REGISTER(dim, {
         const lanes before = load_own(w + i, live),
@@ -29,34 +49,22 @@ INLINE double move_and_find_level(size_t dim, const double *w, const double *z, 
         admit(&guess, y, (lane_mask)(before > 0));
         store(moved + i, only(live, y, -INFINITY));
     });
-    double level = level_of(guess);
+    const double level = level_of(guess);
     lane_mask changed = {0};
     EACH_REGISTER(dim,
                   { changed |= (load(moved + i, LANES) > level) ^ (load_own(w + i, live) > 0); });
-    for (bool rising = any_of(changed); rising;) {
-        struct support above = {{0}, {0}};
-        EACH_REGISTER(dim, {
-            const lanes y = load(moved + i, LANES);
-            admit(&above, y, (lane_mask)(y > level));
-        });
-        const double higher = level_of(above);
-        rising = higher > level;
-        level = rising ? higher : level;
-    }
-    return level;
+    return any_of(changed) ? climb(dim, moved, level, spare) : level;
 }
 
 size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size_t rows,
                                        const double *gradients, double *decisions) {
     const size_t dim = descent->geometry.dim;
-
     const struct schedule schedule = descent->schedule;
     const struct running_sums sums = descent->sums;
     struct ledger ledger = descent->ledger;
     double *w = descent->now.w, *moved = descent->next.w;
     for (struct extent extent = extent_of(dim, gradients + row * dim); row < rows; row++) {
         const double *z = gradients + row * dim, *upcoming = row_after(z, dim, row, rows);
-
         const double offset = extent.least;
         const double step = count_plain_round(&schedule, &ledger, extent.squares);
         if (step == 0)
@@ -65,7 +73,7 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
             copy_vector(dim, decisions + row * dim, w);
 
         extent = extent_of(dim, upcoming); /* a round early, so that it overlaps with the search */
-        const double level = move_and_find_level(dim, w, z, offset, step, moved);
+        const double level = move_and_find_level(dim, w, z, offset, step, moved, descent->spare);
         const double lambda = ledger.inverse_step;
         lanes loss = {0}, growth = {0}; /* of ‖w‖² */
         EACH_REGISTER(dim, {
@@ -73,10 +81,7 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
             const lanes gradient = load(z + i, live) - offset, before = load_own(w + i, live);
             const lanes after =
                 lesser(greater(load(moved + i, LANES) - level, all_lanes(0)), all_lanes(1));
-            store(w + i, after);
-            add_to(sums.gradients + i, gradient);
-            add_to(sums.decisions + i, before);
-            add_to(sums.drift + i, lambda * (after - before));
+            step_and_sum(w, sums, i, gradient, before, after, lambda);
             loss += gradient * before;
             growth += (after - before) * (after + before);
         });
