@@ -114,6 +114,29 @@ def test_newton_steps_solve_their_quadratic_programme(play, region, stretch):
     )
 
 
+def test_without_a_comparator_newton_allows_for_the_whole_diameter(play):
+    """D = 2 and γ = 1/8, so A is 16 + 1 and then 16 + 1 + 4."""
+    played = play("--rule newton:1,2 --loss unknown --set ball:1", [[1], [-2]])
+    check(played, regret=None, bound=4 * (1 + 1 / 17 + 4 / 21))
+
+
+@pytest.mark.parametrize(("size", "holds"), [(9.99, True), (10.01, False)])
+def test_newton_needs_the_loss_to_curve_by_gamma_times_the_gradient_squared(play, size, holds):
+    """γ is 0.01, and the quadratic loss curves by 1."""
+    played = play("--rule newton:0.02,20 --loss quadratic --set ball:1", [[size]])
+    assert (played.summary["certificate"]["bound"] is not None) == holds
+
+
+def test_newton_on_a_wide_simplex_that_keeps_few_weights(play):
+    """After one round, the gradient of its programme is least at just the weights that are left."""
+    z = rows_of(13, rounds=1, dim=300)[0]
+    w = np.array(play("--rule newton:1,40 --loss unknown", [z.tolist()]).summary["next"])
+    gamma, move = 1 / (2 * 40 * sqrt(2)), w - 1 / 300
+    slope = z / gamma + move / (2 * gamma**2) + z * (z @ move)
+    assert 1 < np.count_nonzero(w) < 100
+    assert (w.sum(), *slope[w > 0] / slope.min()) == close_to([1] * (1 + np.count_nonzero(w)))
+
+
 def test_newton_on_the_log_loss_of_a_portfolio_has_its_bound():
     """−ln⟨w, x⟩ is 1-exp-concave. Cover's market: cash, and a share that doubles and halves."""
     market = np.array([[1, 2], [1, 0.5]] * 6)
@@ -284,6 +307,12 @@ def test_two_points_on_a_line_give_the_gradient_and_cost_their_mean(play):
     assert played.summary["mean_loss"] == close_to(plain.summary["mean_loss"] + 0.1**2 / 2)
     regret = quadratic_regret("ball:1", rows, np.array(plain.decisions))[0] + 25 * 0.1**2 / 2
     check(played, regret=regret, worst_case_bound=2 * 5 * sqrt(50) + 3 * 5 * 0.1 * 25)
+
+
+def test_two_points_pay_for_each_dimension(play):
+    """Ĝ = dG = 20, D = 2, r = 1 and ρ = 0.1."""
+    played = play("--rule two-point:25,5 --set ball:1", rows_of(10, rounds=25).tolist())
+    check(played, worst_case_bound=2 * 20 * sqrt(50) + 3 * 5 * 0.1 * 25)
 
 
 def test_the_seed_chooses_the_probes(play):

@@ -1,6 +1,6 @@
 """Five short games of `bregman play`, whose every figure can be worked out on paper."""
 
-from math import log, log2, sqrt
+from math import exp, log, log2, sqrt
 
 import pytest
 
@@ -125,6 +125,12 @@ def test_the_unprojected_point_keeps_the_offset_that_a_simplex_ignores(play, upd
     trace = play(f"--map euclidean --step constant:1 --update {update}", [[3, 4], [2, 2]]).trace
     points = zip(trace["unprojected_w1"], trace["unprojected_w2"], strict=True)
     assert [list(point) for point in points] == [[-2.5, -3.5], second]
+
+
+def test_the_stabilised_point_is_pulled_back_towards_the_start(play):
+    """From 2, with λ = √t: ln w = ln 2 − 1/√2, and then √(2/3) of that move, less 3/√3."""
+    trace = play("--map entropy --set box:0,4 --start 2 --step sqrt:1", [[1], [3]]).trace
+    assert trace["unprojected_w1"] == exactly([2 * exp(-1 / sqrt(2)), 2 * exp(-4 / sqrt(3))])
 
 
 def test_the_trace_shows_adaptive_steps_once_they_are_finite(play):
