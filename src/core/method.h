@@ -35,6 +35,8 @@ struct method {
      * descent->values before each round. It then reads no gradient. */
     size_t probes;
 
+    /* Optional: refuses a size past its limit, before any memory is taken. */
+    bregman_status (*check_size)(const struct method_plan *, bregman_error *);
     /* The engine is ready, and descent->now is w_1. */
     bregman_status (*open)(struct descent *, const struct method_plan *, struct arena *,
                            bregman_error *);

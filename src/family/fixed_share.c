@@ -10,20 +10,28 @@ struct fixed_share {
     double *gains, *paths;
 };
 
-static bregman_status open_share(struct descent *descent, const struct method_plan *plan,
-                                 struct arena *arena, bregman_error *error) {
-    struct fixed_share *state = descent->state;
-    const size_t dim = descent->geometry.dim;
-    const double switches = plan->bare ? 1 : plan->rule.numbers[0];
-    if (!descent->geometry.simplex || descent->geometry.high < 1)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--rule fixed-share needs --set simplex");
+static double switches_in(const struct method_plan *plan) {
+    return plan->bare ? 1 : plan->rule.numbers[0];
+}
+
+static bregman_status check_size(const struct method_plan *plan, bregman_error *error) {
+    const double switches = switches_in(plan);
     if (switches < 0 || switches > MOST_SWITCHES || switches != floor(switches) ||
-        (switches + 1) * (double)dim > MOST_PATHS)
+        (switches + 1) * (double)plan->engine.geometry.dim > MOST_PATHS)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule fixed-share:K needs a whole K from 0 to %d, and K + 1 times the "
                     "columns may be at most %d",
                     MOST_SWITCHES, MOST_PATHS);
-    state->switches = (size_t)switches;
+    return BREGMAN_OK;
+}
+
+static bregman_status open_share(struct descent *descent, const struct method_plan *plan,
+                                 struct arena *arena, bregman_error *error) {
+    struct fixed_share *state = descent->state;
+    const size_t dim = descent->geometry.dim;
+    if (!descent->geometry.simplex || descent->geometry.high < 1)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--rule fixed-share needs --set simplex");
+    state->switches = (size_t)switches_in(plan);
     state->gains = new_vector(arena, dim);
     state->paths = new_vector(arena, dim * (state->switches + 1));
     return BREGMAN_OK;
@@ -74,6 +82,7 @@ const struct method bregman_fixed_share_method = {
     .state_size = sizeof(struct fixed_share),
     .map = "entropy",
     .against = "the best sequence of experts with at most the stated number of switches",
+    .check_size = check_size,
     .open = open_share,
     .round = step,
     .certify = certify,

@@ -39,6 +39,8 @@ bregman_status bregman_method_init(struct descent *descent, const struct method_
                     name, unwanted);
     if (method->map && strcmp(method->map, engine.geometry.map) != 0)
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule %s needs --map %s", name, method->map);
+    if (method->check_size)
+        TRY(method->check_size(plan, error));
     if (!(method->takes & TAKES_STEP)) /* never used, and valid on every set */
         engine.step = (struct choice){"constant", {1}};
     TRY(bregman_descent_init(descent, &engine, arena, error));

@@ -20,6 +20,14 @@ struct newton {
     struct quadratic problem; /* on the simplex */
 };
 
+static bregman_status check_size(const struct method_plan *plan, bregman_error *error) {
+    if (plan->engine.geometry.dim > MOST_COORDINATES)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule newton takes at most %d coordinates: use --rule descent",
+                    MOST_COORDINATES);
+    return BREGMAN_OK;
+}
+
 static bregman_status open_newton(struct descent *descent, const struct method_plan *plan,
                                   struct arena *arena, bregman_error *error) {
     struct newton *state = descent->state;
@@ -30,10 +38,6 @@ static bregman_status open_newton(struct descent *descent, const struct method_p
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule newton needs a positive ALPHA and G");
     if (isinf(diameter))
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule newton needs a --set of known diameter");
-    if (dim > MOST_COORDINATES)
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "--rule newton takes at most %d coordinates: use --rule descent",
-                    MOST_COORDINATES);
     state->gamma = fmin(alpha, 1 / (state->steepest * diameter)) / 2;
     double **matrices[] = {&state->now.matrix, &state->now.inverse, &state->next.matrix,
                            &state->next.inverse};
@@ -187,6 +191,7 @@ static void exchange(struct descent *descent, struct archive *archive) {
 const struct method bregman_newton_method = {.state_size = sizeof(struct newton),
                                              .map = "euclidean",
                                              .takes = TAKES_START,
+                                             .check_size = check_size,
                                              .open = open_newton,
                                              .round = step,
                                              .certify = certify,

@@ -178,19 +178,28 @@ static bregman_status settle_options(bregman_model *model, bregman_error *error)
     return BREGMAN_OK;
 }
 
-static void exchange(bregman_model *model, struct archive *archive) {
-    struct play *play = model->state;
+/* Returns whether the engine's vectors follow, which they do once a round has been played. */
+static bool exchange_heading(struct play *play, size_t dim, struct archive *archive) {
     bool started = play->descent.ledger.rounds > 0;
     bregman_archive_names(archive, &play->names);
     bregman_archive_flag(archive, &started);
-    if ((play->names.count > 0 && play->names.count != play->dim) || (started && play->dim == 0))
+    if ((play->names.count > 0 && play->names.count != dim) || (started && dim == 0))
         archive->damaged = true;
-    else if (started)
+    return started && bregman_archive_holds(archive, dim);
+}
+
+static void exchange_rounds(struct play *play, bool started, struct archive *archive) {
+    if (started)
         bregman_descent_archive(&play->descent, archive);
     archive_number(archive, &play->total_loss);
     archive_number(archive, &play->spread);
     if (sees_only_values(play))
         archive_number(archive, &play->probing);
+}
+
+static void write_play(bregman_model *model, struct archive *archive) {
+    struct play *play = model->state;
+    exchange_rounds(play, exchange_heading(play, play->dim, archive), archive);
 }
 
 static bregman_status open_play(bregman_model *model, struct archive *saved, bregman_error *error) {
@@ -200,9 +209,12 @@ static bregman_status open_play(bregman_model *model, struct archive *saved, bre
     if (!bregman_options_text(&model->options, "dim"))
         dim = bregman_options_numbers(&model->options, "start", NULL);
     const bool known = dim > 0 || bregman_options_text(&model->options, "dim");
+    const bool started = saved && exchange_heading(play, dim, saved);
+    if (saved && saved->damaged) /* the caller says so, and no engine is built for a false size */
+        return BREGMAN_OK;
     TRY(known ? bregman_play_set_dim(model, dim, error) : rehearse(model, error));
     if (saved)
-        exchange(model, saved);
+        exchange_rounds(play, started, saved);
     play->rounds_before = play->descent.ledger.rounds;
     play->loss_before = play->total_loss;
     return BREGMAN_OK;
@@ -241,7 +253,7 @@ const struct job bregman_play_job = {
     .options = OPTIONS,
     .state_size = sizeof(struct play),
     .open = open_play,
-    .write = exchange,
+    .write = write_play,
     .column_use = bregman_play_column_use,
     .guess = bregman_play_guess,
     .feed = bregman_play_feed,

@@ -111,8 +111,7 @@ static bregman_status begin_run(bregman_model *model, bregman_error *error) {
     return BREGMAN_OK;
 }
 
-/* Asks for the loss at each probe, and leaves zeros for the gradient. The round costs their mean.
- */
+/* Asks for the loss at each probe, and leaves zeros for the gradient. `cost` is their mean. */
 static bregman_status ask_values(bregman_model *model, double *cost, bregman_error *error) {
     struct play *play = model->state;
     struct descent *descent = &play->descent;

@@ -1,12 +1,13 @@
-"""Runs `bregman play` on rows of numbers."""
+"""Runs `bregman play` on rows of numbers, and any command in little memory."""
 
 import csv
+import subprocess
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
 
-from support import run_json
+from support import COMMAND, run_json
 
 
 @dataclass
@@ -40,3 +41,12 @@ def play(tmp_path):
         )
 
     return play
+
+
+@pytest.fixture
+def run_in_a_gigabyte():
+    def run(*arguments):
+        words = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", COMMAND, *arguments]
+        return subprocess.run(words, input="", capture_output=True, text=True, check=False)
+
+    return run

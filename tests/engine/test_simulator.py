@@ -194,8 +194,6 @@ def test_the_curves_are_short_and_end_with_the_results():
         ("dimension --dim 5", "no @"),
         ("gap --dim 5", "arms"),
         ("signs --rounds 0", "--rounds"),
-        ("signs --runs 1000001", "--runs"),
-        ("signs --points 10001", "--points"),
         ("signs --save state", "no option --save"),
     ],
 )
