@@ -19,11 +19,11 @@ typedef struct {
 } bregman_draft;
 
 /* Starts a new file beside `path`, with the permissions of the one there. A device or a pipe
- * cannot be replaced, and is written directly. */
+ * cannot be replaced, and is written directly. A link that leads to no file is refused. */
 BREGMAN_API bregman_status bregman_draft_open(bregman_draft *draft, const char *path,
                                               bregman_error *error);
 /* Puts the bytes on disk and closes the stream. Finish all drafts before publishing any, so that
- * a full disk leaves every earlier file as it was. */
+ * a full disk leaves every earlier file as it was. A draft that fails here cannot be published. */
 BREGMAN_API bregman_status bregman_draft_finish(bregman_draft *draft, bregman_error *error);
 BREGMAN_API bregman_status bregman_draft_publish(bregman_draft *draft, bregman_error *error);
 /* Frees the draft, and removes its bytes unless they were published. */

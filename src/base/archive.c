@@ -88,6 +88,8 @@ void bregman_archive_flag(struct archive *archive, bool *flag) {
 }
 
 void bregman_archive_words(struct archive *archive, void *words, size_t count) {
+    if (archive->source && !bregman_archive_holds(archive, count))
+        return;
     for (unsigned char *word = words; count-- > 0; word += WORD) {
         uint64_t bits = 0;
         memcpy(&bits, word, WORD);
@@ -120,7 +122,7 @@ void bregman_archive_text(struct archive *archive, const char **text) {
     }
     const char *bytes = size > 0 ? (const char *)take(archive, size) : NULL;
     archive->damaged = archive->damaged || (bytes && strnlen(bytes, size) != size - 1);
-    *text = bytes && !archive->damaged ? bregman_format(archive->arena, "%s", bytes) : NULL;
+    *text = bytes && !archive->damaged ? bregman_copy_text(archive->arena, bytes) : NULL;
 }
 
 void bregman_archive_names(struct archive *archive, struct names *names) {

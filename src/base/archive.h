@@ -12,7 +12,7 @@ struct archive {
     unsigned char *target;       /* set while writing; with neither, bytes are only counted */
     size_t size, position;
     struct arena *arena; /* holds the text that is read */
-    bool damaged;        /* stays set, and later reads give zeros */
+    bool damaged;        /* stays set: later reads give zeros, or leave numbers as they were */
 };
 
 enum { ARCHIVE_MAGIC_SIZE = 8 };

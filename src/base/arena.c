@@ -15,8 +15,9 @@ struct block {
 void *bregman_allocate(struct arena *arena, size_t count, size_t size) {
     /* One ALIGNMENT holds the link and aligns the start; the other pads the end. */
     const size_t spare = 2 * (size_t)ALIGNMENT;
-    struct block *block =
-        count <= (SIZE_MAX - spare) / size ? calloc(1, count * size + spare) : NULL;
+    size_t bytes = 0;
+    const bool fits = !__builtin_mul_overflow(count, size, &bytes) && bytes <= SIZE_MAX - spare;
+    struct block *block = fits ? calloc(1, bytes + spare) : NULL;
     if (!block) {
         arena->failed = true;
         return NULL;

@@ -12,8 +12,7 @@ struct arena {
 
 /* Zeroed, and aligned and padded as the vector kernels need. NULL if memory has run out. */
 void *bregman_allocate(struct arena *arena, size_t count, size_t size);
-/* Says that all of a large block will be used. Faults on small pages can cost more than the work.
- */
+/* For a large block that will all be used: faults on small pages can cost more than the work. */
 void bregman_prefer_huge_pages(void *block, size_t size);
 void bregman_arena_clear(struct arena *arena);
 /* Hands all of one arena's memory to another. */

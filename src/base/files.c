@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A temporary file's name must fit in the 255 bytes that disks allow, as the file's own did. */
+enum { ENDING_SIZE = 32, LONGEST_STEM = 255 - ENDING_SIZE };
+
 static bregman_status system_failure(bregman_error *error, const char *action, const char *path) {
     if (errno == ENOMEM)
         return OUT_OF_MEMORY(error);
@@ -46,10 +49,13 @@ bregman_status bregman_read_state(const char *path, unsigned char **bytes, size_
 
 /* mkstemp would ignore the umask, which cannot be read safely while other threads run. */
 static int create_temporary(bregman_draft *draft, mode_t mode) {
-    const size_t size = strlen(draft->path) + 64;
-    char *name = malloc(size);
+    const char *slash = strrchr(draft->path, '/'), *own_name = slash ? slash + 1 : draft->path;
+    const size_t kept = (size_t)(own_name - draft->path) + strnlen(own_name, LONGEST_STEM);
+    char *name = malloc(kept + ENDING_SIZE);
+    if (name)
+        memcpy(name, draft->path, kept);
     for (int attempt = 0; name && attempt < 1000; attempt++) {
-        (void)snprintf(name, size, "%s.%ld-%d.tmp", draft->path, (long)getpid(), attempt);
+        (void)snprintf(name + kept, ENDING_SIZE, ".%ld-%d.tmp", (long)getpid(), attempt);
         const int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (file >= 0) {
             draft->temporary = name;
@@ -79,10 +85,15 @@ static int create_replacement(bregman_draft *draft, const struct stat *old) {
 bregman_status bregman_draft_open(bregman_draft *draft, const char *path, bregman_error *error) {
     struct stat old;
     const bool exists = stat(path, &old) == 0, replaces = exists && S_ISREG(old.st_mode);
-    *draft = (bregman_draft){.path = replaces ? realpath(path, NULL) : strdup(path)};
+    *draft = (bregman_draft){0};
+    if (!exists && lstat(path, &old) == 0 && S_ISLNK(old.st_mode)) /* a rename would cut the link */
+        return FAIL(error, BREGMAN_IO,
+                    "cannot write %.300s: it is a link that leads to no file; name the file itself",
+                    path);
+    draft->path = replaces ? realpath(path, NULL) : strdup(path);
     const int file = !draft->path ? -1
                      : replaces   ? create_replacement(draft, &old)
-                     : exists     ? open(path, O_WRONLY | O_CLOEXEC)
+                     : exists     ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC)
                                   : create_temporary(draft, 0666);
     draft->stream = file >= 0 ? fdopen(file, "w") : NULL;
     if (draft->stream)
@@ -101,10 +112,13 @@ bregman_status bregman_draft_finish(bregman_draft *draft, bregman_error *error) 
     draft->stream = NULL;
     const bool written =
         fflush(stream) == 0 && !ferror(stream) && (!draft->temporary || fsync(fileno(stream)) == 0);
-    const bregman_status status =
-        written ? BREGMAN_OK : system_failure(error, "write", draft->path);
+    bregman_status status = written ? BREGMAN_OK : system_failure(error, "write", draft->path);
     if (fclose(stream) != 0 && written)
-        return system_failure(error, "write", draft->path);
+        status = system_failure(error, "write", draft->path);
+    if (status != BREGMAN_OK && draft->temporary) { /* without a name it can never be published */
+        (void)unlink(draft->temporary);
+        draft->temporary[0] = '\0';
+    }
     return status;
 }
 

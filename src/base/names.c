@@ -26,7 +26,7 @@ bool bregman_names_init(struct names *names, const char *const *written, size_t 
     const char **copies = bregman_allocate(arena, count, sizeof *copies);
     struct name_key *keys = bregman_allocate(arena, count, sizeof *keys);
     for (size_t i = 0; i < count && !arena->failed; i++) {
-        copies[i] = bregman_format(arena, "%s", written[i]);
+        copies[i] = bregman_copy_text(arena, written[i]);
         keys[i] = (struct name_key){bregman_fold(arena, written[i], strlen(written[i])), i};
     }
     if (arena->failed)

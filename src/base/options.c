@@ -95,7 +95,7 @@ static const char *text_at(const struct options *options, size_t place) {
 
 static bregman_status store(struct options *options, size_t place, const char *value,
                             bregman_error *error) {
-    const char *copy = value ? bregman_format(options->arena, "%s", value) : NULL;
+    const char *copy = value ? bregman_copy_text(options->arena, value) : NULL;
     if (value && !copy)
         return OUT_OF_MEMORY(error);
     options->values[place] = copy;
@@ -106,7 +106,8 @@ static const char *wanted_by(const struct option_spec *spec) {
     const char *accepts = spec->shown.accepts;
     if (spec->type == OPTION_FLAG)
         return "yes or no";
-    return spec->type == OPTION_CHOICE && strlen(accepts) == 1 ? "a whole number" : accepts;
+    return spec->type == OPTION_CHOICE && strlen(accepts) == 1 ? "a whole number from 0 to 1e15"
+                                                               : accepts;
 }
 
 static bregman_status apply_one(struct options *options, const char *given, bregman_error *error) {

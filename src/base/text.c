@@ -49,6 +49,12 @@ char *bregman_format(struct arena *arena, const char *format, ...) {
     return text;
 }
 
+char *bregman_copy_text(struct arena *arena, const char *text) {
+    const size_t size = strlen(text) + 1;
+    char *copy = bregman_allocate(arena, size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
 char *bregman_write_number(char text[WRITTEN_NUMBER_SIZE], double number) {
     const locale_t earlier = enter_locale("C");
     snprintf(text, WRITTEN_NUMBER_SIZE, "%.15g", number + 0.0);
@@ -66,6 +72,16 @@ bool bregman_read_number(const char **text, double *number) {
     const bool found = end != *text && isfinite(*number);
     *text = end + strspn(end, " ");
     return found;
+}
+
+static char lower_ascii(char byte) {
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
+}
+
+bool bregman_same_word(const char *a, const char *b) {
+    for (; *a && lower_ascii(*a) == lower_ascii(*b); a++)
+        b++;
+    return *a == *b;
 }
 
 static locale_t unicode; /* read from the disk, and so only once */
@@ -99,7 +115,7 @@ char *bregman_fold(struct arena *arena, const char *text, size_t length) {
     char *folded = bregman_allocate(arena, length + 1, 1);
     bool ascii = true;
     for (size_t i = 0; folded && i < length; i++) {
-        folded[i] = (char)(text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]);
+        folded[i] = lower_ascii(text[i]);
         ascii = ascii && is_ascii(text[i]);
     }
     if (!ascii)

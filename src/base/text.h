@@ -11,6 +11,7 @@ size_t bregman_format_into(char *buffer, size_t size, const char *format, va_lis
     __attribute__((format(printf, 3, 0)));
 char *bregman_format(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+char *bregman_copy_text(struct arena *arena, const char *text);
 
 enum { WRITTEN_NUMBER_SIZE = 32 };
 /* Writes the number in 15 digits or, if those do not read back exactly, 17. Returns `text`. */
@@ -18,6 +19,9 @@ char *bregman_write_number(char text[WRITTEN_NUMBER_SIZE], double number);
 
 /* Reads the finite number at *text, and moves past it and any spaces. */
 bool bregman_read_number(const char **text, double *number);
+
+/* Equal but for the case of A to Z. strcasecmp follows the locale, and in Turkish I is not i. */
+bool bregman_same_word(const char *a, const char *b);
 
 /* The first `length` bytes in lower case, without outer spaces: the form in which names match. */
 char *bregman_fold(struct arena *arena, const char *text, size_t length);

@@ -83,7 +83,7 @@ static void oversee(struct team *team) {
     pthread_mutex_lock(&team->lock);
     while (!is_over(team)) {
         struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
+        clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_sec += until.tv_nsec >= 9 * TENTH_OF_A_SECOND;
         until.tv_nsec = (until.tv_nsec + TENTH_OF_A_SECOND) % (10 * TENTH_OF_A_SECOND);
         if (pthread_cond_timedwait(&team->ended, &team->lock, &until) == 0)
@@ -102,16 +102,31 @@ static void oversee(struct team *team) {
     pthread_mutex_unlock(&team->lock);
 }
 
+/* By default a timed wait follows the calendar's clock, which may be set back. */
+static bool make_steady_condition(pthread_cond_t *condition) {
+    pthread_condattr_t steady;
+    if (pthread_condattr_init(&steady) != 0)
+        return false;
+    const bool made = pthread_condattr_setclock(&steady, CLOCK_MONOTONIC) == 0 &&
+                      pthread_cond_init(condition, &steady) == 0;
+    pthread_condattr_destroy(&steady);
+    return made;
+}
+
 static bregman_status run_team(struct team *team, size_t threads, bregman_error *error) {
     pthread_t workers[MOST_THREADS];
     size_t started = 0;
+    if (!make_steady_condition(&team->ended))
+        return OUT_OF_MEMORY(error);
     while (started < threads && pthread_create(&workers[started], NULL, take_tasks, team) == 0)
         started++;
-    if (started == 0)
-        return FAIL(error, BREGMAN_NO_MEMORY, "cannot start a thread");
-    oversee(team);
+    if (started > 0)
+        oversee(team);
+    else
+        team->status = FAIL(&team->error, BREGMAN_NO_MEMORY, "cannot start a thread");
     while (started > 0)
         pthread_join(workers[--started], NULL);
+    pthread_cond_destroy(&team->ended);
     if (error && team->status != BREGMAN_OK)
         *error = team->error;
     return team->status;
@@ -124,18 +139,17 @@ bregman_status bregman_share_work(const struct work *work, size_t threads, bregm
         threads = processors > 0 ? (size_t)processors : 1;
     threads = threads < work->tasks ? threads : work->tasks;
     threads = threads < MOST_THREADS ? threads : MOST_THREADS;
+    const size_t slots = SLOTS_A_THREAD * threads;
     struct arena arena = {0};
     struct team team = {.work = work,
-                        .slot_count = SLOTS_A_THREAD * threads,
+                        .slot_count = slots < work->tasks ? slots : work->tasks,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .slot_freed = PTHREAD_COND_INITIALIZER,
-                        .ended = PTHREAD_COND_INITIALIZER};
+                        .slot_freed = PTHREAD_COND_INITIALIZER};
     team.slots = bregman_allocate(&arena, team.slot_count, sizeof *team.slots);
     for (size_t i = 0; i < team.slot_count && !arena.failed; i++)
         team.slots[i].result = bregman_allocate(&arena, 1, work->result_size);
     const bregman_status status =
         arena.failed ? OUT_OF_MEMORY(error) : run_team(&team, threads, error);
-    pthread_cond_destroy(&team.ended);
     pthread_cond_destroy(&team.slot_freed);
     pthread_mutex_destroy(&team.lock);
     bregman_arena_clear(&arena);

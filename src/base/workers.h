@@ -8,8 +8,7 @@
 struct work {
     size_t tasks, result_size;
     void *context;
-    /* On any thread. A long task calls the progress callback of `watch`, and stops if it says so.
-     */
+    /* On any thread. A long task asks the progress callback of `watch` whether to stop. */
     bregman_status (*perform)(void *context, size_t task, const bregman_callbacks *watch,
                               void *result, bregman_error *error);
     void (*gather)(void *context, size_t task, const void *result); /* one at a time */

@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <strings.h>
 
 bregman_status bregman_read_header(const bregman_table *table, struct names *names,
                                    struct arena *arena, bregman_error *error) {
@@ -83,7 +82,7 @@ bool bregman_is_falling_period(const bregman_column *column, size_t rows) {
     const char *const *period = periods;
     if (!column->name || !column->numbers)
         return false;
-    while (*period && strcasecmp(column->name, *period) != 0)
+    while (*period && !bregman_same_word(column->name, *period))
         period++;
     size_t falls = 0, rises = 0;
     for (size_t row = 1; *period && row < rows; row++) {
@@ -95,16 +94,17 @@ bool bregman_is_falling_period(const bregman_column *column, size_t rows) {
 
 bregman_status bregman_check_ignored(const struct patterns *ignored, const bregman_table *table,
                                      struct arena *arena, bregman_error *error) {
+    const size_t width = has_header(table) && ignored->count > 0 ? table->width : 0;
+    const char **folded = bregman_allocate(arena, width, sizeof *folded);
+    for (size_t j = 0; j < width && !arena->failed; j++)
+        folded[j] = bregman_fold(arena, table->columns[j].name, strlen(table->columns[j].name));
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < ignored->count; i++) {
-        bool matched = false;
-        for (size_t j = 0; has_header(table) && j < table->width && !matched; j++) {
-            const char *name = table->columns[j].name;
-            const char *folded = bregman_fold(arena, name, strlen(name));
-            if (!folded)
-                return OUT_OF_MEMORY(error);
-            matched = bregman_pattern_matches(ignored->folded[i], folded);
-        }
-        if (!matched)
+        size_t j = 0;
+        while (j < width && !bregman_pattern_matches(ignored->folded[i], folded[j]))
+            j++;
+        if (j == width)
             return FAIL(error, BREGMAN_BAD_DATA, "--ignore names '%.80s', but %s",
                         ignored->folded[i],
                         has_header(table) ? "there is no such column" : "the table has no header");

@@ -44,8 +44,7 @@ struct table_maker {
 
 struct table_maker bregman_start_table(struct arena *arena, size_t rows, size_t most_columns);
 void bregman_add_column(struct table_maker *maker, bregman_column column);
-/* Adds a column of numbers for each name, after `prefix`. Column i's row t is result[i · rows + t].
- */
+/* Adds a column of numbers for each name, after `prefix`. Its row t is result[i · rows + t]. */
 double *bregman_add_columns(struct table_maker *maker, const char *prefix, const char *const *names,
                             size_t count);
 

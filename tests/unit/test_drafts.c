@@ -1,0 +1,115 @@
+/* Files that are replaced whole or not at all, under names and failures that are easy to miss. */
+#include "engine/support/check.h"
+
+#include <bregman/draft.h>
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char folder[32];
+
+static int enter_a_folder(void **state) {
+    (void)state;
+    snprintf(folder, sizeof folder, "drafts-XXXXXX");
+    return !mkdtemp(folder) || chdir(folder) != 0;
+}
+
+/* It fails if a test has left any file behind. */
+static int remove_the_folder(void **state) {
+    (void)state;
+    return chdir("..") != 0 || rmdir(folder) != 0;
+}
+
+static void start(bregman_draft *draft, const char *path, const char *text) {
+    bregman_error error;
+    expect(bregman_draft_open(draft, path, &error) == BREGMAN_OK, "%s", error.message);
+    fputs(text, draft->stream);
+}
+
+static void publish(bregman_draft *draft) {
+    assert_int_equal(bregman_draft_publish(draft, NULL), BREGMAN_OK);
+    bregman_draft_close(draft);
+}
+
+static void write_file(const char *path, const char *text) {
+    bregman_draft draft;
+    start(&draft, path, text);
+    publish(&draft);
+}
+
+static void expect_and_remove(const char *path, const char *expected) {
+    char text[32] = "";
+    FILE *stream = fopen(path, "r");
+    assert_non_null(stream);
+    assert_int_equal(fread(text, 1, sizeof text - 1, stream), strlen(expected));
+    fclose(stream);
+    assert_string_equal(text, expected);
+    assert_int_equal(unlink(path), 0);
+}
+
+static void the_longest_name_can_be_written_and_replaced(void **state) {
+    (void)state;
+    char name[256] = "";
+    memset(name, 'n', sizeof name - 1);
+    write_file(name, "first");
+    write_file(name, "second");
+    expect_and_remove(name, "second");
+}
+
+static void two_drafts_of_one_file_do_not_mix(void **state) {
+    (void)state;
+    bregman_draft first, second;
+    start(&first, "file", "the first");
+    start(&second, "file", "second");
+    publish(&first);
+    publish(&second);
+    expect_and_remove("file", "second");
+}
+
+static void a_link_stays_a_link(void **state) {
+    (void)state;
+    bregman_draft draft;
+    bregman_error error;
+    struct stat status;
+    assert_int_equal(symlink("file", "link"), 0);
+    assert_int_equal(bregman_draft_open(&draft, "link", &error), BREGMAN_IO);
+    assert_non_null(strstr(error.message, "leads to no file"));
+    write_file("file", "first");
+    write_file("link", "second");
+    assert_true(lstat("link", &status) == 0 && S_ISLNK(status.st_mode));
+    expect_and_remove("file", "second");
+    assert_int_equal(unlink("link"), 0);
+}
+
+static void a_draft_that_was_cut_short_is_never_published(void **state) {
+    (void)state;
+    write_file("file", "earlier");
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    bregman_draft draft;
+    start(&draft, "file", "more than four bytes");
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, usual.rlim_max}), 0);
+    const bregman_status finished = bregman_draft_finish(&draft, NULL);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(finished, BREGMAN_IO);
+    assert_int_equal(bregman_draft_publish(&draft, NULL), BREGMAN_IO);
+    bregman_draft_close(&draft);
+    expect_and_remove("file", "earlier");
+}
+
+#define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_a_folder, remove_the_folder)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_A_FOLDER(the_longest_name_can_be_written_and_replaced),
+        IN_A_FOLDER(two_drafts_of_one_file_do_not_mix),
+        IN_A_FOLDER(a_link_stays_a_link),
+        IN_A_FOLDER(a_draft_that_was_cut_short_is_never_published),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
