@@ -1,11 +1,10 @@
 """bregman portfolio against worked examples and plain implementations."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from experts.definitions import least_on_simplex
 from experts.tables import as_text, column, day, matrix, parse
 from support import run
 
@@ -24,17 +23,6 @@ def table(values, dated=False):
 
 def prices(relatives):
     return 50 * np.vstack([np.ones(len(NAMES)), relatives]).cumprod(0)
-
-
-def least_on_simplex(a, b):
-    """Minimises ½ wᵀAw + ⟨b, w⟩ by trying every face."""
-    found = []
-    for face in (list(f) for n in range(len(b)) for f in combinations(range(len(b)), n + 1)):
-        u, v = np.linalg.solve(a[face][:, face], np.c_[np.ones(len(face)), b[face]]).T
-        w = np.zeros(len(b))
-        w[face] = (1 + v.sum()) / u.sum() * u - v
-        found += [w] if (w >= 0).all() else []
-    return min(found, key=lambda w: w @ a @ w / 2 + b @ w)
 
 
 def plain_weights(rule, relatives):
@@ -73,6 +61,14 @@ def test_rules_and_fees(portfolio, rule, fee):
     for name in ("uniform", "hold"):
         expected = plain_wealth(plain_weights(name, x), x, fee)
         assert result.summary["baselines"][name] == pytest.approx(expected)
+    best = np.array(list(result.summary["best_fixed"].values()))
+    assert result.summary["baselines"]["best_fixed"] == pytest.approx(
+        plain_wealth([best] * len(x), x, fee)
+    )
+    assert result.summary["baselines"]["best_asset"] == pytest.approx((1 - fee) * x.prod(0).max())
+    assert result.summary["mean_loss"] == pytest.approx(-np.log(result.summary["wealth"]) / len(x))
+    gains = x / (weights[:-1] * x).sum(1, keepdims=True) - 1
+    assert result.summary["certificate"]["linearized_regret"] == pytest.approx(gains.sum(0).max())
 
 
 @pytest.mark.parametrize("seed", range(4))

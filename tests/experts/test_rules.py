@@ -1,9 +1,10 @@
-"""Each plain rule against its definition, written out, and against `bregman play`."""
+"""Each rule against its definition, written out, and against `bregman play`."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from experts.definitions import Default, Hedge
 from experts.tables import column, experts_of, history, matrix, slopes
 from support import run_json
 
@@ -31,19 +32,28 @@ def adahedge(r):
     return w
 
 
-def fixed_share(r):
+def share(r):
+    """Yields the weights and Δ after each update."""
     gaps, w = 0, np.full(r.shape[1], 1 / r.shape[1])
     for t, gains in enumerate(r, 1):
         step = 2 * np.log(len(w)) / gaps if gaps else None
         p = w * (np.exp(step * gains) if step else gains == gains.max())
         gaps += (np.log(p.sum()) / step if step else gains.max()) - w @ gains
         w = (t * p / p.sum() + 1 / len(w)) / (t + 1)
-    return w
+        yield w, gaps
+
+
+def fixed_share(r):
+    return list(share(r))[-1][0]
 
 
 def gains_of(rows, loss, forecasts):
     x, y = matrix(rows, experts_of(rows)), column(rows, "y")
     return slopes(loss, forecasts, y)[:, None] * np.nan_to_num(forecasts[:, None] - x)
+
+
+def assert_certified(result, **figures):
+    assert {key: result.summary["certificate"][key] for key in figures} == pytest.approx(figures)
 
 
 @pytest.mark.parametrize(
@@ -94,3 +104,80 @@ def test_fixed_share_is_certified_against_the_best_sequence(combine):
     r = gains_of(rows, "squared", result.forecasts)
     best = max(r[:t].sum(0).max() + r[t:].sum(0).max() for t in range(len(rows)))
     assert result.summary["certificate"]["linearized_regret"] == pytest.approx(best)
+    (*_, before, gaps), (rounds, experts) = (gaps for _, gaps in share(r)), r.shape
+    scale, reach = 2 * np.log(experts), 2 * np.log(experts * rounds) + np.log(rounds)
+    most_gaps = np.sqrt((scale + 4) * (np.ptp(r, axis=1) ** 2).sum() / 4)
+    assert_certified(
+        result,
+        bound=before / scale * reach + gaps,
+        worst_case_bound=(1 + reach / scale) * most_gaps,
+    )
+
+
+def test_the_bound_of_mlpol_is_its_potential(combine):
+    rows = history(5, absent=0.2)
+    result = combine(rows, "--rule mlpol")
+    r = gains_of(rows, "squared", result.forecasts)
+    leads = np.maximum(r.cumsum(0) - r, 0)
+    scales = (r**2).cumsum(0) + np.maximum.accumulate((r**2).max(1))[:, None]
+    potential = (((leads + r) ** 2 - leads**2) / scales).sum()
+    assert_certified(result, bound=np.sqrt(potential * scales[-1, r.sum(0).argmax()]))
+
+
+def test_late_outcomes_move_the_bounds_of_ogd_as_they_move_its_regret(combine, tmp_path):
+    rows = history(6, 80)
+    result = combine(rows, "--rule ogd --delay 5")
+    np.savetxt(tmp_path / "z.csv", -gains_of(rows, "squared", result.forecasts), delimiter=",")
+    played = run_json("play", "z.csv", "--map", "euclidean", cwd=tmp_path)["certificate"]
+    lateness = result.summary["certificate"]["linearized_regret"] - played["linearized_regret"]
+    assert abs(lateness) > 1
+    assert_certified(result, **{k: played[k] + lateness for k in ("bound", "worst_case_bound")})
+
+
+def test_the_bounds_of_adahedge_with_late_outcomes_and_absences(combine):
+    rows = history(7)[:1] + history(7, absent=0.3)[1:]
+    result, x = combine(rows, "--rule adahedge --delay 3"), matrix(rows, experts_of(rows))
+    hedge = Hedge(np.ones(4), np.log(4))
+    for gains, present in zip(
+        gains_of(rows, "squared", result.forecasts), ~np.isnan(x), strict=True
+    ):
+        hedge.learn(gains, present)
+    most_gaps = np.sqrt((np.log(4) + 4) * hedge.squares) + hedge.lateness
+    assert_certified(
+        result, bound=hedge.last * np.log(4) + hedge.gaps, worst_case_bound=2 * most_gaps
+    )
+
+
+@pytest.mark.parametrize(
+    ("series", "loss", "block", "delay"),
+    [
+        ("", "squared", 1, 0),
+        ("AB", "absolute", 1, 2),
+        ("", "pinball:0.8", 3, 0),
+        ("AB", "percentage", 2, 1),
+    ],
+)
+def test_the_default_follows_its_definition(combine, series, loss, block, delay):
+    rows = history(1, 30, series=series, absent=0.15)
+    for row in rows[:8]:
+        row["e3"] = None  # a newcomer
+    rows[6]["e0"], rows[13]["y"], rows[-6]["e1"], rows[-4]["e2"] = 150, 500, 1e9, -60
+    result = combine(rows, f"--loss {loss} --block {block} --delay {delay}")
+    x, y, width = matrix(rows, experts_of(rows)), column(rows, "y"), len(series) or 1
+    rule, notes, size = Default(4, loss), [], block * width
+    for first in range(0, len(rows) + (delay + 1) * size, size):
+        due = slice(first - (delay + 1) * size, first - delay * size)
+        if due.start >= 0:
+            rule.learn(notes[due], y[due])
+        for i in range(first, min(first + size, len(rows))):
+            notes.append(rule.forecast(x[i], i % width, size > 1 and 1 + i % size))
+    assert_allclose(result.forecasts, [row["value"] for row in notes], rtol=1e-8)
+    assert_certified(result, **rule.certificate())
+
+
+@pytest.mark.parametrize(("outcomes", "spreads"), [(9, 1e6), (10, 20)])
+def test_where_the_screen_stands(combine, outcomes, spreads):
+    rows = [{"y": 0, "a": -1, "b": 0, "c": 1, "d": -1}] * outcomes
+    for factor, wild in (0.99, 0), (1.01, 1):
+        last = {"a": -1, "b": 0, "c": 1, "d": factor * spreads}
+        assert combine([*rows, last]).summary["wild"] == wild
