@@ -169,6 +169,7 @@ bregman_status bregman_advance(struct combiner *combiner, const struct moment *o
 
 bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner *copy,
                                       bregman_error *error) {
+    bregman_combiner_free(copy);
     bregman_combiner_init(copy, &combiner->plan);
     struct arena arena = {0};
     struct archive counter = {0};

@@ -141,8 +141,8 @@ bregman_status bregman_advance(struct combiner *combiner, const struct moment *o
 void bregman_skip_origin(struct combiner *combiner, const struct moment *origin);
 /* Learns what a forecast of that round may know. */
 bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bregman_error *error);
-/* Makes a copy that has learned every outcome, due or not. It has only what the certificate and the
- * next weights need. */
+/* Replaces `copy` by one that has learned every outcome, due or not. It has only what the
+ * certificate and the next weights need. */
 bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner *copy,
                                       bregman_error *error);
 /* The mixers' figures, summed over the levels. `regret` is left out. */

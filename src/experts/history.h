@@ -5,6 +5,9 @@
 
 #include "experts/mixer.h"
 
+/* A row is the four numbers below, then its x. All rows of a page have as many experts. */
+enum { ROW_OUTCOME, ROW_FORECAST, ROW_CENTRE, ROW_LIMIT, ROW_HEAD };
+
 struct history {
     struct page *first, *last;
     size_t rows;
@@ -20,33 +23,14 @@ bool bregman_history_room(struct history *history, size_t experts, size_t *rows,
 void bregman_keep_rows(struct history *history, size_t rows, const double *x,
                        const double *outcomes, const double *forecasts);
 
-/* Total losses, in which an absent expert is the mean of the others. */
-struct baselines {
-    double mean, best_expert, best_fixed;
-    double *losses;        /* of each expert */
-    double *misses, *rows; /* each expert's Σ |x − y| where it was present, and how often it was */
+/* A way through the rows, which starts with only its page set, to the history's first. */
+struct past_row {
+    const struct page *page;
+    size_t next, experts;
+    const double *head, *x;
 };
 
-/* The same totals over the first ends[i] rows, for each i, are added to totals[i]. The expert and
- * the mix are those that are best over all rows. */
-struct replay {
-    size_t count;
-    const size_t *ends; /* never falling */
-    struct totals_so_far {
-        double mean, best_expert, best_fixed;
-    } * totals;
-};
-
-/* Adds this history's totals to those given, whose vectors have a place for each of `experts`.
- * Here and below, `replay` may be NULL. */
-bregman_status bregman_add_baselines(const struct history *history, const struct mixer_plan *plan,
-                                     size_t experts, struct baselines *baselines,
-                                     const struct replay *replay, bregman_error *error);
-
-/* The total loss of the best fixed mix, in which an absent or wild expert repeats our forecast; and
- * how much lower it might be. `mix` receives the weights. */
-bregman_status bregman_best_mix(const struct history *history, const struct mixer_plan *plan,
-                                size_t experts, double *mix, struct pair *loss_and_gap,
-                                const struct replay *replay, bregman_error *error);
+/* False at the end. */
+bool bregman_next_past_row(struct past_row *row);
 
 #endif

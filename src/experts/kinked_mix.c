@@ -2,9 +2,8 @@
  * method work, each step being a quadratic programme on the simplex; μ then shrinks, and so on. The
  * rounded loss's slope s lies between the true slopes, so s·r is below the true loss everywhere,
  * and the least coordinate of the gradient is a lower bound on the minimum. */
-#include "experts/kinked_mix.h"
-
 #include "experts/active_set.h"
+#include "experts/best_mix.h"
 
 enum { MOST_STEPS = 200, BISECTIONS = 12 };
 static const double TOLERANCE = 1e-9;

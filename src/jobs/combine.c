@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "jobs/combine_roles.h"
 #include "jobs/course.h"
 
 enum { MOST_SWITCHES = 1000 };
@@ -50,8 +51,7 @@ static const struct option_spec OPTIONS[] = {
     {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
 };
 
-static const char *const ROLE_OPTIONS[] = {"target", "time", "origin", "quantile"};
-enum { NAMED_ROLES = sizeof ROLE_OPTIONS / sizeof *ROLE_OPTIONS };
+enum { NAMED_ROLES = ROLE_MODEL }; /* those before it have an option each */
 
 static const char *column_option(const bregman_model *model, const char *name) {
     const char *value = bregman_options_text(&model->options, name);
@@ -67,7 +67,7 @@ static bregman_status read_column_options(bregman_model *model, bregman_error *e
     struct arena *arena = &model->lasting;
     struct patterns pair;
     for (size_t role = 0; role < NAMED_ROLES; role++) {
-        const char *name = column_option(model, ROLE_OPTIONS[role]);
+        const char *name = column_option(model, bregman_roles[role].option);
         combine->roles[role] = name ? bregman_fold(arena, name, strlen(name)) : NULL;
     }
     bregman_patterns_init(&combine->series, column_option(model, "series"), arena);
@@ -156,9 +156,9 @@ bregman_status bregman_settle_roles(bregman_model *model, const char *const name
     if (first)
         TRY(check_roles(model, names, series || combine->series.count > 0, error));
     for (size_t role = 0; role < NAMED_ROLES; role++)
-        if (!bregman_options_text(options, ROLE_OPTIONS[role]) &&
+        if (!bregman_options_text(options, bregman_roles[role].option) &&
             (names[role] || role != ROLE_TARGET))
-            TRY(bregman_options_settle(options, ROLE_OPTIONS[role],
+            TRY(bregman_options_settle(options, bregman_roles[role].option,
                                        names[role] ? names[role] : NONE, error));
     if (series || !bregman_options_text(options, "series"))
         TRY(bregman_options_settle(options, "series", series ? series : NONE, error));
@@ -264,6 +264,7 @@ static bregman_status open_combine(bregman_model *model, struct archive *saved,
                              bregman_options_given(&model->options, "block") ||
                              bregman_options_given(&model->options, "delay");
     combine->experts_before = combine->combiner.experts;
+    combine->series_before = combine->combiner.series.count;
     return combine->combiner.arena.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 

@@ -19,6 +19,7 @@ enum role {
     ROLE_COUNT
 };
 enum { MOST_SERIES_COLUMNS = 16 };
+enum { SERIES_JOINT = '\x1f' }; /* between a series' labels: ASCII's separator of fields */
 
 enum time_kind { TIMES_UNSEEN, TIMES_ARE_DATES, TIMES_ARE_NUMBERS };
 
@@ -34,7 +35,7 @@ struct combine {
     bool last_was_blank; /* the last row of a typed call had no expert, so its outcome is passed
                             over */
 
-    size_t experts_before;                                      /* this run */
+    size_t experts_before, series_before;                       /* this run */
     struct dictionary text_columns;                             /* left out for holding text */
     const char *likely_origin, *likely_horizon, *likely_expert; /* columns left out, or NULL */
     const char *unmatched; /* with --long, a name in --experts or --ignore that no model has */
@@ -56,6 +57,12 @@ bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
 bregman_status bregman_check_rounds(const struct combine *combine, const struct moment *before,
                                     const struct moment *time, bregman_error *error);
 
+/* ---- combine_roles.c ---- */
+
+bregman_use bregman_combine_column_use(const bregman_model *model, const char *folded,
+                                       size_t index);
+bool bregman_is_expert(const struct combine *combine, const char *folded);
+
 /* ---- combine_columns.c ---- */
 
 struct columns { /* places in one table, or BREGMAN_NOWHERE */
@@ -64,13 +71,10 @@ struct columns { /* places in one table, or BREGMAN_NOWHERE */
     size_t expert_count, *experts, *names;
 };
 
-bregman_use bregman_combine_column_use(const bregman_model *model, const char *folded,
-                                       size_t index);
 /* One `columns` for each table, and one more for the outcomes. Settles the roles if they are open.
  */
 bregman_status bregman_find_columns(bregman_model *model, bregman_combination *combination,
                                     struct columns **found, bregman_error *error);
-bool bregman_is_expert(const struct combine *combine, const char *folded);
 
 /* ---- combine_stray_times.c ---- */
 

@@ -1,5 +1,6 @@
 /* The course of `combine`. The baselines need hindsight, and are replayed at the end. */
 #include "base/error.h"
+#include "experts/baselines.h"
 #include "jobs/combine.h"
 #include "jobs/course.h"
 
@@ -74,8 +75,7 @@ static bregman_status look_back(bregman_model *model, struct hindsight *found,
     *found = (struct hindsight){
         {count, ends, bregman_allocate(arena, count, sizeof(struct totals_so_far))},
         {count, ends, bregman_allocate(arena, count, sizeof(struct totals_so_far))},
-        {0, 0, 0, new_vector(arena, experts), new_vector(arena, experts),
-         new_vector(arena, experts)}};
+        new_baselines(arena, experts)};
     if (arena->failed || course->arena.failed)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < combiner->level_count; i++) {
@@ -125,7 +125,6 @@ bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
         return BREGMAN_OK;
     bregman_guarantee guarantee = {0};
     struct hindsight found;
-    bregman_combiner_free(&combine->ahead);
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
     bregman_combiner_certify(&combine->ahead, &guarantee);
     leave_mark(model, combiner->tally.rounds, &guarantee);

@@ -74,7 +74,7 @@ static bregman_status read_series(struct reading *reading, size_t *series) {
             return OUT_OF_MEMORY(reading->error);
         memcpy(reading->key + size, label, length);
         size += length;
-        reading->key[size++] = '\x1f'; /* ASCII's separator of fields */
+        reading->key[size++] = SERIES_JOINT;
     }
     *series =
         size > 0 ? bregman_enter(&combiner->series, reading->key, size - 1, &combiner->arena) : 0;

@@ -108,7 +108,6 @@ bregman_status bregman_combine_trace_open_round(bregman_model *model, bregman_ta
     double *figures = bregman_add_trace_columns(&maker);
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
-    bregman_combiner_free(&combine->ahead);
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
     trace_round(&combine->ahead, combine->ahead.rounds, figures, 1, 0);
     *trace = made_table(&maker, combine->combiner.tally.rounds > 0);

@@ -3,6 +3,7 @@
 #include "base/median.h"
 #include "base/text.h"
 #include "core/certificate.h"
+#include "experts/baselines.h"
 #include "jobs/combine.h"
 
 enum { MOST_NAMED = 5, FEW_ROWS = 5 };
@@ -70,7 +71,6 @@ bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *
         bregman_format(&model->passing, "the best fixed mix of the experts%s%s",
                        combiner->plan.has_quantiles ? " at each level" : "",
                        switches ? " and, but for the regret, their best sequence" : "");
-    bregman_combiner_free(&combine->ahead);
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
     bregman_combiner_certify(&combine->ahead, guarantee);
 
@@ -83,11 +83,12 @@ bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *
 
 /* ---- Warnings ---- */
 
+#define WARN(warnings, ...)                                                                        \
+    bregman_add_text(warnings, NULL, bregman_format((warnings)->arena, __VA_ARGS__))
+
 static void warn_of_count(struct branch *warnings, size_t count, const char *what) {
     if (count > 0)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(warnings->arena, "%zu row%s %s", count, count == 1 ? "" : "s", what));
+        WARN(warnings, "%zu row%s %s", count, count == 1 ? "" : "s", what);
 }
 
 static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
@@ -99,58 +100,66 @@ static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
                   "came after later rounds had begun, and may owe something to their outcomes: "
                   "send rows in order of time");
     warn_of_count(warnings, tally->set_back,
-                  "went on from before a time that lies far ahead, and may have been mistyped: "
-                  "the rounds go on from there, and know the outcome of that time");
+                  "went on from before a time that lies far ahead, and may have been mistyped: the "
+                  "rounds go on from there, and know the outcome of that time");
 }
 
 static void warn_of_tables(const struct combine *combine, struct branch *warnings) {
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.outcome_expired)
-        bregman_add_text(warnings, NULL,
-                         "outcomes came for rows older than --remember allows, and taught nothing");
+        WARN(warnings, "outcomes came for rows older than --remember allows, and taught nothing");
     if (bregman_outcomes_miss(combiner))
-        bregman_add_text(warnings, NULL,
-                         "no row of --outcomes has the time and series of a forecast: write them "
-                         "the same way in both");
+        WARN(warnings, "no row of --outcomes has the time and series of a forecast: write them the "
+                       "same way in both");
     if (combine->likely_origin)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(warnings->arena,
-                           "if '%s' tells when the forecasts were made, they have seen "
-                           "the future: name it with --origin, or use --origin none",
-                           combine->likely_origin));
+        WARN(warnings,
+             "if '%s' tells when the forecasts were made, they have seen the future: name it with "
+             "--origin, or use --origin none",
+             combine->likely_origin);
     if (combine->likely_horizon)
-        bregman_add_text(warnings, NULL,
-                         bregman_format(warnings->arena,
-                                        "by '%s', forecasts were made several steps ahead, yet "
-                                        "every earlier outcome counts as known: "
-                                        "say what was known with --origin or --delay",
-                                        combine->likely_horizon));
+        WARN(warnings,
+             "by '%s', forecasts were made several steps ahead, yet every earlier outcome counts "
+             "as known: say what was known with --origin or --delay",
+             combine->likely_horizon);
     if (combine->unmatched)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(warnings->arena,
-                           "no model is named '%s': check the spelling in --experts and --ignore",
-                           combine->unmatched));
+        WARN(warnings, "no model is named '%s': check the spelling in --experts and --ignore",
+             combine->unmatched);
     if (combine->likely_expert)
-        bregman_add_text(warnings, NULL,
-                         bregman_format(warnings->arena,
-                                        "the column '%s' has numbers, but mostly text, and was "
-                                        "left out: empty the cells that "
-                                        "mean missing, or use --ignore",
-                                        combine->likely_expert));
+        WARN(warnings,
+             "the column '%s' has numbers, but mostly text, and was left out: empty the cells that "
+             "mean missing, or use --ignore",
+             combine->likely_expert);
     if (combiner->tally.by_order > 0 && combine->text_columns.count > 0)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(
-                warnings->arena,
-                "outcomes were matched to the rows of one time by their order alone: if '%s' tells "
-                "them apart, start afresh with --series; if not, use --ignore",
-                (const char *)combine->text_columns.entries[0].key));
+        WARN(warnings,
+             "outcomes were matched to the rows of one time by their order alone: if '%s' tells "
+             "them apart, start afresh with --series; if not, use --ignore",
+             (const char *)combine->text_columns.entries[0].key);
     if (combiner->names.count == 1 && combine->text_columns.count > 0)
-        bregman_add_text(
-            warnings, NULL,
-            "there is only one expert: if each has rows of its own, use --long MODEL,VALUE");
+        WARN(warnings,
+             "there is only one expert: if each has rows of its own, use --long MODEL,VALUE");
+}
+
+/* Codes may differ by case alone, so such series are not merged. */
+static void warn_of_spellings(const struct combine *combine, struct branch *warnings) {
+    const struct dictionary *series = &combine->combiner.series;
+    struct dictionary seen = {0};
+    for (size_t i = 0; series->count > combine->series_before && i < series->count; i++) {
+        const char *name = series->entries[i].key;
+        const char *folded = bregman_fold(warnings->arena, name, strlen(name));
+        const size_t known = seen.count;
+        if (!folded || bregman_enter(&seen, folded, strlen(folded), warnings->arena) >= known ||
+            i < combine->series_before)
+            continue;
+        char *shown = bregman_format(warnings->arena, "%s", name);
+        for (char *joint = shown; joint && (joint = strchr(joint, SERIES_JOINT));)
+            *joint = ',';
+        if (shown)
+            WARN(warnings,
+                 "the series '%s' differs from another only in its capitals, and is kept apart: if "
+                 "they are one, spell them alike",
+                 shown);
+        return;
+    }
 }
 
 /* On a morning's few rows, an expert that is already known may just have been unlucky. */
@@ -172,13 +181,10 @@ static void warn_of_outliers(const struct roll *roll, const struct baselines *ba
                                   roll->names.written[i]);
     }
     if (list && named > 0)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(
-                warnings->arena,
-                "%s%s missed by ten times as much as the median expert, or more: leave out "
-                "what is not a forecast with --ignore",
-                list, named > MOST_NAMED ? " and others" : ""));
+        WARN(warnings,
+             "%s%s missed by ten times as much as the median expert, or more: leave out what is "
+             "not a forecast with --ignore",
+             list, named > MOST_NAMED ? " and others" : "");
 }
 
 /* ---- The summary ---- */
@@ -190,12 +196,7 @@ static bregman_status add_baselines(bregman_model *model, const struct roll *rol
     const struct combiner *combiner = &combine->combiner;
     struct arena *arena = &model->passing;
     const size_t experts = combiner->experts;
-    struct baselines totals = {0,
-                               0,
-                               0,
-                               new_vector(arena, experts),
-                               new_vector(arena, experts),
-                               new_vector(arena, experts)};
+    struct baselines totals = new_baselines(arena, experts);
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < combiner->level_count; i++)
@@ -305,5 +306,6 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_options(summary, &model->options);
     warn_of_rows(tally, warnings);
     warn_of_tables(combine, warnings);
+    warn_of_spellings(combine, warnings);
     return BREGMAN_OK;
 }

@@ -308,3 +308,9 @@ def test_a_misspelt_model_gets_a_warning(combine, option):
     table = "date,model,value,y\n2024-01-01,ARIMA,1,2\n2024-01-01,ETS,3,2\n"
     assert "'arma'" in combine(table, f"--long model,value {option} ETS,ARMA").warnings
     assert not combine(table, f"--long model,value {option} ETS").warnings
+
+
+def test_series_that_differ_only_in_capitals_get_a_warning_once(combine):
+    rows = history(1, 4, series=("North", "South", "north"))
+    assert "'north'" in combine(rows[:6], "--save state").warnings
+    assert not combine([*rows[6:], rows[-1] | {"series": "East"}], "--load state").warnings

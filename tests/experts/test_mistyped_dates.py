@@ -36,6 +36,14 @@ def test_a_far_date_is_refused_among_prices(portfolio):
     assert after_a_gap.summary["wealth"] == portfolio(rows).summary["wealth"]
 
 
+def test_a_row_without_its_date_undoes_a_slip_among_prices(portfolio):
+    rows = [{"date": day(t), "a": 10 + t, "b": 20 - t} for t in range(9)]
+    portfolio(rows[:4] + in_year(2025, rows[4:5]), "--save state")
+    assert "without its date" in portfolio(rows[5:6], STATE).warnings
+    portfolio([{"a": 15, "b": 15}], STATE)
+    assert portfolio(rows[6:], STATE).summary["wealth"] == portfolio(rows).summary["wealth"]
+
+
 @pytest.mark.parametrize(
     ("shape", "options"),
     [
