@@ -60,6 +60,46 @@ def test_adagrad(tmp_path, space, high, c):
     )
 
 
+def test_adagrads_certificate(tmp_path):
+    x, y = make_data("squared", 60)
+    w, squares, rounds = np.zeros(4), np.zeros(4), []
+    for row, label in zip(with_bias(x), y, strict=True):
+        z = 2 * (w @ row - label) * row
+        squares += z * z
+        step = 1.5 / np.sqrt(2 * squares)
+        rounds.append((z, step, w, w := np.clip(w - step * z, -0.5, 1)))
+    z, step, before, after = np.array(rounds).transpose(1, 0, 2)
+    u = np.where(z.sum(0) > 0, -0.5, 1)
+    progress = ((before - u) ** 2 - (after - u) ** 2) / (2 * step)
+    path = write(tmp_path / "data.vw", vw_lines(x, y))
+    found = run_json("learn", path, "--rule", "adagrad", "--set", "box:-0.5,1")["certificate"]
+    assert found["linearized_regret"] == pytest.approx((z * (before - u)).sum())
+    assert found["bound"] == pytest.approx((progress + step * z * z / 2).sum())
+    assert found["worst_case_bound"] == pytest.approx(1.5 * np.sqrt(2 * squares).sum())
+
+
+def test_ftrl_and_its_bound_on_quantities(tmp_path):
+    x, y = make_data("squared", 60)
+    x *= [10, 1, 0.1]
+    u = np.linalg.lstsq(with_bias(x), y)[0]
+    l1, l2 = np.array([0, 2, 2, 2]), np.array([0, 0.5, 0.5, 0.5])
+    z, squares, largest, stiffness = np.zeros((4, 4))
+    expected, bound = [], l1 @ abs(u) + l2 @ u**2 / 2
+    for t, row in enumerate(with_bias(x)):
+        w = -np.sign(z) * np.maximum(abs(z) - l1, 0) / (stiffness + l2 + 1e-300)
+        expected.append(w @ row)
+        g, size = 2 * (w @ row - y[t]) * row, abs(y[: t + 1]).mean()
+        squares, largest = squares + g * g, np.maximum(largest, abs(row))
+        wanted = largest * (largest * size + np.sqrt(squares)) / (0.25 * size)
+        sigma = np.maximum(wanted - stiffness, 0)
+        z, stiffness = z + g - sigma * w, stiffness + sigma
+        bound += sigma @ (u - w) ** 2 / 2 + (g * g / (stiffness + l2)).sum() / 2
+    options = [write(tmp_path / "data.vw", vw_lines(x, y)), "--l1", 2, "--l2", 0.5]
+    assert predictions("learn", *options) == pytest.approx(expected)
+    found = run_json("learn", *options, "--hindsight")["certificate"]["bound"]
+    assert found == pytest.approx(bound, rel=1e-5)
+
+
 def test_ftrl_is_the_papers_algorithm_on_0_1_features(tmp_path):
     x, y = make_data("logistic")
     x, alpha = (x > 0).astype(float), 0.3
