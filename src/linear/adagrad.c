@@ -5,7 +5,7 @@
  *
  * On a box c = (HI − LO)/√2, and the certificate is the sum of the coordinates' own; see
  * core/certificate.c for the plain update's. On all of space c is 1, and there is none. */
-#include "linear/learner.h"
+#include "linear/plain_rule.h"
 
 #include "base/error.h"
 #include "core/certificate.h"

@@ -9,7 +9,7 @@
  * largest size S, a typical gradient γ and a typical score U. The regret against u is at most
  *
  *     Σ σ_s·‖u − w_s‖²/2 + l1·‖u‖₁ + l2·‖u‖²/2 + Σ g_s²/(2(λ_s + l2))     (McMahan 2017) */
-#include "linear/learner.h"
+#include "linear/plain_rule.h"
 
 #include "base/error.h"
 #include "core/certificate.h"

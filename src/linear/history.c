@@ -7,9 +7,11 @@
 
 #include <stdlib.h>
 
-bool bregman_history_reserve(struct history *history, size_t slots) {
+enum { MOST_KEPT = 100000000 };
+
+static bool make_room(struct history *history, size_t slots) {
     if (history->count == history->room) {
-        const size_t room = 2 * history->room + 64;
+        const size_t room = history->room + history->room / 2 + 64;
         struct past_round *longer = realloc(history->rounds, room * sizeof *longer);
         if (!longer)
             return false;
@@ -17,7 +19,7 @@ bool bregman_history_reserve(struct history *history, size_t slots) {
         history->room = room;
     }
     if (history->size + slots > history->entry_room) {
-        const size_t room = 2 * history->size + slots;
+        const size_t room = history->size + history->size / 2 + slots;
         struct past_entry *longer = realloc(history->entries, room * sizeof *longer);
         if (!longer)
             return false;
@@ -25,6 +27,19 @@ bool bregman_history_reserve(struct history *history, size_t slots) {
         history->entry_room = room;
     }
     return true;
+}
+
+bregman_status bregman_history_reserve(struct history *history, size_t slots,
+                                       bregman_error *error) {
+    if (history->size + history->count > MOST_KEPT)
+        return FAIL(
+            error, BREGMAN_BAD_DATA,
+            "--hindsight keeps at most %d values and labels: leave it out, or learn fewer rows",
+            MOST_KEPT);
+    return make_room(history, slots)
+               ? BREGMAN_OK
+               : FAIL(error, BREGMAN_NO_MEMORY,
+                      "out of memory: --hindsight keeps every row, so leave it out or learn fewer");
 }
 
 void bregman_history_add(struct history *history, const struct row *row, struct lesson lesson,

@@ -21,8 +21,8 @@ struct history {
     size_t count, room, size, entry_room;
 };
 
-/* Makes room for one more row. False if memory has run out. */
-bool bregman_history_reserve(struct history *history, size_t slots);
+/* Makes room for one more row. */
+bregman_status bregman_history_reserve(struct history *history, size_t slots, bregman_error *error);
 void bregman_history_add(struct history *history, const struct row *row, struct lesson lesson,
                          size_t scores);
 void bregman_history_free(struct history *history); /* which may be NULL */

@@ -98,25 +98,6 @@ double bregman_loss_at(const struct learner *learner, struct bregman_scratch *sc
                                      gradient);
 }
 
-bregman_status bregman_weigh_scores(struct learner *learner, struct lesson lesson,
-                                    bregman_error *error) {
-    struct bregman_scratch *work = &learner->work;
-    work->loss =
-        bregman_loss_at(learner, work, learner->scores, work->scores, lesson.label, work->gradient);
-    double steepest = 0, largest = 0;
-    for (size_t score = 0; score < learner->scores; score++) {
-        work->gradient[score] *= lesson.weight;
-        steepest = fmax(steepest, fabs(work->gradient[score]));
-    }
-    for (size_t i = 0; i < work->row.count; i++)
-        largest = fabs(work->row.values[i]) > largest ? fabs(work->row.values[i]) : largest;
-    if (isfinite(work->loss) && steepest * largest < 1e150)
-        return BREGMAN_OK;
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "the gradient overflows: scale the features down, take a smaller --step, or use "
-                "--rule auto");
-}
-
 static bregman_status prepare_scratch(const struct learner *learner, const bregman_example *example,
                                       size_t scores, struct bregman_scratch *scratch,
                                       size_t *derived, bregman_error *error) {
@@ -163,18 +144,25 @@ bregman_status bregman_check_weight(double weight, bregman_error *error) {
                 weight, LARGEST_WEIGHT);
 }
 
+static bregman_status refuse_size(const struct store *store, size_t scores, bregman_error *error) {
+    return FAIL(error, BREGMAN_NO_MEMORY,
+                "out of memory: with --bits %u%s the weights can take %.3g GB, so give fewer bits",
+                store->bits, scores > 1 ? " and so many classes" : "",
+                (double)all_slots(store) * (double)((scores + 1) * PIECE) / 1e9);
+}
+
 bregman_status bregman_learner_prepare(struct learner *learner, const bregman_example *example,
                                        size_t scores, bregman_error *error) {
     size_t derived = 0;
     TRY(bregman_check_weight(example->weight, error));
     TRY(prepare_scratch(learner, example, scores, &learner->work, &derived, error));
-    const size_t most = 1 + example->count + derived;
+    const size_t most = lesser_size(1 + example->count + derived, all_slots(&learner->store));
     if (!bregman_store_widen(&learner->store, scores) ||
-        !bregman_store_reserve(&learner->store, example->count, derived) ||
-        (learner->rule->reserve && !learner->rule->reserve(learner, most)) ||
-        (learner->history && !bregman_history_reserve(learner->history, most)))
+        !bregman_store_reserve(&learner->store, example->count, derived))
+        return refuse_size(&learner->store, scores, error);
+    if (learner->rule->reserve && !learner->rule->reserve(learner, most))
         return OUT_OF_MEMORY(error);
-    return BREGMAN_OK;
+    return learner->history ? bregman_history_reserve(learner->history, most, error) : BREGMAN_OK;
 }
 
 void bregman_learner_add_score(struct learner *learner) {

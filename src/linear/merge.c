@@ -54,19 +54,3 @@ bregman_status bregman_learner_merge(struct learner *merged, struct shard *shard
     }
     return count > 0 ? merged->rule->merge(merged, shards, count, error) : BREGMAN_OK;
 }
-
-void bregman_merge_pieces(struct learner *merged, const struct shard *shards, size_t count,
-                          void (*add)(struct learner *merged, void *piece,
-                                      const struct learner *shard, const void *its_piece)) {
-    for (const struct shard *shard = shards; shard < shards + count; shard++) {
-        const struct store *its = &shard->learner->store;
-        for (size_t i = 0; i < its->count; i++) {
-            const uint32_t from = its->tenants[i].slot, to = shard->slots[i];
-            struct plain_head *head = head_of(&merged->store, to);
-            head->largest = fmax(head->largest, largest_value(shard->learner, from));
-            for (size_t score = 0; score < merged->scores; score++)
-                add(merged, piece_of(&merged->store, to, score), shard->learner,
-                    piece_of(its, from, shard->scores[score]));
-        }
-    }
-}

@@ -2,7 +2,7 @@
  * with a coordinate for each weight in use. A coordinate that has had no gradient is 0 and stays
  * so, which lets the vector grow as features come. A round costs time in proportion to its length.
  * The saved model is the average of the iterates. */
-#include "linear/learner.h"
+#include "linear/plain_rule.h"
 
 #include "base/error.h"
 #include "core/certificate.h"

@@ -22,11 +22,8 @@ struct places {
 
 #if defined(__AVX2__)
 
-INLINE __m256d piece_at(const struct places *places, size_t i, size_t offset) {
-    return _mm256_load_pd((const double *)(places->of[i] + offset));
-}
-INLINE void put_piece(const struct places *places, size_t i, size_t offset, __m256d piece) {
-    _mm256_store_pd((double *)(places->of[i] + offset), piece);
+INLINE double *at_offset(const struct places *places, size_t i, size_t offset) {
+    return (double *)(places->of[i] + offset);
 }
 INLINE __m256 add_neighbours(__m256 a, __m256 b) {
     return (__m256)_mm256_unpacklo_pd((__m256d)a, (__m256d)b) +
@@ -43,13 +40,14 @@ INLINE void sum_four(__m256 a, __m256 b, __m256 c, __m256 d, double *sums) {
 #endif
 #if defined(__AVX512F__)
 
-INLINE lanes two_pieces(const struct places *places, size_t i, size_t offset) {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(piece_at(places, i, offset)),
-                              piece_at(places, i + 4, offset), 1);
+/* The i-th of the four registers that hold the features' pieces. */
+INLINE lanes pieces_at(const struct places *places, size_t i, size_t offset) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(at_offset(places, i, offset))),
+                              _mm256_load_pd(at_offset(places, i + 4, offset)), 1);
 }
-INLINE void put_two_pieces(const struct places *places, size_t i, size_t offset, lanes both) {
-    put_piece(places, i, offset, _mm512_castpd512_pd256(both));
-    put_piece(places, i + 4, offset, _mm512_extractf64x4_pd(both, 1));
+INLINE void put_pieces(const struct places *places, size_t i, size_t offset, lanes both) {
+    _mm256_store_pd(at_offset(places, i, offset), _mm512_castpd512_pd256(both));
+    _mm256_store_pd(at_offset(places, i + 4, offset), _mm512_extractf64x4_pd(both, 1));
 }
 /* Transposes the 4 × 4 matrix in each half of the registers. */
 INLINE struct fields transposed(lanes a, lanes b, lanes c, lanes d) {
@@ -60,18 +58,6 @@ INLINE struct fields transposed(lanes a, lanes b, lanes c, lanes d) {
                             _mm512_permutex2var_pd(odd_ab, low, odd_cd),
                             _mm512_permutex2var_pd(even_ab, high, even_cd),
                             _mm512_permutex2var_pd(odd_ab, high, odd_cd)}};
-}
-INLINE struct fields gather(const struct places *places, size_t offset) {
-    return transposed(two_pieces(places, 0, offset), two_pieces(places, 1, offset),
-                      two_pieces(places, 2, offset), two_pieces(places, 3, offset));
-}
-INLINE void scatter(const struct places *places, size_t offset, lanes a, lanes b, lanes c,
-                    lanes d) {
-    const struct fields pieces = transposed(a, b, c, d);
-    put_two_pieces(places, 0, offset, pieces.word[0]);
-    put_two_pieces(places, 1, offset, pieces.word[1]);
-    put_two_pieces(places, 2, offset, pieces.word[2]);
-    put_two_pieces(places, 3, offset, pieces.word[3]);
 }
 INLINE pairs pair_up(lanes first, lanes second) {
     const __m512i order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
@@ -153,17 +139,11 @@ INLINE struct fields transposed(lanes a, lanes b, lanes c, lanes d) {
                             _mm256_permute2f128_pd(even_ab, even_cd, 0x31),
                             _mm256_permute2f128_pd(odd_ab, odd_cd, 0x31)}};
 }
-INLINE struct fields gather(const struct places *places, size_t offset) {
-    return transposed(piece_at(places, 0, offset), piece_at(places, 1, offset),
-                      piece_at(places, 2, offset), piece_at(places, 3, offset));
+INLINE lanes pieces_at(const struct places *places, size_t i, size_t offset) {
+    return _mm256_load_pd(at_offset(places, i, offset));
 }
-INLINE void scatter(const struct places *places, size_t offset, lanes a, lanes b, lanes c,
-                    lanes d) {
-    const struct fields pieces = transposed(a, b, c, d);
-    put_piece(places, 0, offset, pieces.word[0]);
-    put_piece(places, 1, offset, pieces.word[1]);
-    put_piece(places, 2, offset, pieces.word[2]);
-    put_piece(places, 3, offset, pieces.word[3]);
+INLINE void put_pieces(const struct places *places, size_t i, size_t offset, lanes piece) {
+    _mm256_store_pd(at_offset(places, i, offset), piece);
 }
 INLINE pairs pair_up(lanes first, lanes second) {
     const __m128 a = _mm256_cvtpd_ps(first), b = _mm256_cvtpd_ps(second);
@@ -233,6 +213,23 @@ INLINE lanes where(condition holds, lanes then, lanes otherwise) {
 }
 
 #endif
+#endif
+
+#if defined(__AVX2__)
+
+INLINE struct fields gather(const struct places *places, size_t offset) {
+    return transposed(pieces_at(places, 0, offset), pieces_at(places, 1, offset),
+                      pieces_at(places, 2, offset), pieces_at(places, 3, offset));
+}
+INLINE void scatter(const struct places *places, size_t offset, lanes a, lanes b, lanes c,
+                    lanes d) {
+    const struct fields pieces = transposed(a, b, c, d);
+    put_pieces(places, 0, offset, pieces.word[0]);
+    put_pieces(places, 1, offset, pieces.word[1]);
+    put_pieces(places, 2, offset, pieces.word[2]);
+    put_pieces(places, 3, offset, pieces.word[3]);
+}
+
 #endif
 
 INLINE pairs doubled(lanes a) {

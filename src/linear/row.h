@@ -41,7 +41,7 @@ struct row {
     struct stretch *stretches;
     size_t stretch_count;
     float *notes; /* NOTES pairs for each slot, which one pass of a rule leaves for the next */
-    size_t room;
+    size_t room, value_room; /* for slots, and for the values that may share them */
     struct arena arena;
 };
 

@@ -1,24 +1,16 @@
-#define _DEFAULT_SOURCE /* for madvise */
 #include "linear/store.h"
 
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { LINE = 64, HUGE_PAGE = 2 << 20, MOST_OWN_BITS = 14 };
+enum { LINE = 64, MOST_OWN_BITS = 14 };
 
-/* Shared slots are reached at random, so with small pages nearly every visit would miss the TLB. */
-static void ask_for_huge_pages(unsigned char *start, size_t size) {
-#ifdef MADV_HUGEPAGE
-    const size_t skipped = -(uintptr_t)start % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
-        madvise(start + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#else
-    (void)start, (void)size;
-#endif
-}
+/* Shared slots are reached at random, so with small pages nearly every visit would miss the TLB.
+ * But with huge ones a few features take the whole table's memory, so it must not be larger than
+ * this. */
+static const size_t LARGEST_ON_HUGE_PAGES = 300e6;
 
 /* Copies only the records in use, so pages that were never touched stay so. */
 static bool move_records(struct store *store, size_t slots, size_t pieces) {
@@ -27,8 +19,8 @@ static bool move_records(struct store *store, size_t slots, size_t pieces) {
     if (!block)
         return false;
     unsigned char *records = block + -(uintptr_t)block % LINE;
-    if (slots > store->first_shared && pieces == 1)
-        ask_for_huge_pages(records, slots * stride);
+    if (slots > store->first_shared && pieces == 1 && slots * stride <= LARGEST_ON_HUGE_PAGES)
+        bregman_prefer_huge_pages(records, slots * stride);
     for (size_t i = 0; i < store->count; i++)
         memcpy(records + store->tenants[i].slot * stride, head_of(store, store->tenants[i].slot),
                store->stride);
@@ -39,10 +31,6 @@ static bool move_records(struct store *store, size_t slots, size_t pieces) {
     store->pieces = pieces;
     store->stride = stride;
     return true;
-}
-
-static size_t lesser_of(size_t a, size_t b) {
-    return a < b ? a : b;
 }
 
 static bool reserve_lists(struct store *store, size_t tenants, size_t name_bytes) {
@@ -87,11 +75,11 @@ bool bregman_store_reserve(struct store *store, size_t named, size_t derived) {
     const size_t own = store->next_own + named, vacant = all - store->count;
     const size_t needed = derived > 0 || own > store->first_shared ? all : own;
     if (needed > store->slots &&
-        !move_records(store, needed == all ? all : lesser_of(2 * own, store->first_shared),
+        !move_records(store, needed == all ? all : lesser_size(2 * own, store->first_shared),
                       store->pieces))
         return false;
-    return reserve_lists(store, lesser_of(named + derived, vacant),
-                         lesser_of(named, vacant) * 2 * (LONGEST_NAME + 1));
+    return reserve_lists(store, lesser_size(named + derived, vacant),
+                         lesser_size(named, vacant) * 2 * (LONGEST_NAME + 1));
 }
 
 bool bregman_store_widen(struct store *store, size_t pieces) {
@@ -99,7 +87,7 @@ bool bregman_store_widen(struct store *store, size_t pieces) {
 }
 
 bool bregman_store_init(struct store *store, unsigned bits) {
-    const size_t own = (size_t)1 << lesser_of(bits > 4 ? bits - 4 : 0, MOST_OWN_BITS);
+    const size_t own = (size_t)1 << lesser_size(bits > 4 ? bits - 4 : 0, MOST_OWN_BITS);
     /* A search of the directory runs on past the mask, and never wraps round. */
     *store = (struct store){.bits = bits,
                             .directory = calloc(5 * own + 2, sizeof(uint64_t)),

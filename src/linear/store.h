@@ -77,6 +77,10 @@ const char *bregman_slot_name(const struct gazetteer *gazetteer, uint32_t slot,
  * which belongs there lies two or more entries further on. */
 enum { CROWDED = 1 << 15, LOWER_BITS = 2 * CROWDED - 1 };
 
+static inline size_t lesser_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 static inline size_t all_slots(const struct store *store) {
     return store->first_shared + ((size_t)1 << store->bits);
 }
