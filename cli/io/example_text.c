@@ -243,6 +243,8 @@ static bool parse_lines(struct example_batch *batch, example_grammar grammar, co
     for (size_t i = 0; i < batch->line_count; i++) {
         bregman_example example = {.features = parser.next, .label = NAN, .weight = 1};
         parser.where.line = batch->first_line + i;
+        if (strncmp(parser.at, "\ufeff", 3) == 0) /* where Windows' files were joined */
+            parser.at += 3;
         parser.line = parser.at;
         parser.at = skip_blanks(parser.at);
         const char first = *parser.at;

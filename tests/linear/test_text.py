@@ -133,6 +133,7 @@ def test_a_malformed_line_has_its_place_and_spoils_nothing(tmp_path, ending, lin
 def test_threads_and_the_way_a_file_is_saved_change_nothing(tmp_path):
     text = "".join(vw_lines(*make_data("logistic", 20000)))
     forms = [text, text.replace("\n", "\r\n"), "\ufeff" + text.rstrip(), text.replace(" ", "\t")]
+    forms.append("".join("\ufeff" + line for line in text.splitlines(keepends=True)))
     files = [
         *(form.encode() for form in forms),
         text.encode("utf-16"),
@@ -162,6 +163,16 @@ def test_the_three_formats_are_told_apart_and_agree():
     assert losses == [run_json("learn", stdin="".join(vw_lines(x, y)))["mean_loss"]] * 2
     assert "has no |" in run("learn", "--format", "vw", stdin=libsvm, status=1).stderr
     assert "--target" in run("learn", "--target", "y", stdin=libsvm, status=2).stderr
+
+
+def test_long_and_short_lines_keep_their_order_on_any_threads_and_in_a_pipe(tmp_path):
+    wide = " ".join(f"w{i}" for i in range(90_000))
+    text = "1 | a\n0 | b\n" * 600 + "".join(f"1 | {wide}\n" + "0 | b\n" * 9000 for _ in range(8))
+    path = write(tmp_path / "data.vw", [text])
+    for name, threads in (path, 1), (path, 8), ("-", 3):
+        options = ["--shuffle", "no", "--threads", threads, "--save", tmp_path / str(threads)]
+        run("learn", name, *options, stdin=text * (name == "-"))
+    assert len({(tmp_path / name).read_bytes() for name in "183"}) == 1
 
 
 def test_a_row_of_300000_features(tmp_path):
