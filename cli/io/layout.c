@@ -44,12 +44,18 @@ static read_status find_horizon(line_reader *lines, size_t wanted, size_t *last_
                                 problem *failure) {
     const bookmark mark = lines_bookmark(lines);
     read_status status = READ_OK;
+    line_position last_filled = mark.position;
     for (size_t found = 0; found < wanted && status == READ_OK;) {
         const size_t limit = found < LEAST_OUTLINE_ROWS ? 2 * LONGEST_LINE : OUTLINE_BYTES;
         span line = {0};
         status =
             lines_bytes_since(lines, mark) < limit ? lines_next(lines, &line, failure) : READ_END;
-        found += status == READ_OK && !is_blank(line);
+        if (status == READ_OK && !is_blank(line)) {
+            found++;
+            last_filled = lines_position(lines);
+        } else if (status == READ_OK && !lines_check_gap(lines, last_filled, failure)) {
+            status = READ_FAILED;
+        }
     }
     *last_line = lines_number(lines);
     lines_return(lines, mark);

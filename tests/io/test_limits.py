@@ -1,0 +1,78 @@
+"""A small damaged file that expands without end is refused within a gigabyte of memory."""
+
+import resource
+import subprocess
+
+import pytest
+
+from support import COMMAND, run_json
+
+pytestmark = pytest.mark.release_only
+
+TABLE = b"y,a\n" + b"1.5,2\n" * 300
+
+
+def stored(data: bytes) -> bytes:
+    """A zstd block, after RFC 8878."""
+    return (len(data) << 3).to_bytes(3, "little") + data
+
+
+def repeated(letter: bytes, mebibytes: int) -> bytes:
+    return ((1 << 17 << 3 | 2).to_bytes(3, "little") + letter) * 8 * mebibytes
+
+
+def frame(blocks: bytes) -> bytes:
+    return b"\x28\xb5\x2f\xfd\x00\x58" + blocks + b"\x01\x00\x00"
+
+
+def endless(start: bytes, letter: bytes) -> bytes:
+    return frame(stored(start) + repeated(letter, 4096))
+
+
+def endless_lines(start: bytes, line_start: bytes, letter: bytes) -> bytes:
+    return frame(stored(start) + (stored(b"\n" + line_start) + repeated(letter, 1)) * 4096)
+
+
+EMPTY = "the empty rows that begin here pass the limit of 4000000 rows or 128 MiB"
+FILES = {
+    "one line": (endless(b"", b"1"), "line 1: the line is longer than the limit of 16 MiB"),
+    "a later line": (endless(TABLE, b"1"), "line 302: the line is longer"),
+    "columns": (endless_lines(TABLE, b"1", b","), "line 303: the row has more than the limit"),
+    "empty lines": (endless(b"", b"\n"), f"line 1: {EMPTY}"),
+    "empty lines below a header": (endless(b"y,a\n", b"\r"), f"line 2: {EMPTY}"),
+    "empty lines below rows": (endless(TABLE, b"\n"), f"line 302: {EMPTY}"),
+    "empty lines below totals": (endless(TABLE + b"Total,3\n", b"\n"), f"line 303: {EMPTY}"),
+    "an open quote": (endless(TABLE + b'1,"', b"\n"), "line 302, column 2: a quote opens here"),
+    "remarks": (endless_lines(b"", b"#", b"x"), "bregman: "),
+    "notes": (endless_lines(TABLE, b"# ", b"x"), "line 303: a cell is missing"),
+}
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (1_024_000_000,) * 2)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_an_endless_file_is_refused(name):
+    data, message = FILES[name]
+    words = [COMMAND, "learn", "--target", "y"]
+    done = subprocess.run(words, input=data, capture_output=True, preexec_fn=limit_memory)
+    assert done.returncode in {1, 2}
+    assert message in done.stderr.decode() and b"memory" not in done.stderr
+
+
+def test_a_whole_sheet_of_empty_rows_is_within_the_limit():
+    assert run_json("play", stdin=TABLE + b",\r\n" * 1_048_576)["rounds"] == 300
+
+
+def test_more_files_than_may_be_open_at_once(tmp_path):
+    names = [f"{time}.csv" for time in range(100)]
+    for time, name in enumerate(names):
+        (tmp_path / name).write_text(f"time,y,a,b\n{time},1,2,3\n")
+    done = subprocess.run(
+        [COMMAND, "combine", *names],
+        cwd=tmp_path,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)),
+    )
+    assert b"over 100 rounds" in done.stdout, done.stderr
