@@ -28,9 +28,9 @@ static row_outline outline_row(const csv_row *row, const char *date_format) {
         result.filled += cell.length > 0;
         result.all_quoted &= row->cells[i].quoted;
         result.texts += kind == CELL_TEXT;
+        result.value_bytes += kind == CELL_TEXT || kind == CELL_MISSING ? 0 : cell.length;
         if (kind == CELL_NUMBER || kind == CELL_TIME) {
             result.values++;
-            result.value_bytes += cell.length;
             result.starts_with_value |= i == 0;
         }
     }
@@ -48,13 +48,15 @@ static void join_long_comments(struct outline *outline) {
             *row = (row_outline){row->line, 1, 1, 1, .texts = 1, .aside = true};
 }
 
-/* R's write.table quotes the names of columns and of rows, and has no cell above the latter. */
+/* R's write.table quotes the names of columns and of rows, and has no cell above the latter.
+ * Between commas the extra cell could as well be half of 1,5. */
 static bool lacks_first_name(const struct outline *outline) {
     const row_outline *header = outline->rows;
-    if (outline->count < 2 || !header->all_quoted || header[1].all_quoted || header[1].values == 0)
+    if (outline->separator == ',' || outline->count < 2 || !header->all_quoted ||
+        header[1].all_quoted || header[1].values == 0)
         return false;
     for (const row_outline *row = header + 1; row < header + outline->count; row++)
-        if (!row->starts_quoted || row->cells != header->cells + 1)
+        if (!row->starts_quoted || row->extent != header->cells + 1)
             return false;
     return true;
 }

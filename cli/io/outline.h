@@ -10,7 +10,7 @@ typedef struct {
     size_t line;
     size_t cells, extent, filled; /* all cells; up to the last filled one; those not empty */
     size_t texts, values;         /* values are numbers and times */
-    size_t value_bytes;
+    size_t value_bytes;           /* of those, and of numbers with units */
     bool starts_empty, starts_with_value;
     bool starts_quoted, all_quoted;
     bool commented;  /* by "#" */

@@ -68,6 +68,20 @@ def test_line_ends_count_once(reader, end):
     assert "line 5, column 1" in reader.error(end.join(["y,a", '1,"x', 'y"', "", "z,w"]))
 
 
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ('"x"," y "', ["x", "y"]),
+        ('",",y', [",", "y"]),
+        ('"x"",""y",""', ['x","y', None]),
+        ('x", "y"', ['x"', "y"]),
+        ('"""",y', ['"', "y"]),
+    ],
+)
+def test_quotes_next_to_separators(reader, row, cells):
+    assert reader.read(f"a,b\n{row}\n{row}\n", header="yes").rows == [cells, cells]
+
+
 def test_a_quote_inside_a_cell_is_text(reader):
     assert reader.read('y,a\n1,5" disk\n2,a ""b\n').column(1) == ['5" disk', 'a ""b']
 
@@ -93,7 +107,10 @@ def test_a_short_row_is_an_error(reader):
     assert "line 2: a cell is missing" in reader.error("1,2\n3\n")
 
 
-@pytest.mark.parametrize("text", ["y,a\n1,2,3\n", "1,2\n1,2,3\n1,2,3\n", "1\n2,3\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["y,a\n1,2,3\n", "1,2\n1,2,3\n1,2,3\n", "1\n2,3\n", '"y","a"\n"x",1,5\n', '"y";"a"\nx;1;5\n'],
+)
 def test_a_long_row_is_an_error(reader, text):
     assert "line 2: too many cells" in reader.error(text)
 
