@@ -11,7 +11,8 @@
 
 #include <bregman/bandit.h>
 
-enum { MOST_ARMS = 1000000 };
+/* Either fits in 1 GB, with room to be saved. */
+enum { MOST_ARMS = 250000, MOST_MEBIBYTES_AWAITED = 400 };
 
 struct arm_record {
     size_t decisions, rewards;

@@ -164,6 +164,11 @@ bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_reques
                                      bregman_error *error) {
     size_t place = 0;
     double mixing = 0;
+    if (bandit->tickets.bytes >> 20 >= MOST_MEBIBYTES_AWAITED)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "%zu decisions await a reward, and fill the %d MiB that they may have: let "
+                    "them expire, or give a shorter --delay or --window",
+                    bandit->tickets.count, MOST_MEBIBYTES_AWAITED);
     if (request->replay)
         TRY(bregman_find_offered(request, request->replay, &place, error));
     TRY(bregman_check_features(request, error));

@@ -33,11 +33,20 @@ static bool make_room_for_id(struct tickets *tickets) {
     return true;
 }
 
+static size_t size_for(const char *id, size_t arms, size_t terms) {
+    return sizeof(struct ticket) + terms * sizeof(struct term) + arms * sizeof(size_t) +
+           (id ? strlen(id) + 1 : 0);
+}
+
+/* Its `size` may be more, if it was a spare. */
+static size_t need_of(const struct ticket *ticket) {
+    return size_for(ticket->id, ticket->draw.offer.count,
+                    ticket->context.count + ticket->own.count);
+}
+
 struct ticket *bregman_blank_ticket(struct tickets *tickets, const char *id, size_t arms,
                                     size_t terms) {
-    const size_t id_size = id ? strlen(id) + 1 : 0;
-    size_t size =
-        sizeof(struct ticket) + terms * sizeof(struct term) + arms * sizeof(size_t) + id_size;
+    size_t size = size_for(id, arms, terms);
     if (id && !make_room_for_id(tickets))
         return NULL;
     if (tickets->spare && tickets->spare->size >= size) {
@@ -55,7 +64,7 @@ struct ticket *bregman_blank_ticket(struct tickets *tickets, const char *id, siz
                               .context.items = items,
                               .size = size};
     if (id)
-        ticket->id = memcpy(ticket->draw.offer.arms + arms, id, id_size);
+        ticket->id = memcpy(ticket->draw.offer.arms + arms, id, strlen(id) + 1);
     return ticket;
 }
 
@@ -65,6 +74,7 @@ void bregman_file_ticket(struct tickets *tickets, struct ticket *ticket) {
     *(tickets->newest ? &tickets->newest->later : &tickets->oldest) = ticket;
     tickets->newest = ticket;
     tickets->count++;
+    tickets->bytes += need_of(ticket);
     index_ticket(tickets, ticket);
 }
 
@@ -85,6 +95,7 @@ void bregman_close_ticket(struct tickets *tickets, struct ticket *ticket) {
     *(ticket->earlier ? &ticket->earlier->later : &tickets->oldest) = ticket->later;
     *(ticket->later ? &ticket->later->earlier : &tickets->newest) = ticket->earlier;
     tickets->count--;
+    tickets->bytes -= need_of(ticket);
     free(tickets->spare);
     tickets->spare = ticket;
 }

@@ -19,6 +19,7 @@ struct ticket {
 /* All zeros is an empty queue. */
 struct tickets {
     size_t count, bucket_count;
+    size_t bytes; /* that those in the queue need */
     struct ticket *oldest, *newest, **buckets;
     struct ticket *spare; /* the last one closed, so that a steady stream allocates nothing */
 };

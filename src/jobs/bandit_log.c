@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* A row that lists no arms offers all so far, so a column of ids would take a square's time. */
+enum { MOST_UNLISTED_ARMS = 5000 };
+
 bregman_status bregman_read_range(const struct options *options, struct range *range,
                                   bregman_error *error) {
     double ends[2] = {0, 1};
@@ -103,6 +106,14 @@ bregman_status bregman_offer_known(struct log_reading *log, const struct bandit 
                                    const char *extra, bregman_request *request,
                                    bregman_error *error) {
     const size_t count = bandit->names.count;
+    const bool is_new =
+        extra && bregman_look_up(&bandit->names, extra, strlen(extra)) == BREGMAN_NOWHERE;
+    if (is_new && count >= MOST_UNLISTED_ARMS)
+        return at_cell(error, BREGMAN_NOWHERE, ROLE_ARM,
+                       FAIL(error, BREGMAN_BAD_DATA,
+                            "the log has more than %d arms: check --arm, or list each row's offer "
+                            "in a column named arms",
+                            MOST_UNLISTED_ARMS));
     if (count >= log->known_room) {
         bregman_arm *more = realloc(log->known, 2 * (count + 1) * sizeof *more);
         if (!more)
@@ -114,8 +125,7 @@ bregman_status bregman_offer_known(struct log_reading *log, const struct bandit 
         log->known[log->known_count] = (bregman_arm){.name = arm_name(bandit, log->known_count)};
     log->known[count] = (bregman_arm){.name = extra};
     request->arms = log->known;
-    request->arm_count =
-        count + (extra && bregman_look_up(&bandit->names, extra, strlen(extra)) == BREGMAN_NOWHERE);
+    request->arm_count = count + is_new;
     return BREGMAN_OK;
 }
 
