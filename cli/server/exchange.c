@@ -13,6 +13,7 @@ struct exchange {
     struct call call; /* first, so that a call leads back here */
     struct MHD_Connection *connection;
     char allowed[32];
+    size_t length; /* of the body, if a header has said */
     size_t room, dropped;
     size_t charged; /* its part of the front's bytes_in_hand */
     bool is_dispatched;
@@ -40,7 +41,7 @@ static bool begin(const struct front *front, struct exchange *exchange, const ch
                                     header(connection, "Content-Type"),
                                     forwarded ? forwarded : header(connection, "Forwarded")};
     const char *length = header(connection, "Content-Length");
-    const size_t size = length ? strtoull(length, NULL, 10) : 0;
+    const size_t size = exchange->length = length ? strtoull(length, NULL, 10) : 0;
     const bool is_found =
         find_route(call, method, path, exchange->allowed, sizeof exchange->allowed);
     if (admit(front->access, &headers, call) && is_found && fits(call, size))
@@ -59,7 +60,7 @@ static bool charge(struct front *front, struct exchange *exchange, size_t bytes)
 static bool make_room(struct front *front, struct exchange *exchange, size_t size) {
     if (size <= exchange->room)
         return true;
-    const size_t room = exchange->room ? size + size / 2 : size;
+    const size_t room = size <= exchange->length ? exchange->length : size + size / 2;
     if (!charge(front, exchange, room - exchange->room))
         return false;
     char *body = realloc(exchange->call.body, room);

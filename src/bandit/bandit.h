@@ -6,8 +6,8 @@
 #include "bandit/range.h"
 #include "bandit/regret_limit.h"
 #include "bandit/reward_model.h"
+#include "bandit/roll.h"
 #include "bandit/tickets.h"
-#include "base/dictionary.h"
 
 #include <bregman/bandit.h>
 
@@ -19,7 +19,6 @@ struct arm_record {
     double total;  /* of its rewards, in the caller's units */
     double regret; /* against it, if every round's whole row was shown */
     struct wagers wagers;
-    size_t stamp; /* of the last offer that named it; not saved */
 };
 
 struct bandit_plan {
@@ -45,7 +44,8 @@ struct bandit {
     struct arm_record *arms;
     struct offer offer;    /* the latest */
     double *probabilities; /* of its arms */
-    size_t room, stamp;
+    size_t room;
+    struct roll roll;
     struct arena arena, arrays; /* `arrays` are replaced when the room is doubled */
 
     size_t logged;   /* of the policy's decisions, those that came from a log */

@@ -35,54 +35,18 @@ void bregman_contest_destroy(bregman_contest *contest) {
     free(contest);
 }
 
-/* Fills contest->offer, where a new arm has the number that it will get. */
-static bregman_status number_arms(bregman_contest *contest, const bregman_request *request,
-                                  struct dictionary *newcomers, struct arena *arena,
-                                  bregman_error *error) {
-    contest->stamp++;
-    for (size_t i = 0; i < request->arm_count; i++) {
-        const char *name = request->arms[i].name;
-        if (!name || !name[0])
-            return FAIL(error, BREGMAN_BAD_DATA, "an arm has no name");
-        const size_t arm = bregman_look_up(&contest->names, name, strlen(name));
-        const size_t before = newcomers->count;
-        const bool is_new = arm == BREGMAN_NOWHERE;
-        if (is_new && bregman_enter(newcomers, name, strlen(name), arena) == BREGMAN_NOWHERE)
-            return OUT_OF_MEMORY(error);
-        if (is_new ? newcomers->count == before : contest->arms[arm].stamp == contest->stamp)
-            return FAIL(error, BREGMAN_BAD_DATA, "the arm '%.100s' is offered twice", name);
-        if (!is_new)
-            contest->arms[arm].stamp = contest->stamp;
-        contest->offer[i] = is_new ? contest->names.count + before : arm;
-    }
-    return BREGMAN_OK;
-}
-
-/* Leaves the request's arms stamped, and their numbers in contest->offer. */
 static bregman_status take_offer(bregman_contest *contest, const bregman_request *request,
                                  size_t most_arms, bregman_error *error) {
     if (request->arm_count == 0 || !request->arms)
         return FAIL(error, BREGMAN_BAD_DATA, "a round must offer an arm");
-    if (!bregman_grow(&contest->arena, &contest->offer, &contest->offer_room, request->arm_count,
-                      sizeof *contest->offer))
-        return OUT_OF_MEMORY(error);
-    struct arena arena = {0};
-    struct dictionary newcomers = {0};
-    const bregman_status status = number_arms(contest, request, &newcomers, &arena, error);
-    bregman_arena_clear(&arena);
-    TRY(status);
-    const size_t count = contest->names.count + newcomers.count;
+    TRY(bregman_call_roll(&contest->roll, &contest->names, request, &contest->arena, error));
+    const size_t count = contest->roll.total;
     if (count > most_arms)
         return FAIL(error, BREGMAN_BAD_DATA, "there can be at most %zu arms in all", most_arms);
     if (!bregman_grow(&contest->arena, &contest->arms, &contest->room, count,
-                      sizeof *contest->arms))
+                      sizeof *contest->arms) ||
+        !bregman_enter_newcomers(&contest->roll, &contest->names, request, &contest->arena))
         return OUT_OF_MEMORY(error);
-    for (size_t i = 0; newcomers.count > 0 && i < request->arm_count; i++) {
-        const char *name = request->arms[i].name;
-        if (bregman_enter(&contest->names, name, strlen(name), &contest->arena) == BREGMAN_NOWHERE)
-            return OUT_OF_MEMORY(error);
-        contest->arms[contest->offer[i]].stamp = contest->stamp;
-    }
     if (contest->founders == 0)
         contest->founders = count;
     return BREGMAN_OK;
@@ -94,7 +58,7 @@ bregman_status bregman_contest_enter(bregman_contest *contest, const bregman_req
     TRY(take_offer(contest, request, most_arms, error));
     const bool explores = compares_pairs(contest) && !bregman_has_features(request);
     for (size_t i = 0; floors && i < request->arm_count; i++) {
-        const struct contender *arm = &contest->arms[contest->offer[i]];
+        const struct contender *arm = &contest->arms[contest->roll.numbers[i]];
         floors[i] = explores ? bregman_contest_floor(arm, request->arm_count) : 0;
     }
     return BREGMAN_OK;
@@ -113,13 +77,13 @@ static bool widen_pairs(bregman_contest *contest, size_t arms) {
     return true;
 }
 
-/* If the stamped arms are not those of the last outcome, files the recent bets by pair. */
+/* If the arms just called are not those of the last outcome, files the recent bets by pair. */
 static bool follow_offer(bregman_contest *contest) {
     const size_t count = contest->names.count;
     struct contender *arms = contest->arms;
     bool changed = false;
     for (size_t i = 0; i < count; i++)
-        changed |= arms[i].on_offer != (arms[i].stamp == contest->stamp);
+        changed |= arms[i].on_offer != was_called(&contest->roll, i);
     if (!changed)
         return true;
     if (!widen_pairs(contest, count))
@@ -131,7 +95,7 @@ static bool follow_offer(bregman_contest *contest) {
                     arms[up].recent.up[j] + arms[down].recent.down[j];
     for (size_t i = 0; i < count; i++) {
         arms[i].recent = (struct bets){0};
-        arms[i].on_offer = arms[i].stamp == contest->stamp;
+        arms[i].on_offer = was_called(&contest->roll, i);
     }
     return true;
 }
@@ -170,14 +134,14 @@ bregman_status bregman_contest_record(bregman_contest *contest, const bregman_re
     const double unit = unit_reward(contest->range, reward);
     const double centre = (0.5 + contest->total) / ((double)contest->rounds + 1);
     for (size_t i = 0; i < request->arm_count; i++) {
-        struct contender *arm = &contest->arms[contest->offer[i]];
+        struct contender *arm = &contest->arms[contest->roll.numbers[i]];
         struct bets round = {0};
         bregman_bet(&round, centre, probabilities[i], i == chosen ? unit : NAN);
         add_bets(&arm->lifetime, &round);
         add_bets(&arm->recent, &round);
         arm->offers++;
     }
-    struct contender *drawn = &contest->arms[contest->offer[chosen]];
+    struct contender *drawn = &contest->arms[contest->roll.numbers[chosen]];
     drawn->decisions++;
     drawn->total += reward;
     drawn->weight += 1 / probabilities[chosen];

@@ -4,7 +4,7 @@
 
 #include "bandit/betting.h"
 #include "bandit/range.h"
-#include "base/dictionary.h"
+#include "bandit/roll.h"
 
 #include <bregman/contest.h>
 
@@ -16,7 +16,6 @@ struct contender {
     bool on_offer;      /* in the latest outcome */
     size_t beaten_at;   /* its `offers` when a rival was proved better, or 0 */
     double peak;        /* its best evidence against all rivals since it last had none */
-    size_t stamp;       /* of the last call that named it; not saved */
 };
 
 struct bregman_contest {
@@ -26,14 +25,14 @@ struct bregman_contest {
 
     struct dictionary names;
     struct contender *arms;
-    size_t room, stamp;
+    size_t room;
+    struct roll roll;
 
     /* At pair_index: one arm's bets up plus the other's down, over the rounds that offered both,
      * less those still in `recent`. A steady offer thus costs no step for each pair. */
     double *pairs;
     size_t paired; /* how many arms the table covers */
 
-    size_t *offer, offer_room; /* the numbers of the latest request's arms */
     struct arena arena, saved;
 };
 

@@ -46,33 +46,6 @@ bregman_status bregman_bandit_make_room(struct bandit *bandit, size_t count, bre
     return BREGMAN_OK;
 }
 
-static bregman_status offered_twice(const char *name, bregman_error *error) {
-    return FAIL(error, BREGMAN_BAD_DATA, "the arm '%.100s' is offered twice: keep one", name);
-}
-
-/* Checks the names, and gathers those that are new. */
-static bregman_status find_newcomers(struct bandit *bandit, const bregman_request *request,
-                                     struct dictionary *newcomers, struct arena *arena,
-                                     bregman_error *error) {
-    bandit->stamp++;
-    for (size_t i = 0; i < request->arm_count; i++) {
-        const char *name = request->arms[i].name;
-        if (!name || !name[0])
-            return FAIL(error, BREGMAN_BAD_DATA, "an arm has no name");
-        const size_t arm = bregman_look_up(&bandit->names, name, strlen(name));
-        const size_t before = newcomers->count;
-        if (arm == BREGMAN_NOWHERE &&
-            bregman_enter(newcomers, name, strlen(name), arena) == BREGMAN_NOWHERE)
-            return OUT_OF_MEMORY(error);
-        if (arm == BREGMAN_NOWHERE ? newcomers->count == before
-                                   : bandit->arms[arm].stamp == bandit->stamp)
-            return offered_twice(name, error);
-        if (arm != BREGMAN_NOWHERE)
-            bandit->arms[arm].stamp = bandit->stamp;
-    }
-    return BREGMAN_OK;
-}
-
 static bool repeats_last_offer(const struct bandit *bandit, const bregman_request *request) {
     bool same = request->arm_count == bandit->offer.count;
     for (size_t i = 0; same && i < request->arm_count; i++) {
@@ -88,19 +61,12 @@ bregman_status bregman_bandit_take_offer(struct bandit *bandit, const bregman_re
         return FAIL(error, BREGMAN_BAD_DATA, "a round must offer between 1 and %d arms", MOST_ARMS);
     if (repeats_last_offer(bandit, request))
         return BREGMAN_OK;
-    struct arena arena = {0};
-    struct dictionary newcomers = {0};
-    const bregman_status status = find_newcomers(bandit, request, &newcomers, &arena, error);
-    bregman_arena_clear(&arena);
-    TRY(status);
-    TRY(bregman_bandit_make_room(bandit, bandit->names.count + newcomers.count, error));
-    bandit->offer.count = 0;
-    for (size_t i = 0; i < request->arm_count; i++) {
-        const char *name = request->arms[i].name;
-        bandit->offer.arms[i] = bregman_enter(&bandit->names, name, strlen(name), &bandit->arena);
-        if (bandit->offer.arms[i] == BREGMAN_NOWHERE)
-            return OUT_OF_MEMORY(error);
-    }
+    struct roll *roll = &bandit->roll;
+    TRY(bregman_call_roll(roll, &bandit->names, request, &bandit->arena, error));
+    TRY(bregman_bandit_make_room(bandit, roll->total, error));
+    if (!bregman_enter_newcomers(roll, &bandit->names, request, &bandit->arena))
+        return OUT_OF_MEMORY(error);
+    memcpy(bandit->offer.arms, roll->numbers, request->arm_count * sizeof *roll->numbers);
     bandit->offer.count = request->arm_count;
     return BREGMAN_OK;
 }

@@ -45,6 +45,8 @@ static bool take_role(const struct bandit_job *job, struct table_reading *readin
 static bregman_status lay_out(bregman_model *model, const bregman_table *table,
                               struct table_reading *reading, bregman_error *error) {
     const struct bandit_job *job = model->state;
+    if (table->width == 0)
+        return FAIL(error, BREGMAN_BAD_DATA, "the table is empty");
     struct names header;
     TRY(bregman_read_header(table, &header, &model->passing, error));
     TRY(bregman_check_column_lists(model, table, error));

@@ -1,4 +1,5 @@
 /* What a server relies on: snapshots, replay, windows, and refusals that change nothing. */
+#include "jobs/bandit.h"
 #include "support.h"
 
 /* Arms come and go, and each reward is three rounds late. */
@@ -81,6 +82,26 @@ static void a_refused_call_changes_nothing(void **state) {
     bregman_destroy(model);
 }
 
+/* It pretends that all but the last MiB is taken. A decision needs 80 bytes for its ten arms. */
+static void open_decisions_have_a_limit_on_their_memory(void **state) {
+    (void)state;
+    bregman_model *model = new_bandit("rule=greedy");
+    struct tickets *tickets = &((struct bandit_job *)model->state)->runs->tickets;
+    const size_t taken = tickets->bytes = (size_t)399 << 20;
+    const bregman_request request = {.arm_count = 10, .arms = ARMS};
+    bregman_error error;
+    bregman_status status = BREGMAN_OK;
+    for (size_t t = 0; t < (1 << 20) / 80 && status == BREGMAN_OK; t++)
+        status = bregman_decide(model, &request, NULL, &error);
+    expect_refusal(status, &error, "fill the 400 MiB");
+    assert_in_range(tickets->count, (1 << 20) / 300, (1 << 20) / 80);
+    while (tickets->oldest)
+        assert_false(bregman_expire(model, tickets->oldest->id, NULL));
+    assert_int_equal(tickets->bytes, taken);
+    ask(model, request);
+    bregman_destroy(model);
+}
+
 static void a_window_closes_with_the_default_reward(void **state) {
     (void)state;
     bregman_model *model = new_bandit("window=2", "default-reward=0.25");
@@ -136,6 +157,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saving_and_replaying_change_no_draw),
         cmocka_unit_test(a_refused_call_changes_nothing),
+        cmocka_unit_test(open_decisions_have_a_limit_on_their_memory),
         cmocka_unit_test(a_window_closes_with_the_default_reward),
         cmocka_unit_test(tracking_holds_a_reward_until_its_window_closes),
         cmocka_unit_test(many_decisions_can_wait_and_made_ids_avoid_the_callers),

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from serving import query
 from support import BUILD, REPOSITORY, run
 
 pytestmark = pytest.mark.release_only
@@ -53,6 +54,14 @@ def test_the_guide_from_top_to_bottom(start, tmp_path, monkeypatch):
             script = text.replace("localhost:8080", f"127.0.0.1:{server.port}")
             printed = shell(script.replace("curl ", "curl --fail "))
     assert json.loads(printed)["decisions"] == 1  # from the backup, with the token
+
+
+def test_the_reference_names_every_table_and_column(server):
+    reference = (REPOSITORY / "docs/server-reference.md").read_text(encoding="utf-8")
+    section = reference.split("\n## The database\n")[1].split("\n## ")[0]
+    sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
+    names = {name for row in query(server.db, sql) for name in row}
+    assert "through" in names and names <= set(re.findall(r"`(\w+)`", section))
 
 
 def test_the_units_command_starts(start, tmp_path):

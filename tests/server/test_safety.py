@@ -98,6 +98,22 @@ def test_a_body_has_a_limit_however_it_comes(server):
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
+@pytest.mark.release_only
+def test_bodies_in_hand_have_a_limit_that_counts_their_parsing(server):
+    """Five models take all but 5 MiB, and a full body of JSON may take 6.5 once it is parsed."""
+    resource.prlimit(server.process.pid, resource.RLIMIT_AS, (1_024_000_000,) * 2)
+    full, size = json.dumps(OFFER).encode().ljust(256 * 1024), 63 * 1024 * 1024
+    head = post_head(f"{EXPERIMENT}/model", size).replace(b"POST", b"PUT")
+    with ExitStack() as stack:
+        for _ in range(5):
+            connection = stack.enter_context(server.connect())
+            connection.sendall(head.replace(b"json", b"octet-stream") + b"x")
+        server.decide()
+        wait_until(lambda: server.send("POST", DECIDE, full).status == 503)
+        server.decide()
+    wait_until(lambda: server.send("POST", DECIDE, full).status == 200)
+
+
 def test_arms_have_a_limit_over_an_experiments_life(server):
     for batch in range(10):
         server.decide([f"{batch}-{i}" for i in range(1000)])
