@@ -19,7 +19,7 @@ bool bregman_reserve_active_set(struct active_set *set, size_t dim, struct arena
 }
 
 void bregman_minimize_on_simplex(const struct kernels *kernels, struct active_set *set,
-                                 const struct curvature *curvature, double *w) {
+                                 const struct quadratic_form *form, double *w) {
     (void)kernels; /* some processors have only one set */
-    CHOOSE_VARIANT(kernels, bregman_active_set_method)(set, curvature, w);
+    CHOOSE_VARIANT(kernels, bregman_active_set_method)(set, form, w);
 }

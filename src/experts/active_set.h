@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "experts/kernels.h"
 
-struct curvature {
+struct quadratic_form {
     size_t dim, stride;   /* G's rows are `stride` apart */
     const double *matrix; /* G, which is positive semidefinite */
     double scale;
@@ -25,12 +25,12 @@ struct active_set {
 /* False if memory has run out. */
 bool bregman_reserve_active_set(struct active_set *set, size_t dim, struct arena *arena);
 
-typedef void active_set_method(struct active_set *, const struct curvature *, double *w);
+typedef void active_set_method(struct active_set *, const struct quadratic_form *, double *w);
 DECLARE_VARIANTS(active_set_method, bregman_active_set_method);
 
 /* `w` holds a guess, with no negative weight; it may be all zeros. The cost is O(support³) to
  * start, and O(dim · support) for each coordinate that must come or go. */
 void bregman_minimize_on_simplex(const struct kernels *kernels, struct active_set *set,
-                                 const struct curvature *curvature, double *w);
+                                 const struct quadratic_form *form, double *w);
 
 #endif

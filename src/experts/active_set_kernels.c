@@ -23,11 +23,11 @@ static double invert_pivot(double pivot) {
 }
 
 /* Each row starts at the register that holds its diagonal, and ends with zeros. */
-static void gather(struct active_set *set, const struct curvature *curvature) {
+static void gather(struct active_set *set, const struct quadratic_form *form) {
     const size_t size = set->size, *support = set->support;
-    const double scale = curvature->scale;
+    const double scale = form->scale;
     for (size_t i = 0; i < size; i++) {
-        const double *given = curvature->matrix + support[i] * curvature->stride;
+        const double *given = form->matrix + support[i] * form->stride;
         double *row = row_of(set, i);
         store(row + (size - 1) / LANES * LANES, all_lanes(0));
         for (size_t j = i / LANES * LANES; j < size; j++)
@@ -74,13 +74,13 @@ static void eliminate(struct active_set *set) {
 }
 
 /* U gains a column. */
-static void let_in(struct active_set *set, const struct curvature *curvature, size_t newcomer) {
+static void let_in(struct active_set *set, const struct quadratic_form *form, size_t newcomer) {
     const size_t size = set->size++;
-    const double *given = curvature->matrix + newcomer * curvature->stride;
-    double *column = set->target, pivot = 1 + curvature->scale * given[newcomer];
+    const double *given = form->matrix + newcomer * form->stride;
+    double *column = set->target, pivot = 1 + form->scale * given[newcomer];
     struct pair side = {1, set->linear[newcomer]};
     for (size_t i = 0; i < size; i++)
-        column[i] = curvature->scale * given[set->support[i]];
+        column[i] = form->scale * given[set->support[i]];
     for (size_t k = 0; k < size; k++) {
         double *row = row_of(set, k);
         const double entry = column[k], share = -entry * set->inverses[k];
@@ -165,10 +165,10 @@ static size_t walk(const struct active_set *set, double *w) {
 }
 
 /* The coordinate outside the support that would help most at z, or `dim`. */
-static size_t best_outsider(const struct active_set *set, const struct curvature *curvature,
+static size_t best_outsider(const struct active_set *set, const struct quadratic_form *form,
                             double level) {
     enum { TOGETHER = 4 };
-    const size_t dim = curvature->dim, size = set->size;
+    const size_t dim = form->dim, size = set->size;
     double *slopes = set->spare;
     EACH_REGISTER(dim, { store(slopes + i, load(set->linear + i, live) - level); });
     for (size_t first = 0; first < size; first += TOGETHER) {
@@ -176,9 +176,8 @@ static size_t best_outsider(const struct active_set *set, const struct curvature
         double weights[TOGETHER];
         for (size_t j = 0; j < TOGETHER; j++) {
             const bool real = first + j < size;
-            rows[j] =
-                curvature->matrix + set->support[real ? first + j : first] * curvature->stride;
-            weights[j] = real ? curvature->scale * set->target[first + j] : 0;
+            rows[j] = form->matrix + set->support[real ? first + j : first] * form->stride;
+            weights[j] = real ? form->scale * set->target[first + j] : 0;
         }
         EACH_REGISTER(dim, {
             lanes sum = load(slopes + i, LANES);
@@ -221,12 +220,12 @@ static void find_support(struct active_set *set, size_t dim, double *w) {
     set->size = size;
 }
 
-void VARIANT(bregman_active_set_method)(struct active_set *set, const struct curvature *curvature,
+void VARIANT(bregman_active_set_method)(struct active_set *set, const struct quadratic_form *form,
                                         double *w) {
-    const size_t dim = curvature->dim;
+    const size_t dim = form->dim;
     find_support(set, dim, w);
     rescale(set, w);
-    gather(set, curvature);
+    gather(set, form);
     eliminate(set);
     for (size_t step = 0; step < MOST_STEPS_A_COORDINATE * dim; step++) {
         const double level = solve_on_support(set);
@@ -235,10 +234,10 @@ void VARIANT(bregman_active_set_method)(struct active_set *set, const struct cur
             drop(set, blocker);
             continue;
         }
-        const size_t newcomer = set->size == dim ? dim : best_outsider(set, curvature, level);
+        const size_t newcomer = set->size == dim ? dim : best_outsider(set, form, level);
         if (newcomer == dim)
             break;
-        let_in(set, curvature, newcomer);
+        let_in(set, form, newcomer);
     }
     rescale(set, w);
 }

@@ -99,7 +99,7 @@ static bregman_status look_back(struct hindsight *view, size_t experts, const st
     TRY(bregman_mix_columns(matrix, &view->best, arena, error));
     if (replay)
         play_again(view, replay);
-    return BREGMAN_OK;
+    return bregman_loss_check(&matrix->plan->loss, error);
 }
 
 bregman_status bregman_best_mix(const struct history *history, const struct mixer_plan *plan,

@@ -63,7 +63,8 @@ static bool mix_by_active_sets(struct error_matrix *matrix, struct optimum *opti
         return false;
     copy_vector(width, u, optimum->u);
     bregman_minimize_on_simplex(
-        kernels, &solver, &(struct curvature){width, matrix->stride, matrix->gram, 1 / ridge}, u);
+        kernels, &solver, &(struct quadratic_form){width, matrix->stride, matrix->gram, 1 / ridge},
+        u);
     evaluate_by_gram(matrix, u, &optimum->value, gradient, NULL);
     if (first_not_finite(width, gradient) != BREGMAN_NOWHERE || optimum->value > best * (1 + 1e-12))
         return false;

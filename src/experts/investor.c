@@ -23,9 +23,9 @@ static bregman_status newton_step(struct investor *investor, bregman_error *erro
         any = any || appeared;
     }
     if (any)
-        bregman_minimize_on_simplex(investor->kernels, &investor->solver,
-                                    &(struct curvature){assets, stride, investor->curvature, 1},
-                                    investor->wanted);
+        bregman_minimize_on_simplex(
+            investor->kernels, &investor->solver,
+            &(struct quadratic_form){assets, stride, investor->curvature, 1}, investor->wanted);
     return BREGMAN_OK;
 }
 
@@ -65,7 +65,7 @@ bregman_status bregman_investor_init(struct investor *investor, const struct cho
     *investor = (struct investor){strategy, kernels, assets, fee, .account = {.wealth = 1}};
     double **vectors[] = {&investor->account.drifted, &investor->wanted,   &investor->held,
                           &investor->filled,          &investor->gradient, &investor->total,
-                          &investor->appearances};
+                          &investor->appearances,     &investor->spare};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = new_vector(arena, assets);
     if (strategy->learn == newton_step) {
@@ -149,15 +149,15 @@ bregman_status bregman_investor_play(struct investor *investor, const double *re
     return BREGMAN_OK;
 }
 
-bregman_status bregman_investor_certify(struct investor *investor, double *spare,
-                                        bregman_guarantee *guarantee, bregman_error *error) {
+bregman_status bregman_investor_certify(struct investor *investor, bregman_guarantee *guarantee,
+                                        bregman_error *error) {
     if (investor->near_ruin) {
         set_all_figures(guarantee,
                         missing_figure("one round lost all, or nearly all, of the wealth"));
         return BREGMAN_OK;
     }
     if (!investor->strategy->why_no_bound)
-        return bregman_certify(&investor->descent, spare, guarantee, error);
+        return bregman_certify(&investor->descent, investor->spare, guarantee, error);
     set_all_figures(guarantee, missing_figure(investor->strategy->why_no_bound));
     /* Each round has ⟨z, w⟩ = −1. */
     guarantee->linearized_regret = figure(

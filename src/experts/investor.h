@@ -24,7 +24,8 @@ struct investor {
     double *gradient, *total; /* z, and Z */
     double *appearances;      /* of each asset, in rounds */
     double rounds;            /* how many are in that sum */
-    bool near_ruin;           /* a gradient had to be cut short */
+    double *spare;
+    bool near_ruin; /* a gradient had to be cut short */
 
     struct descent descent; /* exponentiated gradient */
     double *curvature;      /* Online Newton Step's A, less the identity */
@@ -40,9 +41,9 @@ void bregman_choose_holdings(struct investor *investor, const double *relatives)
 /* NaN marks an absent asset. */
 bregman_status bregman_investor_play(struct investor *investor, const double *relatives,
                                      bregman_error *error);
-/* Sets all but the regret and the comparator. `spare` is padded. */
-bregman_status bregman_investor_certify(struct investor *investor, double *spare,
-                                        bregman_guarantee *guarantee, bregman_error *error);
+/* Sets all but the regret and the comparator. */
+bregman_status bregman_investor_certify(struct investor *investor, bregman_guarantee *guarantee,
+                                        bregman_error *error);
 void bregman_investor_archive(struct investor *investor, struct archive *archive);
 
 /* Trades to `shares`, which sum to 1 or are all 0, and holds them for a round. Returns ⟨w, x⟩. */

@@ -62,7 +62,7 @@ static void propose(struct newton *newton, double gap) {
     copy_vector(width, newton->next, newton->u);
     bregman_minimize_on_simplex(
         newton->kernels, &newton->solver,
-        &(struct curvature){width, newton->stride, newton->hessian, 1 / ridge}, newton->next);
+        &(struct quadratic_form){width, newton->stride, newton->hessian, 1 / ridge}, newton->next);
 }
 
 static double slope_along(const struct newton *newton, double share) {

@@ -14,7 +14,7 @@ void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares
     for (size_t k = 0; k < experts; k++)
         solver->linear[k] = isnan(roster->x[k]) ? INFINITY : scale * fit->cross[k];
     bregman_minimize_on_simplex(mixer->plan.kernels, solver,
-                                &(struct curvature){experts, fit->stride, fit->matrix, scale},
+                                &(struct quadratic_form){experts, fit->stride, fit->matrix, scale},
                                 fit->weights);
 }
 

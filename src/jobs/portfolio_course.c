@@ -17,8 +17,7 @@ static void leave_mark(bregman_model *model, double date) {
     for (size_t i = 0; i < portfolio->assets.count; i++)
         bregman_note_share(mark, i, investors[OURS].held[i]);
     bregman_guarantee guarantee = {0};
-    double *spare = new_vector(&model->passing, portfolio->assets.count);
-    if (!spare || bregman_investor_certify(&investors[OURS], spare, &guarantee, NULL) != BREGMAN_OK)
+    if (bregman_investor_certify(&investors[OURS], &guarantee, NULL) != BREGMAN_OK)
         return;
     withhold_regret(&guarantee, "it needs a pass over every row");
     bregman_note_guarantee(course, mark, &guarantee);

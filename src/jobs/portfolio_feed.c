@@ -8,7 +8,7 @@ struct books {
     struct table_maker results, trace;
     double *times, *weights, *wealths, *figures; /* by column */
     const char **dates;
-    double *cells, *relatives, *spare;
+    double *cells, *relatives;
     size_t rounds;
 };
 
@@ -28,7 +28,7 @@ static bregman_status record_round(bregman_model *model, const struct sheet *she
     if (!books->figures)
         return BREGMAN_OK;
     bregman_guarantee guarantee = {0};
-    TRY(bregman_investor_certify(ours, books->spare, &guarantee, error));
+    TRY(bregman_investor_certify(ours, &guarantee, error));
     withhold_regret(&guarantee, "it needs a pass over every row");
     bregman_fill_trace_row(books->figures, rows, round, portfolio->rounds, &guarantee);
     return BREGMAN_OK;
@@ -85,10 +85,10 @@ static void open_books(bregman_model *model, const struct sheet *sheet, bool res
     const struct names *assets = &((struct portfolio *)model->state)->assets;
     struct arena *arena = &model->passing;
     const size_t rows = sheet->table->rows;
-    *books = (struct books){
-        bregman_start_table(arena, rows, assets->count + 2),
-        bregman_start_table(arena, rows, TRACE_COLUMNS), .cells = new_vector(arena, assets->count),
-        .relatives = new_vector(arena, assets->count), .spare = new_vector(arena, assets->count)};
+    *books = (struct books){bregman_start_table(arena, rows, assets->count + 2),
+                            bregman_start_table(arena, rows, TRACE_COLUMNS),
+                            .cells = new_vector(arena, assets->count),
+                            .relatives = new_vector(arena, assets->count)};
     if (sheet->time != BREGMAN_NOWHERE) {
         const bregman_column *column = &sheet->table->columns[sheet->time];
         books->times = column->numbers ? new_vector(arena, rows) : NULL;

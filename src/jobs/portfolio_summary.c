@@ -53,8 +53,7 @@ bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee
     set_all_figures(guarantee, figure(0));
     if (portfolio->rounds == 0)
         return BREGMAN_OK;
-    double *spare = new_vector(&model->passing, ours->assets);
-    TRY(spare ? bregman_investor_certify(ours, spare, guarantee, error) : OUT_OF_MEMORY(error));
+    TRY(bregman_investor_certify(ours, guarantee, error));
     if (portfolio->rounds_before > 0 || !isfinite(ours->account.log_before_fees)) {
         withhold_regret(guarantee,
                         portfolio->rounds_before > 0

@@ -55,14 +55,18 @@ static bregman_status sort_column(bregman_model *model, struct sheet *sheet, siz
                                   bregman_error *error) {
     struct portfolio *portfolio = model->state;
     const bregman_column *column = &sheet->table->columns[i];
-    const bool leads = sheet->count == 0 && column->name && column->name[0];
-    const bregman_use use = bregman_column_use(model, column->name, leads ? 0 : i);
+    const char *name = column->name ? column->name : "";
+    const char *folded = bregman_fold(&model->passing, name, strlen(name));
+    if (!folded)
+        return OUT_OF_MEMORY(error);
+    const bool leads = sheet->count == 0 && name[0];
+    const bregman_use use =
+        bregman_portfolio_column_use(model, column->name ? folded : NULL, leads ? 0 : i);
     const size_t row = bregman_first_value(column, sheet->table->rows);
     const bool text = column->text && row != BREGMAN_NOWHERE;
     const bool times =
         use == BREGMAN_USE_TIME || (text && bregman_is_time(column->text[row])) ||
         (i == 0 && use != BREGMAN_USE_NUMBERS && holds_packed_dates(column, sheet->table->rows));
-    const char *name = column->name ? column->name : "";
     if (use == BREGMAN_USE_NOTHING || (use == BREGMAN_USE_LABEL && !times))
         return BREGMAN_OK;
     if (times ? sheet->time != BREGMAN_NOWHERE : text && (use == BREGMAN_USE_NUMBERS || !name[0]))

@@ -23,14 +23,14 @@ static void make_problem(struct generator *generator, size_t dim, size_t rank, d
 }
 
 /* A convex function is least on the simplex just where every weight is on a least slope. */
-static void expect_optimal(const struct curvature *curvature, const double *linear,
+static void expect_optimal(const struct quadratic_form *form, const double *linear,
                            const double *w) {
-    const size_t dim = curvature->dim;
+    const size_t dim = form->dim;
     double slopes[MOST], least = INFINITY, sum = 0;
     for (size_t i = 0; i < dim; i++) {
         slopes[i] = linear[i] + w[i];
         for (size_t j = 0; j < dim; j++)
-            slopes[i] += curvature->scale * curvature->matrix[i * dim + j] * w[j];
+            slopes[i] += form->scale * form->matrix[i * dim + j] * w[j];
         least = fmin(least, slopes[i]);
         sum += w[i];
     }
@@ -38,7 +38,7 @@ static void expect_optimal(const struct curvature *curvature, const double *line
     for (size_t i = 0; i < dim; i++)
         if (w[i] != 0) {
             expect_at_most(0, w[i]);
-            expect_near(slopes[i], least, 2e-9 + 1e-12 * curvature->scale);
+            expect_near(slopes[i], least, 2e-9 + 1e-12 * form->scale);
         }
 }
 
@@ -57,13 +57,13 @@ static void every_weight_is_on_a_least_slope(void **state) {
         assert_true(bregman_reserve_active_set(&set, dim, &arena));
         for (int problem = 0; problem < 2; problem++) { /* the first leaves its traces */
             make_problem(&generator, dim, trial % 7 * dim / 4, matrix, set.linear);
-            const struct curvature curvature = {dim, dim, matrix,
+            const struct quadratic_form form = {dim, dim, matrix,
                                                 pow(10, 8 * random_uniform(&generator) - 2)};
             for (size_t i = 0; i < dim; i++)
                 w[i] = trial % 11 == 0 ? 0 : fmax(bregman_random_normal(&generator), 0);
-            bregman_minimize_on_simplex(kernels, &set, &curvature, w);
+            bregman_minimize_on_simplex(kernels, &set, &form, w);
             describe_case("trial %zu", trial);
-            expect_optimal(&curvature, set.linear, w);
+            expect_optimal(&form, set.linear, w);
         }
         bregman_arena_clear(&arena);
     }
