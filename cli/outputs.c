@@ -136,12 +136,12 @@ static bool open_output(struct outputs *outputs, enum flag flag, const char *pat
 }
 
 bool open_outputs(struct outputs *outputs, const struct arguments *arguments, problem *failure) {
-    for (size_t flag = 0; flag < OUTPUT_COUNT; flag++)
+    for (enum flag flag = 0; flag <= FLAG_SAVE; flag++)
         if (arguments->flags[flag] && !check_output(arguments, flag, failure))
             return false;
     unfinished = outputs;
     catch_signals();
-    for (size_t flag = 0; flag < OUTPUT_COUNT; flag++)
+    for (enum flag flag = 0; flag <= FLAG_SAVE; flag++)
         if (arguments->flags[flag] && !open_output(outputs, flag, arguments->flags[flag], failure))
             return false;
     return true;
