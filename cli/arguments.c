@@ -1,7 +1,5 @@
 #include "arguments.h"
 
-#include "io/place.h"
-
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>

@@ -39,6 +39,7 @@ enum flag {
 };
 
 #define ONLY(flag) (1U << (flag))
+#define SUMMARY_FLAGS (ONLY(FLAG_JSON) | ONLY(FLAG_QUIET) | ONLY(FLAG_STRICT) | ONLY(FLAG_HELP))
 #define COMMON_FLAGS                                                                               \
     (~(ONLY(FLAG_WEIGHTS_OUT) | ONLY(FLAG_OUTCOMES) | ONLY(FLAG_FORMAT) | ONLY(FLAG_PASSES) |      \
        ONLY(FLAG_SHUFFLE) | ONLY(FLAG_DB) | ONLY(FLAG_EXPERIMENT) | ONLY(FLAG_LISTEN) |            \

@@ -1,6 +1,5 @@
 #include "report.h"
 
-#include "io/place.h"
 #include "json.h"
 #include "wording.h"
 

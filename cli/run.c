@@ -1,6 +1,5 @@
 #include "run.h"
 
-#include "io/place.h"
 #include "json.h"
 #include "report.h"
 #include "state_lock.h"

@@ -3,7 +3,6 @@
 #include "byte_stream.h"
 
 #include "chunk.h"
-#include "place.h"
 
 #include <errno.h>
 #include <fcntl.h>

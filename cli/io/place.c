@@ -28,7 +28,3 @@ bool complain_at(problem *failure, place where, const char *format, ...) {
     failure->exit_status = EXIT_BAD_INPUT;
     return locate(failure, where);
 }
-
-bool out_of_memory(problem *failure) {
-    return complain(failure, EXIT_BAD_INPUT, "out of memory");
-}

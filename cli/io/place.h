@@ -17,6 +17,4 @@ bool locate(problem *failure, place where);
 bool complain_at(problem *failure, place where, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-bool out_of_memory(problem *failure);
-
 #endif

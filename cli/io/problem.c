@@ -11,3 +11,7 @@ bool complain(problem *failure, int exit_status, const char *format, ...) {
     failure->exit_status = exit_status;
     return false;
 }
+
+bool out_of_memory(problem *failure) {
+    return complain(failure, EXIT_BAD_INPUT, "out of memory");
+}

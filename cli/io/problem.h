@@ -14,5 +14,6 @@ typedef struct {
 /* Fills in the problem and returns false, so that a caller can return the call. */
 bool complain(problem *failure, int exit_status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+bool out_of_memory(problem *failure);
 
 #endif

@@ -78,14 +78,15 @@ static bool is_first(size_t *first, size_t line) {
     return *first == line;
 }
 
-/* Anywhere but at the end, "Total" is just a name. So it is where an earlier row has it, and an
- * empty row sets nothing apart in a table that has others. */
+/* Anywhere but at the end, "Total" is just a name. So it is where an earlier row has it, and
+ * the same holds for notes and for the empty row that sets them apart. */
 static read_status drop_if_closing(row_source *source, bool after_gap, problem *failure) {
     const size_t line = source->row.line;
     if (source->closing_line && line >= source->closing_line)
         return READ_END;
     const bool set_apart = after_gap && is_first(&source->first_gap, line);
-    const bool note = looks_like_note(&source->row, source->width, set_apart);
+    const bool note = looks_like_note(&source->row, source->width, set_apart) &&
+                      is_first(&source->first_note, line);
     if (!note && !(looks_like_totals(&source->row) && is_first(&source->first_total, line)))
         return READ_OK;
     const read_status status = skip_notes(source, note || set_apart, failure);

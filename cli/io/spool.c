@@ -1,7 +1,5 @@
 #include "spool.h"
 
-#include "place.h"
-
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>

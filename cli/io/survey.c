@@ -3,7 +3,6 @@
 #include "amount.h"
 #include "cell_kind.h"
 #include "number_spelling.h"
-#include "place.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,5 @@
 #include "text_stream.h"
 
-#include "place.h"
-
 #include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>

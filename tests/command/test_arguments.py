@@ -41,6 +41,20 @@ def test_an_unknown_command_is_bad_usage():
     assert "Commands:" in run(status=2).stderr
 
 
+def test_a_family_of_commands_needs_its_second_word():
+    for rest in [], ["plays"]:
+        assert "must be followed by one of" in run("bandit", *rest, status=2).stderr
+    assert run("bandit", "-h").stdout == run("--help").stdout
+
+
+def test_the_summary_says_how_the_file_was_read():
+    rows = "Sales\nx|y|z\n1%|2,5|1\n2%|3|1\nTotal|5,5|2\n"
+    assert run("play", stdin=rows).stdout.startswith(
+        "Read standard input: 2 rows, bars, decimal commas, 1 title row skipped, "
+        "totals or notes from line 5 skipped, percentages as fractions.\n"
+    )
+
+
 def test_values_may_follow_an_equals_sign_or_begin_with_a_minus():
     words = "--set=box:-2,2", "--start", "-1,1", "--step", "constant:1"
     assert run_json("play", *words, stdin=ROWS)["next"] == [-2, 0]

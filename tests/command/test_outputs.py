@@ -59,6 +59,28 @@ def test_a_summary_that_cannot_be_written_changes_no_file(folder):
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize("handling", [signal.SIG_DFL, signal.SIG_IGN], ids=["signal", "error"])
+def test_a_closed_pipe_fails_the_run_and_changes_no_file(folder, handling):
+    before = contents(folder)
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [COMMAND, "play", "in.csv", "-o", "-", *EVERY_OUTPUT[2:]],
+        cwd=folder,
+        stdout=writing,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGPIPE, handling),
+    )
+    os.close(writing)
+    assert done.returncode == (1 if handling == signal.SIG_IGN else -signal.SIGPIPE)
+    assert contents(folder) == before
+
+
+def test_input_that_cannot_be_read_is_not_taken_for_empty():
+    done = subprocess.run([COMMAND, "play"], capture_output=True, preexec_fn=lambda: os.close(0))
+    assert done.returncode == 1 and b"standard input, line 1: cannot read it" in done.stderr
+
+
 @pytest.mark.parametrize("closed", [1, 2])
 def test_nothing_meant_for_a_closed_stream_is_written_into_a_state(tmp_path, closed):
     run("combine", "--save", "state", stdin="y,a,b,code\n1,1,2,5000\n", cwd=tmp_path)

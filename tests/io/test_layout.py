@@ -197,6 +197,10 @@ def test_joined_files_repeat_their_header(reader, mark):
     assert reader.read((mark + CLEAN) * 3).rows == ROWS * 3
 
 
+def test_a_last_row_is_no_note_if_an_earlier_row_is_like_it(reader):
+    assert len(reader.read("text,y\nNote: a,\nb,1\nNote: c,\n").rows) == 3
+
+
 def test_data_may_look_like_the_header(reader):
     assert reader.read("0,1\n1,0\n0,1\n", header="yes").rows == [[1, 0], [0, 1]]
     assert reader.read("y,n\nn,y\ny,n\n").rows == [["n", "y"], ["y", "n"]]
