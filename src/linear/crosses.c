@@ -11,17 +11,23 @@ static uint64_t rules_between(uint64_t a, uint64_t b) {
     return ((a & b >> 1) | (b & a >> 1)) & LEFT_SIDES;
 }
 
-double bregman_most_crosses(const struct recipe *recipe, const bregman_example *example) {
+bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
+                          const bregman_example *example, double *most) {
     double on_side[2 * MOST_CROSS_RULES] = {0}, crosses = 0;
-    for (size_t start = 0, end = 0; start < example->count; start = end) {
-        const uint64_t sides = bregman_sides_of(recipe, or_empty(example->features[start].space));
+    for (size_t start = 0, end = 0, run = 0; start < example->count; start = end, run++) {
+        if (!bregman_grow(&spaces->arena, &spaces->sides, &spaces->room, run + 1,
+                          sizeof(uint64_t)) ||
+            !bregman_find_sides(recipe, or_empty(example->features[start].space),
+                                &spaces->sides[run]))
+            return false;
         end = end_of_space(example, start);
         for (size_t side = 0; side < 2 * recipe->rule_count; side++)
-            on_side[side] += sides >> side & 1 ? (double)(end - start) : 0;
+            on_side[side] += spaces->sides[run] >> side & 1 ? (double)(end - start) : 0;
     }
     for (size_t rule = 0; rule < recipe->rule_count; rule++)
         crosses += on_side[2 * rule] * on_side[2 * rule + 1];
-    return fmin(crosses, (double)example->count * (double)(example->count + 1) / 2);
+    *most += fmin(crosses, (double)example->count * (double)(example->count + 1) / 2);
+    return true;
 }
 
 void bregman_note_stretch(struct row *row, size_t start, uint64_t sides) {

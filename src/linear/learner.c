@@ -86,6 +86,7 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
 }
 
 void bregman_scratch_free(struct bregman_scratch *scratch) {
+    bregman_arena_clear(&scratch->row.spaces.arena);
     bregman_arena_clear(&scratch->row.arena);
     bregman_arena_clear(&scratch->arena);
 }

@@ -68,11 +68,11 @@ bregman_status bregman_read_crosses(struct recipe *recipe, const char *list, str
     return BREGMAN_OK;
 }
 
-uint64_t bregman_sides_of(const struct recipe *recipe, const char *space) {
+bool bregman_find_sides(const struct recipe *recipe, const char *space, uint64_t *sides) {
     struct folded folded = {.arena = {0}};
     const char *name = NULL;
     const int case_bit = recipe->folds_spaces ? 32 : 0;
-    uint64_t sides = 0;
+    *sides = 0;
     for (size_t i = 0; i < 2 * recipe->rule_count; i++) {
         const struct side *side = &recipe->sides[i];
         if (side->pattern && !name)
@@ -81,8 +81,9 @@ uint64_t bregman_sides_of(const struct recipe *recipe, const char *space) {
                               ? bregman_pattern_matches(side->pattern, name)
                               : side->initial == ':' || (side->initial | case_bit) ==
                                                             ((*space ? *space : ' ') | case_bit);
-        sides |= (uint64_t)fits << i;
+        *sides |= (uint64_t)fits << i;
     }
+    const bool failed = folded.arena.failed;
     bregman_arena_clear(&folded.arena);
-    return sides;
+    return !failed;
 }

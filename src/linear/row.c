@@ -30,7 +30,8 @@ static bool make_room(struct row *row, size_t slots, size_t values, const struct
     if (slots + LOOKAHEAD <= row->room && values < row->value_room &&
         row->held_size > all_slots(store) / 8)
         return true;
-    struct row larger = {.room = grown(row->room, slots + LOOKAHEAD),
+    struct row larger = {.spaces = row->spaces,
+                         .room = grown(row->room, slots + LOOKAHEAD),
                          .value_room = grown(row->value_room, values + 1),
                          .held_size = all_slots(store) / 8 + 1};
     const size_t named = lesser_size(larger.room, larger.value_room);
@@ -75,8 +76,9 @@ static bregman_status check_features(struct row *row, const struct store *store,
 bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
                                    size_t extra, size_t *derived, bregman_error *error) {
-    const double most = (double)(example->count * (recipe->ngram - 1)) +
-                        (recipe->rule_count > 0 ? bregman_most_crosses(recipe, example) : 0);
+    double most = (double)(example->count * (recipe->ngram - 1));
+    if (recipe->rule_count > 0 && !bregman_plan_crosses(&row->spaces, recipe, example, &most))
+        return OUT_OF_MEMORY(error);
     if (most > MOST_DERIVED)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the row would have %.0f crosses and n-grams, and the limit is %d: cross "
@@ -188,17 +190,18 @@ static void add_named(struct row *row, const struct recipe *recipe, const bregma
     }
 }
 
-/* The same, but it notes what the crosses need. */
+/* The same, a namespace at a time, which notes what the crosses need. */
 static void add_named_for_crossing(struct row *row, const struct recipe *recipe,
                                    const bregman_example *example, const struct store *store,
                                    struct store *admitting) {
     const bregman_feature *features = example->features;
+    const uint64_t *sides = row->spaces.sides;
     row->stretch_count = 0;
     for (size_t start = 0, end = 0; start < example->count; start = end) {
         const size_t first = row->count;
         end = end_of_space(example, start);
         add_named(row, recipe, features + start, features + end, store, admitting);
-        bregman_note_stretch(row, first, bregman_sides_of(recipe, or_empty(features[start].space)));
+        bregman_note_stretch(row, first, *sides++);
     }
 }
 

@@ -21,6 +21,13 @@ struct repeat {
     uint32_t slot;
 };
 
+/* The sides of each run of an example's features that share a namespace. */
+struct spaces {
+    uint64_t *sides;
+    size_t room;
+    struct arena arena;
+};
+
 /* All zeros is a row that is ready for use. */
 struct row {
     size_t count;
@@ -38,6 +45,7 @@ struct row {
     uint32_t *repeat_index;
 
     uint64_t *keys; /* of the example's own features */
+    struct spaces spaces;
     struct stretch *stretches;
     size_t stretch_count;
     float *notes; /* NOTES pairs for each slot, which one pass of a rule leaves for the next */

@@ -34,7 +34,9 @@ static inline void add_slot(struct row *row, uint32_t slot, double value) {
 
 /* ---- crosses.c ---- */
 
-double bregman_most_crosses(const struct recipe *recipe, const bregman_example *example);
+/* Fills `spaces`, and adds the most crosses that there can be. False if memory has run out. */
+bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
+                          const bregman_example *example, double *most);
 /* The row's features from `start` on stand on these sides of the crosses. */
 void bregman_note_stretch(struct row *row, size_t start, uint64_t sides);
 void bregman_add_crosses(struct row *row, const struct recipe *recipe, const struct store *store,
