@@ -318,8 +318,11 @@ INLINE void descend_row(struct records records, const struct row *row, size_t sc
                         const eight *steps, const eight *shares) {
     const pairs share[4] = {in_every_pair(shares, 0), in_every_pair(shares, 2),
                             in_every_pair(shares, 4), in_every_pair(shares, 6)};
-    for (size_t score = 0; score < scores; score++)
-        descend_one(records, row, (score + 1) * PIECE, &steps[score], share);
+    if (records.stride == ONE_SCORE_STRIDE)
+        descend_one((struct records){records.start, ONE_SCORE_STRIDE}, row, PIECE, steps, share);
+    else
+        for (size_t score = 0; score < scores; score++)
+            descend_one(records, row, (score + 1) * PIECE, &steps[score], share);
 }
 
 #endif

@@ -136,7 +136,7 @@ static bregman_status standardised_loss(void *context, const double *w, double *
     const struct replay *replay = context;
     const size_t scores = replay->learner->scores;
     unstandardise(replay, w);
-    TRY(total_loss(context, replay->u, value, gradient, error));
+    total_loss(context, replay->u, value, gradient, error);
     for (size_t i = replay->dim; i-- > 0;)
         gradient[i] = (gradient[i] - replay->means[i / scores] * gradient[i % scores]) /
                       replay->spreads[i / scores];

@@ -16,7 +16,8 @@ INLINE lanes part(const eight *values, size_t at) {
 
 /* `early` in the places before `k`, and `late` in the others. */
 INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
-    return k >= at + LANES ? early : k <= at ? late : choose(first_lanes(k - at), early, late);
+    static const eight places = {{0, 1, 2, 3, 4, 5, 6, 7}};
+    return choose((lane_mask)(part(&places, at) < (double)k), early, late);
 }
 
 /* ---- Scoring ---- */
@@ -172,8 +173,9 @@ static void pay_for_limit(struct learner *learner, const eight *seen, struct les
         mix->allowances.of[k] += hidden * (mixed - seen->of[k]);
 }
 
-INLINE void play_round_on(struct learner *learner, struct records records, size_t scores,
-                          struct lesson lesson) {
+static void play_round(struct learner *learner, struct lesson lesson) {
+    const struct records records = {learner->store.records, learner->store.stride};
+    const size_t scores = learner->scores;
     struct mix *mix = learner->state;
     struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
@@ -181,7 +183,11 @@ INLINE void play_round_on(struct learner *learner, struct records records, size_
     const double h = lesson.weight, reach = guard_reach(epoch);
 
     struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
-    sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
+    if (records.stride == ONE_SCORE_STRIDE) /* the usual case, compiled apart */
+        sweep_row(SCORE_AND_MEASURE, (struct records){records.start, ONE_SCORE_STRIDE}, &work->row,
+                  1, &sweep, work->raw);
+    else
+        sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
     const eight *seen = mix_scores(learner, work, scores, lesson.initial, reach);
     epoch->rows++;
     epoch->mass_of_norm += h * sweep.mass_of_norm;
@@ -218,16 +224,6 @@ INLINE void play_round_on(struct learner *learner, struct records records, size_
         epoch->unit = 1 / label;
     if (sweep.flags_due)
         bregman_mix_update_flags(learner);
-}
-
-/* One score is the usual case, and is compiled apart. */
-static void play_round(struct learner *learner, struct lesson lesson) {
-    const struct store *store = &learner->store;
-    if (store->stride == ONE_SCORE_STRIDE)
-        play_round_on(learner, (struct records){store->records, ONE_SCORE_STRIDE}, 1, lesson);
-    else
-        play_round_on(learner, (struct records){store->records, store->stride}, learner->scores,
-                      lesson);
 }
 
 const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, score_row, play_round};

@@ -56,27 +56,27 @@ static void choose_direction(struct solver *solver) {
     }
 }
 
-static bregman_status evaluate(struct solver *solver, struct iterate *at, bregman_error *error) {
+static void evaluate(struct solver *solver, struct iterate *at) {
     solver->work += solver->loss->cost;
-    return solver->loss->evaluate(solver->loss->context, at->u, &at->value, at->gradient, error);
+    solver->loss->evaluate(solver->loss->context, at->u, &at->value, at->gradient, NULL);
 }
 
-static bregman_status search_line(struct solver *solver, bool *found, bregman_error *error) {
+/* Returns whether it found a step, which is then the trial. */
+static bool search_line(struct solver *solver) {
     const double slope = dot(solver, solver->now.gradient, solver->direction);
     double too_short = 0, too_long = INFINITY, length = 1;
-    *found = false;
-    for (int trial = 0; trial < MOST_TRIALS && slope > 0 && !*found; trial++) {
+    for (int trial = 0; trial < MOST_TRIALS && slope > 0; trial++) {
         add(solver, solver->now.u, -length, solver->direction, solver->trial.u);
-        TRY(evaluate(solver, &solver->trial, error));
+        evaluate(solver, &solver->trial);
         if (!(solver->trial.value <= solver->now.value - 1e-4 * length * slope))
             too_long = length;
         else if (dot(solver, solver->trial.gradient, solver->direction) > 0.9 * slope)
             too_short = length;
         else
-            *found = true;
+            return true;
         length = isinf(too_long) ? 2 * length : (too_short + too_long) / 2;
     }
-    return BREGMAN_OK;
+    return false;
 }
 
 static void take_step(struct solver *solver) {
@@ -89,17 +89,15 @@ static void take_step(struct solver *solver) {
     solver->trial = left;
 }
 
-static bregman_status solve(struct solver *solver, struct optimum *optimum, bregman_error *error) {
+static void solve(struct solver *solver, struct optimum *optimum) {
     copy_vector(solver->dim, solver->now.u, optimum->u);
-    TRY(evaluate(solver, &solver->now, error));
+    evaluate(solver, &solver->now);
     /* Classes that a plane separates have no best model; their loss only tends to 0. */
     const double as_good_as_none = 1e-9 * solver->now.value;
     for (int stalls = 0; stalls < 5 && solver->now.value > as_good_as_none &&
                          solver->steps < (solver->work < MOST_WORK ? MOST_STEPS : LEAST_STEPS);) {
-        bool found = false;
         choose_direction(solver);
-        TRY(search_line(solver, &found, error));
-        if (!found)
+        if (!search_line(solver))
             break;
         stalls = solver->trial.value > solver->now.value * (1 - 1e-11) ? stalls + 1 : 0;
         take_step(solver);
@@ -107,7 +105,6 @@ static bregman_status solve(struct solver *solver, struct optimum *optimum, breg
     copy_vector(solver->dim, optimum->u, solver->now.u);
     optimum->value = solver->now.value;
     optimum->gap = NAN;
-    return BREGMAN_OK;
 }
 
 bregman_status bregman_quasi_newton(const struct kernels *kernels, size_t dim,
@@ -123,8 +120,9 @@ bregman_status bregman_quasi_newton(const struct kernels *kernels, size_t dim,
         solver.moves[i] = new_vector(&arena, dim);
         solver.changes[i] = new_vector(&arena, dim);
     }
-    const bregman_status status =
-        arena.failed ? OUT_OF_MEMORY(error) : solve(&solver, optimum, error);
+    const bool failed = arena.failed;
+    if (!failed)
+        solve(&solver, optimum);
     bregman_arena_clear(&arena);
-    return status;
+    return failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "core/hindsight.h"
 
-/* The loss must not be negative. The optimum's `gap` stays unknown. */
+/* The loss must not be negative. The optimum's `gap` stays unknown. The loss must not fail. */
 bregman_status bregman_quasi_newton(const struct kernels *kernels, size_t dim,
                                     const struct total_loss *loss, struct optimum *optimum,
                                     bregman_error *error);
