@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 
-foreach(subject calls failures)
+foreach(subject calls failures rows)
     add_cmocka_test(linear_${subject} test_${subject}.c)
     target_include_directories(linear_${subject} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()

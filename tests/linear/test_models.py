@@ -63,8 +63,9 @@ def test_passes_report_the_first_and_learn_from_all(tmp_path):
     assert weights_of(tmp_path / "passes") == weights_of(tmp_path / "piped") == repeated
 
 
-def test_hindsight_after_a_load_says_why_not(tmp_path):
-    model = learn(tmp_path, "model", sparse_lines("squared", 9))
+@pytest.mark.parametrize("rule", ["auto", "adagrad"])
+def test_hindsight_after_a_load_says_why_not(tmp_path, rule):
+    model = learn(tmp_path, "model", sparse_lines("squared", 9), "--rule", rule)
     certificate = run_json("learn", "--load", model, "--hindsight", stdin="1 | a\n")["certificate"]
     assert (certificate["regret"], certificate["bound"]) == (None, None)
     assert "load" in certificate["reason"]
@@ -93,12 +94,23 @@ def test_merging_one_model_keeps_its_weights(tmp_path, rule):
     assert weights_of(tmp_path / "merged") == pytest.approx(weights_of(model))
 
 
-def test_shards_bring_their_own_features_and_classes(tmp_path):
-    one = learn(tmp_path, "one", ["a | p\nb | q\n" * 99], "--loss", "softmax")
-    two = learn(tmp_path, "two", ["c | r\na | p\n" * 99], "--loss", "softmax")
+@pytest.mark.parametrize("rule", RULES)
+def test_shards_bring_their_own_features_and_classes(tmp_path, rule):
+    one = learn(tmp_path, "one", ["a | p\nb | q\n" * 99], "--loss", "softmax", *RULES[rule])
+    two = learn(tmp_path, "two", ["c | r\na | p\n" * 99], "--loss", "softmax", *RULES[rule])
     run("merge", one, two, "--save", one)
     rows = results("predict", one, stdin="| p\n| q\n| r\n")
     assert [row["prediction"] for row in rows] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_shard_that_learned_nothing_of_a_feature_leaves_its_weight(tmp_path, rule):
+    options = ["--loss", "squared", "--no-bias", *RULES[rule]]
+    one = learn(tmp_path, "one", ["1 | p\n" * 9], *options)
+    two = learn(tmp_path, "two", ["0 | p\n" * 9], *options)
+    run("merge", two, one, "--save", tmp_path / "merged")
+    share = 1 if rule in ("adagrad", "ftrl") else 0.5
+    assert weights_of(tmp_path / "merged")["p"] == pytest.approx(share * weights_of(one)["p"])
 
 
 def test_shards_that_do_not_match(tmp_path):
@@ -116,6 +128,18 @@ def test_shards_that_do_not_match(tmp_path):
         assert named in errors
     assert "--save" in run("merge", first, first, status=2).stderr
     assert not out.exists()
+
+
+def test_shards_whose_columns_do_not_match(tmp_path):
+    for name, text in enumerate(["y,a,b\n.5,1,2", "y,a\n.5,1", "y,a,c\n.5,1,2", "y,a,b\n.5,1,x"]):
+        run("learn", "--save", tmp_path / str(name), stdin=text)
+    for other, named in ("1", "has 1 columns"), ("2", "'c'"), ("3", "'b'"):
+        assert named in run("merge", "0", other, "--save", "out", cwd=tmp_path, status=1).stderr
+
+
+def test_a_long_name_is_cut_between_characters(tmp_path):
+    model = learn(tmp_path, "model", [f"{i % 2} | {'é' * 99}:{i % 2}\n" for i in range(9)])
+    assert list(weights_of(model)) == ["é" * 63]
 
 
 def test_inspect_ranks_by_effect_whatever_the_scale(tmp_path):

@@ -45,8 +45,15 @@ def test_ogd_on_sparse_rows_is_projected_descent():
     assert predictions("learn", *options, stdin="".join(vw_lines(x, y))) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("space", "high", "c"), [("all", np.inf, 1), ("box:-1,1", 1, 2**0.5)])
-def test_adagrad(tmp_path, space, high, c):
+@pytest.mark.parametrize(
+    ("space", "step", "high", "c"),
+    [
+        ("all", "adaptive", np.inf, 1),
+        ("all", "sqrt:0.3", np.inf, 0.3),
+        ("box:-1,1", "adaptive", 1, 2**0.5),
+    ],
+)
+def test_adagrad(tmp_path, space, step, high, c):
     x, y = make_data("squared")
     w, squares, expected = np.zeros(4), np.zeros(4), []
     for row, label in zip(with_bias(x), y, strict=True):
@@ -55,9 +62,9 @@ def test_adagrad(tmp_path, space, high, c):
         squares += z * z
         w = np.clip(w - c * z / np.sqrt(squares), -high, high)
     path = write(tmp_path / "data.vw", vw_lines(x, y))
-    assert predictions("learn", path, "--rule", "adagrad", "--set", space) == pytest.approx(
-        expected
-    )
+    assert predictions(
+        "learn", path, "--rule", "adagrad", "--set", space, "--step", step
+    ) == pytest.approx(expected)
 
 
 def test_adagrads_certificate(tmp_path):
@@ -150,6 +157,33 @@ def test_hindsight_on_a_ball_that_holds_least_squares(tmp_path):
     assert "--hindsight" in run_json("learn", path, *RULES["ogd"])["certificate"]["reason"]
 
 
+@pytest.mark.parametrize(
+    "options", ["--no-bias", "--rule adagrad --set all", "--rule ftrl --set all --step adaptive"]
+)
+def test_hindsight_on_all_of_space_with_a_constant_feature(tmp_path, options):
+    x, y = make_data("squared", 50)
+    x[:, 2] = 7
+    path = write(tmp_path / "data.vw", vw_lines(x, y))
+    found = run_json("learn", path, *options.split(), "--hindsight")["baselines"]["best_fixed"]
+    assert found == pytest.approx(np.linalg.lstsq(x, y)[1][0] / 50)
+
+
+def test_hindsight_without_a_best_model_or_without_rows():
+    options = ["--loss", "logistic", "--hindsight"]
+    assert run_json("learn", *options, stdin="1 | a\n0 | b\n")["baselines"]["best_fixed"] < 1e-8
+    assert run_json("learn", *options, stdin="1 0 | a\n")["certificate"]["regret"] == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "known"), [("adaptive", False), ("lipschitz:9", False), ("sqrt:1", True)]
+)
+def test_the_closed_form_on_a_box_that_grows(step, known):
+    options = ["--loss", "logistic", "--rule", "ogd", "--set", "box:-1,1", "--step", step]
+    certificate = run_json("learn", *options, stdin="1 | a\n0 | b\n")["certificate"]
+    assert (certificate["worst_case_bound"] is not None) == known
+    assert certificate["linearized_regret"] <= certificate["bound"]
+
+
 def test_a_rule_that_diverges_is_an_error():
     options = ["--loss", "squared", "--rule", "ogd", "--set", "all", "--step", "constant:1"]
     assert "overflows" in run("learn", *options, stdin="1 | a:1000\n" * 99, status=1).stderr
@@ -165,7 +199,13 @@ def test_a_rule_that_diverges_is_an_error():
         ("--l2 -1", "0 or more"),
         ("--rule adagrad --set ball:1", "--rule ogd"),
         ("--rule ftrl --step constant:1", "sqrt:C"),
+        ("--rule ftrl --step sqrt:0", "above 0"),
+        ("--rule ftrl --set ball:1", "no --set"),
+        ("--rule adagrad --step constant:1", "sqrt:C"),
+        ("--rule adagrad --step sqrt:0", "above 0"),
+        ("--rule adagrad --set box:-1,1 --step sqrt:1", "no --step on a box"),
         ("--set ball:1", "--rule ogd"),
+        ("--step sqrt:1", "no --step"),
         ("--loss pinball:1", "TAU"),
         ("--loss squared --positive 1", "--positive"),
         ("--loss logistic --classes a,b,c", "two --classes"),
@@ -173,6 +213,10 @@ def test_a_rule_that_diverges_is_an_error():
         ("-b 29", "--bits"),
         ("--ngram 0", "--ngram"),
         ("-q abc", "--quadratic"),
+        ("-q ,a", "--quadratic"),
+        ("-q a,b,c", "--quadratic"),
+        ("-q abc,", "--quadratic"),
+        pytest.param("-q ab " * 33, "at most 32 rules", id="33 rules"),
         ("--passes 0", "--passes"),
         ("--shuffle maybe", "--shuffle"),
         ("--format xml", "--format"),

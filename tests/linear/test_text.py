@@ -46,6 +46,8 @@ def features_in(line, folder, *options, name="row.vw"):
             {"user^x": 1, "unit^y": 1, "ad^z": 2, "user^x*ad^z": 2},
         ),
         ("| a b a b |n c", ["--ngram", "2"], {"a": 2, "b": 2, "n^c": 1, "a b": 2, "b a": 1}),
+        ("| a b:0 c d", ["--ngram", "2"], {"a": 1, "c": 1, "d": 1, "c d": 1}),
+        ("| x:2 |b y |c z", ["-q", " b"], {"x": 2, "b^y": 1, "c^z": 1, "x*b^y": 2}),
         ("| a b c", ["--ngram", "3"], {"a": 1, "b": 1, "c": 1, "a b": 1, "b c": 1, "a b c": 1}),
     ],
 )
@@ -56,6 +58,11 @@ def test_a_line_of_vw_text(tmp_path, line, options, expected):
 def test_a_line_of_libsvm_text(tmp_path):
     line = "qid:3 1:2 007:-1 5000000000:1 1:1 # 9:9"
     assert features_in(line, tmp_path, name="row.libsvm") == {"1": 3, "7": -1, "5000000000": 1}
+
+
+def test_a_class_in_libsvm_text_may_be_a_word():
+    rows = results("learn", "--format", "libsvm", "--loss", "hinge", stdin="yes 1:1\nno 2:1\n" * 9)
+    assert [row["prediction"] for row in rows[-2:]] == ["yes", "no"]
 
 
 def test_numbers_are_read_exactly(tmp_path):
