@@ -128,9 +128,6 @@ static bool choose_separator(line_reader *lines, struct dialect *dialect, struct
                              problem *failure) {
     if (!outline_start(lines, dialect, outline, failure))
         return false;
-    if (!dialect->separator && outline->separator == ' ' && outline->rows[0].texts == 0)
-        return complain_at(failure, (place){lines_name(lines), outline->rows[0].line, 1, NULL},
-                           "these numbers have only spaces between them; use --separator space");
     const bool guessed_comma = !dialect->separator && outline->separator == ',';
     const comma_reading reading = guessed_comma ? read_commas(outline, dialect) : SEVERAL_COLUMNS;
     if (reading == EITHER) {

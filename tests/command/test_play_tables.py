@@ -69,7 +69,6 @@ def test_other_text_must_be_ignored_by_name():
         ("", "no column of numbers"),
         ("0,1,2\n0.5,0.25,1.0\n", "--header yes"),
         ("0,1\n0.1257302210933933,0.5\n", "--header yes"),
-        ("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", "--separator space"),
     ],
 )
 def test_a_bad_table_is_refused_at_its_place(table, message):

@@ -58,6 +58,7 @@ def test_titles_may_hold_values(reader, titles):
         ("Price, EUR\ty\n1,5 €\t2,5 €\n", [[1.5, 2.5]]),
         ("Ann|1,5\nBob|2,5\n", [["Ann", 1.5], ["Bob", 2.5]]),
         ("my room,y\nroom 101,1\n", [["room 101", 1]]),
+        ("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", [[1, 2], [3, 4]]),
         ("1 234\n2 345\n", [[1234], [2345]]),
         ("start time\n2024-03-01 14:05\n", [["2024-03-01 14:05"]]),
         ("Sales, 2024\nname;y\nAnn;1,5\n", [["Ann", 1.5]]),
