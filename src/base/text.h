@@ -23,6 +23,13 @@ bool bregman_read_number(const char **text, double *number);
 /* Equal but for the case of A to Z. strcasecmp follows the locale, and in Turkish I is not i. */
 bool bregman_same_word(const char *a, const char *b);
 
+/* "true" or "false" for those words in any case, as programs change it on saving; else the text. */
+static inline const char *plain_truth(const char *text, size_t length) {
+    return length == 4 && bregman_same_word(text, "true")    ? "true"
+           : length == 5 && bregman_same_word(text, "false") ? "false"
+                                                             : text;
+}
+
 /* The first `length` bytes in lower case, without outer spaces: the form in which names match. */
 char *bregman_fold(struct arena *arena, const char *text, size_t length);
 

@@ -111,10 +111,10 @@ static void read_category(const struct context_reader *reader, const bregman_tab
     bregman_feature *feature = &reader->features[i];
     const char *category =
         bregman_cell_text(&table->columns[reader->columns[i]], row, reader->digits[i]);
-    feature->name = category ? category : "missing";
+    const size_t length = strlen(category ? category : "missing");
+    feature->name = category ? plain_truth(category, length) : "missing";
     feature->value = category ? 1 : NAN;
     /* Quotation marks only show that a cell such as "0150" or "NA" is a category. */
-    const size_t length = strlen(feature->name);
     const size_t marks = length > 2 && feature->name[0] == '"' && feature->name[length - 1] == '"';
     feature->key =
         bregman_feature_key(reader->spaces[i], feature->name + marks, length - 2 * marks);

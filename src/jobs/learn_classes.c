@@ -43,11 +43,16 @@ static int vacant_side(const bregman_model *model, const char *name) {
              bregman_compare_labels(name, sides[1]) < 0);
 }
 
+static bool is_side(const char *name, const char *side) {
+    return is_same_name(name, side) ||
+           (side && bregman_same_word(name, side) && bregman_truth_of(name));
+}
+
 static bregman_status read_side(bregman_model *model, struct label *label, bregman_error *error) {
     struct learn *learn = model->state;
     const char *const *sides = learn->sides, *name = label->name;
     const char *negative = learn->negative_in_run ? learn->negative_in_run : sides[0];
-    label->value = is_same_name(name, sides[1]) ? 1 : is_same_name(name, negative) ? -1 : 0;
+    label->value = is_side(name, sides[1]) ? 1 : is_side(name, negative) ? -1 : 0;
     if (label->value == 0 && !learn->negative_in_run && is_zero_or_minus_one(name) &&
         is_zero_or_minus_one(sides[0]))
         label->value = -1;

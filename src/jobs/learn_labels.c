@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* ---- Names ---- */
 
@@ -59,7 +58,7 @@ const char *bregman_spell(double number, const char *text, char room[SPELLING_SI
 int bregman_truth_of(const char *name) {
     static const char *const words[] = {"1", "true", "yes", "0", "false", "no", "-1"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strcasecmp(name, words[i]) == 0)
+        if (bregman_same_word(name, words[i]))
             return i < 3 ? 1 : -1;
     return 0;
 }

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 enum { HEAVIEST_SHOWN = 20 };
 
@@ -130,7 +129,8 @@ static void add_columns(const struct columns *columns, struct branch *summary) {
 
 static bool looks_like_id(const char *name) {
     const size_t length = strlen(name);
-    return strcasecmp(name, "id") == 0 || (length > 3 && strcasecmp(name + length - 3, "_id") == 0);
+    return bregman_same_word(name, "id") ||
+           (length > 3 && bregman_same_word(name + length - 3, "_id"));
 }
 
 static void warn_of_ids(const struct learn *learn, struct branch *warnings) {

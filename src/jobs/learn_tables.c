@@ -74,6 +74,7 @@ static bool read_category(struct conversion *conversion, const struct field *fie
         name = spell(conversion, NAN, name);
         length = name ? strlen(name) : 0;
     }
+    name = plain_truth(name, length);
     if (name)
         *feature =
             (bregman_feature){field->space, name, 1, bregman_feature_key(field->key, name, length)};

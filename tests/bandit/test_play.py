@@ -188,6 +188,14 @@ def test_the_digits_are_learned_and_cutting_them_changes_nothing(tmp_path):
     assert "'p2'" in done.stderr
 
 
+def test_a_context_of_truth_values_is_the_same_in_any_case():
+    plain = "label,member\n" + "a,true\nb,false\na,true\nb,false\n" * 50
+    mixed = "label,member\n" + "a,true\nb,FALSE\na,True\nb,false\n" * 50
+    logs = [run("bandit", "play", "--target=label", "-o-", stdin=text) for text in (plain, mixed)]
+    draws = [[line.split(",")[:-1] for line in log.stdout.splitlines()] for log in logs]
+    assert draws[0] == draws[1]
+
+
 def test_categories_are_context_and_a_late_class_is_not_given_away():
     cities = np.random.default_rng(1).choice(["Oslo", "Rome", "Lima"], 3000)
     rows = [["es" if t >= 1500 and c == "Lima" else c[0], c, 5] for t, c in enumerate(cities)]

@@ -41,6 +41,17 @@ def test_order_case_and_further_columns_change_nothing(model):
     assert other.tolist() == plain.tolist()
 
 
+@pytest.mark.parametrize("respell", [str.upper, str.title])
+def test_truth_values_are_the_same_in_any_case(tmp_path, respell):
+    text = "y,member\n" + "true,false\nfalse,true\ntrue,true\n" * 20
+    run("learn", "--save", tmp_path / "model", stdin=text)
+    losses = [
+        run_json("predict", tmp_path / "model", stdin=rows)["mean_loss"]
+        for rows in (text, respell(text))
+    ]
+    assert losses[0] == losses[1] < 0.55
+
+
 def test_an_unseen_category_is_absent(model):
     found = predictions("predict", model, stdin="Age,Size,City,Zone\n1,2,Rome,1\n1,2,,1\n")
     assert found[0] == found[1]
