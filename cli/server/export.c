@@ -229,7 +229,7 @@ static bool write_decisions(struct export *export) {
                     "ORDER BY position",
                     "i", export->origin);
     int64_t through = 0;
-    bool written = write_cells(export, 0);
+    bool written = store->failed || write_cells(export, 0);
     for (sqlite3_stmt *row = closed_decisions(export); written && store_next(store, row);) {
         while (through < sqlite3_column_int64(row, ROW_POSITION) && store_next(store, closing))
             through = sqlite3_column_int64(closing, 0);

@@ -225,7 +225,7 @@ static bool prepare_to_serve(struct store *store, bool is_empty) {
 bool store_open(struct store *store, const char *path, bool to_serve, problem *failure) {
     *store = (struct store){.path = path, .lock = -1};
     bool is_empty = false;
-    start_json();
+    start_json(); /* whatever uses JSON opens a store first */
     if (to_serve && lock_file(store) && connect(store) && check_schema(store, &is_empty))
         prepare_to_serve(store, is_empty);
     if (!to_serve && connect(store) && execute(store, "PRAGMA query_only = ON; BEGIN"))

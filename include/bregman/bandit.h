@@ -41,7 +41,7 @@ typedef struct {
     const double *probabilities; /* of each arm in the request */
 } bregman_choice;
 
-/* Refuses an id that is still awaited. */
+/* Refuses an id that is still awaited, and any decision while those that wait take 400 MiB. */
 BREGMAN_API bregman_status bregman_decide(bregman_model *model, const bregman_request *request,
                                           bregman_choice *choice, bregman_error *error);
 

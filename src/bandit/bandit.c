@@ -2,9 +2,8 @@
 #include "bandit/bandit.h"
 
 static const struct rule *const RULES[] = {
-    &bregman_auto_rule, &bregman_tracking_rule, &bregman_ogd_rule,
-    &bregman_exp3_rule, &bregman_tsallis_rule,  &bregman_thompson_rule,
-    &bregman_ucb_rule,  &bregman_greedy_rule,   NULL};
+    &bregman_auto_rule,    &bregman_tracking_rule, &bregman_ogd_rule, &bregman_exp3_rule,
+    &bregman_tsallis_rule, &bregman_thompson_rule, &bregman_ucb_rule, &bregman_greedy_rule};
 
 /* Finds a bad step before any arm has come, so that bad usage is not blamed on a file. */
 static bregman_status rehearse(struct policy *policy, bregman_error *error) {
@@ -18,11 +17,9 @@ static bregman_status rehearse(struct policy *policy, bregman_error *error) {
 bregman_status bregman_bandit_open(struct bandit *bandit, const struct bandit_plan *plan,
                                    bregman_error *error) {
     const struct rule *const *rule = RULES;
-    while (*rule && strcmp((*rule)->name, plan->rule) != 0)
+    while (strcmp((*rule)->name, plan->rule) != 0)
         rule++;
     *bandit = (struct bandit){.plan = *plan, .model = bregman_new_reward_model(plan->kernels)};
-    if (!*rule)
-        return FAIL(error, BREGMAN_BAD_OPTION, "a bandit has no rule '%.80s'", plan->rule);
     /* To a rule that watches for a fall, clicks that come before silences would look like one. */
     bandit->plan.holds_rewards |= (*rule)->forgets && plan->window != BREGMAN_NOWHERE;
     bandit->policy =

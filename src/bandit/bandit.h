@@ -22,7 +22,7 @@ struct arm_record {
 };
 
 struct bandit_plan {
-    const char *rule;
+    const char *rule;   /* a name that has been checked */
     struct choice step; /* all zeros for the rule's own */
     const struct kernels *kernels;
     uint64_t seed, run;
@@ -122,12 +122,12 @@ static inline const char *arm_name(const struct bandit *bandit, size_t arm) {
     return bandit->names.entries[arm].key;
 }
 
-/* The arm's place in the offer, or BREGMAN_NOWHERE. */
+/* The arm must be in the offer. */
 static inline size_t place_in(struct offer offer, size_t arm) {
-    for (size_t i = 0; i < offer.count; i++)
-        if (offer.arms[i] == arm)
-            return i;
-    return BREGMAN_NOWHERE;
+    size_t place = 0;
+    while (offer.arms[place] != arm)
+        place++;
+    return place;
 }
 
 #endif

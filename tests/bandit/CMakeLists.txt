@@ -11,6 +11,7 @@ foreach(source ${sources})
     add_cmocka_test(${name} ${source})
     target_link_libraries(${name} PRIVATE bandit_test_support)
 endforeach()
+target_link_options(bandit_failures PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
 add_executable(print_draws print_draws.c)
 target_include_directories(print_draws PRIVATE ${PROJECT_SOURCE_DIR}/src)

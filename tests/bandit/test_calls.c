@@ -47,11 +47,20 @@ static void a_refused_call_changes_nothing(void **state) {
     const bregman_arm twice[] = {{.name = "new"}, {.name = "a"}, {.name = "new"}};
     const bregman_arm again[] = {{.name = "a"}, {.name = "new"}, {.name = "a"}};
     const bregman_arm nameless[] = {{.name = "new"}, {.name = ""}};
+    const bregman_arm unnamed[] = {{.name = "a"}, {.name = "b"}, {.name = NULL}};
+    const bregman_feature huge[] = {{"city", "Oslo", 1e200, 0}, {NULL, NULL, -INFINITY, 0}};
     const struct {
         bregman_request request;
         const char *words;
     } requests[] = {
         {{.arms = ARMS}, "between 1 and"},
+        {{.arm_count = 2}, "between 1 and"},
+        {{.arm_count = 2, .replay = "a"}, "'a' is not among"},
+        {{.arm_count = 3, .arms = unnamed}, "no name"},
+        {{.arm_count = 3, .arms = unnamed, .replay = "z"}, "'z' is not among"},
+        {{.arm_count = 5, .arms = ARMS, .feature_count = 1}, "not given"},
+        {{.arm_count = 5, .arms = ARMS, .feature_count = 1, .context = huge}, "'Oslo' is beyond"},
+        {{.arm_count = 1, .arms = &(bregman_arm){"new", 1, huge + 1}}, "-inf of '' is beyond"},
         {{.arm_count = 3, .arms = twice}, "'new' is offered twice"},
         {{.arm_count = 3, .arms = again}, "'a' is offered twice"},
         {{.arm_count = 2, .arms = nameless}, "no name"},
@@ -133,6 +142,76 @@ static void tracking_holds_a_reward_until_its_window_closes(void **state) {
     bregman_destroy(model);
 }
 
+static void tracking_ignores_rewards_from_before_a_restart(void **state) {
+    (void)state;
+    bregman_model *models[] = {new_bandit("rule=tracking"), new_bandit("rule=tracking")};
+    for (size_t i = 0; i < 2; i++) {
+        decide(models[i], 2, "stale");
+        for (size_t t = 0; t < 1200; t++)
+            play_row(models[i], 2, (double[]){t < 600 && t % 9 > 0, t < 600 && t % 3 > 0});
+        reward(models[i], "stale", (double)i);
+    }
+    expect_all_near(2, decide(models[0], 2, NULL).probabilities,
+                    decide(models[1], 2, NULL).probabilities, 0);
+    bregman_destroy(models[0]);
+    bregman_destroy(models[1]);
+}
+
+static void options_that_cannot_work_are_refused(void **state) {
+    (void)state;
+    static const char *const cases[][4] = {
+        {"delay=2", "window=3", NULL, "a window already"},
+        {"default-reward=0,1", NULL, NULL, "one number"},
+        {"default-reward=2", NULL, NULL, "in the range"},
+        {"default-reward=-1", NULL, NULL, "in the range"},
+        {"reward=a", "cost=b", NULL, "not both"},
+        {"range=1", NULL, NULL, "LO,HI"},
+        {"range=0,1e101", NULL, NULL, "LO,HI"},
+        {"arms=a,b,a", NULL, NULL, "different names"},
+        {"arms=a,,b", NULL, NULL, "different names"},
+    };
+    bregman_model *model = NULL;
+    bregman_error error;
+    for (size_t i = 0; i < COUNT(cases); i++)
+        expect_refusal(bregman_create("bandit", cases[i], NULL, &model, &error), &error,
+                       cases[i][3]);
+}
+
+static void a_model_that_does_not_suit_a_call_is_refused(void **state) {
+    (void)state;
+    static const char *const unsuited[][3] = {
+        {"runs=2", "for tables", "one run"},        {"window=5", "cannot give", "no window"},
+        {"rule=thompson", "cannot give", NULL},     {"losses=yes", NULL, "rewards from 0 to 1"},
+        {"range=0,2", NULL, "rewards from 0 to 1"}, {"range=-1,1", NULL, "rewards from 0 to 1"}};
+    const bregman_request request = {.arm_count = 2, .arms = ARMS};
+    bregman_stub stub = {0};
+    bregman_error error;
+    double regret = 0;
+    for (size_t i = 0; i < COUNT(unsuited); i++) {
+        bregman_model *model = new_bandit(unsuited[i][0]);
+        if (unsuited[i][1]) {
+            expect_refusal(bregman_decide_with_stub(model, &request, NULL, NULL, &stub, &error),
+                           &error, unsuited[i][1]);
+            expect_refusal(bregman_reward_stub(model, stub, 0, 0, 1, &error), &error,
+                           unsuited[i][1]);
+        }
+        if (unsuited[i][2])
+            expect_refusal(bregman_simulate_bandit(model, "gap", 9, 0, 1, &regret, &error), &error,
+                           unsuited[i][2]);
+        bregman_destroy(model);
+    }
+    bregman_model *model = new_bandit("rule=auto"), *judge = new_model("evaluate", NULL);
+    expect_refusal(bregman_simulate_bandit(model, NULL, 9, 0, 1, &regret, &error), &error,
+                   "no bandit scenario");
+    expect_refusal(bregman_simulate_bandit(model, "gap", 9, 0, 0, &regret, &error), &error,
+                   "one point");
+    expect_refusal(bregman_reward_stub(model, stub, 0, 0, 1, &error), &error, "not a stub");
+    expect_refusal(bregman_reward_stub(model, stub, 1, 1, 1, &error), &error, "low below high");
+    expect_refusal(bregman_set_policy(judge, model, &error), &error, "no arms yet");
+    bregman_destroy(model);
+    bregman_destroy(judge);
+}
+
 static void many_decisions_can_wait_and_made_ids_avoid_the_callers(void **state) {
     (void)state;
     bregman_model *model = new_bandit("rule=auto");
@@ -160,6 +239,9 @@ int main(void) {
         cmocka_unit_test(open_decisions_have_a_limit_on_their_memory),
         cmocka_unit_test(a_window_closes_with_the_default_reward),
         cmocka_unit_test(tracking_holds_a_reward_until_its_window_closes),
+        cmocka_unit_test(tracking_ignores_rewards_from_before_a_restart),
+        cmocka_unit_test(options_that_cannot_work_are_refused),
+        cmocka_unit_test(a_model_that_does_not_suit_a_call_is_refused),
         cmocka_unit_test(many_decisions_can_wait_and_made_ids_avoid_the_callers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -208,6 +208,7 @@ static void bad_outcomes_change_nothing(void **state) {
     (void)state;
     bregman_contest *contest = NULL;
     assert_int_equal(bregman_contest_create(1, 1, &contest, NULL), BREGMAN_BAD_OPTION);
+    assert_int_equal(bregman_contest_create(0, 1e101, &contest, NULL), BREGMAN_BAD_OPTION);
     contest = new_contest(0, 1);
     const bregman_request two = {.arm_count = 2, .arms = ARMS};
     const bregman_request twice = {.arm_count = 2, .arms = (bregman_arm[]){ARMS[0], ARMS[0]}};
@@ -217,6 +218,9 @@ static void bad_outcomes_change_nothing(void **state) {
     assert_true(bregman_contest_record(contest, &two, (double[]){0, 1}, 0, 1, NULL));
     assert_true(bregman_contest_record(contest, &two, (double[]){0.5, 0.6}, 0, 1, NULL));
     assert_true(bregman_contest_record(contest, &twice, even, 0, 1, NULL));
+    assert_true(bregman_contest_record(contest, &two, (double[]){1.5, -0.5}, 0, 1, NULL));
+    assert_true(bregman_contest_enter(contest, &(bregman_request){.arm_count = 2}, 9, NULL, NULL));
+    assert_true(bregman_contest_enter(contest, &(bregman_request){.arms = ARMS}, 9, NULL, NULL));
     assert_true(bregman_contest_enter(contest, &two, 1, NULL, NULL));
     assert_false(bregman_contest_standing(contest, 0, &(bregman_standing){0}));
     assert_null(bregman_contest_verdict(contest).leader);

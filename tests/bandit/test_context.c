@@ -185,6 +185,38 @@ static void a_repeated_feature_adds_up(void **state) {
     bregman_destroy(repeated);
 }
 
+/* Only the last column says which arm pays. Past 256 columns, and for arms past the room for
+ * covariances, the hashed model stands in. */
+static void the_model_learns_beyond_the_limits_of_its_dense_part(void **state) {
+    (void)state;
+    enum { COLUMNS = 257, IDLE = 500 };
+    static char names[IDLE][8];
+    static bregman_arm idle[IDLE];
+    static bregman_feature context[COLUMNS];
+    for (int i = 0; i < IDLE; i++) {
+        snprintf(names[i], sizeof names[i], "%d", i);
+        idle[i].name = context[i % COLUMNS].space = names[i];
+    }
+    for (size_t columns = COLUMNS - 1; columns <= COLUMNS; columns++) {
+        bregman_model *model = new_bandit("rule=auto");
+        ask(model, (bregman_request){IDLE, idle, NULL, columns, context, NULL});
+        size_t right = 0;
+        for (size_t t = 0; t < 300; t++) {
+            context[columns - 1].value = (double)(t % 2);
+            const bregman_choice choice =
+                ask(model, (bregman_request){2, ARMS, NULL, columns, context, NULL});
+            right += choice.index == t % 2;
+            reward(model, choice.id, choice.index == t % 2);
+        }
+        assert_in_range(right, 270, 300);
+        const void *bytes = NULL;
+        size_t size = 0;
+        assert_false(bregman_to_bytes(model, &bytes, &size, NULL));
+        assert_in_range(size, 0, IDLE * 1000); /* two covariances alone would be more */
+        bregman_destroy(model);
+    }
+}
+
 static void other_rules_say_that_they_ignore_features(void **state) {
     (void)state;
     bregman_model *model = new_bandit("rule=tracking");
@@ -202,6 +234,7 @@ int main(void) {
         cmocka_unit_test(a_feature_that_comes_late_is_learned_whatever_the_units),
         cmocka_unit_test(saving_keeps_the_features_of_decisions_that_wait),
         cmocka_unit_test(a_repeated_feature_adds_up),
+        cmocka_unit_test(the_model_learns_beyond_the_limits_of_its_dense_part),
         cmocka_unit_test(other_rules_say_that_they_ignore_features),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

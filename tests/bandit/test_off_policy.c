@@ -1,4 +1,5 @@
 /* The estimates on logs whose truth is known. */
+#include "bandit/gamma.h"
 #include "bandit/off_policy.h"
 #include "support.h"
 
@@ -57,6 +58,22 @@ static void the_interval_covers_the_truth(void **state) {
         }
         print_message("%s: covered in %zu of %d runs\n", setting->name, covered, RUNS);
         expect_at_most(0.94 * RUNS, (double)covered);
+    }
+}
+
+/* The points are SciPy's, on either side of where an approximation takes over. */
+static void the_gamma_law_has_its_known_points(void **state) {
+    (void)state;
+    static const double points[][3] = {{1, 0.0253178079843, 3.68887945411},
+                                       {99000, 98384.2594281, 99617.6348764},
+                                       {101000, 100378.061395, 101623.83291},
+                                       {1e+09, 999938021.444, 1000061980.45}};
+    for (size_t i = 0; i < COUNT(points); i++) {
+        const double shape = points[i][0], tolerance = 1e-6 * sqrt(shape);
+        expect_near(bregman_gamma_end(3 * shape, 9 * shape, LOWER_TAIL) / 3, points[i][1],
+                    tolerance);
+        expect_near(bregman_gamma_end(3 * shape, 9 * shape, UPPER_TAIL) / 3, points[i][2],
+                    tolerance);
     }
 }
 
@@ -187,6 +204,7 @@ static void a_bad_event_changes_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_covers_the_truth),
+        cmocka_unit_test(the_gamma_law_has_its_known_points),
         cmocka_unit_test(ips_and_doubly_robust_are_unbiased_and_the_latter_varies_less),
         cmocka_unit_test(the_doubly_robust_estimate_follows_its_formula),
         cmocka_unit_test(a_policy_learned_from_one_log_is_judged_on_another),

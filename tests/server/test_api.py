@@ -148,6 +148,7 @@ def test_the_seed_settles_the_draws(start, tmp_path):
     assert draws("one") == draws("two", "--seed", 0) != draws("three", "--seed", 1)
 
 
+WIDE = {str(i): 1 for i in range(1000)}
 BAD_BODIES = [
     (DECIDE, b"", "not JSON"),
     (DECIDE, b'{"arms": ["a"]} x', "not JSON"),
@@ -169,6 +170,12 @@ BAD_BODIES = [
     (DECIDE, {"arms": ["a"], "context": {"user": {"age": 3}}}, "'user' is nested"),
     (DECIDE, {"arms": ["a"], "context": {"n": 1e31}}, "n must be a number"),
     (DECIDE, {"arms": ["a"], "context": {str(i): 1 for i in range(1001)}}, "1000 keys"),
+    (DECIDE, {"arms": ["a"], "context": [1]}, "must be an object"),
+    (DECIDE, {"arms": ["a"], "context": {"": 1}}, "a feature's name"),
+    (DECIDE, {"arms": [{"name": "a", "features": {"n": [1]}}]}, "'n' is nested"),
+    (DECIDE, {"arms": [{"name": "a", "features": WIDE}], "context": WIDE}, "more than 1000000"),
+    (REWARD, {"id": "x", "reward": 1, "value": 1}, "'value'"),
+    (REWARD, {"reward": 1}, "id must be a string"),
     (REWARD, {"id": "x"}, "reward must be a number"),
     (REWARD, {"id": "x", "reward": "1"}, "reward must be a number"),
     (REWARD, {"id": "x", "reward": math.nan}, "not JSON"),
@@ -176,6 +183,12 @@ BAD_BODIES = [
     (EXPERIMENT, {"window": 1}, "window_seconds"),
     (EXPERIMENT, {"window_seconds": 0}, "from 0.001"),
     (EXPERIMENT, {"rule": "ucb"}, "tracking"),
+    (EXPERIMENT, {"rule": 1}, "tracking"),
+    (EXPERIMENT, {"range": [1]}, "two numbers"),
+    (EXPERIMENT, {"range": ["0", 1]}, "low end must be a number"),
+    (EXPERIMENT, {"range": [0, 1e31]}, "high end must be a number"),
+    (EXPERIMENT, {"default_reward": None}, "must be a number"),
+    (EXPERIMENT, {"retain_days": 0}, "retain_days must"),
     (EXPERIMENT, {"range": [1, 1]}, "below"),
     (EXPERIMENT, {"default_reward": 2}, "range 0 to 1"),
 ]
@@ -193,6 +206,9 @@ def test_a_bad_body_is_explained_and_changes_nothing(server):
 
 def test_paths_and_methods(server):
     assert server.send("GET", "/v2").status == 404
+    for view in ["history", "model"]:
+        assert server.send("GET", f"{EXPERIMENT}/{view}").status == 404
+    assert server.send("POST", REWARD, {"id": "x", "reward": 1}).status == 404
     assert server.send("HEAD", "/healthz").status == 200
     assert server.ok("GET", "/healthz?from=monitor") == {"status": "ok"}
     reply = server.send("DELETE", EXPERIMENT)

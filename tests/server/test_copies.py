@@ -1,6 +1,8 @@
 """bandit export and bandit backup, while the server runs."""
 
 import json
+import resource
+import subprocess
 import threading
 import time
 from datetime import datetime
@@ -8,7 +10,7 @@ from datetime import datetime
 import pytest
 
 from serving import ARMS, query
-from support import run, run_json
+from support import COMMAND, run, run_json
 
 
 def test_an_export_holds_each_closed_decision_whole(server):
@@ -120,6 +122,30 @@ def test_a_copy_never_overwrites_a_database_in_use(server, start, tmp_path):
         words = ["bandit", *command, "--db", server.db, "-o", other.db]
         assert "in use" in run(*words, status=1).stderr
     assert server.status()["decisions"] == 1
+
+
+@pytest.mark.parametrize("command", [["backup"], ["export", "--experiment", "e"]])
+def test_a_copy_that_fills_the_disk_leaves_the_earlier_one(server, crowd, tmp_path, command):
+    crowd.post("decide", [{"arms": ARMS, "context": {"note": "x" * 2000}}] * 50)
+    server.close_windows()
+    (tmp_path / "out").write_text("earlier")
+    before = set(tmp_path.iterdir())
+    done = subprocess.run(
+        [COMMAND, "bandit", *command, "--db", server.db, "-o", tmp_path / "out"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert done.returncode == 1 and str(tmp_path / "out") in done.stderr
+    assert (set(tmp_path.iterdir()), (tmp_path / "out").read_text()) == (before, "earlier")
+
+
+def test_an_export_has_a_limit_on_its_columns(server):
+    for start in range(0, 11_000, 1000):
+        server.decide(context=dict.fromkeys(map(str, range(start, start + 1000))))
+    server.close_windows()
+    done = run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", "-", status=1)
+    assert "more than 10,000 keys" in done.stderr and not done.stdout
 
 
 def test_mistakes_are_named_and_leave_no_file(server, tmp_path):

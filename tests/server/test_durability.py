@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import sqlite3
 import subprocess
 import threading
 from contextlib import closing, suppress
@@ -227,9 +228,30 @@ def test_other_files_are_refused_and_left_alone(server, tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
-def test_a_gap_in_the_log_is_noticed(server):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM events WHERE position = 3",
+        "UPDATE events SET kind = 'decision' WHERE position = 1",
+        "UPDATE events SET request = '{' WHERE position = 2",
+        "UPDATE events SET answer = NULL WHERE position = 2",
+        "UPDATE experiments SET number = 1",
+    ],
+)
+def test_a_damaged_log_is_noticed(server, damage):
     for _ in range(3):
         server.decide()
-    server.kill()
-    query(server.db, "DELETE FROM events WHERE position = 3")
-    assert "damaged" in refusal(server.db)
+    server.end()
+    query(server.db, "DELETE FROM snapshots")
+    query(server.db, damage)
+    assert "restore a backup" in refusal(server.db)
+
+
+def test_another_writer_gives_503_until_it_is_done(server):
+    server.decide()
+    with closing(sqlite3.connect(server.db, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        reply = server.send("POST", f"{EXPERIMENT}/decide", {"arms": ARMS})
+        assert reply.status == 503 and "locked" in reply.body["error"]
+    server.decide()
+    assert server.status()["decisions"] == 2

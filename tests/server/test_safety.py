@@ -51,6 +51,11 @@ def test_a_bad_token_never_means_no_token(tmp_path, text):
     assert "must hold a token" in message
 
 
+def test_a_token_file_that_cannot_be_read_is_named(tmp_path):
+    for path, cause in [(tmp_path / "typo", "No such file"), (tmp_path, "Is a directory")]:
+        assert f"{path}: {cause}" in fail_to_serve(tmp_path / "absent/x.db", "--token-file", path)
+
+
 @pytest.mark.parametrize("source", ["file", "variable"])
 def test_the_token_guards_all_that_tells_or_changes_anything(start, tmp_path, source):
     (tmp_path / "token").write_bytes(b"\xef\xbb\xbfs3cret\r\n")
@@ -67,7 +72,16 @@ def test_the_token_guards_all_that_tells_or_changes_anything(start, tmp_path, so
 
 
 def test_a_web_page_cannot_drive_it(server):
-    for host in ["evil.example", "localhost.evil.example:80", "127.0.0.1.evil.example", "0.0.0.0"]:
+    for host in [
+        "evil.example",
+        "localhost.evil.example:80",
+        "127.0.0.1.evil.example",
+        "0.0.0.0",
+        "[::1",
+        "[::1]x",
+        "localhost:x",
+        "x" * 100,
+    ]:
         assert server.send("POST", DECIDE, OFFER, {"Host": host}).status == 403
         assert server.send("GET", "/metrics", None, {"Host": host}).status == 403
     for kind in [None, "text/plain", "text/plain; application/json", "multipart/form-data"]:
