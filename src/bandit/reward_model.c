@@ -224,8 +224,8 @@ static void archive_block(struct archive *archive, double *block, size_t dense, 
         for (size_t left = 0; left <= row; left += TILE)
             bregman_archive_numbers(archive, covariance + place_in_tiles(row, left),
                                     left < diagonal ? TILE : row + 1 - left);
-        for (size_t column = diagonal; archive->source && column < row; column++)
-            covariance[place_in_tiles(column, row)] = covariance[place_in_tiles(row, column)];
+        for (size_t other = diagonal; archive->source && other < row; other++)
+            covariance[place_in_tiles(other, row)] = covariance[place_in_tiles(row, other)];
     }
 }
 

@@ -110,9 +110,9 @@ static const struct life LIVES[] = {{.rule = NULL}, /* a contest */
 
 static bregman_status live(struct life *life, bregman_error *error) {
     TRY((life->rule ? raise_bandit : raise_contest)(life, error));
+    TRY((life->rule ? reopen_bandit : reopen_contest)(life, error));
     if (life->rule && life->features < 2)
         TRY(judge_bandit(life, error));
-    TRY((life->rule ? reopen_bandit : reopen_contest)(life, error));
     return life->rule
                ? bregman_to_bytes(life->copy, &life->bytes, &life->size, error)
                : bregman_contest_to_bytes(life->contest_copy, &life->bytes, &life->size, error);
