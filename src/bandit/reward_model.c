@@ -219,13 +219,13 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
 static void archive_block(struct archive *archive, double *block, size_t dense, size_t size) {
     double *covariance = block + size;
     bregman_archive_numbers(archive, block, dense);
-    for (size_t row = 0; row < dense; row++) {
-        const size_t diagonal = row - row % TILE;
-        for (size_t left = 0; left <= row; left += TILE)
-            bregman_archive_numbers(archive, covariance + place_in_tiles(row, left),
-                                    left < diagonal ? TILE : row + 1 - left);
-        for (size_t other = diagonal; archive->source && other < row; other++)
-            covariance[place_in_tiles(other, row)] = covariance[place_in_tiles(row, other)];
+    for (size_t i = 0; i < dense; i++) {
+        const size_t diagonal = i - i % TILE;
+        for (size_t j = 0; j <= i; j += TILE)
+            bregman_archive_numbers(archive, covariance + place_in_tiles(i, j),
+                                    j < diagonal ? TILE : i + 1 - j);
+        for (size_t j = diagonal; archive->source && j < i; j++)
+            covariance[place_in_tiles(j, i)] = covariance[place_in_tiles(i, j)];
     }
 }
 
