@@ -43,7 +43,7 @@ typedef struct {
     const char *name, *accepts, *preset, *help; /* `preset` is NULL if it depends on the data */
 } bregman_option;
 
-/* The options of a kind of model, "play" or "combine". NULL past the last. */
+/* The options of a kind of model, such as "play" or "combine". NULL past the last. */
 BREGMAN_API const bregman_option *bregman_option_at(const char *kind, size_t index);
 
 /* A caller's own mathematics. Each function is optional, takes the place of the built-in choice,

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 
-#include <math.h>
 #include <string.h>
 
 DECLARE_VARIANTS(const struct kernels, bregman_kernels);
@@ -23,14 +22,4 @@ bregman_status bregman_choose_kernels(const char *name, const struct kernels **k
             return BREGMAN_OK;
     }
     return FAIL(error, BREGMAN_UNSUPPORTED, "this processor has no %s: use --kernels auto", name);
-}
-
-double bregman_norm(size_t dim, const double *x, struct extent extent) {
-    const double largest = largest_size(extent);
-    if (largest == 0 || (largest > 1e-100 && largest < 1e100))
-        return sqrt(extent.squares);
-    double squares = 0;
-    for (size_t i = 0; i < dim; i++)
-        squares += (x[i] / largest) * (x[i] / largest);
-    return largest * sqrt(squares);
 }

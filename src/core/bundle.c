@@ -18,8 +18,7 @@ struct bundle {
     double step;
 };
 
-/* The dual, negated: −min over u in K of Σ α_j ℓ_j(u) + ‖u − c‖²/(2·step). Leaves that u in `next`.
- */
+/* The dual, negated: −min over u in K of Σ α_j ℓ_j(u) + ‖u − c‖²/(2·step). `next` gets that u. */
 static bregman_status evaluate_dual(void *context, const double *mix, double *value,
                                     double *gradient, bregman_error *error) {
     struct bundle *bundle = context;

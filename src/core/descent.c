@@ -4,8 +4,8 @@
  *     stabilised   P(γ ∇R(w) + (1 − γ) ∇R(a) − z/λ_{t+1}), γ = λ_t/λ_{t+1}   Fang et al. 2020
  *     lazy         P(∇R(a) − (z_1 + … + z_t)/λ_{t+1})                 Nesterov 2009
  *
- * and adds to the ledger the round's stability term, δ = max over u in K of ⟨z, w − u⟩ − λ_t D(u,
- * w). The regret is at most Σ δ plus a penalty, which certificate.c adds. */
+ * and adds to the ledger its stability term, δ = max over u in K of ⟨z, w − u⟩ − λ_t D(u, w).
+ * The regret is at most Σ δ plus a penalty, which certificate.c adds. */
 #include "core/descent.h"
 
 #include "base/error.h"

@@ -3,8 +3,7 @@
 #include "base/error.h"
 #include "core/search.h"
 
-/* Gaps are relative to the loss. Smooth losses get there in a few more steps; kinked ones do not.
- */
+/* Gaps are relative to the loss. A smooth loss gains its last digits in a few steps. */
 static const double SMOOTH_TOLERANCE = 1e-13, KINKED_TOLERANCE = 1e-9;
 /* The search stops after about this much work, or this many evaluations if that is more. */
 static const double WORK_LIMIT = 2e9, FEWEST_EVALUATIONS = 500;

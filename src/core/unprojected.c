@@ -1,5 +1,4 @@
-/* The point that the textbook projects, for pictures and traces. The engine itself never forms it.
- */
+/* The point that the textbook projects, for pictures and traces. The engine never forms it. */
 #include "core/descent.h"
 
 void bregman_unprojected(struct descent *descent, const double *theta, const double *z,

@@ -70,6 +70,6 @@ void bregman_add_shares(bregman_model *model, size_t owners,
 /* The `chart` entries of the jobs. */
 typedef bregman_status charter(bregman_model *, struct branch *root, bregman_error *);
 charter bregman_play_chart, bregman_combine_chart, bregman_portfolio_chart, bregman_learn_chart,
-    bregman_bandit_chart;
+    bregman_bandit_chart, bregman_simulate_chart;
 
 #endif

@@ -15,7 +15,7 @@ struct world {
 /* False past the last. */
 bool bregman_world_at(size_t index, struct world *world);
 
-enum { MOST_RULE_OPTIONS = 12 };
+enum { MOST_RULE_OPTIONS = 12, MOST_SIMULATED_DIM = 1000000 };
 
 /* A rule, as the options of the model that plays it. */
 struct contestant {
@@ -37,6 +37,18 @@ struct reading {
     double regret, bound, worst_case_bound;
 };
 
+/* One rule at one point, over the runs so far. */
+struct point_tally {
+    struct reading mean;
+    double deviations; /* Σ (regret − mean)², by Welford's update */
+};
+
+struct simulator {
+    struct arena arena; /* holds the last simulation */
+    struct contest contest;
+    struct point_tally *tallies; /* by rule, then point; NULL unless it has ended well */
+};
+
 /* The points lie evenly, and the last is at the end. */
 static inline size_t round_of_point(size_t rounds, size_t points, size_t point) {
     return (size_t)ceil((double)rounds * (double)(point + 1) / (double)points - 0.5);
@@ -55,5 +67,12 @@ bregman_status bregman_run_game(bregman_model *model, const struct contest *cont
                                 struct reading *readings, bregman_error *error);
 bregman_status bregman_run_bandit(bregman_model *model, const struct contest *contest, size_t run,
                                   struct reading *readings, bregman_error *error);
+
+/* The results of a simulation that has ended well, and the entry of bregman_simulate_job. */
+bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curves,
+                                       bregman_error *error);
+bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                          struct branch *summary, struct branch *warnings,
+                                          bregman_error *error);
 
 #endif

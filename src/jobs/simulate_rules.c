@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "jobs/simulate.h"
 
-enum { MOST_RULES = 32, MOST_DIM = 1000000 };
+enum { MOST_RULES = 32 };
 
 static const char *kind_of(const struct contest *contest) {
     return contest->world.game ? "play" : "bandit";
@@ -114,9 +114,9 @@ static bregman_status read_dim(const struct contest *contest, struct contestant 
         return FAIL(error, BREGMAN_BAD_OPTION, "with --dim, give --rules that have no @");
     if (text && (text++, !bregman_read_number(&text, &dim) || *text))
         dim = 0;
-    if (dim < 1 || dim > MOST_DIM || dim != floor(dim))
+    if (dim < 1 || dim > MOST_SIMULATED_DIM || dim != floor(dim))
         return FAIL(error, BREGMAN_BAD_OPTION, "a dimension is a whole number from 1 to %d",
-                    MOST_DIM);
+                    MOST_SIMULATED_DIM);
     contestant->dim = (size_t)dim;
     return BREGMAN_OK;
 }
