@@ -135,6 +135,7 @@ bregman_status bregman_cut_planes(struct search *search, double tolerance, struc
     struct sample *sample = &search->samples[0];
     while (!search_is_done(search, tolerance) && bundle.step > 0 && isfinite(bundle.step)) {
         const double allowance = DUAL_EVALUATIONS * (dual.loss.cost + 1000);
+        const double gap = search->upper - search->lower, promised = dual.upper;
         dual.work_left = allowance;
         TRY(bregman_accelerate(&dual, 0.5, error)); /* half of the promised fall is enough */
         search->work_left -= allowance - dual.work_left;
@@ -145,7 +146,11 @@ bregman_status bregman_cut_planes(struct search *search, double tolerance, struc
         TRY(bregman_take_sample(search, sample, error));
         if (isfinite(sample->value))
             learn_from(&bundle, sample, mixed_height);
-        else
+        /* A long step can leave the dual flat to rounding, and then every round would be this one.
+         */
+        const bool stalled =
+            search->upper - search->lower >= gap && fabs(dual.upper - promised) <= 1e-9 * promised;
+        if (stalled || isinf(sample->value))
             bundle.step /= 2;
     }
     return BREGMAN_OK;

@@ -143,12 +143,14 @@ enum shape_of_loss { LOGISTIC, EXPONENTIAL, ABSOLUTE, HINGE };
 struct problem {
     struct geometry k;
     enum shape_of_loss loss;
+    size_t calls;
 };
 
 /* A convex function of ⟨x, w⟩ − y, where x and y change with the round. */
 static int regression_loss(void *user, size_t round, size_t dim, const double *w, double *value,
                            double *gradient) {
-    const struct problem *problem = user;
+    struct problem *problem = user;
+    problem->calls++;
     uint64_t seed = round * 0x9E3779B97F4A7C15U;
     for (size_t i = 0; i < dim; i++)
         gradient[i] = uniform(&seed, -2, 2);
@@ -221,7 +223,7 @@ static void expect_best_fixed(enum shape_of_loss loss, double largest_gap) {
         {ENTROPY, {SIMPLEX, 0, 1}, 3},    {TSALLIS, {SIMPLEX, 0, 0.4}, 3},
         {LOG_BARRIER, {BOX, 0.125, 2}, 2}};
     for (size_t i = 0; i < COUNT(geometries); i++) {
-        struct problem problem = {geometries[i], loss};
+        struct problem problem = {geometries[i], loss, 0};
         const char *options = spell(&(struct setting){.k = problem.k, .rule = ADAPTIVE}, WITH_ALL);
         describe_case("%s, with loss %d", options, loss);
         bregman_callbacks callbacks = {
@@ -230,6 +232,7 @@ static void expect_best_fixed(enum shape_of_loss loss, double largest_gap) {
         double decisions[ROUNDS * DIM], best[DIM], w[DIM] = {0};
         run(model, decisions);
         struct figures figures = certify(model, best);
+        expect(problem.calls < 10000 * ROUNDS, "the search stalls for %zu calls", problem.calls);
         double suffered = total_loss(&problem, decisions, problem.k.dim);
         double regret = suffered - least_loss(&problem, 0, w);
         expect_at_most(violation(&problem.k, best), 1e-12);
