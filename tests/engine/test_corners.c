@@ -181,6 +181,17 @@ static void a_weight_that_underflowed_comes_back(void **state) {
     }
 }
 
+static void a_step_whose_inverse_is_out_of_range_still_tilts_the_weights(void **state) {
+    (void)state;
+    const char *const options[] = {"dim=4 step=constant:1e-302", "dim=4 step=constant:1e302"};
+    const double sizes[] = {1e302, 1e-302};
+    for (size_t i = 0; i < COUNT(options); i++) {
+        const double gap = 0.25 + log((3 + exp(-1)) / 4); /* the bound is (ln 4 + δ)/η */
+        expect_near(after_one_round(options[i], VECTOR(sizes[i])).bound / sizes[i], log(4) + gap,
+                    1e-13);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(before_the_first_round_every_figure_is_zero),
@@ -192,6 +203,7 @@ int main(void) {
         cmocka_unit_test(a_huge_or_tiny_step_still_lands_in_the_set),
         cmocka_unit_test(tuned_euclidean_steps_scale_with_the_set),
         cmocka_unit_test(a_weight_that_underflowed_comes_back),
+        cmocka_unit_test(a_step_whose_inverse_is_out_of_range_still_tilts_the_weights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -228,6 +228,30 @@ static void progress_interrupts_a_long_batch_between_rounds(void **state) {
     bregman_destroy(shorter);
 }
 
+static void so_it_may_for_the_other_learners_and_at_a_kink(void **state) {
+    (void)state;
+    const struct {
+        const char *options;
+        int own;
+    } learners[] = {{"dim=3 rule=newton:1,2", WITH_SET},
+                    {"dim=3 rule=strongly-convex:1", WITH_SET},
+                    {"dim=3 rule=optimistic", WITH_SET},
+                    {"dim=3 rule=leader", WITH_SET},
+                    {"dim=3 rule=two-point:3 set=ball:1", 0}};
+    for (size_t i = 0; i < COUNT(learners); i++) {
+        describe_case("%s", learners[i].options);
+        struct parts parts = {.setting.k = {EUCLIDEAN, {BOX, -0.6, 0.6}, DIM}};
+        bregman_callbacks callbacks = own_parts(&parts, learners[i].own);
+        callbacks.objective = kinked_target;
+        bregman_model *model = create(learners[i].options, &callbacks);
+        for (int t = 0; t < 3; t++)
+            fail_each_call(model, &parts, play_a_round);
+        if (i == 0)
+            fail_each_call(model, &parts, ask_for_the_certificate);
+        bregman_destroy(model);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_call_may_fail_in_a_round_or_in_the_certificate),
@@ -236,6 +260,7 @@ int main(void) {
         cmocka_unit_test(a_step_that_grows_or_is_not_positive_is_an_error),
         cmocka_unit_test(an_answer_that_is_not_finite_is_an_error),
         cmocka_unit_test(progress_interrupts_a_long_batch_between_rounds),
+        cmocka_unit_test(so_it_may_for_the_other_learners_and_at_a_kink),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

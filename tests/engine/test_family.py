@@ -335,6 +335,8 @@ def test_the_leader_is_always_wrong(play):
         ("--rule newton:1,10", "exp-concave"),
         ("--rule newton:0.01,0.5 --loss quadratic", "larger than the stated G"),
         ("--rule one-point:40", "needs G and C"),
+        ("--rule one-point:40,10,0", "needs G and C"),
+        ("--rule two-point:40,1e308", "overflows"),
         ("--rule one-point:40,10,0.01", "larger than the stated C"),
         ("--rule two-point:40", "needs G"),
         ("--rule two-point:40,0.1", "larger than the stated G"),

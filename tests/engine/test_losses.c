@@ -258,6 +258,35 @@ static void the_best_fixed_decision_for_losses_with_kinks(void **state) {
     expect_best_fixed(HINGE, 1e-4 * ROUNDS);
 }
 
+/* w − 0.01 ln w, which is infinite at the end of the box, plus `kink` times |v − 0.3|. */
+static int walled_loss(void *kink, size_t round, size_t dim, const double *w, double *value,
+                       double *gradient) {
+    (void)round, (void)dim;
+    gradient[0] = 1 - 0.01 / w[0];
+    gradient[1] = (w[1] > 0.3 ? 1 : -1) * *(const double *)kink;
+    *value = w[0] - 0.01 * log(w[0]) + gradient[1] * (w[1] - 0.3);
+    return 0;
+}
+
+static void the_search_keeps_clear_of_where_a_loss_is_infinite(void **state) {
+    (void)state;
+    const double kinks[] = {0, 1};
+    for (size_t i = 0; i < COUNT(kinks); i++) {
+        double kink = kinks[i], best[2];
+        describe_case("a kink of %g", kink);
+        const bregman_callbacks callbacks = {sizeof callbacks, &kink, .objective = walled_loss};
+        bregman_model *model = create("set=box:0,1 start=0.9,0.9 step=constant:1e-9", &callbacks);
+        run(model, NULL);
+        const struct figures figures = certify(model, best);
+        const double least = ROUNDS * (0.01 - 0.01 * log(0.01));
+        const double regret = ROUNDS * summary_number(model, "mean_loss") - least;
+        expect_near(figures.regret, regret, 1e-6);
+        expect_at_most(regret, figures.regret + figures.comparator_gap + 1e-9);
+        expect_near(best[0], 0.01, 1e-4);
+        bregman_destroy(model);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_linear_objective_is_the_linear_loss),
@@ -267,6 +296,7 @@ int main(void) {
         cmocka_unit_test(the_quadratic_loss_keeps_its_digits_far_from_the_origin),
         cmocka_unit_test(the_best_fixed_decision_for_smooth_losses),
         cmocka_unit_test(the_best_fixed_decision_for_losses_with_kinks),
+        cmocka_unit_test(the_search_keeps_clear_of_where_a_loss_is_infinite),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

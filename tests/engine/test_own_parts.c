@@ -219,6 +219,43 @@ static void an_own_map_is_refused_what_it_cannot_do(void **state) {
     expect_refusal("dim=4 step=sqrt:1", &callbacks, "inverse");
 }
 
+static double unprojected_after(const char *options, const bregman_callbacks *callbacks, double z) {
+    describe_case("%s, after %g", options, z);
+    bregman_model *model = create(options, callbacks);
+    bregman_table trace;
+    bregman_error error;
+    const bregman_table row = {1, 1, &(bregman_column){"w", &z, NULL}};
+    expect_ok(bregman_feed(model, &row, NULL, &trace, &error), &error);
+    const double point = trace.columns[trace.width - 1].numbers[0];
+    bregman_destroy(model);
+    return point;
+}
+
+/* Under the log barrier a step of 1 takes w = 1 to 1/(1 + z), if that is positive. */
+static void the_trace_has_an_unprojected_point_only_where_the_map_has_an_inverse(void **state) {
+    (void)state;
+    const char *built_in = "map=log-barrier set=box:0.5,2 start=1 step=constant:1";
+    expect_near(unprojected_after(built_in, NULL, 3), 0.25, 0);
+    expect_same(unprojected_after(built_in, NULL, -3), NAN, 0);
+    struct parts parts = {.setting.k = {LOG_BARRIER, {BOX, 0.5, 2}, 1}};
+    bregman_callbacks callbacks = own_parts(&parts, WITH_MAP | WITH_SET);
+    expect_near(unprojected_after("start=1 step=constant:1", &callbacks, 3), 0.25, 0);
+    expect_same(unprojected_after("start=1 step=constant:1", &callbacks, -1), NAN, 0);
+    callbacks.inverse = NULL;
+    expect_same(unprojected_after("start=1 step=constant:1", &callbacks, 3), NAN, 0);
+}
+
+static void own_parts_that_give_no_scale_are_refused(void **state) {
+    (void)state;
+    struct parts parts = {.setting.k = {ENTROPY, {SIMPLEX, 0, 1}, 2}};
+    bregman_callbacks callbacks = own_parts(&parts, WITH_MAP | WITH_SET);
+    expect_refusal("start=0,1", &callbacks, "the map is defined for");
+    callbacks.extreme = NULL;
+    expect_refusal("dim=2", &callbacks, "the extreme callback");
+    callbacks.diameter = -1;
+    expect_refusal("dim=2 step=sqrt:1", &callbacks, "diameter is positive");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_own_step_sequence),
@@ -233,6 +270,8 @@ int main(void) {
         cmocka_unit_test(an_option_cannot_compete_with_its_callback),
         cmocka_unit_test(an_own_part_needs_its_callback),
         cmocka_unit_test(an_own_map_is_refused_what_it_cannot_do),
+        cmocka_unit_test(the_trace_has_an_unprojected_point_only_where_the_map_has_an_inverse),
+        cmocka_unit_test(own_parts_that_give_no_scale_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

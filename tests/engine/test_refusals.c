@@ -68,6 +68,8 @@ static void an_impossible_step_is_refused(void **state) {
                              "adaptive:1", "0.1", ""));
     expect_each_refused("dim=3 set=all rule=descent", "step", EACH("adaptive", "lipschitz:1"));
     expect_refusal("dim=3 set=all step=lipschitz:1", NULL, "--step");
+    expect_refusal("dim=3 step=constant:1e-320", NULL, "beyond the range");
+    expect_refusal("dim=3 set=box:-1e308,1e308", NULL, "beyond the range");
 }
 
 static void an_impossible_start_is_refused(void **state) {
@@ -195,6 +197,26 @@ static void a_batch_keeps_the_rounds_before_a_bad_one(void **state) {
     }
 }
 
+static void a_finite_row_that_overflows_a_learner(void **state) {
+    (void)state;
+    const struct {
+        const char *options;
+        double first[DIM], second[DIM];
+    } cases[] = {{"dim=3 map=euclidean", {0}, {1e308, -1e308, 0}},
+                 {"dim=3 set=ball:1e-10", {0}, {1e300, 0, 0}},
+                 {"dim=3 set=all rule=adagrad:1.5e308", {1, 0, 0}, {1, 0, 0}},
+                 {"dim=3 set=ball:1 rule=optimistic", {8e307, 0, 0}, {-1.5e308, 0, 0}},
+                 {"dim=3 set=ball:1 rule=one-point:1", {0}, {1.7e308, 1.7e308, 1.7e308}},
+                 {"dim=3 set=ball:1e-10 rule=two-point:1", {0}, {1e300, 0, 0}}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        describe_case("%s", cases[i].options);
+        bregman_model *model = create(cases[i].options, NULL);
+        update(model, 1, cases[i].first, NULL);
+        expect_bad_row(model, DIM, cases[i].second, "overflow");
+        bregman_destroy(model);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_is_refused_on_every_set_that_leaves_its_domain),
@@ -207,6 +229,7 @@ int main(void) {
         cmocka_unit_test(a_bad_first_row_does_not_settle_the_dimension),
         cmocka_unit_test(a_step_that_overflows),
         cmocka_unit_test(a_batch_keeps_the_rounds_before_a_bad_one),
+        cmocka_unit_test(a_finite_row_that_overflows_a_learner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,20 +3,22 @@
 #include "engine/support/check.h"
 #include "jobs/tables.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <stdio.h>
-#include <strings.h>
+#include <stdlib.h>
 
 static void expect_the_hosts_locale(void) {
     char text[8];
     snprintf(text, sizeof text, "%g", 0.5);
     assert_string_equal(text, "0,5");
-    assert_int_not_equal(strcasecmp("I", "i"), 0);
+    assert_int_not_equal(tolower('I'), 'i');
 }
 
 static int choose_the_locale(void **state) {
     (void)state;
-    return !setlocale(LC_NUMERIC, "awkward") || !setlocale(LC_CTYPE, "awkward");
+    const bool chosen = setlocale(LC_NUMERIC, "awkward") && setlocale(LC_CTYPE, "awkward");
+    return !chosen || unsetenv("LOCPATH") != 0; /* glibc's newlocale would leak its copy */
 }
 
 static void numbers_keep_their_point(void **state) {

@@ -74,3 +74,12 @@ int moving_target(void *user, size_t round, size_t dim, const double *w, double 
     *value = dot(dim, gradient, gradient) / 2;
     return count_call(user);
 }
+
+int kinked_target(void *user, size_t round, size_t dim, const double *w, double *value,
+                  double *gradient) {
+    for (size_t i = 0; i < dim; i++) {
+        gradient[i] = w[i] > target_coordinate(round, i) ? 1 : -1;
+        *value += fabs(w[i] - target_coordinate(round, i));
+    }
+    return count_call(user);
+}

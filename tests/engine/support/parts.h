@@ -18,6 +18,9 @@ bregman_callbacks own_parts(struct parts *parts, int own);
 /* An objective for those callbacks: ½‖w − a‖², where the point a moves with the round. */
 int moving_target(void *user, size_t round, size_t dim, const double *w, double *value,
                   double *gradient);
+/* The same with ‖w − a‖₁. */
+int kinked_target(void *user, size_t round, size_t dim, const double *w, double *value,
+                  double *gradient);
 double target_coordinate(size_t round, size_t i);
 
 #endif
