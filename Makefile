@@ -10,7 +10,8 @@ else ifneq ($(wildcard $(BUILD)/CMakeLists.txt),)
 $(error BUILD must name a directory of its own, as `make clean` removes it)
 endif
 
-.PHONY: all demo install package check test test-release test-sanitize kills fuzz lint format bench clean
+.PHONY: all demo install package clean check lint format bench
+.PHONY: test test-release test-sanitize races coverage kills fuzz
 .NOTPARALLEL: # each step uses every core by itself
 
 # CMake reports errors on standard error, so its progress can be dropped.
@@ -47,25 +48,29 @@ found-%:
 
 # ---- Tests ----
 
+# Python compiles each module of the tools once, and keeps the result out of the sources.
+unexport PYTHONDONTWRITEBYTECODE
+export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
+
 tools = $(BUILD)/venv/bin
 checking = setup-build+package+python+test+lint $(BUILD)/venv/ready
 
-# $(call install_wheel,environment): the Python package, around the library that was just built.
+# $(call install_wheel,environment,build directory): the Python package, around that build's library.
 define install_wheel
-	@rm -rf $(BUILD)/dist
-	MAKEFLAGS= $1/bin/pip wheel -q --no-deps --no-build-isolation -w $(BUILD)/dist . \
-	    --config-settings build-dir=$(abspath $1)/wheel \
-	    --config-settings cmake.define.BREGMAN_LIBRARY=$(abspath $(BUILD))/src/libbregman.a
-	$1/bin/pip install -q --no-deps --force-reinstall $(BUILD)/dist/*.whl
+	@rm -rf $2/dist
+	MAKEFLAGS= $1/bin/pip wheel -q --no-deps --no-build-isolation -w $2/dist . \
+	    --config-settings build-dir=$(abspath $2)/wheel-$(notdir $1) \
+	    --config-settings cmake.define.BREGMAN_LIBRARY=$(abspath $2)/src/libbregman.a
+	$1/bin/pip install -q --no-deps --force-reinstall $2/dist/*.whl
 endef
 
-# $(call run_tests,build directory,CMake options,pytest options,what else to build)
+# $(call run_tests,build directory,CMake options,pytest arguments,what else to build)
 define run_tests
 	$(configure) $1 -DBREGMAN_TESTS=ON $2
 	$(compile) $1 -j $(JOBS)
 	$4
-	cd $1 && ctest -j $(JOBS) --output-on-failure --no-tests=error
-	BREGMAN_BUILD="$(abspath $1)" $(tools)/pytest tests -q -n $(JOBS) --dist worksteal $3
+	cd $1 && $(launch) ctest -j $(JOBS) --output-on-failure --no-tests=error
+	BREGMAN_BUILD="$(abspath $1)" $(launch) $(tools)/pytest -q -n $(JOBS) --dist worksteal $3
 endef
 
 check: test lint
@@ -73,13 +78,41 @@ check: test lint
 test: test-release test-sanitize
 
 test-release: $(checking)
-	$(call run_tests,$(BUILD),,,$(call install_wheel,$(BUILD)/venv))
+	$(call run_tests,$(BUILD),,tests,$(call install_wheel,$(BUILD)/venv,$(BUILD)))
 
 # A finding must not pass for the command's own exit status 1 or 2.
 test-sanitize: export ASAN_OPTIONS = exitcode=99
 test-sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitize: $(checking)
-	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g,-m "not release_only" --ignore tests/python)
+	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g,tests -m "not release_only" --ignore tests/python)
+
+# GCC's ThreadSanitizer cannot start among the addresses that newer kernels draw, hence setarch.
+threaded = tests/io/test_streaming.py tests/linear/test_text.py tests/engine/test_simulator.py tests/server
+races: export TSAN_OPTIONS = exitcode=99:halt_on_error=1
+races: launch = setarch -R
+races: $(checking)
+	$(call run_tests,$(BUILD)/races,-DCMAKE_C_FLAGS="-g -fsanitize=thread" -DCMAKE_CXX_FLAGS=-fsanitize=thread,$(threaded) -m "not release_only")
+
+# Clang counts the conditions of the source, whatever the optimiser makes of them. The tests that
+# are left out build copies of their own.
+counted = $(abspath $(BUILD))/coverage
+counts = $(counted)/bregman -object $(counted)/src/libbregman.so -instr-profile $(counted)/all.profdata
+algorithms = $(addprefix src/,core experts family linear bandit)
+# $(call branches,folders,least percentage)
+branches = llvm-cov report $(counts) $1 | awk '/^TOTAL/ { print $$NF, "of the branches in $1"; \
+    enough = $$NF + 0 >= $2 } END { exit !enough }'
+coverage: export CC = clang
+coverage: export CXX = clang++
+coverage: export LDFLAGS = -fprofile-instr-generate
+coverage: export LLVM_PROFILE_FILE = $(counted)/profiles/%2m.profraw
+coverage: setup-coverage $(checking)
+	@rm -rf $(counted)/profiles
+	$(call run_tests,$(counted),-DCMAKE_C_FLAGS="-w -fprofile-instr-generate -fcoverage-mapping",tests \
+	    --ignore tests/packaging --ignore tests/python/test_install.py,$(call install_wheel,$(BUILD)/venv,$(counted)))
+	llvm-profdata merge -o $(counted)/all.profdata $(counted)/profiles
+	llvm-cov show $(counts) -show-branches=count -format=html -output-dir $(counted)/report
+	@$(call branches,$(algorithms),95)
+	@$(call branches,src/base src/jobs cli,85)
 
 # `make test` runs the same test with 20.
 KILLS ?= 1000
@@ -139,7 +172,7 @@ format: $(checking)
 
 bench: setup-build+python+bench all $(BUILD)/bench-venv/ready
 	@$(compile) $(BUILD) -j $(JOBS) --target bench_programs
-	$(call install_wheel,$(BUILD)/bench-venv)
+	$(call install_wheel,$(BUILD)/bench-venv,$(BUILD))
 	BREGMAN_BUILD="$(abspath $(BUILD))" $(BUILD)/bench-venv/bin/python bench/run.py
 
 $(BUILD)/bench-venv/ready: bench/requirements.txt requirements/python.txt

@@ -1,9 +1,9 @@
 #!/bin/sh
 # Usage: scripts/setup.sh [--no-install] GROUP...
 #
-# Makes sure that this machine has what each GROUP needs: build, package, python, test, lint, fuzz
-# or bench. It looks for the programs and libraries themselves, so any system that has them passes.
-# What is missing it installs with apt or, where it cannot, names by its Debian package.
+# Makes sure that this machine has what each GROUP needs: build, package, python, test, lint, fuzz,
+# coverage or bench. It looks for the programs and libraries themselves, so any system that has them
+# passes. What is missing it installs with apt or, where it cannot, names by its Debian package.
 set -eu
 
 program() { command -v "$1" >/dev/null || echo "$2"; }
@@ -48,6 +48,10 @@ missing_from() {
         program curl curl
         program chromium chromium
         program chromedriver chromium-driver
+        ;;
+    coverage)
+        missing_from fuzz
+        program llvm-cov llvm
         ;;
     fuzz)
         program clang clang

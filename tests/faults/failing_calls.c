@@ -42,8 +42,9 @@ static long number_this_call(void) {
     return number;
 }
 
+static const char *failing;
+
 static bool fails_now(const char *name, int cause) {
-    const char *failing = getenv("FAILING_CALL");
     const int earlier_cause = errno;
     const bool fails = failing && number_this_call() == strtol(failing, NULL, 10);
     if (fails)
@@ -79,6 +80,12 @@ int __wrap_fsync(int file) { // NOLINT(bugprone-reserved-identifier)
     return fails_now("fsync", EIO) ? -1 : 0;
 }
 
-__attribute__((constructor)) static void count_the_allocations_of_jansson(void) {
+/* What a runtime calls before or after main, as to count coverage, is not the command's. */
+int __real_main(int count, char **words);  // NOLINT(bugprone-reserved-identifier)
+int __wrap_main(int count, char **words) { // NOLINT(bugprone-reserved-identifier)
     json_set_alloc_funcs(__wrap_malloc, free);
+    failing = getenv("FAILING_CALL");
+    const int status = __real_main(count, words);
+    failing = NULL;
+    return status;
 }
