@@ -92,15 +92,16 @@ class LeastSquares:
         self.moments = self.keep * self.moments + (weights * both.T) @ both
 
 
-def panel(*memories):
-    return [kind(memory) for memory in memories for kind in (LeastSquares, Poly)]
+def panel(experts, *memories):
+    kinds = (LeastSquares, Poly) if experts <= 100 else (Poly,)
+    return [kind(memory) for memory in memories for kind in kinds]
 
 
 class Default:
     def __init__(self, experts, loss):
         self.loss, self.tried = loss, np.zeros(experts, bool)
-        self.shared = panel(4, 16, 64, np.inf)
-        self.own = defaultdict(lambda: panel(16, np.inf))
+        self.shared = panel(experts, 4, 16, 64, np.inf)
+        self.own = defaultdict(lambda: panel(experts, 16, np.inf))
         self.outcomes, self.widest = defaultdict(list), defaultdict(float)
         self.blender, self.guard = None, Hedge([1] + [1e-5] * experts)
 

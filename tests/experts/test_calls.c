@@ -221,6 +221,37 @@ static void a_batch_that_is_stopped_keeps_the_rows_before(void **state) {
     expect_all_near(ROWS, combined, expected, 1e-12);
 }
 
+static void a_batch_may_name_its_experts_in_another_order(void **state) {
+    (void)state;
+    struct history history = make_history(0), turned;
+    const size_t tie = 30; /* nothing is learned from a row on which all agree */
+    history.x[tie * EXPERTS] = history.x[tie * EXPERTS + 1] = history.x[tie * EXPERTS + 2];
+    for (size_t i = 0; i < COUNT(turned.x); i++)
+        turned.x[i] = history.x[i / EXPERTS * EXPERTS + EXPERTS - 1 - i % EXPERTS];
+    const char *names[] = {"x3", "x2", "x1"};
+    bregman_model *models[2];
+    for (size_t i = 0; i < 2; i++) {
+        models[i] = create("combine", "rule=mlpol", NULL, NULL);
+        succeed(bregman_combine_rows(models[i], ROWS, EXPERTS, NULL, history.x, history.y, NULL,
+                                     &error));
+        succeed(bregman_combine_rows(models[i], ROWS, EXPERTS, i ? names : NULL,
+                                     i ? turned.x : history.x, history.y, NULL, &error));
+    }
+    assert_int_equal(state_of(models[0]), state_of(models[1]));
+    bregman_destroy(models[0]);
+    bregman_destroy(models[1]);
+}
+
+static void a_loss_whose_gains_would_overflow_is_refused(void **state) {
+    (void)state;
+    const bregman_callbacks own = {sizeof own, .loss = quartic};
+    bregman_model *model = create("combine", NULL, NULL, &own);
+    succeed(bregman_forecast(model, NULL, 2, NULL, (double[]){1e50, 3e50}, NULL, &error));
+    assert_int_equal(bregman_observe(model, NULL, 0, &error), BREGMAN_BAD_DATA);
+    assert_non_null(strstr(error.message, "too steep"));
+    bregman_destroy(model);
+}
+
 static void a_refused_call_changes_nothing(void **state) {
     (void)state;
     const double x[] = {1, 2};
@@ -327,6 +358,8 @@ int main(void) {
         cmocka_unit_test(an_own_loss_does_what_the_built_in_one_does),
         cmocka_unit_test(an_own_loss_is_certified_against_a_grid_of_mixes),
         cmocka_unit_test(a_batch_that_is_stopped_keeps_the_rows_before),
+        cmocka_unit_test(a_batch_may_name_its_experts_in_another_order),
+        cmocka_unit_test(a_loss_whose_gains_would_overflow_is_refused),
         cmocka_unit_test(a_refused_call_changes_nothing),
         cmocka_unit_test(a_far_date_is_refused_in_a_single_row_too),
         cmocka_unit_test(assets_are_matched_by_name),

@@ -235,6 +235,7 @@ def test_times_are_ordered_however_they_are_written(combine, spell):
         ("y,a\n1,2\n1e80,2\n", "", "line 3"),
         ("y,a\n1,0.5\n2,0.5\n", "--loss log", "line 3"),
         ("y,a\n1,0.5\n1,50\n", "--loss log", "line 3"),
+        ("y,a\n1,0.5\n1,-0.5\n", "--loss log", "line 3"),
         ("time,tau,y,a\n1,0.5,1,2\n1,50,1,2\n", "", "line 3"),
         ("date,y,a\n2024-01-01,1,2\n,1,2\n", "", "line 3"),
         ("time,m,y,v\n1,a,2,3\n", "--long m,v --experts b", "--experts"),

@@ -3,6 +3,7 @@
 test_mornings.c does the first two of these for every rule, and cuts at every row.
 """
 
+import json
 import subprocess
 
 import numpy as np
@@ -291,3 +292,42 @@ def test_series_without_a_role_do_not_swap_their_outcomes(combine):
     assert "--series" in combine.error(blind([north, south]), "--outcomes truth.csv")
     joined = combine(blind([north, south]), "--outcomes truth.csv --series region")
     assert_array_equal(column(joined.rows, "y"), [1, np.nan])
+
+
+def test_a_waiting_row_sent_again_empty_keeps_its_forecast(combine):
+    rows = history(17, 6)
+    issued = combine(rows[:5] + blind(rows[5:]), "--save state").forecasts[-1]
+    assert combine([{"date": rows[5]["date"], "e0": None}], STATE).forecasts == [issued]
+
+
+def test_an_outcome_may_come_after_more_experts_have(combine):
+    rows = history(18, 6)
+    rows[0] |= {"e2": None, "e3": None}
+    combine(blind(rows[:1]), "--save state")
+    combine(blind(rows[1:]), STATE)
+    words = ["combine", "-", "--load", "state", "--json"]
+    piped = run(*words, stdin=as_text(rows[::-1]), cwd=combine.folder).stdout
+    assert json.loads(piped)["baselines"] == pytest.approx(combine(rows).summary["baselines"])
+
+
+def test_repeats_get_their_outcomes_by_their_forecasts_or_their_order(combine):
+    rows = [row | {"date": day(0)} for row in history(19, 3)]
+    bare = [{"date": day(0), "y": row["y"]} for row in rows]
+    expected = combine(rows).summary
+    for table in (blind(rows) + rows, blind(rows) + bare, [rows[0], *blind(rows[1:]), *rows[1:]]):
+        assert combine(table).summary["mean_loss"] == pytest.approx(expected["mean_loss"])
+    assert combine(blind(rows[:1]) + rows[1:]).summary["pending"] == 1
+
+
+def test_a_day_that_comes_late_gets_a_warning(combine):
+    rows = history(20, 12, per_day=2)
+    combine(rows[:8] + rows[10:], "--block day --save state")
+    assert "2 rows came after" in combine(rows[8:10], STATE).warnings
+
+
+@pytest.mark.parametrize("ahead", [0, 1])
+def test_times_may_differ_by_a_fraction_of_a_second(combine, ahead):
+    rows = history(21, 9, ahead=ahead)
+    keys = ["date", "cutoff"][: 1 + ahead]
+    quick = [row | {k: f"2024-01-01 10:00:00.{row[k][-2:]}" for k in keys} for row in rows]
+    assert_array_equal(combine(quick[::-1], "--block 1").forecasts[::-1], combine(rows).forecasts)

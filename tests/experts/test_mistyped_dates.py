@@ -113,3 +113,35 @@ def test_rows_that_fill_a_real_gap_are_merely_late(combine, after_the_gap):
     result = combine(rows[10:12], STATE)
     assert result.summary["rounds"] == 0
     assert "2 rows came after later rounds" in result.warnings
+
+
+@pytest.mark.parametrize(
+    ("sent", "late", "options"),
+    [
+        ([0, 1, 2, 3, 30], [3], ""),
+        ([0, 1, *range(20, 32)], [2, 3], "--origin made"),
+    ],
+)
+def test_other_series_may_lag_behind(combine, sent, late, options):
+    rows = history(7, series="ABC")
+    rows = [r | {"made": r["date"], "date": "2024-06-01"} for r in rows] if options else rows
+    combine([rows[3 * t] for t in sent], f"{options} --save state")
+    result = combine([rows[3 * t + s] for t in late for s in (1, 2)], STATE)
+    assert result.summary["rounds"] == 0
+    assert f"{2 * len(late)} rows came after later rounds" in result.warnings
+
+
+def test_the_hours_of_a_day_may_come_in_any_order(combine):
+    rows = history(8, 48, per_day=24)
+    combine([*rows[:26], rows[47]], "--block day --save state")
+    result = combine(rows[26:47], STATE)
+    assert not result.warnings
+    assert_array_equal(result.forecasts, combine(rows, "--block day").forecasts[26:47])
+
+
+def test_a_slip_is_outlived_beside_empty_rows_and_an_earlier_slip(combine):
+    rows = history(9, 12)
+    rows[3] = {"date": rows[3]["date"]}
+    combine(rows[:5] + in_year(2026, rows[5:6]), "--remember 5 --save state")
+    combine(rows[6:8] + in_year(2025, rows[8:9]), STATE)
+    assert_array_equal(combine(rows[9:], STATE).forecasts, combine(rows).forecasts[9:])

@@ -209,3 +209,9 @@ def test_an_asset_changes_nothing_before_it_is_listed(portfolio, rule):
     expected = matrix(portfolio(rows, f"--rule {rule}").rows, [*NAMES, "wealth"])
     result = portfolio([{"later": None} | row for row in rows], f"--rule {rule}")
     assert_allclose(matrix(result.rows, [*NAMES, "wealth"]), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_wealth_lies_idle_while_no_asset_has_both_prices(portfolio, rule):
+    result = portfolio("a,b\n10,\n,20\n,30\n", f"--rule {rule}")
+    assert_allclose(column(result.rows, "wealth"), [1, 1.5])
