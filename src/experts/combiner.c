@@ -37,8 +37,16 @@ size_t bregman_enter_level(struct combiner *combiner, double quantile) {
 }
 
 size_t bregman_enter_place(struct combiner *combiner, size_t series, double slot) {
-    const double key[] = {(double)series, slot};
-    return bregman_enter(&combiner->places, key, sizeof key, &combiner->arena);
+    if (!bregman_grow(&combiner->arena, &combiner->last_places, &combiner->last_place_room,
+                      series + 1, sizeof *combiner->last_places))
+        return BREGMAN_NOWHERE;
+    struct last_place *last = &combiner->last_places[series];
+    if (last->number == 0 || last->slot != slot) {
+        const double key[] = {(double)series, slot};
+        *last = (struct last_place){
+            slot, bregman_enter(&combiner->places, key, sizeof key, &combiner->arena) + 1};
+    }
+    return last->number - 1;
 }
 
 bregman_status bregman_check_value(const struct combiner *combiner, double value, bool is_outcome,

@@ -50,6 +50,11 @@ struct combiner {
     bregman_status loss_failure;
 
     struct dictionary names, series, places;
+    struct last_place {
+        double slot;
+        size_t number; /* plus 1, or 0 */
+    } * last_places;   /* by series, to spare a search */
+    size_t last_place_room;
     size_t *seats; /* by name: 1 + its place in the mixers' vectors, or 0 until it is present */
     size_t experts, seat_room;
     struct level **levels;
@@ -74,7 +79,8 @@ struct combiner {
     struct forecast **batch;
     size_t batch_room;
     struct tally tally;
-    bool brief; /* its archive is to leave out the places, and the rows with nothing to teach */
+    bool brief; /* its archive is to leave out the places, and the rows that only wait or are
+                   learned */
 };
 
 /* A combiner must not be moved. */

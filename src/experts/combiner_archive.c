@@ -100,35 +100,26 @@ static void exchange_ticket(struct combiner *combiner, struct ticket *ticket,
         exchange_forecast(combiner, ticket, archive);
 }
 
-/* Returns 1, unless the ticket is left out. With no archive it only counts. */
-static size_t write_ticket(struct combiner *combiner, struct ticket *ticket,
-                           struct archive *archive) {
-    if (combiner->brief && (!ticket->forecast || is_pending(ticket)))
-        return 0;
-    if (archive) {
-        bregman_archive_flag(archive, &ticket->listed);
-        exchange_ticket(combiner, ticket, archive);
-    }
-    return 1;
+static void write_ticket(struct combiner *combiner, struct ticket *ticket,
+                         struct archive *archive) {
+    bregman_archive_flag(archive, &ticket->listed);
+    exchange_ticket(combiner, ticket, archive);
 }
 
-static size_t write_each_ticket(struct combiner *combiner, struct archive *archive) {
-    const struct tickets *tickets = &combiner->tickets;
-    size_t count = 0;
-    for (struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
-        count += write_ticket(combiner, ticket, archive);
-    for (size_t i = 0; i < tickets->ahead.count; i++)
-        count += write_ticket(combiner, tickets->ahead.items[i], archive);
-    for (size_t i = 0; i < tickets->ready.count; i++)
-        if (!((struct ticket *)tickets->ready.items[i])->listed)
-            count += write_ticket(combiner, tickets->ready.items[i], archive);
-    return count;
-}
-
+/* A brief archive has only the tickets that are ready or ahead. */
 static void write_tickets(struct combiner *combiner, struct archive *archive) {
-    size_t count = combiner->brief ? write_each_ticket(combiner, NULL) : combiner->tickets.count;
+    const struct tickets *tickets = &combiner->tickets;
+    const bool brief = combiner->brief;
+    size_t count = brief ? tickets->ahead.count + tickets->ready.count : tickets->count;
     bregman_archive_count(archive, &count);
-    write_each_ticket(combiner, archive);
+    for (struct ticket *ticket = tickets->oldest; !brief && ticket;
+         ticket = ticket->next_remembered)
+        write_ticket(combiner, ticket, archive);
+    for (size_t i = 0; i < tickets->ahead.count; i++)
+        write_ticket(combiner, tickets->ahead.items[i], archive);
+    for (size_t i = 0; i < tickets->ready.count; i++)
+        if (brief || !((struct ticket *)tickets->ready.items[i])->listed)
+            write_ticket(combiner, tickets->ready.items[i], archive);
 }
 
 static void read_tickets(struct combiner *combiner, struct archive *archive) {

@@ -21,19 +21,18 @@ void bregman_tickets_init(struct tickets *tickets) {
         (struct tickets){.ahead.precedes = is_due_earlier, .ready.precedes = is_learned_earlier};
 }
 
+static void free_forecast_of(struct ticket *ticket) {
+    free(ticket->forecast);
+    ticket->forecast = NULL;
+}
+
 void bregman_tickets_free(struct tickets *tickets) {
-    for (size_t i = 0; i < tickets->ready.count; i++) {
-        struct ticket *ticket = tickets->ready.items[i];
-        ticket->ready = false;
-        bregman_release_ticket(tickets, ticket);
-    }
-    for (size_t i = 0; i < tickets->bucket_count; i++)
-        for (struct ticket *ticket = NULL; (ticket = tickets->buckets[i]);) {
-            tickets->buckets[i] = ticket->next_in_bucket;
-            ticket->listed = false;
-            bregman_release_ticket(tickets, ticket);
-        }
-    free(tickets->spare_ticket);
+    for (struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
+        free_forecast_of(ticket);
+    for (size_t i = 0; i < tickets->ahead.count; i++)
+        free_forecast_of(tickets->ahead.items[i]);
+    for (size_t i = 0; i < tickets->ready.count; i++)
+        free_forecast_of(tickets->ready.items[i]);
     free(tickets->spare_forecast);
 }
 
@@ -57,11 +56,13 @@ void bregman_list_ticket(struct tickets *tickets, struct ticket *ticket) {
 
 static bool double_room(struct tickets *tickets, struct arena *arena) {
     struct ticket **old = tickets->buckets;
-    const size_t old_count = tickets->bucket_count, count = old_count > 0 ? 2 * old_count : 64;
+    const size_t old_count = tickets->bucket_count, count = old_count > 0 ? 2 * old_count : 16;
     struct ticket **buckets = bregman_allocate(arena, count, sizeof(void *));
-    if (!buckets || !bregman_heap_reserve(&tickets->ahead, count, arena) ||
+    struct ticket *unused = bregman_allocate(arena, count - old_count, sizeof *unused);
+    if (!buckets || !unused || !bregman_heap_reserve(&tickets->ahead, count, arena) ||
         !bregman_heap_reserve(&tickets->ready, count, arena))
         return false;
+    tickets->unused = unused;
     tickets->buckets = buckets;
     tickets->bucket_count = count;
     for (size_t i = 0; i < old_count; i++)
@@ -76,12 +77,10 @@ struct ticket *bregman_new_ticket(struct tickets *tickets, struct arena *arena) 
     static const struct ticket blank = {.published = NAN, .outcome = NAN};
     if (tickets->count == tickets->bucket_count && !double_room(tickets, arena))
         return NULL;
-    struct ticket *ticket = tickets->spare_ticket ? tickets->spare_ticket : malloc(sizeof *ticket);
-    tickets->spare_ticket = NULL;
-    if (ticket) {
-        *ticket = blank;
-        tickets->count++;
-    }
+    struct ticket *ticket = tickets->released ? tickets->released : tickets->unused++;
+    tickets->released = ticket->next_remembered;
+    *ticket = blank;
+    tickets->count++;
     return ticket;
 }
 
@@ -112,10 +111,8 @@ void bregman_release_ticket(struct tickets *tickets, struct ticket *ticket) {
         return;
     bregman_free_forecast(tickets, ticket->forecast);
     tickets->count--;
-    if (tickets->spare_ticket)
-        free(ticket);
-    else
-        tickets->spare_ticket = ticket;
+    ticket->next_remembered = tickets->released;
+    tickets->released = ticket;
 }
 
 void bregman_remember_ticket(struct tickets *tickets, struct ticket *ticket, size_t expiry) {

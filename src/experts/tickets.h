@@ -36,9 +36,9 @@ struct tickets {
     size_t bucket_count, count;
     struct heap ahead; /* not yet due; the earliest first */
     struct heap ready; /* with an outcome that may be learned; by round, then level, then serial */
-    struct ticket *oldest, *newest; /* the remembered */
-    struct ticket *spare_ticket;    /* malloc costs as much as a simple rule does */
-    struct forecast *spare_forecast;
+    struct ticket *oldest, *newest;   /* the remembered */
+    struct ticket *released, *unused; /* a list, and the rest of the newest block */
+    struct forecast *spare_forecast;  /* malloc costs as much as a simple rule does */
 };
 
 void bregman_tickets_init(struct tickets *tickets);
@@ -49,7 +49,7 @@ void bregman_tickets_free(struct tickets *tickets);
 struct ticket *bregman_new_ticket(struct tickets *tickets, struct arena *arena);
 struct forecast *bregman_new_forecast(struct tickets *tickets, size_t experts);
 void bregman_free_forecast(struct tickets *tickets, struct forecast *forecast);
-/* Frees the ticket, unless it is listed or ready. */
+/* Takes the ticket back, unless it is listed or ready. */
 void bregman_release_ticket(struct tickets *tickets, struct ticket *ticket);
 
 void bregman_list_ticket(struct tickets *tickets, struct ticket *ticket);
