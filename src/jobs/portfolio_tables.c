@@ -50,18 +50,22 @@ static bool holds_packed_dates(const bregman_column *column, size_t rows) {
     return column->numbers && rows > 0;
 }
 
+/* Unlike bregman_column_use, it can say that memory has run out. */
+static bregman_status find_use(bregman_model *model, const char *name, size_t index,
+                               bregman_use *use, bregman_error *error) {
+    const char *folded = name ? bregman_fold(&model->passing, name, strlen(name)) : NULL;
+    *use = bregman_portfolio_column_use(model, folded, index);
+    return name && !folded ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
 /* An asset may be named DAY or ID, so those are labels only in front of the assets. */
 static bregman_status sort_column(bregman_model *model, struct sheet *sheet, size_t i,
                                   bregman_error *error) {
     struct portfolio *portfolio = model->state;
     const bregman_column *column = &sheet->table->columns[i];
     const char *name = column->name ? column->name : "";
-    const char *folded = bregman_fold(&model->passing, name, strlen(name));
-    if (!folded)
-        return OUT_OF_MEMORY(error);
-    const bool leads = sheet->count == 0 && name[0];
-    const bregman_use use =
-        bregman_portfolio_column_use(model, column->name ? folded : NULL, leads ? 0 : i);
+    bregman_use use = BREGMAN_USE_ANY;
+    TRY(find_use(model, column->name, sheet->count == 0 && name[0] ? 0 : i, &use, error));
     const size_t row = bregman_first_value(column, sheet->table->rows);
     const bool text = column->text && row != BREGMAN_NOWHERE;
     const bool times =
@@ -77,15 +81,13 @@ static bregman_status sort_column(bregman_model *model, struct sheet *sheet, siz
     if (times) {
         sheet->time = i;
     } else if (text) {
-        if (bregman_enter(&portfolio->text_columns, name, strlen(name), &model->lasting) ==
-            BREGMAN_NOWHERE)
-            return OUT_OF_MEMORY(error);
+        bregman_enter(&portfolio->text_columns, name, strlen(name), &model->lasting);
     } else {
         sheet->names[sheet->count] =
             name[0] ? name : bregman_format(&model->passing, "x%zu", sheet->count + 1);
         sheet->columns[sheet->count++] = i;
     }
-    return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+    return model->passing.failed || model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
 /* A download of one asset's quotes has several columns of numbers too. OPEN and LOW are also the

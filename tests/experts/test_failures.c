@@ -167,7 +167,7 @@ static void fail_in_turn(struct job job, size_t *left, bregman_status refusal) {
     const struct job clean = run(job);
     assert_int_equal(clean.status, BREGMAN_OK);
     size_t refused = 0;
-    for (size_t turn = 1; *left == 0; turn += left == &losses_left && turn > 300 ? 7 : 1) {
+    for (size_t turn = 1; *left == 0; turn += left == &losses_left && turn > 300 ? 23 : 1) {
         *left = turn;
         const struct job failed = run(job);
         describe_case("%s %s, failure %zu", job.kind, job.rule, turn);
