@@ -126,7 +126,8 @@ static bool check_whole_number(const char *name, const char *value, bool positiv
     if (digits > 0 && digits <= 15 && !value[digits] &&
         !(positive && value[strspn(value, "0")] == 0))
         return true;
-    return complain(failure, EXIT_BAD_USAGE, "--%s takes a %swhole number, not '%s'", name,
+    return complain(failure, EXIT_BAD_USAGE,
+                    "--%s takes a %swhole number of up to 15 digits, not '%s'", name,
                     positive ? "positive " : "", value);
 }
 

@@ -1,9 +1,11 @@
 #include "json.h"
 
-#include "json_dump.h"
 #include "wording.h"
 
+#include <errno.h>
+#include <jansson.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_ABRIDGED = 400 }; /* bytes */
@@ -77,7 +79,12 @@ bool print_json(FILE *stream, const bregman_value *summary, size_t missing) {
 
 char *abridge_as_json(const bregman_value *value, size_t most_items) {
     json_t *object = to_json(value, most_items);
-    char *text = dump_json(object, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    errno = 0;
+    char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    if (errno == ENOMEM) { /* Jansson may have just dropped part of a key */
+        free(text);
+        text = NULL;
+    }
     json_decref(object);
     return text;
 }

@@ -28,11 +28,11 @@ double bregman_gamma_end(double mean, double variance, enum tail tail) {
         return mean;
     const double shape = mean / variance * mean;
     if (shape > 1e5) /* Wilson and Hilferty 1931 */
-        return mean * pow(1 - 1 / (9 * shape) + tail * NORMAL_END / (3 * sqrt(shape)), 3);
+        return mean * pow(1 - 1 / (9 * shape) + (int)tail * NORMAL_END / (3 * sqrt(shape)), 3);
     double low = 0, high = shape + 5 * sqrt(shape) + 5;
     for (int step = 0; step < 60; step++) {
         const double middle = (low + high) / 2;
-        *(mass_below(shape, middle) < 0.5 + tail * 0.475 ? &low : &high) = middle;
+        *(mass_below(shape, middle) < 0.5 + (int)tail * 0.475 ? &low : &high) = middle;
     }
     return low * mean / shape;
 }

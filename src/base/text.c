@@ -107,18 +107,23 @@ static void fold_wide_letters(char *text, size_t length) {
         uselocale(earlier);
 }
 
-char *bregman_fold(struct arena *arena, const char *text, size_t length) {
-    for (; length > 0 && strchr(" \t", text[0]); length--)
+char *bregman_fold_into(char *folded, const char *text, size_t length) {
+    for (; length > 0 && (text[0] == ' ' || text[0] == '\t'); length--)
         text++;
-    while (length > 0 && strchr(" \t", text[length - 1]))
+    while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\t'))
         length--;
-    char *folded = bregman_allocate(arena, length + 1, 1);
     bool ascii = true;
-    for (size_t i = 0; folded && i < length; i++) {
+    for (size_t i = 0; i < length; i++) {
         folded[i] = lower_ascii(text[i]);
         ascii = ascii && is_ascii(text[i]);
     }
+    folded[length] = '\0';
     if (!ascii)
         fold_wide_letters(folded, length);
     return folded;
+}
+
+char *bregman_fold(struct arena *arena, const char *text, size_t length) {
+    char *room = bregman_allocate(arena, length + 1, 1);
+    return room ? bregman_fold_into(room, text, length) : NULL;
 }

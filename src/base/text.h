@@ -32,5 +32,7 @@ static inline const char *plain_truth(const char *text, size_t length) {
 
 /* The first `length` bytes in lower case, without outer spaces: the form in which names match. */
 char *bregman_fold(struct arena *arena, const char *text, size_t length);
+/* The same, into room for length + 1 bytes. */
+char *bregman_fold_into(char *folded, const char *text, size_t length);
 
 #endif

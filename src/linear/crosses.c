@@ -15,11 +15,9 @@ bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
                           const bregman_example *example, double *most) {
     double on_side[2 * MOST_CROSS_RULES] = {0}, crosses = 0;
     for (size_t start = 0, end = 0, run = 0; start < example->count; start = end, run++) {
-        if (!bregman_grow(&spaces->arena, &spaces->sides, &spaces->room, run + 1,
-                          sizeof(uint64_t)) ||
-            !bregman_find_sides(recipe, or_empty(example->features[start].space),
-                                &spaces->sides[run]))
+        if (!bregman_grow(&spaces->arena, &spaces->sides, &spaces->room, run + 1, sizeof(uint64_t)))
             return false;
+        spaces->sides[run] = bregman_find_sides(recipe, or_empty(example->features[start].space));
         end = end_of_space(example, start);
         for (size_t side = 0; side < 2 * recipe->rule_count; side++)
             on_side[side] += spaces->sides[run] >> side & 1 ? (double)(end - start) : 0;

@@ -5,32 +5,19 @@
 
 #include <string.h>
 
-/* Copies a name in the form in which names match, without allocating if it is short and ASCII. */
-struct folded {
-    char short_text[64];
-    struct arena arena;
-};
+enum { FOLDED_SIZE = 1024 };
 
-static const char *fold(struct folded *folded, const char *name) {
-    folded->arena = (struct arena){0};
+/* A round must not allocate, so a name that does not fit is taken as it is written. */
+static const char *fold(char room[FOLDED_SIZE], const char *name) {
     const size_t length = strlen(name);
-    bool plain = length < sizeof folded->short_text && name[0] != ' ' &&
-                 (length == 0 || name[length - 1] != ' ');
-    for (size_t i = 0; plain && i <= length; i++) {
-        folded->short_text[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] + 32 : name[i]);
-        plain = (unsigned char)name[i] < 0x80 && name[i] != '\t';
-    }
-    const char *text = plain ? folded->short_text : bregman_fold(&folded->arena, name, length);
-    return text ? text : name;
+    return length < FOLDED_SIZE ? bregman_fold_into(room, name, length) : name;
 }
 
 uint64_t bregman_key_of(const bregman_feature *feature, bool fold_space) {
-    struct folded folded = {.arena = {0}};
+    char room[FOLDED_SIZE];
     const char *name = or_empty(feature->name), *space = or_empty(feature->space);
-    space = fold_space ? fold(&folded, space) : space;
-    const uint64_t within = bregman_feature_key(0, space, strlen(space));
-    bregman_arena_clear(&folded.arena);
-    return bregman_feature_key(within, name, strlen(name));
+    space = fold_space ? fold(room, space) : space;
+    return bregman_feature_key(bregman_feature_key(0, space, strlen(space)), name, strlen(name));
 }
 
 /* ---- Which namespaces are crossed ---- */
@@ -68,22 +55,20 @@ bregman_status bregman_read_crosses(struct recipe *recipe, const char *list, str
     return BREGMAN_OK;
 }
 
-bool bregman_find_sides(const struct recipe *recipe, const char *space, uint64_t *sides) {
-    struct folded folded = {.arena = {0}};
+uint64_t bregman_find_sides(const struct recipe *recipe, const char *space) {
+    char room[FOLDED_SIZE];
     const char *name = NULL;
     const int case_bit = recipe->folds_spaces ? 32 : 0;
-    *sides = 0;
+    uint64_t sides = 0;
     for (size_t i = 0; i < 2 * recipe->rule_count; i++) {
         const struct side *side = &recipe->sides[i];
         if (side->pattern && !name)
-            name = fold(&folded, space);
+            name = fold(room, space);
         const bool fits = side->pattern
                               ? bregman_pattern_matches(side->pattern, name)
                               : side->initial == ':' || (side->initial | case_bit) ==
                                                             ((*space ? *space : ' ') | case_bit);
-        *sides |= (uint64_t)fits << i;
+        sides |= (uint64_t)fits << i;
     }
-    const bool failed = folded.arena.failed;
-    bregman_arena_clear(&folded.arena);
-    return !failed;
+    return sides;
 }

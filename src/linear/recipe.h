@@ -27,8 +27,8 @@ struct recipe {
 bregman_status bregman_read_crosses(struct recipe *recipe, const char *list, struct arena *arena,
                                     bregman_error *error);
 
-/* Sets a bit for each side on which the namespace stands. False if memory has run out. */
-bool bregman_find_sides(const struct recipe *recipe, const char *space, uint64_t *sides);
+/* A bit for each side on which the namespace stands. */
+uint64_t bregman_find_sides(const struct recipe *recipe, const char *space);
 
 /* The key under which a store knows the feature. */
 uint64_t bregman_key_of(const bregman_feature *feature, bool fold_space);

@@ -15,7 +15,7 @@ static void serve_line(struct service *service, char *line) {
     struct call call = {.body = strdup(body), .size = strlen(body)};
     if (find_route(&call, method, path, allowed, sizeof allowed) &&
         (call.route->change || call.route->show)) {
-        if (!call.route->check || call.route->check(&call) || call.route->counts_refusals)
+        if (check_call(&call))
             serve_batch(service, &call);
         if (call.reply.status == 0 || call.reply.status >= 500)
             abort();
