@@ -4,7 +4,7 @@
  *     A = I + Σ y yᵀ        w′ = argmin over u in K of D ⟨y, u⟩ + ½ (u − w)ᵀ A (u − w)
  *
  * That A is (γD)² times the paper's, so no eigenvalue is below 1 whatever the problem's units. */
-#include "core/quadratic.h"
+#include "experts/active_set.h"
 #include "family/methods.h"
 
 enum { MOST_COORDINATES = 1000 };
@@ -17,7 +17,8 @@ struct newton {
     double gamma, steepest; /* γ and G */
     struct curvature now, next;
     double *y, *direction, *ahead, *before;
-    struct quadratic problem; /* on the simplex */
+    struct active_set solver; /* on the simplex */
+    double *outer;            /* A − I, for that */
 };
 
 static bregman_status check_size(const struct method_plan *plan, bregman_error *error) {
@@ -46,8 +47,10 @@ static bregman_status open_newton(struct descent *descent, const struct method_p
         *matrices[i] = new_vector(arena, dim * dim);
         *vectors[i] = new_vector(arena, dim);
     }
-    if (set_is(descent, "simplex"))
-        bregman_quadratic_reserve(&state->problem, dim, arena);
+    if (set_is(descent, "simplex")) {
+        bregman_reserve_active_set(&state->solver, dim, arena);
+        state->outer = new_vector(arena, dim * dim);
+    }
     for (size_t i = 0; i < dim && !arena->failed; i++)
         state->now.matrix[i * dim + i] = state->now.inverse[i * dim + i] = 1;
     return BREGMAN_OK;
@@ -80,13 +83,18 @@ static double add_curvature(struct newton *state, const struct geometry *geometr
 static void solve_on_simplex(struct descent *descent) {
     struct newton *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
-    struct quadratic *problem = &state->problem;
-    copy_vector(geometry->dim * geometry->dim, problem->matrix, state->next.matrix);
-    multiply(geometry, problem->matrix, descent->now.w, problem->linear);
-    for (size_t i = 0; i < geometry->dim; i++)
-        problem->linear[i] = geometry->diameter * state->y[i] - problem->linear[i];
-    copy_vector(geometry->dim, descent->next.w, descent->now.w);
-    bregman_minimize_quadratic(problem, geometry->dim, descent->next.w);
+    const size_t dim = geometry->dim;
+    double *linear = state->solver.linear;
+    copy_vector(dim * dim, state->outer, state->next.matrix);
+    multiply(geometry, state->next.matrix, descent->now.w, linear);
+    for (size_t i = 0; i < dim; i++) {
+        linear[i] = geometry->diameter * state->y[i] - linear[i];
+        state->outer[i * dim + i] -= 1;
+    }
+    copy_vector(dim, descent->next.w, descent->now.w);
+    bregman_minimize_on_simplex(geometry->kernels, &state->solver,
+                                &(struct quadratic_form){dim, dim, state->outer, 1},
+                                descent->next.w);
 }
 
 /* At least the greatest eigenvalue, by Gershgorin's discs. */

@@ -5,7 +5,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_library(unit_test_support INTERFACE)
 target_include_directories(unit_test_support INTERFACE ${PROJECT_SOURCE_DIR}/src ..)
 
-foreach(part checksum closed_forms drafts exponential heap locale losses median quadratic times)
+foreach(part checksum closed_forms drafts exponential heap locale losses median times)
     add_cmocka_test(unit_${part} test_${part}.c)
     target_link_libraries(unit_${part} PRIVATE unit_test_support)
 endforeach()
