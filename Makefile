@@ -108,7 +108,7 @@ coverage: export LLVM_PROFILE_FILE = $(counted)/profiles/%2m.profraw
 coverage: setup-coverage $(checking)
 	@rm -rf $(counted)/profiles
 	$(call run_tests,$(counted),-DCMAKE_C_FLAGS="-w -fprofile-instr-generate -fcoverage-mapping",tests \
-	    --ignore tests/packaging --ignore tests/python/test_install.py,$(call install_wheel,$(BUILD)/venv,$(counted)))
+	    $(addprefix --ignore tests/,packaging test_docs.py python/test_install.py),$(call install_wheel,$(BUILD)/venv,$(counted)))
 	llvm-profdata merge -o $(counted)/all.profdata $(counted)/profiles
 	llvm-cov show $(counts) -show-branches=count -format=html -output-dir $(counted)/report
 	@$(call branches,$(algorithms),95)

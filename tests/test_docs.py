@@ -96,9 +96,7 @@ def test_a_page_prints_what_it_shows(page, folder, monkeypatch, capsys):
         elif language == "c":
             (folder / "example.c").write_text(text, encoding="utf-8")
             flags = f"-std=c11 -Wall -Wextra -Werror -I{REPOSITORY}/include"
-            check(
-                f"${{CC:-cc}} {flags} example.c {BUILD}/src/libbregman.a -lm $LDFLAGS", "", folder
-            )
+            check(f"cc {flags} example.c {BUILD}/src/libbregman.a -lm", "", folder)
             assert found[index + 1][0] == "text"
             check("./a.out", found[index + 1][1], folder)
         elif language == "python":

@@ -4,8 +4,6 @@
 #include "jobs/combine.h"
 #include "jobs/tables.h"
 
-#include <strings.h>
-
 enum { MOST_MODELS = 10000 }; /* each row of forecasts has a place for each */
 
 struct reading {
@@ -192,7 +190,7 @@ static void note_unmatched(const struct reading *reading, const struct patterns 
         }
         for (size_t j = 0; j < reading->columns->table->width && !matched; j++)
             matched =
-                strcasecmp(patterns->folded[i], reading->columns->table->columns[j].name) == 0;
+                bregman_same_word(patterns->folded[i], reading->columns->table->columns[j].name);
         if (!matched)
             reading->combine->unmatched = patterns->folded[i];
     }

@@ -1,9 +1,9 @@
 /* Puts the rows in the order of play, and refuses what only that order shows. */
 #include "base/error.h"
+#include "base/text.h"
 #include "jobs/combine.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 static int compare_counts(size_t a, size_t b) {
     return (a > b) - (a < b);
@@ -140,7 +140,7 @@ static bregman_status check_join(const bregman_table *outcomes, const struct col
         for (size_t j = 0; outcomes->columns[i].text && j < columns->table->width; j++) {
             const bregman_column *column = &columns->table->columns[j];
             if (j == columns->roles[ROLE_TIME] || !column->text ||
-                strcasecmp(column->name, outcomes->columns[i].name) != 0)
+                !bregman_same_word(column->name, outcomes->columns[i].name))
                 continue;
             for (const struct entry_row *b = entries->rows + 1; b < entries->rows + entries->count;
                  b++) {

@@ -5,8 +5,6 @@
 #include "jobs/combine.h"
 #include "jobs/tables.h"
 
-#include <strings.h>
-
 static bool read_cell(const bregman_column *column, size_t row, struct moment *moment) {
     return column->text && column->text[row] && bregman_read_time(column->text[row], moment);
 }
@@ -38,7 +36,7 @@ static bool precedes_times(const bregman_column *column, const bregman_column *t
 }
 
 static bool looks_further_ahead(const bregman_column *column, size_t rows) {
-    const bool horizons = column->numbers && strcasecmp(column->name, "horizon") == 0;
+    const bool horizons = column->numbers && bregman_same_word(column->name, "horizon");
     for (size_t row = 0; horizons && row < rows; row++)
         if (column->numbers[row] > 1)
             return true;

@@ -69,6 +69,9 @@ extern const struct job bregman_learn_job, bregman_simulate_job;
 /* Ends the last call's results. With a job, it also checks that the model is of that kind. */
 bregman_status bregman_begin_call(bregman_model *model, const struct job *job,
                                   bregman_error *error);
+/* As bregman_column_use, which only advises a reader; but this says if memory has run out. */
+bregman_status bregman_find_use(const bregman_model *model, const char *name, size_t index,
+                                bregman_use *use, bregman_error *error);
 bregman_status bregman_check_shape(const bregman_table *table, bregman_error *error);
 bregman_status bregman_report_progress(bregman_model *model, size_t done, size_t total,
                                        bregman_error *error);

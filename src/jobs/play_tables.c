@@ -24,7 +24,8 @@ static bregman_status list_coordinates(bregman_model *model, const bregman_table
                                        struct layout *layout, bregman_error *error) {
     for (size_t i = 0; i < table->width; i++) {
         const bregman_column *column = &table->columns[i];
-        const bregman_use use = bregman_column_use(model, column->name, i);
+        bregman_use use = BREGMAN_USE_ANY;
+        TRY(bregman_find_use(model, column->name, i, &use, error));
         const size_t row = bregman_first_value(column, table->rows);
         const bool text = column->text && row != BREGMAN_NOWHERE;
         const bool dates = use == BREGMAN_USE_ANY && text && bregman_is_time(column->text[row]);

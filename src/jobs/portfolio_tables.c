@@ -50,14 +50,6 @@ static bool holds_packed_dates(const bregman_column *column, size_t rows) {
     return column->numbers && rows > 0;
 }
 
-/* Unlike bregman_column_use, it can say that memory has run out. */
-static bregman_status find_use(bregman_model *model, const char *name, size_t index,
-                               bregman_use *use, bregman_error *error) {
-    const char *folded = name ? bregman_fold(&model->passing, name, strlen(name)) : NULL;
-    *use = bregman_portfolio_column_use(model, folded, index);
-    return name && !folded ? OUT_OF_MEMORY(error) : BREGMAN_OK;
-}
-
 /* An asset may be named DAY or ID, so those are labels only in front of the assets. */
 static bregman_status sort_column(bregman_model *model, struct sheet *sheet, size_t i,
                                   bregman_error *error) {
@@ -65,7 +57,7 @@ static bregman_status sort_column(bregman_model *model, struct sheet *sheet, siz
     const bregman_column *column = &sheet->table->columns[i];
     const char *name = column->name ? column->name : "";
     bregman_use use = BREGMAN_USE_ANY;
-    TRY(find_use(model, column->name, sheet->count == 0 && name[0] ? 0 : i, &use, error));
+    TRY(bregman_find_use(model, column->name, sheet->count == 0 && name[0] ? 0 : i, &use, error));
     const size_t row = bregman_first_value(column, sheet->table->rows);
     const bool text = column->text && row != BREGMAN_NOWHERE;
     const bool times =
