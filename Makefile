@@ -53,6 +53,7 @@ unexport PYTHONDONTWRITEBYTECODE
 export PYTHONPYCACHEPREFIX = $(abspath $(BUILD))/pycache
 
 tools = $(BUILD)/venv/bin
+sanitizable = tests -m "not release_only" --ignore tests/python
 checking = setup-build+package+python+test+lint $(BUILD)/venv/ready
 
 # $(call install_wheel,environment,build directory): the Python package, around that build's library.
@@ -84,14 +85,13 @@ test-release: $(checking)
 test-sanitize: export ASAN_OPTIONS = exitcode=99
 test-sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitize: $(checking)
-	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g,tests -m "not release_only" --ignore tests/python)
+	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g,$(sanitizable))
 
 # GCC's ThreadSanitizer cannot start among the addresses that newer kernels draw, hence setarch.
-threaded = tests/io/test_streaming.py tests/linear/test_text.py tests/engine/test_simulator.py tests/server
 races: export TSAN_OPTIONS = exitcode=99:halt_on_error=1
 races: launch = setarch -R
 races: $(checking)
-	$(call run_tests,$(BUILD)/races,-DCMAKE_C_FLAGS="-g -fsanitize=thread" -DCMAKE_CXX_FLAGS=-fsanitize=thread,$(threaded) -m "not release_only")
+	$(call run_tests,$(BUILD)/races,-DCMAKE_C_FLAGS="-g -fsanitize=thread" -DCMAKE_CXX_FLAGS=-fsanitize=thread,$(sanitizable))
 
 # Clang counts the conditions of the source, whatever the optimiser makes of them. The tests that
 # are left out build copies of their own.

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linear_data import SETS, VW, skip_without_data, write_repeated
-from measure import COMMAND, print_table
-from memory_bench import peak_megabytes
+from measure import COMMAND, peak_megabytes, print_table
 
 MEGABYTES = 300
 

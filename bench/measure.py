@@ -1,4 +1,4 @@
-"""What the benchmarks share: where things are, timing, and tables."""
+"""What the benchmarks share: where things are, time, memory, and tables."""
 
 import os
 import subprocess
@@ -33,6 +33,23 @@ def run_program(name: str, *arguments: object, stdin: bytes = b"") -> list[float
     words = [str(BUILD / "bench" / name), *map(str, arguments)]
     output = subprocess.run(words, input=stdin, stdout=subprocess.PIPE, check=True).stdout
     return [float(word) for word in output.split()]
+
+
+def run_command(*arguments: object) -> None:
+    subprocess.run([COMMAND, *map(str, arguments)], check=True)
+
+
+def peak_megabytes(*arguments: object) -> float:
+    """Sampled from the command's own status: a child's rusage would include this interpreter."""
+    peak = 0
+    with subprocess.Popen([COMMAND, *map(str, arguments)]) as command:
+        status = Path(f"/proc/{command.pid}/status")
+        while command.poll() is None:
+            for line in status.read_text().splitlines():
+                peak = int(line.split()[1]) if line.startswith("VmHWM") else peak
+    if command.returncode != 0:
+        raise SystemExit("the command failed")
+    return peak / 1024
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

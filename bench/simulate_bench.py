@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from measure import COMMAND, best_time, print_table
-from memory_bench import THOUSAND_ROWS, peak_megabytes
+from growth_bench import random_table
+from measure import COMMAND, best_time, peak_megabytes, print_table
 
 RUNS, ROUNDS = 100, 100_000
 
@@ -39,10 +39,10 @@ def play(table: Path, *options: str) -> str:
 def grow_a_report() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         table, page = Path(folder, "losses.csv"), Path(folder, "report.html")
-        for thousands in (300, 3000):
-            table.write_text(THOUSAND_ROWS * thousands)
+        for rows in (300_000, 3_000_000):
+            table.write_text(random_table(rows, 10))
             costs = [play(table), play(table, f"--report={page}")]
-            yield [f"{thousands * 1000:,}", *costs, f"{page.stat().st_size / 1000:.0f} kB"]
+            yield [f"{rows:,}", *costs, f"{page.stat().st_size / 1000:.0f} kB"]
 
 
 def main() -> None:

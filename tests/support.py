@@ -12,15 +12,22 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BREGMAN_BUILD", REPOSITORY / "build")).resolve()
 COMMAND = BUILD / "bregman"
 SHARED = REPOSITORY.parent / "shared"
+A_GIGABYTE = "-v 1000000"  # for `ulimit`; the sanitizers need far more addresses
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=f"{SHARED} is absent")
 
 
 def run(
-    *arguments: object, stdin: str | bytes = "", status: int = 0, cwd: Path | None = None
+    *arguments: object,
+    stdin: str | bytes = "",
+    status: int = 0,
+    cwd: Path | None = None,
+    ulimit: str = "",
 ) -> subprocess.CompletedProcess[str]:
     """Run the command and check its exit status. Its output comes back as text."""
     words = [str(COMMAND), *map(str, arguments)]
+    if ulimit:
+        words = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh", *words]
     data = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(words, input=data, capture_output=True, cwd=cwd, check=False)
     output, errors = done.stdout.decode(), done.stderr.decode()

@@ -1,10 +1,8 @@
 """Each limit of the bandit commands is met before memory runs out."""
 
-import subprocess
-
 import pytest
 
-from support import COMMAND
+from support import A_GIGABYTE, run
 
 pytestmark = pytest.mark.release_only
 
@@ -40,6 +38,4 @@ def many_classes():
     ids=["arms", "unlisted arms", "products", "classes"],
 )
 def test_past_a_limit_the_refusal_names_it(table, words, cause):
-    capped = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", COMMAND, "bandit", *words]
-    done = subprocess.run(capped, input=table(), capture_output=True, text=True, check=False)
-    assert done.returncode == 1 and cause in done.stderr, done.stderr
+    assert cause in run("bandit", *words, stdin=table(), status=1, ulimit=A_GIGABYTE).stderr

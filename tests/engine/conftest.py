@@ -1,13 +1,12 @@
-"""Runs `bregman play` on rows of numbers, and any command in little memory."""
+"""Runs `bregman play` on rows of numbers."""
 
 import csv
-import subprocess
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
 
-from support import COMMAND, run_json
+from support import run_json
 
 
 @dataclass
@@ -41,12 +40,3 @@ def play(tmp_path):
         )
 
     return play
-
-
-@pytest.fixture
-def run_in_a_gigabyte():
-    def run(*arguments):
-        words = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", COMMAND, *arguments]
-        return subprocess.run(words, input="", capture_output=True, text=True, check=False)
-
-    return run

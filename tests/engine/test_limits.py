@@ -2,6 +2,8 @@
 
 import pytest
 
+from support import A_GIGABYTE, run
+
 pytestmark = pytest.mark.release_only
 
 
@@ -21,19 +23,17 @@ pytestmark = pytest.mark.release_only
         ("simulate signs --points 10001", "between 1 and 10000"),
     ],
 )
-def test_a_size_past_its_limit(run_in_a_gigabyte, arguments, words):
-    done = run_in_a_gigabyte(*arguments.split())
-    assert done.returncode == 2
-    assert words in done.stderr
+def test_a_size_past_its_limit(arguments, words):
+    assert words in run(*arguments.split(), status=2, ulimit=A_GIGABYTE).stderr
 
 
-def test_too_many_rules(run_in_a_gigabyte):
+def test_too_many_rules():
     rules = ",".join(f"lazy@{dim}" for dim in range(1, 34))
-    assert "at most 32" in run_in_a_gigabyte("simulate", "signs", "--rules", rules).stderr
+    assert "at most 32" in run("simulate", "signs", "--rules", rules, status=2).stderr
 
 
-def test_a_thousand_of_ten_thousand_columns_can_be_ignored(run_in_a_gigabyte, tmp_path):
+def test_a_thousand_of_ten_thousand_columns_can_be_ignored(tmp_path):
     names = [f"c{i}" for i in range(10000)]
     (tmp_path / "wide.csv").write_text(",".join(names) + "\n" + ",".join("1" * 10000) + "\n")
-    done = run_in_a_gigabyte("play", tmp_path / "wide.csv", "--ignore", ",".join(names[9000:]))
+    done = run("play", tmp_path / "wide.csv", "--ignore", ",".join(names[9000:]), ulimit=A_GIGABYTE)
     assert "in 9000 dimensions" in done.stdout

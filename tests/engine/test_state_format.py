@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from support import run, run_json
+from support import A_GIGABYTE, run, run_json
 
 XXH64 = ctypes.CDLL("libxxhash.so.0").XXH64
 XXH64.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
@@ -77,6 +77,6 @@ def test_a_good_checksum_does_not_excuse_bad_contents(case, tmp_path):
 
 
 @pytest.mark.release_only
-def test_a_false_size_is_found_before_memory_is_taken_for_it(run_in_a_gigabyte, tmp_path):
+def test_a_false_size_is_found_before_memory_is_taken_for_it(tmp_path):
     (tmp_path / "state").write_bytes(sealed(count(0) + STARTED + ENGINE, dim="10000000"))
-    assert "damaged" in run_in_a_gigabyte("inspect", tmp_path / "state").stderr
+    assert "damaged" in run("inspect", tmp_path / "state", status=1, ulimit=A_GIGABYTE).stderr

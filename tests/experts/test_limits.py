@@ -1,17 +1,10 @@
 """Past a limit, or out of memory, the refusal is clear and the saved state is as it was."""
 
-import resource
-import subprocess
-
 import pytest
 
-from support import COMMAND
+from support import A_GIGABYTE, run
 
 pytestmark = pytest.mark.release_only
-
-
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (1_024_000_000,) * 2)
 
 
 def names(count):
@@ -42,14 +35,7 @@ TABLES = {
 def test_too_much_is_refused(tmp_path, table, words, status, message):
     (tmp_path / "in.csv").write_text(TABLES[table]())
     (tmp_path / "state").write_text("earlier")
-    done = subprocess.run(
-        [COMMAND, *words.split(), "in.csv", "--save", "state", "-o", "out.csv"],
-        cwd=tmp_path,
-        preexec_fn=cap_memory,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert (done.returncode, message in done.stderr) == (status, True), done.stderr
+    arguments = *words.split(), "in.csv", "--save", "state", "-o", "out.csv"
+    assert message in run(*arguments, status=status, cwd=tmp_path, ulimit=A_GIGABYTE).stderr
     assert (tmp_path / "state").read_text() == "earlier"
     assert not (tmp_path / "out.csv").exists()

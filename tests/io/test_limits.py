@@ -1,11 +1,8 @@
 """A small damaged file that expands without end is refused within a gigabyte of memory."""
 
-import resource
-import subprocess
-
 import pytest
 
-from support import COMMAND, run_json
+from support import A_GIGABYTE, run, run_json
 
 pytestmark = pytest.mark.release_only
 
@@ -48,17 +45,12 @@ FILES = {
 }
 
 
-def limit_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (1_024_000_000,) * 2)
-
-
 @pytest.mark.parametrize("name", FILES)
 def test_an_endless_file_is_refused(name):
     data, message = FILES[name]
-    words = [COMMAND, "learn", "--target", "y"]
-    done = subprocess.run(words, input=data, capture_output=True, preexec_fn=limit_memory)
-    assert done.returncode in {1, 2}
-    assert message in done.stderr.decode() and b"memory" not in done.stderr
+    status = 2 if name == "remarks" else 1
+    errors = run("learn", "--target", "y", stdin=data, status=status, ulimit=A_GIGABYTE).stderr
+    assert message in errors and "memory" not in errors
 
 
 def test_a_whole_sheet_of_empty_rows_is_within_the_limit():
@@ -69,10 +61,4 @@ def test_more_files_than_may_be_open_at_once(tmp_path):
     names = [f"{time}.csv" for time in range(100)]
     for time, name in enumerate(names):
         (tmp_path / name).write_text(f"time,y,a,b\n{time},1,2,3\n")
-    done = subprocess.run(
-        [COMMAND, "combine", *names],
-        cwd=tmp_path,
-        capture_output=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)),
-    )
-    assert b"over 100 rounds" in done.stdout, done.stderr
+    assert "over 100 rounds" in run("combine", *names, cwd=tmp_path, ulimit="-n 32").stdout

@@ -1,10 +1,8 @@
 """At each limit the job fits in 1 GB, and past it the refusal names the cause."""
 
-import subprocess
-
 import pytest
 
-from support import COMMAND
+from support import A_GIGABYTE, run
 
 pytestmark = pytest.mark.release_only
 
@@ -15,16 +13,8 @@ def words(count):
 
 def errors_of(folder, text, options, status):
     (folder / "data.vw").write_text(text)
-    capped = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", COMMAND, "learn", "data.vw"]
-    done = subprocess.run(
-        [*capped, *options.split(), "--quiet"],
-        capture_output=True,
-        text=True,
-        cwd=folder,
-        check=False,
-    )
-    assert done.returncode == status, done.stderr
-    return done.stderr
+    arguments = "learn", "data.vw", *options.split(), "--quiet"
+    return run(*arguments, status=status, cwd=folder, ulimit=A_GIGABYTE).stderr
 
 
 @pytest.mark.parametrize(
