@@ -29,10 +29,28 @@ struct byte_stream {
 
 static const char GZIP[] = "gzip", ZSTD[] = "zstd";
 
+/* A zstd file may begin with a frame that holds no data, as those of pzstd do. */
+#define SKIPPABLE(first) SIGNATURE(first "\x2a\x4d\x18", ZSTD)
+
 static const signature compressions[] = {
     SIGNATURE("\x1f\x8b", GZIP),
     SIGNATURE("\x28\xb5\x2f\xfd", ZSTD),
-    SIGNATURE("\x50\x2a\x4d\x18", ZSTD), /* the skippable frame that pzstd writes first */
+    SKIPPABLE("\x50"),
+    SKIPPABLE("\x51"),
+    SKIPPABLE("\x52"),
+    SKIPPABLE("\x53"),
+    SKIPPABLE("\x54"),
+    SKIPPABLE("\x55"),
+    SKIPPABLE("\x56"),
+    SKIPPABLE("\x57"),
+    SKIPPABLE("\x58"),
+    SKIPPABLE("\x59"),
+    SKIPPABLE("\x5a"),
+    SKIPPABLE("\x5b"),
+    SKIPPABLE("\x5c"),
+    SKIPPABLE("\x5d"),
+    SKIPPABLE("\x5e"),
+    SKIPPABLE("\x5f"),
     {0},
 };
 

@@ -246,6 +246,8 @@ bool date_format_is_usable(const char *format) {
         .tm_year = 2024 - 1900, .tm_mon = 2, .tm_mday = 9, .tm_wday = 6, .tm_yday = 68};
     char text[LONGEST_DATE + 1];
     iso_time time;
-    return !strstr(format, "%s") && strftime(text, sizeof text, format, &example) > 0 &&
+    /* strptime reads %s in the local zone, and passes over the zone that %Z names. */
+    return !strstr(format, "%s") && !strstr(format, "%Z") &&
+           strftime(text, sizeof text, format, &example) > 0 &&
            respell(text, format, DAY_FIRST, &time) && strncmp(time.text, "2024-03", 7) == 0;
 }

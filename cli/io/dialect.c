@@ -51,7 +51,9 @@ bool dialect_from_options(const table_options *options, struct dialect *dialect,
     if (options->header && !dialect->header)
         return refuse("header", options->header, "yes or no", failure);
     if (options->date_format && !date_format_is_usable(options->date_format))
-        return refuse("date-format", options->date_format,
-                      "a strptime format with year and month, such as %d/%m/%Y", failure);
+        return refuse(
+            "date-format", options->date_format,
+            "a strptime format with year and month, such as %d/%m/%Y, and neither %s nor %Z",
+            failure);
     return !options->encoding || text_check_encoding(options->encoding, failure);
 }

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LONGEST_NUMBER = 512 };
-
 typedef struct {
     span rest;
     char plain[LONGEST_NUMBER + 1]; /* never longer than the cell */
@@ -111,11 +109,7 @@ number_status number_read(span cell, char decimal, double *value) {
     number.length = 0;
     if (cell.length > LONGEST_NUMBER || !respell(&number, decimal))
         return names_infinity(cell) ? NUMBER_INFINITE : NUMBER_INVALID;
-    if (plain_number_read(number.plain, number.length, value))
-        return NUMBER_OK;
-    /* Out of range, and from_chars does not say which way. 1e-999 is as good as 0. */
-    *value = strtod(number.plain, NULL);
-    return isfinite(*value) ? NUMBER_OK : NUMBER_INFINITE;
+    return plain_number_read(number.plain, number.length, value) ? NUMBER_OK : NUMBER_INFINITE;
 }
 
 bool number_fits_a_mark(span cell) {

@@ -3,12 +3,24 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <cstring>
+
+/* from_chars does not say which way a number is out of range, and 1e-999 is as good as 0. */
+static double out_of_range(const char *text, size_t length) {
+    char copy[LONGEST_NUMBER + 1] = "inf";
+    if (length <= LONGEST_NUMBER)
+        *(static_cast<char *>(std::memcpy(copy, text, length)) + length) = '\0';
+    return std::strtod(copy, nullptr);
+}
 
 bool plain_number_read(const char *text, size_t length, double *value) {
     double number = 0; /* reading `*value` back would wait for its cache line */
     const auto [end, error] = std::from_chars(text, text + length, number);
+    if (error == std::errc::result_out_of_range)
+        number = out_of_range(text, length);
     *value = number;
-    return error == std::errc() && end == text + length && std::isfinite(number);
+    return error != std::errc::invalid_argument && end == text + length && std::isfinite(number);
 }
 
 size_t plain_number_write(double value, char text[PLAIN_NUMBER_SIZE]) {

@@ -10,9 +10,9 @@
 extern "C" {
 #endif
 
-enum { PLAIN_NUMBER_SIZE = 32 };
+enum { PLAIN_NUMBER_SIZE = 32, LONGEST_NUMBER = 512 };
 
-/* Whether the whole text is a number such as -1.5e3, finite and within a double's range. */
+/* Whether the whole text is a number such as -1.5e3, and finite as a double. */
 bool plain_number_read(const char *text, size_t length, double *value);
 
 /* Writes the fewest digits that read back exactly, and a NUL. Returns the length. */

@@ -14,6 +14,7 @@ Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
 
 MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a"])
+CATEGORIES = ("category", "dictionary")  # as pandas and Arrow begin the names of such types
 SAMPLE_SIZE = 1000
 LARGEST_EXACT = 2**53
 
@@ -71,12 +72,16 @@ def as_array(column: Any) -> tuple[NDArray[Any], bool]:
     if library == "pandas":
         if isinstance(column.dtype, np.dtype):
             return column.to_numpy(), False
-        return column.to_numpy(object, na_value=None), column.dtype.name == "category"
+        return column.to_numpy(object, na_value=None), column.dtype.name.startswith(CATEGORIES)
     if library == "polars":
         name = type(column.dtype).__name__
-        if column.dtype.is_float() or (column.dtype.is_integer() and not column.has_nulls()):
+        whole = column.dtype.is_integer() and not column.has_nulls()
+        zoneless = name == "Datetime" and not column.dtype.time_zone  # a list has no nanoseconds
+        if column.dtype.is_float() or whole or zoneless:
             return column.to_numpy(), False
         return _objects(column.to_list()), name in ("Categorical", "Enum")
+    if library == "pyarrow" and str(column.type).startswith(CATEGORIES):
+        return _objects(column.to_pylist()), True
     if isinstance(column, list | tuple | np.ma.MaskedArray):
         return _objects(list(column)), False
     return np.asarray(column), False

@@ -23,7 +23,7 @@ def named_columns(data: Any) -> list[tuple[Any, Any]] | None:
     if isinstance(data, Mapping) or (library_of(data) == "pandas" and data.ndim == 2):
         return list(data.items())
     if library_of(data) == "pyarrow" and hasattr(data, "column_names"):
-        return list(zip(data.column_names, map(np.asarray, data.columns), strict=True))
+        return list(zip(data.column_names, data.columns, strict=True))
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
     return None
@@ -101,7 +101,9 @@ class Frame:
         chosen, source = [rows[text] for text in cells], self.sources[place]
         if library_of(source) == "pandas":
             return source.array.take(chosen)
-        return source.gather(chosen) if library_of(source) else as_array(source)[0][chosen]
+        return (
+            source.gather(chosen) if library_of(source) == "polars" else as_array(source)[0][chosen]
+        )
 
     def _as_pandas(self, columns: Columns, restored: list[tuple[str, Any]], indexed: bool) -> Any:
         pandas = sys.modules["pandas"]

@@ -102,8 +102,9 @@ def _partitions(X: Any, y: Any, read: Reader | None) -> tuple[list[Any], Reader 
     if hasattr(X, "to_delayed"):
         if y is not None and not hasattr(y, "to_delayed"):
             raise TypeError("y must be a column's name, or a Dask series or array")
-        features = _blocks(X)
-        labels = [None] * len(features) if y is None else _blocks(y)
+        # Optimised apart, X and y may have their partitions fused in different ways.
+        features = _blocks(X, optimise=y is None)
+        labels = [None] * len(features) if y is None else _blocks(y, optimise=False)
         if len(labels) != len(features):
             raise ValueError(f"X has {len(features)} partitions, but y has {len(labels)}")
         return list(zip(features, labels, strict=True)), None
@@ -125,10 +126,10 @@ def _is_local(path: Any) -> bool:
     return isinstance(path, str | os.PathLike) and os.path.exists(path)
 
 
-def _blocks(collection: Any) -> list[Any]:
+def _blocks(collection: Any, optimise: bool) -> list[Any]:
     if hasattr(collection, "chunks") and collection.ndim == 2:
         collection = collection.rechunk({1: -1})
-    return list(np.ravel(np.array(collection.to_delayed(), object)))
+    return list(np.ravel(np.array(collection.to_delayed(optimize_graph=optimise), object)))
 
 
 def _read_table(path: Any) -> Any:

@@ -70,8 +70,9 @@ def test_a_zstd_window_above_the_limit_is_not_called_damage(reader):
     assert "a window above the limit of 128 MiB" in reader.error(bytes(frame))
 
 
-def test_zstd_may_begin_with_a_skippable_frame(reader):
-    skippable = b"\x50\x2a\x4d\x18\x04\0\0\0size"
+@pytest.mark.parametrize("first", range(0x50, 0x60))
+def test_zstd_may_begin_with_a_skippable_frame(reader, first):
+    skippable = bytes([first]) + b"\x2a\x4d\x18\x04\0\0\0size"
     assert reader.read(skippable + zstd(TEXT.encode())).rows == ROWS
 
 

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from support import run
+
 
 def table_of(cells) -> str:
     return "date;y\n" + "".join(f"{cell};1\n" for cell in cells)
@@ -137,3 +139,8 @@ def test_a_given_format(reader, form, cell, iso):
 def test_a_date_that_does_not_fit_the_given_format_is_an_error(reader, cell):
     message = reader.error(table_of([cell]), uses="t", date_format="%d/%m/%Y")
     assert "not a date in the form of --date-format" in message
+
+
+@pytest.mark.parametrize("form", ["%s", "%m/%d/%Y %H:%M %Z"])
+def test_a_format_that_would_lose_the_zone_is_refused(form):
+    assert "neither %s nor %Z" in run("combine", "--date-format", form, status=2).stderr

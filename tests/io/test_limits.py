@@ -40,7 +40,7 @@ FILES = {
     "empty lines below rows": (endless(TABLE, b"\n"), f"line 302: {EMPTY}"),
     "empty lines below totals": (endless(TABLE + b"Total,3\n", b"\n"), f"line 303: {EMPTY}"),
     "an open quote": (endless(TABLE + b'1,"', b"\n"), "line 302, column 2: a quote opens here"),
-    "remarks": (endless_lines(b"", b"#", b"x"), "bregman: "),
+    "remarks": (endless_lines(b"", b"#", b"x"), "no such column"),
     "notes": (endless_lines(TABLE, b"# ", b"x"), "line 303: a cell is missing"),
 }
 
@@ -48,8 +48,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_an_endless_file_is_refused(name):
     data, message = FILES[name]
-    status = 2 if name == "remarks" else 1
-    errors = run("learn", "--target", "y", stdin=data, status=status, ulimit=A_GIGABYTE).stderr
+    errors = run("learn", "--target", "y", stdin=data, status=1, ulimit=A_GIGABYTE).stderr
     assert message in errors and "memory" not in errors
 
 

@@ -77,6 +77,10 @@ def test_numbers_are_read_exactly(tmp_path):
     assert features_in(line, tmp_path) == expected
 
 
+def test_a_number_too_small_for_a_double_is_0(tmp_path):
+    assert features_in("| a:1e-999 b:2", tmp_path) == {"b": 2}
+
+
 def test_tags_and_rows_without_a_label():
     text = "1 first| a\n0 2 'second | b\n\n# a remark\nthird| a\n| a\n7| a\n"
     rows = results("learn", "-", "--loss", "logistic", stdin=text)

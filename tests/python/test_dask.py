@@ -150,3 +150,12 @@ def test_eight_shards_lose_under_three_per_cent(name, rng):
     else:
         losses = [log_loss(test.y, model.predict_proba(test)) for model in (merged, whole)]
     assert np.divide(*losses) < 1.03
+
+
+def test_labels_from_the_same_parquet_files_keep_their_rows(people, tmp_path):
+    frame = people[0].join(people[1].spend)
+    for number in range(8):
+        frame[number::8].to_parquet(tmp_path / f"{number}.parquet")
+    lazy = dask.dataframe.read_parquet(tmp_path)
+    model = bregman.dask.fit(OnlineRegressor(), lazy.drop(columns="spend"), lazy.spend)
+    assert model.score(people[0], people[1].spend) > 0.9

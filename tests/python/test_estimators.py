@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -368,6 +369,16 @@ def test_an_arrow_table_is_matched_by_name(people):
     model = OnlineRegressor().fit(X, people[1].spend)
     table = pl.from_pandas(X[X.columns[::-1]]).to_arrow()
     assert_array_equal(model.predict(table), model.predict(X))
+
+
+@pytest.mark.parametrize("values", [["a", None, "b", "b"], [7, None, 30, 10]])
+def test_arrow_dictionaries_are_categories_that_keep_their_gaps(values):
+    values, y = values * 50, [1.0, 5.0, 2.0, 3.0] * 50
+    plain = pd.DataFrame({"x": pd.Categorical(values)})
+    table = pa.table({"x": pa.array(values).dictionary_encode()})
+    expected = OnlineRegressor().fit(plain, y).predict(plain)
+    for X in table, table.to_pandas(types_mapper=pd.ArrowDtype):
+        assert_array_equal(OnlineRegressor().fit(X, y).predict(X), expected)
 
 
 @pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b")])

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -66,6 +67,7 @@ KINDS = {
     "row numbers": lambda f: f.rename_axis("number"),
     "polars": pl.from_pandas,
     "dict": lambda f: {name: column.to_numpy() for name, column in f.items()},
+    "dict of arrow": lambda f: {name: pa.array(column) for name, column in f.items()},
     "records": lambda f: f.to_dict("records"),
     "structured": lambda f: f.to_records(index=False),
 }
@@ -83,6 +85,13 @@ def test_every_kind_of_frame_gives_the_same_forecasts(kind, weather):
         pd.testing.assert_index_equal(result.index, given.index)
     if "date" in getattr(result, "columns", ()) and kind != "objects":
         assert result["date"].dtype == given["date"].dtype
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_times_a_nanosecond_apart_are_rounds_of_their_own(make):
+    times = np.datetime64("2024-01-01", "ns") + np.arange(3)
+    frame = make({"time": times, "y": [1.0, 2, 3], "a": [1.0, 2, 2], "b": [2.0, 1, 4]})
+    assert bregman.combine(frame, block=1).rounds == 3
 
 
 def test_series_may_be_numbers_or_an_index(weather):
