@@ -123,6 +123,7 @@ kills: $(checking)
 	    tests/server/test_durability.py -k test_kills
 
 # `make test` only replays each target's corpus. New inputs and findings stay in $(BUILD)/fuzz.
+# The timeout allows for the hindsight solver, whose budget of a second grows under the sanitizers.
 SECONDS_EACH ?= 600
 fuzz: setup-build+test+fuzz
 	CC=clang CXX=clang++ $(configure) $(BUILD)/fuzz -DBREGMAN_TESTS=ON -DBREGMAN_SANITIZE=ON \
@@ -130,7 +131,7 @@ fuzz: setup-build+test+fuzz
 	$(compile) $(BUILD)/fuzz -j $(JOBS) --target fuzzers
 	cd $(BUILD)/fuzz && ls "$(CURDIR)/tests/fuzz/corpus" | xargs -P $(JOBS) -I @ sh -c 'mkdir -p @ && \
 	    tests/fuzz/fuzz_@ @ "$(CURDIR)/tests/fuzz/corpus/@" -max_total_time=$(SECONDS_EACH) \
-	    -max_len=4096 -timeout=20 -close_fd_mask=3 -verbosity=0 -print_funcs=0'
+	    -max_len=4096 -timeout=120 -close_fd_mask=3 -verbosity=0 -print_funcs=0'
 
 $(BUILD)/venv/ready: $(wildcard requirements/*.txt)
 	python3 -m venv --clear $(@D)

@@ -47,21 +47,16 @@ def dict_examples(rows):
     return examples
 
 
-cdef struct column_name:
-    uint64_t key
-    const char *text
-    char room[NAME_SIZE]
-
-
-cdef inline void name_column(column_name *name, size_t column) noexcept nogil:
-    cdef char *end = name.room + NAME_SIZE - 1
-    cdef char *start = end
-    while start == end or column > 0:
-        start -= 1
-        start[0] = c"0" + column % 10
+cdef inline uint64_t name_column(char *name, size_t column) noexcept nogil:
+    """Writes the column's number, and returns its key."""
+    cdef size_t length = 1, rest = column
+    while rest >= 10:
+        length, rest = length + 1, rest // 10
+    name[length] = 0
+    for i in range(length):
+        name[length - 1 - i] = c"0" + column % 10
         column //= 10
-    name.text = start
-    name.key = bregman_feature_key(DEFAULT_SPACE, start, end - start)
+    return bregman_feature_key(DEFAULT_SPACE, name, length)
 
 
 cdef inline size_t whole_at(const Py_buffer *view, size_t i) noexcept nogil:
@@ -82,7 +77,8 @@ cdef class Matrix(Examples):
     cdef Py_buffer *order  # NULL to take the rows as they are
     cdef size_t width, room
     cdef bregman_feature *features
-    cdef column_name *names
+    cdef char *names  # NAME_SIZE apart, and away from the keys, as only a new feature's is read
+    cdef uint64_t *keys
     cdef bint names_by_column  # or else by feature, as most columns are never used
 
     def __cinit__(self, matrix, order):
@@ -102,10 +98,11 @@ cdef class Matrix(Examples):
             self.order = self.wholes(order, self.count)
         self.features = <bregman_feature *>self.pool.allocate(self.room, sizeof(bregman_feature))
         self.names_by_column = not self.columns or self.width <= min(1 << 16, matrix.data.size)
-        self.names = <column_name *>self.pool.allocate(
-            self.width if self.names_by_column else self.room, sizeof(column_name))
+        cdef size_t named = self.width if self.names_by_column else self.room
+        self.names = <char *>self.pool.allocate(named, NAME_SIZE)
+        self.keys = <uint64_t *>self.pool.allocate(named, sizeof(uint64_t))
         for column in range(self.width if self.names_by_column else 0):
-            name_column(&self.names[column], column)
+            self.keys[column] = name_column(self.names + column * NAME_SIZE, column)
 
     cdef Py_buffer *wholes(self, array, size_t count) except NULL:
         if array.dtype not in (np.int32, np.int64) or array.shape != (count,):
@@ -126,32 +123,37 @@ cdef class Matrix(Examples):
             used = end
         return count
 
+    # These copy fields to locals, which the compiler would read again after each feature.
+
     cdef inline size_t add_dense(self, size_t row, size_t used) noexcept nogil:
         cdef const char *place = <char *>self.values.buf + <Py_ssize_t>row * self.values.strides[0]
+        cdef Py_ssize_t size = self.values.itemsize, stride = self.values.strides[1]
         cdef double value
+        features, names, keys = self.features, self.names, self.keys
         for column in range(self.width):
-            value = number_at(place, self.values.itemsize)
-            self.features[used] = bregman_feature(NULL, self.names[column].text, value,
-                                                  self.names[column].key)
+            value = number_at(place, size)
+            features[used] = bregman_feature(NULL, names + column * NAME_SIZE, value, keys[column])
             used += value != 0
-            place += self.values.strides[1]
+            place += stride
         return used
 
     cdef inline size_t add_sparse(self, size_t row, size_t used) noexcept nogil:
         cdef size_t first = whole_at(self.starts, row), end = whole_at(self.starts, row + 1)
-        cdef Py_ssize_t size = self.values.itemsize
-        cdef column_name *name
-        cdef size_t column
-        if first > end or end > <size_t>self.values.shape[0] or end - first > self.room - used:
+        cdef Py_buffer values = self.values[0], columns = self.columns[0]
+        cdef size_t column, at, width = self.width
+        cdef bint by_column = self.names_by_column
+        features, names, keys = self.features, self.names, self.keys
+        if first > end or end > <size_t>values.shape[0] or end - first > self.room - used:
             return BREGMAN_NOWHERE
         for i in range(first, end):
-            column = whole_at(self.columns, i)
-            if column >= self.width:
+            column = whole_at(&columns, i)
+            if column >= width:
                 return BREGMAN_NOWHERE
-            name = &self.names[column if self.names_by_column else used]
-            if not self.names_by_column:
-                name_column(name, column)
-            self.features[used] = bregman_feature(
-                NULL, name.text, number_at(<char *>self.values.buf + i * size, size), name.key)
+            at = column if by_column else used
+            if not by_column:
+                keys[at] = name_column(names + at * NAME_SIZE, column)
+            features[used] = bregman_feature(
+                NULL, names + at * NAME_SIZE,
+                number_at(<char *>values.buf + i * values.itemsize, values.itemsize), keys[at])
             used += 1
         return used
