@@ -65,7 +65,12 @@ CASES: list[tuple[str, str, int, Callable[[int], str]]] = [
     ("learn", "columns of 1,000 rows", 1_000, lambda n: labelled(1_000, n)),
     ("learn -q ::", "columns of 2,000 rows", 50, lambda n: labelled(2_000, n)),
     ("learn", "classes of 20,000 rows", 100, classes),
-    ("bandit play", "arms of 10,000 rows", 100, lambda n: random_table(10_000, n)),
+    (
+        "bandit play --losses --range 0,2",
+        "arms of 10,000 rows",
+        100,
+        lambda n: random_table(10_000, n),
+    ),
     ("bandit learn", "rows of 10", 100_000, lambda n: log(n, 10)),
     ("bandit learn", "columns of 10,000 rows", 20, lambda n: log(10_000, n)),
     ("bandit evaluate --policy uniform", "rows", 100_000, lambda n: log(n, 0)),
