@@ -232,7 +232,7 @@ static size_t most_features(const struct example_batch *batch) {
         return batch->size / 2;
     size_t count = batch->line_count;
     for (size_t i = 1; i < batch->size; i++)
-        count += is_blank(batch->text[i - 1]) & !is_blank(batch->text[i]);
+        count += is_blank(batch->text[i - 1]) && !is_blank(batch->text[i]);
     return count;
 }
 
