@@ -23,7 +23,7 @@ static const bregman_option FLAGS[FLAG_COUNT] = {
                      "the input's format (default: from its name, else its content)"},
     [FLAG_PASSES] = {"passes", "N", "1", "how many times to learn the input"},
     [FLAG_SHUFFLE] = {"shuffle", "yes | no", NULL,
-                      "learn the rows in a random order (default: if they are sorted by label)"},
+                      "learn the rows in a random order (default: if their own spoils the model)"},
     [FLAG_SEPARATOR] = {"separator", "comma | semicolon | tab | space | MARK", NULL,
                         "what lies between cells, if in doubt"},
     [FLAG_DECIMAL] = {"decimal", "point | comma", NULL, "the decimal mark, if in doubt"},

@@ -92,7 +92,7 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
     const size_t passes = count_of(summary, "passes");
     describe_linear_model(stream, summary);
     if (strcmp(order, "as read") != 0)
-        print_line(stream, "The input was %s.", order);
+        print_line(stream, "The input was %s; --shuffle no keeps its order.", order);
     if (passes > 1)
         print_line(stream, "It made %zu passes; the mean loss is the first one's.", passes);
     describe_losses(stream, summary, "Each row predicted before it was learned");

@@ -227,8 +227,8 @@ static bool split_quickly(csv_row *row, char separator) {
     return true;
 }
 
-/* Such as ----+----, which the shells of databases draw below the header. */
-static bool is_ruled_line(span text, char separator) {
+bool csv_is_ruled(const csv_row *row, char separator) {
+    const span text = row->text;
     size_t dashes = 0;
     bool ruled = false;
     for (size_t i = 0; i < text.length; i++) {
@@ -241,8 +241,8 @@ static bool is_ruled_line(span text, char separator) {
     return ruled;
 }
 
-read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_row *row,
-                     problem *failure) {
+read_status csv_read_any(line_reader *lines, char separator, size_t last_line, csv_row *row,
+                         problem *failure) {
     row->malformed = false;
     const line_position start = lines_position(lines);
     for (;;) {
@@ -257,8 +257,20 @@ read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_r
             return READ_FAILED;
         for (row->extent = row->count; row->extent > 0 && row->cells[row->extent - 1].length == 0;)
             row->extent--;
-        if (row->extent > 0 && !is_ruled_line(row->text, separator))
+        if (row->extent > 0)
             return READ_OK;
+        if (!lines_check_gap(lines, start, failure))
+            return READ_FAILED;
+    }
+}
+
+read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_row *row,
+                     problem *failure) {
+    const line_position start = lines_position(lines);
+    for (;;) {
+        const read_status status = csv_read_any(lines, separator, last_line, row, failure);
+        if (status != READ_OK || !csv_is_ruled(row, separator))
+            return status;
         if (!lines_check_gap(lines, start, failure))
             return READ_FAILED;
     }

@@ -25,7 +25,12 @@ typedef struct {
     bool malformed; /* the read failed on this row's quotes or size, so later lines can be read */
 } csv_row;
 
-/* Reads the next row that is not empty or a ruled line, and no line after `last_line`. */
+/* Reads the next row that is not empty, and no line after `last_line`. */
+read_status csv_read_any(line_reader *lines, char separator, size_t last_line, csv_row *row,
+                         problem *failure);
+/* Such as ----+----, which the shells of databases draw below the header. */
+bool csv_is_ruled(const csv_row *row, char separator);
+/* As csv_read_any, but it passes over ruled lines. */
 read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_row *row,
                      problem *failure);
 void csv_free(csv_row *row);

@@ -71,9 +71,15 @@ static bool outline_likeliest(line_reader *lines, const struct dialect *dialect,
         struct outline rival = {.separator = *other};
         if (!outline_read(lines, last_line, dialect->date_format, &rival, failure))
             return false;
-        if ((strchr("| ", *other) ? outline_is_plainly_likelier : outline_is_likelier)(&rival,
-                                                                                       best))
-            *best = rival;
+        const bool common = strchr("| ", *other);
+        if (!(common ? outline_is_plainly_likelier : outline_is_likelier)(&rival, best))
+            continue;
+        if (common && outline_is_in_doubt(&rival, best))
+            return complain_at(
+                failure, (place){.file = lines_name(lines)},
+                "the cells could be separated by '%c' or by '%c': say which with --separator",
+                best->separator, *other);
+        *best = rival;
     }
     return true;
 }

@@ -199,3 +199,8 @@ bool outline_is_plainly_likelier(const struct outline *a, const struct outline *
                                              : !theirs.even || ours.first_line <= theirs.first_line;
     return ours.even && may_win && ours.value_bytes > theirs.value_bytes + theirs.uncut_value_bytes;
 }
+
+bool outline_is_in_doubt(const struct outline *a, const struct outline *b) {
+    const merits ours = merits_of(a), theirs = merits_of(b);
+    return ours.even && theirs.even && ours.first_line == theirs.first_line && !ours.headed;
+}

@@ -39,6 +39,9 @@ bool outline_is_likelier(const struct outline *a, const struct outline *b);
 /* The same for a space or a bar, which are so common in text that they must prove themselves. */
 bool outline_is_plainly_likelier(const struct outline *a, const struct outline *b);
 
+/* Whether both make a table from the same line on, and no header speaks for `a`. */
+bool outline_is_in_doubt(const struct outline *a, const struct outline *b);
+
 static inline bool holds_only_names(const row_outline *row) {
     return row->texts > 0 && row->values == 0;
 }

@@ -11,7 +11,7 @@ typedef struct {
     size_t width;
     csv_row row;  /* the last one read */
     char *header; /* as it was written, if rows that repeat it are skipped */
-    size_t header_length;
+    size_t header_length, line_below_header;
     size_t first_total, first_note, first_gap; /* lines; the gap is the one above its line */
     size_t closing_line; /* where the totals and notes that were left out begin, or 0 */
 } row_source;

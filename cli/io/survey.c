@@ -48,10 +48,8 @@ static column_type majority(const struct tally *tally, bregman_use use) {
                                                                                     : COLUMN_TEXT;
 }
 
-/* A lone 12% may have been typed for 12 as well as for 0.12. */
 static const char *usual_unit(const struct tally *tally, bregman_use use) {
-    const bool usual =
-        2 * tally->amounts > total(tally) && (tally->amounts > 1 || tally->unit != PERCENT);
+    const bool usual = 2 * tally->amounts > total(tally);
     return usual && (use == BREGMAN_USE_ANY || use == BREGMAN_USE_NUMBERS) ? tally->unit : NULL;
 }
 

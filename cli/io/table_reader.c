@@ -102,6 +102,7 @@ static bool read_names(table_reader *reader, const struct layout *layout, proble
     if (csv_read(source->lines, source->dialect.separator, SIZE_MAX, row, failure) != READ_OK)
         return false;
     reader->facts.header_line = row->line;
+    source->line_below_header = lines_number(source->lines) + 1;
     for (size_t i = 0; i < source->width; i++) {
         const bool unnamed = layout->lacks_first_name && i == 0;
         const size_t cell = unnamed ? 0 : i - layout->lacks_first_name;

@@ -5,10 +5,12 @@
 
 enum { MOST_STRAY_ROUNDS = 10 };
 static const double STRAY_STEPS = 4; /* a row that is nearer than that is merely late */
+static const double LEAP_STEPS = 10; /* a gap of fewer usual steps is a holiday */
 
 /* The origins on either side of a row's, among those that the clock has reached. */
 struct neighbours {
-    double origin, before, after;
+    double origin, before, after, earliest;
+    size_t round_before, earliest_round;
     size_t rounds[MOST_STRAY_ROUNDS + 1], count; /* of those after it */
 };
 
@@ -19,7 +21,14 @@ static bool note_neighbour(const struct combiner *combiner, const struct ticket 
     if (isnan(ticket->published) || origin > combiner->now.second)
         return true;
     if (origin < found->origin) {
-        found->before = larger(found->before, origin);
+        if (origin > found->before) {
+            found->before = origin;
+            found->round_before = ticket->round;
+        }
+        if (origin < found->earliest) {
+            found->earliest = origin;
+            found->earliest_round = ticket->round;
+        }
         return true;
     }
     found->after = fmin(found->after, origin);
@@ -37,12 +46,18 @@ bool bregman_clock_has_strayed(struct combiner *combiner, const struct moment *o
         (combiner->plan.block == 0 && origin->day >= combiner->now.day))
         return false;
     combiner->late_origin = origin->second;
-    struct neighbours found = {origin->second, -INFINITY, combiner->now.second, .count = 0};
+    struct neighbours found = {origin->second, -INFINITY, combiner->now.second, INFINITY,
+                               .count = 0};
     for (const struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
         if (!note_neighbour(combiner, ticket, &found))
             return false;
     for (size_t i = 0; i < tickets->ahead.count; i++)
         if (!note_neighbour(combiner, tickets->ahead.items[i], &found))
             return false;
-    return found.after - found.origin > STRAY_STEPS * (found.origin - found.before);
+    const double step =
+        found.round_before > found.earliest_round
+            ? (found.before - found.earliest) / (double)(found.round_before - found.earliest_round)
+            : found.origin - found.before;
+    return found.after - found.before > LEAP_STEPS * step &&
+           found.after - found.origin > STRAY_STEPS * (found.origin - found.before);
 }

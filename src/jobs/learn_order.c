@@ -3,7 +3,9 @@
  * Having seen them, it should lose less than the predictions made before they were learned. If it
  * loses much more, those predictions lived on the order. That may be honest drift, where the latest
  * rows deserve their weight. The model is *spoiled* only if the rows are sorted by a feature, and
- * it also loses far more than a rival that learns nothing but the sample, shuffled. */
+ * it also loses far more than a rival that learns nothing but the sample, shuffled. That feature
+ * may be the year, so the rival must gain twice as much on a row as it gives up on a late one.
+ * After a sudden change, the two are about equal. */
 #include "jobs/learn.h"
 
 #include "base/error.h"
@@ -43,6 +45,10 @@ static bregman_status compare(struct learner *learner, const struct kept_row *ro
     return BREGMAN_OK;
 }
 
+static double mean_gap(const struct comparison *sums) {
+    return (sums->saved - sums->other) / sums->mass;
+}
+
 /* 1 unless it is worse by three standard errors, and loses enough to matter. */
 static double times_worse(const struct tally *tally, const struct comparison *sums) {
     const bool surely = sums->rows >= FEWEST_TO_JUDGE && sums->other > 0 &&
@@ -63,8 +69,12 @@ bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregm
 
 /* ---- Against a rival ---- */
 
+struct standings {
+    struct comparison all, latest; /* the last tenth of the rows */
+};
+
 /* The rival's first quarter of the rows is practice. */
-static bregman_status race(struct learn *learn, struct learner *rival, struct comparison *sums,
+static bregman_status race(struct learn *learn, struct learner *rival, struct standings *sums,
                            bregman_error *error) {
     const size_t scores = learn->learner.scores, count = count_kept(&learn->sample);
     size_t order[KEPT_ROWS];
@@ -78,23 +88,27 @@ static bregman_status race(struct learn *learn, struct learner *rival, struct co
         while (rival->scores < scores)
             bregman_learner_add_score(rival);
         TRY(bregman_learner_learn(rival, &example, row->label, error));
-        if (turn >= count / 4)
-            TRY(compare(&learn->learner, row, rival->work.loss, sums, error));
+        if (turn < count / 4)
+            continue;
+        TRY(compare(&learn->learner, row, rival->work.loss, &sums->all, error));
+        if (10 * row->turn >= 9 * learn->sample.offered)
+            TRY(compare(&learn->learner, row, rival->work.loss, &sums->latest, error));
     }
     return BREGMAN_OK;
 }
 
-static bregman_status try_against_rival(struct learn *learn, double *ratio, bregman_error *error) {
+static bregman_status try_against_rival(struct learn *learn, bool *beaten, bregman_error *error) {
     struct learner_plan plan = learn->learner.plan;
     plan.bits = plan.bits < MOST_RIVAL_BITS ? plan.bits : MOST_RIVAL_BITS;
     plan.keeps_history = false;
     struct learner rival;
-    struct comparison sums = {0};
+    struct standings sums = {0};
     bregman_status status = bregman_learner_init(&rival, &plan, error);
     if (status == BREGMAN_OK)
         status = race(learn, &rival, &sums, error);
     bregman_learner_free(&rival);
-    *ratio = times_worse(&learn->tally, &sums);
+    *beaten = times_worse(&learn->tally, &sums.all) > FAR_WORSE &&
+              mean_gap(&sums.all) > -2 * mean_gap(&sums.latest);
     return status;
 }
 
@@ -156,11 +170,11 @@ bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *res
                                                  bregman_error *error) {
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
     struct learn *learn = model->state;
-    double against_live = 1, against_rival = 1;
+    double against_live = 1;
+    *restarted = false;
     TRY(bregman_try_saved_model(learn, &against_live, error));
     if (against_live > 1 && is_sorted_by_feature(&learn->sample))
-        TRY(try_against_rival(learn, &against_rival, error));
-    *restarted = against_rival > FAR_WORSE;
+        TRY(try_against_rival(learn, restarted, error));
     if (*restarted) {
         bregman_mix_end_epoch(&learn->learner);
         bregman_sample_free(&learn->sample);

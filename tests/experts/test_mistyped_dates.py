@@ -145,3 +145,13 @@ def test_a_slip_is_outlived_beside_empty_rows_and_an_earlier_slip(combine):
     combine(rows[:5] + in_year(2026, rows[5:6]), "--remember 5 --save state")
     combine(rows[6:8] + in_year(2025, rows[8:9]), STATE)
     assert_array_equal(combine(rows[9:], STATE).forecasts, combine(rows).forecasts[9:])
+
+
+def test_a_late_row_within_a_usual_step_opens_no_view_of_the_future(combine):
+    weeks = [{"date": day(7 * t), "series": "A", "y": 15, "a": 10, "b": 20} for t in range(10)]
+    late = [weeks[8] | {"date": day(57), "series": "B"}, weeks[9] | {"series": "C", "y": ""}]
+    forecasts = []
+    for same_day in 10, 20:
+        combine([*weeks[:9], weeks[9] | {"y": same_day}], "--save state")
+        forecasts.append(combine(late, STATE).forecasts[-1])
+    assert forecasts[0] == forecasts[1]

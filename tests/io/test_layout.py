@@ -56,7 +56,7 @@ def test_titles_may_hold_values(reader, titles):
         ("id,tags\nAnn,x|y|1\nBob,z|w|2\n", [["Ann", "x|y|1"], ["Bob", "z|w|2"]]),
         ('y;"a;b"\n1,5%;2,5%\n3,5%;4,5%\n', [[0.015, 0.025], [0.035, 0.045]]),
         ("Price, EUR\ty\n1,5 €\t2,5 €\n", [[1.5, 2.5]]),
-        ("Ann|1,5\nBob|2,5\n", [["Ann", 1.5], ["Bob", 2.5]]),
+        ("name|y\nAnn|1,5\nBob|2,5\n", [["Ann", 1.5], ["Bob", 2.5]]),
         ("my room,y\nroom 101,1\n", [["room 101", 1]]),
         ("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", [[1, 2], [3, 4]]),
         ("1 234\n2 345\n", [[1234], [2345]]),
@@ -239,3 +239,13 @@ def test_what_programs_export(reader, program):
 def test_a_series_may_be_called_total(reader, body):
     table = reader.read("series,date,y\n" + body)
     assert (table.column(2), table.facts["closing_line"]) == ([1, 2], 0)
+
+
+def test_dashes_with_a_cell_for_each_column_are_data(reader):
+    table = reader.read("text,y\n---,\ngood,+\n---,-\n-----\nbad,-\n")
+    assert table.rows == [["---", None], ["good", "+"], ["---", "-"], ["bad", "-"]]
+
+
+@pytest.mark.parametrize("row", ["1,Drama|Comedy|1995|120\n", "Ann|1,5\n"])
+def test_without_a_header_bars_and_commas_leave_doubt(reader, row):
+    assert "by ',' or by '|': say which with --separator" in reader.error(3 * row, header="no")

@@ -58,6 +58,7 @@ def test_a_column_of_dressed_numbers_does_not_pass_for_text(reader, cell):
     ("cells", "values"),
     [
         (["12.3%", "-0.7%", "NA", "100%"], [0.123, -0.007, None, 1]),
+        (["12%"], [0.12]),
         (["1,5 %", "(2\u00a0%)"], [0.015, -0.02]),
         (["$1,200", "-$3.50", "$-2", "($4)", " $ (5) ", " $-  "], [1200, -3.5, -2, -4, -5, 0]),
         (["1.200 €", "−3,50 €", " -   € "], [1200, -3.5, 0]),
@@ -75,7 +76,6 @@ def test_a_column_in_one_format_holds_numbers(reader, cells, values, uses):
 @pytest.mark.parametrize(
     ("cells", "line"),
     [
-        (["12%"], 2),
         (["12%", "1", "2"], 2),
         (["1", "$2", "3"], 3),
         (["1%", "2", "3%"], 3),

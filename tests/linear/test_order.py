@@ -68,3 +68,16 @@ def test_a_level_that_no_feature_explains_stays_the_latest(tmp_path):
         run("learn", path, "--save", tmp_path / "parts", *flags)
     tried = [run("predict", tmp_path / name, whole, "-o", "-") for name in ("model", "parts")]
     assert tried[0].stdout == tried[1].stdout
+
+
+@pytest.mark.parametrize("noise", [0.1, 1])
+def test_a_change_in_the_latest_years_is_kept(tmp_path, noise):
+    rng = np.random.default_rng(0)
+    x, years = rng.normal(size=ROWS), 2005 + np.arange(ROWS) // 300
+    y = np.where(years < 2022, 2, -2) * x + rng.normal(0, noise, ROWS)
+    rows = list(zip(y, x, years, strict=True))
+    whole = write_table(tmp_path / "whole.csv", "yab", rows)
+    latest = write_table(tmp_path / "latest.csv", "yab", rows[-300:])
+    summary, loss = saved_loss(tmp_path, whole, latest)
+    assert summary["order"] == "as read" and "drift" in summary["warnings"][0]
+    assert loss < noise**2 + 1  # a model of all the years loses 11
