@@ -124,7 +124,9 @@ kills: $(checking)
 
 # `make test` only replays each target's corpus. New inputs and findings stay in $(BUILD)/fuzz.
 # The timeout allows for the hindsight solver, whose budget of a second grows under the sanitizers.
+# An option such as --bits 28 may rightly ask for gigabytes, so here large allocations fail.
 SECONDS_EACH ?= 600
+fuzz: export ASAN_OPTIONS = allocator_may_return_null=1:max_allocation_size_mb=1024
 fuzz: setup-build+test+fuzz
 	CC=clang CXX=clang++ $(configure) $(BUILD)/fuzz -DBREGMAN_TESTS=ON -DBREGMAN_SANITIZE=ON \
 	    -DBREGMAN_FUZZ=ON -DCMAKE_C_FLAGS_RELEASE="-O1 -g"

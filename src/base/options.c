@@ -52,9 +52,9 @@ static bool is_valid(const struct option_spec *spec, const char *value) {
     struct choice choice;
     if (spec->type == OPTION_FLAG)
         return strcmp(value, "yes") == 0 || strcmp(value, "no") == 0;
-    if (spec->type == OPTION_CHOICE)
+    if (spec->type == OPTION_CHOICE || spec->type == OPTION_PART)
         return read_choice(spec->shown.accepts, value, &choice) &&
-               (strcmp(value, OWN) != 0 || spec->life == OPTION_FIXED);
+               (strcmp(value, OWN) != 0 || spec->type == OPTION_PART);
     return spec->type == OPTION_NUMBERS ? read_list(value, NULL, 0) > 0 : value[0] != '\0';
 }
 

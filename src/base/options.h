@@ -6,6 +6,7 @@
 
 enum option_type {
     OPTION_CHOICE,  /* one of the alternatives in `accepts`, such as "box:LO,HI | all | N" */
+    OPTION_PART,    /* the same, or "own" if a callback supplies it */
     OPTION_NUMBERS, /* a list of finite numbers */
     OPTION_TEXT,
     OPTION_FLAG /* "yes" or "no". `accepts` is empty, as the command takes no value for it */

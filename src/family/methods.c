@@ -30,9 +30,7 @@ bregman_status bregman_method_init(struct descent *descent, const struct method_
     const struct method *method = bregman_find_method(name);
     struct descent_plan engine = plan->engine;
     if (!method)
-        return strcmp(name, "descent") == 0
-                   ? bregman_descent_init(descent, &engine, arena, error)
-                   : FAIL(error, BREGMAN_BAD_OPTION, "there is no --rule %s", name);
+        return bregman_descent_init(descent, &engine, arena, error);
     const char *unwanted = unwanted_option(method, &engine);
     if (unwanted)
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule %s takes no --%s: leave one of them out",

@@ -31,7 +31,7 @@ static const struct option_spec OPTIONS[] = {
            "read one row for each expert, with its name and forecast in these columns"),
     {{"loss", "squared | absolute | percentage | log | pinball:TAU | pinball", NULL,
       "what to make small (default: squared or, with quantiles, pinball at each row's level)"},
-     OPTION_CHOICE,
+     OPTION_PART,
      OPTION_FIXED},
     {{"rule", "auto | mean | median | ogd | adahedge | mlpol | boa | fixed-share", "auto",
       "how to weigh the experts"},
@@ -249,8 +249,6 @@ static bregman_status open_combine(bregman_model *model, struct archive *saved,
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "combine takes only the loss and progress callbacks");
     TRY(bregman_options_own(&model->options, "loss", own->loss, error));
-    if (strcmp(bregman_options_text(&model->options, "rule"), "own") == 0)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--rule cannot be own");
     TRY(check_numbers(model, error));
     TRY(read_column_options(model, error));
     const struct combiner_plan plan = plan_combiner(model);

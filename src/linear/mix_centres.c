@@ -18,13 +18,14 @@ static void uncentre(struct learner *learner, uint32_t slot) {
 }
 
 void bregman_mix_add_absent(const struct mix *mix, struct row *row) {
-    const uint32_t *centred = mix->centred, *end = centred + mix->centred_count;
+    const uint32_t *centred = mix->centred;
     const uint8_t *held = row->held;
     uint32_t *slots = row->slots;
     double *values = row->values;
     size_t count = row->count;
-    for (; centred < end; centred++) { /* without a branch, which nothing could foresee */
-        const uint32_t slot = *centred;
+    /* Without a branch, which nothing could foresee. */
+    for (size_t i = 0, end = mix->centred_count; i < end; i++) {
+        const uint32_t slot = centred[i];
         slots[count] = slot;
         values[count] = 0;
         count += !has_slot(held, slot);

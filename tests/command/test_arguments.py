@@ -1,6 +1,7 @@
 """What every command does with its arguments."""
 
 import os
+import re
 
 import pytest
 
@@ -34,6 +35,17 @@ ROWS = "1,0\n0,1\n"
 def test_bad_usage_has_status_2_and_touches_no_file(words, message, tmp_path):
     assert message in run("play", *words.split(), stdin=ROWS, status=2, cwd=tmp_path).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "command", ["play", "combine", "portfolio", "learn", "bandit play", "bandit learn"]
+)
+def test_only_a_callback_makes_a_part_a_programs_own(command):
+    text = run(*command.split(), "--help").stdout
+    choices = re.findall(r"(?m)^  --(rule|set|step|loss|map|update) ", text)
+    assert "rule" in choices
+    for option in choices:
+        assert "own" in run(*command.split(), f"--{option}=own", stdin=ROWS, status=2).stderr
 
 
 def test_an_unknown_command_is_bad_usage():

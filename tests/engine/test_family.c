@@ -268,7 +268,7 @@ static void what_a_rule_cannot_do_is_refused(void **state) {
         {"rule=one-point:10,1 set=ball:1", "--rule takes"},
         {"rule=two-point:10 set=ball:1 loss=unknown", "values"},
         {"rule=leader set=all", "bounded"},
-        {"rule=own", "no --rule"},
+        {"rule=own", "--rule takes"},
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         expect_refusal(cases[i][0], NULL, cases[i][1]);
