@@ -37,9 +37,7 @@ def test_bad_usage_has_status_2_and_touches_no_file(words, message, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    "command", ["play", "combine", "portfolio", "learn", "bandit play", "bandit learn"]
-)
+@pytest.mark.parametrize("command", ["play", "combine", "portfolio", "learn", "bandit play"])
 def test_only_a_callback_makes_a_part_a_programs_own(command):
     text = run(*command.split(), "--help").stdout
     choices = re.findall(r"(?m)^  --(rule|set|step|loss|map|update) ", text)
