@@ -48,6 +48,8 @@ missing_from() {
         program curl curl
         program chromium chromium
         program chromedriver chromium-driver
+        # Selenium reaches its driver by the name localhost, which a bare system does not know.
+        readable /etc/hosts netbase
         ;;
     coverage)
         missing_from fuzz

@@ -63,14 +63,14 @@ def test_rows_sorted_by_a_quantity_are_shuffled():
 
 
 def test_rows_sorted_by_a_column_give_the_commands_mended_model(tmp_path):
-    rows = pd.read_csv(REPOSITORY / "examples/doctor-visits.csv").astype({"coinsurance": str})
-    rows = rows.sort_values("coinsurance", kind="stable")  # 0, 100, 25, 50, 95
+    rows = pd.read_csv(REPOSITORY / "examples/doctor-visits.csv")
+    rows = rows.sort_values("coinsurance", kind="stable")
     rows.to_csv(tmp_path / "rows.csv", index=False)
     X, y = rows.drop(columns="deductible"), rows["deductible"]
-    flags = ["--target=deductible", "--save=theirs"]
+    flags = ["--target=deductible", "--categorical=coinsurance", "--save=theirs"]
     assert "spoiled" in run_json("learn", "rows.csv", *flags, cwd=tmp_path)["order"]
-    ours = OnlineClassifier().fit(X, y)
-    mixed = OnlineClassifier(shuffle=True).fit(X, y)
+    ours = OnlineClassifier(categorical="coinsurance").fit(X, y)
+    mixed = OnlineClassifier(categorical="coinsurance", shuffle=True).fit(X, y)
     assert log_loss(y, ours.predict_proba(X)) < 1.03 * log_loss(y, mixed.predict_proba(X))
     assert (ours.predict_proba(X) == bregman.load(tmp_path / "theirs").predict_proba(X)).all()
 
