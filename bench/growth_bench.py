@@ -13,7 +13,7 @@ from measure import best_time, peak_megabytes, print_table, run_command
 def random_table(rows: int, columns: int, **leading: Callable[[int], object]) -> str:
     """Columns that are functions of the row's number, and then random numbers."""
     numbers = np.random.default_rng(0).integers(900, 1100, (rows, columns)) / 1000
-    lines = [[*leading, *(f"x{i}" for i in range(columns))]]
+    lines: list[list[object]] = [[*leading, *(f"x{i}" for i in range(columns))]]
     lines += [[*(f(t) for f in leading.values()), *row] for t, row in enumerate(numbers.tolist())]
     return "".join(",".join(map(str, line)) + "\n" for line in lines)
 
