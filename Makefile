@@ -87,11 +87,12 @@ test-sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitize: $(checking)
 	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g,$(sanitizable))
 
-# GCC's ThreadSanitizer cannot start among the addresses that newer kernels draw, hence setarch.
+# GCC's ThreadSanitizer cannot start among the addresses that newer kernels draw, hence setarch. It
+# also writes a file of its own, so cannot run where the tests have filled the disk.
 races: export TSAN_OPTIONS = exitcode=99:halt_on_error=1
 races: launch = setarch -R
 races: $(checking)
-	$(call run_tests,$(BUILD)/races,-DCMAKE_C_FLAGS="-g -fsanitize=thread" -DCMAKE_CXX_FLAGS=-fsanitize=thread,$(sanitizable))
+	$(call run_tests,$(BUILD)/races,-DCMAKE_C_FLAGS="-g -fsanitize=thread" -DCMAKE_CXX_FLAGS=-fsanitize=thread,$(sanitizable) -k "not a_disk_that_fills")
 
 # Clang counts the conditions of the source, whatever the optimiser makes of them. The tests that
 # are left out build copies of their own.

@@ -1,5 +1,6 @@
 """A decision server on a port of its own choosing, and clients for it."""
 
+import contextlib
 import csv
 import http.client
 import io
@@ -143,14 +144,25 @@ class Crowd:
         for start in range(0, len(bodies), len(self.sockets)):
             wave = [json.dumps(body).encode() for body in bodies[start : start + len(self.sockets)]]
             for each, data in zip(self.sockets, wave, strict=False):
-                each.sendall(post_head(f"{EXPERIMENT}/{action}", len(data)) + data)
+                with contextlib.suppress(ConnectionError):  # its reply will be missing
+                    each.sendall(post_head(f"{EXPERIMENT}/{action}", len(data)) + data)
+            # One connection may have been closed while those after it are still answered.
+            answered = 0
             for reader in self.readers[: len(wave)]:
-                head = b"".join(iter(lambda r=reader: r.readline().strip(b"\r\n"), b""))
-                length = re.search(rb"Content-Length: (\d+)", head)
-                content = reader.read(int(length[1])) if length else b""
-                if not length or len(content) < int(length[1]):
-                    raise ConnectionResetError
-                yield int(head[9:12]), json.loads(content)
+                if reply := self.read_reply(reader):
+                    answered += 1
+                    yield reply
+            if answered < len(wave):
+                raise ConnectionResetError
+
+    @staticmethod
+    def read_reply(reader) -> tuple[int, Any] | None:
+        with contextlib.suppress(ConnectionError):
+            head = b"".join(iter(lambda: reader.readline().strip(b"\r\n"), b""))
+            length = re.search(rb"Content-Length: (\d+)", head)
+            if length and len(content := reader.read(int(length[1]))) == int(length[1]):
+                return int(head[9:12]), json.loads(content)
+        return None
 
     def post(self, action: str, bodies: list[Any]) -> list[Any]:
         replies = list(self.post_each(action, bodies))
