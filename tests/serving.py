@@ -134,6 +134,7 @@ class Crowd:
     def __init__(self, server: Server, size: int = 50):
         self.sockets = [server.connect() for _ in range(size)]
         self.readers = [each.makefile("rb") for each in self.sockets]
+        self.answered = 0  # with status 200
 
     def close(self) -> None:
         for each in self.readers + self.sockets:
@@ -147,12 +148,14 @@ class Crowd:
                 with contextlib.suppress(ConnectionError):  # its reply will be missing
                     each.sendall(post_head(f"{EXPERIMENT}/{action}", len(data)) + data)
             # One connection may have been closed while those after it are still answered.
-            answered = 0
+            in_step = True
             for reader in self.readers[: len(wave)]:
-                if reply := self.read_reply(reader):
-                    answered += 1
+                reply = self.read_reply(reader)
+                self.answered += reply is not None and reply[0] == 200
+                in_step = in_step and reply is not None
+                if in_step:
                     yield reply
-            if answered < len(wave):
+            if not in_step:
                 raise ConnectionResetError
 
     @staticmethod

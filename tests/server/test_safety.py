@@ -227,11 +227,9 @@ def test_sigterm_finishes_the_request_in_hand(server, start):
 
 
 def test_sigterm_under_load_stores_just_what_it_answered(server, crowd, start):
-    answered = 0
     with pytest.raises(ConnectionError):
-        for status, _ in crowd.post_each("decide", [OFFER] * 100_000):
-            answered += status == 200
-            if answered == 510:
+        for _ in crowd.post_each("decide", [OFFER] * 100_000):
+            if crowd.answered == 510:
                 server.process.send_signal(signal.SIGTERM)
     server.end()
-    assert start().status()["decisions"] == answered
+    assert start().status()["decisions"] == crowd.answered
