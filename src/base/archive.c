@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { WORD = 8, FORMAT_VERSION = 1 };
+enum { WORD = 8, FORMAT_VERSION = 2 };
 
 /* The first byte is no UTF-8, so that a state is never taken for a table. */
 static const unsigned char MAGIC[ARCHIVE_MAGIC_SIZE] = {0x89, 'B', 'R', 'E', 'G', 'M', 'A', 'N'};
@@ -53,7 +53,8 @@ bregman_status bregman_archive_open(struct archive *archive, const void *bytes, 
             bregman_xxh64(bytes, archive->size, 0))
         return FAIL(error, BREGMAN_BAD_MODEL,
                     "the saved state is damaged or cut short: restore it from a copy");
-    if (exchange_word(archive, 0) != FORMAT_VERSION)
+    archive->version = exchange_word(archive, 0);
+    if (archive->version == 0 || archive->version > FORMAT_VERSION)
         return FAIL(error, BREGMAN_BAD_MODEL,
                     "the state was saved by a later version of Bregman: upgrade to open it");
     return BREGMAN_OK;
@@ -61,7 +62,7 @@ bregman_status bregman_archive_open(struct archive *archive, const void *bytes, 
 
 void bregman_archive_begin(struct archive *archive) {
     put(archive, MAGIC, sizeof MAGIC);
-    exchange_word(archive, FORMAT_VERSION);
+    archive->version = exchange_word(archive, FORMAT_VERSION);
 }
 
 void bregman_archive_seal(struct archive *archive) {

@@ -11,6 +11,7 @@ struct archive {
     const unsigned char *source; /* set while reading */
     unsigned char *target;       /* set while writing; with neither, bytes are only counted */
     size_t size, position;
+    uint64_t version;    /* of the format; only what is read can have an earlier one */
     struct arena *arena; /* holds the text that is read */
     bool damaged;        /* stays set: later reads give zeros, or leave numbers as they were */
 };
@@ -36,6 +37,11 @@ void bregman_archive_words(struct archive *archive, void *words, size_t count);
 void bregman_archive_bytes(struct archive *archive, void *bytes, size_t size);
 void bregman_archive_text(struct archive *archive, const char **text); /* may be NULL */
 void bregman_archive_names(struct archive *archive, struct names *names);
+
+/* A part that version 2 added is exchanged only if this is false; else its reader migrates. */
+static inline bool is_version_1(const struct archive *archive) {
+    return archive->version == 1;
+}
 
 static inline void archive_number(struct archive *archive, double *number) {
     bregman_archive_numbers(archive, number, 1);

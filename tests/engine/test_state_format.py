@@ -35,7 +35,7 @@ def text(value):
     return count(len(value) + 1) + value.encode() + b"\0"
 
 
-def sealed(body, kind="play", version=1, **changes):
+def sealed(body, kind="play", version=2, **changes):
     options = b"".join(text(name) + text(value) for name, value in (OPTIONS | changes).items())
     contents = b"\x89BREGMAN" + count(version) + text(kind) + options + count(0) + body
     return contents + count(XXH64(contents, len(contents), 0))
@@ -55,7 +55,7 @@ def test_the_command_writes_what_the_manual_says(tmp_path):
 
 
 FALSE_STATES = {
-    "a later version": (sealed(BODY, version=2), "later version"),
+    "a later version": (sealed(BODY, version=3), "later version"),
     "an unknown kind": (sealed(BODY, kind="chess"), "no model of kind 'chess'"),
     "an unknown option": (sealed(BODY, colour="red"), "damaged"),
     "an impossible value": (sealed(BODY, map="flat"), "damaged"),
