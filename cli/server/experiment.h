@@ -77,6 +77,9 @@ void take_closing(struct experiment *experiment, int64_t through, double default
 /* Closes the windows that are due; of a great many, only the first. */
 void close_windows(struct experiment *experiment, struct moment now);
 void find_oldest_open(struct experiment *experiment);
+
+/* ---- retention.c ---- */
+
 /* Deletes some of what retain_days lets go. Returns whether there may be more. */
 bool forget_old_events(struct experiment *experiment, struct moment now);
 

@@ -1,4 +1,4 @@
-/* The end of a decision's life: its window closes, and in time it may be forgotten. */
+/* Closing decisions' windows. */
 #include "experiment.h"
 
 #include "quotas.h"
@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* What one transaction does at most, so that requests do not wait long behind it. */
-enum { MOST_BYTES_CLOSED = 256 * 1024, MOST_FORGOTTEN = 2000 };
+enum { MOST_BYTES_CLOSED = 256 * 1024 };
 
 /* `answer` is the reply to the decision, which names every arm and its probability. */
 static void enter_outcome(struct experiment *experiment, const json_t *answer, double reward) {
@@ -106,29 +106,4 @@ void close_windows(struct experiment *experiment, struct moment now) {
     append_event(experiment, now,
                  (struct event){.kind = "close", .through = through, .value = value});
     take_closing(experiment, through, value);
-}
-
-/* Only the start of the log goes, so no decision that stays loses its reward or its closing. */
-bool forget_old_events(struct experiment *experiment, struct moment now) {
-    struct store *store = experiment->store;
-    const int64_t origin = origin_of(experiment->number);
-    const double made_by = now.time - experiment->settings.retain_days * 86400;
-    if (isinf(made_by))
-        return false;
-    sqlite3_stmt *row = store_query(
-        store, "SELECT position, time FROM events WHERE position > ? AND position <= ? ORDER BY 1",
-        "ii", origin, (int64_t)experiment->tally.closed_through);
-    int64_t through = 0, count = 0;
-    for (; count < MOST_FORGOTTEN && store_next(store, row); count++) {
-        if (sqlite3_column_double(row, 1) > made_by)
-            break;
-        through = sqlite3_column_int64(row, 0);
-    }
-    if (count == 0)
-        return false;
-    if (through > experiment->needless_until)
-        save_snapshot(experiment);
-    store_write(store, "DELETE FROM events WHERE position > ? AND position <= ?", "ii", origin,
-                through);
-    return count == MOST_FORGOTTEN;
 }
