@@ -107,7 +107,7 @@ static bregman_status trace_round(bregman_model *model, const struct outputs *ou
     TRY(bregman_bandit_job_certify(model, &guarantee, error));
     TRY(bregman_bandit_job_limit(model, &limit, error));
     bregman_fill_trace_row(outputs->figures, outputs->trace.rows, row, job->runs->policy.decisions,
-                           &guarantee);
+                           &guarantee, ON_AVERAGE);
     outputs->limits[row] = limit.value;
     return BREGMAN_OK;
 }

@@ -98,7 +98,7 @@ static void trace_round(struct combiner *combiner, size_t round, double *figures
                         size_t row) {
     bregman_guarantee guarantee = {0};
     bregman_combiner_certify(combiner, &guarantee);
-    bregman_fill_trace_row(figures, rows, row, round, &guarantee);
+    bregman_fill_trace_row(figures, rows, row, round, &guarantee, ON_EVERY_RUN);
 }
 
 bregman_status bregman_combine_trace_open_round(bregman_model *model, bregman_table *trace,

@@ -68,6 +68,21 @@ void bregman_note_guarantee(struct course *course, struct mark *mark,
     bregman_note(course, mark, "worst_case_bound", guarantee->worst_case_bound.value);
 }
 
+/* Some jobs note a mark's regret long after its bounds, so the guard comes last. */
+static void guard_marks(struct course *course, enum promise promise) {
+    if (place_of(course, "worst_case_bound") == course->figure_count)
+        return;
+    for (struct mark *mark = course->marks; mark < course->marks + course->count; mark++) {
+        bregman_guarantee noted = {
+            .regret.value = bregman_noted(course, mark, "regret"),
+            .linearized_regret.value = bregman_noted(course, mark, "linearized_regret"),
+            .bound.value = bregman_noted(course, mark, "bound"),
+            .worst_case_bound.value = bregman_noted(course, mark, "worst_case_bound")};
+        bregman_guard(&noted, promise);
+        bregman_note_guarantee(course, mark, &noted);
+    }
+}
+
 /* ---- Shares ---- */
 
 size_t bregman_rank(struct share *top, size_t count, size_t most, struct share item) {
@@ -160,6 +175,7 @@ bregman_status bregman_course(bregman_model *model, const bregman_value **course
         return FAIL(error, BREGMAN_UNSUPPORTED, "call bregman_keep_course before the first round");
     struct branch root = bregman_summary_root(&model->passing, MOST_COURSE_KEYS);
     TRY(model->job->chart(model, &root, error));
+    guard_marks(model->course, promise_of(model));
     add_figures(model->course, &root);
     if (model->passing.failed || model->course->arena.failed)
         return OUT_OF_MEMORY(error);

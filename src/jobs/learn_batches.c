@@ -140,7 +140,8 @@ static bregman_status add_trace_row(struct learner *learner, const struct outcom
     const size_t room = trace->maker.rows;
     TRY(bregman_learner_certify(learner, false, &guarantee, error));
     const size_t row = trace->rows++;
-    bregman_fill_trace_row(trace->certificate, room, row, learner->rounds, &guarantee);
+    bregman_fill_trace_row(trace->certificate, room, row, learner->rounds, &guarantee,
+                           ON_EVERY_RUN);
     trace->losses[row] = outcome->loss;
     trace->losses[room + row] = outcome->baseline_loss;
     for (size_t k = 0; trace->shares && k < EIGHT; k++)

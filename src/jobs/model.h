@@ -5,6 +5,7 @@
 #include "base/kernels.h"
 #include "base/options.h"
 #include "base/summary.h"
+#include "jobs/guard.h"
 
 struct bregman_model {
     const struct job *job;
@@ -49,6 +50,10 @@ struct job {
 extern const struct job bregman_play_job, bregman_combine_job, bregman_portfolio_job;
 extern const struct job bregman_bandit_job, bregman_evaluate_job;
 extern const struct job bregman_learn_job, bregman_simulate_job;
+
+static inline enum promise promise_of(const bregman_model *model) {
+    return model->job->regret_limit ? ON_AVERAGE : ON_EVERY_RUN;
+}
 
 /* The option that every job has. */
 #define KERNELS_OPTION                                                                             \

@@ -126,7 +126,7 @@ static bregman_status trace_round(bregman_model *model, const struct outputs *ou
     const size_t rows = outputs->trace.rows;
     bregman_guarantee guarantee;
     TRY(bregman_play_certify(model, &guarantee, error));
-    bregman_fill_trace_row(outputs->figures, rows, row, ledger->rounds, &guarantee);
+    bregman_fill_trace_row(outputs->figures, rows, row, ledger->rounds, &guarantee, ON_EVERY_RUN);
     outputs->steps[row] = isfinite(1 / ledger->inverse_step) ? 1 / ledger->inverse_step : NAN;
     for (size_t i = 0; i < play->dim; i++)
         outputs->points[i * rows + row] = outputs->unprojected[i];

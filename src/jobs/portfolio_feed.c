@@ -30,7 +30,8 @@ static bregman_status record_round(bregman_model *model, const struct sheet *she
     bregman_guarantee guarantee = {0};
     TRY(bregman_investor_certify(ours, &guarantee, error));
     withhold_regret(&guarantee, "it needs a pass over every row");
-    bregman_fill_trace_row(books->figures, rows, round, portfolio->rounds, &guarantee);
+    bregman_fill_trace_row(books->figures, rows, round, portfolio->rounds, &guarantee,
+                           ON_EVERY_RUN);
     return BREGMAN_OK;
 }
 

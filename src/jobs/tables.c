@@ -67,10 +67,12 @@ double *bregman_add_trace_columns(struct table_maker *maker) {
 }
 
 void bregman_fill_trace_row(double *columns, size_t rows, size_t row, size_t round,
-                            const bregman_guarantee *guarantee) {
-    const double values[TRACE_COLUMNS] = {
-        (double)round, guarantee->regret.value, guarantee->linearized_regret.value,
-        guarantee->bound.value, guarantee->worst_case_bound.value};
+                            const bregman_guarantee *guarantee, enum promise promise) {
+    bregman_guarantee shown = *guarantee;
+    bregman_guard(&shown, promise);
+    const double values[TRACE_COLUMNS] = {(double)round, shown.regret.value,
+                                          shown.linearized_regret.value, shown.bound.value,
+                                          shown.worst_case_bound.value};
     for (size_t i = 0; i < TRACE_COLUMNS; i++)
         columns[i * rows + row] = values[i] + 0.0; /* adding 0 turns −0 into 0 */
 }

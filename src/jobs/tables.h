@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/times.h"
+#include "jobs/guard.h"
 
 #include <string.h>
 
@@ -56,6 +57,6 @@ static inline bregman_table made_table(const struct table_maker *maker, size_t r
 enum { TRACE_COLUMNS = 5 };
 double *bregman_add_trace_columns(struct table_maker *maker);
 void bregman_fill_trace_row(double *columns, size_t rows, size_t row, size_t round,
-                            const bregman_guarantee *guarantee);
+                            const bregman_guarantee *guarantee, enum promise promise);
 
 #endif
