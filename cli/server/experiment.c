@@ -19,11 +19,11 @@ void append_event(struct experiment *experiment, struct moment now, struct event
     pass_event(experiment, now.clock, event.request_size + event.size);
     const bool has_value = event.decision || event.through; /* SQLite stores NaN as NULL */
     store_write(experiment->store,
-                "INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?, nullif(?, 0), nullif(?, 0), ?)",
-                "iisffstsbiif", (int64_t)experiment->tally.last, experiment->number, event.kind,
+                "INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?, nullif(?, 0), nullif(?, 0), ?, ?)",
+                "iisffstsbiifs", (int64_t)experiment->tally.last, experiment->number, event.kind,
                 now.time, now.clock, event.id, event.request, event.request_size, event.answer,
                 event.bytes, event.size, event.decision, event.through,
-                has_value ? event.value : NAN);
+                has_value ? event.value : NAN, event.name);
 }
 
 bool library_did(struct experiment *experiment, bregman_status status, const bregman_error *error) {

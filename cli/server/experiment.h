@@ -46,7 +46,7 @@ struct experiment {
 
 /* Zeros and NULLs are stored as NULL, but for the `value` of the kinds that have one. */
 struct event {
-    const char *kind, *id, *request, *answer;
+    const char *kind, *id, *request, *answer, *name;
     size_t request_size;
     const void *bytes;
     size_t size;

@@ -1,5 +1,7 @@
 #include "store.h"
 
+#include "schema.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,34 +9,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-enum { APPLICATION_ID = 0x42726567, SCHEMA_VERSION = 1 }; /* "Breg" */
-
-static const char SCHEMA[] =
-    "CREATE TABLE service (clock REAL NOT NULL); -- seconds for which windows have run\n"
-    "INSERT INTO service VALUES (0);\n"
-    "CREATE TABLE experiments (\n"
-    "  number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,\n"
-    "  seed INTEGER NOT NULL, refused INTEGER NOT NULL);\n"
-    "CREATE TABLE events (\n"
-    "  position INTEGER PRIMARY KEY, -- experiment * 2^40 + 1, 2, 3, ...\n"
-    "  experiment INTEGER NOT NULL,\n"
-    "  kind TEXT NOT NULL, -- settings, model, decision, reward, late or close\n"
-    "  time REAL NOT NULL, clock REAL NOT NULL, -- since 1970, and by the service's clock\n"
-    "  id TEXT, request TEXT, answer TEXT, -- a decision's; settings are a request too\n"
-    "  bytes BLOB, -- a model, or what the learner needs to learn from a decision\n"
-    "  decision INTEGER, -- the position of the one that is rewarded\n"
-    "  through INTEGER, -- the last position that is closed\n"
-    "  value REAL -- the reward, or on closing the default\n"
-    ");\n"
-    "CREATE UNIQUE INDEX decisions ON events (experiment, id) WHERE id IS NOT NULL;\n"
-    "CREATE UNIQUE INDEX rewards ON events (decision) WHERE decision IS NOT NULL;\n"
-    "CREATE TABLE snapshots (\n"
-    "  experiment INTEGER PRIMARY KEY, state TEXT NOT NULL,\n"
-    "  learner BLOB NOT NULL, contest BLOB NOT NULL);\n"
-    "CREATE TABLE history (\n"
-    "  experiment INTEGER NOT NULL, closed INTEGER NOT NULL, point TEXT NOT NULL,\n"
-    "  PRIMARY KEY (experiment, closed));\n";
 
 bool store_fail(struct store *store, const char *why) {
     if (!store->failed)
@@ -51,7 +25,7 @@ static bool check(struct store *store, int code) {
     return code == SQLITE_OK || store_fail(store, sqlite3_errmsg(store->db));
 }
 
-static bool execute(struct store *store, const char *sql) {
+bool store_execute(struct store *store, const char *sql) {
     return !store->failed && check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
 
@@ -166,7 +140,7 @@ void store_abandon(struct store *store) {
     end_queries(store);
     store->failed = false;
     if (store_is_writing(store))
-        execute(store, "ROLLBACK");
+        store_execute(store, "ROLLBACK");
 }
 
 /* ---- Opening ---- */
@@ -194,42 +168,21 @@ static bool connect(struct store *store) {
     return store_fail(store, cause ? strerror(cause) : sqlite3_errmsg(store->db));
 }
 
-static bool check_schema(struct store *store, bool *is_empty) {
-    sqlite3_stmt *row = store_query(store,
-                                    "SELECT *, (SELECT count(*) FROM sqlite_master) "
-                                    "FROM pragma_application_id, pragma_user_version",
-                                    "");
-    if (!store_next(store, row))
-        return false;
-    const bool is_ours = sqlite3_column_int(row, 0) == APPLICATION_ID;
-    const int version = sqlite3_column_int(row, 1);
-    *is_empty = !is_ours && version == 0 && sqlite3_column_int(row, 2) == 0;
-    end_queries(store);
-    if (!is_ours && !(*is_empty && store->lock >= 0))
-        return store_fail(store, "this is not a database of Bregman's");
-    return *is_empty || version == SCHEMA_VERSION ||
-           store_fail(store, "it has another version of the schema: upgrade Bregman to open it");
-}
-
-static bool prepare_to_serve(struct store *store, bool is_empty) {
-    char stamp[100];
-    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-             APPLICATION_ID, SCHEMA_VERSION);
-    return execute(store, "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
-                          "PRAGMA journal_size_limit = 16777216") &&
-           (!is_empty || (execute(store, "BEGIN IMMEDIATE") && execute(store, SCHEMA) &&
-                          execute(store, stamp) && store_commit(store)));
+static bool prepare_to_serve(struct store *store, int version) {
+    return store_execute(store, "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
+                                "PRAGMA journal_size_limit = 16777216") &&
+           upgrade_schema(store, version);
 }
 
 /* A reader sees the file as it was at one moment, until it closes it. */
 bool store_open(struct store *store, const char *path, bool to_serve, problem *failure) {
     *store = (struct store){.path = path, .lock = -1};
-    bool is_empty = false;
+    int version = 0;
     start_json(); /* whatever uses JSON opens a store first */
-    if (to_serve && lock_file(store) && connect(store) && check_schema(store, &is_empty))
-        prepare_to_serve(store, is_empty);
-    if (!to_serve && connect(store) && execute(store, "PRAGMA query_only = ON; BEGIN"))
-        check_schema(store, &is_empty);
+    if (to_serve && lock_file(store) && connect(store) && check_schema(store, &version))
+        prepare_to_serve(store, version);
+    if (!to_serve && connect(store) && store_execute(store, "PRAGMA query_only = ON; BEGIN"))
+        check_schema(store, &version);
     return store_succeeded(store, failure);
 }
 

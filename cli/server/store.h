@@ -9,7 +9,7 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
-enum { MOST_STATEMENTS = 32 };
+enum { MOST_STATEMENTS = 48 };
 
 #define DAMAGED "the log is damaged: restore a backup"
 
@@ -37,6 +37,8 @@ int open_database(const char *path, sqlite3 **db);
 bool store_open(struct store *store, const char *path, bool to_serve, problem *failure);
 void store_close(struct store *store);
 
+/* Statements without arguments or results. */
+bool store_execute(struct store *store, const char *sql);
 /* `sql` is a literal. `types` has a letter for each argument: i for int64_t, f for double, s for
  * text, and t (text) or b (bytes) for a pointer and a size_t. A NULL pointer is SQL's NULL. */
 sqlite3_stmt *store_query(struct store *store, const char *sql, const char *types, ...);

@@ -215,7 +215,7 @@ def test_a_second_server_is_refused_under_any_name(server, tmp_path):
 
 def test_other_files_are_refused_and_left_alone(server, tmp_path):
     server.end()
-    query(server.db, "PRAGMA user_version = 2")
+    query(server.db, "PRAGMA user_version = 3")
     query(tmp_path / "shop.db", "CREATE TABLE orders (id)")
     (tmp_path / "notes.txt").write_text("not a database\n" * 20)
     for name, cause in [
