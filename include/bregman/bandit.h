@@ -79,9 +79,16 @@ BREGMAN_API bregman_status bregman_decide_with_stub(bregman_model *model,
                                                     bregman_stub *stub, bregman_error *error);
 
 /* Give each stub back once, as a copy. `low` and `high` are the worst and the best reward; they
- * stand for the ends of the model's own range, even if that is one of losses. */
+ * stand for the ends of the model's own range, even if that is one of losses. Under the rules auto
+ * and tracking a reward may lie beyond them: it doubles the range that is learned, if that is still
+ * too narrow, and is cut off there. */
 BREGMAN_API bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub,
                                                double reward, double low, double high,
+                                               bregman_error *error);
+
+/* For those two rules: a stub that has been given back has now earned `after` in all. */
+BREGMAN_API bregman_status bregman_revise_stub(bregman_model *model, bregman_stub stub,
+                                               double before, double after, double low, double high,
                                                bregman_error *error);
 
 /* Gives a bandit the random numbers of this seed and stream. Copies of one model, and models that

@@ -68,6 +68,11 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
     bregman_archive_flag(archive, &bandit->plan.range.losses);
     archive_number(archive, &bandit->plan.range.low);
     archive_number(archive, &bandit->plan.range.high);
+    if (is_version_1(archive))
+        return;
+    bregman_archive_flag(archive, &bandit->has_revisions);
+    archive_number(archive, &bandit->first_range.low);
+    archive_number(archive, &bandit->first_range.high);
 }
 
 bregman_status bregman_bandit_archive(struct bandit *bandit, struct archive *archive,

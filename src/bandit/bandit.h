@@ -37,7 +37,10 @@ struct bandit {
     struct policy policy;
     struct reward_model model; /* chooses in the rule's place, once features have come */
     struct tickets tickets;
-    size_t stubs;         /* awaited decisions whose tickets the caller keeps */
+    size_t stubs; /* awaited decisions whose tickets the caller keeps */
+    /* Once a stub's reward has been revised or has widened plan.range: that range before. */
+    bool has_revisions;
+    struct range first_range;
     const double *floors; /* of the decision in hand, or NULL */
 
     struct dictionary names;
@@ -83,6 +86,12 @@ bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticke
                                      bregman_error *error);
 bregman_status bregman_bandit_expire(struct bandit *bandit, struct ticket *ticket,
                                      bregman_error *error);
+
+/* Takes a change to the value that the ticket has earned. The rule must have `revise`. */
+bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
+                                     double before, double after, bregman_error *error);
+/* Doubles the range toward a value outside it. The rule must have `rescale`. */
+void bregman_bandit_stretch(struct bandit *bandit, double value);
 
 /* The same chances as a decision would have, but nothing is drawn and no scale adapts. */
 bregman_status bregman_bandit_consider(struct bandit *bandit, const bregman_request *request,

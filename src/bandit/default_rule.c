@@ -88,6 +88,24 @@ static void set_scale(struct estimates *estimates) {
     estimates->scale = spread > 0.5 ? 1 : spread > 1e-100 ? spread : 0; /* S² must not underflow */
 }
 
+static double clip_to_scale(const struct estimates *estimates, double excess) {
+    const double scale = estimates->scale;
+    return excess > scale ? scale : excess < -scale ? -scale : excess;
+}
+
+static void add_surprise(struct policy *policy, const struct draw *draw, double surprise,
+                         double reward) {
+    struct estimates *estimates = policy->state;
+    const double kept = surprise * unit_of(estimates);
+    for (size_t i = 0; i < draw->offer.count; i++)
+        policy->arms[draw->offer.arms[i]].gain -= kept;
+    policy->arms[draw->arm].gain += kept / draw->probability;
+    estimates->squares += surprise * surprise;
+    estimates->least = fmin(estimates->least, reward);
+    estimates->most = fmax(estimates->most, reward);
+    set_scale(estimates);
+}
+
 static bregman_status learn(struct policy *policy, const struct draw *draw, double reward,
                             bregman_error *error) {
     (void)error;
@@ -97,24 +115,23 @@ static bregman_status learn(struct policy *policy, const struct draw *draw, doub
         estimates->least = estimates->most = reward;
     }
     const double scale = estimates->scale, excess = reward - estimates->baseline;
-    const double surprise = excess > scale ? scale : excess < -scale ? -scale : excess;
+    const double surprise = clip_to_scale(estimates, excess);
     estimates->clipped += fabs(excess - surprise) / draw->probability;
     if (scale > 0) {
         const double p = unmixed_weight(draw), d = surprise * p / draw->probability;
         estimates->stability +=
             d - surprise + stability_of(map_of(scale, estimates->squares), p, d);
     }
-    const double kept = surprise * unit_of(estimates);
-    for (size_t i = 0; i < draw->offer.count; i++)
-        policy->arms[draw->offer.arms[i]].gain -= kept;
-    policy->arms[draw->arm].gain += kept / draw->probability;
-
-    estimates->squares += surprise * surprise;
+    add_surprise(policy, draw, surprise, reward);
     estimates->baseline += excess / fmin((double)policy->rewards + 1, BASELINE_MEMORY);
-    estimates->least = fmin(estimates->least, reward);
-    estimates->most = fmax(estimates->most, reward);
-    set_scale(estimates);
     return BREGMAN_OK;
+}
+
+/* The baseline was taken off the first reward, so it is not taken off again. */
+static void revise(struct policy *policy, const struct draw *draw, double before, double after) {
+    const struct estimates *estimates = policy->state;
+    if (draw->number > estimates->restarted)
+        add_surprise(policy, draw, clip_to_scale(estimates, after - before), after);
 }
 
 static void multiply_gains(struct policy *policy, double factor) {
@@ -198,6 +215,7 @@ const struct rule bregman_auto_rule = {
     .state_size = sizeof(struct estimates),
     .weigh = weigh,
     .learn = learn,
+    .revise = revise,
     .rescale = rescale,
     .certify = certify,
     .archive = archive_estimates,
@@ -209,6 +227,7 @@ const struct rule bregman_tracking_rule = {
     .forgets = true,
     .weigh = weigh,
     .learn = learn_and_forget,
+    .revise = revise,
     .rescale = rescale,
     .archive = archive_estimates,
 };

@@ -18,6 +18,20 @@ static inline double unit_reward(struct range range, double value) {
     return (range.losses ? range.high - value : value - range.low) / (range.high - range.low);
 }
 
+static inline double clamped(struct range range, double value) {
+    return fmin(fmax(value, range.low), range.high);
+}
+
+/* Twice as wide, on the side of a value that lies outside. */
+static inline struct range doubled_toward(struct range range, double value) {
+    const double width = range.high - range.low;
+    if (value > range.high)
+        range.high += width;
+    else
+        range.low -= width;
+    return range;
+}
+
 /* The range that a log with this value has. */
 static inline struct range widened(struct range range, double value) {
     if (!range.declared && fabs(value) <= LARGEST_REWARD) {

@@ -76,6 +76,10 @@ bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure 
         *limit = bandit->logged > 0 ? missing_figure(why_no_bound(bandit)) : figure(0);
         return BREGMAN_OK;
     }
+    if (bandit->has_revisions) {
+        *limit = missing_figure("the limit needs rewards that come once, and within the range");
+        return BREGMAN_OK;
+    }
     if (bandit->stubs > 0) {
         *limit = missing_figure("the limit needs the decisions whose stubs are still out");
         return BREGMAN_OK;

@@ -197,14 +197,21 @@ static void newton_step(struct reward_model *model, struct case_terms terms, dou
     })
 }
 
-bregman_status bregman_model_learn(struct reward_model *model, struct case_terms terms,
-                                   double reward, bregman_error *error) {
+static bregman_status prepare_step(struct reward_model *model, struct case_terms terms,
+                                   bregman_error *error) {
     const size_t dense = dense_terms(model, terms.arm);
     const bool hashed = terms.own.count > 1 || terms.context.count > dense;
     if ((dense > 0 && !need_block(model, terms.arm)) ||
         (hashed && !bregman_need_table(&model->hashed, 2, &model->arena)))
         return OUT_OF_MEMORY(error);
     gather_dense(model, terms.context);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_model_learn(struct reward_model *model, struct case_terms terms,
+                                   double reward, bregman_error *error) {
+    TRY(prepare_step(model, terms, error));
+    const size_t dense = dense_terms(model, terms.arm);
     const double predicted = score(model, terms), miss = stretch(model, reward) - predicted;
     /* A wide step is dear and a small miss teaches little, so only a share of those are taken, each
      * weighing that much more (Fithian and Hastie 2014). */
@@ -212,6 +219,17 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
     if (share == 1 || random_uniform(&model->generator) < share)
         newton_step(model, terms, miss / share,
                     fmax(predicted * (1 - predicted) / share, LEAST_CURVATURE));
+    return BREGMAN_OK;
+}
+
+/* The gradient is linear in the reward, and the case's curvature has been counted. */
+bregman_status bregman_model_revise(struct reward_model *model, struct case_terms terms,
+                                    double before, double after, bregman_error *error) {
+    TRY(prepare_step(model, terms, error));
+    model->least = fmin(model->least, fmin(before, after));
+    model->most = fmax(model->most, fmax(before, after));
+    if (after != before)
+        newton_step(model, terms, (after - before) / (model->most - model->least), 0);
     return BREGMAN_OK;
 }
 

@@ -49,6 +49,10 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
 bregman_status bregman_model_learn(struct reward_model *model, struct case_terms terms,
                                    double reward, bregman_error *error);
 
+/* Takes a change to a reward that has been learned. */
+bregman_status bregman_model_revise(struct reward_model *model, struct case_terms terms,
+                                    double before, double after, bregman_error *error);
+
 static inline struct case_terms case_at(const struct reward_model *model, size_t place,
                                         size_t arm) {
     return (struct case_terms){arm, model->encoder.context, model->encoder.arms[place]};

@@ -208,6 +208,36 @@ static void widen(struct bandit *bandit, struct range wider) {
     bandit->plan.range = wider;
 }
 
+static void note_revision(struct bandit *bandit) {
+    if (!bandit->has_revisions)
+        bandit->first_range = bandit->plan.range;
+    bandit->has_revisions = true;
+}
+
+/* Only once for each value, so that larger rewards are soon followed but a wild one does little. */
+void bregman_bandit_stretch(struct bandit *bandit, double value) {
+    const struct range range = bandit->plan.range;
+    if (clamped(range, value) == value || range.high - range.low > LARGEST_REWARD / 4)
+        return;
+    note_revision(bandit);
+    widen(bandit, doubled_toward(range, value));
+}
+
+bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
+                                     double before, double after, bregman_error *error) {
+    const struct draw *draw = &ticket->draw;
+    const struct case_terms terms = {draw->arm, ticket->context, ticket->own};
+    const double from = unit_reward(bandit->plan.range, before);
+    const double to = unit_reward(bandit->plan.range, after);
+    if (terms.own.count > 0)
+        TRY(bregman_model_revise(&bandit->model, terms, from, to, error));
+    else
+        bandit->policy.rule->revise(&bandit->policy, draw, from, to);
+    note_revision(bandit);
+    bandit->arms[draw->arm].total += after - before;
+    return BREGMAN_OK;
+}
+
 /* The regret limit of its own decisions rests on the range that they were made under. */
 struct range bregman_bandit_range_for(const struct bandit *bandit, double value) {
     const bool may_widen =

@@ -63,7 +63,9 @@ struct rule {
     /* Optional, where `weigh` draws for itself: the chances that it had before that. */
     void (*true_chances)(struct policy *, struct offer, double *q);
     bregman_status (*learn)(struct policy *, const struct draw *, double reward, bregman_error *);
-    void (*rescale)(struct policy *, struct rescaling); /* optional */
+    /* Optional, both or neither. `revise` takes a change to a reward that has been learned. */
+    void (*revise)(struct policy *, const struct draw *, double before, double after);
+    void (*rescale)(struct policy *, struct rescaling);
 
     /* Optional: the three figures that hold on average, for a run in which every arm was always
      * offered and every reward came at once. */

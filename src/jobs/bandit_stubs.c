@@ -50,32 +50,70 @@ bregman_status bregman_decide_with_stub(bregman_model *model, const bregman_requ
     return BREGMAN_OK;
 }
 
+/* Restates a reward between the caller's ends as a value between the model's. */
+static bregman_status restate(const struct bandit *bandit, double low, double high, double *reward,
+                              bregman_error *error) {
+    const struct range own = bandit->has_revisions ? bandit->first_range : bandit->plan.range;
+    const double share = unit_reward((struct range){.low = low, .high = high}, *reward);
+    if (!(low < high && isfinite(high - low) && isfinite(*reward)))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the reward and the range must be finite, with low below high");
+    const double gain = share * (own.high - own.low);
+    const double value = bandit->plan.range.losses ? own.high - gain : own.low + gain;
+    *reward = share >= 0 && share <= 1 ? clamped(own, value) : value; /* against rounding */
+    return BREGMAN_OK;
+}
+
+/* Files the stub's ticket again. */
+static bregman_status read_stub(struct bandit *bandit, bregman_stub stub, struct ticket **ticket,
+                                bregman_error *error) {
+    struct archive archive = {.source = stub.bytes, .size = stub.size};
+    if (stub.bytes && !bregman_read_ticket(&archive, &bandit->tickets, bandit->names.count,
+                                           least_context(bandit), ticket))
+        return OUT_OF_MEMORY(error);
+    if (*ticket && !archive.damaged && archive.position == archive.size)
+        return BREGMAN_OK;
+    if (*ticket)
+        bregman_close_ticket(&bandit->tickets, *ticket);
+    return FAIL(error, BREGMAN_BAD_DATA, "this is not a stub of the model's");
+}
+
 bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub, double reward,
                                    double low, double high, bregman_error *error) {
     struct bandit *bandit = NULL;
-    TRY(begin(model, &bandit, error));
-    const struct range given = {.low = low, .high = high}, own = bandit->plan.range;
-    TRY(check_value(given, reward, error));
-    const double gain = unit_reward(given, reward) * (own.high - own.low);
-    if (isnan(gain))
-        return FAIL(error, BREGMAN_BAD_DATA, "the range must be finite, with low below high");
-    const double value =
-        own.losses ? fmax(own.high - gain, own.low) : fmin(own.low + gain, own.high);
-
-    struct archive archive = {.source = stub.bytes, .size = stub.size};
     struct ticket *ticket = NULL;
-    if (stub.bytes && bandit->stubs > 0 &&
-        !bregman_read_ticket(&archive, &bandit->tickets, bandit->names.count, least_context(bandit),
-                             &ticket))
-        return OUT_OF_MEMORY(error);
-    const bregman_status status =
-        ticket && !archive.damaged && archive.position == archive.size
-            ? bregman_bandit_reward(bandit, ticket, value, error)
-            : FAIL(error, BREGMAN_BAD_DATA, "this is not a stub that the model awaits");
+    TRY(begin(model, &bandit, error));
+    TRY(restate(bandit, low, high, &reward, error));
+    if (bandit->stubs == 0)
+        return FAIL(error, BREGMAN_BAD_DATA, "this is not a stub that the model awaits");
+    TRY(read_stub(bandit, stub, &ticket, error));
+    if (bandit->policy.rule->rescale) {
+        bregman_bandit_stretch(bandit, reward);
+        reward = clamped(bandit->plan.range, reward);
+    }
+    const bregman_status status = bregman_bandit_reward(bandit, ticket, reward, error);
     if (status == BREGMAN_OK)
         bandit->stubs--;
-    else if (ticket)
+    else
         bregman_close_ticket(&bandit->tickets, ticket);
+    return status;
+}
+
+bregman_status bregman_revise_stub(bregman_model *model, bregman_stub stub, double before,
+                                   double after, double low, double high, bregman_error *error) {
+    struct bandit *bandit = NULL;
+    struct ticket *ticket = NULL;
+    TRY(begin(model, &bandit, error));
+    if (!bandit->policy.rule->revise)
+        return FAIL(error, BREGMAN_UNSUPPORTED, "only the rules auto and tracking revise a reward");
+    TRY(restate(bandit, low, high, &before, error));
+    TRY(restate(bandit, low, high, &after, error));
+    TRY(read_stub(bandit, stub, &ticket, error));
+    bregman_bandit_stretch(bandit, after);
+    const struct range range = bandit->plan.range;
+    const bregman_status status =
+        bregman_bandit_revise(bandit, ticket, clamped(range, before), clamped(range, after), error);
+    bregman_close_ticket(&bandit->tickets, ticket);
     return status;
 }
 
