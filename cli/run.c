@@ -2,7 +2,6 @@
 
 #include "json.h"
 #include "report.h"
-#include "state_lock.h"
 #include "wording.h"
 
 #include <bregman/course.h>
@@ -215,10 +214,9 @@ bool run_command(const struct arguments *arguments, problem *failure) {
     }
 
     const table_options reading = reading_options(&run, false);
-    int lock = -1;
+    /* The outputs go first: a state's draft keeps others from saving to it once it is loaded. */
     const bool done = table_check_options(&reading, failure) &&
-                      lock_state(flags[FLAG_SAVE], &lock, failure) && open_model(&run) &&
-                      open_outputs(&run.outputs, arguments, failure) &&
+                      open_outputs(&run.outputs, arguments, failure) && open_model(&run) &&
                       arguments->command->feed(&run) && conclude(&run);
 
     clear_progress(&run.progress);
@@ -226,8 +224,6 @@ bool run_command(const struct arguments *arguments, problem *failure) {
     for (size_t i = 0; i < run.reader_count; i++)
         table_close(run.readers[i]);
     close_outputs(&run.outputs);
-    if (lock >= 0)
-        close(lock);
     free(run.readers);
     free(run.facts);
     bregman_destroy(run.model);

@@ -216,13 +216,19 @@ BREGMAN_API bregman_status bregman_from_bytes(const void *bytes, size_t size, co
                                               const char *const *options,
                                               const bregman_callbacks *callbacks,
                                               bregman_model **model, bregman_error *error);
-/* Replaces the file whole or not at all, and returns once it is on disk. */
+/* Replaces the file whole or not at all, and returns once it is on disk. So that nobody's work is
+ * undone, it fails with BREGMAN_IO while another run is saving to the file (errno is EWOULDBLOCK),
+ * and if this model was loaded from it or saved to it and it has changed since (EEXIST). */
 BREGMAN_API bregman_status bregman_save(bregman_model *model, const char *path,
                                         bregman_error *error);
 BREGMAN_API bregman_status bregman_load(const char *path, const char *kind,
                                         const char *const *options,
                                         const bregman_callbacks *callbacks, bregman_model **model,
                                         bregman_error *error);
+/* For a model that takes another's place, as one made from its bytes does: bregman_save then
+ * watches the files that `parent` was loaded from or saved to. */
+BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bregman_model *parent,
+                                                 bregman_error *error);
 
 #ifdef __cplusplus
 }

@@ -16,10 +16,12 @@ typedef struct {
     FILE *stream;    /* write here */
     char *path;      /* the file to replace, with links followed */
     char *temporary; /* where the bytes are for now; NULL for a device or a pipe */
+    int lock;        /* a descriptor, open while there is a `temporary` */
 } bregman_draft;
 
 /* Starts a new file beside `path`, with the permissions of the one there. A device or a pipe
- * cannot be replaced, and is written directly. A link that leads to no file is refused. */
+ * cannot be replaced, and is written directly. A link that leads to no file is refused. So is
+ * a file that has another draft, in any process, with errno EWOULDBLOCK. */
 BREGMAN_API bregman_status bregman_draft_open(bregman_draft *draft, const char *path,
                                               bregman_error *error);
 /* Puts the bytes on disk and closes the stream. Finish all drafts before publishing any, so that

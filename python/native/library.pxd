@@ -43,6 +43,7 @@ cdef extern from "<bregman/bregman.h>" nogil:
     bregman_status bregman_from_bytes(const void *, size_t, const char *, const char **,
                                       const bregman_callbacks *, bregman_model **, bregman_error *)
     bregman_status bregman_to_bytes(bregman_model *, const void **, size_t *, bregman_error *)
+    bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)
     bregman_status bregman_save(bregman_model *, const char *, bregman_error *)
     void bregman_destroy(bregman_model *)
     const char *bregman_kind(const bregman_model *)

@@ -250,6 +250,8 @@ def merge(shards):
         with nogil:
             status = bregman_linear_merge(handles, count, &merged.handle, &merged.error)
         merged.check(status)
+        for i in range(count):
+            merged.check(bregman_inherit_files(merged.handle, handles[i], &merged.error))
     finally:
         for model in begun:
             (<Model>model).end()

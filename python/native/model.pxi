@@ -59,6 +59,10 @@ cdef class Model:
                                             &opened, &self.error)
             else:
                 status = bregman_create(c_kind, c_options, &callbacks, &opened, &self.error)
+        if opened and self.handle:  # whose place it takes
+            status = bregman_inherit_files(opened, self.handle, &self.error)
+            if status != BREGMAN_OK:
+                bregman_destroy(opened)
         self.check(status)
         self.handle = opened
         return 0

@@ -1,20 +1,19 @@
 #include "base/files.h"
 
-#include "base/archive.h"
+#include "base/checksum.h"
 #include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A temporary file's name must fit in the 255 bytes that disks allow, as the file's own did. */
-enum { ENDING_SIZE = 32, LONGEST_STEM = 255 - ENDING_SIZE };
+enum { SEAL_SIZE = 8 };
 
-static bregman_status system_failure(bregman_error *error, const char *action, const char *path) {
+bregman_status bregman_system_failure(bregman_error *error, const char *action, const char *path) {
     if (errno == ENOMEM)
         return OUT_OF_MEMORY(error);
     char cause[128] = "";
@@ -28,7 +27,7 @@ bregman_status bregman_read_state(const char *path, unsigned char **bytes, size_
     *size = 0;
     FILE *stream = fopen(path, "rbe");
     if (!stream)
-        return system_failure(error, "read", path);
+        return bregman_system_failure(error, "read", path);
     bregman_status status = BREGMAN_OK;
     for (size_t room = 4096; status == BREGMAN_OK; room *= 2) {
         unsigned char *grown = realloc(*bytes, room);
@@ -39,7 +38,7 @@ bregman_status bregman_read_state(const char *path, unsigned char **bytes, size_
         *bytes = grown;
         *size += fread(grown + *size, 1, room - *size, stream);
         if (ferror(stream))
-            status = system_failure(error, "read", path);
+            status = bregman_system_failure(error, "read", path);
         if (*size < room || !bregman_archive_has_magic(grown, *size))
             break;
     }
@@ -47,104 +46,101 @@ bregman_status bregman_read_state(const char *path, unsigned char **bytes, size_
     return status;
 }
 
-/* mkstemp would ignore the umask, which cannot be read safely while other threads run. */
-static int create_temporary(bregman_draft *draft, mode_t mode) {
-    const char *slash = strrchr(draft->path, '/'), *own_name = slash ? slash + 1 : draft->path;
-    const size_t kept = (size_t)(own_name - draft->path) + strnlen(own_name, LONGEST_STEM);
-    char *name = malloc(kept + ENDING_SIZE);
-    if (name)
-        memcpy(name, draft->path, kept);
-    for (int attempt = 0; name && attempt < 1000; attempt++) {
-        (void)snprintf(name + kept, ENDING_SIZE, ".%ld-%d.tmp", (long)getpid(), attempt);
-        const int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (file >= 0) {
-            draft->temporary = name;
-            return file;
-        }
-        if (errno != EEXIST)
-            break;
-    }
-    free(name);
-    return -1;
+/* ---- The files that a model knows ---- */
+
+static uint64_t seal_of(const unsigned char *bytes, size_t size) {
+    return read_little_endian(bytes + size - SEAL_SIZE, SEAL_SIZE);
 }
 
-static int create_replacement(bregman_draft *draft, const struct stat *old) {
-    /* A rename would get round the old file's write protection. */
-    if (faccessat(AT_FDCWD, draft->path, W_OK, AT_EACCESS) != 0)
-        return -1;
-    const int file = create_temporary(draft, S_IRUSR | S_IWUSR);
-    if (file >= 0) {
-        /* Only root may keep another user as owner, and some disks have no permissions. */
-        if (fchown(file, old->st_uid, old->st_gid) != 0)
-            (void)!fchown(file, (uid_t)-1, old->st_gid);
-        (void)fchmod(file, old->st_mode & 0777);
-    }
-    return file;
+/* NULL if memory has run out. A new file's seal is 0 until it is set. */
+static uint64_t *seal_for(struct known_files *known, const char *path, struct arena *arena) {
+    if (!bregman_grow(arena, &known->seals, &known->room, known->paths.count + 1,
+                      sizeof *known->seals))
+        return NULL;
+    const size_t number = bregman_enter(&known->paths, path, strlen(path), arena);
+    return number == BREGMAN_NOWHERE ? NULL : &known->seals[number];
 }
 
-bregman_status bregman_draft_open(bregman_draft *draft, const char *path, bregman_error *error) {
-    struct stat old;
-    const bool exists = stat(path, &old) == 0, replaces = exists && S_ISREG(old.st_mode);
-    *draft = (bregman_draft){0};
-    if (!exists && lstat(path, &old) == 0 && S_ISLNK(old.st_mode)) /* a rename would cut the link */
-        return FAIL(error, BREGMAN_IO,
-                    "cannot write %.300s: it is a link that leads to no file; name the file itself",
-                    path);
-    draft->path = replaces ? realpath(path, NULL) : strdup(path);
-    const int file = !draft->path ? -1
-                     : replaces   ? create_replacement(draft, &old)
-                     : exists     ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC)
-                                  : create_temporary(draft, 0666);
-    draft->stream = file >= 0 ? fdopen(file, "w") : NULL;
-    if (draft->stream)
+/* The one name that all of a file's names lead to, even before it exists. A path that leads to no
+ * folder stands for itself. */
+static bregman_status find_place(const char *path, char place[PATH_MAX], bregman_error *error) {
+    if (realpath(path, place))
         return BREGMAN_OK;
-    const bregman_status status = system_failure(error, "write", path);
-    if (file >= 0)
-        (void)close(file);
-    bregman_draft_close(draft);
-    return status;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char folder[PATH_MAX], whole[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    if (errno == ENOENT && realpath(folder, whole) &&
+        snprintf(place, PATH_MAX, "%s/%s", whole[1] ? whole : "", name) < PATH_MAX)
+        return BREGMAN_OK;
+    if (errno == ENOMEM)
+        return OUT_OF_MEMORY(error);
+    (void)snprintf(place, PATH_MAX, "%s", path);
+    return BREGMAN_OK;
 }
 
-bregman_status bregman_draft_finish(bregman_draft *draft, bregman_error *error) {
-    FILE *stream = draft->stream;
-    if (!stream)
-        return BREGMAN_OK;
-    draft->stream = NULL;
-    const bool written =
-        fflush(stream) == 0 && !ferror(stream) && (!draft->temporary || fsync(fileno(stream)) == 0);
-    bregman_status status = written ? BREGMAN_OK : system_failure(error, "write", draft->path);
-    if (fclose(stream) != 0 && written)
-        status = system_failure(error, "write", draft->path);
-    if (status != BREGMAN_OK && draft->temporary) { /* without a name it can never be published */
-        (void)unlink(draft->temporary);
-        draft->temporary[0] = '\0';
+static bregman_status seal_at(struct known_files *known, const char *path, struct arena *arena,
+                              uint64_t **seal, bregman_error *error) {
+    char place[PATH_MAX];
+    TRY(find_place(path, place, error));
+    *seal = seal_for(known, place, arena);
+    return *seal ? BREGMAN_OK : OUT_OF_MEMORY(error);
+}
+
+bregman_status bregman_know_file(struct known_files *known, const char *path,
+                                 const unsigned char *bytes, size_t size, struct arena *arena,
+                                 bregman_error *error) {
+    uint64_t *seal = NULL;
+    TRY(seal_at(known, path, arena, &seal, error));
+    *seal = seal_of(bytes, size);
+    return BREGMAN_OK;
+}
+
+bool bregman_share_files(struct known_files *to, const struct known_files *from,
+                         struct arena *arena) {
+    for (size_t i = 0; i < from->paths.count; i++) {
+        uint64_t *seal = seal_for(to, from->paths.entries[i].key, arena);
+        if (!seal)
+            return false;
+        *seal = *seal ? *seal : from->seals[i];
     }
-    return status;
+    return true;
 }
 
-bregman_status bregman_draft_publish(bregman_draft *draft, bregman_error *error) {
-    TRY(bregman_draft_finish(draft, error));
-    if (!draft->temporary)
-        return BREGMAN_OK;
-    if (rename(draft->temporary, draft->path) != 0)
-        return system_failure(error, "replace", draft->path);
-    /* The new name lasts only once its folder is on disk too, where folders can be synced. */
-    const int folder = open(dirname(draft->temporary), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    const bool lasts = folder < 0 || fsync(folder) == 0 || errno == EINVAL;
-    const bregman_status status = lasts ? BREGMAN_OK : system_failure(error, "sync", draft->path);
-    if (folder >= 0)
-        (void)close(folder);
-    free(draft->temporary);
-    draft->temporary = NULL;
-    return status;
+/* A file that is gone, or is no state, has nobody's work in it. */
+static bool holds_another_state(const char *path, uint64_t seal) {
+    unsigned char magic[ARCHIVE_MAGIC_SIZE], end[SEAL_SIZE];
+    struct stat status;
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool is_state = fstat(file, &status) == 0 &&
+                          pread(file, magic, sizeof magic, 0) == sizeof magic &&
+                          bregman_archive_has_magic(magic, sizeof magic) &&
+                          pread(file, end, sizeof end, status.st_size - SEAL_SIZE) == sizeof end;
+    (void)close(file);
+    return is_state && seal_of(end, sizeof end) != seal;
 }
 
-void bregman_draft_close(bregman_draft *draft) {
-    if (draft->stream)
-        (void)fclose(draft->stream);
-    if (draft->temporary)
-        (void)unlink(draft->temporary);
-    free(draft->temporary);
-    free(draft->path);
-    *draft = (bregman_draft){0};
+bregman_status bregman_write_state(struct known_files *known, const char *path,
+                                   const unsigned char *bytes, size_t size, struct arena *arena,
+                                   bregman_error *error) {
+    uint64_t *seal = NULL;
+    bregman_draft draft;
+    TRY(seal_at(known, path, arena, &seal, error));
+    TRY(bregman_draft_open(&draft, path, error));
+    bregman_status status = BREGMAN_OK;
+    if (*seal && draft.temporary && holds_another_state(draft.path, *seal)) {
+        status = FAIL(error, BREGMAN_IO,
+                      "%.300s has changed since this model was loaded from it or saved to it, and "
+                      "saving would undo that: load it again, save to another name, or delete it",
+                      path);
+        errno = EEXIST;
+    } else {
+        fwrite(bytes, 1, size, draft.stream);
+        status = bregman_draft_publish(&draft, error);
+        if (!draft.temporary) /* it has its name, even if its folder could not be synced */
+            *seal = seal_of(bytes, size);
+    }
+    bregman_draft_close(&draft);
+    return status;
 }

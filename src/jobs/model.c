@@ -2,7 +2,6 @@
 #include "jobs/model.h"
 
 #include "base/error.h"
-#include "base/files.h"
 #include "jobs/course.h"
 
 #include <errno.h>
@@ -162,6 +161,12 @@ bregman_status bregman_load(const char *path, const char *kind, const char *cons
     bregman_status status = bregman_read_state(path, &bytes, &size, error);
     if (status == BREGMAN_OK)
         status = bregman_from_bytes(bytes, size, kind, options, callbacks, model, error);
+    if (status == BREGMAN_OK && model)
+        status = bregman_know_file(&(*model)->files, path, bytes, size, &(*model)->lasting, error);
+    if (status != BREGMAN_OK && model) {
+        bregman_destroy(*model);
+        *model = NULL;
+    }
     free(bytes);
     return status;
 }
@@ -197,11 +202,14 @@ bregman_status bregman_to_bytes(bregman_model *model, const void **bytes, size_t
 bregman_status bregman_save(bregman_model *model, const char *path, bregman_error *error) {
     const void *bytes = NULL;
     size_t size = 0;
-    bregman_draft draft;
     TRY(bregman_to_bytes(model, &bytes, &size, error));
-    TRY(bregman_draft_open(&draft, path, error));
-    fwrite(bytes, 1, size, draft.stream);
-    const bregman_status status = bregman_draft_publish(&draft, error);
-    bregman_draft_close(&draft);
-    return status;
+    return bregman_write_state(&model->files, path, bytes, size, &model->lasting, error);
+}
+
+bregman_status bregman_inherit_files(bregman_model *model, const bregman_model *parent,
+                                     bregman_error *error) {
+    TRY(bregman_begin_call(model, NULL, error));
+    return bregman_share_files(&model->files, &parent->files, &model->lasting)
+               ? BREGMAN_OK
+               : OUT_OF_MEMORY(error);
 }

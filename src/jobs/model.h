@@ -2,6 +2,7 @@
 #ifndef BREGMAN_JOBS_MODEL_H
 #define BREGMAN_JOBS_MODEL_H
 
+#include "base/files.h"
 #include "base/kernels.h"
 #include "base/options.h"
 #include "base/summary.h"
@@ -14,8 +15,9 @@ struct bregman_model {
     bregman_callbacks callbacks;
     const struct kernels *kernels;
     struct course *course; /* NULL unless it is kept */
-    struct arena lasting;  /* as long as the model */
-    struct arena passing;  /* until its next call */
+    struct known_files files;
+    struct arena lasting; /* as long as the model */
+    struct arena passing; /* until its next call */
 };
 
 /* Entries marked "optional" may be NULL. Tables have been checked for shape before they arrive. */

@@ -4,6 +4,7 @@ import random
 import subprocess
 import time
 
+from rival_support import holding
 from support import COMMAND, run, run_json
 
 GO_ON = "play", "--load", "state", "--save", "state"
@@ -16,16 +17,11 @@ def lifetime_rounds(folder):
 def test_a_second_run_is_refused_while_the_first_has_the_state(tmp_path):
     run("play", "--save", "state", stdin="1,0\n", cwd=tmp_path)
     (tmp_path / "link").symlink_to("state")
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen([COMMAND, *GO_ON, "-", "-o", "-"], cwd=tmp_path, **pipes) as first:
-        first.stdin.write(b"0,1\n")
-        first.stdin.flush()
-        assert first.stdout.readline()
+    with holding(*GO_ON, cwd=tmp_path):
         for words in GO_ON, ("play", "--save", "link"):
             refusal = run(*words, stdin="1,1\n", status=1, cwd=tmp_path).stderr
             assert "another run is saving to" in refusal
         assert lifetime_rounds(tmp_path) == 1
-        first.communicate()
     run(*GO_ON, stdin="1,1\n", cwd=tmp_path)
     assert lifetime_rounds(tmp_path) == 3
 
@@ -54,3 +50,20 @@ def test_a_kill_at_any_moment_leaves_the_old_state_or_the_new(tmp_path):
             time.sleep(draw(0.3, 1) * duration)
             victim.kill()
         assert state.read_bytes() in (old, new)
+    run(*words, cwd=tmp_path)  # which also clears away what a killed run left
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "state"]
+
+
+def test_a_file_that_does_not_exist_yet_is_held_too(tmp_path):
+    (tmp_path / "here").symlink_to(".")
+    with holding("play", "--save", "state", "--trace", "trace.csv", cwd=tmp_path):
+        for words in ("--save", "here/state"), ("-o", "state"), ("--trace", "trace.csv"):
+            refusal = run("play", *words, stdin="1,1\n1,1\n", status=1, cwd=tmp_path).stderr
+            assert "another run is saving to" in refusal
+    assert lifetime_rounds(tmp_path) == 1
+
+
+def test_long_names_that_begin_alike_are_held_apart(tmp_path):
+    with holding("play", "--save", "s" * 250 + "1", cwd=tmp_path):
+        run("play", "--save", "s" * 250 + "2", stdin="1,1\n", cwd=tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2

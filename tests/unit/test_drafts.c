@@ -3,6 +3,7 @@
 
 #include <bregman/draft.h>
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,14 +61,39 @@ static void the_longest_name_can_be_written_and_replaced(void **state) {
     expect_and_remove(name, "second");
 }
 
-static void two_drafts_of_one_file_do_not_mix(void **state) {
+static void a_file_is_held_until_its_draft_is_published(void **state) {
     (void)state;
-    bregman_draft first, second;
-    start(&first, "file", "the first");
-    start(&second, "file", "second");
-    publish(&first);
-    publish(&second);
-    expect_and_remove("file", "second");
+    bregman_draft draft;
+    bregman_model *model;
+    bregman_error error;
+    assert_int_equal(bregman_create("play", NULL, NULL, &model, NULL), BREGMAN_OK);
+    start(&draft, "file", "the first");
+    assert_int_equal(bregman_draft_finish(&draft, NULL), BREGMAN_OK);
+    assert_int_equal(bregman_save(model, "./file", &error), BREGMAN_IO);
+    assert_int_equal(errno, EWOULDBLOCK);
+    assert_non_null(strstr(error.message, "another run is saving to ./file"));
+    publish(&draft);
+    expect_and_remove("file", "the first");
+    assert_int_equal(bregman_save(model, "file", NULL), BREGMAN_OK);
+    assert_int_equal(unlink("file"), 0);
+    bregman_destroy(model);
+}
+
+static void of_two_models_loaded_from_one_file_only_the_first_may_save_to_it(void **state) {
+    (void)state;
+    bregman_model *models[3];
+    assert_int_equal(bregman_create("play", NULL, NULL, &models[0], NULL), BREGMAN_OK);
+    assert_int_equal(bregman_save(models[0], "file", NULL), BREGMAN_OK);
+    for (size_t i = 1; i < 3; i++) {
+        assert_int_equal(bregman_load("file", NULL, NULL, NULL, &models[i], NULL), BREGMAN_OK);
+        assert_int_equal(bregman_update(models[i], 1, i, (double[]){1, 0}, NULL, NULL), BREGMAN_OK);
+    }
+    assert_int_equal(bregman_save(models[1], "file", NULL), BREGMAN_OK);
+    assert_int_equal(bregman_save(models[2], "file", NULL), BREGMAN_IO);
+    assert_int_equal(errno, EEXIST);
+    assert_int_equal(unlink("file"), 0);
+    for (size_t i = 0; i < 3; i++)
+        bregman_destroy(models[i]);
 }
 
 static void a_link_stays_a_link(void **state) {
@@ -107,7 +133,8 @@ static void a_draft_that_was_cut_short_is_never_published(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_A_FOLDER(the_longest_name_can_be_written_and_replaced),
-        IN_A_FOLDER(two_drafts_of_one_file_do_not_mix),
+        IN_A_FOLDER(a_file_is_held_until_its_draft_is_published),
+        IN_A_FOLDER(of_two_models_loaded_from_one_file_only_the_first_may_save_to_it),
         IN_A_FOLDER(a_link_stays_a_link),
         IN_A_FOLDER(a_draft_that_was_cut_short_is_never_published),
     };
