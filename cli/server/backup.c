@@ -1,9 +1,8 @@
 /* bregman bandit backup */
 #include "copying.h"
 
-#include <sys/stat.h>
-
-/* The draft needs no journal, as it is published whole or not at all. */
+/* The draft needs no journal, as it is published whole or not at all. The pages say that their file
+ * is in WAL mode, in which other programs could not read it in a read-only folder. */
 static bool copy_pages(struct copying *copying, const bregman_draft *draft) {
     sqlite3 *copy = NULL;
     int code = open_database(draft->temporary, &copy);
@@ -13,8 +12,11 @@ static bool copy_pages(struct copying *copying, const bregman_draft *draft) {
         code == SQLITE_OK ? sqlite3_backup_init(copy, "main", copying->store.db, "main") : NULL;
     code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
     sqlite3_backup_finish(backup);
+    if (code == SQLITE_DONE)
+        code = sqlite3_exec(copy, "SELECT count(*) FROM sqlite_master; PRAGMA journal_mode = OFF",
+                            NULL, NULL, NULL);
     sqlite3_close(copy);
-    return code == SQLITE_DONE ||
+    return code == SQLITE_OK ||
            complain(copying->failure, EXIT_BAD_INPUT, "cannot copy %s to %s: %s",
                     copying->store.path, draft->path, sqlite3_errstr(code));
 }
@@ -31,7 +33,6 @@ static bool copy_database(struct copying *copying) {
 }
 
 static bool back_up(const struct arguments *arguments, problem *failure) {
-    umask(077); /* as private as the database */
     return run_copying(arguments, copy_database, failure);
 }
 

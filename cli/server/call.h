@@ -8,6 +8,7 @@
 struct service;
 
 enum { LONGEST_EXPERIMENT_NAME = 64 };
+enum { RETRY_SECONDS = 1 }; /* after a 503 */
 
 struct reply {
     unsigned status; /* 0 until there is one */

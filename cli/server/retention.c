@@ -1,4 +1,5 @@
-/* Deleting the events that retain_days lets go. */
+/* Deleting the events that retain_days lets go. Age goes by the service's clock: the date can be
+ * wrong either way, and that clock never runs ahead of the true time. */
 #include "experiment.h"
 
 #include <math.h>
@@ -10,11 +11,11 @@ enum { MOST_FORGOTTEN = 2000 };
 bool forget_old_events(struct experiment *experiment, struct moment now) {
     struct store *store = experiment->store;
     const int64_t origin = origin_of(experiment->number);
-    const double made_by = now.time - experiment->settings.retain_days * 86400;
+    const double made_by = now.clock - experiment->settings.retain_days * 86400;
     if (isinf(made_by))
         return false;
     sqlite3_stmt *row = store_query(
-        store, "SELECT position, time FROM events WHERE position > ? AND position <= ? ORDER BY 1",
+        store, "SELECT position, clock FROM events WHERE position > ? AND position <= ? ORDER BY 1",
         "ii", origin, (int64_t)experiment->tally.closed_through);
     int64_t through = 0, count = 0;
     for (; count < MOST_FORGOTTEN && store_next(store, row); count++) {
@@ -28,5 +29,6 @@ bool forget_old_events(struct experiment *experiment, struct moment now) {
         save_snapshot(experiment);
     store_write(store, "DELETE FROM events WHERE position > ? AND position <= ?", "ii", origin,
                 through);
+    store->holds_deleted = true;
     return count == MOST_FORGOTTEN;
 }

@@ -6,19 +6,9 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 static const double CHORE_SECONDS = 1, SHORTEST_REST = 0.02;
-
-static double seconds_on(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-double monotonic_seconds(void) {
-    return seconds_on(CLOCK_MONOTONIC);
-}
+static const double MOST_UNSAVED_SECONDS = 60; /* of the clock, while no window is open */
 
 /* ---- Experiments ---- */
 
@@ -101,24 +91,23 @@ static bool load_experiments(struct service *service) {
 
 /* ---- Batches ---- */
 
-/* Windows run only while rewards can be taken, so the clock goes on from the last commit. */
-static void resume_clock(struct service *service) {
-    service->clock_offset = service->durable_clock - monotonic_seconds();
-}
-
+/* The sender of a refused reward gets time to try again. */
 static void read_clocks(struct service *service) {
-    service->now =
-        (struct moment){seconds_on(CLOCK_REALTIME),
-                        fmax(monotonic_seconds() + service->clock_offset, service->durable_clock)};
+    if (atomic_exchange(&service->vitals.has_refused_reward, false))
+        hold_stopwatch(&service->stopwatch, 2 * RETRY_SECONDS);
+    if (service->stopwatch.seconds < service->durable_clock)
+        set_stopwatch(&service->stopwatch, service->durable_clock);
+    service->now = (struct moment){seconds_since_1970(), read_stopwatch(&service->stopwatch)};
 }
 
 static void save_clock(struct service *service) {
     store_write(&service->store, "UPDATE service SET clock = ?", "f", service->now.clock);
 }
 
-/* Saving the clock also shows whether a disk that failed works again. */
 static void do_chores(struct service *service) {
-    bool needs_clock = service->vitals.is_failing, has_more = false;
+    bool needs_clock = service->now.clock > service->durable_clock + MOST_UNSAVED_SECONDS;
+    bool has_more = false;
+    store_check_place(&service->store);
     for (size_t i = 0; i < service->count; i++) {
         needs_clock |= isfinite(service->experiments[i]->oldest_open);
         has_more = has_more || forget_old_events(service->experiments[i], service->now);
@@ -141,14 +130,15 @@ static void make_change(struct service *service, struct call *call) {
     }
 }
 
+/* Windows close last, as a reward in the batch came before now. */
 static bool commit_changes(struct service *service, struct call *calls) {
     struct store *store = &service->store;
     read_clocks(service);
-    for (size_t i = 0; i < service->count; i++)
-        close_windows(service->experiments[i], service->now);
     for (struct call *call = calls; call && !store->failed; call = call->next)
         if (call->route->change)
             make_change(service, call);
+    for (size_t i = 0; i < service->count; i++)
+        close_windows(service->experiments[i], service->now);
     if (monotonic_seconds() >= service->next_chores)
         do_chores(service);
     for (size_t i = 0; i < service->count; i++)
@@ -161,9 +151,9 @@ static bool commit_changes(struct service *service, struct call *calls) {
     if (wrote) {
         service->commits++;
         service->durable_clock = service->now.clock;
-        if (atomic_exchange(&service->vitals.is_failing, false))
-            print_line(stderr, "bregman: %s can be written again", store->path);
     }
+    if (atomic_exchange(&service->vitals.is_failing, false))
+        print_line(stderr, "bregman: %s can be written again", store->path);
     return true;
 }
 
@@ -171,24 +161,48 @@ static void refuse_for_store(const struct store *store, struct call *call) {
     refuse(call, 503, "the database failed (%s), and nothing was changed: try again", store->why);
 }
 
-static void undo_batch(struct service *service, struct call *calls) {
-    struct store *store = &service->store;
+static void refuse_changes(struct service *service, struct call *calls) {
     for (struct call *call = calls; call; call = call->next)
         if (call->route->change)
-            refuse_for_store(store, call);
-    service->failures++;
-    if (!atomic_exchange(&service->vitals.is_failing, true))
+            refuse_for_store(&service->store, call);
+    store_abandon(&service->store);
+    set_stopwatch(&service->stopwatch, service->durable_clock);
+}
+
+/* A batch that fails costs a replay of the log, so after a failure a trial goes first. It must
+ * change something, or SQLite would not write. */
+static bool is_worth_trying(struct service *service) {
+    if (!service->vitals.is_failing)
+        return true;
+    if (monotonic_seconds() < service->next_try)
+        return false;
+    store_be_patient(&service->store, false);
+    store_write(&service->store, "UPDATE service SET clock = clock + 1e-6", "");
+    const bool is_written = store_commit(&service->store);
+    store_be_patient(&service->store, true);
+    service->failures += !is_written;
+    return is_written;
+}
+
+/* A disk may have room for the trial but not for a batch. Those then get a tenth of the time. */
+static void undo_batch(struct service *service, struct call *calls, double began) {
+    struct store *store = &service->store;
+    const bool passed_trial = atomic_exchange(&service->vitals.is_failing, true);
+    const bool should_wait = passed_trial && store->blames_disk;
+    if (!passed_trial)
         print_line(stderr, "bregman: %s: %s; answering 503", store->path, store->why);
-    store_abandon(store);
+    service->failures++;
+    refuse_changes(service, calls);
     drop_touched(service);
     load_experiments(service);
-    resume_clock(service);
+    if (should_wait)
+        service->next_try = began + 10 * (monotonic_seconds() - began);
 }
 
 static double seconds_to_rest(const struct service *service) {
     if (service->vitals.is_failing)
         return CHORE_SECONDS;
-    double rest = service->next_chores - monotonic_seconds();
+    double rest = fmin(service->next_chores - monotonic_seconds(), TICK_SECONDS);
     for (size_t i = 0; i < service->count; i++) {
         const struct experiment *experiment = service->experiments[i];
         const double left =
@@ -200,8 +214,12 @@ static double seconds_to_rest(const struct service *service) {
 
 double serve_batch(struct service *service, struct call *calls) {
     struct store *store = &service->store;
-    if (!(service->is_loaded || load_experiments(service)) || !commit_changes(service, calls))
-        undo_batch(service, calls);
+    const double began = monotonic_seconds();
+    const bool is_loaded = service->is_loaded || load_experiments(service);
+    if (is_loaded && !is_worth_trying(service))
+        refuse_changes(service, calls);
+    else if (!is_loaded || !commit_changes(service, calls))
+        undo_batch(service, calls, began);
     for (struct call *call = calls; call; call = call->next) {
         if (call->route->show && !store->failed)
             call->route->show(service, call);
@@ -209,6 +227,8 @@ double serve_batch(struct service *service, struct call *calls) {
             refuse_for_store(store, call);
     }
     store_abandon(store); /* ends the reading */
+    if (!service->vitals.is_failing)
+        store_erase_deleted(store);
     return seconds_to_rest(service);
 }
 
@@ -225,7 +245,7 @@ bool open_service(struct service *service, const char *path, uint64_t seed, prob
     load_experiments(service);
     for (size_t i = 0; i < service->count; i++)
         service->durable_clock = fmax(service->durable_clock, service->experiments[i]->tally.clock);
-    resume_clock(service);
+    set_stopwatch(&service->stopwatch, service->durable_clock);
     return store_succeeded(store, failure);
 }
 

@@ -4,6 +4,7 @@
 
 #include "experiment.h"
 #include "quotas.h"
+#include "stopwatch.h"
 
 #include <stdatomic.h>
 
@@ -11,7 +12,8 @@ enum { STATUS_COUNT = 600 };
 
 /* The part that the HTTP thread uses too. */
 struct vitals {
-    atomic_bool is_failing; /* the last write failed */
+    atomic_bool is_failing;         /* the last write failed */
+    atomic_bool has_refused_reward; /* with 503, since the last batch */
     atomic_size_t connections, replies[STATUS_COUNT];
 };
 
@@ -22,15 +24,14 @@ struct service {
     size_t count;
     bool is_loaded; /* if not, some that are on disk are missing here */
 
+    struct stopwatch stopwatch;
     struct moment now;    /* of the batch in hand */
-    double clock_offset;  /* from the system's monotonic clock */
     double durable_clock; /* of the last commit */
-    double next_chores;   /* by the monotonic clock */
+    double next_chores;   /* by the monotonic clock, as is the next */
+    double next_try;      /* of a disk that has failed */
     size_t commits, failures;
     struct vitals vitals;
 };
-
-double monotonic_seconds(void);
 
 /* Close it even after a failure. */
 bool open_service(struct service *service, const char *path, uint64_t seed, problem *failure);

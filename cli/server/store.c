@@ -4,15 +4,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+enum { PATIENT_MILLISECONDS = 2000 };
+
 bool store_fail(struct store *store, const char *why) {
-    if (!store->failed)
+    if (!store->failed) {
         snprintf(store->why, sizeof store->why, "%s", why);
+        store->blames_disk = false;
+    }
     store->failed = true;
     return false;
 }
@@ -22,7 +27,11 @@ bool store_succeeded(const struct store *store, problem *failure) {
 }
 
 static bool check(struct store *store, int code) {
-    return code == SQLITE_OK || store_fail(store, sqlite3_errmsg(store->db));
+    if (code != SQLITE_OK && !store->failed) {
+        store_fail(store, sqlite3_errmsg(store->db));
+        store->blames_disk = code == SQLITE_FULL || code == SQLITE_IOERR;
+    }
+    return code == SQLITE_OK;
 }
 
 bool store_execute(struct store *store, const char *sql) {
@@ -122,16 +131,9 @@ static void end_queries(struct store *store) {
         sqlite3_reset(store->statements[i].prepared);
 }
 
-/* SQLite would go on writing to a file that has lost its name, where no restart would look. */
-static bool is_in_place(struct store *store) {
-    int has_moved = 0;
-    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    return !has_moved || store_fail(store, "the file has been moved, replaced or deleted");
-}
-
 bool store_commit(struct store *store) {
     end_queries(store);
-    if (store_is_writing(store) && is_in_place(store))
+    if (store_is_writing(store) && store_check_place(store))
         store_next(store, prepare(store, "COMMIT"));
     return !store->failed;
 }
@@ -141,6 +143,62 @@ void store_abandon(struct store *store) {
     store->failed = false;
     if (store_is_writing(store))
         store_execute(store, "ROLLBACK");
+}
+
+void store_be_patient(struct store *store, bool is_patient) {
+    sqlite3_busy_timeout(store->db, is_patient ? PATIENT_MILLISECONDS : 0);
+}
+
+/* ---- The files ---- */
+
+static const char *const COMPANIONS[] = {"-wal", "-shm"};
+
+/* The inode of such a file beside the database, or 0. */
+static ino_t find_companion(const struct store *store, size_t which) {
+    char name[PATH_MAX + 8];
+    struct stat file;
+    snprintf(name, sizeof name, "%s%s", sqlite3_db_filename(store->db, "main"), COMPANIONS[which]);
+    return stat(name, &file) == 0 ? file.st_ino : 0;
+}
+
+static bool checkpoint(struct store *store, int mode) {
+    store_be_patient(store, false);
+    const int code = sqlite3_wal_checkpoint_v2(store->db, "main", mode, NULL, NULL);
+    store_be_patient(store, true);
+    return code == SQLITE_OK;
+}
+
+/* SQLite would go on writing to a file that has lost its name, where no restart would look. A lost
+ * -wal file is still open, so what it holds is saved to the main file while that is possible. */
+bool store_check_place(struct store *store) {
+    int has_moved = 0;
+    if (store->failed)
+        return false;
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved)
+        return store_fail(store, "the file has been moved, replaced or deleted");
+    if (find_companion(store, 0) == store->companions[0] &&
+        find_companion(store, 1) == store->companions[1])
+        return true;
+    store_abandon(store);
+    checkpoint(store, SQLITE_CHECKPOINT_PASSIVE);
+    return store_fail(store, "its -wal or -shm file has been moved, replaced or deleted: put it "
+                             "back, or restart the server");
+}
+
+/* secure_delete zeroes the rows' pages, but the old ones last until the -wal file is emptied. */
+void store_erase_deleted(struct store *store) {
+    if (store->holds_deleted && checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE))
+        store->holds_deleted = false;
+}
+
+bool store_check_unchanged(struct store *store) {
+    const struct timespec *then = &store->as_found.st_mtim;
+    struct stat now;
+    return store->as_found.st_ino == 0 ||
+           (stat(store->path, &now) == 0 && now.st_mtim.tv_sec == then->tv_sec &&
+            now.st_mtim.tv_nsec == then->tv_nsec) ||
+           store_fail(store, "it changed while it was being read: try again");
 }
 
 /* ---- Opening ---- */
@@ -161,17 +219,58 @@ int open_database(const char *path, sqlite3 **db) {
     return sqlite3_open_v2(name, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
 }
 
-static bool connect(struct store *store) {
-    if (open_database(store->path, &store->db) == SQLITE_OK)
-        return check(store, sqlite3_busy_timeout(store->db, 2000));
+static bool check_connection(struct store *store, int code) {
+    if (code == SQLITE_OK)
+        return check(store, sqlite3_busy_timeout(store->db, PATIENT_MILLISECONDS));
     const int cause = sqlite3_system_errno(store->db);
     return store_fail(store, cause ? strerror(cause) : sqlite3_errmsg(store->db));
 }
 
-static bool prepare_to_serve(struct store *store, int version) {
-    return store_execute(store, "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
-                                "PRAGMA journal_size_limit = 16777216") &&
-           upgrade_schema(store, version);
+static bool connect(struct store *store) {
+    return check_connection(store, open_database(store->path, &store->db));
+}
+
+/* A crash may have come between a deletion and its erasure. */
+static void prepare_to_serve(struct store *store, int version) {
+    if (!store_execute(store, "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
+                              "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON;"
+                              "SELECT count(*) FROM sqlite_master")) /* makes the companions */
+        return;
+    store->companions[0] = find_companion(store, 0);
+    store->companions[1] = find_companion(store, 1);
+    store->holds_deleted = true;
+    upgrade_schema(store, version);
+}
+
+static bool may_write_beside(const struct store *store) {
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s", sqlite3_db_filename(store->db, "main"));
+    return access(name, W_OK) == 0 && access(dirname(name), W_OK) == 0;
+}
+
+/* Even to read in WAL mode SQLite makes the companions, unless it is told to take no locks. */
+static bool reconnect_without_locks(struct store *store) {
+    const bool has_wal = find_companion(store, 0) != 0;
+    sqlite3_str *spelling = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(spelling, "file:");
+    for (const char *at = sqlite3_db_filename(store->db, "main"); *at; at++)
+        sqlite3_str_appendf(spelling, "%%%02x", (unsigned char)*at);
+    sqlite3_str_appendall(spelling, has_wal ? "?vfs=unix-none" : "?immutable=1");
+    char *uri = sqlite3_str_finish(spelling);
+    if (!uri || stat(store->path, &store->as_found) != 0) {
+        sqlite3_free(uri);
+        return store_fail(store, strerror(errno));
+    }
+    sqlite3_close(store->db);
+    const int code = sqlite3_open_v2(uri, &store->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
+    sqlite3_free(uri);
+    return check_connection(store, code) && store_execute(store, "PRAGMA locking_mode = EXCLUSIVE");
+}
+
+static bool connect_to_read(struct store *store) {
+    return connect(store) &&
+           (may_write_beside(store) || (find_companion(store, 0) && find_companion(store, 1)) ||
+            reconnect_without_locks(store));
 }
 
 /* A reader sees the file as it was at one moment, until it closes it. */
@@ -181,7 +280,8 @@ bool store_open(struct store *store, const char *path, bool to_serve, problem *f
     start_json(); /* whatever uses JSON opens a store first */
     if (to_serve && lock_file(store) && connect(store) && check_schema(store, &version))
         prepare_to_serve(store, version);
-    if (!to_serve && connect(store) && store_execute(store, "PRAGMA query_only = ON; BEGIN"))
+    if (!to_serve && connect_to_read(store) &&
+        store_execute(store, "PRAGMA query_only = ON; BEGIN"))
         check_schema(store, &version);
     return store_succeeded(store, failure);
 }

@@ -8,6 +8,7 @@
 
 #include <sqlite3.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 enum { MOST_STATEMENTS = 48 };
 
@@ -21,7 +22,10 @@ struct store {
         const char *sql;
         sqlite3_stmt *prepared;
     } statements[MOST_STATEMENTS];
-    bool failed;
+    ino_t companions[2];  /* a server's -wal and -shm files */
+    struct stat as_found; /* if it is read without locks; else all zeros */
+    bool holds_deleted;   /* the files may still have rows that must be gone */
+    bool failed, blames_disk;
     char why[600];
 };
 
@@ -49,6 +53,14 @@ bool store_is_writing(const struct store *store);
 /* Ends all queries, and returns once what was written is on disk. */
 bool store_commit(struct store *store);
 void store_abandon(struct store *store);
+/* Whether to wait a while for another program's lock, as it does at first. */
+void store_be_patient(struct store *store, bool is_patient);
+/* Fails unless a restart would find all that is committed. */
+bool store_check_place(struct store *store);
+/* Call it between transactions, and often: it gives way to any reader. */
+void store_erase_deleted(struct store *store);
+/* Fails if the file has changed under a reader that could take no locks. */
+bool store_check_unchanged(struct store *store);
 
 /* Marks a failure that is not SQLite's. Returns false. */
 bool store_fail(struct store *store, const char *why);

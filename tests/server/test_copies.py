@@ -1,8 +1,12 @@
 """bandit export and bandit backup, while the server runs."""
 
 import json
+import os
 import resource
+import shutil
+import stat
 import subprocess
+import sys
 import threading
 import time
 from datetime import datetime
@@ -10,7 +14,11 @@ from datetime import datetime
 import pytest
 
 from serving import ARMS, query
-from support import COMMAND, run, run_json
+from support import COMMAND, REPOSITORY, run, run_json
+
+COMMANDS = [["backup"], ["export", "--experiment", "e"]]
+# Root would write whatever the permissions say.
+HUMBLY = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
 def test_an_export_holds_each_closed_decision_whole(server):
@@ -115,7 +123,7 @@ def test_copies_made_under_load_are_whole(server, crowd, start, tmp_path):
 def test_a_copy_never_overwrites_a_database_in_use(server, start, tmp_path):
     server.decide()
     other = start(db=tmp_path / "other.db")
-    for command in [["backup"], ["export", "--experiment", "e"]]:
+    for command in COMMANDS:
         for ending in ["", "-wal", "-shm"]:
             words = ["bandit", *command, "--db", server.db, "-o", f"{server.db}{ending}"]
             assert "would overwrite an input" in run(*words, status=2).stderr
@@ -124,7 +132,7 @@ def test_a_copy_never_overwrites_a_database_in_use(server, start, tmp_path):
     assert server.status()["decisions"] == 1
 
 
-@pytest.mark.parametrize("command", [["backup"], ["export", "--experiment", "e"]])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_a_copy_that_fills_the_disk_leaves_the_earlier_one(server, crowd, tmp_path, command):
     crowd.post("decide", [{"arms": ARMS, "context": {"note": "x" * 2000}}] * 50)
     server.close_windows()
@@ -146,6 +154,88 @@ def test_an_export_has_a_limit_on_its_columns(server):
     server.close_windows()
     done = run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", "-", status=1)
     assert "more than 10,000 keys" in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_copy_is_as_private_as_the_database(server, tmp_path, command):
+    def mode_of_copy():
+        words = [COMMAND, "bandit", *command, "--db", server.db, "-o", tmp_path / "out"]
+        subprocess.run(words, check=True, capture_output=True, umask=0o022)
+        return stat.S_IMODE((tmp_path / "out").stat().st_mode)
+
+    server.decide()
+    assert mode_of_copy() == 0o600
+    for mode in [0o600, 0o640]:
+        server.db.chmod(mode)
+        (tmp_path / "out").chmod(0o644)
+        assert mode_of_copy() == mode
+
+
+def run_bound_by_permissions(*words):
+    done = subprocess.run([*HUMBLY, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("origin", ["backup", "stopped", "crashed", "running", "version 1"])
+def test_a_database_is_read_in_a_read_only_folder(start, tmp_path, origin):
+    folder = tmp_path / "100% safe?#"
+    folder.mkdir()
+    db = folder / "decisions.db"
+    if origin == "version 1":
+        shutil.copy(REPOSITORY / "tests/formats/1/decisions.db", db)
+        assert db.read_bytes()[18:20] == b"\2\2"  # WAL mode, as in that version's backups
+    else:
+        server = start() if origin == "backup" else start(db=db)
+        for _ in range(3):
+            server.decide()
+        server.close_windows()
+    if origin == "backup":
+        run("bandit", "backup", "--db", server.db, "-o", db)
+    elif origin == "stopped":
+        server.end()
+    elif origin == "crashed":
+        server.kill()
+        (folder / "decisions.db-shm").unlink()
+    files = {path: path.read_bytes() for path in folder.iterdir()}
+    for path in [*files, folder]:
+        path.chmod(0o500)
+    bandit = [COMMAND, "bandit"]
+    log = run_bound_by_permissions(*bandit, "export", "--db", db, "--experiment", "e", "-o", "-")
+    run_bound_by_permissions(*bandit, "backup", "--db", db, "-o", tmp_path / "again.db")
+    if origin == "backup":
+        script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('SELECT * FROM events')"
+        run_bound_by_permissions(sys.executable, "-c", script, db)
+    folder.chmod(0o700)
+    assert len(log.splitlines()) == 4
+    assert len(start(db=tmp_path / "again.db").export()) == 3
+    assert origin == "running" or files == {path: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_file_that_changes_under_a_reader_without_locks_is_refused(server, crowd, tmp_path):
+    """The export waits for its pipe to be read, as it is larger than that."""
+    crowd.post("decide", [{"arms": ARMS, "context": {"note": "x" * 10_000}}] * 50)
+    server.close_windows()
+    server.end()
+    server.db.chmod(0o400)
+    words = [
+        *HUMBLY,
+        COMMAND,
+        "bandit",
+        "export",
+        "--db",
+        server.db,
+        "--experiment",
+        "e",
+        "-o",
+        "-",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:
+        export.stdout.readline()
+        os.utime(server.db, (0, 0))
+        assert b"changed while it was being read" in export.communicate()[1]
+    assert export.returncode == 1
+    assert list(tmp_path.iterdir()) == [server.db]
 
 
 def test_mistakes_are_named_and_leave_no_file(server, tmp_path):

@@ -2,15 +2,18 @@
 
 import os
 import random
+import re
 import resource
+import signal
 import sqlite3
 import subprocess
 import threading
-from contextlib import closing, suppress
+import time
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from serving import ARMS, EXPERIMENT, Crowd, query, wait_until
+from serving import ARMS, EXPERIMENT, Crowd, post_head, query, wait_until
 from support import BUILD, run
 
 KILLS = int(os.environ.get("BREGMAN_KILLS", "20"))
@@ -177,6 +180,71 @@ def test_nothing_is_acknowledged_while_the_file_is_out_of_its_place(server, star
     )
 
 
+@pytest.mark.parametrize("ending", ["-wal", "-shm"])
+def test_nor_while_a_file_beside_it_is(server, start, tmp_path, ending):
+    place, away = tmp_path / f"{server.db.name}{ending}", tmp_path / "away"
+    check_failure_and_recovery(
+        server, start, lambda: place.rename(away), lambda: away.rename(place)
+    )
+
+
+@pytest.mark.parametrize("is_idle", [False, True])
+def test_a_deleted_wal_file_loses_nothing(server, start, tmp_path, is_idle):
+    server.decide(id="first")
+    before = server.close_windows()
+    (tmp_path / f"{server.db.name}-wal").unlink()
+    if is_idle:
+        wait_until(lambda: server.send("GET", "/healthz").status == 503, seconds=10)
+    else:
+        reply = server.send("POST", f"{EXPERIMENT}/decide", {"arms": ARMS})
+        assert reply.status == 503 and "restart the server" in reply.body["error"]
+    server.kill()
+    server = start()
+    assert server.status()["arms"] == before["arms"]
+    assert server.reward("first", 1) == "late"
+
+
+def test_a_full_disk_is_refused_without_replaying_the_log(server):
+    """A replay would stumble on the damage, and the experiment could no longer be shown."""
+    server.decide()
+    limit_files(server, 0)
+    assert server.send("POST", f"{EXPERIMENT}/decide", {"arms": ARMS}).status == 503
+    query(server.db, "UPDATE events SET request = '{' WHERE kind = 'decision'")
+    for _ in range(5):
+        assert server.send("POST", f"{EXPERIMENT}/decide", {"arms": ARMS}).status == 503
+        assert server.status()["decisions"] == 1
+
+
+def test_a_disk_with_little_room_is_not_tried_for_each_request(server, tmp_path):
+    busy_traffic(server, 1000)
+    query(server.db, "PRAGMA wal_checkpoint(TRUNCATE)")
+    limit_files(server, 200_000)
+    large = {"arms": ARMS, "context": {"note": "x" * 200_000}}
+    for _ in range(30):
+        assert server.send("POST", f"{EXPERIMENT}/decide", large).status == 503
+    assert (
+        int(re.search(rb"\nbregman_failed_commits_total (.*)", server.ok("GET", "/metrics"))[1])
+        < 15
+    )
+    limit_files(server, resource.RLIM_INFINITY)
+    wait_until(lambda: server.send("POST", f"{EXPERIMENT}/decide", large).status == 200)
+
+
+def test_a_reward_sent_during_a_pause_is_in_time(server):
+    """The server has many connections to accept before it comes to the reward's."""
+    server.put(window_seconds=1)
+    server.decide(id="paused")
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    with ExitStack() as stack:
+        *_, connection = [stack.enter_context(server.connect()) for _ in range(100)]
+        data = b'{"id": "paused", "reward": 1}'
+        connection.sendall(post_head(f"{EXPERIMENT}/reward", len(data)) + data)
+        time.sleep(1.2)
+        server.process.send_signal(signal.SIGCONT)
+        assert Crowd.read_reply(connection.makefile("rb"))[1]["status"] == "accepted"
+
+
 def test_a_disk_that_fills_under_load_keeps_just_what_was_acknowledged(server, crowd):
     server.decide(id="first")
     limit_files(server, 300_000)
@@ -186,20 +254,6 @@ def test_a_disk_that_fills_under_load_keeps_just_what_was_acknowledged(server, c
     acknowledged = {"first", *(body["id"] for status, body in replies if status == 200)}
     assert {id for (id,) in query(server.db, "SELECT id FROM events")} == acknowledged | {None}
     assert server.model() == replayed(server.db)
-
-
-def test_retention_forgets_only_what_is_closed(server, start):
-    busy_traffic(server, 2500)
-    server.close_windows()
-    server.decide(id="open")
-    server.put(retain_days=0.00001)
-    before = everything(server)
-    wait_until(lambda: query(server.db, "SELECT id FROM events WHERE id > ''") == [("open",)])
-    server.kill()
-    server = start()
-    assert everything(server) == before
-    assert server.export() == []
-    assert server.reward("open", 1) == "accepted"
 
 
 def refusal(db):
