@@ -1,5 +1,8 @@
-/* A number in a column is standardised by its running mean and deviation, and clipped to ±5. Any
- * other feature is divided by the largest size that it has had, so that an absent one stays 0. */
+/* A number in a column is held within its fence, standardised by its running mean and deviation,
+ * and clipped to ±5. Any other feature is divided by its size, so that an absent one stays 0.
+ *
+ * A wild value of either kind may be a slip, a code for "unknown", or true. So it counts as
+ * missing, and becomes a category, whose meaning the model can learn. */
 #include "bandit/features.h"
 
 #include "base/error.h"
@@ -8,8 +11,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 65536, MOST_CROSSES = 100000000 };
-static const uint64_t BIAS_KEY = 1, ARM_KEYS = 0xD6E8FEB86659FD93;
+enum { MOST_CROSSES = 100000000 };
+static const uint64_t BIAS_KEY = 1, ARM_KEYS = 0xD6E8FEB86659FD93, WILD_KEYS = 0xBF58476D1CE4E5B9;
 
 bool bregman_has_features(const bregman_request *request) {
     bool any = request->feature_count > 0;
@@ -50,12 +53,6 @@ bregman_status bregman_check_features(const bregman_request *request, bregman_er
                     "the context's features times the arms' come to more than %d: send fewer",
                     MOST_CROSSES);
     return BREGMAN_OK;
-}
-
-bool bregman_need_table(double **table, size_t width, struct arena *arena) {
-    if (!*table)
-        *table = new_vector(arena, width << HASHED_BITS);
-    return *table != NULL;
 }
 
 static bool make_room(struct encoder *encoder, const bregman_request *request) {
@@ -106,50 +103,41 @@ static size_t merge(struct encoder *encoder, const bregman_feature *features, si
     return distinct;
 }
 
-static bool double_columns(struct encoder *encoder) {
-    const size_t old = encoder->column_room, room = 2 * old + 16;
-    void *arrays[] = {&encoder->keys, &encoder->moments.count, &encoder->moments.mean,
-                      &encoder->moments.squares};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-        if (!bregman_widen(&encoder->arena, arrays[i], old, room, sizeof(double)))
-            return false;
-    encoder->column_room = room;
-    return true;
+static void add_wild(struct terms *terms, uint64_t key, uint64_t kind) {
+    terms->items[terms->count++] = (struct term){(key + kind) * WILD_KEYS, 1};
 }
 
-static size_t add_column(struct encoder *encoder, uint64_t key) {
-    const size_t count = encoder->columns.count;
-    if (count + TILE > encoder->column_room && !double_columns(encoder))
-        return BREGMAN_NOWHERE;
-    encoder->keys[count] = key;
-    return bregman_enter(&encoder->columns, &key, sizeof key, &encoder->arena);
+/* Returns false if the value was wild, and has been given a term of its own. */
+static bool tame(struct encoder *encoder, size_t column, double *value, bool adapt) {
+    const uint64_t kind = bregman_tame(&encoder->columns, column, value, adapt);
+    if (kind)
+        add_wild(&encoder->context, encoder->columns.keys[column], kind);
+    return !kind;
 }
 
-static size_t find_column(struct encoder *encoder, uint64_t key, size_t likely, bool adapt) {
-    if (likely < encoder->columns.count && encoder->keys[likely] == key)
-        return likely;
-    const size_t column = bregman_look_up(&encoder->columns, &key, sizeof key);
-    const bool may_add = adapt && encoder->columns.count < MOST_COLUMNS;
-    return column == BREGMAN_NOWHERE && may_add ? add_column(encoder, key) : column;
-}
-
-static double standardised(const struct encoder *encoder, size_t column, double value, bool adapt) {
-    const struct moments all = encoder->moments;
+static void add_standardised(struct encoder *encoder, size_t column, double value, bool adapt) {
+    const struct moments all = encoder->columns.moments;
     double padded[TILE] = {value};
+    if (!tame(encoder, column, padded, adapt))
+        return;
     encoder->kernels->standardise(
         1, padded, (struct moments){all.count + column, all.mean + column, all.squares + column},
         adapt);
-    return padded[0];
+    encoder->context.items[encoder->context.count++] =
+        (struct term){encoder->columns.keys[column], padded[0]};
 }
 
 static void add_scaled(struct encoder *encoder, struct terms *terms, struct term term, bool adapt) {
-    if (!(fabs(term.value) > 0) || !bregman_need_table(&encoder->largest, 1, &encoder->arena))
+    const double size = fabs(term.value);
+    if (!(size > 0))
         return;
-    double *largest = &encoder->largest[hashed_row(term.key)];
-    const double size = fmax(*largest, fabs(term.value));
-    if (adapt)
-        *largest = size;
-    terms->items[terms->count++] = (struct term){term.key, term.value / size};
+    const struct sizing found =
+        bregman_size_up(&encoder->sizes, hashed_row(term.key), size, adapt, &encoder->arena);
+    if (found.wild_kind)
+        add_wild(terms, term.key, found.wild_kind - (term.value < 0));
+    else
+        terms->items[terms->count++] =
+            (struct term){term.key, copysign(fmin(found.ratio, LARGEST_TERM), term.value)};
 }
 
 /* A dense model learns faster, but each arm has its own, and its cost is the square of its width.
@@ -169,10 +157,10 @@ static void choose_dense_columns(struct encoder *encoder, const bregman_request 
 /* The usual context, the dense columns in order and no more, has nothing to merge or look up. */
 static bool read_usual_context(struct encoder *encoder, const bregman_request *request) {
     const size_t count = request->feature_count;
-    if (count + 1 != encoder->dense || count > encoder->columns.count)
+    if (count + 1 != encoder->dense || count > encoder->columns.known.count)
         return false;
     const bregman_feature *features = request->context;
-    const uint64_t *keys = encoder->keys;
+    const uint64_t *keys = encoder->columns.keys;
     double *values = encoder->columns_read;
     for (size_t i = 0; i < count; i++) {
         const bregman_feature *feature = &features[i];
@@ -195,29 +183,37 @@ static void read_any_context(struct encoder *encoder, const bregman_request *req
         encoder->columns_read[column] = NAN;
     for (size_t i = 0, likely = 0; i < distinct; i++) {
         const struct term term = encoder->merged[i];
-        const size_t column =
-            term.key & 1 ? find_column(encoder, term.key, likely++, adapt) : BREGMAN_NOWHERE;
+        const size_t column = term.key & 1 ? bregman_find_column(&encoder->columns, term.key,
+                                                                 likely++, adapt, &encoder->arena)
+                                           : BREGMAN_NOWHERE;
         if (column == BREGMAN_NOWHERE)
             add_scaled(encoder, terms, term, adapt);
         else if (column + 1 < encoder->dense)
             encoder->columns_read[column] = term.value;
         else
-            terms->items[terms->count++] =
-                (struct term){term.key, standardised(encoder, column, term.value, adapt)};
+            add_standardised(encoder, column, term.value, adapt);
     }
 }
 
 static bool encode_context(struct encoder *encoder, const bregman_request *request, bool adapt) {
+    struct columns *columns = &encoder->columns;
+    columns->clock += adapt;
     if (!read_usual_context(encoder, request))
         read_any_context(encoder, request, adapt);
-    const size_t columns = encoder->dense > 0 ? encoder->dense - 1 : 0;
-    if (encoder->arena.failed || columns > encoder->columns.count)
+    const size_t count = encoder->dense > 0 ? encoder->dense - 1 : 0;
+    if (encoder->arena.failed || count > columns->known.count)
         return false;
-    encoder->kernels->standardise(columns, encoder->columns_read, encoder->moments, adapt);
+    double *values = encoder->columns_read;
+    size_t *stopped = encoder->marks;
+    const size_t stops =
+        encoder->kernels->screen(count, values, columns->gates, columns->clock, stopped);
+    for (size_t i = 0; i < stops; i++)
+        tame(encoder, stopped[i], &values[stopped[i]], adapt);
+    encoder->kernels->standardise(count, values, columns->moments, adapt);
     encoder->context.items[0] = (struct term){BIAS_KEY, 1};
     struct term *restrict terms = encoder->context.items + 1;
-    for (size_t i = 0; i < columns; i++)
-        terms[i] = (struct term){encoder->keys[i], encoder->columns_read[i]};
+    for (size_t i = 0; i < count; i++)
+        terms[i] = (struct term){columns->keys[i], values[i]};
     return true;
 }
 
@@ -241,46 +237,13 @@ bregman_status bregman_encode(struct encoder *encoder, const bregman_request *re
     return encoder->arena.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
-/* Only the rows in use are saved: those whose last number is not 0. Each follows its index plus 1.
- */
-void bregman_archive_table(struct archive *archive, double **table, size_t width,
-                           struct arena *arena) {
-    const size_t rows = (size_t)1 << HASHED_BITS;
-    size_t mark = 0;
-    while (archive->source && (bregman_archive_count(archive, &mark), mark > 0)) {
-        archive->damaged = archive->damaged || mark > rows;
-        if (archive->damaged || !bregman_need_table(table, width, arena))
-            return;
-        bregman_archive_numbers(archive, *table + (mark - 1) * width, width);
-    }
-    for (size_t row = 0; !archive->source && *table && row < rows; row++)
-        if ((*table)[(row + 1) * width - 1] != 0) {
-            bregman_archive_count(archive, &(size_t){row + 1});
-            bregman_archive_numbers(archive, *table + row * width, width);
-        }
-    if (!archive->source)
-        bregman_archive_count(archive, &mark);
-}
-
 void bregman_archive_encoder(struct archive *archive, struct encoder *encoder) {
-    size_t count = encoder->columns.count;
     bregman_archive_flag(archive, &encoder->started);
     bregman_archive_count(archive, &encoder->dense);
-    bregman_archive_count(archive, &count);
-    archive->damaged =
-        archive->damaged || encoder->dense > 1 + MOST_DENSE_COLUMNS || encoder->dense > 1 + count;
-    for (size_t i = 0; i < count && !archive->damaged; i++) {
-        uint64_t key = archive->source ? 0 : encoder->keys[i];
-        bregman_archive_word(archive, &key);
-        if (archive->source && add_column(encoder, key) != i) {
-            archive->damaged = true;
-            return;
-        }
-        archive_number(archive, &encoder->moments.count[i]);
-        archive_number(archive, &encoder->moments.mean[i]);
-        archive_number(archive, &encoder->moments.squares[i]);
-    }
-    bregman_archive_table(archive, &encoder->largest, 1, &encoder->arena);
+    bregman_archive_columns(archive, &encoder->columns, &encoder->arena);
+    archive->damaged = archive->damaged || encoder->dense > 1 + MOST_DENSE_COLUMNS ||
+                       encoder->dense > 1 + encoder->columns.known.count;
+    bregman_archive_sizes(archive, &encoder->sizes, &encoder->arena);
 }
 
 void bregman_close_encoder(struct encoder *encoder) {

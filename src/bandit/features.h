@@ -2,12 +2,13 @@
 #ifndef BREGMAN_BANDIT_FEATURES_H
 #define BREGMAN_BANDIT_FEATURES_H
 
-#include "bandit/kernels.h"
-#include "base/dictionary.h"
+#include "bandit/columns.h"
+#include "bandit/hashed.h"
+#include "bandit/sizes.h"
 
 #include <bregman/bandit.h>
 
-enum { MOST_DENSE_COLUMNS = 256, HASHED_BITS = 20 };
+enum { MOST_DENSE_COLUMNS = 256 };
 
 struct term {
     uint64_t key;
@@ -27,11 +28,8 @@ struct encoder {
     bool started;
     size_t
         dense; /* how many of the context's first terms are dense; settled by the first request */
-    struct dictionary columns; /* the keys of numeric columns */
-    uint64_t *keys;            /* the same, by column */
-    struct moments moments;
-    size_t column_room;
-    double *largest; /* by hashed key, the size of each other feature; NULL until there is one */
+    struct columns columns;
+    struct sizes sizes; /* of the other features */
     struct arena arena;
 
     struct terms context, *arms; /* of the latest request */
@@ -48,16 +46,7 @@ bregman_status bregman_check_features(const bregman_request *request, bregman_er
 bregman_status bregman_encode(struct encoder *encoder, const bregman_request *request,
                               const size_t *offered, bool adapt, bregman_error *error);
 
-/* Both take a table of 2^HASHED_BITS rows of `width` numbers, which is NULL until it is needed. */
-bool bregman_need_table(double **table, size_t width, struct arena *arena);
-void bregman_archive_table(struct archive *archive, double **table, size_t width,
-                           struct arena *arena);
-
 void bregman_archive_encoder(struct archive *archive, struct encoder *encoder);
 void bregman_close_encoder(struct encoder *encoder);
-
-static inline size_t hashed_row(uint64_t key) {
-    return (size_t)(key >> (64 - HASHED_BITS));
-}
 
 #endif

@@ -8,6 +8,22 @@ INLINE lanes root_of(lanes x) {
     return x;
 }
 
+static size_t screen(size_t count, const double *x, struct gates gates, double now,
+                     size_t *stopped) {
+    size_t found = 0;
+    EACH_REGISTER(count, {
+        const lanes value = only(live, load(x + i, LANES), NAN), last = load(gates.last + i, LANES);
+        const lane_mask due = (lane_mask)(load(gates.due + i, LANES) <= now);
+        const lane_mask stops = (lane_mask)(value < load(gates.low + i, LANES)) |
+                                (lane_mask)(value > load(gates.high + i, LANES)) |
+                                (due & ((lane_mask)(value < last) | (lane_mask)(value > last)));
+        for (size_t lane = any_of(stops) ? 0 : live; lane < live; lane++)
+            if (stops[lane])
+                stopped[found++] = i + lane;
+    });
+    return found;
+}
+
 /* The columns beyond the last may be in use, so they are written back as they were. */
 static void standardise(size_t count, double *x, struct moments moments, bool adapt) {
     const lanes zero = {0}, one = all_lanes(1);
@@ -21,7 +37,7 @@ static void standardise(size_t count, double *x, struct moments moments, bool ad
         add_to(moments.mean + i, step);
         const lanes variance = add_to(moments.squares + i, weight * before * after) * share;
         const lanes z = choose((lane_mask)(variance > 0), after / root_of(variance), zero);
-        store(x + i, lesser(greater(z, all_lanes(-5)), all_lanes(5)));
+        store(x + i, lesser(greater(z, all_lanes(-LARGEST_TERM)), all_lanes(LARGEST_TERM)));
     });
 }
 
@@ -82,5 +98,5 @@ static void downdate(size_t size, double *restrict p, const double *v) {
                     add_to(p + r * TILE + c, -v[top + r] * load(v + left + c, LANES));
 }
 
-const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {standardise, dots, sigmoid, multiply,
-                                                               downdate};
+const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {screen,  standardise, dots,
+                                                               sigmoid, multiply,    downdate};

@@ -5,9 +5,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define LARGEST_TERM 5.0 /* in size, once a feature is scaled */
+
 /* Welford's running sums, an entry for each column. */
 struct moments {
     double *count, *mean, *squares;
+};
+
+/* A value may pass its column's fence unseen if it lies from `low` to `high`, and either the time
+ * is before `due` or it equals `last`. */
+struct gates {
+    double *low, *high, *due, *last;
 };
 
 /* Vectors, and both sides of a matrix, are padded with zeros to `size`, a multiple of this. */
@@ -21,7 +29,10 @@ static inline size_t place_in_tiles(size_t row, size_t column) {
 }
 
 struct bandit_kernels {
-    /* x = (x − mean)/deviation, clipped to ±5; 0 if x is NaN or the column is constant. */
+    /* Lists the columns whose values are not NaN and may not pass. Returns how many there are. */
+    size_t (*screen)(size_t count, const double *x, struct gates gates, double now,
+                     size_t *stopped);
+    /* x = (x − mean)/deviation, clipped; 0 if x is NaN or the column is constant. */
     void (*standardise)(size_t count, double *x, struct moments moments, bool adapt);
     /* sums[i] = ⟨weights[i], x⟩, or 0 where there are no weights. */
     void (*dots)(size_t count, const double *const *weights, size_t size, const double *x,

@@ -34,6 +34,10 @@ static size_t dense_terms(const struct reward_model *model, size_t arm) {
                                                                               : 0;
 }
 
+static bool has_products(const struct reward_model *model, struct case_terms terms) {
+    return terms.own.count > 1 || terms.context.count > dense_terms(model, terms.arm);
+}
+
 static double *hashed_pair(const struct reward_model *model, struct term a, struct term b) {
     return model->hashed + 2 * hashed_row((a.key ^ b.key >> 1) * 0x9E3779B97F4A7C15);
 }
@@ -137,7 +141,8 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
         model->offered[i] = model->arms[offer.arms[i]].block;
     kernels->dots(offer.count, model->offered, size_of(model), model->x, sums);
     for (size_t i = 0; model->hashed && i < offer.count; i++)
-        sums[i] += hashed_sum(model, case_at(model, i, offer.arms[i]));
+        if (has_products(model, case_at(model, i, offer.arms[i])))
+            sums[i] += hashed_sum(model, case_at(model, i, offer.arms[i]));
     const double hope = OPTIMISM / (1 + exp(-sums[place_of_best(offer.count, sums)]));
     for (size_t i = 0; model->encoder.dense > 0 && i < offer.count; i++)
         sums[i] += hope * model->arms[offer.arms[i]].doubt;
@@ -199,10 +204,8 @@ static void newton_step(struct reward_model *model, struct case_terms terms, dou
 
 static bregman_status prepare_step(struct reward_model *model, struct case_terms terms,
                                    bregman_error *error) {
-    const size_t dense = dense_terms(model, terms.arm);
-    const bool hashed = terms.own.count > 1 || terms.context.count > dense;
-    if ((dense > 0 && !need_block(model, terms.arm)) ||
-        (hashed && !bregman_need_table(&model->hashed, 2, &model->arena)))
+    if ((dense_terms(model, terms.arm) > 0 && !need_block(model, terms.arm)) ||
+        (has_products(model, terms) && !bregman_need_table(&model->hashed, 2, &model->arena)))
         return OUT_OF_MEMORY(error);
     gather_dense(model, terms.context);
     return BREGMAN_OK;

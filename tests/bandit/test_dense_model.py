@@ -46,8 +46,11 @@ def test_probabilities_follow_the_definition_across_a_change_of_kernels(kernels,
     if subprocess.run(probe, input=b"1,0\n", capture_output=True, check=False).returncode != 0:
         pytest.skip(f"this processor has no {kernels}")
     random = np.random.default_rng(0)
-    context = random.standard_t(2, (ROUNDS, COLUMNS)) * 10.0 ** np.arange(-6, 7)
-    classes = np.digitize(context[:, 0] * 1e6 + context[:, 12] / 1e6, [-1, 1])
+    context = random.uniform(-1, 1, (ROUNDS, COLUMNS))
+    context[:2] = [[-1], [1]]  # so that the fences stand clear of every value from the start
+    context[:, 5] = np.arange(ROUNDS) % 60 == 1  # rare enough to be clipped
+    context *= 10.0 ** np.arange(-6, 7)
+    classes = np.digitize(context[:, 0] * 1e6 + context[:, 12] / 1e6, [-0.4, 0.4])
     context[:, 3], context[5::7, 4] = 2, np.nan
 
     def play(start, end, *options):
