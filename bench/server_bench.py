@@ -1,4 +1,4 @@
-"""The decision server under wrk, and how often and how soon `winner` is named.
+"""The decision server under wrk.
 
 The database goes in the build directory, as a temporary folder may have no disk behind it.
 """
@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from measure import BUILD, COMMAND, print_table, run_program
+from measure import BUILD, COMMAND, print_table
 
 SECONDS, REPEATS = 2, 5
 EXPERIMENT = "/v1/experiments/bench"
@@ -137,24 +137,6 @@ def growth() -> Iterator[list[str]]:
             yield [f"{made:,}", f"{rate:,.0f}", f"{peak:.1f}", f"{seconds:.2f}", f"{size:.0f}"]
 
 
-def winners() -> Iterator[list[str]]:
-    for arms, floors, runs in [
-        ([0.05] * 2, True, 200),
-        ([0.05] * 5, True, 100),
-        ([0.04, 0.06], True, 100),
-        ([0.04, 0.06], False, 100),
-    ]:
-        numbers = run_program("contest_runs", runs, 100_000, int(floors), *arms)
-        named = [(at, arm) for at, arm in zip(numbers[::3], numbers[1::3], strict=True) if at]
-        right = [at for at, arm in named if arms[int(arm)] > min(arms)]
-        yield [
-            ", ".join(f"{rate:.0%}" for rate in arms) + ("" if floors else ", without floors"),
-            *map(str, [runs, len(right), len(named) - len(right)]),
-            f"{statistics.median(right):,.0f}" if right else "",
-            f"{statistics.mean(numbers[2::3]):.0f}",
-        ]
-
-
 if __name__ == "__main__":
     print_table(
         f"The server under wrk: medians of {REPEATS} runs, at a load of {os.getloadavg()[0]:.1f}",
@@ -165,9 +147,4 @@ if __name__ == "__main__":
         "The server as its log grows, with 256 connections",
         ["Decisions", "A second", "Peak MB", "Seconds to start after a kill", "Bytes for each"],
         growth(),
-    )
-    print_table(
-        "`winner`, read after every 100 of 100,000 decisions",
-        ["Click rates", "Runs", "Right winner", "False winner", "Median decisions", "Clicks lost"],
-        winners(),
     )

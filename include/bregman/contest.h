@@ -2,7 +2,9 @@
  *
  * They hold however often they are read, however the arms' chances adapt, and if rewards drift or
  * depend on a context. What they speak of is the mean reward that an arm would have earned had it
- * been chosen whenever it was offered. Two arms are compared over the rounds that offered both. */
+ * been chosen whenever it was offered. Two arms are compared over the rounds that offered both.
+ * For rewards that come late, or lie beyond the range, they allow by an estimate and not by a
+ * theorem; and nothing can allow for a kind of reward that has not been seen yet. */
 #ifndef BREGMAN_CONTEST_H
 #define BREGMAN_CONTEST_H
 
@@ -17,7 +19,7 @@ extern "C" {
 
 typedef struct bregman_contest bregman_contest;
 
-/* Rewards lie in [low, high], and higher is better. */
+/* Higher rewards are better. They are expected in [low, high], which grows if many lie beyond. */
 BREGMAN_API bregman_status bregman_contest_create(double low, double high,
                                                   bregman_contest **contest, bregman_error *error);
 BREGMAN_API void bregman_contest_destroy(bregman_contest *contest);
@@ -36,6 +38,33 @@ BREGMAN_API bregman_status bregman_contest_record(bregman_contest *contest,
                                                   const double *probabilities, size_t chosen,
                                                   double reward, bregman_error *error);
 
+/* ---- Rewards that take time ---- */
+
+/* Tells the calls that follow how many seconds have passed since the first decision. No arm wins or
+ * is beaten until it has been offered for `wait` seconds. Both are 0 at first. */
+BREGMAN_API void bregman_contest_set_age(bregman_contest *contest, double age, double wait);
+
+typedef struct {
+    const bregman_request *request;
+    const double *probabilities;
+    size_t chosen;
+    double reward;   /* all that the decision has earned so far */
+    uint64_t number; /* any that rises from one decision to the next */
+    double time;     /* the age at which it was made */
+} bregman_outcome;
+
+/* As bregman_contest_record, for a decision that may earn more later. */
+BREGMAN_API bregman_status bregman_contest_close(bregman_contest *contest,
+                                                 const bregman_outcome *outcome,
+                                                 bregman_error *error);
+
+/* Takes a late reward: a closed decision that had earned `before` now has this outcome. */
+BREGMAN_API bregman_status bregman_contest_revise(bregman_contest *contest,
+                                                  const bregman_outcome *outcome, double before,
+                                                  bregman_error *error);
+
+/* ---- Results ---- */
+
 typedef struct {
     const char *name;
     size_t offers, decisions;
@@ -49,9 +78,11 @@ BREGMAN_API bool bregman_contest_standing(const bregman_contest *contest, size_t
                                           bregman_standing *standing);
 
 typedef struct {
-    const char *leader; /* NULL before the first outcome */
-    double confidence;  /* with which it has beaten every rival; 0 if there is no evidence */
-    const char *winner; /* the leader, if that is at least 0.95; else NULL */
+    const char *leader;   /* NULL before the first outcome */
+    double confidence;    /* with which it has beaten every rival; 0 if there is no evidence */
+    const char *winner;   /* the leader, from when that is 0.99 and while it is 0.95; else NULL */
+    const char *withheld; /* why there is no winner; NULL if there is one */
+    double ceiling;       /* the top of the range, as it has grown */
 } bregman_verdict;
 
 BREGMAN_API bregman_verdict bregman_contest_verdict(const bregman_contest *contest);

@@ -38,6 +38,21 @@ void bregman_bet(struct bets *bets, double centre, double q, double reward) {
     }
 }
 
+/* The new least stake takes the square root of the old one's wealth, which by Jensen's inequality
+ * gains no more on average. */
+void bregman_halve_stakes(double log_wealth[STAKES]) {
+    for (size_t j = 0; j + 1 < STAKES; j++)
+        log_wealth[j] = log_wealth[j + 1];
+    log_wealth[STAKES - 1] /= 2;
+}
+
+void bregman_shift_bets(struct bets *bets, double total) {
+    for (size_t j = 0; j < STAKES; j++) {
+        bets->up[j] += stake(j) * total;
+        bets->down[j] -= stake(j) * total;
+    }
+}
+
 /* Also gives the mean stake, weighted by wealth: minus the derivative in `total`. */
 static double mix(const double log_wealth[STAKES], double total, double *mean_stake) {
     double most = -INFINITY, sum = 0, stakes = 0;

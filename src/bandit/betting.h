@@ -15,6 +15,11 @@ struct bets {
  * guess of the reward that was fixed before the draw. */
 void bregman_bet(struct bets *bets, double centre, double q, double reward);
 
+/* Restates the wealths for rewards in twice the unit. */
+void bregman_halve_stakes(double log_wealth[STAKES]);
+/* Restates the bets for rewards whose total is so much greater. */
+void bregman_shift_bets(struct bets *bets, double total);
+
 /* ln of the mean over stakes of exp(log_wealth − λ·total). */
 double bregman_mixed_wealth(const double log_wealth[STAKES], double total);
 

@@ -88,6 +88,9 @@ static bregman_status record_rounds(bregman_contest *contest, bregman_error *err
         TRY(bregman_contest_enter(contest, &request, 10, NULL, error));
         TRY(bregman_contest_record(contest, &request, (double[]){0.5, 0.5}, 0, 1, error));
     }
+    const bregman_request first = {.arm_count = 2, .arms = ARMS};
+    const bregman_outcome late = {&first, (double[]){0.5, 0.5}, 0, 9, 0, 0};
+    TRY(bregman_contest_revise(contest, &late, 1, error));
     bregman_contest_verdict(contest);
     return BREGMAN_OK;
 }

@@ -9,7 +9,8 @@ static const double LOW = -2, HIGH = 6;
 /* The logarithms of wealth. */
 struct books {
     double up[K][STAKES], down[K][STAKES], pairs[K][K][STAKES];
-    double offers[K], total, rounds;
+    double offers[K], total, rounds, guess;
+    size_t next_guess; /* the round at which it is made anew */
 };
 
 struct outcome {
@@ -26,7 +27,12 @@ static double log_factor(const struct outcome *outcome, size_t arm, double stake
 }
 
 static void book(struct books *books, const struct outcome *outcome) {
-    const double guess = (0.5 + books->total) / ++books->rounds;
+    const size_t round = (size_t)books->rounds++;
+    if (round == books->next_guess) {
+        books->guess = (0.5 + books->total) / books->rounds;
+        books->next_guess = round + 1 + round / 50;
+    }
+    const double guess = books->guess;
     for (size_t a = 0; a < K; a++)
         for (int j = 0; outcome->q[a] > 0 && j < STAKES; j++) {
             const double stake = ldexp(1, -j), up = log_factor(outcome, a, stake, guess);
@@ -72,24 +78,28 @@ static void play_round(bregman_contest *contest, struct books *books, size_t bes
     book(books, &outcome);
 }
 
-static void confidence_is_the_least_wealth_against_any_rival(void **state) {
+static void a_winner_stands_only_while_its_least_wealth_does(void **state) {
     (void)state;
     for (size_t best = 0; best < K; best++) {
         struct books books = {0};
         struct generator random = bregman_seed_generator(8, best);
         bregman_contest *contest = NULL;
         assert_false(bregman_contest_create(LOW, HIGH, &contest, NULL));
-        /* At a new high, the evidence that a leader keeps from earlier rounds plays no part. */
-        for (double highest = 1; highest < 100;) {
-            play_round(contest, &books, best, &random);
-            expect_at_most(books.rounds, 50000);
-            if (least_wealth(&books, best) <= highest)
-                continue;
-            highest = least_wealth(&books, best);
+        /* The best arm leads until it is named, and then another does. */
+        bool is_named = false, was_named = false;
+        while (is_named || !was_named) {
+            play_round(contest, &books, was_named ? (best + 1) % K : best, &random);
+            expect_at_most(books.rounds, 100000);
+            const double wealth_now = least_wealth(&books, best);
             const bregman_verdict verdict = bregman_contest_verdict(contest);
+            is_named = wealth_now >= (is_named ? 20 : 100);
+            was_named |= is_named;
+            assert_int_equal(verdict.winner != NULL, is_named);
+            assert_int_equal(verdict.withheld == NULL, is_named);
+            if (wealth_now <= 1)
+                continue;
             assert_string_equal(verdict.leader, ARMS[best].name);
-            expect_near(verdict.confidence, 1 - 1 / highest, 1e-9);
-            assert_int_equal(verdict.winner != NULL, highest >= 20);
+            expect_near(verdict.confidence, 1 - 1 / wealth_now, 1e-9);
         }
         bregman_contest_destroy(contest);
     }
@@ -123,7 +133,7 @@ static void a_beaten_arm_keeps_its_floor_for_as_long_again(void **state) {
     for (size_t round = 1; round <= 500; round++) {
         assert_false(bregman_contest_record(contest, &request, (double[]){0.5, 0.5}, round % 2,
                                             (double)(round % 2), NULL));
-        if (round % 17 == 0 && bregman_contest_verdict(contest).winner)
+        if (round % 17 == 0 && bregman_contest_verdict(contest).confidence >= 0.95)
             beaten_at = fmin(beaten_at, (double)round);
         assert_false(bregman_contest_enter(contest, &request, 2, floors, NULL));
         expect_near(floors[0], 0.1 * fmin(1, 2 * beaten_at / (double)round), 1e-15);
@@ -135,7 +145,7 @@ static void a_beaten_arm_keeps_its_floor_for_as_long_again(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(confidence_is_the_least_wealth_against_any_rival),
+        cmocka_unit_test(a_winner_stands_only_while_its_least_wealth_does),
         cmocka_unit_test(each_end_of_an_interval_has_half_the_risk),
         cmocka_unit_test(a_beaten_arm_keeps_its_floor_for_as_long_again),
     };
