@@ -56,14 +56,18 @@ class Client:
     def decide(self, arms: Any = ARMS, **more: Any) -> Any:
         return self.ok("POST", f"{EXPERIMENT}/decide", {"arms": arms, **more})
 
-    def reward(self, id: str, reward: float) -> str:
-        return self.ok("POST", f"{EXPERIMENT}/reward", {"id": id, "reward": reward})["status"]
+    def reward(self, id: str, reward: float, **more: Any) -> str:
+        body = {"id": id, "reward": reward, **more}
+        return self.ok("POST", f"{EXPERIMENT}/reward", body)["status"]
 
     def put(self, **settings: Any) -> Any:
         return self.ok("PUT", EXPERIMENT, settings)
 
     def status(self) -> Any:
-        return self.ok("GET", EXPERIMENT)
+        """Without the age, so that two can be compared."""
+        status = self.ok("GET", EXPERIMENT)
+        status.pop("age_seconds", None)
+        return status
 
     def model(self) -> bytes:
         return self.ok("GET", f"{EXPERIMENT}/model")

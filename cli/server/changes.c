@@ -29,12 +29,12 @@ static struct experiment *find_or_add(struct service *service, struct call *call
 
 /* ---- Decisions ---- */
 
-/* The decision's row, with its position, request and answer; or NULL. */
+/* The decision's row, with its position, request, answer and clock; or NULL. */
 static sqlite3_stmt *find_decision(struct experiment *experiment, const char *id) {
-    sqlite3_stmt *row =
-        store_query(experiment->store,
-                    "SELECT position, request, answer FROM events WHERE experiment = ? AND id = ?",
-                    "is", experiment->number, id);
+    sqlite3_stmt *row = store_query(
+        experiment->store,
+        "SELECT position, request, answer, clock FROM events WHERE experiment = ? AND id = ?", "is",
+        experiment->number, id);
     return store_next(experiment->store, row) ? row : NULL;
 }
 
@@ -61,7 +61,7 @@ void decide(struct service *service, struct call *call) {
     }
     bregman_choice choice;
     bregman_stub stub;
-    if (!take_decision(experiment, request, &choice, &stub)) {
+    if (!take_decision(experiment, service->now.clock, request, &choice, &stub)) {
         refuse(call, 409, "an experiment has at most %d arms in its life: start another",
                MOST_ARMS_EVER);
         return;
@@ -87,45 +87,57 @@ void decide(struct service *service, struct call *call) {
 /* ---- Rewards ---- */
 
 bool check_reward(struct call *call) {
-    return read_body(call) && has_only(call, call->json, "the body", "id, reward") &&
-           is_name(call, json_string_value(json_object_get(call->json, "id")), "id") &&
-           (json_is_number(json_object_get(call->json, "reward")) ||
-            refuse(call, 400, "reward must be a number"));
+    if (!read_body(call) || !has_only(call, call->json, "the body", "id, reward, event"))
+        return false;
+    const json_t *event = json_object_get(call->json, "event");
+    return is_name(call, json_string_value(json_object_get(call->json, "id")), "id") &&
+           (!event || json_is_null(event) || is_name(call, json_string_value(event), "event")) &&
+           is_number(call, json_object_get(call->json, "reward"), "reward", -LARGEST_NUMBER,
+                     LARGEST_NUMBER);
 }
 
-/* Returns the reward's status. The first that a decision gets is the one that counts. */
-static const char *file_reward(struct service *service, struct experiment *experiment,
-                               int64_t decision, double value) {
+static void reply_status(struct call *call, const char *status) {
+    reply_json(call, 200, json_pack("{ss}", "status", status));
+}
+
+/* A reward without an event's name counts as one more name. */
+static void file_reward(struct service *service, struct experiment *experiment,
+                        sqlite3_stmt *decision, struct call *call) {
     struct store *store = &service->store;
-    if (store_next(store,
-                   store_query(store, "SELECT 1 FROM events WHERE decision = ?", "i", decision)))
-        return "duplicate";
-    const bool is_late = decision <= experiment->tally.closed_through;
-    append_event(
-        experiment, service->now,
-        (struct event){.kind = is_late ? "late" : "reward", .decision = decision, .value = value});
-    if (is_late)
-        experiment->tally.late++;
-    else
-        take_reward(experiment, decision, value);
-    return is_late ? "late" : "accepted";
+    struct event event = {.name = json_string_value(json_object_get(call->json, "event")),
+                          .decision = sqlite3_column_int64(decision, 0),
+                          .value = json_number_value(json_object_get(call->json, "reward"))};
+    const double delay = service->now.clock - sqlite3_column_double(decision, 3);
+    sqlite3_stmt *earlier =
+        store_query(store, "SELECT count(*), total(event IS ?) FROM events WHERE decision = ?",
+                    "si", event.name, event.decision);
+    if (!store_next(store, earlier) || sqlite3_column_int(earlier, 1) > 0) {
+        reply_status(call, "duplicate");
+        return;
+    }
+    if (sqlite3_column_int(earlier, 0) >= MOST_REWARDS) {
+        refuse(call, 409, "a decision has at most %d rewards: send fewer, larger ones",
+               MOST_REWARDS);
+        return;
+    }
+    event.kind = delay > experiment->settings.horizon_seconds         ? "expired"
+                 : event.decision <= experiment->tally.closed_through ? "late"
+                                                                      : "reward";
+    append_event(experiment, service->now, event);
+    take_reward(experiment, event.kind, event.decision, event.value);
+    reply_status(call, strcmp(event.kind, "reward") == 0 ? "accepted" : event.kind);
 }
 
 void reward(struct service *service, struct call *call) {
     const char *id = json_string_value(json_object_get(call->json, "id"));
-    const json_t *value = json_object_get(call->json, "reward");
     struct experiment *experiment = need_experiment(service, call);
     if (!experiment)
         return;
     sqlite3_stmt *row = find_decision(experiment, id);
-    if (!row)
+    if (row)
+        file_reward(service, experiment, row, call);
+    else
         refuse(call, 404, "no decision has the id '%s'", id);
-    else if (is_number(call, value, "in this experiment's range, reward", experiment->settings.low,
-                       experiment->settings.high))
-        reply_json(call, 200,
-                   json_pack("{ss}", "status",
-                             file_reward(service, experiment, sqlite3_column_int64(row, 0),
-                                         json_number_value(value))));
 }
 
 /* ---- Settings and models ---- */
@@ -136,6 +148,8 @@ static bool may_change(struct call *call, const struct experiment *experiment,
     const bool has_decided = experiment->tally.decisions > 0;
     if (has_decided && (to->low != from->low || to->high != from->high))
         return refuse(call, 409, "the range is fixed by the first decision: use a new experiment");
+    if (has_decided && to->reward_cap != from->reward_cap)
+        return refuse(call, 409, "reward_cap is fixed by the first decision: use a new experiment");
     if (to->tracks != from->tracks && (has_decided || experiment->tally.model_at))
         return refuse(call, 409,
                       "another rule would lose what has been learned: use a new experiment");
@@ -151,6 +165,11 @@ void put_settings(struct service *service, struct call *call) {
     if (settings.default_reward < settings.low || settings.default_reward > settings.high) {
         refuse(call, 400, "default_reward is %.15g, but must lie in the range %.15g to %.15g",
                settings.default_reward, settings.low, settings.high);
+        return;
+    }
+    if (settings.reward_cap <= settings.low) {
+        refuse(call, 400, "reward_cap is %.15g, but must lie above the range's low end, %.15g",
+               settings.reward_cap, settings.low);
         return;
     }
     if (!experiment && !(experiment = add_experiment(service, call)))

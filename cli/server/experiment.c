@@ -67,10 +67,16 @@ void take_model(struct experiment *experiment, bregman_model *model) {
     experiment->settings.tracks = strcmp(bregman_option_value(model, "rule"), "tracking") == 0;
 }
 
-bool take_decision(struct experiment *experiment, const bregman_request *request,
+void tell_age(const struct experiment *experiment, double clock) {
+    bregman_contest_set_age(experiment->contest, age_at(&experiment->tally, clock),
+                            experiment->settings.wait_seconds);
+}
+
+bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
                    bregman_choice *choice, bregman_stub *stub) {
     double floors[MOST_ARMS_OFFERED];
     bregman_error error;
+    tell_age(experiment, clock);
     const bregman_status entry =
         request->arm_count > MOST_ARMS_OFFERED
             ? BREGMAN_BAD_DATA
@@ -78,37 +84,11 @@ bool take_decision(struct experiment *experiment, const bregman_request *request
     if (entry == BREGMAN_BAD_DATA)
         return false;
     experiment->is_touched = true;
-    experiment->tally.decisions++;
+    if (experiment->tally.decisions++ == 0)
+        experiment->tally.began = clock;
     return library_did(experiment, entry, &error) &&
            library_did(
                experiment,
                bregman_decide_with_stub(experiment->learner, request, floors, choice, stub, &error),
                &error);
-}
-
-void teach(struct experiment *experiment, int64_t decision, double reward) {
-    if (decision < experiment->tally.model_at)
-        return;
-    struct store *store = experiment->store;
-    sqlite3_stmt *row =
-        store_query(store, "SELECT bytes FROM events WHERE position = ?", "i", decision);
-    if (!store_next(store, row)) {
-        store_fail(store, "a decision is missing from the log: restore a backup");
-        return;
-    }
-    bregman_stub stub = {.bytes = sqlite3_column_blob(row, 0)};
-    stub.size = (size_t)sqlite3_column_bytes(row, 0);
-    bregman_error error;
-    library_did(experiment,
-                bregman_reward_stub(experiment->learner, stub, reward, experiment->settings.low,
-                                    experiment->settings.high, &error),
-                &error);
-}
-
-/* Clicks come before the silences of the same minute, which `tracking` would take for a fall. So
- * it hears of each reward only when the window closes. */
-void take_reward(struct experiment *experiment, int64_t decision, double reward) {
-    experiment->tally.rewards++;
-    if (!experiment->settings.tracks)
-        teach(experiment, decision, reward);
 }

@@ -11,6 +11,8 @@
 
 #include <bregman/contest.h>
 
+#include <math.h>
+
 struct moment {
     double time;  /* seconds since 1970 */
     double clock; /* seconds for which the service has been able to take rewards */
@@ -22,8 +24,10 @@ struct tally {
     json_int_t closed_through; /* no decision up to this position is open */
     json_int_t model_at;       /* where a model was put in; earlier decisions do not teach it */
     json_int_t decisions, rewards, late, closed, defaulted;
+    json_int_t further;    /* of the rewards, those that were not their decision's first */
     json_int_t next_point; /* the value of `closed` at which the history gets one */
     double clock;          /* of the latest event */
+    double began;          /* the clock of the first decision */
     double closed_time;    /* when the last decision that is closed was made */
 };
 
@@ -66,10 +70,35 @@ void take_settings(struct experiment *experiment, struct settings settings);
 /* Takes over the model. Call it once its event has been counted. */
 void take_model(struct experiment *experiment, bregman_model *model);
 /* If the experiment cannot have so many arms, returns false and changes nothing. */
-bool take_decision(struct experiment *experiment, const bregman_request *request,
+bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
                    bregman_choice *choice, bregman_stub *stub);
-void take_reward(struct experiment *experiment, int64_t decision, double reward);
-void teach(struct experiment *experiment, int64_t decision, double reward);
+/* Tells the contest the time. Do so before it is changed or read. */
+void tell_age(const struct experiment *experiment, double clock);
+
+/* ---- rewards.c ---- */
+
+/* A reward's event. */
+struct receipt {
+    int64_t position, decision;
+    double clock, value;
+};
+
+/* What a query selects of a decision `d`, for `settle`. */
+#define DECISION_COLUMNS "d.position, d.time, d.clock, d.answer, d.bytes"
+enum {
+    DECISION_POSITION,
+    DECISION_TIME,
+    DECISION_CLOCK,
+    DECISION_ANSWER,
+    DECISION_STUB,
+    DECISION_END
+};
+
+/* Call it once its event has been counted. `kind` is reward, late or expired. */
+void take_reward(struct experiment *experiment, const char *kind, int64_t decision, double value);
+void count_late_reward(struct experiment *experiment, struct receipt receipt);
+/* Closes one decision. `earned` is the sum of its rewards, or NaN if it has none. */
+void settle(struct experiment *experiment, sqlite3_stmt *row, double earned, double default_reward);
 
 /* ---- windows.c ---- */
 
@@ -96,12 +125,22 @@ bool is_snapshot_due(const struct experiment *experiment);
 
 /* ---- standings.c ---- */
 
-json_t *status_json(const struct experiment *experiment);
+json_t *status_json(const struct experiment *experiment, double clock);
 /* The standings of the most chosen arms, for the history. */
 json_t *point_json(const struct experiment *experiment);
 
 static inline json_int_t pending_in(const struct tally *tally) {
-    return tally->decisions - tally->rewards - tally->defaulted;
+    return tally->decisions - (tally->rewards - tally->further) - tally->defaulted;
+}
+
+static inline double age_at(const struct tally *tally, double clock) {
+    return tally->decisions > 0 ? fmax(clock - tally->began, 0) : 0;
+}
+
+/* NaN for NULL. */
+static inline double column_number(sqlite3_stmt *row, int column) {
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
 }
 
 #endif

@@ -90,8 +90,10 @@ static bool print_experiments(FILE *stream, const struct service *service) {
         families[i].stream = open_memstream(&families[i].text, &families[i].size);
         sound = sound && families[i].stream;
     }
-    for (size_t i = 0; sound && i < service->count; i++)
+    for (size_t i = 0; sound && i < service->count; i++) {
+        tell_age(service->experiments[i], service->now.clock);
         print_experiment(families, service->experiments[i]);
+    }
     for (struct family *family = families; family < families + FAMILIES; family++) {
         sound = family->stream && fclose(family->stream) == 0 && sound;
         print_heading(stream, family->metric);

@@ -13,6 +13,7 @@ enum {
     MOST_EXPERIMENTS = 1000,
     MOST_ARMS_OFFERED = 1000,
     MOST_ARMS_EVER = 10000,  /* in one experiment */
+    MOST_REWARDS = 10000,    /* for one decision */
     MOST_FEATURES = 1000,    /* in a context, or of one arm */
     MOST_PRODUCTS = 1000000, /* of a context's features with the arms and theirs */
     LONGEST_NAME = 200       /* in characters: an id, an arm or a feature */

@@ -4,12 +4,39 @@
 #include "quotas.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 
-const struct settings DEFAULT_SETTINGS = {
-    .low = 0, .high = 1, .window_seconds = 600, .default_reward = 0, .retain_days = INFINITY};
+const struct settings DEFAULT_SETTINGS = {.low = 0,
+                                          .high = 1,
+                                          .window_seconds = 600,
+                                          .default_reward = 0,
+                                          .wait_seconds = 86400,
+                                          .retain_days = INFINITY,
+                                          .reward_cap = INFINITY,
+                                          .horizon_seconds = INFINITY};
 
-static const double LONGEST_WINDOW = 365 * 86400, MOST_DAYS = 36500;
+enum { YEAR = 365 * 86400 };
+
+/* The settings that are one number. Those whose default is null may be null. */
+static const struct number_setting {
+    const char *key;
+    size_t offset;
+    double least, most;
+} NUMBERS[] = {
+#define NUMBER(key, least, most)                                                                   \
+    { #key, offsetof(struct settings, key), least, most }
+    NUMBER(window_seconds, 0.001, YEAR),
+    NUMBER(default_reward, -LARGEST_NUMBER, LARGEST_NUMBER),
+    NUMBER(retain_days, 0.00001, 36500),
+    NUMBER(wait_seconds, 0, YEAR),
+    NUMBER(reward_cap, -LARGEST_NUMBER, LARGEST_NUMBER),
+    NUMBER(horizon_seconds, 0.001, YEAR),
+    {0}};
+
+static double value_of(const struct settings *settings, const struct number_setting *number) {
+    return *(const double *)((const char *)settings + number->offset);
+}
 
 static bool check_rule(struct call *call, const json_t *rule) {
     const char *name = json_is_string(rule) ? json_string_value(rule) : "";
@@ -29,21 +56,23 @@ static bool check_range(struct call *call, const json_t *range) {
             refuse(call, 400, "the range's low end must be below its high end"));
 }
 
-static bool check_if_given(struct call *call, const char *key, double least, double most) {
-    const json_t *value = json_object_get(call->json, key);
-    return !value || is_number(call, value, key, least, most);
+static bool check_numbers(struct call *call) {
+    for (const struct number_setting *number = NUMBERS; number->key; number++) {
+        const json_t *value = json_object_get(call->json, number->key);
+        if (value && !(json_is_null(value) && isinf(value_of(&DEFAULT_SETTINGS, number))) &&
+            !is_number(call, value, number->key, number->least, number->most))
+            return false;
+    }
+    return true;
 }
 
 bool check_settings(struct call *call) {
     return read_body(call) &&
            has_only(call, call->json, "the body",
-                    "rule, range, window_seconds, default_reward, retain_days") &&
+                    "rule, range, window_seconds, default_reward, retain_days, wait_seconds, "
+                    "reward_cap, horizon_seconds") &&
            check_rule(call, json_object_get(call->json, "rule")) &&
-           check_range(call, json_object_get(call->json, "range")) &&
-           check_if_given(call, "window_seconds", 0.001, LONGEST_WINDOW) &&
-           check_if_given(call, "default_reward", -LARGEST_NUMBER, LARGEST_NUMBER) &&
-           (json_is_null(json_object_get(call->json, "retain_days")) ||
-            check_if_given(call, "retain_days", 0.00001, MOST_DAYS));
+           check_range(call, json_object_get(call->json, "range")) && check_numbers(call);
 }
 
 static void take_number(double *setting, const json_t *value) {
@@ -57,15 +86,18 @@ struct settings changed_settings(struct settings settings, const json_t *changes
         settings.tracks = strcmp(rule, "tracking") == 0;
     take_number(&settings.low, json_array_get(json_object_get(changes, "range"), 0));
     take_number(&settings.high, json_array_get(json_object_get(changes, "range"), 1));
-    take_number(&settings.window_seconds, json_object_get(changes, "window_seconds"));
-    take_number(&settings.default_reward, json_object_get(changes, "default_reward"));
-    take_number(&settings.retain_days, json_object_get(changes, "retain_days"));
+    for (const struct number_setting *number = NUMBERS; number->key; number++)
+        take_number((double *)((char *)&settings + number->offset),
+                    json_object_get(changes, number->key));
     return settings;
 }
 
 json_t *settings_json(const struct settings *settings) {
-    /* json_real gives NULL for infinity, which o? packs as null. */
-    return json_pack("{ss s[ff] sf sf so?}", "rule", rule_name(settings), "range", settings->low,
-                     settings->high, "window_seconds", settings->window_seconds, "default_reward",
-                     settings->default_reward, "retain_days", json_real(settings->retain_days));
+    json_t *json = json_pack("{ss s[ff]}", "rule", rule_name(settings), "range", settings->low,
+                             settings->high);
+    for (const struct number_setting *number = NUMBERS; number->key; number++) {
+        const double value = value_of(settings, number);
+        json_object_set_new(json, number->key, isinf(value) ? json_null() : json_real(value));
+    }
+    return json;
 }

@@ -6,8 +6,8 @@
 
 struct settings {
     bool tracks; /* whether the rule is tracking, and not auto */
-    double low, high, window_seconds, default_reward;
-    double retain_days; /* infinite for null */
+    double low, high, window_seconds, default_reward, wait_seconds;
+    double retain_days, reward_cap, horizon_seconds; /* infinite for null */
 };
 
 extern const struct settings DEFAULT_SETTINGS;

@@ -8,13 +8,13 @@
 enum { EVENTS_BETWEEN_SNAPSHOTS = 10000 };
 
 /* For json_pack with an empty `ref`, and for json_unpack with &. */
-#define STATE_FORMAT "{so sI sI sI sI sI sI sI sI sI sf sf}"
+#define STATE_FORMAT "{so sI sI sI sI sI sI sI sI sI sI sf sf sf}"
 #define TALLY_FIELDS(ref, tally)                                                                   \
     "last", ref(tally).last, "closed_through", ref(tally).closed_through, "model_at",              \
         ref(tally).model_at, "decisions", ref(tally).decisions, "rewards", ref(tally).rewards,     \
         "late", ref(tally).late, "closed", ref(tally).closed, "defaulted", ref(tally).defaulted,   \
-        "next_point", ref(tally).next_point, "clock", ref(tally).clock, "closed_time",             \
-        ref(tally).closed_time
+        "further", ref(tally).further, "next_point", ref(tally).next_point, "clock",               \
+        ref(tally).clock, "began", ref(tally).began, "closed_time", ref(tally).closed_time
 
 struct experiment *blank_experiment(struct store *store, int64_t number, const char *name,
                                     int64_t seed) {
@@ -91,6 +91,38 @@ static bregman_model *column_model(struct experiment *experiment, sqlite3_stmt *
     return model;
 }
 
+/* Version 1 did not note when an experiment began, so its oldest event stands for that. */
+static void complete_version_1(struct experiment *experiment, json_t *state) {
+    sqlite3_stmt *row =
+        store_query(experiment->store,
+                    "SELECT clock FROM events WHERE position > ? AND position < ? "
+                    "AND kind = 'decision' ORDER BY position",
+                    "ii", origin_of(experiment->number), origin_of(experiment->number + 1));
+    const double began = store_next(experiment->store, row)
+                             ? sqlite3_column_double(row, 0)
+                             : json_number_value(json_object_get(state, "clock"));
+    if (json_object_set_new(state, "began", json_real(began)) ||
+        json_object_set_new(state, "further", json_integer(0)))
+        store_fail(experiment->store, "out of memory");
+}
+
+/* It also stored late rewards without counting them. The new snapshot marks this as done. */
+static void count_version_1_late_rewards(struct experiment *experiment) {
+    sqlite3_stmt *row =
+        store_query(experiment->store,
+                    "SELECT position, decision, clock, value FROM events r WHERE position > ? AND "
+                    "position <= ? "
+                    "AND kind = 'late' AND EXISTS (SELECT 1 FROM events WHERE position = "
+                    "r.decision) ORDER BY 1",
+                    "ii", origin_of(experiment->number), (int64_t)experiment->tally.last);
+    while (store_next(experiment->store, row))
+        count_late_reward(experiment, (struct receipt){sqlite3_column_int64(row, 0),
+                                                       sqlite3_column_int64(row, 1),
+                                                       sqlite3_column_double(row, 2),
+                                                       sqlite3_column_double(row, 3)});
+    save_snapshot(experiment);
+}
+
 static void load_snapshot(struct experiment *experiment) {
     struct store *store = experiment->store;
     sqlite3_stmt *row =
@@ -99,6 +131,9 @@ static void load_snapshot(struct experiment *experiment) {
     if (!store_next(store, row))
         return;
     json_t *state = column_json_with_integers(store, row, 0), *settings = NULL;
+    const bool is_version_1 = json_is_object(state) && !json_object_get(state, "began");
+    if (is_version_1)
+        complete_version_1(experiment, state);
     if (json_unpack(state, STATE_FORMAT, "settings", &settings, TALLY_FIELDS(&, experiment->tally)))
         store_fail(store, DAMAGED);
     experiment->settings = changed_settings(DEFAULT_SETTINGS, settings);
@@ -111,6 +146,8 @@ static void load_snapshot(struct experiment *experiment) {
         bregman_contest_from_bytes(bytes, column_size(row, 2), &experiment->contest, &error),
         &error);
     note_snapshot(experiment, column_size(row, 1) + column_size(row, 2));
+    if (is_version_1)
+        count_version_1_late_rewards(experiment);
 }
 
 /* The columns of the query in restore_experiment. */
@@ -122,7 +159,8 @@ static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
     struct offer offer = {0};
     const bool is_read = read_offer(&offer, body);
     offer.request.replay = json_string_value(json_object_get(answer, "arm"));
-    if (!is_read || !take_decision(experiment, &offer.request, NULL, &(bregman_stub){0}))
+    if (!is_read || !take_decision(experiment, experiment->tally.clock, &offer.request, NULL,
+                                   &(bregman_stub){0}))
         store_fail(experiment->store, is_read ? DAMAGED : "out of memory");
     free_offer(&offer);
     json_decref(body);
@@ -147,12 +185,10 @@ static void replay_event(struct experiment *experiment, sqlite3_stmt *row) {
             take_model(experiment, model);
     } else if (strcmp(kind, "decision") == 0) {
         replay_decision(experiment, row);
-    } else if (strcmp(kind, "reward") == 0) {
-        take_reward(experiment, sqlite3_column_int64(row, DECISION), value);
     } else if (strcmp(kind, "close") == 0) {
         take_closing(experiment, sqlite3_column_int64(row, THROUGH), value);
     } else {
-        experiment->tally.late++;
+        take_reward(experiment, kind, sqlite3_column_int64(row, DECISION), value);
     }
 }
 

@@ -11,18 +11,21 @@ static void add_arm(json_t *arms, const bregman_standing *arm) {
                                   "interval", arm->low, arm->high));
 }
 
-json_t *status_json(const struct experiment *experiment) {
+json_t *status_json(const struct experiment *experiment, double clock) {
     const struct tally *tally = &experiment->tally;
+    tell_age(experiment, clock);
     const bregman_verdict verdict = bregman_contest_verdict(experiment->contest);
     json_t *arms = json_object();
     bregman_standing arm;
     for (size_t i = 0; bregman_contest_standing(experiment->contest, i, &arm); i++)
         add_arm(arms, &arm);
-    return json_pack("{sI sI sI sI sI sI ss? ss? sf so so}", "decisions", tally->decisions,
-                     "rewards", tally->rewards, "pending", pending_in(tally), "late", tally->late,
-                     "refused", (json_int_t)experiment->refused, "closed", tally->closed, "winner",
-                     verdict.winner, "leader", verdict.leader, "confidence", verdict.confidence,
-                     "arms", arms, "settings", settings_json(&experiment->settings));
+    return json_pack("{sI sI sI sI sI sI ss? ss? ss? sf sf sf so so}", "decisions",
+                     tally->decisions, "rewards", tally->rewards, "pending", pending_in(tally),
+                     "late", tally->late, "refused", (json_int_t)experiment->refused, "closed",
+                     tally->closed, "winner", verdict.winner, "withheld", verdict.withheld,
+                     "leader", verdict.leader, "confidence", verdict.confidence, "ceiling",
+                     verdict.ceiling, "age_seconds", age_at(tally, clock), "arms", arms, "settings",
+                     settings_json(&experiment->settings));
 }
 
 json_t *point_json(const struct experiment *experiment) {

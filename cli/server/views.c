@@ -14,7 +14,7 @@ void show_experiments(struct service *service, struct call *call) {
 void show_status(struct service *service, struct call *call) {
     const struct experiment *experiment = need_experiment(service, call);
     if (experiment)
-        reply_json(call, 200, status_json(experiment));
+        reply_json(call, 200, status_json(experiment, service->now.clock));
 }
 
 void show_history(struct service *service, struct call *call) {
@@ -28,6 +28,7 @@ void show_history(struct service *service, struct call *call) {
                     "ii", experiment->number, (int64_t)experiment->tally.closed);
     while (store_next(&service->store, row))
         json_array_append_new(points, column_json_with_integers(&service->store, row, 0));
+    tell_age(experiment, service->now.clock);
     if (experiment->tally.closed > 0)
         json_array_append_new(points, point_json(experiment));
     reply_json(call, 200, json_pack("{so}", "points", points));

@@ -1,36 +1,11 @@
 /* Closing decisions' windows. */
 #include "experiment.h"
 
-#include "quotas.h"
-
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* What one transaction does at most, so that requests do not wait long behind it. */
 enum { MOST_BYTES_CLOSED = 256 * 1024 };
-
-/* `answer` is the reply to the decision, which names every arm and its probability. */
-static void enter_outcome(struct experiment *experiment, const json_t *answer, double reward) {
-    bregman_arm arms[MOST_ARMS_OFFERED];
-    double chances[MOST_ARMS_OFFERED];
-    json_t *all = json_object_get(answer, "probabilities");
-    const json_t *drawn = json_object_get(all, json_string_value(json_object_get(answer, "arm")));
-    bregman_request request = {.arms = arms};
-    size_t chosen = BREGMAN_NOWHERE;
-    for (void *at = json_object_iter(all); at && request.arm_count < MOST_ARMS_OFFERED;
-         at = json_object_iter_next(all, at), request.arm_count++) {
-        arms[request.arm_count] = (bregman_arm){.name = json_object_iter_key(at)};
-        chances[request.arm_count] = json_number_value(json_object_iter_value(at));
-        if (json_object_iter_value(at) == drawn)
-            chosen = request.arm_count;
-    }
-    bregman_error error;
-    library_did(
-        experiment,
-        bregman_contest_record(experiment->contest, &request, chances, chosen, reward, &error),
-        &error);
-}
 
 /* Points lie 2% apart, so a billion decisions have under a thousand. */
 static void extend_history(struct experiment *experiment) {
@@ -53,21 +28,15 @@ void take_closing(struct experiment *experiment, int64_t through, double default
     struct tally *tally = &experiment->tally;
     sqlite3_stmt *row =
         store_query(store,
-                    "SELECT d.position, d.time, d.answer, r.value FROM events d "
-                    "LEFT JOIN events r ON r.decision = d.position AND r.kind = 'reward' "
+                    "SELECT " DECISION_COLUMNS ", (SELECT sum(value) FROM events r "
+                    "WHERE r.decision = d.position AND r.kind = 'reward') FROM events d "
                     "WHERE d.position > ? AND d.position <= ? AND d.kind = 'decision' ORDER BY 1",
                     "ii", (int64_t)tally->closed_through, through);
+    tell_age(experiment, tally->clock);
     while (store_next(store, row)) {
-        const bool is_rewarded = sqlite3_column_type(row, 3) != SQLITE_NULL;
-        const double reward = is_rewarded ? sqlite3_column_double(row, 3) : default_reward;
-        json_t *answer = column_json(store, row, 2);
-        enter_outcome(experiment, answer, reward);
-        json_decref(answer);
-        if (!is_rewarded || experiment->settings.tracks)
-            teach(experiment, sqlite3_column_int64(row, 0), reward);
-        tally->defaulted += !is_rewarded;
+        settle(experiment, row, column_number(row, DECISION_END), default_reward);
         tally->closed++;
-        tally->closed_time = sqlite3_column_double(row, 1);
+        tally->closed_time = sqlite3_column_double(row, DECISION_TIME);
         experiment->work++;
         extend_history(experiment);
     }

@@ -1,8 +1,9 @@
 /* Usage: replay_log DATABASE MODEL
  *
  * Plays the whole log of a file's first experiment through the library, with none of the server's
- * code and no snapshot, and saves the learner. It knows the rule auto, the range 0 to 1, and
- * requests whose arms are plain names and whose contexts are plain strings. */
+ * code and no snapshot, and saves the learner. It knows the rule auto, the range 0 to 1, one reward
+ * a decision, an age at which all arms keep their floors, and requests whose arms are plain names
+ * and whose contexts are plain strings. */
 #include <bregman/contest.h>
 
 #include <sqlite3.h>
@@ -16,9 +17,8 @@ enum { MOST = 16 };
 
 struct decision {
     sqlite3_int64 position;
-    size_t arm_count, chosen;
     bregman_arm arms[MOST];
-    double chances[MOST], reward;
+    double reward;
     bool is_rewarded;
     bregman_stub stub;
 };
@@ -72,37 +72,28 @@ static void decide(sqlite3_stmt *event, sqlite3_stmt *parts) {
     CHECK(copy);
     made->stub = (bregman_stub){memcpy(copy, stub.bytes, stub.size), stub.size};
     made->position = sqlite3_column_int64(event, 0);
-    made->arm_count = request.arm_count;
-    made->chosen = choice.index;
-    memcpy(made->chances, choice.probabilities, request.arm_count * sizeof(double));
 }
 
 static void reward(struct decision *decision, double value) {
-    CHECK(!decision->is_rewarded &&
-          !bregman_reward_stub(learner, decision->stub, value, 0, 1, NULL));
-    free((void *)decision->stub.bytes);
-    decision->stub.bytes = NULL;
+    CHECK(decision->is_rewarded
+              ? !bregman_revise_stub(learner, decision->stub, decision->reward, value, 0, 1, NULL)
+              : !bregman_reward_stub(learner, decision->stub, value, 0, 1, NULL));
     decision->is_rewarded = true;
     decision->reward = value;
 }
 
 static void close_through(sqlite3_int64 position, double default_reward) {
-    for (; closed < count && decisions[closed].position <= position; closed++) {
-        struct decision *old = &decisions[closed];
-        if (!old->is_rewarded)
-            reward(old, default_reward);
-        const bregman_request request = {.arm_count = old->arm_count, .arms = old->arms};
-        CHECK(!bregman_contest_record(contest, &request, old->chances, old->chosen, old->reward,
-                                      NULL));
-    }
+    for (; closed < count && decisions[closed].position <= position; closed++)
+        if (!decisions[closed].is_rewarded)
+            reward(&decisions[closed], default_reward);
 }
 
-static struct decision *open_decision_at(sqlite3_int64 position) {
-    size_t i = closed;
-    while (i < count && decisions[i].position != position)
-        i++;
-    CHECK(i < count);
-    return &decisions[i];
+static struct decision *decision_at(sqlite3_int64 position) {
+    size_t i = count;
+    while (i > 0 && decisions[i - 1].position != position)
+        i--;
+    CHECK(i > 0);
+    return &decisions[i - 1];
 }
 
 int main(int words, char **paths) {
@@ -121,9 +112,8 @@ int main(int words, char **paths) {
     while (sqlite3_step(event) == SQLITE_ROW)
         if (strcmp(text(event, 1), "decision") == 0)
             decide(event, parts);
-        else if (strcmp(text(event, 1), "reward") == 0)
-            reward(open_decision_at(sqlite3_column_int64(event, 4)),
-                   sqlite3_column_double(event, 5));
+        else if (strcmp(text(event, 1), "reward") == 0 || strcmp(text(event, 1), "late") == 0)
+            reward(decision_at(sqlite3_column_int64(event, 4)), sqlite3_column_double(event, 5));
         else if (strcmp(text(event, 1), "close") == 0)
             close_through(sqlite3_column_int64(event, 4), sqlite3_column_double(event, 5));
     CHECK(!bregman_save(learner, paths[2], NULL));

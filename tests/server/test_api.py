@@ -17,6 +17,9 @@ DEFAULTS = {
     "window_seconds": 600,
     "default_reward": 0,
     "retain_days": None,
+    "wait_seconds": 86400,
+    "reward_cap": None,
+    "horizon_seconds": None,
 }
 
 
@@ -72,18 +75,17 @@ def test_each_kind_of_reward_has_its_own_status(server):
     server.put(range=[-5, 5], default_reward=-1)
     for id in ["early", "late", "never"]:
         server.decide(["a"], id=id)
-    assert server.send("POST", REWARD, {"id": "early", "reward": 5.5}).status == 400
     assert [server.reward("early", 5), server.reward("early", 0)] == ["accepted", "duplicate"]
     assert server.send("POST", REWARD, {"id": "nobody", "reward": 1}).status == 404
     assert server.status()["arms"]["a"]["decisions"] == 0
     server.close_windows()
+    assert server.reward("late", 5) == "late"
     learner = server.model()
-    assert [server.reward("late", 4), server.reward("late", 4)] == ["late", "duplicate"]
-    assert server.reward("early", 5) == "duplicate"
+    assert [server.reward("late", 4), server.reward("early", 5)] == ["duplicate"] * 2
     assert server.model() == learner
     status = server.status()
-    assert counts(status) == [3, 1, 0, 1, 2]
-    assert (status["arms"]["a"]["decisions"], status["arms"]["a"]["mean"]) == (3, 1)
+    assert counts(status) == [3, 1, 0, 1, 1]
+    assert (status["arms"]["a"]["decisions"], status["arms"]["a"]["mean"]) == (3, 3)
 
 
 def test_a_window_closes_with_no_request_to_prompt_it(server):
@@ -126,7 +128,7 @@ def test_settings_change_one_at_a_time_and_never_lose_what_was_learned(server):
     server.decide()
     learner = server.model()
     assert server.put(**wanted) == wanted
-    for change in [{"range": [0, 5]}, {"rule": "auto"}]:
+    for change in [{"range": [0, 5]}, {"rule": "auto"}, {"reward_cap": 9}]:
         assert server.send("PUT", EXPERIMENT, change).status == 409
     assert server.put(retain_days=None) == wanted | {"retain_days": None}
     assert server.model() == learner
@@ -179,7 +181,12 @@ BAD_BODIES = [
     (REWARD, {"id": "x"}, "reward must be a number"),
     (REWARD, {"id": "x", "reward": "1"}, "reward must be a number"),
     (REWARD, {"id": "x", "reward": math.nan}, "not JSON"),
-    (REWARD, {"id": "x", "reward": -0.1}, "from 0 to 1"),
+    (REWARD, {"id": "x", "reward": -1e31}, "from -1e+30"),
+    (REWARD, {"id": "x", "reward": 1, "event": ""}, "event must be a string"),
+    (REWARD, {"id": "x", "reward": 1, "event": 7}, "event must be a string"),
+    (EXPERIMENT, {"wait_seconds": -1}, "wait_seconds must"),
+    (EXPERIMENT, {"wait_seconds": None}, "wait_seconds must"),
+    (EXPERIMENT, {"horizon_seconds": 0}, "horizon_seconds must"),
     (EXPERIMENT, {"window": 1}, "window_seconds"),
     (EXPERIMENT, {"window_seconds": 0}, "from 0.001"),
     (EXPERIMENT, {"rule": "ucb"}, "tracking"),

@@ -44,6 +44,11 @@ def test_it_shows_the_winner_and_charts_with_names_as_text(page, server, crowd):
     status = server.close_windows()
     server.ok("POST", "/v1/experiments/young/decide", {"arms": ["x"]})
     page.get(server.url)
+    wait_until(lambda: text(page, "verdict") == "No winner yet")
+    assert text(page, "explanation") == f"{BEST} leads so far, but {status['withheld']}."
+    assert "wait_seconds is 24 hours. No rule can" in text(page, "limits")
+    server.put(wait_seconds=0)
+    page.refresh()
     wait_until(lambda: text(page, "verdict") == f"{BEST} is the winner")
     assert "confidence" in text(page, "explanation")
     rows = [row.split("\t") for row in text(page, "arms").splitlines()]
@@ -87,6 +92,8 @@ def test_it_asks_for_the_token(page, start):
     wait_until(lambda: "not the server's token" in text(page, "notice"))
     field.clear()
     field.send_keys("s3cret\n")
-    wait_until(lambda: text(page, "verdict") == "only leads, but has not won")
+    wait_until(
+        lambda: text(page, "explanation").startswith("only leads so far, but fewer than two")
+    )
     assert "s3cret" not in page.current_url and not field.is_displayed()
     assert all("401" in error for error in console_errors(page))

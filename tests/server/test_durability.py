@@ -105,6 +105,8 @@ def busy_traffic(server, decisions, **more):
 
 
 def everything(server):
+    """The allowance for late rewards shrinks, until all decisions are as old as the slowest."""
+    wait_until(lambda: server.status() == server.status())
     return server.model(), server.status(), server.ok("GET", f"{EXPERIMENT}/history")
 
 
@@ -118,9 +120,13 @@ def test_a_restart_needs_only_the_snapshot_and_the_log_since(server, start, rule
     busy_traffic(server, 500, **more)
     before = everything(server)
     server.kill()
-    ((closed_through,),) = query(server.db, "SELECT state ->> 'closed_through' FROM snapshots")
-    assert closed_through > 1000
-    query(server.db, "DELETE FROM events WHERE position <= ?", closed_through)
+    ((needless,),) = query(
+        server.db,
+        "SELECT min(position) FROM (SELECT state ->> 'closed_through' position FROM snapshots "
+        "UNION SELECT decision - 1 FROM events, snapshots WHERE position > state ->> 'last')",
+    )
+    assert needless > 1000
+    query(server.db, "DELETE FROM events WHERE position <= ?", needless)
     server = start()
     assert everything(server) == before
     server.end()

@@ -12,7 +12,7 @@ from support import run, run_json
 def test_a_site_with_late_clicks_moves_its_traffic_to_the_best_arm(server, crowd):
     """Only clicks are reported, up to 500 visits late. Windows close on the rest."""
     rates, world = {"a": 0.1, "b": 0.25, "c": 0.1}, random.Random(1)
-    server.put(window_seconds=0.5)
+    server.put(window_seconds=0.5, wait_seconds=0)
     due, chosen = deque([] for _ in range(10)), []
     while len(chosen) < 4000 or server.status()["closed"] < 6000:
         for decision in crowd.post("decide", [{"arms": ARMS}] * 50):
@@ -22,6 +22,7 @@ def test_a_site_with_late_clicks_moves_its_traffic_to_the_best_arm(server, crowd
         crowd.post("reward", due.popleft())
         due.append([])
     assert Counter(chosen[-1000:])["b"] > 800
+    wait_until(lambda: server.status()["winner"])  # late clicks may withhold it for a moment
     status = server.status()
     assert status["winner"] == status["leader"] == "b" and status["confidence"] >= 0.95
     low, high = status["arms"]["b"]["interval"]
@@ -31,7 +32,7 @@ def test_a_site_with_late_clicks_moves_its_traffic_to_the_best_arm(server, crowd
 @pytest.mark.release_only
 def test_six_per_cent_is_named_the_winner_over_four(server, crowd):
     rates, world = {"four": 0.04, "six": 0.06}, random.Random(2)
-    server.put()
+    server.put(wait_seconds=0)
     while not (status := server.close_windows())["winner"]:
         assert status["decisions"] < 150_000
         for _ in range(4):

@@ -10,13 +10,13 @@ from support import REPOSITORY
 
 pytestmark = pytest.mark.release_only
 
-# A schema cannot say that arms differ in name, that a range rises, that the default lies in it,
-# or that bytes are a saved policy. Only these refusals of data that fit it are no fault.
+# A schema cannot say that arms differ in name, that a range rises, that the default and the cap
+# fit it, or that bytes are a saved policy. Only these refusals of valid data are no fault.
 HOOKS = """
 import schemathesis
 
 BEYOND_SCHEMAS = ["offered twice", "below its high end", "must lie in the range", "no saved policy",
-                  "in this experiment's range"]
+                  "above the range's low end"]
 
 @schemathesis.hook
 def filter_failure(context, failure, case, response):

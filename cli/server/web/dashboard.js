@@ -41,22 +41,35 @@ async function get(path) {
   return body;
 }
 
-function verdictOf(status) {
-  const {winner, leader, confidence} = status;
+function duration(seconds) {
+  const [unit, size] = [["day", 86400], ["hour", 3600], ["minute", 60]].find(
+    ([, length]) => seconds >= 2 * length) ?? ["second", 1];
+  const count = figure(size > 1 || seconds > 10 ? Math.floor(seconds / size) : seconds);
+  return `${count} ${unit}${count === "1" ? "" : "s"}`;
+}
+
+function verdictOf({winner, leader, confidence, withheld, settings}) {
   const sure = confidence > 0.999 ? "over 99.9%" : percent(Math.floor(1000 * confidence) / 1000);
   if (winner !== null)
-    return [`${winner} is the winner`, `It beats every other arm, with ${sure} confidence.`];
+    return [`${winner} is the winner`,
+            `Over the decisions so far it beats every other arm, with ${sure} confidence.`];
   if (leader === null) {
-    const window = `${whole(status.settings.window_seconds)} seconds`;
+    const window = duration(settings.window_seconds);
     return ["No results yet", `A decision counts once its window of ${window} has closed.`];
   }
-  return [`${leader} leads, but has not won`, confidence > 0
-    ? `The confidence that it beats every other arm is ${sure}. A winner needs 95%.`
-    : "So far its lead could well be chance. A winner needs 95% confidence."];
+  return ["No winner yet", `${leader} leads so far, but ${withheld}.`];
+}
+
+function limitsOf({age_seconds, ceiling, settings}) {
+  return `The experiment has run for ${duration(age_seconds)}, and wait_seconds is ` +
+    `${duration(settings.wait_seconds)}. No rule can allow for a kind of reward that it has never ` +
+    "seen: one that takes longer than the experiment has run, or a rare one far above " +
+    `${figure(ceiling)}. If you expect one, say so in the settings wait_seconds and range.`;
 }
 
 function showStatus(status, arms, colours) {
   [element("verdict").textContent, element("explanation").textContent] = verdictOf(status);
+  element("limits").textContent = limitsOf(status);
   element("counts").replaceChildren(...["decisions", "rewards", "pending", "late", "refused"].map(
     (key) => make("div", make("dt", key), make("dd", whole(status[key])))));
   element("arms").replaceChildren(...arms.slice(0, MOST_ROWS).map(([name, arm]) => {
