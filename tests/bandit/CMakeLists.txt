@@ -16,3 +16,8 @@ target_link_options(bandit_failures PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wr
 add_executable(print_draws print_draws.c)
 target_include_directories(print_draws PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(print_draws PRIVATE bregman_static m)
+
+if(BREGMAN_COMMAND)
+    add_custom_target(contest_simulators ALL)
+    add_dependencies(contest_simulators contest_runs contest_adversary)
+endif()
