@@ -103,11 +103,37 @@ static void describe_predicting(FILE *stream, const bregman_value *summary) {
     describe_losses(stream, summary, "The saved model on these rows");
 }
 
-/* The default rule has two figures, and that the others are absent needs no excuse. */
+static void describe_regret(FILE *stream, const bregman_value *figures, const char *of_bound) {
+    const bregman_value *regret = bregman_item(figures, "regret");
+    print_figure(stream, "regret", regret,
+                 regret->number < 0 ? "negative: it lost less than that"
+                                    : "how much more it lost, in total");
+    print_figure(stream, "bound", bregman_item(figures, "bound"), of_bound);
+}
+
+static void describe_box(FILE *stream, const bregman_value *box) {
+    const bregman_value *level = bregman_item(box, "level");
+    const double radius = bregman_item(box, "level_radius")->number;
+    print_line(stream,
+               "  The box: each feature's effect is up to %zu times the saved model's, or up to "
+               "%.4g%s",
+               count_of(box, "factor"), bregman_item(box, "least_effect")->number,
+               radius > 0 ? ";" : ".");
+    if (radius > 0 && level->count == 1)
+        print_line(stream, "  the score of a central row is %.4g ± %.4g.", level->items->number,
+                   radius);
+    else if (radius > 0)
+        print_line(stream, "  the scores of a central row are within %.4g of the saved model's.",
+                   radius);
+}
+
+/* A rule on all of space has fewer figures, and that the others are absent needs no excuse. */
 void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
-    const bregman_value *regret = bregman_item(certificate, "regret");
-    if (strcmp(setting(summary, "rule"), "auto") != 0 || regret->type == BREGMAN_NULL) {
+    const bregman_value *box = bregman_item(certificate, "box");
+    const bregman_value *rates = bregman_item(certificate, "learning_rates");
+    if (bregman_item(certificate, "bound")->type == BREGMAN_NULL ||
+        bregman_item(certificate, "linearized_regret")->type != BREGMAN_NULL) {
         describe_certificate(stream, summary);
         return;
     }
@@ -115,11 +141,14 @@ void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
     fputc('\n', stream);
     print_line(stream, "Certificate for %zu round%s, against %s", rounds, plural(rounds),
                bregman_item(certificate, "against")->text);
-    print_figure(stream, "regret", regret,
-                 regret->number < 0 ? "negative: it lost less than that"
-                                    : "how much more it lost, in total");
-    print_figure(stream, "bound", bregman_item(certificate, "bound"),
-                 "the theorem, evaluated on this run");
+    describe_regret(stream, certificate, "the most that the regret can be, given the gradients");
+    if (box->type != BREGMAN_NULL)
+        describe_box(stream, box);
+    if (rates->type == BREGMAN_NULL)
+        return;
+    fputc('\n', stream);
+    print_line(stream, "Against the best of its own learning rates");
+    describe_regret(stream, rates, "the theorem, evaluated on this run");
 }
 
 static void say_nothing(FILE *stream, const bregman_value *summary) {

@@ -82,14 +82,14 @@ bregman_status bregman_certificate(bregman_model *model, bregman_guarantee *guar
     return BREGMAN_OK;
 }
 
-static void add_certificate(struct branch *summary, const bregman_guarantee *guarantee,
-                            const bregman_figure *limit) {
+static void add_certificate(bregman_model *model, struct branch *summary,
+                            const bregman_guarantee *guarantee, const bregman_figure *limit) {
     const char *keys[] = {"regret", "linearized_regret", "bound", "worst_case_bound",
                           "comparator_gap"};
     const bregman_figure figures[] = {guarantee->regret, guarantee->linearized_regret,
                                       guarantee->bound, guarantee->worst_case_bound,
                                       guarantee->comparator_gap};
-    struct branch certificate = bregman_add_branch(summary, "certificate", BREGMAN_OBJECT, 8);
+    struct branch certificate = bregman_add_branch(summary, "certificate", BREGMAN_OBJECT, 10);
     bregman_add_text(&certificate, "against", guarantee->against);
     const char *reason = NULL;
     for (size_t i = 0; i < 5; i++) {
@@ -101,6 +101,8 @@ static void add_certificate(struct branch *summary, const bregman_guarantee *gua
     if (limit)
         bregman_add_number(&certificate, "regret_limit", limit->value);
     bregman_add_text(&certificate, "reason", reason);
+    if (model->job->add_to_certificate)
+        model->job->add_to_certificate(model, &certificate);
 }
 
 bregman_status bregman_summary(bregman_model *model, const bregman_value **summary,
@@ -113,7 +115,7 @@ bregman_status bregman_summary(bregman_model *model, const bregman_value **summa
     bregman_figure limit;
     if (model->job->regret_limit)
         TRY(model->job->regret_limit(model, &limit, error));
-    add_certificate(&root, &guarantee, model->job->regret_limit ? &limit : NULL);
+    add_certificate(model, &root, &guarantee, model->job->regret_limit ? &limit : NULL);
     bregman_add_text(&root, "kernels", model->kernels->name);
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);

@@ -50,7 +50,7 @@ static const struct option_spec OPTIONS[] = {
            CHOICE, FIXED),
     OPTION("no-bias", "", "no", "learn no intercept", FLAG, FIXED),
     OPTION("hindsight", "", "no",
-           "keep the rows in memory, and report the regret against the best fixed model", FLAG,
+           "keep the rows in memory, to find the best fixed model where running sums cannot", FLAG,
            UNSAVED),
     OPTION("width", "N", NULL, "a program's note of how many columns its matrices must have",
            CHOICE, REPLACEABLE),
@@ -340,6 +340,7 @@ const struct job bregman_learn_job = {
     .guess = bregman_learn_guess,
     .feed = bregman_learn_feed,
     .certify = certify,
+    .add_to_certificate = bregman_learn_add_to_certificate,
     .summarise = bregman_learn_summarise,
     .chart = bregman_learn_chart,
 };

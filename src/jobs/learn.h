@@ -5,7 +5,7 @@
 #include "base/generator.h"
 #include "jobs/learn_labels.h"
 #include "jobs/model.h"
-#include "linear/learner.h"
+#include "linear/regret.h"
 
 enum { SAMPLE_ROWS = 1000, KEPT_ROWS = 2048, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
 
@@ -83,6 +83,11 @@ static inline bool is_softmax(const struct learn *learn) {
     return learn->learner.plan.loss.kind == SOFTMAX;
 }
 
+/* What stands between a space and a name. */
+static inline char joiner_of(const struct learn *learn) {
+    return learn->columns.names.count > 0 ? '=' : '^';
+}
+
 /* ---- learn.c ---- */
 
 /* Settles the loss, if need be, and a binary model's sides, from what has been surveyed. */
@@ -135,6 +140,11 @@ static const double FAR_WORSE = 1.5; /* as a ratio of losses */
  * unless the model is surely worse. */
 bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregman_error *error);
 
+/* ---- learn_certificate.c ---- */
+
+/* The regret against the best of the default rule's eight scores, and its bound. */
+bregman_guarantee bregman_against_rates(const struct learner *learner);
+
 /* ---- learn_course.c ---- */
 
 /* For a course, after each labelled row. The outcome must be described. */
@@ -166,6 +176,7 @@ bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sa
 bregman_status bregman_learn_feed(bregman_model *model, const bregman_table *table,
                                   bregman_table *results, bregman_table *trace,
                                   bregman_error *error);
+void bregman_learn_add_to_certificate(bregman_model *model, struct branch *certificate);
 bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guarantee *guarantee,
                                        struct branch *summary, struct branch *warnings,
                                        bregman_error *error);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/generator.h"
 #include "base/text.h"
+#include "core/certificate.h"
 #include "jobs/tables.h"
 #include "linear/mix.h"
 
@@ -119,33 +120,49 @@ static void add_result(const struct learn *learn, size_t row, const char *tag,
 
 struct trace {
     struct table_maker maker;
-    double *certificate, *losses, *shares;
+    double *certificate, *losses, *shares, *rates;
     size_t rows;
 };
 
 static void start_trace(bregman_model *model, size_t count, struct trace *trace) {
     static const char *const losses[] = {"loss", "baseline_loss"};
+    static const char *const rates[] = {"regret", "bound"};
     const struct learn *learn = model->state;
     *trace = (struct trace){
-        .maker = bregman_start_table(&model->passing, count, TRACE_COLUMNS + 2 + EIGHT)};
+        .maker = bregman_start_table(&model->passing, count, TRACE_COLUMNS + 2 + EIGHT + 2)};
     trace->certificate = bregman_add_trace_columns(&trace->maker);
     trace->losses = bregman_add_columns(&trace->maker, "", losses, 2);
-    if (learn->learner.rule == &bregman_mix_rule)
-        trace->shares = bregman_add_columns(&trace->maker, "share_", bregman_score_names, EIGHT);
+    if (learn->learner.rule != &bregman_mix_rule)
+        return;
+    trace->shares = bregman_add_columns(&trace->maker, "share_", bregman_score_names, EIGHT);
+    trace->rates = bregman_add_columns(&trace->maker, "learning_rates_", rates, 2);
+}
+
+/* Each of the first 64 rounds, and then 32 in every doubling. */
+static bool is_milestone(size_t round) {
+    return round / (round & -round) < 64;
 }
 
 static bregman_status add_trace_row(struct learner *learner, const struct outcome *outcome,
                                     struct trace *trace, bregman_error *error) {
-    bregman_guarantee guarantee;
+    bregman_guarantee guarantee = {0};
     const size_t room = trace->maker.rows;
-    TRY(bregman_learner_certify(learner, false, &guarantee, error));
+    if (bregman_is_slow_to_certify(learner) && !is_milestone(learner->rounds))
+        set_all_figures(&guarantee, missing_figure("it needs a pass over every weight"));
+    else
+        TRY(bregman_learner_certify(learner, false, &guarantee, error));
     const size_t row = trace->rows++;
     bregman_fill_trace_row(trace->certificate, room, row, learner->rounds, &guarantee,
                            ON_EVERY_RUN);
     trace->losses[row] = outcome->loss;
     trace->losses[room + row] = outcome->baseline_loss;
-    for (size_t k = 0; trace->shares && k < EIGHT; k++)
+    if (!trace->shares)
+        return BREGMAN_OK;
+    for (size_t k = 0; k < EIGHT; k++)
         trace->shares[k * room + row] = ((struct mix *)learner->state)->epoch.mixer.shares.of[k];
+    guarantee = bregman_against_rates(learner);
+    trace->rates[row] = guarantee.regret.value;
+    trace->rates[room + row] = guarantee.bound.value;
     return BREGMAN_OK;
 }
 

@@ -14,7 +14,8 @@ struct bin {
 };
 
 struct notes {
-    size_t rounds; /* labelled rows, over all passes */
+    size_t rounds;    /* labelled rows, over all passes */
+    size_t certified; /* the last of them to get a certificate */
     bool predicts;
     struct bin all, bins[FINE_BINS];
 };
@@ -32,7 +33,7 @@ static void count_forecast(struct notes *notes, double probability, bool came_tr
     absorb(&notes->all, row);
 }
 
-static bregman_status leave_mark(bregman_model *model, const struct notes *notes, bool last,
+static bregman_status leave_mark(bregman_model *model, struct notes *notes, bool last,
                                  bregman_error *error) {
     struct course *course = model->course;
     struct learn *learn = model->state;
@@ -41,11 +42,13 @@ static bregman_status leave_mark(bregman_model *model, const struct notes *notes
     bregman_note(course, mark, "scored", (double)tally->labelled);
     bregman_note(course, mark, "loss", tally->loss / tally->mass);
     bregman_note(course, mark, "constant", tally->baseline_loss / tally->mass);
-    if (notes->predicts)
+    const bool too_soon = bregman_is_slow_to_certify(&learn->learner) &&
+                          notes->rounds < notes->certified + notes->certified / 8;
+    if (notes->predicts || (too_soon && !last))
         return BREGMAN_OK;
+    notes->certified = last ? notes->certified : notes->rounds;
     bregman_guarantee guarantee;
-    TRY(last ? model->job->certify(model, &guarantee, error)
-             : bregman_learner_certify(&learn->learner, false, &guarantee, error));
+    TRY(bregman_learner_certify(&learn->learner, last, &guarantee, error));
     bregman_note_guarantee(course, mark, &guarantee);
     return BREGMAN_OK;
 }
@@ -98,10 +101,15 @@ static void add_calibration(const struct notes *notes, struct branch *root) {
 
 bregman_status bregman_learn_chart(bregman_model *model, struct branch *root,
                                    bregman_error *error) {
-    const struct notes *notes = model->course->notes;
+    struct course *course = model->course;
+    struct notes *notes = course->notes;
     if (!notes)
         return BREGMAN_OK;
     if (notes->all.mass > 0)
         add_calibration(notes, root);
+    /* The first rows may have had few enough features for a regret, but against other models. */
+    if (!notes->predicts && !((struct learn *)model->state)->learner.squares)
+        for (size_t i = 0; i < course->count; i++)
+            bregman_note(course, &course->marks[i], "regret", NAN);
     return leave_mark(model, notes, true, error);
 }

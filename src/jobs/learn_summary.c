@@ -35,7 +35,7 @@ static size_t find_heaviest(const struct learn *learn, size_t most, struct candi
     double least = 0;
     for (size_t i = 1; i < learner->store.count; i++)
         for (size_t score = 0; score < scores; score++) {
-            const uint32_t slot = learner->store.tenants[i].slot;
+            const uint32_t slot = slot_in_turn(&learner->store, i);
             const double weight = learner->rule->weight(learner, slot, score);
             const double effect = weight * learner->rule->range(learner, slot);
             *nonzero += weight != 0;
@@ -61,7 +61,7 @@ static bregman_coefficient *list_heaviest(bregman_model *model, size_t most, siz
     const size_t all = store->count * learn->learner.scores, kept = most < all ? most : all;
     struct candidate *found = bregman_allocate(arena, 2 * kept + 1, sizeof *found);
     bregman_coefficient *list = bregman_allocate(arena, kept, sizeof *list);
-    bregman_gazetteer_init(&gazetteer, store, learn->columns.names.count > 0 ? '=' : '^', arena);
+    bregman_gazetteer_init(&gazetteer, store, joiner_of(learn), arena);
     *count = arena->failed ? 0 : find_heaviest(learn, kept, found, nonzero);
     for (size_t i = 0; i < *count; i++) {
         list[i] = found[i].coefficient;
@@ -224,7 +224,7 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
     struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 2);
     bregman_add_number(&baselines, "constant", tally->baseline_loss / mass);
     bregman_add_number(&baselines, "best_fixed",
-                       learner->history && learn->mass > 0
+                       learn->mass > 0 && !tally->predicted
                            ? (learner->total_loss - guarantee->regret.value) / learn->mass
                            : NAN);
     bregman_add_text(summary, "loss_chosen_by", learn->guessed_loss ? "labels" : "options");

@@ -42,6 +42,8 @@ struct job {
     bregman_status (*certify)(bregman_model *, bregman_guarantee *, bregman_error *);
     /* Optional: for a learner that draws at random, a limit that holds on 95% of runs. */
     bregman_status (*regret_limit)(const bregman_model *, bregman_figure *, bregman_error *);
+    /* Optional: adds up to two keys of its own to the summary's certificate. */
+    void (*add_to_certificate)(bregman_model *, struct branch *certificate);
     /* Adds all but the certificate, which has just been worked out. */
     bregman_status (*summarise)(bregman_model *, const bregman_guarantee *, struct branch *summary,
                                 struct branch *warnings, bregman_error *);

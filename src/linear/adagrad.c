@@ -4,7 +4,7 @@
  *     w = clip(w − c·z/√S, LO, HI)
  *
  * On a box c = (HI − LO)/√2, and the certificate is the sum of the coordinates' own; see
- * core/certificate.c for the plain update's. On all of space c is 1, and there is none. */
+ * core/certificate.c for the plain update's. On all of space c is 1. */
 #include "linear/plain_rule.h"
 
 #include "base/error.h"
@@ -107,10 +107,6 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     (void)error;
     const struct adagrad *state = learner->state;
     const struct store *store = &learner->store;
-    if (isinf(state->high)) {
-        set_all_figures(guarantee, missing_figure("the set is unbounded"));
-        return BREGMAN_OK;
-    }
     double regret = state->linear_loss, bound = state->slack, roots = 0;
     for (size_t i = 0; i < store->count; i++)
         for (size_t score = 0; score < learner->scores; score++) {
@@ -125,7 +121,6 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     guarantee->linearized_regret = figure(regret);
     guarantee->bound = figure(bound);
     guarantee->worst_case_bound = figure((state->high - state->low) * roots);
-    withhold_regret(guarantee, NEEDS_HINDSIGHT);
     return BREGMAN_OK;
 }
 

@@ -24,7 +24,7 @@ struct sweep {
 
     /* Found when measuring. */
     double norm, mass_of_norm; /* Σ a z², and Σ a z² √n */
-    double size, slack;        /* Σ (x/S)², and Σ (x/S)²/√(κ + n/16) */
+    double size;               /* Σ (x/S)² */
     double bias_step, bias_rate;
     bool flags_due; /* a feature has become common, or has shown its scale to be wild */
 };
@@ -252,7 +252,6 @@ INLINE void sweep_first_score(enum purpose purpose, struct records records, cons
     eight totals;
     sum_pairs(sums.norms, sums.masses, sums.norms, sums.masses, totals.of);
     sweep->norm = totals.of[0];
-    sweep->slack = totals.of[1];
     sweep->mass_of_norm = totals.of[2];
     sweep->size = totals.of[3];
     sweep->flags_due = any(sums.due);

@@ -6,25 +6,20 @@
  * which is exactly 0 while z = Σ (g_s − σ_s·w_s) is at most l1 in size. The paper has
  * λ = (1 + √Σ g²)/α. Here that is what λ comes to for 0/1 features and classes; in general it is
  * S·(S·γ + √Σ g²)/(α·U), or its last value if that is more, so that steps suit the feature's
- * largest size S, a typical gradient γ and a typical score U. The regret against u is at most
- *
- *     Σ σ_s·‖u − w_s‖²/2 + l1·‖u‖₁ + l2·‖u‖²/2 + Σ g_s²/(2(λ_s + l2))     (McMahan 2017) */
+ * largest size S, a typical gradient γ and a typical score U. */
 #include "linear/plain_rule.h"
 
 #include "base/error.h"
-#include "core/certificate.h"
 
 static const double DEFAULT_ALPHA = 0.25;
 
 struct coordinate {
     double z, squares, lambda;
-    double anchors; /* Σ σ·w */
 };
 
 struct ftrl {
     double alpha;
     double mass, label_size; /* the weight of all rows, and the mean |y| */
-    double slack;            /* the bound at u = 0 */
 };
 
 static bregman_status open_ftrl(struct learner *learner, bregman_error *error) {
@@ -43,7 +38,8 @@ static void archive_ftrl(struct learner *learner, struct archive *archive) {
     struct ftrl *state = learner->state;
     archive_number(archive, &state->mass);
     archive_number(archive, &state->label_size);
-    archive_number(archive, &state->slack);
+    if (is_version_1(archive))
+        archive_number(archive, &(double){0}); /* a sum for this rule's own bound */
 }
 
 struct penalty {
@@ -96,9 +92,6 @@ static bregman_status learn(struct learner *learner, struct lesson lesson, bregm
             const double sigma = wanted > its->lambda ? wanted - its->lambda : 0;
             its->lambda += sigma;
             its->z += g - sigma * w;
-            its->anchors += sigma * w;
-            state->slack +=
-                (sigma * w * w + g * g / (its->lambda + penalty_on(learner, slot).l2)) / 2;
         }
     }
     return BREGMAN_OK;
@@ -128,28 +121,6 @@ static bregman_status merge(struct learner *merged, const struct shard *shards, 
     return BREGMAN_OK;
 }
 
-static bregman_status certify(struct learner *learner, bregman_guarantee *guarantee,
-                              bregman_error *error) {
-    (void)learner, (void)error;
-    set_all_figures(guarantee, missing_figure("the set is unbounded"));
-    guarantee->regret = guarantee->bound = missing_figure(NEEDS_HINDSIGHT);
-    return BREGMAN_OK;
-}
-
-static double bound_at(const struct learner *learner, const double *u) {
-    const struct store *store = &learner->store;
-    double bound = ((const struct ftrl *)learner->state)->slack;
-    for (size_t i = 0; i < store->count; i++) {
-        const struct penalty penalty = penalty_on(learner, store->tenants[i].slot);
-        for (size_t score = 0; score < learner->scores; score++) {
-            const struct coordinate *its = piece_of(store, store->tenants[i].slot, score);
-            const double v = u[i * learner->scores + score];
-            bound += v * ((its->lambda + penalty.l2) * v / 2 - its->anchors) + penalty.l1 * fabs(v);
-        }
-    }
-    return bound;
-}
-
 const struct rule bregman_ftrl_rule = {
     .name = "ftrl",
     .state_size = sizeof(struct ftrl),
@@ -160,6 +131,4 @@ const struct rule bregman_ftrl_rule = {
     .weight = weight_of,
     .range = largest_value,
     .merge = merge,
-    .certify = certify,
-    .bound_at = bound_at,
 };

@@ -1,8 +1,6 @@
 #include "linear/history.h"
 
 #include "base/error.h"
-#include "core/certificate.h"
-#include "core/hindsight.h"
 #include "linear/quasi_newton.h"
 
 #include <stdlib.h>
@@ -64,7 +62,6 @@ struct replay {
     struct learner *learner;
     const uint32_t *positions; /* of the tenants, by slot */
     size_t dim;
-    double origin;
     double *means, *spreads, *u; /* for standardised coordinates */
 };
 
@@ -80,7 +77,7 @@ static bregman_status total_loss(void *context, const double *u, double *value, 
     for (size_t t = 0, start = 0; t < history->count; start = history->rounds[t++].end) {
         const struct past_round *round = &history->rounds[t];
         for (size_t score = 0; score < round->scores; score++)
-            work->scores[score] = replay->origin + round->lesson.initial;
+            work->scores[score] = round->lesson.initial;
         for (size_t i = start; i < round->end; i++) {
             const double *its = u + replay->positions[history->entries[i].slot] * learner->scores;
             for (size_t score = 0; score < round->scores; score++)
@@ -146,7 +143,8 @@ static bregman_status standardised_loss(void *context, const double *w, double *
 static bregman_status search_all(struct replay *replay, struct total_loss loss,
                                  struct optimum *optimum, struct arena *arena,
                                  bregman_error *error) {
-    const size_t tenants = replay->learner->store.count;
+    const struct learner *learner = replay->learner;
+    const size_t tenants = learner->store.count;
     double *counts = new_vector(arena, tenants);
     replay->means = new_vector(arena, tenants);
     replay->spreads = new_vector(arena, tenants);
@@ -155,58 +153,32 @@ static bregman_status search_all(struct replay *replay, struct total_loss loss,
         return OUT_OF_MEMORY(error);
     measure_features(replay, counts);
     loss.evaluate = standardised_loss;
-    TRY(bregman_quasi_newton(replay->learner->plan.kernels, replay->dim, &loss, optimum, error));
+    if (learner->rule->offset)
+        optimum->u[0] = learner->rule->offset(learner);
+    TRY(bregman_quasi_newton(learner->plan.kernels, replay->dim, &loss, optimum, error));
     unstandardise(replay, optimum->u);
+    optimum->u = replay->u;
     return BREGMAN_OK;
 }
 
-static bregman_status find_regret(struct learner *learner, bregman_guarantee *guarantee,
-                                  struct arena *arena, bregman_error *error) {
+bregman_status bregman_search_history(struct learner *learner, bool bounded, struct optimum *best,
+                                      struct arena *arena, bregman_error *error) {
     const struct learner_plan *plan = &learner->plan;
     struct gazetteer gazetteer;
     bregman_gazetteer_init(&gazetteer, &learner->store, 0, arena);
-    struct replay replay = {learner, gazetteer.positions, learner->store.count * learner->scores,
-                            .origin = learner->rule->origin ? learner->rule->origin(learner) : 0};
+    struct replay replay = {learner, gazetteer.positions,
+                            .dim = learner->store.count * learner->scores};
     const struct total_loss loss = {
         total_loss, &replay,
         (double)((2 * learner->history->size + 20 * learner->history->count) * learner->scores),
         plan->loss.kind == PINBALL || plan->loss.kind == HINGE};
-    struct optimum optimum = {.u = new_vector(arena, replay.dim)};
+    *best = (struct optimum){.u = new_vector(arena, replay.dim)};
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    if (plan->set.name[0] && strcmp(plan->set.name, "all") != 0) {
-        const struct geometry_plan shape = {replay.dim, plan->set, "euclidean", plan->kernels,
-                                            NULL};
-        struct geometry geometry;
-        TRY(bregman_geometry_init(&geometry, &shape, arena, error));
-        TRY(bregman_find_best_fixed(&geometry, &loss, &optimum, error));
-        guarantee->comparator_gap = figure(optimum.gap);
-    } else {
-        TRY(search_all(&replay, loss, &optimum, arena, error));
-        guarantee->comparator_gap =
-            missing_figure("on all of space, no search can prove that it found the best model");
-        if (learner->rule->bound_at)
-            guarantee->bound = figure(learner->rule->bound_at(learner, replay.u));
-    }
-    guarantee->regret = figure(learner->total_loss - optimum.value);
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_certify_in_hindsight(struct learner *learner, bregman_guarantee *guarantee,
-                                            bregman_error *error) {
-    guarantee->against = BEST_FIXED_MODEL;
-    if (learner->history->count < learner->rounds) {
-        withhold_regret(guarantee, "the rows from before the load were not kept");
-        if (learner->rule->bound_at)
-            guarantee->bound = guarantee->regret;
-        return BREGMAN_OK;
-    }
-    if (learner->rounds == 0) {
-        guarantee->regret = figure(0);
-        return BREGMAN_OK;
-    }
-    struct arena arena = {0};
-    const bregman_status status = find_regret(learner, guarantee, &arena, error);
-    bregman_arena_clear(&arena);
-    return status;
+    if (!bounded)
+        return search_all(&replay, loss, best, arena, error);
+    const struct geometry_plan shape = {replay.dim, plan->set, "euclidean", plan->kernels, NULL};
+    struct geometry geometry;
+    TRY(bregman_geometry_init(&geometry, &shape, arena, error));
+    return bregman_find_best_fixed(&geometry, &loss, best, error);
 }

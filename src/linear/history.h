@@ -2,6 +2,7 @@
 #ifndef BREGMAN_LINEAR_HISTORY_H
 #define BREGMAN_LINEAR_HISTORY_H
 
+#include "core/hindsight.h"
 #include "linear/learner.h"
 
 struct past_round {
@@ -27,8 +28,9 @@ void bregman_history_add(struct history *history, const struct row *row, struct 
                          size_t scores);
 void bregman_history_free(struct history *history); /* which may be NULL */
 
-/* Adds the true regret to what the rule has certified. */
-bregman_status bregman_certify_in_hindsight(struct learner *learner, bregman_guarantee *guarantee,
-                                            bregman_error *error);
+/* The best model that a search finds, in the learner's set if that is `bounded`. It has `scores`
+ * numbers for each tenant, and lies in the arena. */
+bregman_status bregman_search_history(struct learner *learner, bool bounded, struct optimum *best,
+                                      struct arena *arena, bregman_error *error);
 
 #endif

@@ -2,6 +2,7 @@
  * the eight scores takes as long as that on the features, so it too is done in registers. */
 #include "linear/feature_kernels.h"
 #include "linear/loss_kernels.h"
+#include "linear/sum_kernels.h"
 
 static const eight RATES = {{0.25, 1, 4, 16, 64, 256}};
 static const double BIAS_BOOST = 64; /* in the nimblest lane, to follow a drifting level */
@@ -159,7 +160,9 @@ INLINE void descend(struct learner *learner, struct records records, size_t scor
     }
 }
 
-/* The learner sees the limited label, so the certificate pays for the difference in gradients. */
+/* The learner sees the limited label, so the certificate pays for the difference in gradients.
+ * The limited gradient is a part of the true one, and that part of the tangent lies below the loss.
+ */
 static void pay_for_limit(struct learner *learner, const eight *seen, struct lesson lesson,
                           double limited) {
     struct mix *mix = learner->state;
@@ -167,8 +170,8 @@ static void pay_for_limit(struct learner *learner, const eight *seen, struct les
     const double true_gradient = work->gradient[0], mixed = work->scores[0];
     bregman_loss_at(learner, work, 1, work->scores, limited, work->gradient);
     const double hidden = lesson.weight * (true_gradient - work->gradient[0]);
-    mix->epoch.spent += hidden * (mixed - lesson.initial - mix->epoch.origin);
-    mix->epoch.unpaid += fabs(hidden);
+    if (hidden != 0)
+        work->height = work->loss * (hidden / true_gradient);
     for (size_t k = 0; k < EIGHT; k++)
         mix->allowances.of[k] += hidden * (mixed - seen->of[k]);
 }
@@ -180,7 +183,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
     struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
     const struct loss loss = learner->plan.loss;
-    const double h = lesson.weight, reach = guard_reach(epoch);
+    const double h = lesson.weight;
 
     struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
     if (records.stride == ONE_SCORE_STRIDE) /* the usual case, compiled apart */
@@ -188,7 +191,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
                   1, &sweep, work->raw);
     else
         sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
-    const eight *seen = mix_scores(learner, work, scores, lesson.initial, reach);
+    const eight *seen = mix_scores(learner, work, scores, lesson.initial, guard_reach(epoch));
     epoch->rows++;
     epoch->mass_of_norm += h * sweep.mass_of_norm;
 
@@ -198,6 +201,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
     EACH_PART(at) {
         add_to(mix->regrets.of + at, h * (work->loss - part(&verdict.loss, at)));
     }
+    work->height = 0;
     const double label = is_quantity(loss)
                              ? bregman_mix_limit_label(learner, work->scores[0], lesson)
                              : lesson.label;
@@ -212,12 +216,14 @@ static void play_round(struct learner *learner, struct lesson lesson) {
     eight regrets = {{0}};
     for (size_t score = 0; score < scores; score++) {
         const double gradient = h * work->gradient[score];
-        epoch->spent += gradient * gradient * sweep.slack * reach / 2;
+        work->height += gradient * (work->scores[score] - lesson.initial);
         EACH_PART(at) {
             add_to(regrets.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
         }
     }
     descend(learner, records, scores, &sweep, &verdict.damping);
+    for (size_t score = 0; score < scores; score++)
+        work->gradient[score] *= h;
     update_mixer(&epoch->mixer, &regrets);
     epoch->kappa = larger(epoch->kappa, h * sweep.size);
     if (loss.kind == POISSON && label * epoch->unit > 1)
@@ -226,4 +232,5 @@ static void play_round(struct learner *learner, struct lesson lesson) {
         bregman_mix_update_flags(learner);
 }
 
-const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, score_row, play_round};
+const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at,    score_row, play_round,
+                                                               add_slopes, add_block, rotate_in};

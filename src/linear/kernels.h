@@ -1,4 +1,4 @@
-/* The losses and the default rule's round, built once for each instruction set. */
+/* The losses, the default rule's round and the sums, built once for each instruction set. */
 #ifndef BREGMAN_LINEAR_KERNELS_H
 #define BREGMAN_LINEAR_KERNELS_H
 
@@ -31,6 +31,9 @@ static inline bool is_quantity(struct loss loss) {
 #define LARGEST_EXPONENT 200.0
 
 struct learner;
+struct least_squares;
+struct factor;
+struct block_of_rows;
 
 struct lesson {
     double label, weight, initial;
@@ -44,6 +47,11 @@ struct linear_kernels {
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);
     void (*play_round)(struct learner *, struct lesson);
+
+    void (*add_slopes)(struct learner *);
+    /* Moves the rows that wait to their origins and units, and rotates them in. */
+    void (*add_block)(struct least_squares *);
+    void (*rotate_in)(struct factor *, size_t columns, struct block_of_rows *, size_t rows);
 };
 
 #endif

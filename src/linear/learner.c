@@ -1,7 +1,6 @@
 #include "linear/learner.h"
 
 #include "base/error.h"
-#include "core/certificate.h"
 #include "linear/history.h"
 
 /* The default rule keeps its weights in floats, which these limits leave room for. */
@@ -34,7 +33,7 @@ bregman_status bregman_learner_init(struct learner *learner, const struct learne
     if (plan->keeps_history)
         learner->history = bregman_allocate(&learner->arena, 1, sizeof *learner->history);
     if (learner->arena.failed || !bregman_store_init(&learner->store, plan->bits) ||
-        !bregman_scratch_reserve(&learner->work, 1))
+        !bregman_tangents_reserve(learner) || !bregman_scratch_reserve(&learner->work, 1))
         return OUT_OF_MEMORY(error);
     return learner->rule->open(learner, error);
 }
@@ -43,6 +42,8 @@ void bregman_learner_free(struct learner *learner) {
     if (learner->state && learner->rule->close)
         learner->rule->close(learner);
     bregman_history_free(learner->history);
+    bregman_tangents_free(&learner->tangents);
+    bregman_squares_free(learner->squares);
     bregman_store_free(&learner->store);
     bregman_scratch_free(&learner->work);
     bregman_arena_clear(&learner->arena);
@@ -62,6 +63,10 @@ void bregman_learner_archive(struct learner *learner, struct archive *archive) {
     bregman_store_archive(&learner->store, learner->scores, archive);
     if (!archive->damaged)
         learner->rule->archive(learner, archive);
+    if (!archive->damaged)
+        bregman_tangents_archive(learner, archive);
+    if (!archive->damaged)
+        bregman_squares_archive(learner, archive);
 }
 
 /* ---- Scratch ---- */
@@ -159,9 +164,11 @@ bregman_status bregman_learner_prepare(struct learner *learner, const bregman_ex
     TRY(prepare_scratch(learner, example, scores, &learner->work, &derived, error));
     const size_t most = lesser_size(1 + example->count + derived, all_slots(&learner->store));
     if (!bregman_store_widen(&learner->store, scores) ||
-        !bregman_store_reserve(&learner->store, example->count, derived))
+        !bregman_store_reserve(&learner->store, example->count, derived) ||
+        !bregman_tangents_reserve(learner))
         return refuse_size(&learner->store, scores, error);
-    if (learner->rule->reserve && !learner->rule->reserve(learner, most))
+    if ((learner->rule->reserve && !learner->rule->reserve(learner, most)) ||
+        !bregman_squares_reserve(learner))
         return OUT_OF_MEMORY(error);
     return learner->history ? bregman_history_reserve(learner->history, most, error) : BREGMAN_OK;
 }
@@ -184,22 +191,13 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     const struct lesson lesson = {label - shift, example->weight, example->initial - shift};
     bregman_row_fill(&work->row, &learner->plan.recipe, example, &learner->store, &learner->store);
     TRY(learner->rule->learn(learner, lesson, error));
+    bregman_tangents_add(learner, lesson.weight);
+    if (learner->squares)
+        bregman_squares_add(learner, lesson);
     if (learner->history)
         bregman_history_add(learner->history, &work->row, lesson, learner->scores);
     work->scores[0] += shift;
     learner->rounds++;
     learner->total_loss += lesson.weight * work->loss;
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_learner_certify(struct learner *learner, bool hindsight,
-                                       bregman_guarantee *guarantee, bregman_error *error) {
-    guarantee->against = BEST_FIXED_MODEL;
-    TRY(learner->rule->certify(learner, guarantee, error));
-    guarantee->best_fixed = NULL;
-    if (learner->merged)
-        set_all_figures(guarantee, missing_figure("no theorem covers a merged model"));
-    else if (hindsight && learner->history)
-        return bregman_certify_in_hindsight(learner, guarantee, error);
     return BREGMAN_OK;
 }

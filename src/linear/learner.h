@@ -4,14 +4,15 @@
 
 #include "base/kernels.h"
 #include "base/options.h"
-#include "linear/kernels.h"
+#include "linear/least_squares.h"
+#include "linear/tangents.h"
 
 /* The arrays have an entry for each score: one, or under softmax one for each class. */
 struct bregman_scratch {
     struct row row;
     double *scores, *gradient; /* the prediction, and the loss's slope there */
-    double loss;
-    double *probabilities; /* at least two */
+    double loss, height;       /* the row's term of the tangents' height */
+    double *probabilities;     /* at least two */
     eight *raw, *seen, *slopes, *point;
     size_t room;
     struct arena arena;
@@ -39,7 +40,9 @@ struct learner {
     size_t rounds;     /* that had any weight */
     double total_loss; /* weighted */
     bool merged;
-    struct history *history; /* NULL unless it is kept */
+    struct tangents tangents;
+    struct least_squares *squares; /* NULL unless they cover every row */
+    struct history *history;       /* NULL unless it is kept */
 
     struct bregman_scratch work;
     struct arena arena;
@@ -67,21 +70,23 @@ struct rule {
     /* Sets the scratch's scores from its row. */
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);
-    /* Sets the scores and the loss in `work` from its row, then learns. */
+    /* Sets the scores and the loss in `work` from its row, then learns. Leaves there the weighted
+     * gradient and the height of a line below the loss, for tangents.h. */
     bregman_status (*learn)(struct learner *, struct lesson, bregman_error *);
     /* Optional: starts the last score, which is new and all zeros. */
     void (*start_score)(struct learner *);
     /* A saved weight, and how far its feature ranges. */
     double (*weight)(const struct learner *, uint32_t slot, size_t score);
     double (*range)(const struct learner *, uint32_t slot);
+    /* Optional: the saved model is offset + Σ weight·(x − centre). */
+    double (*centre)(const struct learner *, uint32_t slot);
+    double (*offset)(const struct learner *);
+    /* Optional: Θ of tangents.h for a shared slot, where a second array would be slow. */
+    double (*shared_slope)(const struct learner *, uint32_t slot, size_t score);
     bregman_status (*merge)(struct learner *, const struct shard *, size_t count, bregman_error *);
 
-    /* What is known without the rows. */
+    /* Only on a bounded set: the linearized regret and its bounds. */
     bregman_status (*certify)(struct learner *, bregman_guarantee *, bregman_error *);
-    /* Optional, for rules on all of space: the bound on the regret against origin + ⟨u, x⟩, where u
-     * has `scores` numbers for each tenant. */
-    double (*origin)(const struct learner *);
-    double (*bound_at)(const struct learner *, const double *u);
 };
 
 extern const struct rule bregman_mix_rule, bregman_descent_rule, bregman_adagrad_rule,
@@ -116,12 +121,5 @@ double bregman_loss_at(const struct learner *learner, struct bregman_scratch *sc
 /* `merged` is new, from the shards' plan, and already has all its scores. */
 bregman_status bregman_learner_merge(struct learner *merged, struct shard *shards, size_t count,
                                      struct arena *arena, bregman_error *error);
-
-#define BEST_FIXED_MODEL "the best fixed linear model in hindsight"
-#define NEEDS_HINDSIGHT "the true regret needs --hindsight"
-
-/* With `hindsight`, and if history is kept, it finds the best fixed model. */
-bregman_status bregman_learner_certify(struct learner *learner, bool hindsight,
-                                       bregman_guarantee *guarantee, bregman_error *error);
 
 #endif

@@ -37,13 +37,25 @@ INLINE struct judged pinball(lanes p, double y, double tau, double factor) {
                            factor / 2 / greater(size_of(miss), all_lanes(1e-150))};
 }
 
-/* Half the deviance: eᵖ − y + y (ln y − p). It goes on straight past the largest exponent. */
+/* eᵈ − 1 − d, for |d| < 1/16. */
+INLINE lanes beyond_tangent(lanes d) {
+    lanes sum = all_lanes(1);
+#pragma GCC unroll 8
+    for (int power = 10; power > 2; power--)
+        sum = 1 + sum * (d * (1.0 / power));
+    return sum * d * d / 2;
+}
+
+/* Half the deviance: eᵖ − y + y (ln y − p). It goes on straight past the largest exponent. Near a
+ * large count those terms cancel, so there it is y (eᵈ − 1 − d), with d = p − ln y. */
 INLINE struct judged poisson(lanes p, double y) {
     const lanes zero = {0}, capped = lesser(p, all_lanes(LARGEST_EXPONENT));
-    const lanes small = exponential(-size_of(capped)).value;
+    const lanes small = exponential(-size_of(capped)).value, d = p - (y > 0 ? log(y) : 0);
     const lanes mean = where(is_less(zero, p), 1 / greater(small, all_lanes(DBL_MIN)), small);
-    return (struct judged){mean * (1 + (p - capped)) - y + y * ((y > 0 ? log(y) : 0) - p), mean - y,
-                           greater(mean, all_lanes(y))};
+    const condition near = is_less(size_of(d), all_lanes(y > 0 ? 1.0 / 16 : 0));
+    const lanes excess = y * beyond_tangent(where(near, d, zero));
+    return (struct judged){where(near, excess, mean * (1 + (p - capped)) - y - y * d),
+                           where(near, excess + y * d, mean - y), greater(mean, all_lanes(y))};
 }
 
 INLINE struct judged logistic(lanes p, double sign) {

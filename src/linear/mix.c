@@ -14,7 +14,7 @@
  *     v −= a·z·e·g/(1 + e·c·Σ a·z²),     a = √n/G,     e = h·η·unit·√(rows/N),     N = Σ h·a·z²·√n
  *
  * Nothing depends on the scale of a feature, a label or the weights. kernels.c plays a round,
- * feature_kernels.h does its work on each feature, and mix_state.c has the certificate. */
+ * feature_kernels.h does its work on each feature, and mix_state.c has the theorems. */
 #include "linear/mix.h"
 
 void bregman_mix_score(const struct learner *learner, struct bregman_scratch *scratch,
@@ -30,7 +30,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
 }
 
 /* The first row sets the origins. It is then played like any other, but what counts is the
- * forecast that was made before it was seen. The bound pays for that, and for any earlier epoch. */
+ * forecast that was made before it was seen. */
 static void play_first_round(struct learner *learner, struct lesson lesson) {
     struct mix *mix = learner->state;
     struct epoch *epoch = &mix->epoch;
@@ -55,7 +55,7 @@ static void play_first_round(struct learner *learner, struct lesson lesson) {
     epoch->origin = offset_of(learner);
     epoch->kappa = lesson.weight * larger((double)count, 1);
     play_round(learner, lesson);
-    epoch->spent += learner->total_loss + lesson.weight * (loss - work->loss);
+    work->height += lesson.weight * (loss - work->loss);
     work->scores[0] = forecast;
     work->loss = loss;
 }

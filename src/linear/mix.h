@@ -63,7 +63,6 @@ struct epoch {
     struct label_scales labels;
     double early[EARLY_LABELS];
     double origin, kappa, unit; /* the guard's; `unit` is U */
-    double spent, unpaid;       /* A and B */
     struct mixer mixer;
     double lead; /* of the average over the steady lane */
 };
@@ -135,6 +134,12 @@ bregman_status bregman_mix_learn(struct learner *learner, struct lesson lesson,
                                  bregman_error *error);
 bregman_status bregman_mix_merge(struct learner *merged, const struct shard *shards, size_t count,
                                  bregman_error *error);
+
+/* The regret against the best of the eight scores, and its bound. */
+struct rates_regret {
+    double regret, bound;
+};
+struct rates_regret bregman_mix_regret(const struct learner *learner);
 
 /* The names of the eight scores. */
 extern const char *const bregman_score_names[EIGHT];

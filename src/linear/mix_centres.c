@@ -42,6 +42,8 @@ void bregman_mix_add_or_drop_absent(struct learner *learner) {
     struct row *row = &learner->work.row;
     const double rare = mix->epoch.mass / 4;
     const size_t first = row->count;
+    if (first == learner->store.count) /* none is absent */
+        return;
     bregman_mix_add_absent(mix, row);
     bool any_rare = false;
     for (size_t i = first; i < row->count; i++)

@@ -1,20 +1,15 @@
-/* The default rule's state and certificate; mix.c has the symbols. For any data, the regret against
+/* The default rule's state and theorems; mix.c has the symbols. For any data, the regret against
  * the k-th of the eight scores is at most
  *
  *     √((V_k + M)·Φ) + Σ h·(g₀ − g)·(p̂ − p_k)
  *
  * as ML-Poly keeps Σ max(R_k, 0)²/(V_k + M) below Φ; g₀ is the gradient at the true label and g at
- * the limited one. With k the guard, the theorem of follow-the-regularised-leader for a growing
- * regulariser (Orabona, Crammer and Cesa-Bianchi 2015) carries this on to every fixed model
- * origin + ⟨u, x⟩:
- *
- *     √((V_guard + M)·Φ) + A + Σ_i [B·|u_i|·S_i + λ_i·(u_i·S_i)²/2]
- *
- * A sums ‖h·g·x/S‖²/(2λ) and the cost of limited labels at the origin; B sums h·|g₀ − g|. */
+ * the limited one. The guard is the k that carries this on to fixed models: against each of them,
+ * its own regret grows as √t (Orabona, Crammer and Cesa-Bianchi 2015). On a given run, regret.c
+ * finds far tighter figures than that theorem's. */
 #include "linear/mix.h"
 
 #include "base/error.h"
-#include "core/certificate.h"
 
 #include <stdlib.h>
 
@@ -30,6 +25,7 @@ void bregman_mix_start_epoch(struct learner *learner) {
     mix->allowances = mix->regrets;
     mix->centred_count = 0;
     bregman_store_wipe(&learner->store);
+    bregman_tangents_restart(learner);
 }
 
 static bregman_status open_mix(struct learner *learner, bregman_error *error) {
@@ -67,7 +63,13 @@ bool bregman_mix_reserve(struct learner *learner, size_t slots) {
 static void archive_mix(struct learner *learner, struct archive *archive) {
     struct mix *mix = learner->state;
     size_t count = mix->centred_count;
-    bregman_archive_words(archive, &mix->epoch, sizeof mix->epoch / sizeof(double));
+    const size_t cut = offsetof(struct epoch, mixer);
+    double unused[2];
+    bregman_archive_words(archive, &mix->epoch, cut / sizeof(double));
+    if (is_version_1(archive))
+        bregman_archive_numbers(archive, unused, 2); /* sums for the guard's bound */
+    bregman_archive_words(archive, (char *)&mix->epoch + cut,
+                          (sizeof mix->epoch - cut) / sizeof(double));
     bregman_archive_numbers(archive, mix->regrets.of, EIGHT);
     bregman_archive_numbers(archive, mix->allowances.of, EIGHT);
     bregman_archive_count(archive, &count);
@@ -97,49 +99,31 @@ static double range_of(const struct learner *learner, uint32_t slot) {
     return widened(((const struct head *)head_of(&learner->store, slot))->scale);
 }
 
+static double centre_of(const struct learner *learner, uint32_t slot) {
+    return ((const struct head *)head_of(&learner->store, slot))->centre;
+}
+
 static double saved_weight(const struct learner *learner, uint32_t slot, size_t score) {
     const struct piece *piece = piece_of(&learner->store, slot, score);
     const double scale = range_of(learner, slot);
     return scale > 0 ? piece->of[saved_lane(learner->state)] / scale : 0;
 }
 
-/* ---- The certificate ---- */
-
-static double mixer_bound(const struct mixer *mixer, size_t k) {
-    return sqrt((mixer->squares.of[k] + mixer->floor) * mixer->potential);
+static double guards_slope(const struct learner *learner, uint32_t slot, size_t score) {
+    const struct head *head = head_of(&learner->store, slot);
+    const struct piece *piece = piece_of(&learner->store, slot, score);
+    return piece->of[GUARD] * widened(head->largest);
 }
 
-static bregman_status certify(struct learner *learner, bregman_guarantee *guarantee,
-                              bregman_error *error) {
-    (void)error;
+struct rates_regret bregman_mix_regret(const struct learner *learner) {
     const struct mix *mix = learner->state;
+    const struct mixer *mixer = &mix->epoch.mixer;
     size_t best = 0;
     for (size_t k = 1; k < EIGHT; k++)
         best = mix->regrets.of[k] > mix->regrets.of[best] ? k : best;
-    guarantee->against = "the best of its learning rates in hindsight";
-    set_all_figures(guarantee, missing_figure("--rule auto certifies the regret itself"));
-    guarantee->regret = figure(mix->regrets.of[best]);
-    guarantee->bound = figure(mixer_bound(&mix->epoch.mixer, best) + mix->allowances.of[best]);
-    return BREGMAN_OK;
-}
-
-static double origin(const struct learner *learner) {
-    return ((const struct mix *)learner->state)->epoch.origin;
-}
-
-static double bound_at(const struct learner *learner, const double *u) {
-    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
-    const struct store *store = &learner->store;
-    double bound = mixer_bound(&epoch->mixer, GUARD) + epoch->spent;
-    for (size_t i = 0; i < store->count; i++) {
-        const struct head *head = head_of(store, store->tenants[i].slot);
-        const double lambda = sqrt(epoch->kappa * (epoch->kappa + head->seen / 16)) / epoch->unit;
-        for (size_t score = 0; score < learner->scores; score++) {
-            const double scaled = u[i * learner->scores + score] * widened(head->largest);
-            bound += epoch->unpaid * fabs(scaled) + lambda * scaled * scaled / 2;
-        }
-    }
-    return bound;
+    return (struct rates_regret){mix->regrets.of[best],
+                                 sqrt((mixer->squares.of[best] + mixer->floor) * mixer->potential) +
+                                     mix->allowances.of[best]};
 }
 
 const struct rule bregman_mix_rule = {
@@ -155,8 +139,8 @@ const struct rule bregman_mix_rule = {
     .start_score = start_score,
     .weight = saved_weight,
     .range = range_of,
+    .centre = centre_of,
+    .offset = offset_of,
+    .shared_slope = guards_slope,
     .merge = bregman_mix_merge,
-    .certify = certify,
-    .origin = origin,
-    .bound_at = bound_at,
 };

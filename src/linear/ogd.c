@@ -194,8 +194,6 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     struct ogd *ogd = learner->state;
     const struct descent *engine = &ogd->engine;
     TRY(bregman_certify(&ogd->engine, ogd->best, guarantee, error));
-    if (engine->geometry.extreme)
-        withhold_regret(guarantee, NEEDS_HINDSIGHT);
     if (ogd->grew && strcmp(engine->geometry.shape, "box") == 0 &&
         (engine->schedule.growth == STEP_BY_GRADIENTS || engine->schedule.stated_size > 0))
         guarantee->worst_case_bound = missing_figure(

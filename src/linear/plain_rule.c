@@ -8,8 +8,10 @@ bregman_status bregman_weigh_scores(struct learner *learner, struct lesson lesso
     work->loss =
         bregman_loss_at(learner, work, learner->scores, work->scores, lesson.label, work->gradient);
     double steepest = 0, largest = 0;
+    work->height = 0;
     for (size_t score = 0; score < learner->scores; score++) {
         work->gradient[score] *= lesson.weight;
+        work->height += work->gradient[score] * (work->scores[score] - lesson.initial);
         steepest = fmax(steepest, fabs(work->gradient[score]));
     }
     for (size_t i = 0; i < work->row.count; i++)

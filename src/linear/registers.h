@@ -232,6 +232,25 @@ INLINE void scatter(const struct places *places, size_t offset, lanes a, lanes b
 
 #endif
 
+/* a·b + c, rounded the same way wherever it stands, which a compiler's own fusing need not be. */
+INLINE double fused(double a, double b, double c) {
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(__FP_FAST_FMA)
+    return __builtin_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE lanes fused_lanes(double a, lanes b, lanes c) {
+#if defined(__AVX512F__)
+    return _mm512_fmadd_pd(all_lanes(a), b, c);
+#elif defined(__AVX2__)
+    return _mm256_fmadd_pd(all_lanes(a), b, c);
+#else
+    return (lanes){fused(a, b[0], c[0]), fused(a, b[1], c[1])};
+#endif
+}
+
 INLINE pairs doubled(lanes a) {
     return pair_up(a, a);
 }

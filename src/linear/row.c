@@ -190,7 +190,32 @@ static void add_named(struct row *row, const struct recipe *recipe, const bregma
     }
 }
 
-/* The same, a namespace at a time, which notes what the crosses need. */
+/* A dense row has the features of the first row, in their order, so none need be looked up. Adds
+ * those for which that holds to a row that has just the bias, and returns their number. */
+static size_t add_in_order(struct row *row, const struct store *store,
+                           const bregman_example *example) {
+    const bregman_feature *features = example->features;
+    const struct tenant *tenants = store->tenants;
+    const size_t most = lesser_size(example->count, store->next_own - FIRST_OWN_SLOT);
+    uint32_t *slots = row->slots;
+    double *values = row->values;
+    size_t i = 1;
+    for (; i <= most && features[i - 1].key == tenants[i].key && features[i - 1].value != 0 &&
+           tenants[i].slot == BIAS_SLOT + i;
+         i++) {
+        slots[i] = (uint32_t)(BIAS_SLOT + i);
+        values[i] = features[i - 1].value;
+    }
+    const size_t end = BIAS_SLOT + i;
+    for (size_t byte = 0; byte < end / 8; byte++)
+        row->held[byte] = UINT8_MAX;
+    row->held[end / 8] = (uint8_t)(bit_of((uint32_t)end) - 1);
+    row->held[0] &= (uint8_t)~bit_of(IDLE_SLOT);
+    row->count = row->in_order = i;
+    return i - 1;
+}
+
+/* As add_named, a namespace at a time, which notes what the crosses need. */
 static void add_named_for_crossing(struct row *row, const struct recipe *recipe,
                                    const bregman_example *example, const struct store *store,
                                    struct store *admitting) {
@@ -208,13 +233,16 @@ static void add_named_for_crossing(struct row *row, const struct recipe *recipe,
 void bregman_row_fill(struct row *row, const struct recipe *recipe, const bregman_example *example,
                       const struct store *store, struct store *admitting) {
     row->used = row->sequenced = 0;
+    row->in_order = 0;
     if (recipe->bias)
         add_slot(row, BIAS_SLOT, 1);
     if (recipe->rule_count > 0)
         add_named_for_crossing(row, recipe, example, store, admitting);
     else if (example->count > 0)
-        add_named(row, recipe, example->features, example->features + example->count, store,
-                  admitting);
+        add_named(row, recipe,
+                  example->features +
+                      (recipe->bias && row->keyed ? add_in_order(row, store, example) : 0),
+                  example->features + example->count, store, admitting);
     row->named = row->count;
     if (row->repeat_count > 0)
         add_up_repeats(row);

@@ -32,9 +32,10 @@ struct spaces {
 struct row {
     size_t count;
     uint32_t *slots;
-    double *values; /* NaN where missing */
-    size_t named;   /* the bias, if any, comes first; then up to here the example's own features */
-    uint32_t used;  /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
+    double *values;  /* NaN where missing */
+    size_t named;    /* the bias, if any, comes first; then up to here the example's own features */
+    size_t in_order; /* up to here, the i-th has the slot BIAS_SLOT + i */
+    uint32_t used;   /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
     bool sequenced;
     bool keyed; /* all the example's features came with their keys */
 

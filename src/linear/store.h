@@ -93,6 +93,12 @@ static inline void *piece_of(const struct store *store, uint32_t slot, size_t sc
     return store->records + slot * store->stride + (score + 1) * PIECE;
 }
 
+/* The i-th tenant's slot, for a pass over them all. Their records lie at random. */
+static inline uint32_t slot_in_turn(const struct store *store, size_t i) {
+    __builtin_prefetch(head_of(store, store->tenants[lesser_size(i + 16, store->count - 1)].slot));
+    return store->tenants[i].slot;
+}
+
 static inline uint32_t shared_slot(const struct store *store, uint64_t key) {
     return (uint32_t)(store->first_shared + (key >> (64 - store->bits)));
 }

@@ -157,13 +157,15 @@ def test_the_regret_is_within_its_bound(tmp_path, loss, seed):
     rounds = table_of(trace.read_text())
     assert len(rounds) == 200
     for row in rounds:
-        assert float(row["regret"]) <= float(row["bound"]) + 1e-9
+        assert float(row["regret"] or "-inf") <= float(row["bound"])
+        assert float(row["learning_rates_regret"]) <= float(row["learning_rates_bound"])
         assert sum(float(row[key]) for key in row if key.startswith("share_")) == pytest.approx(1)
 
 
 def test_hindsight_finds_least_squares(tmp_path):
     x, y = make_data("squared")
     x = x * [1000, 1, 1e-4] + [7e5, 0, 0]
+    x = np.c_[x, np.random.default_rng(1).normal(size=(300, 62))]  # too many for running sums
     path = write(tmp_path / "data.vw", vw_lines(x, y))
     summary = run_json("learn", path, "--hindsight")
     standard = np.c_[(x - x.mean(0)) / x.std(0), np.ones(len(y))]

@@ -6,7 +6,8 @@
 static const char *const *const SETTINGS[] = {
     LIST("loss=softmax", "quadratic=::", "ngram=2", "bits=6"),
     LIST("loss=squared", "rule=ogd", "set=box:-1,1", "quadratic=::", "bits=6"),
-    LIST("loss=poisson", "l1=0.1", "bits=6"), LIST("loss=absolute", "bits=6")};
+    LIST("loss=poisson", "l1=0.1", "bits=6"), LIST("loss=absolute", "bits=6"),
+    LIST("loss=squared", "bits=6")};
 
 static long allocations_left = -1; /* negative while none is to fail */
 

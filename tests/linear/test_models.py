@@ -65,9 +65,10 @@ def test_passes_report_the_first_and_learn_from_all(tmp_path):
 
 @pytest.mark.parametrize("rule", ["auto", "adagrad"])
 def test_hindsight_after_a_load_says_why_not(tmp_path, rule):
-    model = learn(tmp_path, "model", sparse_lines("squared", 9), "--rule", rule)
+    model = learn(tmp_path, "model", sparse_lines("logistic", 9), "--rule", rule)
     certificate = run_json("learn", "--load", model, "--hindsight", stdin="1 | a\n")["certificate"]
-    assert (certificate["regret"], certificate["bound"]) == (None, None)
+    assert certificate["regret"] is None
+    assert certificate["bound"] > 0
     assert "load" in certificate["reason"]
 
 

@@ -38,7 +38,9 @@ def test_a_sorted_number_saves_as_good_a_model(tmp_path, loss, sign):
     assert mended < 1.03 * best < spoiled / 1.4
     assert (summary["order"], summary["warnings"]) == (MENDED, [])
     assert (summary["rounds"], summary["mean_loss"]) == (ROWS, as_read["mean_loss"])
-    assert summary["certificate"]["regret"] <= summary["certificate"]["bound"]
+    rates = summary["certificate"]["learning_rates"]
+    assert rates["regret"] <= rates["bound"]
+    assert (summary["certificate"]["regret"] or 0) <= summary["certificate"]["bound"]
 
 
 def test_a_grouped_category_saves_as_good_a_model_and_predicts_in_order(tmp_path):

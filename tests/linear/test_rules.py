@@ -85,13 +85,12 @@ def test_adagrads_certificate(tmp_path):
     assert found["worst_case_bound"] == pytest.approx(1.5 * np.sqrt(2 * squares).sum())
 
 
-def test_ftrl_and_its_bound_on_quantities(tmp_path):
+def test_ftrl_on_quantities(tmp_path):
     x, y = make_data("squared", 60)
     x *= [10, 1, 0.1]
-    u = np.linalg.lstsq(with_bias(x), y)[0]
     l1, l2 = np.array([0, 2, 2, 2]), np.array([0, 0.5, 0.5, 0.5])
     z, squares, largest, stiffness = np.zeros((4, 4))
-    expected, bound = [], l1 @ abs(u) + l2 @ u**2 / 2
+    expected = []
     for t, row in enumerate(with_bias(x)):
         w = -np.sign(z) * np.maximum(abs(z) - l1, 0) / (stiffness + l2 + 1e-300)
         expected.append(w @ row)
@@ -100,11 +99,8 @@ def test_ftrl_and_its_bound_on_quantities(tmp_path):
         wanted = largest * (largest * size + np.sqrt(squares)) / (0.25 * size)
         sigma = np.maximum(wanted - stiffness, 0)
         z, stiffness = z + g - sigma * w, stiffness + sigma
-        bound += sigma @ (u - w) ** 2 / 2 + (g * g / (stiffness + l2)).sum() / 2
     options = [write(tmp_path / "data.vw", vw_lines(x, y)), "--l1", 2, "--l2", 0.5]
     assert predictions("learn", *options) == pytest.approx(expected)
-    found = run_json("learn", *options, "--hindsight")["certificate"]["bound"]
-    assert found == pytest.approx(bound, rel=1e-5)
 
 
 def test_ftrl_is_the_papers_algorithm_on_0_1_features(tmp_path):
@@ -154,7 +150,8 @@ def test_hindsight_on_a_ball_that_holds_least_squares(tmp_path):
     summary = run_json("learn", path, *RULES["ogd"], "--hindsight")
     least = np.linalg.lstsq(with_bias(x), y)[1][0]
     assert summary["baselines"]["best_fixed"] == pytest.approx(least / len(y))
-    assert "--hindsight" in run_json("learn", path, *RULES["ogd"])["certificate"]["reason"]
+    without = run_json("learn", path, *RULES["ogd"], "--loss", "absolute")
+    assert "--hindsight" in without["certificate"]["reason"]
 
 
 @pytest.mark.parametrize(

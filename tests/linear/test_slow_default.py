@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from linear_support import LOSSES, make_data, results, table_of, weights_of, write
-from support import run, run_json
+from support import run
 
 RATES = np.array([0.25, 1, 4, 16, 64, 256])
 STEADY, NIMBLEST, AVERAGE, GUARD = 1, 5, 6, 7
@@ -46,7 +46,7 @@ class Slow:
         self.v = np.zeros((width, 3 if loss == "softmax" else 1, 8))  # θ is the last
         self.rows = self.t = self.N = self.lead = self.total = 0
         self.mean = self.low = self.high = self.worst = self.sigma = 0
-        self.origin = self.A = self.B = self.M = self.phi = 0
+        self.origin = self.M = self.phi = 0
         self.kappa, self.U = 1, 0.5 if loss == "squared" else 1
         self.R, self.V, self.regrets, self.allowances = np.zeros((4, 8))
         self.pi = np.eye(8)[STEADY]
@@ -71,8 +71,7 @@ class Slow:
         if self.loss == "poisson":
             self.U = 1 / self.level()
         self.origin, self.kappa = self.offset(), h * np.count_nonzero(x)
-        loss = self.play(x, y, h)
-        self.A += self.total - h * loss
+        self.play(x, y, h)
 
     def drop_rare_centres(self, x):
         for i in np.flatnonzero(self.centred & (x == 0) & (self.n <= self.t / 4)):
@@ -146,8 +145,6 @@ class Slow:
             y = self.limit(mixed.item(), y, h)
         g = h * judge(self.loss, mixed, y)[1][:, 0]
         hidden = h * true_gradient[:, 0] - g
-        self.A += hidden @ (mixed[:, 0] - self.origin) + g @ g * (scaled**2 / stiffness).sum() / 2
-        self.B += abs(hidden).sum()
         self.allowances += hidden @ (mixed - seen)
         losses = judge(self.loss, seen, y)[0]
         self.lead += h * (losses[STEADY] - losses[AVERAGE])
@@ -163,11 +160,6 @@ class Slow:
 
     def mixer_bounds(self):
         return np.sqrt((self.V + self.M) * self.phi)
-
-    def bound_at(self, u):
-        stiffness = np.sqrt(self.kappa * (self.kappa + self.n / 16)) / self.U
-        penalty = self.B * abs(u * self.S) + stiffness * (u * self.S) ** 2 / 2
-        return self.mixer_bounds()[GUARD] + self.A + penalty.sum()
 
 
 def merged(shards):
@@ -247,7 +239,8 @@ def test_each_round_and_the_saved_weights(tmp_path, loss):
     trace, model = tmp_path / "trace.csv", tmp_path / "model"
     path = table(tmp_path / "data.csv", *data)
     run("learn", path, *options_for(loss), "--trace", trace, "--save", model)
-    assert traced(trace, "loss", "regret", "bound") == close_to(follow(slow, *data))
+    found = traced(trace, "loss", "learning_rates_regret", "learning_rates_bound")
+    assert found == close_to(follow(slow, *data))
     if loss != "softmax":
         found = [weights_of(model)[name] for name in "abcde"]
         assert found == close_to((slow.saved()[:, 0] / slow.s)[1:])
@@ -263,17 +256,6 @@ def test_the_saved_model_extrapolates_along_centred_features_alone(tmp_path):
     z[2] = -1
     (row,) = results("predict", tmp_path / "model", stdin="a,b,c,d,e\n500,-500,0,3,\n")
     assert float(row["prediction"]) == close_to(slow.offset() + z @ slow.saved()[:, 0])
-
-
-def test_the_bound_against_least_squares(tmp_path):
-    x, y, h = awkward_data("squared")
-    slow = Slow("squared", 6)
-    follow(slow, x, y, h)
-    u = np.linalg.lstsq(np.nan_to_num(x) * np.sqrt(h)[:, None], (y - slow.origin) * np.sqrt(h))[0]
-    path = table(tmp_path / "data.csv", x, y, h)
-    certificate = run_json("learn", path, *options_for("squared"), "--hindsight")["certificate"]
-    assert slow.B > 0
-    assert certificate["bound"] == pytest.approx(slow.bound_at(u), rel=1e-4)
 
 
 @pytest.mark.parametrize("loss", ["absolute", "softmax", "poisson"])
