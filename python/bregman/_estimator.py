@@ -121,7 +121,11 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         return self._fitted.summary()
 
     def certificate(self) -> Summary:
-        """The regret and its bounds. The true regret needs hindsight=True."""
+        """The regret against fixed linear models, and its bound.
+
+        `regret` is exact under the squared loss with up to 64 features, and otherwise needs
+        hindsight=True. Without it, `bound` covers the models in `box`.
+        """
         return self._fitted.certificate()
 
     def coefficients(self, most: int | None = None) -> list[Coefficient]:

@@ -312,6 +312,7 @@ static bregman_status open_learn(bregman_model *model, struct archive *saved,
     if (bregman_options_text(&model->options, "loss"))
         TRY(take_loss(model, error));
     exchange(model, saved);
+    learn->rounds_before = learn->learner.rounds;
     return saved->damaged ? BREGMAN_OK : bregman_check_columns(model, error);
 }
 

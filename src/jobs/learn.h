@@ -48,6 +48,7 @@ struct sample {
 struct learn {
     struct learner learner;
     bool has_loss, guessed_loss;
+    size_t rounds_before; /* this run */
 
     /* Under softmax a class's number is its score's; unless the list is `closed`, one more score
      * stands for the next class to come. A binary model has `sides`, either of which may be NULL.

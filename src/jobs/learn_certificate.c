@@ -21,7 +21,8 @@ bregman_guarantee bregman_against_rates(const struct learner *learner) {
 
 static void list_sides(const struct learn *learn, const struct box *box, struct branch *object) {
     const struct learner *learner = &learn->learner;
-    const size_t count = lesser_size(learner->store.count - 1, MOST_LISTED / learner->scores);
+    const size_t most = learner->scores > 1 ? MOST_LISTED / learner->scores : MOST_LISTED;
+    const size_t count = lesser_size(learner->store.count - 1, most);
     struct branch list = bregman_add_branch(object, "features", BREGMAN_LIST, count);
     struct gazetteer gazetteer;
     if (!bregman_gazetteer_init(&gazetteer, &learner->store, joiner_of(learn), object->arena))

@@ -224,7 +224,7 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
     struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 2);
     bregman_add_number(&baselines, "constant", tally->baseline_loss / mass);
     bregman_add_number(&baselines, "best_fixed",
-                       learn->mass > 0 && !tally->predicted
+                       learn->mass > 0 && learn->rounds_before == 0
                            ? (learner->total_loss - guarantee->regret.value) / learn->mass
                            : NAN);
     bregman_add_text(summary, "loss_chosen_by", learn->guessed_loss ? "labels" : "options");

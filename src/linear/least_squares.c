@@ -112,9 +112,9 @@ void bregman_squares_archive(struct learner *learner, struct archive *archive) {
                        columns > MOST_COLUMNS || learner->plan.loss.kind != SQUARED;
     if (archive->source && !archive->damaged && !(learner->squares = new_squares()))
         archive->damaged = archive->arena->failed = true;
-    if (archive->damaged)
-        return;
     struct least_squares *squares = learner->squares;
+    if (archive->damaged || !squares)
+        return;
     empty_block(learner);
     for (size_t i = LABEL_COLUMN; i < columns && !archive->damaged; i++) {
         size_t slot = squares->slots[i];

@@ -337,4 +337,4 @@ def test_a_model_of_version_1_says_what_it_cannot_certify(tmp_path, name, label,
     certificate = run_json("inspect", later)["certificate"]
     assert (certificate["regret"], certificate["bound"], certificate["box"]) == (None,) * 3
     assert "version 1" in certificate["reason"]
-    assert certificate["learning_rates"] == pytest.approx(rates, rel=1e-5)
+    assert certificate["learning_rates"] == (rates and pytest.approx(rates, rel=1e-5))
