@@ -119,28 +119,37 @@ bool read_access(struct access *access, const char *listen, const char *token_fi
 }
 
 /* The time that this takes does not tell how much of a guess was right. */
-static bool bears_token(const char *token, const char *header) {
-    if (!header || strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0)
+static bool bears_token(const char *token, span header) {
+    if (header.length < strlen("Bearer ") ||
+        strncasecmp(header.text, "Bearer ", strlen("Bearer ")) != 0)
         return false;
-    const char *given = header + strlen("Bearer ");
-    given += strspn(given, " ");
-    const size_t length = strlen(token), given_length = strlen(given);
-    size_t difference = length ^ given_length;
-    for (size_t i = 0; i < given_length; i++)
-        difference |= (unsigned char)(given[i] ^ token[i % length]);
+    span given = span_after(header, strlen("Bearer"));
+    given = span_after(given, strspn(given.text, " "));
+    const size_t length = strlen(token);
+    size_t difference = length ^ given.length;
+    for (size_t i = 0; i < given.length; i++)
+        difference |= (unsigned char)(given.text[i] ^ token[i % length]);
     return difference == 0;
 }
 
 /* ---- Requests ---- */
 
+static bool names_loopback(span authority) {
+    char address[HOST_SIZE], host[HOST_SIZE];
+    if (!authority.text || authority.length >= HOST_SIZE)
+        return false;
+    memcpy(address, authority.text, authority.length);
+    address[authority.length] = '\0';
+    return split_address(address, host) && is_loopback(host);
+}
+
 /* A page can have its own name resolve to 127.0.0.1, but its requests still bear that name. */
-static bool is_local(const struct headers *headers, struct call *call) {
-    char host[HOST_SIZE];
-    if (!headers->host || !split_address(headers->host, host) || !is_loopback(host))
+static bool is_local(const struct head *head, struct call *call) {
+    if (!names_loopback(head->host))
         return refuse(call, 403,
                       "without a token, the Host must be localhost or a loopback address: start "
                       "the server with --token-file");
-    return !headers->forwarded ||
+    return !head->shows_proxy ||
            refuse(call, 403, "behind a proxy the server needs a token: give it --token-file");
 }
 
@@ -151,13 +160,13 @@ static bool has_type(const char *header, const char *type) {
            strncasecmp(header, type, strlen(type)) == 0;
 }
 
-bool admit(const struct access *access, const struct headers *headers, struct call *call) {
+bool admit(const struct access *access, const struct head *head, struct call *call) {
     const struct route *route = call->route;
-    if (!access->token[0] && !is_local(headers, call))
+    if (!access->token[0] && !is_local(head, call))
         return false;
     if (access->token[0] && route && !route->is_public &&
-        !bears_token(access->token, headers->authorization))
+        !bears_token(access->token, head->authorization))
         return refuse(call, 401, "send the server's token, as Authorization: Bearer TOKEN");
-    return !route || !route->takes || has_type(headers->content_type, route->takes) ||
+    return !route || !route->takes || has_type(head->content_type.text, route->takes) ||
            refuse(call, 415, "send the header Content-Type: %s", route->takes);
 }

@@ -2,7 +2,7 @@
 #ifndef BREGMAN_CLI_SERVER_ACCESS_H
 #define BREGMAN_CLI_SERVER_ACCESS_H
 
-#include "call.h"
+#include "head.h"
 #include "io/problem.h"
 
 #include <sys/socket.h>
@@ -22,12 +22,7 @@ bool read_access(struct access *access, const char *listen, const char *token_fi
 /* A listening socket, or -1. */
 int open_socket(const struct access *access, char url[URL_SIZE], problem *failure);
 
-/* Each is NULL if the request lacks it. */
-struct headers {
-    const char *host, *authorization, *content_type, *forwarded;
-};
-
 /* Refuses the call unless it may be served. call->route is NULL for an unknown path. */
-bool admit(const struct access *access, const struct headers *headers, struct call *call);
+bool admit(const struct access *access, const struct head *head, struct call *call);
 
 #endif

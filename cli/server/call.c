@@ -40,9 +40,17 @@ bool check_call(struct call *call) {
     return call->route->counts_refusals;
 }
 
-void free_call(struct call *call) {
+void forget_request(struct call *call) {
     free(call->body);
-    free(call->reply.bytes);
     free_offer(&call->offer);
     json_decref(call->json);
+    call->body = NULL;
+    call->size = 0;
+    call->offer = (struct offer){0};
+    call->json = NULL;
+}
+
+void free_call(struct call *call) {
+    forget_request(call);
+    free(call->reply.bytes);
 }

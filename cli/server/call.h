@@ -8,7 +8,6 @@
 struct service;
 
 enum { LONGEST_EXPERIMENT_NAME = 64 };
-enum { RETRY_SECONDS = 1 }; /* after a 503 */
 
 struct reply {
     unsigned status; /* 0 until there is one */
@@ -25,6 +24,7 @@ struct call {
     json_t *json;       /* the body, if the route takes JSON */
     struct offer offer; /* if it asks for a decision */
     struct reply reply;
+    size_t bulk; /* its part of the vitals' */
     struct call *next;
 };
 
@@ -33,6 +33,7 @@ struct route {
     const char *method, *path; /* a * stands for an experiment's name */
     const char *takes;         /* the body's content type, or NULL for no body */
     bool is_public;            /* it needs no token, as it tells nothing */
+    bool is_bulky;             /* its body or its reply is a model */
     bool counts_refusals;
     bool (*check)(struct call *call);                           /* on the HTTP thread */
     void (*change)(struct service *service, struct call *call); /* within a transaction */
@@ -57,6 +58,8 @@ void reply_json(struct call *call, unsigned status, json_t *json);
 /* Replies {"error": …} and returns false, so that a caller can return the call. */
 bool refuse(struct call *call, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Frees all but the reply. */
+void forget_request(struct call *call);
 void free_call(struct call *call);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Refusing before a body is read costs the connection, and some clients then miss the reply. So
- * one of up to this size is read, and dropped. */
+ * one of up to this size is read, and dropped; so is the rest of one that was begun. */
 enum { MOST_BYTES_DROPPED = 4 * 1024 * 1024 };
 /* What a byte of a sound request can take once it is parsed. */
 enum { PARSED_BYTES = 25 };
@@ -12,77 +12,109 @@ enum { PARSED_BYTES = 25 };
 struct exchange {
     struct call call; /* first, so that a call leads back here */
     struct MHD_Connection *connection;
+    struct connection *client;
     char allowed[32];
     size_t length; /* of the body, if a header has said */
-    size_t room, dropped;
-    size_t charged; /* its part of the front's bytes_in_hand */
+    size_t room, received, most_received;
+    size_t parsed_bytes; /* its part of the front's */
     bool is_dispatched;
     LIST_ENTRY(exchange) link;
 };
 
-static const char *header(struct MHD_Connection *connection, const char *name) {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+void on_connection(void *closure, struct MHD_Connection *connection, void **slot,
+                   enum MHD_ConnectionNotificationCode code) {
+    struct front *front = closure;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        *slot = add_connection(
+            &front->connections,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        front->vitals->connections++;
+    } else {
+        remove_connection(&front->connections, *slot);
+        front->vitals->connections--;
+    }
+}
+
+static size_t most_bytes(const struct route *route) {
+    return route->takes && route->is_bulky ? MOST_MODEL_BYTES : MOST_JSON_BYTES;
 }
 
 static bool fits(struct call *call, size_t size) {
-    const char *takes = call->route->takes;
-    const size_t most =
-        takes && strcmp(takes, MODEL_TYPE) == 0 ? MOST_MODEL_BYTES : MOST_JSON_BYTES;
+    const size_t most = most_bytes(call->route);
     return size <= most || refuse(call, 413, "the body may have at most %zu bytes", most);
 }
 
 /* Returns whether to read the body. */
-static bool begin(const struct front *front, struct exchange *exchange, const char *method,
-                  const char *path) {
-    struct MHD_Connection *connection = exchange->connection;
+static bool begin(struct front *front, struct exchange *exchange, const char *method,
+                  const char *target, const char *version) {
     struct call *call = &exchange->call;
-    const char *forwarded = header(connection, "X-Forwarded-For");
-    const struct headers headers = {header(connection, "Host"), header(connection, "Authorization"),
-                                    header(connection, "Content-Type"),
-                                    forwarded ? forwarded : header(connection, "Forwarded")};
-    const char *length = header(connection, "Content-Length");
-    const size_t size = exchange->length = length ? strtoull(length, NULL, 10) : 0;
+    struct head head;
+    if (!read_head(&head, exchange->connection, target, version, call))
+        return false;
+    await_client(exchange->client, 0);
+    exchange->length = head.length;
+    exchange->most_received = MOST_BYTES_DROPPED;
     const bool is_found =
-        find_route(call, method, path, exchange->allowed, sizeof exchange->allowed);
-    if (admit(front->access, &headers, call) && is_found && fits(call, size))
-        return true;
-    return size <= MOST_BYTES_DROPPED && !header(connection, "Expect");
-}
-
-static bool charge(struct front *front, struct exchange *exchange, size_t bytes) {
-    if (front->bytes_in_hand + bytes > MOST_BYTES_IN_HAND)
-        return refuse(&exchange->call, 503, "too many large bodies are arriving: try again");
-    front->bytes_in_hand += bytes;
-    exchange->charged += bytes;
+        find_route(call, method, head.path, exchange->allowed, sizeof exchange->allowed);
+    if (!admit(front->access, &head, call) || !is_found || !fits(call, head.length))
+        return head.length <= MOST_BYTES_DROPPED && !head.expects;
+    if (!call->route->is_public)
+        know_connection(&front->connections, exchange->client);
+    exchange->most_received += most_bytes(call->route);
     return true;
 }
 
+/* A body takes memory as it comes, and not as its header promises. */
 static bool make_room(struct front *front, struct exchange *exchange, size_t size) {
+    struct call *call = &exchange->call;
+    if (call->route->is_bulky && !hold_bulk(front->vitals, call, size))
+        return false;
     if (size <= exchange->room)
         return true;
-    const size_t room = size <= exchange->length ? exchange->length : size + size / 2;
-    if (!charge(front, exchange, room - exchange->room))
-        return false;
-    char *body = realloc(exchange->call.body, room);
+    const size_t ample = size + size / 2;
+    const size_t room =
+        size <= exchange->length && exchange->length < ample ? exchange->length : ample;
+    char *body = realloc(call->body, room);
     if (!body)
-        return refuse(&exchange->call, 503, "out of memory");
-    exchange->call.body = body;
+        return refuse(call, 503, "out of memory");
+    call->body = body;
     exchange->room = room;
     return true;
+}
+
+static void release_request(struct front *front, struct exchange *exchange) {
+    forget_request(&exchange->call);
+    front->parsed_bytes -= exchange->parsed_bytes;
+    exchange->parsed_bytes = 0;
+    if (exchange->call.reply.size <= MOST_JSON_BYTES)
+        release_bulk(front->vitals, &exchange->call);
 }
 
 /* Returns whether to go on. No reply can be sent in the middle of a body. */
 static bool receive(struct front *front, struct exchange *exchange, const char *bytes,
                     size_t size) {
     struct call *call = &exchange->call;
-    if (!call->reply.status && fits(call, call->size + size) &&
-        make_room(front, exchange, call->size + size)) {
+    note_progress(exchange->client, size);
+    exchange->received += size;
+    if (!call->reply.status && fits(call, exchange->received) &&
+        make_room(front, exchange, exchange->received)) {
         memcpy(call->body + call->size, bytes, size);
         call->size += size;
         return true;
     }
-    exchange->dropped += size;
-    return exchange->dropped <= MOST_BYTES_DROPPED;
+    release_request(front, exchange);
+    return exchange->received <= exchange->most_received;
+}
+
+/* A small body is always parsed, as there is at most one for each connection. */
+static bool may_parse(struct front *front, struct exchange *exchange) {
+    const size_t size = exchange->call.size;
+    if (size <= SMALL_BYTES)
+        return true;
+    if (front->parsed_bytes + PARSED_BYTES * size > MOST_PARSED_BYTES)
+        return refuse(&exchange->call, 503, "too many large bodies are waiting: try again");
+    front->parsed_bytes += exchange->parsed_bytes = PARSED_BYTES * size;
+    return true;
 }
 
 static void report_health(const struct front *front, struct call *call) {
@@ -112,8 +144,7 @@ static bool prepare(struct front *front, struct exchange *exchange) {
     }
     if (front->is_overdue)
         return refuse(call, 503, "the server is stopping");
-    return (!route->check || charge(front, exchange, PARSED_BYTES * call->size)) &&
-           check_call(call);
+    return (!route->check || may_parse(front, exchange)) && check_call(call);
 }
 
 static bool add_headers(struct MHD_Response *response, const struct front *front,
@@ -142,8 +173,13 @@ static bool add_headers(struct MHD_Response *response, const struct front *front
     return true;
 }
 
-static enum MHD_Result send_reply(const struct front *front, const struct exchange *exchange) {
+static enum MHD_Result send_reply(struct front *front, struct exchange *exchange) {
     const struct reply *reply = &exchange->call.reply;
+    const struct route *route = exchange->call.route;
+    if (reply->status == 503 && route && route->change == reward)
+        front->vitals->has_refused_reward = true;
+    release_request(front, exchange);
+    await_client(exchange->client, reply->size);
     struct MHD_Response *response =
         MHD_create_response_from_buffer(reply->size, reply->bytes, MHD_RESPMEM_PERSISTENT);
     if (!response)
@@ -158,20 +194,25 @@ static enum MHD_Result send_reply(const struct front *front, const struct exchan
 }
 
 /* Called for the headers, for each piece of the body, at its end, and once more if resumed. */
-enum MHD_Result on_request(void *closure, struct MHD_Connection *connection, const char *path,
+enum MHD_Result on_request(void *closure, struct MHD_Connection *connection, const char *target,
                            const char *method, const char *version, const char *bytes, size_t *size,
                            void **slot) {
-    (void)version;
     struct front *front = closure;
     struct exchange *exchange = *slot;
     if (!exchange) {
-        *slot = exchange = calloc(1, sizeof *exchange);
+        struct connection *client =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        *slot = exchange = client && !client->is_cut ? calloc(1, sizeof *exchange) : NULL;
         if (!exchange)
             return MHD_NO;
         LIST_INSERT_HEAD(&front->exchanges, exchange, link);
         exchange->connection = connection;
-        return begin(front, exchange, method, path) ? MHD_YES : send_reply(front, exchange);
+        exchange->client = client;
+        return begin(front, exchange, method, target, version) ? MHD_YES
+                                                               : send_reply(front, exchange);
     }
+    if (exchange->client->is_cut) /* no reply could be sent */
+        return MHD_NO;
     if (*size > 0) {
         const bool goes_on = receive(front, exchange, bytes, *size);
         *size = 0;
@@ -181,6 +222,7 @@ enum MHD_Result on_request(void *closure, struct MHD_Connection *connection, con
         return send_reply(front, exchange);
     exchange->is_dispatched = true;
     front->suspended++;
+    stop_waiting(exchange->client);
     MHD_suspend_connection(connection);
     give_call(front->worker, &exchange->call);
     return MHD_YES;
@@ -194,7 +236,9 @@ void on_completion(void *closure, struct MHD_Connection *connection, void **slot
     if (!exchange)
         return;
     LIST_REMOVE(exchange, link);
-    front->bytes_in_hand -= exchange->charged;
+    await_client(exchange->client, 0);
+    release_request(front, exchange);
+    release_bulk(front->vitals, &exchange->call);
     free_call(&exchange->call);
     free(exchange);
     *slot = NULL;
@@ -203,10 +247,8 @@ void on_completion(void *closure, struct MHD_Connection *connection, void **slot
 /* libmicrohttpd misses the end of a stream that comes together with its last bytes, and would keep
  * the request until the connection had been silent for too long. */
 static bool is_cut_short(const struct exchange *exchange) {
-    const int socket =
-        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-            ->connect_fd;
-    return !exchange->is_dispatched && recv(socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+    return !exchange->is_dispatched &&
+           recv(exchange->client->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
 }
 
 size_t count_in_hand(const struct front *front) {

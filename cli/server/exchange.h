@@ -3,6 +3,7 @@
 #define BREGMAN_CLI_SERVER_EXCHANGE_H
 
 #include "access.h"
+#include "connections.h"
 #include "worker.h"
 
 #include <microhttpd.h>
@@ -14,13 +15,16 @@ struct front {
     struct vitals *vitals;
     struct worker *worker;
     LIST_HEAD(, exchange) exchanges;
-    size_t suspended, bytes_in_hand;
+    struct connections connections;
+    size_t suspended, parsed_bytes;
     bool is_stopping;
     bool is_overdue; /* it has been stopping for too long to begin any more work */
 };
 
 /* `closure` is the front. */
-enum MHD_Result on_request(void *closure, struct MHD_Connection *connection, const char *path,
+void on_connection(void *closure, struct MHD_Connection *connection, void **slot,
+                   enum MHD_ConnectionNotificationCode code);
+enum MHD_Result on_request(void *closure, struct MHD_Connection *connection, const char *target,
                            const char *method, const char *version, const char *bytes, size_t *size,
                            void **slot);
 void on_completion(void *closure, struct MHD_Connection *connection, void **slot,

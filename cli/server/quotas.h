@@ -4,11 +4,14 @@
 
 enum {
     MOST_JSON_BYTES = 256 * 1024,
-    MOST_MODEL_BYTES = 64 * 1024 * 1024,
-    MOST_BYTES_IN_HAND = 320 * 1024 * 1024, /* of all bodies together, parsed ones included */
+    MOST_MODEL_BYTES = 256 * 1024 * 1024, /* a learner can grow to about 180 MiB here */
+    MOST_BULK = 256 * 1024 * 1024, /* of others' models and large replies, for one more to go */
+    MOST_PARSED_BYTES = 320 * 1024 * 1024, /* of all JSON bodies that are not small */
+    SMALL_BYTES = 4096,
     MOST_CONNECTIONS = 1000,
-    IDLE_SECONDS = 15,
-    PARTING_SECONDS = 10, /* how long a request may still take to arrive after SIGTERM */
+    IDLE_SECONDS = 15,        /* for a request's headers, and of any silence */
+    SLOWEST_RATE = 64 * 1024, /* in bytes a second, of a body or a reply that takes longer */
+    PARTING_SECONDS = 10,     /* how long a request may still take to arrive after SIGTERM */
 
     MOST_EXPERIMENTS = 1000,
     MOST_ARMS_OFFERED = 1000,

@@ -15,42 +15,34 @@
 #include <unistd.h>
 
 enum { QUIET_MILLISECONDS = 100 }; /* a stopping server that hears nothing for so long is done */
-enum { OWN_FILES = 24 };
+/* Spare connections are those that have come before others could be cut for them. */
+enum { OWN_FILES = 24, SPARE_CONNECTIONS = 24 };
 
-/* At its own limit the library would leave a client waiting; this closes the connection. */
 static enum MHD_Result on_arrival(void *closure, const struct sockaddr *address, socklen_t size) {
     (void)address, (void)size;
     const struct front *front = closure;
-    return !front->is_stopping && front->vitals->connections < MOST_CONNECTIONS ? MHD_YES : MHD_NO;
+    return front->is_stopping ? MHD_NO : MHD_YES;
 }
 
-static void on_connection(void *closure, struct MHD_Connection *connection, void **slot,
-                          enum MHD_ConnectionNotificationCode code) {
-    (void)connection, (void)slot;
-    const struct front *front = closure;
-    if (code == MHD_CONNECTION_NOTIFY_STARTED)
-        front->vitals->connections++;
-    else
-        front->vitals->connections--;
-}
-
-/* No path needs escapes, and %00 would cut one short. */
-static size_t leave_escapes(void *closure, struct MHD_Connection *connection, const char *path) {
+/* %00 would cut a path short and %2F would part it, and no name may hold either. */
+static size_t unescape(void *closure, struct MHD_Connection *connection, char *path) {
     (void)closure, (void)connection;
-    return strlen(path);
+    const bool is_plain = !strstr(path, "%00") && !strstr(path, "%2F") && !strstr(path, "%2f");
+    return is_plain ? MHD_http_unescape(path) : strlen(path);
 }
 
 static struct MHD_Daemon *start_daemon(struct front *front, int listener) {
     return MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, on_arrival, front, on_request, front,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS + 1U,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completion, front, MHD_OPTION_NOTIFY_CONNECTION, on_connection, front,
-        MHD_OPTION_UNESCAPE_CALLBACK, leave_escapes, NULL, MHD_OPTION_END);
+        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)front->connections.most + SPARE_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED, on_completion, front,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, front, MHD_OPTION_UNESCAPE_CALLBACK, unescape,
+        NULL, MHD_OPTION_END);
 }
 
 static int milliseconds_to_wait(struct MHD_Daemon *daemon, const struct front *front) {
-    const int most = front->is_stopping ? QUIET_MILLISECONDS : 1000 * IDLE_SECONDS;
+    const int most = front->is_stopping ? QUIET_MILLISECONDS : 1000 * SWEEP_SECONDS;
     MHD_UNSIGNED_LONG_LONG wanted = 0;
     return MHD_get_timeout(daemon, &wanted) == MHD_YES && wanted < (unsigned)most ? (int)wanted
                                                                                   : most;
@@ -69,7 +61,9 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, 
         const bool was_quiet = poll(watched, WATCHED, wait) == 0 && wait == QUIET_MILLISECONDS;
         if (watched[ANSWERS].revents)
             resume_calls(front, take_answered(front->worker));
+        const double heard_at = monotonic_seconds();
         MHD_run(daemon);
+        cut_connections(&front->connections, heard_at);
         if (watched[SIGNALS].revents) {
             front->is_stopping = true;
             deadline = monotonic_seconds() + PARTING_SECONDS;
@@ -95,12 +89,15 @@ static int catch_signals(void) {
     return signalfd(-1, &ending, SFD_CLOEXEC);
 }
 
-static void allow_for_connections(void) {
+/* Returns how many there are descriptors for. */
+static size_t allow_for_connections(void) {
+    enum { OTHERS = OWN_FILES + SPARE_CONNECTIONS, WANTED = MOST_CONNECTIONS + OTHERS };
     struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < MOST_CONNECTIONS + OWN_FILES) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= WANTED)
+        return MOST_CONNECTIONS;
+    files.rlim_cur = files.rlim_max < WANTED ? files.rlim_max : WANTED;
+    setrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur > OTHERS ? files.rlim_cur - OTHERS : 1;
 }
 
 static bool listen_and_serve(const struct access *access, struct service *service, bool quiet,
@@ -111,6 +108,7 @@ static bool listen_and_serve(const struct access *access, struct service *servic
         return false;
     struct worker worker;
     struct front front = {.access = access, .vitals = &service->vitals, .worker = &worker};
+    start_connections(&front.connections, allow_for_connections());
     const int signals = catch_signals();
     struct MHD_Daemon *daemon = signals >= 0 ? start_daemon(&front, listener) : NULL;
     if (!daemon)
@@ -140,7 +138,6 @@ static bool serve(const struct arguments *arguments, problem *failure) {
         return false;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a file that grows too large is then an ordinary write error */
-    allow_for_connections();
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* counting takes a lock for each allocation */
     const uint64_t seed = flags[FLAG_SEED] ? strtoull(flags[FLAG_SEED], NULL, 10) : 0;
     struct service service = {0};

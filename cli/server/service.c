@@ -8,7 +8,23 @@
 #include <string.h>
 
 static const double CHORE_SECONDS = 1, SHORTEST_REST = 0.02;
+static const double GRACE_SECONDS = 2;         /* twice the Retry-After of a 503 */
 static const double MOST_UNSAVED_SECONDS = 60; /* of the clock, while no window is open */
+
+/* ---- Memory for large messages ---- */
+
+bool hold_bulk(struct vitals *vitals, struct call *call, size_t bytes) {
+    release_bulk(vitals, call);
+    if (vitals->bulk >= MOST_BULK)
+        return refuse(call, 503, "too many large messages are under way: try again");
+    vitals->bulk += call->bulk = bytes;
+    return true;
+}
+
+void release_bulk(struct vitals *vitals, struct call *call) {
+    vitals->bulk -= call->bulk;
+    call->bulk = 0;
+}
 
 /* ---- Experiments ---- */
 
@@ -94,7 +110,7 @@ static bool load_experiments(struct service *service) {
 /* The sender of a refused reward gets time to try again. */
 static void read_clocks(struct service *service) {
     if (atomic_exchange(&service->vitals.has_refused_reward, false))
-        hold_stopwatch(&service->stopwatch, 2 * RETRY_SECONDS);
+        hold_stopwatch(&service->stopwatch, GRACE_SECONDS);
     if (service->stopwatch.seconds < service->durable_clock)
         set_stopwatch(&service->stopwatch, service->durable_clock);
     service->now = (struct moment){seconds_since_1970(), read_stopwatch(&service->stopwatch)};
@@ -212,6 +228,18 @@ static double seconds_to_rest(const struct service *service) {
     return rest;
 }
 
+/* A reply stays in memory until its client has taken it. */
+static void show(struct service *service, struct call *call) {
+    if (call->route->is_bulky && !hold_bulk(&service->vitals, call, 0))
+        return;
+    if (!service->store.failed)
+        call->route->show(service, call);
+    if (service->store.failed)
+        refuse_for_store(&service->store, call);
+    else if (call->reply.size > MOST_JSON_BYTES)
+        hold_bulk(&service->vitals, call, call->reply.size);
+}
+
 double serve_batch(struct service *service, struct call *calls) {
     struct store *store = &service->store;
     const double began = monotonic_seconds();
@@ -220,12 +248,9 @@ double serve_batch(struct service *service, struct call *calls) {
         refuse_changes(service, calls);
     else if (!is_loaded || !commit_changes(service, calls))
         undo_batch(service, calls, began);
-    for (struct call *call = calls; call; call = call->next) {
-        if (call->route->show && !store->failed)
-            call->route->show(service, call);
-        if (call->route->show && store->failed)
-            refuse_for_store(store, call);
-    }
+    for (struct call *call = calls; call; call = call->next)
+        if (call->route->show)
+            show(service, call);
     store_abandon(store); /* ends the reading */
     if (!service->vitals.is_failing)
         store_erase_deleted(store);

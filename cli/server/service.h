@@ -14,8 +14,13 @@ enum { STATUS_COUNT = 600 };
 struct vitals {
     atomic_bool is_failing;         /* the last write failed */
     atomic_bool has_refused_reward; /* with 503, since the last batch */
+    atomic_size_t bulk;             /* the bytes of models on their way in, and of large replies */
     atomic_size_t connections, replies[STATUS_COUNT];
 };
+
+/* Makes the call's part of the bulk so large, or refuses it if the others' is at the limit. */
+bool hold_bulk(struct vitals *vitals, struct call *call, size_t bytes);
+void release_bulk(struct vitals *vitals, struct call *call);
 
 struct service {
     struct store store;

@@ -236,6 +236,17 @@ def test_a_disk_with_little_room_is_not_tried_for_each_request(server, tmp_path)
     wait_until(lambda: server.send("POST", f"{EXPERIMENT}/decide", large).status == 200)
 
 
+def test_a_refused_reward_has_time_to_come_again(server):
+    server.put(window_seconds=1)
+    server.decide(id="refused")
+    limit_files(server, 0)
+    assert server.send("POST", f"{EXPERIMENT}/reward", {"id": "refused", "reward": 1}).status == 503
+    limit_files(server, resource.RLIM_INFINITY)
+    server.decide()
+    time.sleep(1.1)
+    assert server.reward("refused", 1) == "accepted"
+
+
 def test_a_reward_sent_during_a_pause_is_in_time(server):
     """The server has many connections to accept before it comes to the reward's."""
     server.put(window_seconds=1)

@@ -72,6 +72,14 @@ def test_the_units_command_starts(start, tmp_path):
     assert start_as_shown(start, command).send("GET", "/metrics").status == 401
 
 
+def test_the_proxy_passes_every_call_and_is_refused_without_a_token(server):
+    (proxy,) = [text for language, text in BLOCKS if language == "nginx"]
+    paths = [path for path in server.ok("GET", "/openapi.json")["paths"] if path.startswith("/v1")]
+    assert all(path.startswith(re.search(r"location (\S+)", proxy)[1]) for path in paths)
+    headers = dict.fromkeys(re.findall(r"proxy_set_header (\S+)", proxy), "192.0.2.1")
+    assert server.send("GET", "/v1/experiments", None, headers).status == 403
+
+
 def test_the_example_in_each_help_runs(start, tmp_path, monkeypatch):
     def example(command):
         return run("bandit", command, "--help").stdout.split("\nExample:\n")[1]

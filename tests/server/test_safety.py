@@ -2,13 +2,10 @@
 
 import json
 import os
-import resource
-import select
 import signal
 import socket
 import stat
 import time
-from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -96,6 +93,70 @@ def test_a_web_page_cannot_drive_it(server):
         server.ok("POST", DECIDE, OFFER, {"Host": host, "Content-Type": kind})
 
 
+def status_of(server, *lines, body=b""):
+    with server.connect() as connection:
+        connection.sendall("\r\n".join([*lines, "", ""]).encode() + body)
+        return int(connection.recv(12)[9:])
+
+
+@pytest.mark.parametrize(
+    ("version", "sign"),
+    [
+        ("1.0", "Connection: close"),  # all that a bare proxy_pass of nginx shows
+        ("1.1", "X-Real-IP: 192.0.2.1"),
+        ("1.1", "via: 1.1 proxy"),
+        ("1.1", "X-Forwarded-Host: bandit.example"),
+        ("1.1", "X-Forwarded-Proto: https"),
+        ("1.1", "Forwarded: for=192.0.2.1"),
+        ("1.1", "CF-Connecting-IP: 192.0.2.1"),
+    ],
+)
+def test_without_a_token_any_sign_of_a_proxy_is_refused(start, version, sign):
+    lines = [f"GET /v1/experiments HTTP/{version}", "Host: 127.0.0.1:8080"]
+    server = start()
+    assert (status_of(server, *lines), status_of(server, *lines, sign)) == (200, 403)
+    server.end()
+    assert status_of(start(BREGMAN_TOKEN="t"), *lines, sign, "Authorization: Bearer t") == 200
+
+
+def test_a_target_in_absolute_form_is_served_and_names_the_host(server):
+    for target, host, status in [
+        ("http://localhost:8080/v1/experiments", "other.example", 200),
+        ("HTTPS://[::1]/healthz?from=/", "localhost", 200),
+        ("http://localhost", "localhost", 200),
+        ("/v1/%65xperiments", "localhost", 200),
+        ("/v1%2Fexperiments", "localhost", 404),
+        ("http://other.example/v1/experiments", "localhost", 403),
+        ("http://localhost@other.example/v1/experiments", "localhost", 403),
+        ("http:///v1/experiments", "localhost", 403),
+    ]:
+        assert status_of(server, f"GET {target} HTTP/1.1", f"Host: {host}") == status, target
+
+
+def test_blanks_around_a_value_are_no_part_of_it(start):
+    line, server = "GET /v1/experiments HTTP/1.1", start()
+    assert status_of(server, line, "Host:\t localhost:8080 \t") == 200
+    server.end()
+    server = start(BREGMAN_TOKEN="s3cret")
+    for value, status in [("bearer  s3cret \t", 200), ("Bearer s3cret x", 401), ("Bearer  ", 401)]:
+        assert status_of(server, line, "Host: x", f"Authorization: {value}") == status
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [],
+        ["Host: localhost", "Host: localhost"],
+        ["Host: localhost", "Content-Length : 0"],
+        ["Host: localhost", "Content-Length: 0", "Content-Length: 5"],
+        ["Host: localhost", "Content-Length: 5", "Transfer-Encoding: chunked"],
+        ["Host: localhost", "Transfer-Encoding: gzip"],
+    ],
+)
+def test_a_head_that_can_be_read_in_two_ways_is_refused(server, lines):
+    assert status_of(server, "GET /healthz HTTP/1.1", *lines, body=b"0\r\n\r\n") == 400
+
+
 def test_only_its_owner_can_read_the_files(server, tmp_path):
     server.decide()
     run("bandit", "backup", "--db", server.db, "-o", tmp_path / "copy.db")
@@ -112,22 +173,6 @@ def test_a_body_has_a_limit_however_it_comes(server):
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
-@pytest.mark.release_only
-def test_bodies_in_hand_have_a_limit_that_counts_their_parsing(server):
-    """Five models take all but 5 MiB, and a full body of JSON may take 6.5 once it is parsed."""
-    resource.prlimit(server.process.pid, resource.RLIMIT_AS, (1_024_000_000,) * 2)
-    full, size = json.dumps(OFFER).encode().ljust(256 * 1024), 63 * 1024 * 1024
-    head = post_head(f"{EXPERIMENT}/model", size).replace(b"POST", b"PUT")
-    with ExitStack() as stack:
-        for _ in range(5):
-            connection = stack.enter_context(server.connect())
-            connection.sendall(head.replace(b"json", b"octet-stream") + b"x")
-        server.decide()
-        wait_until(lambda: server.send("POST", DECIDE, full).status == 503)
-        server.decide()
-    wait_until(lambda: server.send("POST", DECIDE, full).status == 200)
-
-
 def test_arms_have_a_limit_over_an_experiments_life(server):
     for batch in range(10):
         server.decide([f"{batch}-{i}" for i in range(1000)])
@@ -142,33 +187,6 @@ def test_experiments_have_a_limit(server):
         server.ok("PUT", f"/v1/experiments/{number}", {})
     assert server.send("POST", DECIDE, OFFER).status == 409
     server.ok("POST", "/v1/experiments/999/decide", OFFER)
-
-
-def is_closed(connection):
-    with suppress(ConnectionResetError):
-        return connection.recv(1) == b""
-    return True
-
-
-@pytest.mark.release_only
-def test_connections_have_a_limit_and_idle_ones_are_closed(start, tmp_path):
-    sign, library = tmp_path / "later", BUILD / "tests/server/libleaping_clock.so"
-    server = start(LD_PRELOAD=str(library), LEAPING_CLOCK=str(sign))
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    with ExitStack() as stack:
-        idle = [stack.enter_context(server.connect()) for _ in range(1000)]
-        idle[0].sendall(post_head(DECIDE, 100))
-        with server.connect() as extra:
-            assert is_closed(extra)
-        watcher = select.poll()
-        for each in idle:
-            watcher.register(each, select.POLLIN)
-        assert watcher.poll(0) == []  # so the extra one was not closed for being idle
-        sign.write_bytes(bytes(16))
-        server.connect().close()  # wakes the server
-        assert all(map(is_closed, idle))
-    server.decide()
 
 
 def test_a_client_that_leaves_early_harms_nothing(server):
