@@ -52,6 +52,8 @@ static void archive_arm(struct archive *archive, struct arm_record *record,
     bregman_archive_flag(archive, &standing->known);
     archive_number(archive, &standing->rewards);
     archive_number(archive, &standing->total);
+    if (!is_version_1(archive))
+        bregman_archive_count(archive, &standing->awaited);
 }
 
 static void archive_totals(struct archive *archive, struct bandit *bandit) {
@@ -73,6 +75,19 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
     bregman_archive_flag(archive, &bandit->has_revisions);
     archive_number(archive, &bandit->first_range.low);
     archive_number(archive, &bandit->first_range.high);
+    bregman_archive_habits(archive, &bandit->habits);
+}
+
+/* Version 1 did not count what each arm awaits, and its default rule kept no sums. */
+static void complete_standings(struct bandit *bandit) {
+    struct policy *policy = &bandit->policy;
+    for (const struct ticket *ticket = bandit->tickets.oldest; ticket; ticket = ticket->later)
+        policy->arms[ticket->draw.arm].awaited++;
+    for (size_t arm = 0; policy->rule == &bregman_auto_rule && arm < policy->arm_count; arm++) {
+        const double count = policy->arms[arm].rewards = (double)bandit->arms[arm].rewards;
+        const double mean = bandit->arms[arm].total / fmax(count, 1);
+        policy->arms[arm].total = count * unit_reward(bandit->plan.range, mean);
+    }
 }
 
 bregman_status bregman_bandit_archive(struct bandit *bandit, struct archive *archive,
@@ -93,7 +108,9 @@ bregman_status bregman_bandit_archive(struct bandit *bandit, struct archive *arc
     if (bandit->policy.rule->archive)
         bandit->policy.rule->archive(&bandit->policy, archive);
     TRY(bregman_archive_model(archive, &bandit->model, arms, error));
-    return bregman_archive_tickets(archive, &bandit->tickets, arms, least_context(bandit))
-               ? BREGMAN_OK
-               : OUT_OF_MEMORY(error);
+    if (!bregman_archive_tickets(archive, &bandit->tickets, arms, least_context(bandit)))
+        return OUT_OF_MEMORY(error);
+    if (is_version_1(archive) && !archive->damaged)
+        complete_standings(bandit);
+    return BREGMAN_OK;
 }

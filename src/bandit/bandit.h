@@ -7,6 +7,7 @@
 #include "bandit/regret_limit.h"
 #include "bandit/reward_model.h"
 #include "bandit/roll.h"
+#include "bandit/silence.h"
 #include "bandit/tickets.h"
 
 #include <bregman/bandit.h>
@@ -37,6 +38,7 @@ struct bandit {
     struct policy policy;
     struct reward_model model; /* chooses in the rule's place, once features have come */
     struct tickets tickets;
+    struct habits habits;
     size_t stubs; /* awaited decisions whose tickets the caller keeps */
     /* Once a stub's reward has been revised or has widened plan.range: that range before. */
     bool has_revisions;
@@ -87,10 +89,19 @@ bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticke
 bregman_status bregman_bandit_expire(struct bandit *bandit, struct ticket *ticket,
                                      bregman_error *error);
 
-/* Takes a change to the value that the ticket has earned. The rule must have `revise`. */
+/* Before a decision: closes the windows that are due or, without a window, presumes what the silent
+ * decisions have earned. */
+bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error *error);
+/* `terms` has none if the rule is to learn the value. */
+bregman_status bregman_bandit_teach(struct bandit *bandit, const struct draw *draw,
+                                    struct case_terms terms, double value, bregman_error *error);
+
+/* Takes a change to the value that the ticket has earned. */
 bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
                                      double before, double after, bregman_error *error);
-/* Doubles the range toward a value outside it. The rule must have `rescale`. */
+/* Both need a rule that has `rescale`. One restates all that has been learned in the units of a
+ * wider range; the other doubles the range toward a value outside it. */
+void bregman_bandit_widen(struct bandit *bandit, struct range wider);
 void bregman_bandit_stretch(struct bandit *bandit, double value);
 
 /* The same chances as a decision would have, but nothing is drawn and no scale adapts. */
@@ -120,6 +131,10 @@ bregman_status bregman_find_offered(const bregman_request *request, const char *
 
 static inline bool is_contextual(const struct bandit *bandit) {
     return bandit->model.encoder.started;
+}
+
+static inline bool are_full(const struct tickets *tickets) {
+    return tickets->bytes >> 20 >= MOST_MEBIBYTES_AWAITED;
 }
 
 /* The fewest terms that the context of a ticket with terms can have. */

@@ -16,9 +16,9 @@
 
 struct estimates {
     double baseline, scale, squares;
-    double least, most; /* of the rewards */
-    double level;       /* the last decision's x, from which the next search starts */
+    double level; /* the last decision's x, from which the next search starts */
     double stability, clipped;
+    double spared; /* the part of `clipped` that a wild reward brought */
 
     struct alarm alarm;
     double inflation; /* gains are kept 1 + this times too large, so that fading touches no arm */
@@ -83,8 +83,9 @@ static double weigh(struct policy *policy, struct offer offer, double *q) {
     return mixing;
 }
 
-static void set_scale(struct estimates *estimates) {
-    const double spread = estimates->most - estimates->least;
+static void set_scale(struct policy *policy) {
+    struct estimates *estimates = policy->state;
+    const double spread = spread_of(policy->span);
     estimates->scale = spread > 0.5 ? 1 : spread > 1e-100 ? spread : 0; /* S² must not underflow */
 }
 
@@ -93,45 +94,52 @@ static double clip_to_scale(const struct estimates *estimates, double excess) {
     return excess > scale ? scale : excess < -scale ? -scale : excess;
 }
 
-static void add_surprise(struct policy *policy, const struct draw *draw, double surprise,
-                         double reward) {
+static void add_surprise(struct policy *policy, const struct draw *draw, double surprise) {
     struct estimates *estimates = policy->state;
     const double kept = surprise * unit_of(estimates);
     for (size_t i = 0; i < draw->offer.count; i++)
         policy->arms[draw->offer.arms[i]].gain -= kept;
     policy->arms[draw->arm].gain += kept / draw->probability;
     estimates->squares += surprise * surprise;
-    estimates->least = fmin(estimates->least, reward);
-    estimates->most = fmax(estimates->most, reward);
-    set_scale(estimates);
+    set_scale(policy);
 }
 
 static bregman_status learn(struct policy *policy, const struct draw *draw, double reward,
                             bregman_error *error) {
     (void)error;
     struct estimates *estimates = policy->state;
-    if (policy->rewards == 0) {
+    if (policy->rewards == 0)
         estimates->baseline = 0.5;
-        estimates->least = estimates->most = reward;
-    }
-    const double scale = estimates->scale, excess = reward - estimates->baseline;
+    const double admitted = admit_reward(&policy->span, policy->rewards, reward);
+    const double scale = estimates->scale, excess = admitted - estimates->baseline;
     const double surprise = clip_to_scale(estimates, excess);
-    estimates->clipped += fabs(excess - surprise) / draw->probability;
+    const double spared = fabs(reward - admitted) / draw->probability;
+    estimates->spared += spared;
+    estimates->clipped += fabs(excess - surprise) / draw->probability + spared;
     if (scale > 0) {
         const double p = unmixed_weight(draw), d = surprise * p / draw->probability;
         estimates->stability +=
             d - surprise + stability_of(map_of(scale, estimates->squares), p, d);
     }
-    add_surprise(policy, draw, surprise, reward);
+    add_surprise(policy, draw, surprise);
+    policy->arms[draw->arm].rewards++;
+    policy->arms[draw->arm].total += admitted;
     estimates->baseline += excess / fmin((double)policy->rewards + 1, BASELINE_MEMORY);
     return BREGMAN_OK;
 }
 
 /* The baseline was taken off the first reward, so it is not taken off again. */
-static void revise(struct policy *policy, const struct draw *draw, double before, double after) {
+static bregman_status revise(struct policy *policy, const struct draw *draw, double before,
+                             double after, bregman_error *error) {
+    (void)error;
     const struct estimates *estimates = policy->state;
-    if (draw->number > estimates->restarted)
-        add_surprise(policy, draw, clip_to_scale(estimates, after - before), after);
+    if (draw->number <= estimates->restarted)
+        return BREGMAN_OK;
+    const double learned = within_span(policy->span, before);
+    const double change = admit_reward(&policy->span, policy->rewards, after) - learned;
+    add_surprise(policy, draw, clip_to_scale(estimates, change));
+    policy->arms[draw->arm].total += change;
+    return BREGMAN_OK;
 }
 
 static void multiply_gains(struct policy *policy, double factor) {
@@ -154,7 +162,7 @@ static bregman_status learn_and_forget(struct policy *policy, const struct draw 
     learn(policy, draw, reward, error);
     estimates->squares *= 1 - FADING;
     estimates->inflation = (estimates->inflation + FADING) / (1 - FADING);
-    if (bregman_alarm_rings(&estimates->alarm, reward)) {
+    if (bregman_alarm_rings(&estimates->alarm, within_span(policy->span, reward))) {
         bregman_alarm_reset(&estimates->alarm, leader_of(policy));
         multiply_gains(policy, 0);
         estimates->squares = 0;
@@ -172,11 +180,12 @@ static void rescale(struct policy *policy, struct rescaling by) {
     multiply_gains(policy, by.factor);
     estimates->squares *= by.factor * by.factor;
     estimates->alarm.variance *= by.factor * by.factor;
-    double *rewards[] = {&estimates->baseline, &estimates->least, &estimates->most,
-                         &estimates->alarm.mean};
-    for (size_t i = 0; i < sizeof rewards / sizeof *rewards; i++)
-        *rewards[i] = by.factor * *rewards[i] + by.shift;
-    set_scale(estimates);
+    estimates->baseline = by.factor * estimates->baseline + by.shift;
+    estimates->alarm.mean = by.factor * estimates->alarm.mean + by.shift;
+    for (struct standing *arm = policy->arms; arm < policy->arms + policy->arm_count; arm++)
+        arm->total = by.factor * arm->total + by.shift * arm->rewards;
+    rescale_span(&policy->span, by);
+    set_scale(policy);
 }
 
 static bregman_status certify(struct policy *policy, bregman_guarantee *guarantee,
@@ -194,20 +203,24 @@ static bregman_status certify(struct policy *policy, bregman_guarantee *guarante
         figure((top - mean) / rounds + penalty + estimates->stability + estimates->clipped);
     guarantee->worst_case_bound =
         figure(sqrt(arms * rounds) * (3.5 + 4 * sqrt(log2(1 + 4 * rounds))) +
-               arms * (5 + 2 * log(rounds)));
+               arms * (5 + 2 * log(rounds)) + estimates->spared);
     return BREGMAN_OK;
 }
 
 static void archive_estimates(struct policy *policy, struct archive *archive) {
     struct estimates *estimates = policy->state;
-    double *numbers[] = {&estimates->baseline, &estimates->squares,  &estimates->least,
-                         &estimates->most,     &estimates->level,    &estimates->stability,
-                         &estimates->clipped,  &estimates->inflation};
+    archive_number(archive, &estimates->baseline);
+    archive_number(archive, &estimates->squares);
+    archive_span(archive, &policy->span);
+    double *numbers[] = {&estimates->level, &estimates->stability, &estimates->clipped,
+                         &estimates->inflation};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         archive_number(archive, numbers[i]);
     bregman_archive_alarm(archive, &estimates->alarm);
     bregman_archive_count(archive, &estimates->restarted);
-    set_scale(estimates);
+    if (!is_version_1(archive))
+        archive_number(archive, &estimates->spared);
+    set_scale(policy);
 }
 
 const struct rule bregman_auto_rule = {

@@ -74,20 +74,31 @@ static double mean_curvature(const struct policy *policy, const struct draw *dra
     return policy->rule == &bregman_exp3_rule ? arms : 2 * sqrt(arms);
 }
 
-static bregman_status learn(struct policy *policy, const struct draw *draw, double reward,
-                            bregman_error *error) {
+static bregman_status charge(struct policy *policy, const struct draw *draw, double loss,
+                             bregman_error *error) {
     struct reduction *reduction = policy->state;
-    const double loss = 1 - reward;
     double *estimate = policy->scratch[0];
     for (size_t i = 0; i < policy->arm_count; i++)
         estimate[i] = loss;
     for (size_t i = 0; i < draw->offer.count; i++)
         estimate[draw->offer.arms[i]] = 0;
     estimate[draw->arm] = loss / draw->probability;
-    TRY(bregman_descend(&reduction->descent, 1, estimate, NULL, error));
+    return bregman_descend(&reduction->descent, 1, estimate, NULL, error);
+}
+
+static bregman_status revise(struct policy *policy, const struct draw *draw, double before,
+                             double after, bregman_error *error) {
+    return charge(policy, draw, before - after, error);
+}
+
+static bregman_status learn(struct policy *policy, const struct draw *draw, double reward,
+                            bregman_error *error) {
+    struct reduction *reduction = policy->state;
+    const double loss = 1 - reward;
+    TRY(charge(policy, draw, loss, error));
 
     const double curvature = mean_curvature(policy, draw);
-    reduction->mixing_cost += loss - estimate[draw->arm] * unmixed_weight(draw);
+    reduction->mixing_cost += loss - loss / draw->probability * unmixed_weight(draw);
     reduction->mean_stability += curvature / (2 * reduction->descent.ledger.inverse_step);
     reduction->mean_squares += curvature;
     reduction->mean_mixing_cost += draw->mixing;
@@ -135,7 +146,7 @@ static void close_reduction(struct policy *policy) {
 #define DESCENT_RULE(its_name)                                                                     \
     {                                                                                              \
         .name = (its_name), .state_size = sizeof(struct reduction), .takes_step = true,            \
-        .admit = admit, .weigh = weigh, .learn = learn, .certify = certify,                        \
+        .admit = admit, .weigh = weigh, .learn = learn, .revise = revise, .certify = certify,      \
         .archive = archive_reduction, .close = close_reduction                                     \
     }
 

@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { MOST_CROSSES = 100000000 };
-static const uint64_t BIAS_KEY = 1, ARM_KEYS = 0xD6E8FEB86659FD93, WILD_KEYS = 0xBF58476D1CE4E5B9;
+static const uint64_t WILD_KEYS = 0xBF58476D1CE4E5B9;
 
 bool bregman_has_features(const bregman_request *request) {
     bool any = request->feature_count > 0;
@@ -210,7 +210,7 @@ static bool encode_context(struct encoder *encoder, const bregman_request *reque
     for (size_t i = 0; i < stops; i++)
         tame(encoder, stopped[i], &values[stopped[i]], adapt);
     encoder->kernels->standardise(count, values, columns->moments, adapt);
-    encoder->context.items[0] = (struct term){BIAS_KEY, 1};
+    encoder->context.items[0] = bias_term();
     struct term *restrict terms = encoder->context.items + 1;
     for (size_t i = 0; i < count; i++)
         terms[i] = (struct term){columns->keys[i], values[i]};
@@ -227,7 +227,7 @@ bregman_status bregman_encode(struct encoder *encoder, const bregman_request *re
         const bregman_arm *arm = &request->arms[i];
         struct terms *terms = &encoder->arms[i];
         *terms = (struct terms){1, next};
-        *next = (struct term){(offered[i] + 1) * ARM_KEYS, 1};
+        *next = name_term(offered[i]);
         const size_t distinct =
             arm->feature_count > 0 ? merge(encoder, arm->features, arm->feature_count) : 0;
         for (size_t j = 0; j < distinct; j++)

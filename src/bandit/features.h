@@ -49,4 +49,12 @@ bregman_status bregman_encode(struct encoder *encoder, const bregman_request *re
 void bregman_archive_encoder(struct archive *archive, struct encoder *encoder);
 void bregman_close_encoder(struct encoder *encoder);
 
+static inline struct term bias_term(void) {
+    return (struct term){1, 1};
+}
+
+static inline struct term name_term(size_t arm) {
+    return (struct term){(arm + 1) * 0xD6E8FEB86659FD93, 1};
+}
+
 #endif

@@ -163,12 +163,54 @@ static bool need_block(struct reward_model *model, size_t arm) {
 }
 
 /* The target: the reward on the span seen so far, so that its units do not matter. */
-static double stretch(struct reward_model *model, double reward) {
-    model->least = model->rewards == 0 ? reward : fmin(model->least, reward);
-    model->most = model->rewards == 0 ? reward : fmax(model->most, reward);
-    model->rewards++;
-    return model->most > model->least ? (reward - model->least) / (model->most - model->least)
-                                      : fmin(fmax(reward, 0), 1);
+static double stretched(struct span span, double reward) {
+    const double target = spread_of(span) > 0 ? (reward - span.least) / spread_of(span) : reward;
+    return fmin(fmax(target, 0), 1);
+}
+
+/* Gives an arm the intercept of a mean p, with the curvature of so many rewards. */
+static bool set_intercept(struct reward_model *model, size_t arm, double p, double rewards) {
+    const double intercept = log(p / (1 - p));
+    const double curvature = rewards * fmax(p * (1 - p), LEAST_CURVATURE);
+    if (dense_terms(model, arm) > 0) {
+        if (!need_block(model, arm))
+            return false;
+        model->arms[arm].block[0] = intercept;
+        model->arms[arm].block[size_of(model)] = 1 / (1 + curvature);
+    } else {
+        if (!bregman_need_table(&model->hashed, 2, &model->arena))
+            return false;
+        double *pair = hashed_pair(model, bias_term(), name_term(arm));
+        pair[0] = intercept;
+        pair[1] = curvature / 2;
+    }
+    model->arms[arm].doubt = 1 / sqrt(1 + curvature);
+    return true;
+}
+
+static double stretched_total(struct span span, const struct standing *arm) {
+    return arm->rewards > 0 ? arm->rewards * stretched(span, arm->total / arm->rewards) : 0;
+}
+
+/* Each arm's mean is drawn toward that of all by one success, so that it is neither 0 nor 1. */
+bregman_status bregman_model_inherit(struct reward_model *model, const struct policy *policy,
+                                     bregman_error *error) {
+    if (model->rewards > 0 || policy->rewards == 0)
+        return BREGMAN_OK;
+    double total = 0.5, count = 1;
+    for (size_t arm = 0; arm < policy->arm_count; arm++) {
+        total += stretched_total(policy->span, &policy->arms[arm]);
+        count += policy->arms[arm].rewards;
+    }
+    for (size_t arm = 0; arm < policy->arm_count; arm++) {
+        const struct standing *own = &policy->arms[arm];
+        const double p = (stretched_total(policy->span, own) + 1) / (own->rewards + count / total);
+        if (own->rewards > 0 && !set_intercept(model, arm, p, own->rewards))
+            return OUT_OF_MEMORY(error);
+    }
+    model->rewards = policy->rewards;
+    model->span = policy->span;
+    return BREGMAN_OK;
 }
 
 static void newton_step(struct reward_model *model, struct case_terms terms, double miss,
@@ -215,7 +257,9 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
                                    double reward, bregman_error *error) {
     TRY(prepare_step(model, terms, error));
     const size_t dense = dense_terms(model, terms.arm);
-    const double predicted = score(model, terms), miss = stretch(model, reward) - predicted;
+    const double admitted = admit_reward(&model->span, model->rewards++, reward);
+    const double predicted = score(model, terms);
+    const double miss = stretched(model->span, admitted) - predicted;
     /* A wide step is dear and a small miss teaches little, so only a share of those are taken, each
      * weighing that much more (Fithian and Hastie 2014). */
     const double share = dense > WIDE ? fmin(1, fabs(miss) / SMALL_MISS) : 1;
@@ -229,10 +273,10 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
 bregman_status bregman_model_revise(struct reward_model *model, struct case_terms terms,
                                     double before, double after, bregman_error *error) {
     TRY(prepare_step(model, terms, error));
-    model->least = fmin(model->least, fmin(before, after));
-    model->most = fmax(model->most, fmax(before, after));
-    if (after != before)
-        newton_step(model, terms, (after - before) / (model->most - model->least), 0);
+    const double learned = within_span(model->span, before);
+    const double change = admit_reward(&model->span, model->rewards, after) - learned;
+    if (change != 0)
+        newton_step(model, terms, change / spread_of(model->span), 0);
     return BREGMAN_OK;
 }
 
@@ -259,8 +303,7 @@ bregman_status bregman_archive_model(struct archive *archive, struct reward_mode
         return BREGMAN_OK;
     bregman_archive_generator(archive, &model->generator);
     bregman_archive_count(archive, &model->rewards);
-    archive_number(archive, &model->least);
-    archive_number(archive, &model->most);
+    archive_span(archive, &model->span);
     if (archive->source && !make_room(model, arm_count))
         return OUT_OF_MEMORY(error);
     for (size_t index = 0; index < arm_count; index++) {

@@ -14,7 +14,7 @@ struct reward_model {
     struct encoder encoder;
     struct generator generator;
     size_t rewards;
-    double least, most; /* of those; scores of 0 and 1 stand for them */
+    struct span span; /* of those; scores of 0 and 1 stand for its ends */
 
     struct arm_model *arms;
     const double **offered; /* room for each arm's weights */
@@ -39,6 +39,9 @@ bregman_status bregman_archive_model(struct archive *archive, struct reward_mode
 bregman_status bregman_model_prepare(struct reward_model *model, const bregman_request *request,
                                      struct offer offer, size_t arm_count, bool adapt,
                                      bregman_error *error);
+/* A model that has been prepared, but has learned nothing, takes over what the rule knows. */
+bregman_status bregman_model_inherit(struct reward_model *model, const struct policy *policy,
+                                     bregman_error *error);
 /* Between 0 and 1; ½ for an arm of which nothing is known. `place` is the arm's in the request. */
 double bregman_model_score(const struct reward_model *model, size_t place, size_t arm);
 /* The chances with which to draw. Both vectors must be padded. */
@@ -59,7 +62,7 @@ static inline struct case_terms case_at(const struct reward_model *model, size_t
 }
 
 static inline double reward_for(const struct reward_model *model, double score) {
-    return model->least + (model->most - model->least) * score;
+    return model->span.least + spread_of(model->span) * score;
 }
 
 #endif

@@ -7,23 +7,36 @@
 #include "bandit/best_of_betas.h"
 #include "bandit/rule.h"
 
-/* Turns the indices in q into certainty of the first that is highest. */
-static double pick_highest(size_t count, double *q) {
+/* Turns the indices in q into certainty of the highest: among equals, the first of those that await
+ * the fewest rewards. */
+static double pick_highest(const struct policy *policy, struct offer offer, double *q) {
     size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = q[i] > q[best] ? i : best;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 1; i < offer.count; i++) {
+        const bool idler =
+            policy->arms[offer.arms[i]].awaited < policy->arms[offer.arms[best]].awaited;
+        best = q[i] > q[best] || (q[i] == q[best] && idler) ? i : best;
+    }
+    for (size_t i = 0; i < offer.count; i++)
         q[i] = i == best;
     return 0;
 }
 
+/* A try counts from its decision, or one arm would be tried until its first reward came. Until then
+ * the arm is taken to be as good as the best. */
 static double weigh_with_bonus(const struct policy *policy, struct offer offer, double bonus,
                                double *q) {
+    double best = 0;
     for (size_t i = 0; i < offer.count; i++) {
         const struct standing *arm = &policy->arms[offer.arms[i]];
-        q[i] = arm->rewards > 0 ? arm->total / arm->rewards + sqrt(bonus / arm->rewards) : INFINITY;
+        q[i] = arm->total / fmax(arm->rewards, 1);
+        best = q[i] > best ? q[i] : best;
     }
-    return pick_highest(offer.count, q);
+    for (size_t i = 0; i < offer.count; i++) {
+        const struct standing *arm = &policy->arms[offer.arms[i]];
+        const double tries = arm->rewards + (double)arm->awaited;
+        q[i] = tries > 0 ? (arm->rewards > 0 ? q[i] : best) + sqrt(bonus / tries) : INFINITY;
+    }
+    return pick_highest(policy, offer, q);
 }
 
 static double weigh_greedy(struct policy *policy, struct offer offer, double *q) {
@@ -42,6 +55,14 @@ static bregman_status count_reward(struct policy *policy, const struct draw *dra
     return BREGMAN_OK;
 }
 
+static bregman_status revise_reward(struct policy *policy, const struct draw *draw, double before,
+                                    double after, bregman_error *error) {
+    (void)error;
+    struct standing *arm = &policy->arms[draw->arm];
+    arm->total = fmin(fmax(arm->total + after - before, 0), arm->rewards);
+    return BREGMAN_OK;
+}
+
 static struct betas posteriors(struct policy *policy, struct offer offer) {
     for (size_t i = 0; i < offer.count; i++) {
         const struct standing *arm = &policy->arms[offer.arms[i]];
@@ -55,7 +76,7 @@ static double weigh_thompson(struct policy *policy, struct offer offer, double *
     const struct betas laws = posteriors(policy, offer);
     for (size_t i = 0; i < offer.count; i++)
         q[i] = bregman_random_beta(&policy->generator, laws.alpha[i], laws.beta[i]);
-    return pick_highest(offer.count, q);
+    return pick_highest(policy, offer, q);
 }
 
 static void thompson_chances(struct policy *policy, struct offer offer, double *q) {
@@ -71,9 +92,11 @@ static bregman_status count_success(struct policy *policy, const struct draw *dr
 }
 
 const struct rule bregman_greedy_rule = {
-    .name = "greedy", .weigh = weigh_greedy, .learn = count_reward};
-const struct rule bregman_ucb_rule = {.name = "ucb", .weigh = weigh_ucb, .learn = count_reward};
+    .name = "greedy", .weigh = weigh_greedy, .revise = revise_reward, .learn = count_reward};
+const struct rule bregman_ucb_rule = {
+    .name = "ucb", .weigh = weigh_ucb, .revise = revise_reward, .learn = count_reward};
 const struct rule bregman_thompson_rule = {.name = "thompson",
                                            .weigh = weigh_thompson,
                                            .true_chances = thompson_chances,
-                                           .learn = count_success};
+                                           .learn = count_success,
+                                           .revise = revise_reward};

@@ -1,80 +1,5 @@
-/* A decision, and its reward. */
+/* A decision, whether its own or one from a log. */
 #include "bandit/bandit.h"
-
-/* `terms` has none if the rule made the decision. */
-static bregman_status teach(struct bandit *bandit, const struct draw *draw, struct case_terms terms,
-                            double value, bregman_error *error) {
-    struct policy *policy = &bandit->policy;
-    const double reward = unit_reward(bandit->plan.range, value);
-    TRY(terms.own.count > 0 ? bregman_model_learn(&bandit->model, terms, reward, error)
-                            : policy->rule->learn(policy, draw, reward, error));
-    policy->rewards++;
-    bandit->arms[draw->arm].rewards++;
-    bandit->arms[draw->arm].total += value;
-    return BREGMAN_OK;
-}
-
-static void count_in_session(struct bandit *bandit, double value) {
-    bandit->session.count++;
-    bandit->session.total += value;
-}
-
-/* Ends the wait. A NaN is a reward that never came. */
-static bregman_status settle(struct bandit *bandit, struct ticket *ticket, double value,
-                             bregman_error *error) {
-    const struct draw *draw = &ticket->draw;
-    const double reward = unit_reward(bandit->plan.range, value);
-    if (isnan(value)) {
-        bandit->rewards_lagged = true;
-    } else {
-        TRY(teach(bandit, draw, (struct case_terms){draw->arm, ticket->context, ticket->own}, value,
-                  error));
-        for (size_t i = 0; i < draw->offer.count; i++)
-            wager_receipt(&bandit->arms[draw->offer.arms[i]].wagers, reward);
-        bandit->received++;
-        bandit->receipts += reward;
-    }
-    bregman_wager_outcome(&bandit->arms[draw->arm].wagers, ticket->centre, draw->probability,
-                          isnan(value) ? 1 : reward);
-    bregman_close_ticket(&bandit->tickets, ticket);
-    return BREGMAN_OK;
-}
-
-/* Whether its window closes before the next decision. */
-static bool is_due(const struct bandit *bandit, const struct ticket *ticket) {
-    return bandit->policy.decisions - ticket->draw.number >= bandit->plan.window;
-}
-
-bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticket, double value,
-                                     bregman_error *error) {
-    TRY(check_value(bandit->plan.range, value, error));
-    if (bandit->plan.holds_rewards)
-        ticket->held = value;
-    else
-        TRY(settle(bandit, ticket, value, error));
-    count_in_session(bandit, value);
-    const struct ticket *oldest = bandit->tickets.oldest;
-    return oldest && !isnan(oldest->held) && is_due(bandit, oldest)
-               ? bregman_bandit_expire(bandit, bandit->tickets.oldest, error)
-               : BREGMAN_OK;
-}
-
-bregman_status bregman_bandit_expire(struct bandit *bandit, struct ticket *ticket,
-                                     bregman_error *error) {
-    if (!isnan(ticket->held))
-        return settle(bandit, ticket, ticket->held, error);
-    TRY(settle(bandit, ticket, bandit->plan.default_reward, error));
-    if (!isnan(bandit->plan.default_reward))
-        count_in_session(bandit, bandit->plan.default_reward);
-    return BREGMAN_OK;
-}
-
-static bregman_status close_windows(struct bandit *bandit, bregman_error *error) {
-    const struct tickets *tickets = &bandit->tickets;
-    while (tickets->oldest && is_due(bandit, tickets->oldest))
-        TRY(bregman_bandit_expire(bandit, tickets->oldest, error));
-    return BREGMAN_OK;
-}
 
 /* An arm with no chance is never drawn, even if rounding leaves the sum short of 1. */
 static size_t draw_place(size_t count, const double *q, double uniform) {
@@ -95,11 +20,12 @@ static bregman_status weigh(struct bandit *bandit, const bregman_request *reques
     *mixing = 0;
     if (!is_contextual(bandit) && !(featured && policy->rule == &bregman_auto_rule)) {
         bandit->ignored_features |= featured;
-        policy->awaited = bandit->tickets.count + bandit->stubs;
+        policy->awaited = bandit->tickets.count - bandit->tickets.presumed + bandit->stubs;
         *mixing = policy->rule->weigh(policy, offer, bandit->probabilities);
         return BREGMAN_OK;
     }
     TRY(bregman_model_prepare(&bandit->model, request, offer, policy->arm_count, adapt, error));
+    TRY(bregman_model_inherit(&bandit->model, policy, error));
     bregman_model_weigh(&bandit->model, offer, bandit->probabilities, policy->scratch[0]);
     return BREGMAN_OK;
 }
@@ -153,6 +79,7 @@ static void record(struct bandit *bandit, struct ticket *ticket) {
         bregman_wager_offer(&bandit->arms[offer.arms[i]].wagers, ticket->centre,
                             bandit->probabilities[i]);
     bandit->arms[ticket->draw.arm].decisions++;
+    bandit->policy.arms[ticket->draw.arm].awaited++;
     bandit->offers_varied |= offer.count < bandit->policy.arm_count;
     bandit->rewards_lagged |= bandit->tickets.count > 0;
     ticket->draw.number = ++bandit->policy.decisions;
@@ -164,7 +91,7 @@ bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_reques
                                      bregman_error *error) {
     size_t place = 0;
     double mixing = 0;
-    if (bandit->tickets.bytes >> 20 >= MOST_MEBIBYTES_AWAITED)
+    if (are_full(&bandit->tickets) && bandit->tickets.presumed == 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "%zu decisions await a reward, and fill the %d MiB that they may have: let "
                     "them expire, or give a shorter --delay or --window",
@@ -173,7 +100,7 @@ bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_reques
         TRY(bregman_find_offered(request, request->replay, &place, error));
     TRY(bregman_check_features(request, error));
     TRY(bregman_bandit_take_offer(bandit, request, error));
-    TRY(close_windows(bandit, error));
+    TRY(bregman_bandit_stop_waiting(bandit, error));
     TRY(weigh(bandit, request, true, &mixing, error));
     if (bandit->floors)
         lift_to_floors(bandit->offer.count, bandit->floors, bandit->probabilities);
@@ -197,47 +124,6 @@ bregman_status bregman_bandit_consider(struct bandit *bandit, const bregman_requ
     return BREGMAN_OK;
 }
 
-/* Restates all that has been learned in the units of a wider range. */
-static void widen(struct bandit *bandit, struct range wider) {
-    const struct range old = bandit->plan.range;
-    const struct rescaling by = {(old.high - old.low) / (wider.high - wider.low),
-                                 unit_reward(wider, old.losses ? old.high : old.low)};
-    bandit->policy.rule->rescale(&bandit->policy, by);
-    bandit->model.least = by.factor * bandit->model.least + by.shift;
-    bandit->model.most = by.factor * bandit->model.most + by.shift;
-    bandit->plan.range = wider;
-}
-
-static void note_revision(struct bandit *bandit) {
-    if (!bandit->has_revisions)
-        bandit->first_range = bandit->plan.range;
-    bandit->has_revisions = true;
-}
-
-/* Only once for each value, so that larger rewards are soon followed but a wild one does little. */
-void bregman_bandit_stretch(struct bandit *bandit, double value) {
-    const struct range range = bandit->plan.range;
-    if (clamped(range, value) == value || range.high - range.low > LARGEST_REWARD / 4)
-        return;
-    note_revision(bandit);
-    widen(bandit, doubled_toward(range, value));
-}
-
-bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
-                                     double before, double after, bregman_error *error) {
-    const struct draw *draw = &ticket->draw;
-    const struct case_terms terms = {draw->arm, ticket->context, ticket->own};
-    const double from = unit_reward(bandit->plan.range, before);
-    const double to = unit_reward(bandit->plan.range, after);
-    if (terms.own.count > 0)
-        TRY(bregman_model_revise(&bandit->model, terms, from, to, error));
-    else
-        bandit->policy.rule->revise(&bandit->policy, draw, from, to);
-    note_revision(bandit);
-    bandit->arms[draw->arm].total += after - before;
-    return BREGMAN_OK;
-}
-
 /* The regret limit of its own decisions rests on the range that they were made under. */
 struct range bregman_bandit_range_for(const struct bandit *bandit, double value) {
     const bool may_widen =
@@ -253,10 +139,10 @@ bregman_status bregman_bandit_study(struct bandit *bandit, const bregman_request
     TRY(bregman_bandit_take_offer(bandit, request, error));
     TRY(weigh(bandit, request, true, &(double){0}, error));
     if (range.low < bandit->plan.range.low || range.high > bandit->plan.range.high)
-        widen(bandit, range);
+        bregman_bandit_widen(bandit, range);
     const struct draw draw = {++policy->decisions, bandit->offer, bandit->offer.arms[place],
                               probability, 0};
     bandit->logged++;
     bandit->arms[draw.arm].decisions++;
-    return teach(bandit, &draw, case_of(bandit, place), value, error);
+    return bregman_bandit_teach(bandit, &draw, case_of(bandit, place), value, error);
 }

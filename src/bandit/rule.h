@@ -3,6 +3,7 @@
 #ifndef BREGMAN_BANDIT_RULE_H
 #define BREGMAN_BANDIT_RULE_H
 
+#include "bandit/span.h"
 #include "base/generator.h"
 #include "base/kernels.h"
 #include "base/options.h"
@@ -28,6 +29,7 @@ struct standing {
     double gain; /* the estimated regret against this arm */
     bool known;  /* whether `gain` has been set */
     double rewards, total;
+    size_t awaited; /* its decisions that have yet to teach anything; the bandit counts these */
 };
 
 enum { SCRATCH_VECTORS = 7 };
@@ -41,13 +43,9 @@ struct policy {
 
     size_t arm_count;
     struct standing *arms;
+    struct span span;                   /* of the rewards, for a rule that sets its scale by them */
     size_t decisions, rewards, awaited; /* before the call at hand */
     double *scratch[SCRATCH_VECTORS];   /* each with room for every arm */
-};
-
-/* r becomes factor · r + shift. */
-struct rescaling {
-    double factor, shift;
 };
 
 /* Entries marked "optional" may be NULL. */
@@ -63,9 +61,10 @@ struct rule {
     /* Optional, where `weigh` draws for itself: the chances that it had before that. */
     void (*true_chances)(struct policy *, struct offer, double *q);
     bregman_status (*learn)(struct policy *, const struct draw *, double reward, bregman_error *);
-    /* Optional, both or neither. `revise` takes a change to a reward that has been learned. */
-    void (*revise)(struct policy *, const struct draw *, double before, double after);
-    void (*rescale)(struct policy *, struct rescaling);
+    /* Takes a change to a reward that has been learned. */
+    bregman_status (*revise)(struct policy *, const struct draw *, double before, double after,
+                             bregman_error *);
+    void (*rescale)(struct policy *, struct rescaling); /* optional */
 
     /* Optional: the three figures that hold on average, for a run in which every arm was always
      * offered and every reward came at once. */

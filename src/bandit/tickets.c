@@ -61,6 +61,7 @@ struct ticket *bregman_blank_ticket(struct tickets *tickets, const char *id, siz
     struct term *items = (struct term *)(ticket + 1);
     *ticket = (struct ticket){.draw.offer = {arms, (size_t *)(items + terms)},
                               .held = NAN,
+                              .presumed = NAN,
                               .context.items = items,
                               .size = size};
     if (id)
@@ -73,6 +74,7 @@ void bregman_file_ticket(struct tickets *tickets, struct ticket *ticket) {
     ticket->earlier = tickets->newest;
     *(tickets->newest ? &tickets->newest->later : &tickets->oldest) = ticket;
     tickets->newest = ticket;
+    tickets->unpresumed = tickets->unpresumed ? tickets->unpresumed : ticket;
     tickets->count++;
     tickets->bytes += need_of(ticket);
     index_ticket(tickets, ticket);
@@ -85,6 +87,12 @@ struct ticket *bregman_find_ticket(const struct tickets *tickets, const char *id
     return ticket;
 }
 
+void bregman_mark_presumed(struct tickets *tickets, struct ticket *ticket, double value) {
+    ticket->presumed = value;
+    tickets->presumed++;
+    tickets->unpresumed = ticket->later;
+}
+
 void bregman_close_ticket(struct tickets *tickets, struct ticket *ticket) {
     if (ticket->id) {
         struct ticket **link = bucket_of(tickets, ticket->id);
@@ -94,6 +102,8 @@ void bregman_close_ticket(struct tickets *tickets, struct ticket *ticket) {
     }
     *(ticket->earlier ? &ticket->earlier->later : &tickets->oldest) = ticket->later;
     *(ticket->later ? &ticket->later->earlier : &tickets->newest) = ticket->earlier;
+    tickets->unpresumed = tickets->unpresumed == ticket ? ticket->later : tickets->unpresumed;
+    tickets->presumed -= !isnan(ticket->presumed);
     tickets->count--;
     tickets->bytes -= need_of(ticket);
     free(tickets->spare);
@@ -171,6 +181,21 @@ bool bregman_read_ticket(struct archive *archive, struct tickets *tickets, size_
     return had_memory;
 }
 
+/* These follow the tickets, whose bytes are also those of stubs. */
+static void archive_presumptions(struct archive *archive, struct tickets *tickets) {
+    size_t count = tickets->presumed;
+    bregman_archive_count(archive, &count);
+    archive->damaged = archive->damaged || count > tickets->count;
+    for (struct ticket *ticket = tickets->oldest; count-- > 0 && !archive->damaged;
+         ticket = ticket->later) {
+        double value = ticket->presumed;
+        archive_number(archive, &value);
+        archive->damaged = archive->damaged || isnan(value);
+        if (archive->source)
+            bregman_mark_presumed(tickets, ticket, value);
+    }
+}
+
 bool bregman_archive_tickets(struct archive *archive, struct tickets *tickets, size_t arm_count,
                              size_t dense) {
     size_t count = tickets->count;
@@ -181,5 +206,7 @@ bool bregman_archive_tickets(struct archive *archive, struct tickets *tickets, s
             return false;
         written = written ? written->later : NULL;
     }
+    if (!is_version_1(archive))
+        archive_presumptions(archive, tickets);
     return true;
 }

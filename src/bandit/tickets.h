@@ -7,9 +7,11 @@
 
 struct ticket {
     struct draw draw;
-    double centre;  /* of the regret limit's wagers */
-    double held;    /* a reward that has come but must wait for its window to close, or NaN */
-    const char *id; /* NULL if the caller keeps the ticket itself */
+    double centre;   /* of the regret limit's wagers */
+    double held;     /* a reward that has come but must wait for its window to close, or NaN */
+    double presumed; /* what it has been taken to earn until its reward comes, or NaN */
+    bool in_session; /* whether that has been counted since the model was opened */
+    const char *id;  /* NULL if the caller keeps the ticket itself */
     struct terms context, own; /* the drawn arm's case; none if the rule made the decision */
 
     struct ticket *earlier, *later, *same_bucket;
@@ -21,7 +23,9 @@ struct tickets {
     size_t count, bucket_count;
     size_t bytes; /* that those in the queue need */
     struct ticket *oldest, *newest, **buckets;
-    struct ticket *spare; /* the last one closed, so that a steady stream allocates nothing */
+    size_t presumed;           /* how many are; they are the oldest */
+    struct ticket *unpresumed; /* the one after those */
+    struct ticket *spare;      /* the last one closed, so that a steady stream allocates nothing */
 };
 
 /* A ticket with a copy of the id and room for the offer and terms, or NULL if memory has run out.
@@ -30,6 +34,8 @@ struct ticket *bregman_blank_ticket(struct tickets *tickets, const char *id, siz
                                     size_t terms);
 void bregman_file_ticket(struct tickets *tickets, struct ticket *ticket);
 struct ticket *bregman_find_ticket(const struct tickets *tickets, const char *id);
+/* The ticket must be the oldest that is not yet presumed. */
+void bregman_mark_presumed(struct tickets *tickets, struct ticket *ticket, double value);
 void bregman_close_ticket(struct tickets *tickets, struct ticket *ticket);
 void bregman_free_tickets(struct tickets *tickets);
 

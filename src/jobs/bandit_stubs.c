@@ -104,7 +104,7 @@ bregman_status bregman_revise_stub(bregman_model *model, bregman_stub stub, doub
     struct bandit *bandit = NULL;
     struct ticket *ticket = NULL;
     TRY(begin(model, &bandit, error));
-    if (!bandit->policy.rule->revise)
+    if (!bandit->policy.rule->rescale)
         return FAIL(error, BREGMAN_UNSUPPORTED, "only the rules auto and tracking revise a reward");
     TRY(restate(bandit, low, high, &before, error));
     TRY(restate(bandit, low, high, &after, error));

@@ -90,7 +90,7 @@ static void add_baselines(struct bandit_means means, struct branch *summary) {
 
 static void warn(const struct bandit_job *job, struct branch *warnings) {
     const struct bandit *bandit = job->runs;
-    const size_t pending = bandit->tickets.count;
+    const size_t pending = bandit->tickets.presumed > 0 ? 0 : bandit->tickets.count;
     if (job->target && !job->reads_logs && job->log.rows == 0)
         bregman_warn_of_twins(bandit, warnings);
     if (bandit->ignored_features)
@@ -125,6 +125,7 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
     bregman_add_names(summary, "context", &job->log.context->names);
     bregman_add_text(summary, "chooses_by", is_contextual(bandit) ? "context" : "arm");
     bregman_add_count(summary, "pending", bandit->tickets.count);
+    bregman_add_count(summary, "presumed", bandit->tickets.presumed);
     bregman_add_count(summary, "runs", job->run_count);
     bregman_add_number(summary, "regret_standard_error",
                        standard_error(job, guarantee->regret.value));

@@ -94,12 +94,15 @@ static void the_regret_limit_follows_its_formula(void **state) {
     bregman_destroy(model);
 }
 
-/* Telling the bandit of its good rounds alone must not make the limit too small. */
+/* Telling the bandit of its good rounds alone must not make the limit too small. It has
+ * heard of failures before, so it reads nothing into the silence. */
 static void the_regret_limit_allows_for_rewards_that_never_come(void **state) {
     (void)state;
     for (int expire = 0; expire < 2; expire++) {
-        bregman_model *model = new_bandit("rule=auto");
+        bregman_model *model = new_bandit("rule=exp3", "step=constant:1e-6");
         double regret = 0;
+        for (size_t t = 0; t < 100; t++)
+            play_row(model, 2, (double[]){0, 0});
         for (size_t t = 0; t < 2000; t++) {
             const bregman_choice choice = decide(model, 2, NULL);
             regret += choice.index == 1;
@@ -112,6 +115,54 @@ static void the_regret_limit_allows_for_rewards_that_never_come(void **state) {
         expect_at_most(regret, regret_limit(model));
         bregman_destroy(model);
     }
+}
+
+enum twist { PLAIN, LATE, EXPIRING, ONLY_GAINS, CHANGING_OFFERS, CONTEXT, TWISTS };
+
+/* Whether the regret against some arm ever passed the limit. */
+static bool passes_the_limit(size_t rule, enum twist twist, size_t seed) {
+    enum { ROUNDS = 200, LAG = 20 };
+    char option[32];
+    snprintf(option, sizeof option, "seed=%zu", seed);
+    bregman_model *model = new_bandit(RULES[rule], option, twist == EXPIRING ? "window=10" : NULL);
+    struct generator noise = bregman_seed_generator(seed, 99);
+    double row[3], regrets[3] = {0}, earned[ROUNDS];
+    bool passed = false;
+    for (size_t t = 0; t < ROUNDS; t++) {
+        hostile_row(seed, t, ROUNDS, 3, &noise, row);
+        const size_t count = twist == CHANGING_OFFERS ? 1 + t % 3 : 3;
+        const bregman_feature hint = {"hint", "", row[0], 0};
+        char id[24];
+        snprintf(id, sizeof id, "%zu", t);
+        const size_t chosen =
+            ask(model, (bregman_request){count, ARMS, id, twist == CONTEXT, &hint, NULL}).index;
+        earned[t] = row[chosen];
+        for (size_t i = 0; i < count; i++)
+            regrets[i] += row[i] - row[chosen];
+        const size_t told = twist == LATE || (twist == EXPIRING && t % 3) ? t - LAG : t;
+        snprintf(id, sizeof id, "%zu", told);
+        if (bregman_is_awaited(model, id) && (twist != ONLY_GAINS || earned[t] > 0))
+            reward(model, id, earned[told]);
+        if (t % 10 == 9)
+            passed |= fmax(regrets[0], fmax(regrets[1], regrets[2])) > regret_limit(model);
+    }
+    bregman_destroy(model);
+    return passed;
+}
+
+static void the_regret_limit_holds_on_95_percent_of_runs_of_any_kind(void **state) {
+    (void)state;
+    enum { RUNS = 40 };
+    for (size_t rule = 0; rule < RULE_COUNT; rule++)
+        for (enum twist twist = 0; twist < TWISTS; twist++) {
+            size_t misses = 0;
+            /* Thompson's chances take long to work out. */
+            const size_t runs = strstr(RULES[rule], "thompson") ? 4 : RUNS;
+            for (size_t seed = 0; seed < runs; seed++)
+                misses += passes_the_limit(rule, twist, seed);
+            describe_case("%s, twist %d", RULES[rule], twist);
+            expect(misses <= runs / 20, "the regret limit failed on %zu runs", misses);
+        }
 }
 
 struct outcome {
@@ -180,6 +231,7 @@ int main(void) {
         cmocka_unit_test(on_average_each_figure_is_within_the_next),
         cmocka_unit_test(the_regret_limit_follows_its_formula),
         cmocka_unit_test(the_regret_limit_allows_for_rewards_that_never_come),
+        cmocka_unit_test(the_regret_limit_holds_on_95_percent_of_runs_of_any_kind),
         cmocka_unit_test(a_table_beats_each_deterministic_rule_but_no_random_one),
         cmocka_unit_test(every_rule_plays_every_scenario),
         cmocka_unit_test(each_default_wins_where_it_should),

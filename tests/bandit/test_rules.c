@@ -205,6 +205,42 @@ static void ucb_plays_the_highest_index(void **state) {
     bregman_destroy(model);
 }
 
+static void every_rule_tries_each_arm_while_rewards_are_awaited(void **state) {
+    (void)state;
+    const bregman_feature age = {"age", "", 30, 0};
+    for (size_t rule = 0; rule <= RULE_COUNT; rule++) {
+        bregman_model *model = seeded_bandit(RULES[rule % RULE_COUNT], 0);
+        const bregman_request request = {K, ARMS, NULL, rule == RULE_COUNT, &age, NULL};
+        size_t tries[K] = {0};
+        for (size_t t = 0; t < 400; t++) {
+            model = t % 7 == 1 ? reloaded(model) : model;
+            tries[ask(model, request).index]++;
+        }
+        for (size_t i = 0; i < K; i++)
+            assert_in_range(tries[i], 70, 130);
+        bregman_destroy(model);
+    }
+}
+
+/* After one reward each, a batch must not all go to the leader, nor to an arm that is new. */
+static void ucb_counts_the_tries_that_await_their_rewards(void **state) {
+    (void)state;
+    bregman_model *model = new_bandit("rule=ucb");
+    const double row[K] = {0.5, 0.6, 0.4, 0.6}; /* the new arm stands level with the best */
+    double tries[K] = {1, 1, 1, 0};
+    for (size_t t = 1; t < K; t++)
+        play_row(model, K - 1, row);
+    for (size_t t = K; t < 200; t++) {
+        double index[K], top = 0;
+        for (size_t i = 0; i < K; i++)
+            top = fmax(top, index[i] = row[i] + sqrt(2 * log((double)t) / tries[i]));
+        const size_t chosen = decide(model, K, NULL).index;
+        assert_true(index[chosen] >= top - 1e-12);
+        tries[chosen]++;
+    }
+    bregman_destroy(model);
+}
+
 static const double TABLE[][3] = {{0, 1, 0.5}, {1, 0.25, 0}, {0.75, 0, 1}, {0.5, 1, 0.125}};
 
 /* Plays the arms that the digits of `path` name. Returns the chance of those draws. */
@@ -319,6 +355,8 @@ int main(void) {
         cmocka_unit_test(the_defaults_certificate_follows_its_formula),
         cmocka_unit_test(the_alarm_is_pages_test_and_needs_more_after_a_false_one),
         cmocka_unit_test(ucb_plays_the_highest_index),
+        cmocka_unit_test(every_rule_tries_each_arm_while_rewards_are_awaited),
+        cmocka_unit_test(ucb_counts_the_tries_that_await_their_rewards),
         cmocka_unit_test(the_estimates_are_unbiased_over_all_possible_draws),
         cmocka_unit_test(arms_are_drawn_with_the_stated_chances),
         cmocka_unit_test(thompsons_chances_match_closed_forms),

@@ -120,6 +120,49 @@ static void rare_values_and_codes_keep_their_meaning(void **state) {
     }
 }
 
+/* Arm b is clicked 20% of the time and the others 5%, but one reward is a million. */
+static void one_wild_reward_does_not_drown_the_others(void **state) {
+    (void)state;
+    const bregman_feature age = {"age", "", 30, 0};
+    const struct {
+        const char *rule;
+        size_t first_context;
+    } cases[] = {
+        {"rule=auto", ROUNDS}, {"rule=tracking", ROUNDS}, {"rule=auto", 0}, {"rule=auto", CHANGE}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        bregman_model *model = new_bandit(cases[i].rule, "range=0,1e6");
+        struct generator random = bregman_seed_generator(3, 0);
+        size_t best = 0, wild_round = 100;
+        for (size_t t = 0; t < ROUNDS; t++) {
+            model = t == 200 ? reloaded(model) : model;
+            const bregman_choice choice = ask(
+                model, (bregman_request){3, ARMS, NULL, t >= cases[i].first_context, &age, NULL});
+            const double click = random_uniform(&random) < (choice.index == 1 ? 0.2 : 0.05);
+            wild_round += t == wild_round && choice.index == 1;
+            reward(model, choice.id, t == wild_round ? 1e6 : click);
+            best += t >= ROUNDS - JUDGED && choice.index == 1;
+        }
+        describe_case("case %zu", i);
+        assert_in_range(wild_round, 0, CHANGE - 1);
+        expect_at_most(940, (double)best);
+        bregman_destroy(model);
+    }
+}
+
+/* Arm a pays 1 half of the time, and arm b 100 once in ten rounds. */
+static void large_rewards_that_come_again_are_believed(void **state) {
+    (void)state;
+    bregman_model *model = new_bandit("range=0,100");
+    struct generator random = bregman_seed_generator(4, 0);
+    size_t best = 0;
+    for (size_t t = 0; t < ROUNDS; t++) {
+        const double row[] = {t % 2 == 0, t > 20 && random_uniform(&random) < 0.1 ? 100 : 0};
+        best += play_row(model, 2, row) == 1 && t >= ROUNDS - JUDGED;
+    }
+    expect_at_most(900, (double)best);
+    bregman_destroy(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wild_values_cost_at_most_two_points),
@@ -128,6 +171,8 @@ int main(void) {
         cmocka_unit_test(a_heavy_tailed_feature_is_learned),
         cmocka_unit_test(saving_keeps_the_fences),
         cmocka_unit_test(rare_values_and_codes_keep_their_meaning),
+        cmocka_unit_test(one_wild_reward_does_not_drown_the_others),
+        cmocka_unit_test(large_rewards_that_come_again_are_believed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

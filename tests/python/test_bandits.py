@@ -65,6 +65,44 @@ def test_context_and_arms_features_are_learned(rng):
     assert min(right) > 480
 
 
+def test_one_wild_age_does_not_ruin_a_bandit():
+    def share_right(wild_visit):
+        bandit, right = bregman.Bandit(), []
+        for visit, age in enumerate(np.random.default_rng(0).uniform(18, 62, 1500)):
+            decision = bandit.decide(["a", "b"], {"age": 999999999 if visit == wild_visit else age})
+            right.append((decision.arm == "a") == (age > 40))
+            bandit.reward(decision.id, right[-1])
+        return np.mean(right[-500:])
+
+    clean = share_right(None)
+    assert clean > 0.97
+    assert min(share_right(0), share_right(500)) > clean - 0.02
+
+
+def test_a_first_context_keeps_what_was_learned(rng):
+    bandit, chosen = bregman.Bandit(), []
+    for visit in range(21000):
+        decision = bandit.decide(range(10), {"age": 30} if visit == 20000 else None)
+        bandit.reward(decision.id, rng.random() < (0.06 if decision.arm == 3 else 0.02))
+        chosen.append(decision.arm == 3)
+    assert np.mean(chosen[20000:]) > np.mean(chosen[19000:20000]) - 0.02 > 0.9
+
+
+def test_it_learns_when_told_only_of_clicks(rng):
+    bandit, chosen = bregman.Bandit(), []
+    for _ in range(10000):
+        decision = bandit.decide(["poor", "good"])
+        if rng.random() < (0.2 if decision.arm == "good" else 0.02):
+            bandit.reward(decision.id, 1)
+        chosen.append(decision.arm)
+    assert chosen.count("good") > 9700
+
+
+def test_ucb_tries_each_arm_while_rewards_are_pending():
+    bandit = bregman.Bandit(rule="ucb")
+    assert [bandit.decide([1, 2, 3]).arm for _ in range(6)] == [1, 2, 3, 1, 2, 3]
+
+
 def test_a_table_is_played_as_the_command_does(read, tmp_path, same_summary):
     printed = run_json("bandit", "play", HEADLINES, "--rewards", "--seed=3", "-o", tmp_path / "log")
     result = bregman.Bandit(rewards=True, seed=3).run(read(HEADLINES))
