@@ -47,7 +47,8 @@ typedef struct {
 BREGMAN_API const bregman_option *bregman_option_at(const char *kind, size_t index);
 
 /* A caller's own mathematics. Each function is optional, takes the place of the built-in choice,
- * and stops the call by returning non-zero. Rounds count from 1 over the model's whole life. */
+ * and stops the call by returning non-zero. Rounds count from 1 over the model's whole life.
+ * They are checked as they are used, which takes further calls. */
 typedef struct {
     size_t size; /* sizeof(bregman_callbacks), so that it can grow */
     void *user;  /* handed to each function; it must outlive the model */
@@ -124,7 +125,8 @@ BREGMAN_API bregman_status bregman_minimize(bregman_model *model, size_t max_rou
 
 /* ---- The certificate: any model ---- */
 
-/* Totals over the model's whole life. To rounding, each of the first four is at most the next. */
+/* Totals over the model's whole life. To rounding, each of the first four is at most the next, and
+ * no regret is ever above a bound, but for a bandit's `regret`, whose bounds hold on average. */
 typedef struct {
     bregman_figure regret, linearized_regret, bound, worst_case_bound;
     bregman_figure comparator_gap; /* the true regret exceeds `regret` by at most this */

@@ -8,13 +8,25 @@
 #include "core/certificate.h"
 
 #include "base/error.h"
+#include "core/audit.h"
 
+#include <float.h>
 #include <string.h>
 
 double bregman_linear_regret(const struct descent *descent, const double *u) {
     const struct geometry *geometry = &descent->geometry;
     return descent->ledger.excess -
            geometry->kernels->dot(geometry->dim, u, geometry->centre, descent->sums.gradients);
+}
+
+void bregman_find_best_linear(struct descent *descent, double *best) {
+    struct geometry *geometry = &descent->geometry;
+    const double *total = descent->sums.gradients;
+    geometry->extreme(geometry, total, descent->first.w, best);
+    /* Gradients that have cancelled leave only rounding, for which any point will do. */
+    if (is_own_set(geometry) && largest_size(geometry->kernels->extent(geometry->dim, total)) >
+                                    1e-6 * descent->ledger.largest)
+        bregman_audit_extreme(geometry, total, best, descent->first.w, descent->now.w);
 }
 
 static double penalty(struct descent *descent, const double *u) {
@@ -45,7 +57,7 @@ static double closed_form(const struct descent *descent) {
         return (reach / diameter + (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
                sqrt(2) * root_of_squares(ledger);
     if (growth == STEP_BY_STABILITY) /* 2 √((BH + W²) S) */
-        return 2 * sqrt(reach * geometry->flatness + geometry->width * geometry->width) *
+        return 2 * hypot(sqrt(reach) * sqrt(geometry->flatness), geometry->width) *
                root_of_squares(ledger);
     /* B λ_T + H G² Σ η_t/2, where Σ η_t is T η_T for a constant step, and at most twice that. */
     const double stated = descent->schedule.stated_size, lambda = ledger->inverse_step;
@@ -61,7 +73,9 @@ static const char *why_no_closed_form(const struct descent *descent) {
         return "a step sequence of your own has no closed form";
     if (isnan(geometry->flatness))
         return "the closed form needs a built-in map and set, or the Euclidean map";
-    if (strcmp(geometry->shape, "own") == 0 && isinf(geometry->diameter))
+    if (geometry->flatness < DBL_MIN)
+        return "the set is so small that the map's flatness underflows";
+    if (is_own_set(geometry) && isinf(geometry->diameter))
         return "the closed form needs the set's diameter";
     if (descent->update == UPDATE_PLAIN && !geometry->euclidean &&
         schedule->growth != STEP_CONSTANT)
@@ -72,6 +86,41 @@ static const char *why_no_closed_form(const struct descent *descent) {
     if (isinf(descent->reach) && geometry->low == 0 && !geometry->euclidean)
         return "the divergence is infinite on the set's boundary";
     return NULL;
+}
+
+/* The theorem is for exact arithmetic, from which a run departs in two ways.
+ *
+ * Its sums are rounded. Where regret and bound are equal in theory, that decides their order.
+ *
+ * And θ is rounded in each round, by up to ε|θ|. A move z/λ that is smaller still is lost whole:
+ * the decision stays, and pays a regret that the penalty never sees. The theorem for such inexact
+ * updates has one more term, Σ λ_t ⟨the rounding, u − w_{t+1}⟩. */
+void bregman_allow_for_rounding(const struct descent *descent, double loss_size,
+                                bregman_guarantee *guarantee) {
+    const struct geometry *geometry = &descent->geometry;
+    const struct ledger *ledger = &descent->ledger;
+    const double regret = fmax(guarantee->regret.value, guarantee->linearized_regret.value);
+    const double bound = guarantee->bound.value, worst = guarantee->worst_case_bound.value;
+    if (!(regret > bound) || !guarantee->best_fixed)
+        return;
+    double span = 0, theta = geometry->euclidean ? 0 : 1;
+    for (size_t i = 0; i < geometry->dim; i++) {
+        span +=
+            fabs(guarantee->best_fixed[i]) + fabs(descent->now.w[i]) + fabs(descent->first.w[i]);
+        theta = fmax(theta, fmax(fabs(descent->now.theta[i]), fabs(descent->anchor.theta[i])));
+    }
+    const double rounds = (double)ledger->rounds, terms = rounds + (double)geometry->dim;
+    const double ulps = 8 * DBL_EPSILON;
+    const double in_sums =
+        terms * (rounds * (ulps * ledger->largest * span + 8 * DBL_TRUE_MIN) + ulps * loss_size);
+    /* A caller's map or set may work in single precision. */
+    const double precision = geometry->map && !is_own_set(geometry) ? ulps : 8 * FLT_EPSILON;
+    const double in_moves =
+        rounds * precision * (ledger->inverse_step * theta + ledger->largest) * span;
+    if (regret - bound <= in_sums && isfinite(in_sums))
+        guarantee->bound = figure(regret);
+    else
+        guarantee->bound = figure(fmin(bound + in_moves, worst));
 }
 
 bregman_status bregman_certify(struct descent *descent, double *best, bregman_guarantee *guarantee,
@@ -91,7 +140,7 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         set_all_figures(guarantee, missing_figure("the sum of the gradients overflows"));
         return BREGMAN_OK;
     }
-    geometry->extreme(geometry, descent->sums.gradients, descent->first.w, best);
+    bregman_find_best_linear(descent, best);
     set_all_figures(guarantee, figure(0));
     guarantee->best_fixed = best;
     if (geometry->diameter > 0) {
@@ -103,6 +152,7 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         if (geometry->euclidean && geometry->diameter < 1e-140)
             guarantee->bound = guarantee->worst_case_bound =
                 missing_figure("the set is so small that squared distances underflow");
+        bregman_allow_for_rounding(descent, 0, guarantee);
     }
     return bregman_geometry_check(geometry, error);
 }

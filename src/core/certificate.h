@@ -9,6 +9,13 @@
 bregman_status bregman_certify(struct descent *descent, double *best, bregman_guarantee *guarantee,
                                bregman_error *error);
 
+/* If a regret is above `bound`, adds to that what rounding can have cost. `loss_size` is that of
+ * any total from which `regret` was taken as a difference. */
+void bregman_allow_for_rounding(const struct descent *descent, double loss_size,
+                                bregman_guarantee *guarantee);
+
+/* The u that minimises Σ ⟨z_t, u⟩. A callback's failure is left in the geometry. */
+void bregman_find_best_linear(struct descent *descent, double *best);
 /* Σ ⟨z_t, w_t − u⟩ */
 double bregman_linear_regret(const struct descent *descent, const double *u);
 

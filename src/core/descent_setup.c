@@ -7,9 +7,13 @@
 
 #include <string.h>
 
+/* By the three-point identity. As a difference, it would lose its digits to a distant start. */
 double bregman_distance_from_start(struct descent *descent, const double *u) {
-    const double far = bregman_divergence(&descent->geometry, u, descent->anchor);
-    return far < descent->outside ? 0 : far - descent->outside;
+    const struct point first = descent->first;
+    double distance = bregman_divergence(&descent->geometry, u, first);
+    for (size_t i = 0; descent->update == UPDATE_LAZY && i < descent->geometry.dim; i++)
+        distance += (first.theta[i] - descent->anchor.theta[i]) * (u[i] - first.w[i]);
+    return distance < 0 ? 0 : distance;
 }
 
 static double distance_to_diagonal_corner(struct descent *descent, double value, double *corner) {

@@ -1,6 +1,7 @@
 #include "core/geometry.h"
 
 #include "base/error.h"
+#include "core/audit.h"
 #include "core/projections.h"
 #include "core/sets.h"
 
@@ -38,6 +39,8 @@ bregman_status bregman_geometry_init(struct geometry *geometry, const struct geo
     geometry->scratch[1] = new_vector(arena, dim);
     geometry->floor = new_vector(arena, dim);
     geometry->ceiling = new_vector(arena, dim);
+    for (size_t i = 0; i < AUDIT_VECTORS && (!geometry->map || is_own_set(geometry)); i++)
+        geometry->audit[i] = new_vector(arena, dim);
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     if (isfinite(geometry->high)) {
@@ -83,6 +86,18 @@ void bregman_to_primal(struct geometry *geometry, const double *theta, double *w
             w[i] = geometry->map->primal(theta[i]);
 }
 
+/* R(a) − R(b) − ⟨∇R(b), a − b⟩ */
+static double own_divergence(struct geometry *geometry, const double *a, struct point b) {
+    double *slope_a = geometry->scratch[0], *slope_b = geometry->audit[0], *move = slope_a;
+    const struct tangent at_a = {a, slope_a, own_map(geometry, a, slope_a)};
+    const struct tangent at_b = {b.w, slope_b, own_map(geometry, b.w, slope_b)};
+    if (bends_down(geometry->dim, at_a, at_b, 1e-9))
+        bregman_note_fault(geometry, "the map's value falls below one of its tangents: R must be "
+                                     "convex, and the gradient must be R's own");
+    geometry->kernels->add(geometry->dim, a, -1, b.w, 0, move);
+    return at_a.value - at_b.value - geometry->kernels->dot(geometry->dim, b.theta, 0, move);
+}
+
 double bregman_divergence(struct geometry *geometry, const double *a, struct point b) {
     const size_t dim = geometry->dim;
     const struct kernels *kernels = geometry->kernels;
@@ -91,12 +106,8 @@ double bregman_divergence(struct geometry *geometry, const double *a, struct poi
         kernels->add(dim, a, -1, b.w, 0, scratch);
         return kernels->dot(dim, scratch, 0, scratch) / 2;
     }
-    if (!geometry->map) { /* R(a) − R(b) − ⟨∇R(b), a − b⟩ */
-        sum = own_map(geometry, a, scratch);
-        sum -= own_map(geometry, b.w, scratch);
-        kernels->add(dim, a, -1, b.w, 0, scratch);
-        return sum - kernels->dot(dim, b.theta, 0, scratch);
-    }
+    if (!geometry->map)
+        return own_divergence(geometry, a, b);
     for (size_t i = 0; i < dim; i++)
         sum += geometry->map->divergence(a[i], b.theta[i]);
     return sum;
@@ -121,11 +132,20 @@ void bregman_vet_callback(struct geometry *geometry, const char *name, int retur
         geometry->failure = BREGMAN_BAD_DATA;
 }
 
+void bregman_note_fault(struct geometry *geometry, const char *fault) {
+    if (geometry->failure != BREGMAN_OK)
+        return;
+    geometry->failure = BREGMAN_BAD_OPTION;
+    geometry->fault = fault;
+}
+
 bregman_status bregman_geometry_check(struct geometry *geometry, bregman_error *error) {
     const bregman_status failure = geometry->failure;
     geometry->failure = BREGMAN_OK;
     if (failure == BREGMAN_STOPPED)
         return STOPPED_BY(error, geometry->culprit);
+    if (failure == BREGMAN_BAD_OPTION)
+        return FAIL(error, failure, "%s", geometry->fault);
     if (failure != BREGMAN_OK)
         return FAIL(error, failure, "the %s callback gave a number that is not finite",
                     geometry->culprit);

@@ -15,6 +15,8 @@ struct point {
     double *w, *theta;
 };
 
+enum { AUDIT_VECTORS = 5 };
+
 struct geometry;
 
 /* Replaces point.theta, whose greatest coordinate is `most`, by P(θ) = argmin R(w) − ⟨θ, w⟩. */
@@ -40,12 +42,15 @@ struct geometry {
     double diameter, width; /* D and W: Euclidean and l1. Infinite if unbounded or unknown */
     double centre;          /* (centre, …, centre) is near K; sums taken from there keep digits */
     projection *project;
+    projection *unaudited;     /* under a caller's map, the built-in one that `project` checks */
     bool softmax;              /* entropy on the whole simplex, which has closed forms */
     linear_minimizer *extreme; /* NULL if the set is unbounded, or the caller gave none */
 
     double *scratch[2];
-    bregman_status failure; /* of a callback. It stays set until bregman_geometry_check */
-    const char *culprit;
+    bool has_projected;
+    bregman_status failure;       /* of a callback. It stays set until bregman_geometry_check */
+    const char *culprit, *fault;  /* the callback's name; or what an audit found */
+    double *audit[AUDIT_VECTORS]; /* NULL unless the map or the set is the caller's */
 };
 
 struct geometry_plan {
@@ -72,8 +77,14 @@ void bregman_ask(struct geometry *geometry, const char *name,
 /* Notes a callback's failure, or a result that is not finite. `result` may be NULL. */
 void bregman_vet_callback(struct geometry *geometry, const char *name, int returned,
                           const double *result);
+/* Notes that the callbacks contradict each other. `fault` is the whole message. */
+void bregman_note_fault(struct geometry *geometry, const char *fault);
 /* Reports what was noted, and forgets it. */
 bregman_status bregman_geometry_check(struct geometry *geometry, bregman_error *error);
+
+static inline bool is_own_set(const struct geometry *geometry) {
+    return strcmp(geometry->shape, "own") == 0;
+}
 
 static inline void project(struct geometry *geometry, struct point point) {
     geometry->project(geometry, point, geometry->kernels->extent(geometry->dim, point.theta).most);

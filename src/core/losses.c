@@ -1,6 +1,7 @@
 #include "core/losses.h"
 
 #include "base/error.h"
+#include "core/audit.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,21 +44,31 @@ static double cross_entropy_slope(const struct loss *loss, double f, double y) {
     return (f - y) / (f * (1 - f));
 }
 
-static double ask(const struct loss *loss, double f, double y, bool for_slope) {
-    double value = 0, slope = 0;
-    if (*loss->failure == BREGMAN_OK && loss->own->loss(loss->own->user, f, y, &value, &slope) != 0)
+/* Zeros, once the callback has failed. */
+static struct tangent ask(const struct loss *loss, const double *f, double y, double *slope) {
+    double value = *slope = 0;
+    if (*loss->failure == BREGMAN_OK && loss->own->loss(loss->own->user, *f, y, &value, slope) != 0)
         *loss->failure = BREGMAN_STOPPED;
-    else if (!isfinite(value) || !isfinite(slope))
+    else if (!isfinite(value) || !isfinite(*slope))
         *loss->failure = BREGMAN_BAD_DATA;
-    return *loss->failure != BREGMAN_OK ? 0 : for_slope ? slope : value;
+    if (*loss->failure != BREGMAN_OK)
+        value = *slope = 0;
+    return (struct tangent){f, slope, value};
 }
 
 static double own_value(const struct loss *loss, double f, double y) {
-    return ask(loss, f, y, false);
+    return ask(loss, &f, y, &(double){0}).value;
 }
 
+/* Each slope is held against the loss a little nearer to the outcome. */
 static double own_slope(const struct loss *loss, double f, double y) {
-    return ask(loss, f, y, true);
+    const double nearer = f + (y - f) / 64, noise = 1e-12 + 1e-14 * (f * f + y * y);
+    double slope = 0, other_slope = 0;
+    const struct tangent here = ask(loss, &f, y, &slope);
+    const struct tangent there = ask(loss, &nearer, y, &other_slope);
+    if (*loss->failure == BREGMAN_OK && bends_down(1, here, there, noise))
+        *loss->failure = BREGMAN_BAD_OPTION;
+    return *loss->failure == BREGMAN_OK ? slope : 0;
 }
 
 static const struct loss_kind LOSSES[] = {
@@ -83,5 +94,9 @@ bregman_status bregman_loss_check(const struct loss *loss, bregman_error *error)
     *loss->failure = BREGMAN_OK;
     if (failure == BREGMAN_STOPPED)
         return STOPPED_BY(error, "loss");
+    if (failure == BREGMAN_BAD_OPTION)
+        return FAIL(error, failure,
+                    "the loss callback falls below one of its tangents: it must be convex in the "
+                    "forecast, and the slope must be its own");
     return FAIL(error, failure, "the loss callback gave a number that is not finite");
 }

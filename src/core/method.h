@@ -31,6 +31,9 @@ struct method {
     const char *map;     /* the only one that it works with, or NULL */
     unsigned takes;      /* the engine's options that mean something to it */
     const char *against; /* the comparator, unless that is the best fixed decision */
+    /* If its bounds rest on a curvature that the caller states: the reason, should that be false.
+     */
+    const char *too_flat;
     /* If not 0, it learns from the loss at so many descent->probes, which the job leaves in
      * descent->values before each round. It then reads no gradient. */
     size_t probes;

@@ -1,6 +1,7 @@
 #include "core/projections.h"
 
 #include "base/error.h"
+#include "core/audit.h"
 #include "core/softmax.h"
 
 #include <float.h>
@@ -97,16 +98,23 @@ static void invert(struct geometry *geometry, struct point point, double most) {
     bregman_to_primal(geometry, point.theta, point.w);
 }
 
+static void project_and_audit(struct geometry *geometry, struct point point, double most) {
+    geometry->unaudited(geometry, point, most);
+    bregman_audit_inverse(geometry, point);
+}
+
 static void ask_the_caller(struct geometry *geometry, struct point point, double most) {
     (void)most;
-    double *w = geometry->scratch[0];
-    bregman_ask(geometry, "project", geometry->own->project, point.theta, w);
+    double *w = geometry->scratch[0], *theta = geometry->scratch[1];
+    copy_vector(geometry->dim, theta, point.theta);
+    bregman_ask(geometry, "project", geometry->own->project, theta, w);
     copy_vector(geometry->dim, point.w, w);
     /* A weight that has underflowed needs a finite θ, or it could never come back. */
     for (size_t i = 0; !geometry->euclidean && i < geometry->dim; i++)
         w[i] = w[i] == 0 ? DBL_MIN : w[i];
     bregman_to_dual(geometry, w, point.theta);
     bregman_vet_callback(geometry, geometry->map ? "project" : "map", 0, point.theta);
+    bregman_audit_projection(geometry, theta, point);
 }
 
 /* The first row that fits is used; NULL fits any map. */
@@ -140,6 +148,10 @@ bregman_status bregman_choose_projection(struct geometry *geometry, const char *
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "a map of your own needs the project callback or, on a box, a simplex or all "
                     "of space, the inverse callback");
+    if (!geometry->map) {
+        geometry->unaudited = geometry->project;
+        geometry->project = project_and_audit;
+    }
     if (geometry->map && !geometry->euclidean && geometry->low < 0)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--map %s is defined only for positive weights: use --set simplex, "

@@ -186,7 +186,7 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
     if (ledger->largest > state->steepest * (1 + NEGLIGIBLE))
         withhold_bounds(guarantee, "a gradient is larger than the stated G");
     else if (facts->curvature < state->gamma * ledger->largest * ledger->largest)
-        withhold_bounds(guarantee, "the losses are not as exp-concave as the stated ALPHA");
+        withhold_bounds(guarantee, descent->method->too_flat);
 }
 
 static void exchange(struct descent *descent, struct archive *archive) {
@@ -196,11 +196,13 @@ static void exchange(struct descent *descent, struct archive *archive) {
     bregman_archive_numbers(archive, state->now.inverse, dim * dim);
 }
 
-const struct method bregman_newton_method = {.state_size = sizeof(struct newton),
-                                             .map = "euclidean",
-                                             .takes = TAKES_START,
-                                             .check_size = check_size,
-                                             .open = open_newton,
-                                             .round = step,
-                                             .certify = certify,
-                                             .archive = exchange};
+const struct method bregman_newton_method = {
+    .state_size = sizeof(struct newton),
+    .map = "euclidean",
+    .takes = TAKES_START,
+    .too_flat = "the losses are not as exp-concave as the stated ALPHA",
+    .check_size = check_size,
+    .open = open_newton,
+    .round = step,
+    .certify = certify,
+    .archive = exchange};

@@ -36,12 +36,14 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
     guarantee->worst_case_bound = figure(ledger->largest * (ledger->largest / state->modulus) *
                                          (1 + log((double)ledger->rounds)) / 2);
     if (facts->curvature < state->modulus)
-        withhold_bounds(guarantee, "the losses are not as strongly convex as the stated MU");
+        withhold_bounds(guarantee, descent->method->too_flat);
 }
 
-const struct method bregman_strongly_convex_method = {.state_size = sizeof(struct strongly_convex),
-                                                      .map = "euclidean",
-                                                      .takes = TAKES_START,
-                                                      .open = open_steps,
-                                                      .round = step,
-                                                      .certify = certify};
+const struct method bregman_strongly_convex_method = {
+    .state_size = sizeof(struct strongly_convex),
+    .map = "euclidean",
+    .takes = TAKES_START,
+    .too_flat = "the losses are not as strongly convex as the stated MU",
+    .open = open_steps,
+    .round = step,
+    .certify = certify};

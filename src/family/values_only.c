@@ -80,6 +80,14 @@ static bregman_status open_explorer(struct descent *descent, const struct method
     return BREGMAN_OK;
 }
 
+/* Where no gradient is given, two values still show that it is at least this long. */
+static double least_slope(const struct descent *descent) {
+    const struct explorer *state = descent->state;
+    const double *values = descent->values, blur = 1e-6 * (fabs(values[0]) + fabs(values[1]));
+    const double rise = descent->method->probes == 1 ? 0 : fabs(values[0] - values[1]) - blur;
+    return fmax(rise, 0) / (2 * state->radius);
+}
+
 static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
                            bregman_error *error) {
     struct explorer *state = descent->state;
@@ -92,7 +100,7 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     for (size_t i = 0; i < dim; i++)
         state->estimate[i] = slope * state->direction[i];
     TRY(bregman_descend(&state->inner, 1, state->estimate, NULL, error));
-    count_size(ledger, gradient.size); /* only to hold the stated G against */
+    count_size(ledger, gradient.size > 0 ? gradient.size : least_slope(descent)); /* to test G */
     ledger->inverse_step = state->inner.ledger.inverse_step;
     state->largest_seen = fmax(state->largest_seen, fabs(values[0]));
     draw_probes(descent, descent->next.w);
@@ -102,20 +110,22 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
 /* D Ĝ √(2T) for the inner engine, and (2 + D/(2r)) G ρ T for smoothing and shrinking. */
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
-    (void)facts;
     const struct explorer *state = descent->state;
     const bool single = descent->method->probes == 1;
     const double rounds = (double)descent->ledger.rounds, diameter = descent->geometry.diameter;
     const double longest = (double)descent->geometry.dim *
                            (single ? state->largest_loss / state->radius : state->steepest);
     const double blur = 2 * state->radius + diameter * state->shrinkage / 2;
+    /* Two probes lie either side of the decision, and a curved loss is steeper at one of them. */
+    const double steepest_seen =
+        hypot(descent->ledger.largest, single ? 0 : fmax(facts->curvature, 0) * state->radius);
     guarantee->bound = missing_figure("only the mean over the rule's draws has a bound");
     guarantee->worst_case_bound =
         figure(diameter * longest * sqrt(2 * rounds) + blur * state->steepest * rounds);
     if (state->steepest == 0 || longest == 0)
         guarantee->worst_case_bound =
             missing_figure(single ? "the closed form needs G and C" : "the closed form needs G");
-    else if (descent->ledger.largest > state->steepest * (1 + NEGLIGIBLE))
+    else if (steepest_seen > state->steepest * (1 + NEGLIGIBLE))
         guarantee->worst_case_bound = missing_figure("a gradient is larger than the stated G");
     else if (single && state->largest_seen > state->largest_loss * (1 + NEGLIGIBLE))
         guarantee->worst_case_bound = missing_figure("a loss is larger than the stated C");

@@ -66,6 +66,10 @@ static bregman_status build_engine(const bregman_model *model, struct play *play
     play->gradient = new_vector(arena, play->dim);
     play->best = new_vector(arena, play->dim);
     play->average = new_vector(arena, play->dim);
+    if (model->callbacks.objective) {
+        play->last_decision = new_vector(arena, play->dim);
+        play->last_gradient = new_vector(arena, play->dim);
+    }
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     const size_t starts = bregman_options_numbers(&model->options, "start", NULL);

@@ -21,7 +21,15 @@ struct play {
     double probing;    /* what a method's probes lost beyond w_t, if it is quadratic */
     size_t rounds_before;
     double loss_before; /* both at the start of this run */
+
+    /* What has been seen of a caller's losses. None of it is saved. */
+    bool not_convex, not_exact, has_last;
+    double *last_decision, *last_gradient; /* of the last round said to be exact */
 };
+
+#define NOT_CONVEX                                                                                 \
+    "the losses fall below one of their tangents: each must be convex, give its own gradient, "    \
+    "and answer alike when asked again"
 
 static inline bool sees_only_values(const struct play *play) {
     return play->descent.method && play->descent.method->probes > 0;
@@ -39,6 +47,10 @@ bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const doub
 const double *bregman_play_average(struct play *play);
 bregman_status bregman_play_objective(bregman_model *model, size_t round, const double *w,
                                       double *value, double *gradient, bregman_error *error);
+
+/* Sets `regret` and `comparator_gap`, or else play->not_convex. */
+bregman_status bregman_play_own_regret(bregman_model *model, bregman_guarantee *guarantee,
+                                       bregman_error *error);
 
 /* The total of this run. */
 double bregman_play_loss(const struct play *play);

@@ -1,7 +1,6 @@
 /* The engine certifies linear losses. For the others, this finds the true regret. */
 #include "base/error.h"
 #include "core/certificate.h"
-#include "core/hindsight.h"
 #include "jobs/play.h"
 
 /* The best fixed point is the nearest to the mean of the rows, which is the mean of w_t − z_t.
@@ -23,38 +22,6 @@ static bregman_status quadratic_regret(struct play *play, bregman_guarantee *gua
     return bregman_geometry_check(&play->plane, error);
 }
 
-static bregman_status total_objective(void *context, const double *u, double *value,
-                                      double *gradient, bregman_error *error) {
-    bregman_model *model = context;
-    struct play *play = model->state;
-    const size_t rounds = play->descent.ledger.rounds;
-    *value = 0;
-    memset(gradient, 0, play->dim * sizeof *gradient);
-    for (size_t round = 1; round <= rounds; round++) {
-        double loss = 0;
-        TRY(bregman_play_objective(model, round, u, &loss, play->gradient, error));
-        *value += loss;
-        model->kernels->add(play->dim, gradient, 1, play->gradient, 0, gradient);
-    }
-    return bregman_report_progress(model, rounds, rounds, error);
-}
-
-static bregman_status own_regret(bregman_model *model, bregman_guarantee *guarantee,
-                                 bregman_error *error) {
-    struct play *play = model->state;
-    const double cost = (double)play->descent.ledger.rounds * (10 * (double)play->dim + 100);
-    const struct total_loss loss = {total_objective, model, cost, false};
-    struct optimum optimum = {.u = play->best};
-    copy_vector(play->dim, play->best, bregman_play_average(play));
-    project(&play->plane, (struct point){play->best, play->best}); /* against rounding */
-    TRY(bregman_find_best_fixed(&play->plane, &loss, &optimum, error));
-    guarantee->regret = figure(play->total_loss - optimum.value);
-    guarantee->comparator_gap = figure(optimum.gap);
-    if (!isfinite(optimum.value))
-        withhold_regret(guarantee, "the losses are not finite at the average decision");
-    return BREGMAN_OK;
-}
-
 static bregman_status certify_fixed(bregman_model *model, bregman_guarantee *guarantee,
                                     bregman_error *error) {
     struct play *play = model->state;
@@ -69,7 +36,7 @@ static bregman_status certify_fixed(bregman_model *model, bregman_guarantee *gua
         withhold_regret(guarantee, "the search for the best point needs a Euclidean projection");
     } else {
         return play->loss == PLAY_QUADRATIC ? quadratic_regret(play, guarantee, error)
-                                            : own_regret(model, guarantee, error);
+                                            : bregman_play_own_regret(model, guarantee, error);
     }
     return BREGMAN_OK;
 }
@@ -79,13 +46,12 @@ static bool has_gradients(const bregman_model *model) {
     return !sees_only_values(model->state) || !model->callbacks.objective;
 }
 
-bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,
-                                    bregman_error *error) {
+static bregman_status find_figures(bregman_model *model, bregman_guarantee *guarantee,
+                                   bregman_error *error) {
     struct play *play = model->state;
     struct descent *descent = &play->descent;
     const struct method *method = descent->method;
     const bool fixed = !method || !method->against;
-    guarantee->against = fixed ? "the best fixed decision in the set" : method->against;
     if (!method || descent->ledger.rounds == 0 || descent->geometry.diameter == 0)
         return certify_fixed(model, guarantee, error);
 
@@ -108,5 +74,33 @@ bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *gua
         .comparator = guarantee->regret.why_missing ? NULL : guarantee->best_fixed};
     if (method->certify)
         method->certify(descent, &facts, guarantee);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                    bregman_error *error) {
+    const struct play *play = model->state;
+    const struct method *method = play->descent.method;
+    const double loss_size = play->loss == PLAY_OWN ? fabs(play->total_loss) : play->spread;
+    guarantee->against =
+        method && method->against ? method->against : "the best fixed decision in the set";
+    if (!play->not_convex)
+        TRY(find_figures(model, guarantee, error));
+    if (play->not_convex) {
+        set_all_figures(guarantee, missing_figure(NOT_CONVEX));
+        return BREGMAN_OK;
+    }
+    if (!method || !method->too_flat) {
+        bregman_allow_for_rounding(&play->descent, loss_size, guarantee);
+        return BREGMAN_OK;
+    }
+    const bregman_figure linearized = guarantee->linearized_regret;
+    guarantee->linearized_regret =
+        missing_figure("the bounds rest on the stated curvature, which linear losses lack");
+    bregman_allow_for_rounding(&play->descent, loss_size, guarantee);
+    if (play->loss == PLAY_OWN && guarantee->regret.value > guarantee->bound.value)
+        withhold_bounds(guarantee, method->too_flat);
+    if (!(linearized.value > guarantee->bound.value))
+        guarantee->linearized_regret = linearized;
     return BREGMAN_OK;
 }

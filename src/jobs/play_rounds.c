@@ -161,12 +161,28 @@ static bregman_status measure_gap(struct play *play, bregman_figure *gap, bregma
         *gap = missing_figure("no round has been played");
     } else if (!descent->geometry.extreme) {
         *gap = missing_figure("the set is unbounded, or has no extreme callback");
+    } else if (play->not_exact) {
+        *gap = missing_figure("the gradients are not the exact ones of a convex function");
     } else {
-        descent->geometry.extreme(&descent->geometry, descent->sums.gradients, descent->first.w,
-                                  play->best);
+        bregman_find_best_linear(descent, play->best);
         *gap = figure(bregman_linear_regret(descent, play->best) / (double)descent->ledger.rounds);
     }
     return bregman_geometry_check(&descent->geometry, error);
+}
+
+/* Along any move, the slope of a convex function grows. `w` is where a round was just played. */
+static void audit_exactness(struct play *play, const double *w) {
+    const double steepest = play->descent.ledger.largest, *z = play->gradient;
+    double growth = 0, allowed = 0;
+    for (size_t i = 0; i < play->dim; i++) {
+        const double move = w[i] - play->last_decision[i];
+        growth += (z[i] - play->last_gradient[i]) * move;
+        allowed += (steepest + fabs(z[i])) * (1e-4 * fabs(move) + 1e-6 * fabs(w[i]));
+        play->last_decision[i] = w[i];
+        play->last_gradient[i] = z[i];
+    }
+    play->not_exact |= play->has_last && growth < -allowed;
+    play->has_last = true;
 }
 
 bregman_status bregman_minimize(bregman_model *model, size_t max_rounds, bool exact,
@@ -183,7 +199,9 @@ bregman_status bregman_minimize(bregman_model *model, size_t max_rounds, bool ex
     if (exact)
         TRY(measure_gap(play, &gap, error));
     for (size_t t = 0; t < max_rounds && !(tolerance > 0 && gap.value <= tolerance); t++) {
-        TRY(at_row(error, t, run_round(model, t, max_rounds, NULL, error)));
+        TRY(at_row(error, t, run_round(model, t, max_rounds, exact ? play->average : NULL, error)));
+        if (exact)
+            audit_exactness(play, play->average);
         if (tolerance > 0 || (exact && t + 1 == max_rounds))
             TRY(measure_gap(play, &gap, error));
     }

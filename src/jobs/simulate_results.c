@@ -8,11 +8,16 @@ enum { FIGURES = 4, MOST_CHARTED = 300 };
 static const char *const FIGURE_NAMES[FIGURES] = {"mean_regret", "standard_error", "bound",
                                                   "worst_case_bound"};
 
-static double figure_of(const struct point_tally *tally, size_t runs, size_t which) {
-    const double figures[FIGURES] = {
-        tally->mean.regret,
-        runs > 1 ? sqrt(tally->deviations / (double)(runs - 1) / (double)runs) : NAN,
-        tally->mean.bound, tally->mean.worst_case_bound};
+static double figure_of(const struct point_tally *tally, const struct world *world, size_t which) {
+    const double runs = (double)world->runs;
+    bregman_guarantee mean = {.regret.value = tally->mean.regret,
+                              .linearized_regret.value = NAN,
+                              .bound.value = tally->mean.bound,
+                              .worst_case_bound.value = tally->mean.worst_case_bound};
+    bregman_guard(&mean, world->game && !world->game->excess_loss ? ON_EVERY_RUN : ON_AVERAGE);
+    const double figures[FIGURES] = {mean.regret.value,
+                                     runs > 1 ? sqrt(tally->deviations / (runs - 1) / runs) : NAN,
+                                     mean.bound.value, mean.worst_case_bound.value};
     return isfinite(figures[which]) ? figures[which] : NAN;
 }
 
@@ -33,7 +38,7 @@ bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curv
         rounds[row] =
             (double)round_of_point(contest->world.rounds, contest->points, row % contest->points);
         for (size_t i = 0; i < FIGURES; i++)
-            figures[i * rows + row] = figure_of(&simulator->tallies[row], contest->world.runs, i);
+            figures[i * rows + row] = figure_of(&simulator->tallies[row], &contest->world, i);
     }
     *curves = made_table(&maker, rows);
     return BREGMAN_OK;
@@ -102,7 +107,7 @@ bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_gu
                                                   BREGMAN_OBJECT, FIGURES + 1);
         for (size_t i = 0; i < FIGURES; i++)
             bregman_add_number(&result, FIGURE_NAMES[i],
-                               figure_of(&tallies[contest->points - 1], contest->world.runs, i));
+                               figure_of(&tallies[contest->points - 1], &contest->world, i));
         bregman_add_number(&result, "growth", fit_growth(contest, tallies));
     }
     return BREGMAN_OK;
@@ -132,8 +137,7 @@ bregman_status bregman_simulate_chart(bregman_model *model, struct branch *root,
         for (size_t k = 0; k < FIGURES; k++) {
             struct branch list = bregman_add_branch(&curves, FIGURE_NAMES[k], BREGMAN_LIST, shown);
             for (size_t i = 0; i < shown; i++)
-                bregman_add_number(&list, NULL,
-                                   figure_of(&tallies[points[i]], contest->world.runs, k));
+                bregman_add_number(&list, NULL, figure_of(&tallies[points[i]], &contest->world, k));
         }
     }
     return BREGMAN_OK;

@@ -123,6 +123,21 @@ static void a_map_that_couples_coordinates_preconditions_the_steps(void **state)
     bregman_destroy(model);
 }
 
+static void on_a_box_such_a_map_needs_its_own_projection(void **state) {
+    (void)state;
+    describe_case("a quadratic form as the map, on a box");
+    bregman_callbacks callbacks = {
+        .size = sizeof callbacks, .map = coupled_map, .inverse = coupled_inverse};
+    bregman_model *model = create("dim=2 set=box:-1,1 step=constant:1", &callbacks);
+    bregman_error error = {0};
+    const double rows[] = {0.25, 0.25, -3, -1}, first_step[] = {0, -0.25};
+    expect_error(bregman_update(model, 2, 2, rows, NULL, &error), BREGMAN_BAD_OPTION, &error,
+                 "needs its own projection");
+    assert_int_equal(error.row, 1);
+    expect_all_near(2, bregman_decision(model), first_step, 1e-15);
+    bregman_destroy(model);
+}
+
 /* R(w) = Σ c_i w_i²/2, a different parabola for each coordinate. */
 static const double curvatures[DIM] = {0.1, 1, 30, 4};
 
@@ -264,6 +279,7 @@ int main(void) {
         cmocka_unit_test(an_own_set),
         cmocka_unit_test(all_three_at_once),
         cmocka_unit_test(a_map_that_couples_coordinates_preconditions_the_steps),
+        cmocka_unit_test(on_a_box_such_a_map_needs_its_own_projection),
         cmocka_unit_test(a_map_may_differ_from_one_coordinate_to_the_next),
         cmocka_unit_test(a_set_without_extreme_points_plays_but_is_not_certified),
         cmocka_unit_test(a_set_without_a_diameter_has_no_worst_case_and_no_tuned_steps),
