@@ -137,10 +137,4 @@ static inline double age_at(const struct tally *tally, double clock) {
     return tally->decisions > 0 ? fmax(clock - tally->began, 0) : 0;
 }
 
-/* NaN for NULL. */
-static inline double column_number(sqlite3_stmt *row, int column) {
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
-                                                           : sqlite3_column_double(row, column);
-}
-
 #endif

@@ -2,10 +2,9 @@
 #include "copying.h"
 
 #include "call.h"
-#include "io/cell_kind.h"
+#include "context_columns.h"
 #include "io/plain_number.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,13 +22,10 @@ static const char *const FIXED_NAMES[FIXED] = {"id",
                                                "late_reward",
                                                "arm_features"};
 
-enum { MOST_COLUMNS = 10000, KEY_SIZE = 17 };
-
 struct export {
     struct copying *copying;
     int64_t origin, closed_through;
-    json_t *places; /* of the context's columns, by column_key */
-    json_t *names;  /* of those columns, as first written */
+    struct context_columns context;
 
     /* A table of one row. A cell is text, unless that is NULL. */
     size_t width;
@@ -37,12 +33,6 @@ struct export {
     const char **texts;
     double *numbers;
 };
-
-/* Keys share a column if they are one to the learner, as they then are to a log's reader too. */
-static const char *column_key(const char *key, char digits[KEY_SIZE]) {
-    snprintf(digits, KEY_SIZE, "%" PRIx64, bregman_space_key(column_name(key)));
-    return digits;
-}
 
 static bool find_experiment(struct export *export) {
     struct store *store = &export->copying->store;
@@ -66,15 +56,16 @@ static bool find_experiment(struct export *export) {
     return true;
 }
 
-/* The columns of this query. */
-enum { ROW_POSITION, ROW_TIME, ROW_REQUEST, ROW_ANSWER, ROW_IS_LATE, ROW_VALUE };
+/* The columns of this query. A sum of no rewards is NULL. */
+enum { ROW_POSITION, ROW_TIME, ROW_REQUEST, ROW_ANSWER, ROW_EARNED, ROW_LATE };
 
 static sqlite3_stmt *closed_decisions(const struct export *export) {
     return store_query(
         &export->copying->store,
-        "SELECT d.position, d.time, d.request, d.answer, r.kind = 'late', r.value FROM events d "
-        "LEFT JOIN events r ON r.decision = d.position "
-        "WHERE d.position > ? AND d.position <= ? AND d.kind = 'decision' ORDER BY 1",
+        "SELECT position, time, request, answer, (SELECT sum(value) FROM events "
+        "WHERE decision = d.position AND kind IN ('reward', 'late')), (SELECT sum(value) "
+        "FROM events WHERE decision = d.position AND kind = 'late') FROM events d "
+        "WHERE position > ? AND position <= ? AND kind = 'decision' ORDER BY 1",
         "ii", export->origin, export->closed_through);
 }
 
@@ -82,28 +73,19 @@ static void find_columns(struct export *export) {
     struct store *store = &export->copying->store;
     for (sqlite3_stmt *row = closed_decisions(export); store_next(store, row);) {
         json_t *body = column_json(store, row, ROW_REQUEST);
-        json_t *context = json_object_get(body, "context");
-        for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {
-            char digits[KEY_SIZE];
-            const char *key = json_object_iter_key(at);
-            const json_int_t place = FIXED + (json_int_t)json_array_size(export->names);
-            if (!json_object_get(export->places, column_key(key, digits)) &&
-                (json_object_set_new(export->places, digits, json_integer(place)) ||
-                 json_array_append_new(export->names, json_string(column_name(key)))))
-                store_fail(store, "out of memory");
-        }
+        if (!count_context(&export->context, json_object_get(body, "context")))
+            store_fail(store, "out of memory");
         json_decref(body);
-        if (json_array_size(export->names) > MOST_COLUMNS)
-            store_fail(store, "the contexts have more than 10,000 keys, too many for a table");
     }
+    if (!choose_columns(&export->context))
+        store_fail(store, "out of memory");
 }
 
 static bool write_cells(struct export *export, size_t rows) {
     for (size_t i = 0; i < export->width; i++) {
         const bool is_text = export->texts[i] != NULL;
         export->columns[i] = (bregman_column){
-            i < FIXED ? FIXED_NAMES[i]
-                      : json_string_value(json_array_get(export->names, i - FIXED)),
+            i < FIXED ? FIXED_NAMES[i] : export->context.names[i - FIXED],
             is_text ? NULL : &export->numbers[i], is_text ? &export->texts[i] : NULL};
     }
     const bool written = write_table(&export->copying->outputs, FLAG_OUTPUT,
@@ -114,32 +96,6 @@ static bool write_cells(struct export *export, size_t rows) {
         export->numbers[i] = NAN;
     }
     return written;
-}
-
-/* Whether a log's reader would take the text for a number, a date or a gap, or would trim it. */
-static bool would_be_misread(const char *text) {
-    const span cell = span_of(text);
-    return span_trim(cell).length != cell.length || strchr("\"'", text[0]) ||
-           cell_kind_of(cell, NULL) != CELL_TEXT;
-}
-
-/* A category that would be misread gets quotation marks, in place of the context's own value. */
-static void fill_context(struct export *export, json_t *context) {
-    for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {
-        char digits[KEY_SIZE];
-        const json_t *value = json_object_iter_value(at);
-        const json_int_t place = json_integer_value(
-            json_object_get(export->places, column_key(json_object_iter_key(at), digits)));
-        if (json_is_number(value))
-            export->numbers[place] = json_number_value(value);
-        else
-            export->texts[place] = category_of(value);
-        if (!export->texts[place] || !would_be_misread(export->texts[place]))
-            continue;
-        if (json_object_iter_set_new(context, at, json_sprintf("\"%s\"", export->texts[place])))
-            store_fail(&export->copying->store, "out of memory");
-        export->texts[place] = json_string_value(json_object_iter_value(at));
-    }
 }
 
 /* The cells that list something for every arm; each is from malloc, or NULL. */
@@ -202,16 +158,19 @@ static bool write_decision(struct export *export, sqlite3_stmt *row, double defa
     export->texts[ARMS] = lists.arms;
     export->texts[ARM] = json_string_value(json_object_get(answer, "arm"));
     export->numbers[PROBABILITY] = json_number_value(json_object_get(answer, "probability"));
-    export->numbers[REWARD] = default_reward;
-    if (sqlite3_column_type(row, ROW_VALUE) != SQLITE_NULL)
-        export->numbers[sqlite3_column_int(row, ROW_IS_LATE) ? LATE : REWARD] =
-            sqlite3_column_double(row, ROW_VALUE);
+    const double earned = column_number(row, ROW_EARNED);
+    export->numbers[REWARD] = isnan(earned) ? default_reward : earned;
+    export->numbers[LATE] = column_number(row, ROW_LATE);
     export->numbers[LEAST] = lists.least;
     export->texts[PROBABILITIES] = lists.probabilities;
     export->texts[FEATURES] =
         is_listed && strcmp(lists.features, "{}") != 0 ? lists.features : NULL;
-    fill_context(export, json_object_get(body, "context"));
+    char *rest = NULL;
+    if (!store->failed && !fill_context(&export->context, json_object_get(body, "context"),
+                                        export->texts + FIXED, export->numbers + FIXED, &rest))
+        store_fail(store, "out of memory");
     const bool written = store->failed || write_cells(export, 1);
+    free(rest);
     free(lists.arms);
     free(lists.probabilities);
     free(lists.features);
@@ -243,10 +202,8 @@ static bool copy_log(struct copying *copying) {
     struct export export = {.copying = copying};
     if (!find_experiment(&export))
         return false;
-    export.places = json_object();
-    export.names = json_array();
     find_columns(&export);
-    export.width = FIXED + json_array_size(export.names);
+    export.width = FIXED + export.context.width;
     export.columns = calloc(export.width, sizeof *export.columns);
     export.texts = calloc(export.width, sizeof *export.texts);
     export.numbers = calloc(export.width, sizeof *export.numbers);
@@ -256,8 +213,7 @@ static bool copy_log(struct copying *copying) {
     free(export.columns);
     free(export.texts);
     free(export.numbers);
-    json_decref(export.places);
-    json_decref(export.names);
+    free_context_columns(&export.context);
     return written;
 }
 

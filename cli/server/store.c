@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/file.h>
@@ -87,6 +88,11 @@ bool store_next(struct store *store, sqlite3_stmt *query) {
     if (code != SQLITE_ROW && code != SQLITE_DONE)
         check(store, code);
     return code == SQLITE_ROW;
+}
+
+double column_number(sqlite3_stmt *query, int column) {
+    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN
+                                                             : sqlite3_column_double(query, column);
 }
 
 /* SQLite tells a NULL from a want of memory only by the error code of the very last call. */

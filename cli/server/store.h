@@ -67,6 +67,8 @@ bool store_fail(struct store *store, const char *why);
 /* True, or else the store's failure as a problem. */
 bool store_succeeded(const struct store *store, problem *failure);
 
+/* NaN if it is NULL. */
+double column_number(sqlite3_stmt *query, int column);
 /* "", and a failure, if it is NULL or memory has run out. */
 const char *column_text(struct store *store, sqlite3_stmt *query, int column);
 /* NULL, and a failure, if it is not JSON. The first makes every number a real. */

@@ -13,7 +13,7 @@ from datetime import datetime
 
 import pytest
 
-from serving import ARMS, query
+from serving import ARMS, EXPERIMENT, query
 from support import COMMAND, REPOSITORY, run, run_json
 
 COMMANDS = [["backup"], ["export", "--experiment", "e"]]
@@ -45,7 +45,7 @@ def test_an_export_holds_each_closed_decision_whole(server):
         "note": ["", 'a "b",\nc', ""],
     }
     assert columns["arms"] == ["a\\|b|c", "a|b|c", "a|b|c"]
-    assert (columns["reward"], columns["late_reward"]) == (["1", "0.5", "0.25"], ["", "0.75", ""])
+    assert (columns["reward"], columns["late_reward"]) == (["1", "0.75", "0.25"], ["", "0.75", ""])
     assert json.loads(rows[0]["arm_features"]) == {"c": {"price": 2.5}}
     for row, answer in zip(rows, made, strict=True):
         chances = [float(chance) for chance in row["probabilities"].split("|")]
@@ -148,12 +148,62 @@ def test_a_copy_that_fills_the_disk_leaves_the_earlier_one(server, crowd, tmp_pa
     assert (set(tmp_path.iterdir()), (tmp_path / "out").read_text()) == (before, "earlier")
 
 
-def test_an_export_has_a_limit_on_its_columns(server):
-    for start in range(0, 11_000, 1000):
-        server.decide(context=dict.fromkeys(map(str, range(start, start + 1000))))
+def test_a_decisions_rewards_add_up_in_one_row(server):
+    def send(id, event, value):
+        server.ok("POST", f"{EXPERIMENT}/reward", {"id": id, "event": event, "reward": value})
+
+    server.put(default_reward=0.5)
+    for id in ["both", "zero", "too late"]:
+        server.decide(id=id)
+    send("both", "click", 1)
+    send("both", "buy", 5000)
+    send("zero", "click", 0)
     server.close_windows()
-    done = run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", "-", status=1)
-    assert "more than 10,000 keys" in done.stderr and not done.stdout
+    send("both", "refund", -2000)
+    send("both", "tip", 0.25)
+    server.put(horizon_seconds=0.001)
+    assert server.reward("too late", 1) == "expired"
+    assert [(row["id"], row["reward"], row["late_reward"]) for row in server.export()] == [
+        ("both", "3001.25", "-1999.75"),
+        ("zero", "0", ""),
+        ("too late", "0.5", ""),
+    ]
+
+
+def contexts_in(rows):
+    """As text, for a column does not tell 1 from "1"."""
+    for row in rows:
+        cells = dict(list(row.items())[10:])
+        rest = json.loads(cells.pop("context", "") or "{}")
+        given = [(key, cell) for key, cell in cells.items() if cell]
+        yield sorted(given + [(key, str(value).removesuffix(".0")) for key, value in rest.items()])
+
+
+def test_rare_keys_share_a_column_and_common_ones_have_their_own(server, crowd):
+    contexts = [
+        {f"own-{i}-{j}": j for j in range(100)} | {f"common-{j}": i for j in range(i % 2, 300, 2)}
+        for i in range(101)
+    ]
+    for context in contexts:
+        server.decide(context=context)
+    server.close_windows()
+    rows = server.export()
+    assert set(list(rows[0])[10:]) == {"context", *(f"common-{j}" for j in range(300))}
+    assert list(contexts_in(rows)) == [sorted((k, str(v)) for k, v in c.items()) for c in contexts]
+
+
+def test_what_no_column_can_hold_is_kept_too(server):
+    server.decide(context={"size": 1, "context": "home", " ": 2, "-x": 3, "gap": None})
+    server.decide(context={"size": "large", "Kind": "a", "kind": "b"})
+    server.decide(context={"size": 2})
+    server.close_windows()
+    rows = server.export()
+    assert [row["size"] for row in rows] == ["1", "", "2"]
+    assert list(contexts_in(rows)) == [
+        [(" ", "2"), ("-x", "3"), ("context", "home"), ("size", "1")],
+        [("Kind", "a"), ("kind", "b"), ("size", "large")],
+        [("size", "2")],
+    ]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
