@@ -46,7 +46,10 @@ class Bandit(Learner):
         return Decision(made, names[index], chances[index], dict(zip(names, chances, strict=True)))
 
     def reward(self, id: Any, reward: float) -> None:
-        """Give a decision its reward, or under losses=True its loss: once, and in any order."""
+        """Give a decision its reward, or under losses=True its loss: once, and in any order.
+
+        It is enough to report the successes: the bandit then takes silence for a failure.
+        """
         _native.reward(self._model, as_text(id) or "", reward)
 
     def expire(self, id: Any) -> None:
