@@ -6,20 +6,55 @@
 enum { MOST_FOR_NEWTON = 2000 };
 static const double STEEPEST = 1e6; /* the gradient at ruin would be infinite */
 
+static const double JUMP = 4; /* a price's factor in one round, up or down */
+static const double RARE_JUMPS = 2, RARE_SHARE = 0.01; /* one wrong price makes two */
+
+static double growth_of(size_t assets, const double *shares, const double *relatives) {
+    double growth = 0, invested = 0;
+    for (size_t i = 0; i < assets; i++) {
+        growth += shares[i] > 0 ? shares[i] * relatives[i] : 0;
+        invested += shares[i];
+    }
+    return invested > 0 ? growth : 1;
+}
+
 /* ---- Strategies: each turns the last round into the shares that it now wants ---- */
+
+/* A never forgets, so one wrong price would fix that asset's share for good. While an asset's jumps
+ * are rare, they are taught as no change. Returns the gradient to learn from. */
+static const double *screened_gradient(struct investor *investor, const double *relatives) {
+    const size_t assets = investor->assets;
+    double *x = investor->spare;
+    bool any = false;
+    for (size_t k = 0; k < assets; k++) {
+        const bool jumped = relatives[k] > JUMP || relatives[k] < 1 / JUMP;
+        investor->jumps[k] += jumped;
+        const bool wild =
+            jumped && investor->jumps[k] <= RARE_JUMPS + RARE_SHARE * investor->appearances[k];
+        x[k] = wild ? 1 : relatives[k];
+        any = any || wild;
+    }
+    if (!any)
+        return investor->gradient;
+    const double growth = growth_of(assets, investor->held, x);
+    for (size_t k = 0; k < assets; k++)
+        x[k] = isnan(x[k]) ? -1 : x[k] > 0 ? -fmin(x[k] / growth, STEEPEST) : 0;
+    return x;
+}
 
 /* Agarwal, Hazan, Kale and Schapire 2006: minimise ½ wᵀAw + δ(1 + 1/β)⟨Z, w⟩, where A = I + Σ z zᵀ,
  * with their δ = 1/8 and β = 1. An asset that has yet to appear has no say. */
-static bregman_status newton_step(struct investor *investor, bregman_error *error) {
+static bregman_status newton_step(struct investor *investor, const double *relatives,
+                                  bregman_error *error) {
     (void)error;
     const size_t assets = investor->assets, stride = padded(assets);
-    LOOPS_OF(investor->kernels)
-        ->add_outer(assets, investor->gradient, 1, 1, stride, investor->curvature);
+    const double *z = screened_gradient(investor, relatives);
+    LOOPS_OF(investor->kernels)->add_outer(assets, z, 1, 1, stride, investor->curvature);
     bool any = false;
     for (size_t k = 0; k < assets; k++) {
         const bool appeared = investor->appearances[k] > 0;
-        investor->solver.linear[k] =
-            appeared ? (investor->total[k] + investor->gradient[k]) / 4 : INFINITY;
+        investor->taught[k] += z[k];
+        investor->solver.linear[k] = appeared ? investor->taught[k] / 4 : INFINITY;
         any = any || appeared;
     }
     if (any)
@@ -30,14 +65,17 @@ static bregman_status newton_step(struct investor *investor, bregman_error *erro
 }
 
 /* Helmbold, Schapire, Singer and Warmuth 1998: the engine, with entropy and a constant step. */
-static bregman_status exponentiated_gradient(struct investor *investor, bregman_error *error) {
+static bregman_status exponentiated_gradient(struct investor *investor, const double *relatives,
+                                             bregman_error *error) {
+    (void)relatives;
     TRY(bregman_descend(&investor->descent, 1, investor->gradient, NULL, error));
     copy_vector(investor->assets, investor->wanted, investor->descent.now.w);
     return BREGMAN_OK;
 }
 
-static bregman_status drift(struct investor *investor, bregman_error *error) {
-    (void)error;
+static bregman_status drift(struct investor *investor, const double *relatives,
+                            bregman_error *error) {
+    (void)relatives, (void)error;
     const double growth =
         investor->kernels->dot(investor->assets, investor->wanted, 0, investor->filled);
     for (size_t i = 0; growth > 0 && i < investor->assets; i++)
@@ -47,7 +85,8 @@ static bregman_status drift(struct investor *investor, bregman_error *error) {
 
 static const struct strategy {
     const char *name;
-    bregman_status (*learn)(struct investor *, bregman_error *); /* may be NULL */
+    bregman_status (*learn)(struct investor *, const double *relatives,
+                            bregman_error *); /* may be NULL */
     const char *why_no_bound;
 } STRATEGIES[] = {
     {"ons", newton_step, "the constants that work in practice lie outside this rule's theorem"},
@@ -73,6 +112,8 @@ bregman_status bregman_investor_init(struct investor *investor, const struct cho
             return FAIL(error, BREGMAN_BAD_OPTION,
                         "--rule ons takes at most %d assets: use --rule eg:0.05", MOST_FOR_NEWTON);
         investor->curvature = new_vector(arena, assets * padded(assets));
+        investor->taught = new_vector(arena, assets);
+        investor->jumps = new_vector(arena, assets);
         bregman_reserve_active_set(&investor->solver, assets, arena);
     }
     if (arena->failed)
@@ -89,15 +130,6 @@ bregman_status bregman_investor_init(struct investor *investor, const struct cho
 }
 
 /* ---- A round ---- */
-
-static double growth_of(size_t assets, const double *shares, const double *relatives) {
-    double growth = 0, invested = 0;
-    for (size_t i = 0; i < assets; i++) {
-        growth += shares[i] > 0 ? shares[i] * relatives[i] : 0;
-        invested += shares[i];
-    }
-    return invested > 0 ? growth : 1;
-}
 
 double bregman_trade(struct account *account, size_t assets, const double *shares,
                      const double *relatives, double fee) {
@@ -141,7 +173,7 @@ bregman_status bregman_investor_play(struct investor *investor, const double *re
         for (size_t i = 0; i < assets; i++)
             investor->gradient[i] = -investor->filled[i] / fmax(growth, least);
         if (investor->strategy->learn)
-            TRY(investor->strategy->learn(investor, error));
+            TRY(investor->strategy->learn(investor, relatives, error));
         investor->kernels->add(assets, investor->total, 1, investor->gradient, 0, investor->total);
         investor->rounds++;
     }
@@ -178,6 +210,12 @@ void bregman_investor_archive(struct investor *investor, struct archive *archive
     bregman_archive_numbers(archive, investor->appearances, assets);
     for (size_t i = 0; investor->curvature && i < assets; i++)
         bregman_archive_numbers(archive, investor->curvature + i * padded(assets), assets);
+    if (investor->curvature && is_version_1(archive)) {
+        copy_vector(assets, investor->taught, investor->total);
+    } else if (investor->curvature) {
+        bregman_archive_numbers(archive, investor->taught, assets);
+        bregman_archive_numbers(archive, investor->jumps, assets);
+    }
     if (investor->strategy->learn == exponentiated_gradient)
         bregman_descent_archive(&investor->descent, archive);
 }

@@ -23,6 +23,7 @@ enum { PADDED_CANDIDATES = 16 };
 
 struct stack {
     bool stopped_fitting;
+    size_t updates;
     struct screen *screens;         /* by series */
     struct panel *shared, **locals; /* by place; NULL where there is none */
     size_t screen_count, screen_room, local_count, local_room;
@@ -36,8 +37,8 @@ struct stack {
     size_t members[MOST_FITTED_ON_A_ROW];
     double *weighed, *extended, *mixed;
     double shares[PADDED_CANDIDATES], short_vectors[2][PADDED_CANDIDATES], *short_spare[2];
-    struct forecast **by_place;
-    size_t by_place_room;
+    struct forecast **sorted; /* an update's rows */
+    size_t sorted_room;
 };
 
 static bool grow(struct mixer *mixer, size_t experts, size_t room) {
@@ -112,6 +113,11 @@ static struct hedge_inputs guard_inputs(struct mixer *mixer, double blend, const
                                  -log(EXPERT_PRIOR), mixer->spare,         mixer->plan.kernels};
 }
 
+/* No probability is wild. */
+static bool has_screens(const struct mixer *mixer) {
+    return strcmp(mixer->plan.loss.kind->name, "log") != 0;
+}
+
 /* ---- Forecasting ---- */
 
 /* Candidates weigh only experts that have been in an update, unless none of those is present. */
@@ -161,7 +167,7 @@ static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
     if (!reserve_lists(mixer, row->series + 1, 0))
         return false;
     row->reach = INFINITY;
-    if (strcmp(mixer->plan.loss.kind->name, "log") != 0) /* no probability is wild */
+    if (has_screens(mixer))
         bregman_screen_row(&stack->screens[row->series], row, mixer->spare[0]);
     const double *x = inputs_of(mixer, row), *weighed = weighed_inputs(mixer, x);
     if (!stack->stopped_fitting && mixer->experts > MOST_FITTED_ON_A_ROW)
@@ -194,13 +200,12 @@ static int by_place(const void *left, const void *right) {
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void teach_local_panels(struct mixer *mixer, const struct update *update) {
+/* It sorts the rows. */
+static void teach_local_panels(struct mixer *mixer, struct forecast **rows, size_t count) {
     struct stack *stack = mixer->state;
-    struct forecast **rows = stack->by_place;
-    memcpy(rows, update->rows, update->count * sizeof(void *));
-    qsort(rows, update->count, sizeof(void *), by_place);
-    for (size_t first = 0, end = 0; first < update->count; first = end) {
-        while (end < update->count && rows[end]->place == rows[first]->place)
+    qsort(rows, count, sizeof(void *), by_place);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && rows[end]->place == rows[first]->place)
             end++;
         expect_next_place(stack, rows[first]);
         if (local_panel(stack, rows[first]))
@@ -208,12 +213,12 @@ static void teach_local_panels(struct mixer *mixer, const struct update *update)
     }
 }
 
-static void teach_blender(struct mixer *mixer, const struct update *update) {
+static void teach_blender(struct mixer *mixer, struct forecast *const *rows, size_t count) {
     struct stack *stack = mixer->state;
     double gains[PADDED_CANDIDATES] = {0}, awake[PADDED_CANDIDATES] = {0};
-    copy_vector(CANDIDATES, awake, update->rows[0]->candidates);
-    for (size_t i = 0; i < update->count; i++) {
-        const struct forecast *row = update->rows[i];
+    copy_vector(CANDIDATES, awake, rows[0]->candidates);
+    for (size_t i = 0; i < count; i++) {
+        const struct forecast *row = rows[i];
         const struct lesson lesson =
             bregman_candidate_lesson(mixer, row, row->candidates, row->blend);
         if (teaches(&lesson))
@@ -242,21 +247,63 @@ static void teach_guard(struct mixer *mixer, const struct update *update) {
     mixer->plan.kernels->add(all.count, stack->guard_regrets, 1, gains, 0, stack->guard_regrets);
 }
 
+/* Nothing can judge the first update but the second. Where that belies it, the candidates and the
+ * screen start afresh. The blender has learned nothing yet, as its candidates agreed. */
+static void review_first_update(struct stack *stack, const struct update *update) {
+    size_t count = 0;
+    for (size_t i = 0; i < update->count; i++)
+        if (bregman_belies_screen(&stack->screens[update->rows[i]->series], update->rows[i]))
+            stack->sorted[count++] = update->rows[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct forecast *row = stack->sorted[i];
+        stack->screens[row->series] = (struct screen){0};
+        stack->shared = NULL;
+        if (row->place < stack->local_count)
+            stack->locals[row->place] = NULL;
+    }
+}
+
+/* Teaches the screens, and leaves in stack->sorted the rows that are not outsize. Returns how many.
+ */
+static size_t screen_update(struct mixer *mixer, const struct update *update) {
+    struct stack *stack = mixer->state;
+    struct forecast **rows = stack->sorted;
+    size_t count = 0, end = update->count;
+    for (size_t i = 0; i < update->count; i++) {
+        struct forecast *row = update->rows[i];
+        rows[bregman_is_outsize(&stack->screens[row->series], row) ? --end : count++] = row;
+    }
+    for (size_t i = 0; i < update->count; i++) {
+        struct screen *screen = &stack->screens[rows[i]->series];
+        screen->doubts = i >= count;
+        if (i < count && has_screens(mixer))
+            bregman_screen_learn(screen, rows[i]);
+    }
+    return count;
+}
+
 static bool learn(struct mixer *mixer, const struct update *update) {
     struct stack *stack = mixer->state;
-    if (!bregman_grow(mixer->arena, &stack->by_place, &stack->by_place_room, update->count,
+    if (!bregman_grow(mixer->arena, &stack->sorted, &stack->sorted_room, update->count,
                       sizeof(void *)))
         return false;
     for (size_t i = 0; i < update->count; i++)
+        if (!reserve_lists(mixer, update->rows[i]->series + 1, 0))
+            return false;
+    if (stack->updates == 1)
+        review_first_update(stack, update);
+    for (size_t i = 0; i < update->count; i++)
         if (!reserve_for(mixer, update->rows[i]))
             return false;
-    bregman_panel_learn(mixer, stack->shared, update->rows, update->count);
+    const size_t count = screen_update(mixer, update);
+    if (count > 0) {
+        bregman_panel_learn(mixer, stack->shared, stack->sorted, count);
+        teach_blender(mixer, stack->sorted, count);
+    }
     if (stack->local_count > 0)
-        teach_local_panels(mixer, update);
-    teach_blender(mixer, update);
+        teach_local_panels(mixer, stack->sorted, count);
     teach_guard(mixer, update);
-    for (size_t i = 0; i < update->count; i++)
-        bregman_screen_learn(&stack->screens[update->rows[i]->series], update->rows[i]);
+    stack->updates++;
     return true;
 }
 
@@ -278,6 +325,10 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
     if (mixer->experts > MOST_FITTED && !stack->stopped_fitting)
         archive->damaged = true;
     archive_number(archive, &stack->local_numbers);
+    if (is_version_1(archive))
+        stack->updates = mixer->tried_count > 0 ? 2 : 0; /* too many for a review */
+    else
+        bregman_archive_count(archive, &stack->updates);
     bregman_hedge_archive(&stack->blender, archive);
     bregman_hedge_archive(&stack->guard, archive);
     bregman_archive_numbers(archive, stack->blender_regrets, CANDIDATES);
@@ -290,11 +341,8 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
         archive->damaged = true;
         return;
     }
-    for (size_t i = 0; i < series; i++) {
-        bregman_archive_count(archive, &stack->screens[i].outcomes);
-        archive_number(archive, &stack->screens[i].widest);
-        archive_number(archive, &stack->screens[i].last);
-    }
+    for (size_t i = 0; i < series; i++)
+        bregman_screen_archive(&stack->screens[i], archive);
     for (size_t i = 0; i < places; i++)
         bregman_panel_archive(&stack->locals[i], mixer, true, archive);
 }

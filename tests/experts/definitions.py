@@ -111,7 +111,7 @@ class Default:
         centre = np.median(values)
         spread = max(np.median(abs(values - centre)), self.widest[series])
         reach = max(4 * spread, np.nanmax(abs(x - centre)))
-        wild = abs(x - centre) > spread * (20 if len(known) >= 10 else 1e6)
+        wild = abs(x - centre) > 20 * spread
         return np.where(wild, np.nan, x), centre, reach
 
     def forecast(self, x, series, place):

@@ -177,9 +177,10 @@ def test_the_default_follows_its_definition(combine, experts, series, loss, bloc
     assert_certified(result, **rule.certificate())
 
 
-@pytest.mark.parametrize(("outcomes", "spreads"), [(9, 1e6), (10, 20)])
-def test_where_the_screen_stands(combine, outcomes, spreads):
-    rows = [{"y": 0, "a": -1, "b": 0, "c": 1, "d": -1}] * outcomes
+@pytest.mark.parametrize("outcomes", [0, 1, 10])
+def test_where_the_screen_stands(combine, outcomes):
+    """The centre is 0 and the spread 1, with or without the last outcome."""
+    row = {"y": 0, "a": -1, "b": -1, "c": 0, "d": 1}
     for factor, wild in (0.99, 0), (1.01, 1):
-        last = {"a": -1, "b": 0, "c": 1, "d": factor * spreads}
-        assert combine([*rows, last]).summary["wild"] == wild
+        rows = [row | {"e": 1}] * outcomes + [row | {"e": factor * 20}]
+        assert combine(rows).summary["wild"] == wild
