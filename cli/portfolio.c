@@ -44,6 +44,7 @@ static void describe(FILE *stream, const bregman_value *summary) {
                  "in hindsight");
     fputc('\n', stream);
     print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
+    print_numbers(stream, "Kept at their last price", bregman_item(summary, "unquoted"));
 }
 
 const struct command portfolio_command = {

@@ -4,6 +4,7 @@
 #define BREGMAN_BASE_SUMMARY_H
 
 #include "base/options.h"
+#include "base/text.h"
 
 /* A list or object that is being filled. */
 struct branch {
@@ -25,6 +26,9 @@ void bregman_add_numbers(struct branch *parent, const char *key, const double *n
 void bregman_add_names(struct branch *parent, const char *key, const struct names *names);
 void bregman_add_by_name(struct branch *parent, const char *key, const struct names *names,
                          const double *numbers);
+
+#define WARN(warnings, ...)                                                                        \
+    bregman_add_text((warnings), NULL, bregman_format((warnings)->arena, __VA_ARGS__))
 
 /* The settings in force, under the key "options". */
 void bregman_add_options(struct branch *parent, const struct options *options);

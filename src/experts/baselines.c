@@ -20,8 +20,7 @@ static struct past_row first_row(const struct hindsight *view) {
 }
 
 static bool counts(const struct hindsight *view, const struct past_row *row, size_t k) {
-    return k < row->experts && fabs(row->x[k] - row->head[ROW_CENTRE]) <=
-                                   (view->screened ? row->head[ROW_LIMIT] : INFINITY);
+    return view->screened ? was_counted(row, k) : k < row->experts && !isnan(row->x[k]);
 }
 
 static double mean_of(const struct hindsight *view, const struct past_row *row) {
@@ -104,9 +103,10 @@ static bregman_status look_back(struct hindsight *view, size_t experts, const st
 
 bregman_status bregman_best_mix(const struct history *history, const struct mixer_plan *plan,
                                 size_t experts, double *mix, struct pair *loss_and_gap,
-                                const struct replay *replay, bregman_error *error) {
+                                bregman_error *error) {
     struct hindsight view = {history, true, .matrix.plan = plan};
-    const bregman_status status = look_back(&view, experts, replay, error);
+    const bregman_status status = look_back(&view, experts, NULL, error);
+    memset(mix, 0, experts * sizeof *mix);
     for (size_t i = 0; status == BREGMAN_OK && i < view.matrix.width; i++)
         mix[view.experts[i]] = view.best.u[i];
     *loss_and_gap = (struct pair){view.best.value, view.best.gap};

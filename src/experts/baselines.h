@@ -28,7 +28,7 @@ struct replay {
 };
 
 /* Adds this history's totals to those given, whose vectors have a place for each of `experts`.
- * Here and below, `replay` may be NULL. */
+ * `replay` may be NULL. */
 bregman_status bregman_add_baselines(const struct history *history, const struct mixer_plan *plan,
                                      size_t experts, struct baselines *baselines,
                                      const struct replay *replay, bregman_error *error);
@@ -37,6 +37,6 @@ bregman_status bregman_add_baselines(const struct history *history, const struct
  * how much lower it might be. `mix` receives the weights. */
 bregman_status bregman_best_mix(const struct history *history, const struct mixer_plan *plan,
                                 size_t experts, double *mix, struct pair *loss_and_gap,
-                                const struct replay *replay, bregman_error *error);
+                                bregman_error *error);
 
 #endif

@@ -4,11 +4,8 @@
 #include "core/certificate.h"
 
 void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan *plan) {
-    *combiner = (struct combiner){.plan = *plan,
-                                  .forgotten = {-INFINITY, 0},
-                                  .abandoned.time = {-INFINITY, 0},
-                                  .late_origin = NAN,
-                                  .file = 1};
+    *combiner = (struct combiner){
+        .plan = *plan, .forgotten = {-INFINITY, 0}, .abandoned.time = {-INFINITY, 0}, .file = 1};
     combiner->plan.mixer.loss.failure = &combiner->loss_failure;
     bregman_tickets_init(&combiner->tickets);
 }
@@ -66,6 +63,14 @@ bregman_status bregman_check_value(const struct combiner *combiner, double value
     return BREGMAN_OK;
 }
 
+double bregman_sorting_loss(const struct combiner *combiner, const struct ticket *ticket) {
+    const struct loss *loss = &combiner->levels[ticket->level]->mixer.plan.loss;
+    const double unsorted = ticket->forecast->value, y = ticket->outcome;
+    return ticket->published == unsorted
+               ? 0
+               : loss_value(loss, ticket->published, y) - loss_value(loss, unsorted, y);
+}
+
 /* One update: the ready tickets of the earliest round, at one level. */
 static bregman_status learn_next(struct combiner *combiner, bregman_error *error) {
     struct tickets *tickets = &combiner->tickets;
@@ -90,6 +95,9 @@ static bregman_status learn_next(struct combiner *combiner, bregman_error *error
     }
     for (size_t i = ready->count; i < end; i++) {
         struct ticket *ticket = ready->items[i];
+        combiner->sorting_loss += bregman_sorting_loss(combiner, ticket);
+        if (ticket->forecast->kept)
+            ticket->forecast->kept[ROW_LEARNED] = (double)combiner->tally.rounds;
         bregman_free_forecast(tickets, ticket->forecast);
         ticket->forecast = NULL;
         ticket->ready = false;
@@ -110,31 +118,23 @@ bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bre
 /* The outcomes due by `origin` can now be known, and their tickets start to age. */
 static void reach_time(struct combiner *combiner, const double origin[2]) {
     struct tickets *tickets = &combiner->tickets;
-    const size_t expiry = combiner->rounds + combiner->plan.delay + combiner->plan.remember;
     while (tickets->ahead.count > 0 &&
            !is_before(origin, ((struct ticket *)tickets->ahead.items[0])->due))
-        bregman_remember_ticket(tickets, bregman_heap_pop(&tickets->ahead), expiry);
+        bregman_remember(combiner, bregman_heap_pop(&tickets->ahead));
 }
 
 /* A time that the round still forecasts is unknown to it, even if it lies before the origin. Rows
  * are sorted, so the first is the earliest. */
 static bregman_status open_round(struct combiner *combiner, const struct moment *origin,
                                  const double *due, bregman_error *error) {
-    struct tickets *tickets = &combiner->tickets;
     const double now[] = {origin->second, origin->fraction};
+    TRY(bregman_check_overdue(combiner, error));
     reach_time(combiner,
                !due || is_before(now, due) ? now : (double[]){due[0], nextafter(due[1], -1)});
     TRY(bregman_learn_before(combiner, combiner->rounds + 1, error));
     combiner->rounds++;
     combiner->tally.rounds++;
-    while (tickets->oldest && tickets->oldest->expiry < combiner->rounds) {
-        if (!isnan(tickets->oldest->published) && !is_before(now, tickets->oldest->key.origin) &&
-            is_before(combiner->forgotten, tickets->oldest->key.origin))
-            copy_vector(2, combiner->forgotten, tickets->oldest->key.origin);
-        if (is_pending(tickets->oldest))
-            combiner->abandoned = tickets->oldest->key;
-        bregman_forget_oldest(tickets);
-    }
+    bregman_age_tickets(combiner, now);
     return BREGMAN_OK;
 }
 
@@ -154,12 +154,18 @@ static size_t skipped_before(const struct combiner *combiner, const struct momen
     return order < 0 ? 0 : combiner->skipped - (order == 0);
 }
 
+/* The times of a day that is one round may come in any order. */
+static bool sets_clock_back(const struct combiner *combiner, const struct moment *origin) {
+    return (combiner->plan.block > 0 || origin->day < combiner->now.day) &&
+           bregman_clock_has_strayed(&combiner->clock, seconds_of(origin));
+}
+
 bregman_status bregman_advance(struct combiner *combiner, const struct moment *origin,
                                const double *due, bregman_error *error) {
     const size_t block = combiner->plan.block;
     const bool first = combiner->times == 0;
     const int order = first ? 1 : compare_moments(origin, &combiner->now);
-    if (order == 0 || (order < 0 && !bregman_clock_has_strayed(combiner, origin)))
+    if (order == 0 || (order < 0 && !sets_clock_back(combiner, origin)))
         return BREGMAN_OK;
     const double day = first || order < 0 ? -INFINITY : combiner->now.day;
     const size_t earlier = combiner->times + skipped_before(combiner, origin);
@@ -169,7 +175,8 @@ bregman_status bregman_advance(struct combiner *combiner, const struct moment *o
     combiner->times = earlier + 1;
     combiner->skipped = 0;
     combiner->tally.set_back += order < 0;
-    combiner->late_origin = NAN;
+    if (combiner->plan.timed)
+        bregman_set_clock(&combiner->clock, seconds_of(origin), combiner->rounds);
     combiner->now = *origin;
     combiner->now.day = larger(origin->day, day); /* zones can make dates as written go back */
     return BREGMAN_OK;
@@ -197,20 +204,22 @@ bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner
     return bregman_learn_before(copy, SIZE_MAX, error);
 }
 
-static void add_figure(bregman_figure *total, bregman_figure part) {
+static void add_figure(bregman_figure *total, bregman_figure part, double least) {
     if (!total->why_missing)
-        *total = part.why_missing ? part : figure(total->value + part.value);
+        *total = part.why_missing ? part : figure(total->value + larger(part.value, least));
 }
 
-void bregman_combiner_certify(struct combiner *combiner, bregman_guarantee *guarantee) {
+void bregman_combiner_certify(struct combiner *combiner, bool newcomers,
+                              bregman_guarantee *guarantee) {
+    const double least = newcomers ? 0 : -INFINITY;
     /* Sorting quantiles never adds to their loss, unless some came late or lack their outcome. */
-    set_all_figures(guarantee, figure(larger(combiner->loss - combiner->unsorted_loss, 0)));
+    set_all_figures(guarantee, figure(larger(combiner->sorting_loss, 0)));
     for (size_t i = 0; i < combiner->level_count; i++) {
         bregman_guarantee level = {0};
         bregman_mixer_certify(&combiner->levels[i]->mixer, &level);
-        add_figure(&guarantee->linearized_regret, level.linearized_regret);
-        add_figure(&guarantee->bound, level.bound);
-        add_figure(&guarantee->worst_case_bound, level.worst_case_bound);
+        add_figure(&guarantee->linearized_regret, level.linearized_regret, least);
+        add_figure(&guarantee->bound, level.bound, least);
+        add_figure(&guarantee->worst_case_bound, level.worst_case_bound, least);
     }
     withhold_regret(guarantee, "it needs a pass over every row");
 }

@@ -6,6 +6,7 @@
 #define BREGMAN_EXPERTS_COMBINER_H
 
 #include "base/dictionary.h"
+#include "experts/clock.h"
 #include "experts/history.h"
 #include "experts/tickets.h"
 
@@ -15,6 +16,7 @@ struct combiner_plan {
     struct mixer_plan mixer;
     size_t block; /* times in a round; 0 for a day */
     size_t delay, remember;
+    size_t wait; /* rounds after which a row without its outcome is given up; 0 for never */
     bool timed, has_origins, has_series, has_quantiles;
     bool probabilities; /* forecasts are kept away from 0 and 1 */
 };
@@ -63,14 +65,14 @@ struct combiner {
     struct tickets tickets;
     size_t serial, times, rounds; /* so far */
     struct moment now;            /* the latest origin */
-    double late_origin;           /* the last that was found to lie behind it; not saved */
+    struct clock clock;           /* of the origins, if rows have times */
     double forgotten[2];          /* the latest origin of any ticket that has expired */
-    struct row_key abandoned;     /* the last row that expired without its outcome */
+    struct row_key abandoned;     /* the last row that was given up without its outcome */
     struct moment skipped_until;  /* the last origin since `now` that had only empty rows */
     size_t skipped;               /* how many such there were; they keep their places in blocks */
     size_t learned_round;         /* the latest from which anything is learned */
     size_t scored;                /* rows with a forecast and an outcome */
-    double loss, unsorted_loss;   /* their totals: as published, and as the mixers forecast */
+    double sorting_loss;          /* what sorting quantiles has added, on the rows learned */
 
     size_t file;                      /* repeats are counted afresh in each */
     struct dictionary known_outcomes; /* of times and series, from a table of their own */
@@ -131,11 +133,16 @@ bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *
 bool bregman_outcomes_miss(const struct combiner *combiner);
 double bregman_known_outcome(const struct combiner *combiner, const double time[2], size_t series);
 
-/* ---- Mistyped times: combiner_strays.c ---- */
+/* ---- How long tickets are kept: combiner_memory.c ---- */
 
-/* Whether a new row, whose origin is behind the clock, goes on from the rounds before the last few,
- * which lie far ahead of it. */
-bool bregman_clock_has_strayed(struct combiner *combiner, const struct moment *origin);
+/* Starts the rounds for which a listed ticket is remembered. */
+void bregman_remember(struct combiner *combiner, struct ticket *ticket);
+/* Call this when a pending ticket has got its outcome. */
+void bregman_note_answer(struct combiner *combiner, struct ticket *ticket);
+/* Call this when a round has been opened at the origin `now`. */
+void bregman_age_tickets(struct combiner *combiner, const double now[2]);
+/* Refuses another round while the overdue tickets fill their limit. */
+bregman_status bregman_check_overdue(const struct combiner *combiner, bregman_error *error);
 
 /* ---- Rounds: combiner.c ---- */
 
@@ -151,8 +158,12 @@ bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bre
  * certificate and the next weights need. */
 bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner *copy,
                                       bregman_error *error);
-/* The mixers' figures, summed over the levels. `regret` is left out. */
-void bregman_combiner_certify(struct combiner *combiner, bregman_guarantee *guarantee);
+/* The mixers' figures for the rows learned, summed over the levels. `regret` is left out. With
+ * `newcomers` they also hold against experts that are yet to come, who have gained 0. */
+void bregman_combiner_certify(struct combiner *combiner, bool newcomers,
+                              bregman_guarantee *guarantee);
+/* What publishing the ticket's forecast in its sorted place has added to its loss. */
+double bregman_sorting_loss(const struct combiner *combiner, const struct ticket *ticket);
 /* Refuses what the loss has no value for. NaN is missing, and passes. */
 bregman_status bregman_check_value(const struct combiner *combiner, double value, bool is_outcome,
                                    bregman_error *error);

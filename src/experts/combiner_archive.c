@@ -1,6 +1,8 @@
 /* A combiner's saved state. Whatever is read is checked before it is used as an index. */
 #include "experts/combiner.h"
 
+#include <stdlib.h>
+
 static void exchange_index(struct archive *archive, size_t *index, size_t count) {
     bregman_archive_count(archive, index);
     archive->damaged = archive->damaged || *index >= count;
@@ -112,11 +114,10 @@ static void write_tickets(struct combiner *combiner, struct archive *archive) {
     const bool brief = combiner->brief;
     size_t count = brief ? tickets->ahead.count + tickets->ready.count : tickets->count;
     bregman_archive_count(archive, &count);
-    for (struct ticket *ticket = tickets->oldest; !brief && ticket;
-         ticket = ticket->next_remembered)
-        write_ticket(combiner, ticket, archive);
-    for (size_t i = 0; i < tickets->ahead.count; i++)
-        write_ticket(combiner, tickets->ahead.items[i], archive);
+    struct ticket_walk walk = {0};
+    for (struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
+        if (!brief || !ticket->queue)
+            write_ticket(combiner, ticket, archive);
     for (size_t i = 0; i < tickets->ready.count; i++)
         if (brief || !((struct ticket *)tickets->ready.items[i])->listed)
             write_ticket(combiner, tickets->ready.items[i], archive);
@@ -140,11 +141,68 @@ static void read_tickets(struct combiner *combiner, struct archive *archive) {
         if (listed && ticket->expiry == 0)
             bregman_heap_push(&tickets->ahead, ticket);
         else if (listed)
-            bregman_remember_ticket(tickets, ticket, ticket->expiry);
+            bregman_queue_ticket(tickets, ticket,
+                                 ticket->expiry < combiner->rounds ? &tickets->overdue
+                                                                   : &tickets->remembered,
+                                 ticket->expiry);
         queue_if_ready(tickets, ticket);
         bregman_release_ticket(tickets, ticket);
     }
+    struct ticket_walk walk = {0};
+    for (const struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
+        if (is_pending(ticket))
+            bregman_begin_wait(tickets, ticket);
 }
+
+/* ---- From version 1 ---- */
+
+static int by_time(const void *left, const void *right) {
+    const struct stop *a = left, *b = right;
+    return a->first != b->first ? (a->first > b->first) - (a->first < b->first)
+                                : (a->round > b->round) - (a->round < b->round);
+}
+
+/* Its tickets were its only record of the last origins. */
+static void rebuild_clock(struct combiner *combiner, struct archive *archive) {
+    if (!combiner->plan.timed || combiner->times == 0)
+        return;
+    struct arena arena = {0};
+    struct stop *stops = bregman_allocate(&arena, combiner->tickets.count + 1, sizeof *stops);
+    if (!stops) {
+        archive->damaged = true;
+        return;
+    }
+    const double now = seconds_of(&combiner->now);
+    size_t count = 0;
+    stops[count++] = (struct stop){now, now, combiner->rounds};
+    struct ticket_walk walk = {0};
+    for (struct ticket *ticket = NULL; (ticket = bregman_next_ticket(&combiner->tickets, &walk));) {
+        const double origin = ticket->key.origin[0] + ticket->key.origin[1];
+        if (!isnan(ticket->published) && origin < now)
+            stops[count++] = (struct stop){origin, origin, ticket->round};
+    }
+    qsort(stops, count, sizeof *stops, by_time);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || stops[i].first > stops[i - 1].first)
+            bregman_set_clock(&combiner->clock, stops[i].first, stops[i].round);
+    combiner->clock.times = combiner->times;
+    bregman_arena_clear(&arena);
+}
+
+/* It had the total losses, sorted and unsorted, of the rows scored, whether learned or not. */
+static void recount_sorting(struct combiner *combiner, double unsorted_total) {
+    const struct tickets *tickets = &combiner->tickets;
+    const struct heap *heaps[] = {&tickets->ready, &tickets->ahead};
+    combiner->sorting_loss -= unsorted_total;
+    for (size_t h = 0; h < 2; h++)
+        for (size_t i = 0; i < heaps[h]->count; i++) {
+            const struct ticket *ticket = heaps[h]->items[i];
+            if (ticket->forecast && !is_pending(ticket))
+                combiner->sorting_loss -= bregman_sorting_loss(combiner, ticket);
+        }
+}
+
+/* ---- The whole ---- */
 
 void bregman_combiner_archive(struct combiner *combiner, struct archive *archive) {
     struct arena *outer = archive->arena;
@@ -154,23 +212,26 @@ void bregman_combiner_archive(struct combiner *combiner, struct archive *archive
                         &combiner->abandoned.series};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         bregman_archive_count(archive, counts[i]);
-    double *numbers[] = {&combiner->now.second,
-                         &combiner->now.fraction,
-                         &combiner->now.day,
-                         &combiner->forgotten[0],
-                         &combiner->forgotten[1],
-                         &combiner->loss,
-                         &combiner->unsorted_loss,
-                         &combiner->abandoned.time[0],
-                         &combiner->abandoned.time[1],
-                         &combiner->skipped_until.second,
-                         &combiner->skipped_until.fraction};
+    double *numbers[] = {&combiner->now.second,   &combiner->now.fraction, &combiner->now.day,
+                         &combiner->forgotten[0], &combiner->forgotten[1], &combiner->sorting_loss};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         archive_number(archive, numbers[i]);
+    double unsorted_total = 0;
+    if (is_version_1(archive))
+        archive_number(archive, &unsorted_total);
+    bregman_archive_numbers(archive, combiner->abandoned.time, 2);
+    archive_number(archive, &combiner->skipped_until.second);
+    archive_number(archive, &combiner->skipped_until.fraction);
     exchange_seats(combiner, archive);
     bregman_archive_dictionary(archive, &combiner->series);
     exchange_places(combiner, archive);
     exchange_levels(combiner, archive);
     (archive->source ? read_tickets : write_tickets)(combiner, archive);
+    if (!is_version_1(archive)) {
+        bregman_clock_archive(&combiner->clock, archive);
+    } else if (!archive->damaged) {
+        rebuild_clock(combiner, archive);
+        recount_sorting(combiner, unsorted_total);
+    }
     archive->arena = outer;
 }

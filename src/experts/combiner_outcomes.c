@@ -24,6 +24,7 @@ bregman_status bregman_take_outcome(struct combiner *combiner, struct ticket *ti
         return FAIL(error, BREGMAN_BAD_DATA, "the loss is too steep here: scale it down");
     ticket->outcome = forecast->outcome = outcome;
     ticket->unscored = true;
+    bregman_note_answer(combiner, ticket);
     return BREGMAN_OK;
 }
 
@@ -70,17 +71,12 @@ static bregman_status score(struct combiner *combiner, struct ticket *ticket,
                             bregman_error *error) {
     struct level *level = combiner->levels[ticket->level];
     const struct loss *loss = &level->mixer.plan.loss;
-    const struct forecast *forecast = ticket->forecast;
     const double suffered = loss_value(loss, ticket->published, ticket->outcome);
     ticket->unscored = false;
     queue_if_ready(&combiner->tickets, ticket);
     combiner->scored++;
-    combiner->loss += suffered;
-    combiner->unsorted_loss += ticket->published == forecast->value
-                                   ? suffered
-                                   : loss_value(loss, forecast->value, ticket->outcome);
     TRY(bregman_loss_check(loss, error));
-    if (!bregman_keep_row(&level->history, forecast, &combiner->arena))
+    if (!bregman_keep_row(&level->history, ticket->forecast, &combiner->arena))
         return OUT_OF_MEMORY(error);
     combiner->tally.scored++;
     combiner->tally.loss += suffered;
@@ -144,10 +140,16 @@ bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *
     const struct row_key *abandoned = &combiner->abandoned;
     if (!isnan(bregman_known_outcome(combiner, abandoned->time, abandoned->series)))
         combiner->tally.outcome_expired = true;
-    for (struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
-        TRY(apply_outcome(combiner, ticket, error));
-    for (size_t i = 0; i < tickets->ahead.count; i++)
-        TRY(apply_outcome(combiner, tickets->ahead.items[i], error));
+    /* An answer moves tickets between the queues, so they are listed first. */
+    struct ticket **list =
+        bregman_allocate(&combiner->outcome_arena, tickets->count + 1, sizeof(void *));
+    if (!list)
+        return OUT_OF_MEMORY(error);
+    struct ticket_walk walk = {0};
+    for (size_t i = 0; (list[i] = bregman_next_ticket(tickets, &walk));)
+        i++;
+    for (; *list; list++)
+        TRY(apply_outcome(combiner, *list, error));
     return BREGMAN_OK;
 }
 
@@ -161,7 +163,7 @@ bool bregman_outcomes_miss(const struct combiner *combiner) {
         memcpy(&second, combiner->known_outcomes.entries[i].key, sizeof second);
         latest = larger(latest, second);
     }
-    for (const struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
+    for (const struct ticket *ticket = tickets->remembered.oldest; ticket; ticket = ticket->newer)
         if (is_pending(ticket) && ticket->key.time[0] <= latest)
             return true;
     return false;

@@ -1,7 +1,7 @@
 /* A row's way in: is it new, sent again, or an outcome for one that is waiting? */
-#include "base/checksum.h"
 #include "base/error.h"
 #include "experts/combiner.h"
+#include "experts/fingerprint.h"
 
 static const double LEAST_PROBABILITY = 1e-6;
 
@@ -32,22 +32,6 @@ static bool seat_values(struct combiner *combiner, const struct row *row) {
         for (size_t k = 0; k < combiner->experts; k++)
             x[k] = isnan(x[k]) ? NAN : fmin(fmax(x[k], LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
     return true;
-}
-
-/* Of the seated values. It is 0 if there are none, and later experts do not change it. */
-static uint64_t fingerprint(const struct combiner *combiner) {
-    size_t end = combiner->experts;
-    while (end > 0 && isnan(combiner->seated[end - 1]))
-        end--;
-    uint64_t print = 0;
-    for (size_t k = 0; k < end; k++) { /* in a way that is the same on every machine */
-        uint64_t bits = 0;
-        memcpy(&bits, &combiner->seated[k], sizeof bits);
-        print =
-            (print ^ print >> 29 ^ (isnan(combiner->seated[k]) ? 1 : bits)) * 0x9E3779B97F4A7C15U +
-            1;
-    }
-    return end > 0 ? print | 1 : 0;
 }
 
 static size_t place_of(struct combiner *combiner, const struct row *row) {
@@ -170,20 +154,20 @@ static bregman_status revisit(struct combiner *combiner, const struct row *row,
 
 static void file_ticket(struct combiner *combiner, struct ticket *ticket) {
     struct tickets *tickets = &combiner->tickets;
-    const struct combiner_plan *plan = &combiner->plan;
     ticket->file = combiner->file;
     ticket->claimed = 1;
     bregman_list_ticket(tickets, ticket);
-    if (plan->has_origins)
+    if (combiner->plan.has_origins)
         bregman_heap_push(&tickets->ahead, ticket);
     else
-        bregman_remember_ticket(tickets, ticket, combiner->rounds + plan->delay + plan->remember);
+        bregman_remember(combiner, ticket);
 }
 
 static bregman_status first_forecast(struct combiner *combiner, const struct row *row,
                                      struct ticket *ticket, double *weights, bregman_error *error) {
     ticket->round = combiner->rounds;
     TRY(issue(combiner, row, ticket, weights, error));
+    bregman_begin_wait(&combiner->tickets, ticket);
     combiner->tally.late += combiner->plan.timed &&
                             compare_moments(&row->origin, &combiner->now) < 0 &&
                             (combiner->plan.block > 0 || row->origin.day < combiner->now.day);
@@ -210,7 +194,7 @@ static bregman_status take_timed_row(struct combiner *combiner, const struct row
                           {row->time.second, row->time.fraction},
                           row->series,
                           0};
-    const uint64_t print = fingerprint(combiner);
+    const uint64_t print = fingerprint_of(combiner->experts, combiner->seated);
     const double due[] = {bregman_when_over(&row->time, &row->origin), row->time.fraction};
     *ticket = match(combiner, &key, level, print, !isnan(row->outcome));
     if (*ticket && is_pending(*ticket) && !isnan(row->outcome) && print != (*ticket)->fingerprint)

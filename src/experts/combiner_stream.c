@@ -8,8 +8,9 @@ enum { ROWS_AT_A_TIME = 128 }; /* few enough to stay in the cache until they are
 static bool can_stream(const struct combiner *combiner, const struct row *row) {
     const struct combiner_plan *plan = &combiner->plan;
     bool can = plan->mixer.rule->stream && plan->block == 1 && plan->delay == 0 &&
-               !combiner->tickets.oldest && strcmp(plan->mixer.loss.kind->name, "squared") == 0 &&
-               combiner->level_count == 1 && row->count == combiner->experts &&
+               !combiner->tickets.remembered.oldest &&
+               strcmp(plan->mixer.loss.kind->name, "squared") == 0 && combiner->level_count == 1 &&
+               row->count == combiner->experts &&
                combiner->levels[0]->mixer.tried_count == row->count;
     for (size_t i = 0; can && i < row->count; i++)
         can = seat_of(combiner, row->names[i]) == i + 1;
@@ -31,13 +32,10 @@ bregman_status bregman_stream_rows(struct combiner *combiner, const struct row *
     TRY(bregman_learn_before(combiner, combiner->rounds + 1, error));
     const size_t count =
         combiner->plan.mixer.rule->stream(&level->mixer, rows, first->values, outcomes, forecasts);
-    for (size_t t = 0; t < count; t++) {
-        const double loss = (forecasts[t] - outcomes[t]) * (forecasts[t] - outcomes[t]);
-        combiner->loss += loss;
-        combiner->unsorted_loss += loss;
-        combiner->tally.loss += loss;
-    }
-    bregman_keep_rows(&level->history, count, first->values, outcomes, forecasts);
+    for (size_t t = 0; t < count; t++)
+        combiner->tally.loss += (forecasts[t] - outcomes[t]) * (forecasts[t] - outcomes[t]);
+    bregman_keep_rows(&level->history, count, first->values, outcomes, forecasts,
+                      combiner->tally.rounds + 1);
     if (combined)
         copy_vector(count, combined, forecasts);
     size_t *counts[] = {&combiner->serial, &combiner->times,        &combiner->rounds,

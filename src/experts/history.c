@@ -53,18 +53,21 @@ static double *add_row(struct history *history, size_t experts, const double *x,
 }
 
 void bregman_keep_rows(struct history *history, size_t rows, const double *x,
-                       const double *outcomes, const double *forecasts) {
+                       const double *outcomes, const double *forecasts, size_t learned) {
     const size_t experts = history->last->experts;
     for (size_t t = 0; t < rows; t++)
-        add_row(history, experts, x + t * experts, outcomes[t], forecasts[t]);
+        add_row(history, experts, x + t * experts, outcomes[t], forecasts[t])[ROW_LEARNED] =
+            (double)learned;
 }
 
-bool bregman_keep_row(struct history *history, const struct forecast *row, struct arena *arena) {
+bool bregman_keep_row(struct history *history, struct forecast *row, struct arena *arena) {
     if (!bregman_history_room(history, row->experts, &(size_t){1}, arena))
         return false;
     double *numbers = add_row(history, row->experts, row->x, row->outcome, row->value);
     numbers[ROW_CENTRE] = row->centre;
     numbers[ROW_LIMIT] = row->wild > 0 ? row->limit : INFINITY;
+    numbers[ROW_LEARNED] = INFINITY;
+    row->kept = numbers;
     return true;
 }
 

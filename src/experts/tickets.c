@@ -27,10 +27,9 @@ static void free_forecast_of(struct ticket *ticket) {
 }
 
 void bregman_tickets_free(struct tickets *tickets) {
-    for (struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
+    struct ticket_walk walk = {0};
+    for (struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
         free_forecast_of(ticket);
-    for (size_t i = 0; i < tickets->ahead.count; i++)
-        free_forecast_of(tickets->ahead.items[i]);
     for (size_t i = 0; i < tickets->ready.count; i++)
         free_forecast_of(tickets->ready.items[i]);
     free(tickets->spare_forecast);
@@ -78,7 +77,7 @@ struct ticket *bregman_new_ticket(struct tickets *tickets, struct arena *arena) 
     if (tickets->count == tickets->bucket_count && !double_room(tickets, arena))
         return NULL;
     struct ticket *ticket = tickets->released ? tickets->released : tickets->unused++;
-    tickets->released = ticket->next_remembered;
+    tickets->released = ticket->newer;
     *ticket = blank;
     tickets->count++;
     return ticket;
@@ -111,25 +110,51 @@ void bregman_release_ticket(struct tickets *tickets, struct ticket *ticket) {
         return;
     bregman_free_forecast(tickets, ticket->forecast);
     tickets->count--;
-    ticket->next_remembered = tickets->released;
+    ticket->newer = tickets->released;
     tickets->released = ticket;
 }
 
-void bregman_remember_ticket(struct tickets *tickets, struct ticket *ticket, size_t expiry) {
+static void leave_queue(struct ticket *ticket) {
+    struct ticket_queue *queue = ticket->queue;
+    if (!queue)
+        return;
+    *(ticket->older ? &ticket->older->newer : &queue->oldest) = ticket->newer;
+    *(ticket->newer ? &ticket->newer->older : &queue->newest) = ticket->older;
+    queue->count--;
+    ticket->queue = NULL;
+}
+
+void bregman_queue_ticket(struct tickets *tickets, struct ticket *ticket,
+                          struct ticket_queue *queue, size_t expiry) {
+    leave_queue(ticket);
     ticket->expiry = expiry;
-    *(tickets->oldest ? &tickets->newest->next_remembered : &tickets->oldest) = ticket;
-    tickets->newest = ticket;
+    ticket->queue = queue;
+    ticket->older = queue->newest;
+    ticket->newer = NULL;
+    *(queue->newest ? &queue->newest->newer : &queue->oldest) = ticket;
+    queue->newest = ticket;
+    queue->count++;
     queue_if_ready(tickets, ticket);
 }
 
-void bregman_forget_oldest(struct tickets *tickets) {
-    struct ticket *ticket = tickets->oldest, **link = bucket_of(tickets, &ticket->key);
+void bregman_forget_ticket(struct tickets *tickets, struct ticket *ticket) {
+    struct ticket **link = bucket_of(tickets, &ticket->key);
     while (*link != ticket)
         link = &(*link)->next_in_bucket;
     *link = ticket->next_in_bucket;
-    tickets->oldest = ticket->next_remembered;
+    leave_queue(ticket);
     ticket->listed = false;
     bregman_release_ticket(tickets, ticket);
+}
+
+struct ticket *bregman_next_ticket(const struct tickets *tickets, struct ticket_walk *walk) {
+    while (!walk->next && walk->queues < 2)
+        walk->next = walk->queues++ == 0 ? tickets->overdue.oldest : tickets->remembered.oldest;
+    struct ticket *ticket = walk->next;
+    if (!ticket)
+        return walk->place < tickets->ahead.count ? tickets->ahead.items[walk->place++] : NULL;
+    walk->next = ticket->newer;
+    return ticket;
 }
 
 static bool is_same_key(const struct row_key *a, const struct row_key *b) {
@@ -153,4 +178,16 @@ struct ticket *bregman_ticket_for(const struct tickets *tickets, const struct ro
     while (ticket && ticket->level != level)
         ticket = bregman_next_sibling(tickets, key, ticket);
     return ticket;
+}
+
+struct ticket *bregman_first_repeat(const struct tickets *tickets, const struct ticket *ticket) {
+    struct row_key key = ticket->key;
+    key.repeat = 0;
+    return ticket->key.repeat > 0 ? bregman_ticket_for(tickets, &key, ticket->level) : NULL;
+}
+
+void bregman_begin_wait(const struct tickets *tickets, const struct ticket *ticket) {
+    struct ticket *first = bregman_first_repeat(tickets, ticket);
+    if (first)
+        first->waiting_repeats++;
 }

@@ -22,13 +22,20 @@ struct ticket {
     double published, outcome; /* NaN if no expert was present, or it has not come */
     struct forecast *forecast; /* NULL unless there is something still to learn */
 
-    bool listed;          /* it can be found by its key, and is in `ahead` or else `remembered` */
+    bool listed;          /* it can be found by its key, and is in `ahead` or else in a queue */
     size_t expiry;        /* the last round in which it is remembered; 0 while it is ahead */
     bool ready;           /* it is in that heap */
     bool fresh, unscored; /* since its group of rows began, it has got a forecast; an outcome */
     size_t file, claimed,
-        answered; /* at repeat 0: how far that file has come through the repeats */
-    struct ticket *next_in_bucket, *next_remembered;
+        answered;           /* at repeat 0: how far that file has come through the repeats */
+    size_t waiting_repeats; /* there too: how many of the others lack their outcome */
+    struct ticket_queue *queue;
+    struct ticket *next_in_bucket, *older, *newer;
+};
+
+struct ticket_queue {
+    struct ticket *oldest, *newest;
+    size_t count;
 };
 
 struct tickets {
@@ -36,9 +43,9 @@ struct tickets {
     size_t bucket_count, count;
     struct heap ahead; /* not yet due; the earliest first */
     struct heap ready; /* with an outcome that may be learned; by round, then level, then serial */
-    struct ticket *oldest, *newest;   /* the remembered */
-    struct ticket *released, *unused; /* a list, and the rest of the newest block */
-    struct forecast *spare_forecast;  /* malloc costs as much as a simple rule does */
+    struct ticket_queue remembered, overdue; /* until their expiry, and after it */
+    struct ticket *released, *unused;        /* a list, and the rest of the newest block */
+    struct forecast *spare_forecast;         /* malloc costs as much as a simple rule does */
 };
 
 void bregman_tickets_init(struct tickets *tickets);
@@ -53,14 +60,29 @@ void bregman_free_forecast(struct tickets *tickets, struct forecast *forecast);
 void bregman_release_ticket(struct tickets *tickets, struct ticket *ticket);
 
 void bregman_list_ticket(struct tickets *tickets, struct ticket *ticket);
-void bregman_remember_ticket(struct tickets *tickets, struct ticket *ticket, size_t expiry);
-void bregman_forget_oldest(struct tickets *tickets);
+/* Moves a listed ticket to the end of that queue. */
+void bregman_queue_ticket(struct tickets *tickets, struct ticket *ticket,
+                          struct ticket_queue *queue, size_t expiry);
+void bregman_forget_ticket(struct tickets *tickets, struct ticket *ticket);
+
+/* A way through the listed tickets, which starts with all zeros: the overdue, the remembered, and
+ * those ahead. */
+struct ticket_walk {
+    size_t queues, place;
+    struct ticket *next;
+};
+
+struct ticket *bregman_next_ticket(const struct tickets *tickets, struct ticket_walk *walk);
 
 /* The next listed ticket with this key, at any level; the first if `after` is NULL. */
 struct ticket *bregman_next_sibling(const struct tickets *tickets, const struct row_key *key,
                                     const struct ticket *after);
 struct ticket *bregman_ticket_for(const struct tickets *tickets, const struct row_key *key,
                                   size_t level);
+/* The ticket of repeat 0, through which the others are found. NULL if this is it. */
+struct ticket *bregman_first_repeat(const struct tickets *tickets, const struct ticket *ticket);
+/* Call this when a listed ticket has become pending. */
+void bregman_begin_wait(const struct tickets *tickets, const struct ticket *ticket);
 
 static inline bool is_before(const double a[2], const double b[2]) {
     return a[0] < b[0] || (a[0] == b[0] && a[1] < b[1]);

@@ -44,9 +44,12 @@ static const struct option_spec OPTIONS[] = {
      OPTION_CHOICE,
      OPTION_FIXED},
     {{"delay", "N", "0", "outcomes arrive N rounds late"}, OPTION_CHOICE, OPTION_FIXED},
-    {{"remember", "N", "100", "for how many rounds a row can get its outcome, or be sent again"},
+    {{"remember", "N", "100", "for how many rounds a row that is sent again is known"},
      OPTION_CHOICE,
      OPTION_FIXED},
+    {{"wait", "N | always", "always", "give up a row whose outcome has not come in N rounds"},
+     OPTION_CHOICE,
+     OPTION_REPLACEABLE},
     KERNELS_OPTION,
     {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
 };
@@ -96,6 +99,10 @@ static bregman_status check_numbers(const bregman_model *model, bregman_error *e
     if (count_option(model, "remember") == 0 ||
         (count_option(model, "block") == 0 && !bregman_options_choice(options, "block").name[0]))
         return FAIL(error, BREGMAN_BAD_OPTION, "--block and --remember must be at least 1");
+    if (!bregman_options_choice(options, "wait").name[0] &&
+        count_option(model, "wait") < count_option(model, "remember"))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--wait must be at least --remember, which is %zu",
+                    count_option(model, "remember"));
     if (count_option(model, "switches") > MOST_SWITCHES)
         return FAIL(error, BREGMAN_BAD_OPTION, "--switches is at most %d", MOST_SWITCHES);
     if (bregman_options_given(options, "switches") &&
@@ -116,6 +123,7 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
         .block = count_option(model, "block"),
         .delay = count_option(model, "delay"),
         .remember = count_option(model, "remember"),
+        .wait = count_option(model, "wait"),
         .timed = combine->roles[ROLE_TIME],
         .has_origins = combine->roles[ROLE_ORIGIN],
         .has_series = combine->series.count > 0,

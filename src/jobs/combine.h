@@ -3,7 +3,6 @@
 #define BREGMAN_JOBS_COMBINE_H
 
 #include "experts/combiner.h"
-#include "jobs/far_dates.h"
 #include "jobs/model.h"
 
 #include <bregman/experts.h>
@@ -111,8 +110,6 @@ struct moment bregman_moment_of(const struct columns *columns, const struct entr
 bregman_status bregman_order_entries(bregman_model *model, bregman_combination *combination,
                                      const struct columns *columns, struct entries *entries,
                                      bregman_error *error);
-/* A watch that has seen the origins so far. */
-struct date_watch bregman_watch_origins(const struct combiner *combiner);
 /* With --long, where the rows that make up one row of forecasts end; else first + 1. */
 size_t bregman_end_of_row(const struct combine *combine, const struct entries *entries,
                           size_t first);

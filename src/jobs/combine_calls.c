@@ -89,7 +89,7 @@ bregman_status bregman_forecast(bregman_model *model, const char *time, size_t e
     if (time && combine->combiner.times > 0)
         TRY(bregman_check_rounds(combine, &combine->combiner.now, &row.time, error));
     if (combine->time_kind == TIMES_ARE_DATES) {
-        struct date_watch watch = bregman_watch_origins(&combine->combiner);
+        struct date_watch watch = bregman_start_watch(&combine->combiner.clock);
         bregman_watch_date(&watch, row.time.second, 0);
         TRY(bregman_check_far_dates(&watch, error));
     }
@@ -113,9 +113,10 @@ bregman_status bregman_observe(bregman_model *model, const char *time, double ou
     if (!time && combine->last_was_blank)
         return BREGMAN_OK;
     if (!ticket || !isnan(ticket->outcome))
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "no row is waiting for that outcome: it has had one, was never forecast, or is "
-                    "older than --remember");
+        return FAIL(
+            error, BREGMAN_BAD_DATA,
+            "no row is waiting for that outcome: it has had one, was never forecast, or was "
+            "given up after --wait");
     TRY(bregman_take_outcome(combiner, ticket, outcome, error));
     return bregman_finish_rows(combiner, &ticket, 1, error);
 }

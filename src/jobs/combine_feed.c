@@ -97,7 +97,7 @@ static void start_results(struct playing *playing) {
 static void trace_round(struct combiner *combiner, size_t round, double *figures, size_t rows,
                         size_t row) {
     bregman_guarantee guarantee = {0};
-    bregman_combiner_certify(combiner, &guarantee);
+    bregman_combiner_certify(combiner, false, &guarantee);
     bregman_fill_trace_row(figures, rows, row, round, &guarantee, ON_EVERY_RUN);
 }
 

@@ -109,20 +109,11 @@ static bregman_status check_rounds(const struct combine *combine, bregman_combin
     return BREGMAN_OK;
 }
 
-struct date_watch bregman_watch_origins(const struct combiner *combiner) {
-    const struct ticket *oldest = combiner->tickets.oldest;
-    const double last = combiner->now.second;
-    const double usual_step = oldest ? (last - oldest->key.origin[0]) /
-                                           larger((double)(combiner->rounds - oldest->round), 1)
-                                     : 0;
-    return (struct date_watch){combiner->times, last, usual_step, 0, 0};
-}
-
 static bregman_status check_far_origins(const struct combine *combine,
                                         bregman_combination *combination,
                                         const struct columns *columns,
                                         const struct entries *entries, bregman_error *error) {
-    struct date_watch watch = bregman_watch_origins(&combine->combiner);
+    struct date_watch watch = bregman_start_watch(&combine->combiner.clock);
     for (size_t i = 0; i < entries->count; i++)
         bregman_watch_date(&watch, entries->rows[i].origin[0], i);
     const struct entry_row *entry = &entries->rows[watch.first];

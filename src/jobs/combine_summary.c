@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/certificate.h"
 #include "experts/baselines.h"
+#include "experts/regret.h"
 #include "jobs/combine.h"
 
 enum { MOST_NAMED = 5, FEW_ROWS = 5 };
@@ -42,20 +43,16 @@ static bregman_status find_regret(bregman_model *model, bregman_guarantee *guara
     struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
     struct roll roll;
-    struct pair total = {0, 0};
-    double *mix = new_vector(&model->passing, combiner->experts);
+    struct regret_so_far total = {INFINITY, 0, 0};
+    double *mix = new_vector(&model->passing, combiner->experts), gap = 0;
     if (!call_roll(model, &roll))
         return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < combiner->level_count; i++) {
-        const struct level *level = combiner->levels[i];
-        struct pair part = {0, 0};
-        if (level->history.rows > 0)
-            TRY(bregman_best_mix(&level->history, &level->mixer.plan, combiner->experts, mix, &part,
-                                 NULL, error));
-        total = (struct pair){total.first + part.first, total.second + part.second};
-    }
-    guarantee->regret = figure(combiner->loss - total.first);
-    guarantee->comparator_gap = figure(total.second);
+    TRY(bregman_find_regrets(combiner, &total, 1, mix, &gap, error));
+    const double linearized = guarantee->linearized_regret.value;
+    const double regret =
+        settled_regret(total.regret + combine->ahead.sorting_loss, linearized, total.rounding);
+    guarantee->regret = figure(regret);
+    guarantee->comparator_gap = figure(fmin(gap, larger(linearized - regret, 0)));
     if (combiner->level_count == 1 && combiner->scored > 0)
         guarantee->best_fixed = in_order(model, &roll, mix, 1);
 
@@ -72,7 +69,7 @@ bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *
                        combiner->plan.has_quantiles ? " at each level" : "",
                        switches ? " and, but for the regret, their best sequence" : "");
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
-    bregman_combiner_certify(&combine->ahead, guarantee);
+    bregman_combiner_certify(&combine->ahead, false, guarantee);
 
     if (combiner->tally.scored == combiner->scored)
         return find_regret(model, guarantee, error);
@@ -82,9 +79,6 @@ bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *
 }
 
 /* ---- Warnings ---- */
-
-#define WARN(warnings, ...)                                                                        \
-    bregman_add_text(warnings, NULL, bregman_format((warnings)->arena, __VA_ARGS__))
 
 static void warn_of_count(struct branch *warnings, size_t count, const char *what) {
     if (count > 0)
@@ -107,7 +101,7 @@ static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
 static void warn_of_tables(const struct combine *combine, struct branch *warnings) {
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.outcome_expired)
-        WARN(warnings, "outcomes came for rows older than --remember allows, and taught nothing");
+        WARN(warnings, "outcomes came for rows that had been given up, and taught nothing");
     if (bregman_outcomes_miss(combiner))
         WARN(warnings, "no row of --outcomes has the time and series of a forecast: write them the "
                        "same way in both");
@@ -260,10 +254,9 @@ static bregman_status add_weights(bregman_model *model, const struct roll *roll,
 
 static size_t count_pending(const struct tickets *tickets) {
     size_t pending = 0;
-    for (const struct ticket *ticket = tickets->oldest; ticket; ticket = ticket->next_remembered)
+    struct ticket_walk walk = {0};
+    for (const struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
         pending += is_pending(ticket);
-    for (size_t i = 0; i < tickets->ahead.count; i++)
-        pending += is_pending(tickets->ahead.items[i]);
     return pending;
 }
 

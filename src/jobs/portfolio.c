@@ -38,8 +38,8 @@ static bregman_status make_investors(bregman_model *model, size_t assets, bregma
     const struct choice rules[INVESTORS] = {
         bregman_options_choice(&model->options, "rule"), {"uniform", {0}}, {"hold", {0}}};
     portfolio->log_growths = new_vector(&model->lasting, assets);
-    portfolio->last_prices = new_vector(&model->lasting, assets);
     portfolio->listed = new_vector(&model->lasting, assets);
+    portfolio->unquoted = bregman_allocate(&model->lasting, assets, sizeof(bool));
     for (size_t i = 0; i < INVESTORS; i++)
         TRY(bregman_investor_init(&portfolio->investors[i], &rules[i], assets, fee_of(model),
                                   model->kernels, &model->lasting, error));
@@ -151,17 +151,44 @@ bregman_status bregman_invest(bregman_model *model, size_t rounds, size_t assets
     return BREGMAN_OK;
 }
 
+/* Version 1 kept the last prices apart from the last row, and had no clock but that row's time. */
+static void read_end_of_version_1(struct portfolio *portfolio, struct archive *archive) {
+    double *last_prices = portfolio->investors[OURS].spare;
+    bool has_time = false;
+    bregman_archive_numbers(archive, last_prices, portfolio->assets.count);
+    bregman_archive_flag(archive, &portfolio->has_prices);
+    bregman_archive_flag(archive, &has_time);
+    archive_number(archive, &portfolio->time.second);
+    archive_number(archive, &portfolio->time.fraction);
+    for (size_t i = 0; portfolio->has_prices && i < portfolio->assets.count; i++) {
+        portfolio->unquoted[i] =
+            isnan(portfolio->listed[i]) && last_prices[i] > 0 && !has_been_worthless(portfolio, i);
+        portfolio->listed[i] = portfolio->unquoted[i] ? last_prices[i] : portfolio->listed[i];
+    }
+    if (has_time) {
+        bregman_set_clock(&portfolio->clock, seconds_of(&portfolio->time), portfolio->rounds);
+        portfolio->clock.times += portfolio->rounds;
+    }
+}
+
 static void exchange_rounds(struct portfolio *portfolio, struct archive *archive) {
     for (size_t i = 0; i < INVESTORS; i++)
         bregman_investor_archive(&portfolio->investors[i], archive);
     bregman_archive_count(archive, &portfolio->rounds);
     bregman_archive_numbers(archive, portfolio->log_growths, portfolio->assets.count);
     bregman_archive_numbers(archive, portfolio->listed, portfolio->assets.count);
-    bregman_archive_numbers(archive, portfolio->last_prices, portfolio->assets.count);
+    if (is_version_1(archive)) {
+        read_end_of_version_1(portfolio, archive);
+        return;
+    }
+    for (size_t i = 0; i < portfolio->assets.count; i++)
+        bregman_archive_flag(archive, &portfolio->unquoted[i]);
     bregman_archive_flag(archive, &portfolio->has_prices);
-    bregman_archive_flag(archive, &portfolio->has_time);
     archive_number(archive, &portfolio->time.second);
     archive_number(archive, &portfolio->time.fraction);
+    bregman_clock_archive(&portfolio->clock, archive);
+    bregman_archive_words(archive, portfolio->recent, MOST_STRAY_ROUNDS);
+    bregman_archive_words(archive, portfolio->strays, MOST_STRAY_ROWS);
 }
 
 static void write_portfolio(bregman_model *model, struct archive *archive) {

@@ -3,26 +3,31 @@
 #define BREGMAN_JOBS_PORTFOLIO_H
 
 #include "base/dictionary.h"
-#include "base/times.h"
+#include "experts/clock.h"
 #include "experts/investor.h"
 #include "jobs/model.h"
 
 enum { OURS, UNIFORM, HOLD, INVESTORS };
+enum { MOST_STRAY_ROWS = 64 };
 
 struct portfolio {
     struct names assets; /* none, until the first table or call */
     struct patterns ignored;
     struct investor investors[INVESTORS];
     size_t rounds;
-    double *log_growths;       /* of each asset, which stands still while it is absent */
-    double *listed;            /* the last row, with NaN for what is absent or worth nothing */
-    double *last_prices;       /* each asset's latest above 0, or 0 */
-    bool has_prices, has_time; /* the last row */
-    struct moment time;        /* of the last row */
+    double *log_growths; /* of each asset, which stands still while it is absent */
+    double *listed;      /* each asset's last price, or relative; NaN for none, and for 0 */
+    bool *unquoted;      /* whether that price was kept, as its last cell was empty */
+    bool has_prices;     /* rather than relatives */
 
-    size_t rounds_before, repeated; /* this run */
-    size_t gaps, first_with_gap;    /* prices that came back */
-    struct dictionary text_columns; /* left out */
+    struct clock clock; /* it starts afresh after a row without a time */
+    struct moment time; /* of the last row */
+    /* Fingerprints of the last rows, and of those that the clock has left behind; newest first. */
+    uint64_t recent[MOST_STRAY_ROUNDS], strays[MOST_STRAY_ROWS];
+
+    size_t rounds_before, repeated, set_back; /* this run */
+    size_t revived, first_revived;            /* prices that came back after 0 */
+    struct dictionary text_columns;           /* left out */
     double log_wealth_before;
     /* Each round's relatives twice: an absent asset does what our portfolio did, then stands still.
      */
@@ -49,6 +54,10 @@ static inline double cell(const struct sheet *sheet, size_t row, size_t asset) {
     return numbers ? numbers[row] : NAN;
 }
 
+static inline bool has_been_worthless(const struct portfolio *portfolio, size_t asset) {
+    return portfolio->log_growths[asset] == -INFINITY;
+}
+
 /* Sorts the columns out, checks every cell, and puts the rows in order of time. */
 bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
                                   struct sheet *sheet, bregman_error *error);
@@ -65,6 +74,8 @@ void bregman_note_listed(struct portfolio *portfolio, const double *row);
 /* Refuses a price, or a relative, that is negative or out of all proportion. */
 bregman_status bregman_check_price(double value, bregman_error *error);
 
+/* From the logs of two wealths before fees. */
+double bregman_portfolio_regret(double theirs, double ours, size_t rounds, double linearized);
 /* The constant shares that did best, if an absent asset's share lies idle. */
 bregman_status bregman_best_fixed_shares(bregman_model *model, const double **shares,
                                          bregman_error *error);

@@ -44,9 +44,14 @@ static void replay(bregman_model *model, const double *shares, bool as_regret) {
             bregman_trade(&account, assets, shares,
                           portfolio->past + (2 * round + !as_regret) * assets,
                           portfolio->investors[OURS].fee);
-        const double ours = bregman_noted(course, mark, "log_wealth_before_fees");
-        bregman_note(course, mark, as_regret ? "regret" : "best_fixed",
-                     as_regret ? account.log_before_fees - ours : account.wealth);
+        if (as_regret)
+            bregman_note(
+                course, mark, "regret",
+                bregman_portfolio_regret(account.log_before_fees,
+                                         bregman_noted(course, mark, "log_wealth_before_fees"),
+                                         round, bregman_noted(course, mark, "linearized_regret")));
+        else
+            bregman_note(course, mark, "best_fixed", account.wealth);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Plays the rows of a sheet, and makes the tables of results. */
 #include "base/error.h"
 #include "core/certificate.h"
+#include "experts/fingerprint.h"
 #include "jobs/portfolio.h"
 #include "jobs/tables.h"
 
@@ -8,7 +9,7 @@ struct books {
     struct table_maker results, trace;
     double *times, *weights, *wealths, *figures; /* by column */
     const char **dates;
-    double *cells, *relatives;
+    double *cells, *relatives; /* the row's time follows its cells */
     size_t rounds;
 };
 
@@ -35,49 +36,84 @@ static bregman_status record_round(bregman_model *model, const struct sheet *she
     return BREGMAN_OK;
 }
 
-/* A price that comes back, after empty cells or 0, has changed in no round. */
-static void note_gaps(struct portfolio *portfolio, const double *prices) {
+/* ---- Times ---- */
+
+static void push_prints(uint64_t *list, size_t room, const uint64_t *prints, size_t count) {
+    memmove(list + count, list, (room - count) * sizeof *list);
+    memcpy(list, prints, count * sizeof *list);
+}
+
+/* A sheet that is sent whole each day may keep its mistyped rows, which still lie ahead. */
+static bool is_new(const struct portfolio *portfolio, const struct moment *time, uint64_t print) {
+    if (portfolio->clock.count > 0 && compare_moments(time, &portfolio->time) <= 0)
+        return bregman_clock_has_strayed(&portfolio->clock, seconds_of(time));
+    for (size_t i = 0; i < MOST_STRAY_ROWS && portfolio->strays[i] != 0; i++)
+        if (portfolio->strays[i] == print)
+            return false;
+    return true;
+}
+
+static void note_time(struct portfolio *portfolio, const struct moment *time, uint64_t print) {
+    const size_t left = bregman_set_clock(&portfolio->clock, seconds_of(time), portfolio->rounds);
+    if (left > 0) {
+        push_prints(portfolio->strays, MOST_STRAY_ROWS, portfolio->recent,
+                    left < MOST_STRAY_ROUNDS ? left : MOST_STRAY_ROUNDS);
+        portfolio->set_back++;
+    }
+    push_prints(portfolio->recent, MOST_STRAY_ROUNDS, &print, 1);
+    portfolio->time = *time;
+}
+
+/* ---- Rows ---- */
+
+/* An empty cell keeps the last price: nothing yet shows whether the asset will come back. So an
+ * asset is in a round just if its price before it is positive, which is known when shares are
+ * chosen. */
+static void find_relatives(struct portfolio *portfolio, double *prices, double *relatives) {
     for (size_t i = 0; i < portfolio->assets.count; i++) {
-        if (!(prices[i] > 0))
-            continue;
-        if (portfolio->last_prices[i] > 0 && isnan(portfolio->listed[i]) && portfolio->gaps++ == 0)
-            portfolio->first_with_gap = i;
-        portfolio->last_prices[i] = prices[i];
+        const double last = portfolio->listed[i];
+        if (prices[i] > 0 && isnan(last) && has_been_worthless(portfolio, i) &&
+            portfolio->revived++ == 0)
+            portfolio->first_revived = i;
+        portfolio->unquoted[i] = isnan(prices[i]) && last > 0;
+        prices[i] = isnan(prices[i]) ? last : prices[i];
+        relatives[i] = prices[i] / last;
     }
 }
 
-/* An asset is in a round only if it has a price at both ends, and a positive one at the first. */
 static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
                                const struct dated_row *dated, struct books *books,
                                bregman_error *error) {
     struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
     const bool timed = sheet->time != BREGMAN_NOWHERE;
-    if (timed && portfolio->has_time && compare_moments(&dated->time, &portfolio->time) <= 0) {
+    double *cells = books->cells;
+    for (size_t i = 0; i < assets; i++)
+        cells[i] = NAN;
+    for (size_t i = 0; i < sheet->count; i++)
+        cells[sheet->places[i]] = cell(sheet, dated->row, i);
+    if (model->kernels->above(assets, cells, 0, -1).second == 0)
+        return BREGMAN_OK; /* the market was closed */
+    cells[assets] = seconds_of(&dated->time);
+    const uint64_t print = timed ? fingerprint_of(assets + 1, cells) : 0;
+    if (timed && !is_new(portfolio, &dated->time, print)) {
         portfolio->repeated++;
         return BREGMAN_OK;
     }
-    for (size_t i = 0; i < assets; i++)
-        books->cells[i] = NAN;
-    for (size_t i = 0; i < sheet->count; i++)
-        books->cells[sheet->places[i]] = cell(sheet, dated->row, i);
-    if (model->kernels->above(assets, books->cells, 0, -1).second == 0)
-        return BREGMAN_OK; /* the market was closed */
-    for (size_t i = 0; i < assets; i++)
-        books->relatives[i] =
-            sheet->relatives ? books->cells[i] : books->cells[i] / portfolio->listed[i];
     if (sheet->relatives || portfolio->has_prices) {
-        TRY(bregman_portfolio_round(model, books->relatives, error));
+        if (!sheet->relatives)
+            find_relatives(portfolio, cells, books->relatives);
+        TRY(bregman_portfolio_round(model, sheet->relatives ? cells : books->relatives, error));
         TRY(record_round(model, sheet, dated->row, books, error));
         if (model->course)
             bregman_portfolio_follow(model, books->dates ? &dated->time : NULL, false);
     }
-    if (!sheet->relatives)
-        note_gaps(portfolio, books->cells);
-    bregman_note_listed(portfolio, books->cells);
+    bregman_note_listed(portfolio, cells);
     portfolio->has_prices = !sheet->relatives;
-    portfolio->has_time = timed;
-    portfolio->time = dated->time;
+    if (timed)
+        note_time(portfolio, &dated->time, print);
+    else
+        portfolio->clock.count = portfolio->clock.times = 0;
     return BREGMAN_OK;
 }
 
@@ -88,7 +124,7 @@ static void open_books(bregman_model *model, const struct sheet *sheet, bool res
     const size_t rows = sheet->table->rows;
     *books = (struct books){bregman_start_table(arena, rows, assets->count + 2),
                             bregman_start_table(arena, rows, TRACE_COLUMNS),
-                            .cells = new_vector(arena, assets->count),
+                            .cells = new_vector(arena, assets->count + 1),
                             .relatives = new_vector(arena, assets->count)};
     if (sheet->time != BREGMAN_NOWHERE) {
         const bregman_column *column = &sheet->table->columns[sheet->time];

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "core/certificate.h"
 #include "core/hindsight.h"
+#include "experts/regret.h"
 #include "jobs/portfolio.h"
 
 /* One of the two rows that are kept of each round. */
@@ -45,6 +46,10 @@ static bregman_status find_best(bregman_model *model, struct market *market,
     return bregman_find_best_fixed(&simplex, &loss, optimum, error);
 }
 
+double bregman_portfolio_regret(double theirs, double ours, size_t rounds, double linearized) {
+    return settled_regret(theirs - ours, linearized, 1e-13 * ((double)rounds + fabs(ours)));
+}
+
 bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee *guarantee,
                                          bregman_error *error) {
     struct portfolio *portfolio = model->state;
@@ -64,7 +69,9 @@ bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee
     struct market market = {model->kernels, portfolio->rounds, ours->assets, portfolio->past};
     struct optimum best;
     TRY(find_best(model, &market, &best, error));
-    guarantee->regret = figure(-best.value - ours->account.log_before_fees);
+    guarantee->regret =
+        figure(bregman_portfolio_regret(-best.value, ours->account.log_before_fees,
+                                        portfolio->rounds, guarantee->linearized_regret.value));
     guarantee->comparator_gap = figure(best.gap);
     guarantee->best_fixed = best.u;
     return BREGMAN_OK;
@@ -119,6 +126,27 @@ static bregman_status add_baselines(bregman_model *model, struct branch *summary
     return BREGMAN_OK;
 }
 
+static void add_warnings(const struct portfolio *portfolio, struct branch *warnings) {
+    for (size_t i = 0; i < portfolio->text_columns.count; i++)
+        WARN(warnings,
+             "the column '%s' holds text, and was left out: if that is right, use --ignore",
+             portfolio->text_columns.entries[i].key);
+    if (portfolio->revived > 0)
+        WARN(warnings,
+             "%zu price%s came back after 0, first in '%s'. 0 is a total loss: if the asset was "
+             "only not traded, leave its cell empty",
+             portfolio->revived, portfolio->revived == 1 ? "" : "s",
+             portfolio->assets.written[portfolio->first_revived]);
+    if (portfolio->repeated > 0)
+        WARN(warnings, "%zu row%s no later than one already played, and skipped",
+             portfolio->repeated, portfolio->repeated == 1 ? " was" : "s were");
+    if (portfolio->set_back > 0)
+        WARN(warnings,
+             "%zu row%s went on from before a time that lies far ahead, and may have been "
+             "mistyped: the rounds go on from there, and from the prices of that time",
+             portfolio->set_back, portfolio->set_back == 1 ? "" : "s");
+}
+
 bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_guarantee *guarantee,
                                            struct branch *summary, struct branch *warnings,
                                            bregman_error *error) {
@@ -136,31 +164,14 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
     if (portfolio->assets.count > 0)
         bregman_choose_holdings(ours, portfolio->listed);
     bregman_add_by_name(summary, "weights", &portfolio->assets, ours->held);
+    struct branch unquoted =
+        bregman_add_branch(summary, "unquoted", BREGMAN_LIST, portfolio->assets.count);
+    for (size_t i = 0; portfolio->has_prices && i < portfolio->assets.count; i++)
+        if (portfolio->unquoted[i])
+            bregman_add_text(&unquoted, NULL, portfolio->assets.written[i]);
     bregman_add_by_name(summary, "best_fixed", &portfolio->assets, guarantee->best_fixed);
     TRY(add_baselines(model, summary, error));
     bregman_add_options(summary, &model->options);
-    for (size_t i = 0; i < portfolio->text_columns.count; i++)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(
-                &model->passing,
-                "the column '%s' holds text, and was left out: if that is right, use --ignore",
-                portfolio->text_columns.entries[i].key));
-    if (portfolio->gaps > 0)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(&model->passing,
-                           "%zu price%s came back after empty cells or 0, first in '%s'. No change "
-                           "across a gap is counted, and 0 is a total loss: if the asset was only "
-                           "not traded, repeat its last price",
-                           portfolio->gaps, portfolio->gaps == 1 ? "" : "s",
-                           portfolio->assets.written[portfolio->first_with_gap]));
-    if (portfolio->repeated > 0)
-        bregman_add_text(
-            warnings, NULL,
-            bregman_format(&model->passing,
-                           "%zu row%s no later than one already played, and skipped. If that one "
-                           "had a mistyped date, send the next row without its date",
-                           portfolio->repeated, portfolio->repeated == 1 ? " was" : "s were"));
+    add_warnings(portfolio, warnings);
     return BREGMAN_OK;
 }

@@ -1,7 +1,6 @@
 /* What a table means to `portfolio`: a column for each asset, and perhaps one of times. */
 #include "base/error.h"
 #include "base/text.h"
-#include "jobs/far_dates.h"
 #include "jobs/portfolio.h"
 #include "jobs/tables.h"
 
@@ -202,8 +201,7 @@ static bregman_status check_far_dates(const struct portfolio *portfolio, const s
                                       bregman_error *error) {
     if (sheet->time == BREGMAN_NOWHERE || !sheet->table->columns[sheet->time].text)
         return BREGMAN_OK;
-    struct date_watch watch = {.dates = portfolio->has_time ? portfolio->rounds + 1 : 0,
-                               .last = portfolio->time.second};
+    struct date_watch watch = bregman_start_watch(&portfolio->clock);
     for (size_t i = 0; i < sheet->table->rows; i++)
         bregman_watch_date(&watch, sheet->order[i].time.second, sheet->order[i].row);
     return at_cell(error, watch.first, sheet->time, bregman_check_far_dates(&watch, error));

@@ -58,6 +58,15 @@ def history(seed, times=40, experts=4, series=(), levels=(), ahead=0, per_day=1,
     return rows
 
 
+def blind(rows):
+    return [row | {"y": None} for row in rows]
+
+
+def outcomes(rows):
+    table = {(row["date"], row.get("series")): row for row in rows}
+    return [{k: row[k] for k in ("date", "series", "y") if k in row} for row in table.values()]
+
+
 def losses(name, forecast, outcome):
     miss = forecast - outcome
     if name == "squared":

@@ -2,6 +2,7 @@
 #include "base/generator.h"
 #include "engine/support/check.h"
 
+#include <bregman/course.h>
 #include <bregman/experts.h>
 
 #include <math.h>
@@ -291,6 +292,44 @@ static void a_far_date_is_refused_in_a_single_row_too(void **state) {
     bregman_destroy(model);
 }
 
+static void a_single_row_waits_for_its_outcome(void **state) {
+    (void)state;
+    enum { HOURS = 168 };
+    char times[HOURS][8];
+    bregman_model *model = create("combine", "rule=mean", NULL, NULL);
+    for (int t = 0; t < HOURS; t++) {
+        snprintf(times[t], sizeof times[t], "%d", t);
+        succeed(bregman_forecast(model, times[t], 2, NULL, (double[]){1, 3}, NULL, &error));
+    }
+    model = reload(model);
+    for (int t = 0; t < HOURS; t++)
+        succeed(bregman_observe(model, times[t], 1, &error));
+    bregman_guarantee guarantee;
+    succeed(bregman_certificate(model, &guarantee, &error));
+    expect_near(guarantee.regret.value, HOURS, 1e-9);
+    bregman_destroy(model);
+}
+
+/* The mark that ends a course counts outcomes that are not yet due, so it must not stay. */
+static void a_course_may_be_asked_for_between_single_rows(void **state) {
+    (void)state;
+    const struct history history = make_history(0);
+    bregman_model *model = create("combine", "delay=3", NULL, NULL);
+    succeed(bregman_keep_course(model, &error));
+    for (size_t t = 0; t < 20; t += 5) {
+        const bregman_value *course = NULL;
+        bregman_guarantee guarantee;
+        succeed(bregman_combine_rows(model, 5, EXPERTS, NULL, history.x + t * EXPERTS,
+                                     history.y + t, NULL, &error));
+        succeed(bregman_certificate(model, &guarantee, &error));
+        succeed(bregman_course(model, &course, &error));
+        const bregman_value *regrets = bregman_item(bregman_item(course, "figures"), "regret");
+        assert_int_equal(regrets->count, 1);
+        expect_near(regrets->items[0].number, guarantee.regret.value, 1e-12);
+    }
+    bregman_destroy(model);
+}
+
 static void assets_are_matched_by_name(void **state) {
     (void)state;
     double weights[2];
@@ -362,6 +401,8 @@ int main(void) {
         cmocka_unit_test(a_loss_whose_gains_would_overflow_is_refused),
         cmocka_unit_test(a_refused_call_changes_nothing),
         cmocka_unit_test(a_far_date_is_refused_in_a_single_row_too),
+        cmocka_unit_test(a_single_row_waits_for_its_outcome),
+        cmocka_unit_test(a_course_may_be_asked_for_between_single_rows),
         cmocka_unit_test(assets_are_matched_by_name),
         cmocka_unit_test(no_damaged_state_leads_out_of_bounds),
     };

@@ -10,19 +10,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from experts.tables import RULES, as_text, column, day, history, parse
+from experts.tables import RULES, as_text, blind, column, day, history, outcomes, parse
 from support import COMMAND, run
 
 STATE = "--load state --save state"
-
-
-def blind(rows):
-    return [row | {"y": None} for row in rows]
-
-
-def outcomes(rows):
-    table = {(row["date"], row.get("series")): row for row in rows}
-    return [{k: row[k] for k in ("date", "series", "y") if k in row} for row in table.values()]
 
 
 def assert_same_certificate(first, second):
@@ -176,16 +167,6 @@ def test_rows_older_than_the_memory_are_skipped_with_a_warning(combine):
     assert_same_certificate(result, whole)
 
 
-def test_outcomes_that_come_too_late_get_a_warning(combine):
-    rows = history(9)
-    combine(blind(rows), "--remember 5 --save state")
-    combine.write("outcomes.csv", outcomes(rows))
-    assert "--remember" in combine(None, "--outcomes outcomes.csv --load state").warnings
-    combine([*rows[:9], *blind(rows[9:10]), *rows[10:]], "--remember 5 --save state")
-    combine.write("outcomes.csv", outcomes(rows[:9] + rows[10:]))
-    assert not combine(None, "--outcomes outcomes.csv --load state").warnings
-
-
 @pytest.mark.parametrize("ahead", [0, 2])
 def test_outcomes_that_match_no_row_get_a_warning(combine, ahead):
     rows = history(9, series=("1", "2"), ahead=ahead)
@@ -238,11 +219,12 @@ def test_a_short_memory_loses_no_outcome_that_is_not_yet_due(combine, shape, opt
     assert_array_equal(short.forecasts, long.forecasts)
 
 
-def test_the_state_stops_growing(combine, tmp_path):
+@pytest.mark.parametrize(("blanks", "options"), [(0, ""), (1, "--wait 150"), (1, "--time none")])
+def test_the_state_stops_growing(combine, tmp_path, blanks, options):
     sizes = []
     for times in (300, 3000):
-        rows = history(12, times)
-        combine([r | {"y": None} if i % 10 == 3 else r for i, r in enumerate(rows)], "--save state")
+        rows = [r | {"y": None} if i % 10 < blanks else r for i, r in enumerate(history(12, times))]
+        combine(rows, f"{options} --save state")
         sizes.append((tmp_path / "state").stat().st_size)
     assert sizes[1] < 1.1 * sizes[0]
 

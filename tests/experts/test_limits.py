@@ -39,3 +39,11 @@ def test_too_much_is_refused(tmp_path, table, words, status, message):
     assert message in run(*arguments, status=status, cwd=tmp_path, ulimit=A_GIGABYTE).stderr
     assert (tmp_path / "state").read_text() == "earlier"
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_rows_that_wait_are_refused_at_their_limit_and_not_dropped(tmp_path):
+    table = lines("time,m,v,y", "0,m{0},1,", 10_000) + lines("", "{0},m1,1,", 14_000).lstrip()
+    words = "combine", "--long", "m,v", "--rule", "mean", "--save", "state"
+    assert "limit of 1 GiB" in run(*words, stdin=table, status=1, cwd=tmp_path).stderr
+    assert not (tmp_path / "state").exists()
+    run(*words[:-2], "--wait", 100, stdin=table)

@@ -36,12 +36,55 @@ def test_a_far_date_is_refused_among_prices(portfolio):
     assert after_a_gap.summary["wealth"] == portfolio(rows).summary["wealth"]
 
 
-def test_a_row_without_its_date_undoes_a_slip_among_prices(portfolio):
-    rows = [{"date": day(t), "a": 10 + t, "b": 20 - t} for t in range(9)]
-    portfolio(rows[:4] + in_year(2025, rows[4:5]), "--save state")
-    assert "without its date" in portfolio(rows[5:6], STATE).warnings
-    portfolio([{"a": 15, "b": 15}], STATE)
-    assert portfolio(rows[6:], STATE).summary["wealth"] == portfolio(rows).summary["wealth"]
+def quotes(days):
+    return [{"date": day(t), "a": 10 + t % 7, "b": 20 - t % 5} for t in range(days)]
+
+
+@pytest.mark.parametrize("days", [1, 3, 10])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_prices_go_on_after_days_sent_with_next_year(portfolio, days, numbered):
+    rows, end = quotes(30), 9 + days
+    sent = rows[:9] + in_year(2025, rows[9:end]) + rows[end:]
+    if numbered:
+        sent = [row | {"date": t + 1000 * (9 <= t < end)} for t, row in enumerate(rows)]
+    assert not portfolio(sent[:end], "--save state").warnings
+    later, whole = portfolio(sent[end:], STATE), portfolio(rows)
+    assert later.summary["rounds"] == 30 - end
+    assert later.summary["wealth"] == whole.summary["wealth"]
+    assert "mistyped" in later.warnings
+    assert portfolio(sent, STATE).summary["rounds"] == 0
+
+
+def test_a_sheet_of_prices_that_keeps_its_mistyped_rows_plays_each_once(portfolio):
+    rows = quotes(16)
+    sheet = [in_year(2025, [row])[0] if t in (6, 11) else row for t, row in enumerate(rows)]
+    for today in range(6, 17):
+        result = portfolio(sheet[:today], STATE if today > 6 else "--save state")
+    assert result.summary["lifetime_rounds"] == 15
+    assert result.summary["wealth"] == portfolio(rows).summary["wealth"]
+    assert portfolio([sheet[11] | {"a": 30}], STATE).summary["rounds"] == 1
+
+
+def test_prices_sent_again_or_late_do_not_set_the_clock_back(portfolio):
+    rows = quotes(60)
+    portfolio(rows[:10] + rows[12:20] + rows[58:], "--save state")
+    for late in rows[:10], rows[10:12], rows[19:20], rows[40:42]:
+        assert portfolio(late, STATE).summary["rounds"] == 0
+
+
+def test_a_row_without_its_date_starts_the_dates_afresh(portfolio):
+    rows = quotes(9)
+    portfolio(in_year(2025, rows[:4]), "--save state")
+    portfolio([{"a": rows[4]["a"], "b": rows[4]["b"]}], STATE)
+    assert portfolio(rows[5:], STATE).summary["wealth"] == portfolio(rows).summary["wealth"]
+
+
+def test_a_mistyped_row_does_not_wait_to_be_taken_for_the_real_one(combine):
+    rows = history(10, 60)
+    slip = rows[10] | {"date": rows[50]["date"], "y": None}
+    combine([*rows[:10], slip], "--remember 5 --save state")
+    expected = combine(rows[:10] + rows[11:]).forecasts[10:]
+    assert_array_equal(combine(rows[11:], STATE).forecasts, expected)
 
 
 @pytest.mark.parametrize(

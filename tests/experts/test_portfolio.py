@@ -104,16 +104,49 @@ def test_ruin(portfolio, rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_an_asset_holds_nothing_while_its_cells_are_empty(portfolio, rule):
-    rows = table(prices(market(2)))
+def test_an_asset_without_a_relative_holds_nothing(portfolio, rule):
+    rows = table(market(2))
     rows = [r | {"a": None} for r in rows[:20]] + rows[20:40] + [r | {"b": None} for r in rows[40:]]
-    result = portfolio(rows, f"--rule {rule}")
+    result = portfolio(rows, f"--relatives --rule {rule}")
     weights = np.nan_to_num(matrix(result.rows, NAMES))
     assert not weights[:20, 0].any()
-    assert not weights[39:, 1].any()
+    assert not weights[40:, 1].any()
     assert_allclose(weights.sum(1), 1)
     gains = np.nansum(weights * market(2), 1)
     assert result.summary["wealth"] == pytest.approx(gains.prod())
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_an_empty_cell_keeps_the_last_price(portfolio, rule):
+    """Only d trades at weekends, a is listed late, and b is suspended for long and then gone."""
+    rows, options = table(prices(market(8)), dated=True), f"--rule {rule} --fee 0.002"
+    sparse, repeated = [], [{}]
+    for t, row in enumerate(rows):
+        shut = "abc" * (t % 7 > 4) + "a" * (t < 9) + "b" * (15 < t < 40 or t > 50)
+        sparse.append({k: v for k, v in row.items() if k not in set(shut)})
+        repeated.append(repeated[-1] | sparse[-1])
+    result, expected = portfolio(sparse, options), portfolio(repeated[1:], options)
+    assert result.rows == expected.rows
+    assert not matrix(result.rows, ["a"])[:9].any()
+    for key in "wealth", "weights", "baselines", "certificate", "warnings":
+        assert result.summary[key] == expected.summary[key]
+    assert (result.summary["unquoted"], expected.summary["unquoted"]) == (["b"], [])
+
+    portfolio(sparse[:13], f"{options} --save state")
+    for part in sparse[13:14], sparse[14:30], sparse[30:]:
+        summary = portfolio(part, "--load state --save state").summary
+    assert summary["wealth"] == result.summary["wealth"]
+    assert summary["baselines"]["hold"] == result.summary["baselines"]["hold"]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_an_empty_cell_hides_no_crash_and_gives_no_notice(portfolio, rule):
+    result = portfolio("a,b\n100,20\n,20\n10,20\n", f"--rule {rule}")
+    assert_allclose(column(result.rows, "a"), [0.5, 0.5])
+    assert result.summary["wealth"] == pytest.approx(0.55)
+    assert result.summary["baselines"] == pytest.approx(
+        {"uniform": 0.55, "hold": 0.55, "best_asset": 1, "best_fixed": 1}
+    )
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -186,9 +219,8 @@ def test_dates_written_as_numbers_are_no_asset(portfolio, name, first):
     assert result.summary["wealth"] == pytest.approx(2.5)
 
 
-@pytest.mark.parametrize("cell", ["", "0"])
-def test_a_price_that_comes_back_gets_a_warning(portfolio, cell):
-    assert not portfolio(f"a,b,c\n100,20,\n{cell},21,7\n", "--save state").warnings
+def test_a_price_that_comes_back_after_0_gets_a_warning(portfolio):
+    assert not portfolio("a,b,c\n100,20,\n0,21,7\n,21,7\n", "--save state").warnings
     assert "1 price came back" in portfolio("a,b,c\n50,22,8\n", "--load state").warnings
 
 
@@ -212,6 +244,6 @@ def test_an_asset_changes_nothing_before_it_is_listed(portfolio, rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_wealth_lies_idle_while_no_asset_has_both_prices(portfolio, rule):
-    result = portfolio("a,b\n10,\n,20\n,30\n", f"--rule {rule}")
+def test_wealth_lies_idle_until_an_asset_has_a_price(portfolio, rule):
+    result = portfolio("a,b\n0,\n,20\n,30\n", f"--rule {rule}")
     assert_allclose(column(result.rows, "wealth"), [1, 1.5])

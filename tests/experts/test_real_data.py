@@ -14,14 +14,14 @@ from support import SHARED, needs_shared, run_json
 pytestmark = needs_shared
 
 SETS = [
-    ("epf_NP", "--block day", 10.48294),
+    ("epf_NP", "--block day", 10.48364),
     ("epf_BE", "--block day", 248.7287),
     ("epf_FR", "--block day", 125.6700),
     ("load_weekly", "", 1949047),
     ("load_covid", "", 1005919),
     ("odds_eng", "--ignore date", 0.2138571),
     ("spf_unemp", "", 0.02258727),
-    ("hub_ili", "", 0.1083012),
+    ("hub_ili", "", 0.1081667),
     ("load_covid", "--loss absolute", 741.536),
     ("load_covid", "--loss percentage", 0.0129596),
     ("load_covid", "--delay 7", 2067668),
@@ -52,6 +52,11 @@ def test_markets(name, rule):
     )
     for key, value in (summary["baselines"] | {rule.split(":")[0]: summary["wealth"]}).items():
         assert value == pytest.approx(peers("portfolio", name)[key], rel=1e-5), key
+
+
+def test_buying_and_holding_across_two_calendars():
+    summary = run_json("portfolio", SHARED / "data/portfolio/oil_two_calendars.csv")
+    assert summary["baselines"]["hold"] == pytest.approx(2.610832, abs=1e-6)
 
 
 @pytest.mark.parametrize(

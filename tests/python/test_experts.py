@@ -1,0 +1,45 @@
+"""Combiners and portfolios lose no outcome and no change of price, from frame to frame."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bregman
+
+
+def test_a_week_of_hourly_forecasts_waits_for_its_outcomes(rng):
+    hours = pd.date_range("2024-01-01", periods=168, freq="h")
+    combiner = bregman.Combiner(block=1)
+    combiner.run(pd.DataFrame({"time": hours, "a": rng.random(168), "b": 3.0, "y": np.nan}))
+    summary = combiner.run(outcomes=pd.DataFrame({"time": hours, "y": 0.5}))
+    assert (summary["scored"], summary["pending"]) == (168, 0)
+
+
+def test_an_expert_that_explodes_in_the_second_row_is_set_aside():
+    combiner = bregman.Combiner()
+    combiner.forecast([99, 101, 102, 98])
+    combiner.observe(100)
+    assert combiner.forecast([99, 101, 102, 1e6]) == pytest.approx(302 / 3)
+
+
+def test_a_missing_price_before_a_crash_is_the_last_one():
+    assert bregman.portfolio({"a": [100, np.nan, 10], "b": [20] * 3}).wealth == pytest.approx(0.55)
+
+
+def test_prices_go_on_after_a_mistyped_year(rng):
+    prices = pd.DataFrame(50 + rng.normal(size=(20, 2)).cumsum(0), columns=["a", "b"])
+    prices["date"] = pd.date_range("2024-03-01", periods=20)
+    expected = bregman.portfolio(prices).wealth
+    prices.loc[9, "date"] = pd.Timestamp("2025-03-10")
+    portfolio = bregman.Portfolio()
+    portfolio.run(prices[:10])
+    with pytest.warns(UserWarning, match="mistyped"):
+        assert portfolio.run(prices[10:]).wealth == expected
+
+
+def test_a_loss_that_is_not_convex_gets_no_false_certificate():
+    """Its slope points the wrong way, so the learner goes where it loses most."""
+    frame = {"y": np.zeros(200), "a": np.zeros(200), "b": np.ones(200)}
+    found = bregman.combine(frame, loss=lambda f, y: ((f - y) ** 2, 2 * (y - f))).certificate
+    assert found["bound"] is None
+    assert "above its bound" in found["reason"]
