@@ -20,6 +20,21 @@ static bool take_line(struct source *source, struct event_builder *builder,
     return write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure);
 }
 
+/* Shows the model the events of the first batch. A faulty line is refused when it is fed. */
+static bool preview_text(struct source *source, bool multiline) {
+    struct event_builder builder = {.multiline = multiline};
+    problem ignored = {0};
+    bregman_error error;
+    bregman_status status = BREGMAN_OK;
+    for (size_t i = 0; i < source->count && status == BREGMAN_OK &&
+                       events_take(&builder, &source->examples[i], 0, &ignored);
+         i++)
+        if (builder.complete)
+            status = bregman_preview_events(source->run->model, &builder.event, 1, &error);
+    events_free(&builder);
+    return succeeded(source->run, status, &error, NULL);
+}
+
 static bool feed_text(struct source *source, struct event_builder *builder) {
     struct run *run = source->run;
     bregman_error error;
@@ -27,6 +42,8 @@ static bool feed_text(struct source *source, struct event_builder *builder) {
         return false;
     read_status status = source_read(source, BREGMAN_LEARN);
     builder->multiline = status == READ_OK && events_span_lines(source->examples, source->count);
+    if (status == READ_OK && !preview_text(source, builder->multiline))
+        return false;
     for (; status == READ_OK; status = source_read(source, BREGMAN_LEARN)) {
         for (size_t i = 0; i < source->count; i++)
             if (!take_line(source, builder, &source->examples[i], source->line_numbers[i]))

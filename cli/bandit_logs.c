@@ -30,8 +30,21 @@ static void describe_estimates(FILE *stream, const bregman_value *summary, const
                "The rows count as about %.0f of equal weight; the largest %s weight is %.4g.",
                bregman_item(summary, "effective_sample_size")->number,
                assumed ? "seen" : "possible", bregman_item(summary, "largest_weight")->number);
+    const double uncovered = bregman_item(summary, "uncovered")->number;
+    if (uncovered >= 0.00005)
+        print_line(stream,
+                   "The log may not cover %.2f%% of the policy's choices; the interval lets those "
+                   "earn anything in the range.",
+                   100 * uncovered);
     if (assumed)
         print_line(stream, "Assumed: %s.", assumed);
+}
+
+static void describe_left_out(FILE *stream, const bregman_value *summary, const char *key,
+                              const char *why) {
+    const size_t rows = bregman_item(summary, key)->count;
+    if (rows > 0)
+        print_line(stream, "Left out %zu row%s that %s.", rows, plural(rows), why);
 }
 
 static void describe_learning(FILE *stream, const bregman_value *summary) {
@@ -39,6 +52,7 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
     const size_t arms = bregman_item(summary, "arms")->count;
     print_line(stream, "Learned from %zu decision%s among %zu arm%s.", rounds, plural(rounds), arms,
                plural(arms));
+    describe_left_out(stream, summary, "trained_on", "the model had already learned");
     describe_values(stream, summary);
     describe_estimates(stream, summary, "the policy while it learned");
 }
@@ -46,16 +60,10 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
 static void describe_evaluation(FILE *stream, const bregman_value *summary) {
     const size_t rounds = bregman_item(summary, "rounds")->count;
     const size_t arms = bregman_item(summary, "arms")->count;
-    const size_t trained_on = bregman_item(summary, "trained_on")->count;
-    const size_t not_offered = bregman_item(summary, "not_offered")->count;
     print_line(stream, "Evaluated %s on %zu decision%s among %zu arm%s.",
                setting(summary, "policy"), rounds, plural(rounds), arms, plural(arms));
-    if (trained_on > 0)
-        print_line(stream, "Left out %zu row%s that the model was trained on.", trained_on,
-                   plural(trained_on));
-    if (not_offered > 0)
-        print_line(stream, "Left out %zu row%s that did not offer the policy's arm.", not_offered,
-                   plural(not_offered));
+    describe_left_out(stream, summary, "trained_on", "the model was trained on");
+    describe_left_out(stream, summary, "not_offered", "did not offer the policy's arm");
     describe_values(stream, summary);
     describe_estimates(stream, summary, "the policy");
 }
@@ -67,8 +75,9 @@ static void say_nothing(FILE *stream, const bregman_value *summary) {
 
 #define ABOUT_LOGS                                                                                 \
     "A log has a row for each decision: the arm chosen, the probability that it had, and its "     \
-    "reward or cost. Optional columns are id, time, arms (those offered, with | between them) "    \
-    "and least_probability; any others are context. Vowpal Wabbit's cb and cb_adf text is read "   \
+    "reward or cost. Optional columns are id, time, arms (those offered, with | between them), "   \
+    "arm_features (JSON, by arm) and least_probability; any others are context. Vowpal Wabbit's "  \
+    "cb and cb_adf text is read "                                                                  \
     "as costs. -o writes each row's weight."
 
 const struct command bandit_learn_command = {

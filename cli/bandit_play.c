@@ -71,7 +71,7 @@ const struct command bandit_play_command = {
     .example = "bregman bandit play examples/headlines.csv --rewards -o log.csv",
     .flags = COMMON_FLAGS | ONLY(FLAG_REPORT),
     .omitted = (const char *const[]){"window", "default-reward", "log", "arm", "probability",
-                                     "reward", "cost", NULL},
+                                     "reward", "cost", "unseen", NULL},
     .most_files = (size_t)-1,
     .feed = feed_in_batches,
     .describe = describe,

@@ -59,17 +59,18 @@ void decide(struct service *service, struct call *call) {
         answer_again(&service->store, earlier, call);
         return;
     }
+    char made[UUID_SIZE];
+    if (!request->id)
+        make_id(service->now.time, made);
+    bregman_request named = *request;
+    const char *id = named.id = request->id ? request->id : made;
     bregman_choice choice;
     bregman_stub stub;
-    if (!take_decision(experiment, service->now.clock, request, &choice, &stub)) {
+    if (!take_decision(experiment, service->now.clock, &named, &choice, &stub)) {
         refuse(call, 409, "an experiment has at most %d arms in its life: start another",
                MOST_ARMS_EVER);
         return;
     }
-    char made[UUID_SIZE];
-    if (!request->id)
-        make_id(service->now.time, made);
-    const char *id = request->id ? request->id : made;
     reply_text(call, 200, JSON_TYPE, answer_text(id, request, &choice));
     if (!call->reply.bytes)
         store_fail(&service->store, "out of memory");

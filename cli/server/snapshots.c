@@ -158,6 +158,7 @@ static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
     json_t *answer = column_json(experiment->store, row, ANSWER);
     struct offer offer = {0};
     const bool is_read = read_offer(&offer, body);
+    offer.request.id = json_string_value(json_object_get(answer, "id"));
     offer.request.replay = json_string_value(json_object_get(answer, "arm"));
     if (!is_read || !take_decision(experiment, experiment->tally.clock, &offer.request, NULL,
                                    &(bregman_stub){0}))

@@ -112,11 +112,17 @@ typedef struct {
 
 /* A model of kind "bandit" learns from the events, and one of kind "evaluate" judges its policy on
  * them; bregman_summary then gives the estimates. `results` has each event's weight. bregman_feed
- * does the same with a table: for a bandit, under the option log=yes. Call bregman_guess before
- * each new file, if need be with an empty table, so that a file is known when it comes again. */
+ * does the same with a table: for a bandit, under the option log=yes. Rows that the policy has
+ * learned are left out. Call bregman_guess before each new file, if need be with an empty table. */
 BREGMAN_API bregman_status bregman_feed_events(bregman_model *model, const bregman_event *events,
                                                size_t count, bregman_table *results,
                                                bregman_error *error);
+
+/* Shows a file's first events, up to 1,000 in one call or several, between that guess and the first
+ * feed. Without this or a table's sample, the first few dozen rows of a log that has no ids may be
+ * taken for new when they are not. */
+BREGMAN_API bregman_status bregman_preview_events(bregman_model *model, const bregman_event *events,
+                                                  size_t count, bregman_error *error);
 
 /* Gives a new model of kind "evaluate" a copy of a bandit as its policy, in place of the option. */
 BREGMAN_API bregman_status bregman_set_policy(bregman_model *evaluation, bregman_model *bandit,
@@ -125,6 +131,10 @@ BREGMAN_API bregman_status bregman_set_policy(bregman_model *evaluation, bregman
 /* Writes the cell `arms` of a log, as snprintf would: the names joined by |, with a backslash
  * before each | or backslash within them. */
 BREGMAN_API size_t bregman_list_arms(const bregman_request *request, char *buffer, size_t size);
+
+/* The name that a feature has in a log: `key` itself or, if the log has a column of its own by that
+ * name, such as reward or cost, a constant with context_ before it. */
+BREGMAN_API const char *bregman_context_name(const char *key);
 
 /* Spaces, and so a log's columns, have one key if they differ only in case or outer blanks. */
 BREGMAN_API uint64_t bregman_space_key(const char *space);

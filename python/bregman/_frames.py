@@ -1,5 +1,6 @@
 """Data frames of every kind as the library's tables, and its tables as frames of the same kind."""
 
+import json
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -59,8 +60,11 @@ class Frame:
         has_categories = model.kind == "learn" or model.option("target") is not None
         truth_as_text = has_categories and model.kind != "combine"
         unread = np.full(self.rows if Use.NOTHING in self.uses else 0, np.nan)
+        is_log = model.kind == "evaluate" or (model.kind == "bandit" and model.option("log"))
         self.columns = [
-            unread if use == Use.NOTHING else convert(source, use, name, truth_as_text)
+            unread
+            if use == Use.NOTHING
+            else convert(_in_json(name, source) if is_log else source, use, name, truth_as_text)
             for name, source, use in zip(self.names, self.sources, self.uses, strict=True)
         ]
 
@@ -134,6 +138,23 @@ class Frame:
             for (_, cells), place in zip(columns, places, strict=True)
             if place is not None and (isinstance(cells, list) or self.uses[place] == Use.TIME)
         )
+
+
+def _in_json(name: str, column: Any) -> Any:
+    """A log's features may be dicts, which the library reads as it does those of a file."""
+    if name.strip().lower() not in ("arm_features", "context"):
+        return column
+    cells = as_array(column)[0]
+    if not any(isinstance(cell, Mapping) for cell in cells):
+        return column
+    return [json.dumps(_plain(cell)) if isinstance(cell, Mapping) else cell for cell in cells]
+
+
+def _plain(value: Any) -> Any:
+    """True is 1 here, as it is to `Bandit.decide`."""
+    if isinstance(value, Mapping):
+        return {as_text(key): _plain(item) for key, item in value.items()}
+    return None if is_missing(value) else value if isinstance(value, str) else float(value)
 
 
 def stack(columns: Columns) -> Any:

@@ -3,6 +3,7 @@
 #ifndef BREGMAN_BANDIT_BANDIT_H
 #define BREGMAN_BANDIT_BANDIT_H
 
+#include "bandit/provenance.h"
 #include "bandit/range.h"
 #include "bandit/regret_limit.h"
 #include "bandit/reward_model.h"
@@ -43,7 +44,8 @@ struct bandit {
     /* Once a stub's reward has been revised or has widened plan.range: that range before. */
     bool has_revisions;
     struct range first_range;
-    const double *floors; /* of the decision in hand, or NULL */
+    const double *floors;          /* of the decision in hand, or NULL */
+    struct provenance *provenance; /* is told which decisions have been learned; or NULL */
 
     struct dictionary names;
     struct arm_record *arms;

@@ -8,13 +8,15 @@
  *
  * A normal interval fails when few rows carry the sum, as with rare clicks. This one takes the
  * parts of r above and below its median as sums of rare events, gives each the gamma interval of
- * Fay and Feuer (1997), and lets any weight that the log lacks earn the least or the most possible.
- */
+ * Fay and Feuer (1997), and lets the share of the policy that the log does not cover earn the least
+ * or the most possible. */
 #include "bandit/off_policy.h"
 
 #include "bandit/gamma.h"
 
 #include <stdlib.h>
+
+static const double PLAUSIBLE_MEAN_WEIGHT = 1.2;
 
 static double clamp(double x, double low, double high) {
     return fmin(fmax(x, low), high);
@@ -72,22 +74,6 @@ bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, breg
     return grow(tally, full ? 2 * tally->stratum_count + 8 : 0, arm_count, error);
 }
 
-bregman_status bregman_tally_copy(struct tally *to, const struct tally *from,
-                                  bregman_error *error) {
-    TRY(grow(to, from->stratum_room, from->arm_room, error));
-    const struct tally own = *to;
-    *to = *from;
-    to->strata = own.strata;
-    to->stratum_room = own.stratum_room;
-    to->arms = own.arms;
-    to->arm_room = own.arm_room;
-    for (size_t i = 0; i < from->stratum_count; i++)
-        to->strata[i] = from->strata[i];
-    for (size_t arm = 0; arm < to->arm_room; arm++)
-        to->arms[arm] = arm < from->arm_room ? from->arms[arm] : (struct arm_use){0};
-    return BREGMAN_OK;
-}
-
 void bregman_tally_free(struct tally *tally) {
     free(tally->strata);
     free(tally->arms);
@@ -108,6 +94,17 @@ static void add_robust_term(struct tally *tally, const struct observation *row, 
     tally->spread += weight * weight * predicted * predicted;
 }
 
+/* The other arms had a chance of 1 − p between them, so one of them has at least this weight. */
+static void note_passed_over(struct tally *tally, const struct observation *row) {
+    /* Uniform gives them ½ or more. */
+    const double others = row->uncounted ? 1 : fmax(1 - row->chances[row->place], 0);
+    const double weight = (row->uncounted ? 0.5 : others) / fmax(1 - row->probability, 1e-100);
+    const int class = weight < 1 ? 0 : 1 + ilogb(weight);
+    tally->passed_over[row->uncounted][class < WEIGHT_CLASSES ? class : WEIGHT_CLASSES - 1] +=
+        others;
+    tally->maybe_barred[row->uncounted] += row->least_probability == 0 ? others : 0;
+}
+
 static void note_support(struct tally *tally, const struct observation *row, double weight) {
     double likeliest = 0;
     for (size_t i = 0; i < row->offer.count; i++) {
@@ -119,6 +116,8 @@ static void note_support(struct tally *tally, const struct observation *row, dou
     tally->certain_rows += row->probability == 1 || row->least_probability == 0;
     const bool known = row->least_probability > 0;
     tally->heaviest_assumed |= !known;
+    if (!known)
+        note_passed_over(tally, row);
     double *heaviest = &tally->heaviest[row->uncounted];
     *heaviest = fmax(*heaviest,
                      known ? likeliest / fmax(row->least_probability, LEAST_PROBABILITY) : weight);
@@ -183,25 +182,49 @@ static void find_interval(const struct tally *tally, struct range range, double 
         const double excess = (tally->strata[i].value - pivot) / span;
         add_to(excess > 0 ? &above : &below, &tally->strata[i], fabs(excess), share, rows);
     }
-    const double low =
-        lower_end(above) - upper_end(below, step * room_below) - estimate->unseen * room_below;
-    const double high =
-        upper_end(above, step * room_above) - lower_end(below) + estimate->unseen * room_above;
+    /* The weights' true mean is at most 1. Where a row of tiny chance has lifted theirs far above
+     * that, it has lifted its own part as much, and the lower end must not rest on that. */
+    const double discount = fmin(1, PLAUSIBLE_MEAN_WEIGHT / estimate->mean_weight);
+    const double low = discount * lower_end(above) - upper_end(below, step * room_below) -
+                       estimate->uncovered * room_below;
+    const double high = upper_end(above, step * room_above) - discount * lower_end(below) +
+                        estimate->uncovered * room_above;
     estimate->interval[0] = clamp(pivot + span * low, range.low, range.high);
     estimate->interval[1] = clamp(pivot + span * high, range.low, range.high);
 }
 
-static void find_untried(const struct tally *tally, struct estimate *estimate) {
-    double most = 0;
+/* Returns how much of that share is no accident. While no weight passes the heaviest, an arm goes
+ * untried with a chance of at most exp(−Σ chances/heaviest), which among many arms is usual. */
+static double find_untried(const struct tally *tally, struct estimate *estimate) {
+    double most = 0, accidental = 0, variance = 0;
     for (size_t arm = 0; arm < tally->arm_room; arm++) {
-        const double chances = tally->arms[arm].tried ? 0 : tally->arms[arm].chances;
-        estimate->untried += chances / (double)tally->rows;
-        estimate->untried_arm = chances > most ? arm : estimate->untried_arm;
-        most = fmax(most, chances);
+        const struct arm_use use = tally->arms[arm];
+        const double share = use.chances / (double)tally->rows;
+        const double missed = exp(-use.chances / estimate->heaviest);
+        accidental += share * missed;
+        variance += share * share * missed * (1 - missed);
+        estimate->untried += use.tried ? 0 : share;
+        if (!use.tried && share > most) {
+            estimate->untried_arm = arm;
+            most = share;
+        }
     }
-    /* Among many arms some go untried by chance. The weights then show that nothing is missing. */
-    if (tally->random_policy)
-        estimate->untried = clamp(1 - estimate->mean_weight, 0, estimate->untried);
+    const double excess = fmax(estimate->untried - accidental - 2 * sqrt(variance), 0);
+    if (tally->random_policy) /* the weights may show that nothing is missing */
+        estimate->untried = clamp(1 - estimate->mean_weight, excess, estimate->untried);
+    return excess;
+}
+
+/* The share of the policy that the rows themselves show to be far heavier than any seen. */
+static double out_of_reach(const struct tally *tally, double share, struct part weights,
+                           double heaviest) {
+    double heavy = 0;
+    for (int class = 3 + ilogb(heaviest); class < WEIGHT_CLASSES; class ++)
+        heavy += tally->passed_over[0][class] + (1 - share) * tally->passed_over[1][class];
+    /* The log does not say which arm was barred, so only the weights can clear the policy's. */
+    const double barred = tally->maybe_barred[0] + (1 - share) * tally->maybe_barred[1];
+    const double rows = (double)tally->rows;
+    return fmax(heavy / rows, fmin(barred / rows, 1 - lower_end(weights)));
 }
 
 /* Each correction has mean 0 if the model knew nothing of its row's draw. A column that was filled
@@ -221,8 +244,8 @@ static void find_doubly_robust(const struct tally *tally, struct range range, do
 }
 
 struct estimate bregman_estimate(struct tally *tally, size_t arm_count, struct range range) {
-    struct estimate estimate = {NAN, NAN, NAN, 0, {NAN, NAN},      NAN,
-                                NAN, NAN, 0,   0, BREGMAN_NOWHERE, false};
+    struct estimate estimate = {NAN, NAN,  NAN, 0, {NAN, NAN}, NAN, NAN, NAN, 0, 0, BREGMAN_NOWHERE,
+                                NAN, false};
     if (tally->rows == 0)
         return estimate;
     sort_and_merge(tally);
@@ -236,7 +259,9 @@ struct estimate bregman_estimate(struct tally *tally, size_t arm_count, struct r
     estimate.mean_weight = weights.mean;
     estimate.heaviest = fmax(1, fmax(tally->heaviest[0], share * tally->heaviest[1]));
     estimate.unseen = fmax(0, 1 - upper_end(weights, estimate.heaviest / rows));
-    find_untried(tally, &estimate);
+    const double absent =
+        find_untried(tally, &estimate) + out_of_reach(tally, share, weights, estimate.heaviest);
+    estimate.uncovered = clamp(absent, estimate.unseen, 1);
     if (weights.mean == 0)
         return estimate;
     estimate.ips = earned.mean;

@@ -33,12 +33,18 @@ struct arm_use {
     bool tried;
 };
 
+enum { WEIGHT_CLASSES = 48 };
+
 /* All zeros is a tally of no rows. Memory grows with the number of distinct values only. */
 struct tally {
     size_t rows, certain_rows; /* the latter were logged with no chance for some other arm */
     double total, weights[2], earned[2]; /* Σ r, Σ w and Σ w r */
     double heaviest[2]; /* the largest weight that was possible, as far as is known */
     bool heaviest_assumed, random_policy;
+    /* Over the rows that give no least probability above 0: the policy's chance of the arms that
+     * were passed over, by the least i for which 2^i exceeds their weight together. */
+    double passed_over[2][WEIGHT_CLASSES];
+    double maybe_barred[2]; /* the same, for rows in which some arm had no chance at all */
     /* The doubly robust terms less those of `ips`, in a part that is divided by the count of arms
      * (index 1) and one that is not: their sums, and the sums of their products by twos. */
     double corrections[2], correction_products[3];
@@ -53,7 +59,6 @@ struct tally {
 /* Makes room, so that the next observation of these arms cannot fail. */
 bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, bregman_error *error);
 void bregman_tally_add(struct tally *tally, const struct observation *observation);
-bregman_status bregman_tally_copy(struct tally *to, const struct tally *from, bregman_error *error);
 void bregman_tally_free(struct tally *tally);
 
 /* Figures that do not exist are NaN. */
@@ -63,6 +68,7 @@ struct estimate {
     double unseen;      /* the share of the policy's choices that the weights show to be missing */
     double untried;     /* the share that falls on arms that the log never chose */
     size_t untried_arm; /* the likeliest of those */
+    double uncovered;   /* the share that the interval lets earn anything, for any reason */
     /* The model of rewards knew something of each row's draw beforehand, so there is no
      * `doubly_robust`. */
     bool model_peeked;

@@ -1,143 +1,222 @@
+/* The hashes here are part of the saved format, so their values must never change. */
 #include "bandit/provenance.h"
 
 #include "base/checksum.h"
+#include "base/error.h"
+#include "linear/recipe.h"
 
+#include <bregman/feature_key.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Rows without an id or a time are known only as the start of a file, at these intervals and at its
- * end: two honest logs can begin with the same few rows. */
-enum { MILESTONE = 256 };
-
-static uint64_t with_text(uint64_t checksum, const char *text) {
-    return bregman_xxh64(text, strlen(text), checksum);
-}
-
-static uint64_t with_number(uint64_t checksum, double number) {
+static uint64_t with_number(uint64_t hash, double number) {
     uint64_t bits = 0;
     number += 0.0; /* adding 0 turns −0 into 0 */
     memcpy(&bits, &number, sizeof bits);
-    checksum = (checksum ^ bits ^ bits >> 32) * 0x9E3779B97F4A7C15;
-    return checksum ^ checksum >> 32;
+    hash = (hash ^ bits ^ bits >> 32) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 32;
 }
 
-void bregman_extend_trail(struct trail *trail, const char *arm, double probability, double value) {
-    trail->checksum = with_number(with_number(with_text(trail->checksum, arm), probability), value);
-    trail->rows++;
+/* Without the last digits, which a spreadsheet drops: about eleven are left. */
+static uint64_t with_rough_number(uint64_t hash, double number) {
+    uint64_t bits = 0;
+    number += 0.0;
+    memcpy(&bits, &number, sizeof bits);
+    return bregman_key_step(hash, (bits + (1 << 15)) >> 16);
 }
 
-static const char *label_of(const bregman_event *event) {
-    return event->request.id ? event->request.id : event->time;
+static uint64_t text_hash(const char *text) {
+    return bregman_feature_key(0, text, strlen(text));
 }
 
-/* The reward is left out, as a late one may have been filled in since. So are a probability's last
- * digits, which a spreadsheet drops. */
-static uint64_t mark_of(const bregman_event *event) {
-    return with_number(with_text(with_text(0, label_of(event)), event->arm),
-                       (float)event->probability);
+/* The same in any order, and 0 if no feature has a value. */
+static uint64_t features_hash(const bregman_feature *features, size_t count) {
+    uint64_t sum = 0;
+    for (const bregman_feature *at = features; count-- > 0; at++)
+        if (!isnan(at->value))
+            sum += with_rough_number(at->key ? at->key : bregman_key_of(at, true), at->value);
+    return sum;
 }
 
-static bool make_room(struct provenance *provenance, size_t count) {
-    if (count <= provenance->room)
-        return true;
-    uint64_t *more = realloc(provenance->marks, 2 * count * sizeof *more);
+static uint64_t context_hash(const bregman_request *request) {
+    uint64_t sum = features_hash(request->context, request->feature_count);
+    for (size_t i = 0; request->feature_count == 0 && i < request->arm_count; i++)
+        if (request->arms[i].feature_count > 0)
+            sum += features_hash(request->arms[i].features, request->arms[i].feature_count);
+    return sum;
+}
+
+static bool is_nearly_whole(double x) {
+    return fabs(x - (double)(int64_t)(x + 0.5)) < 1e-6;
+}
+
+/* A learner's probability tells its rounds apart. One that a person chose, 0.3 or 1/7, does not. */
+static bool is_telling(double probability) {
+    return probability > 1e-9 && !is_nearly_whole(1e6 * probability) &&
+           !is_nearly_whole(1 / probability);
+}
+
+static uint64_t mark_of(uint64_t hash, uint64_t draw) {
+    const uint64_t key = bregman_key_step(hash, 1) >> KEY_SHIFT | UINT64_C(1) << 47;
+    return key << KEY_SHIFT | draw >> (64 - KEY_SHIFT + DRAW_SHIFT) << DRAW_SHIFT;
+}
+
+struct fingerprint bregman_fingerprint(const bregman_event *event) {
+    const double probability = event->probability;
+    const char *label = event->request.id ? event->request.id : event->time;
+    const uint64_t arm = text_hash(event->arm), context = context_hash(&event->request);
+    /* Three digits, as logs round them. No round number lies near an edge of this grid. */
+    const uint64_t draw = bregman_key_step(arm, (uint64_t)(1000 * probability + 0.37));
+    struct fingerprint print = {
+        .label_kind = event->request.id ? GIVEN_ID
+                      : event->time     ? GIVEN_TIME
+                                        : NO_LABEL,
+        .has_context = context != 0,
+        .draw = draw,
+        .whole = with_rough_number(bregman_key_step(draw, context), event->value)};
+    while (print.surprise < 16 && probability * (1 << print.surprise) < M_SQRT1_2)
+        print.surprise++;
+    if (label) /* without the value, as a late reward may change it */
+        print.marks[BY_LABEL] = mark_of(text_hash(label), draw);
+    if (context || is_telling(probability))
+        print.marks[BY_CONTEXT] =
+            mark_of(context ? context : with_rough_number(arm, probability), draw);
+    if (print.marks[BY_CONTEXT] && !isnan(event->value))
+        print.marks[BY_CONTEXT] |= 2 + with_number(0, (float)event->value) % 31 * 2;
+    return print;
+}
+
+static size_t anchors_among(size_t rows, size_t stride_bits) {
+    return rows == 0 ? 0 : ((rows - 1) >> stride_bits) + 1;
+}
+
+size_t bregman_kept_among(const struct provenance *provenance, size_t rows) {
+    const size_t old = rows < provenance->thinned ? rows : provenance->thinned;
+    return anchors_among(old, provenance->stride_bits) + rows - old;
+}
+
+static bool make_room(struct provenance *provenance, size_t room) {
+    void *more = realloc(provenance->kept, room * sizeof *provenance->kept);
     if (more) {
-        provenance->marks = more;
-        provenance->room = 2 * count;
+        provenance->kept = more;
+        provenance->room = room;
     }
     return more != NULL;
 }
 
-bool bregman_provenance_reserve(struct provenance *provenance) {
-    return make_room(provenance, provenance->count + 1);
+bregman_status bregman_provenance_reserve(struct provenance *provenance, bregman_error *error) {
+    const size_t count = bregman_kept_among(provenance, provenance->rows);
+    return count < provenance->room || make_room(provenance, 2 * count + 64) ? BREGMAN_OK
+                                                                             : OUT_OF_MEMORY(error);
 }
 
-void bregman_provenance_add(struct provenance *provenance, const bregman_event *event) {
-    bregman_extend_trail(&provenance->trail, event->arm, event->probability, event->value);
-    if (label_of(event))
-        provenance->marks[provenance->count++] = mark_of(event);
-    else if (provenance->trail.rows % MILESTONE == 0)
-        provenance->marks[provenance->count++] = provenance->trail.checksum;
+/* Keeps the latest most/2 rows, and at most most/4 anchors for those before. */
+static void thin(struct provenance *provenance, size_t most) {
+    const struct provenance old = *provenance;
+    const size_t recent = old.rows - old.thinned < most / 2 ? old.rows - old.thinned : most / 2;
+    provenance->thinned = old.rows - recent;
+    while (anchors_among(provenance->thinned, provenance->stride_bits) > most / 4)
+        provenance->stride_bits++;
+    const size_t anchors = anchors_among(provenance->thinned, provenance->stride_bits);
+    for (size_t i = 0; i < anchors; i++)
+        memmove(old.kept + i, old.kept + bregman_kept_among(&old, i << provenance->stride_bits),
+                sizeof *old.kept);
+    memmove(old.kept + anchors, old.kept + bregman_kept_among(&old, provenance->thinned),
+            recent * sizeof *old.kept);
+    provenance->revisions++;
 }
 
-void bregman_provenance_next_file(struct provenance *provenance) {
-    if (provenance->trail.rows > 0)
-        provenance->marks[provenance->count++] = provenance->trail.checksum;
-    provenance->trail = (struct trail){0};
-    provenance->count_before = provenance->count;
+void bregman_provenance_add(struct provenance *provenance, const bregman_event *event,
+                            const struct fingerprint *print, size_t most) {
+    const bool awaited = isnan(event->value);
+    if (bregman_kept_among(provenance, provenance->rows) >= most)
+        thin(provenance, most);
+    provenance->run =
+        extended_run(provenance->run, awaited ? print->draw : print->whole, print->surprise);
+    uint64_t *marks = provenance->kept[bregman_kept_among(provenance, provenance->rows)];
+    marks[BY_LABEL] = print->marks[BY_LABEL];
+    marks[BY_CONTEXT] = print->marks[BY_CONTEXT];
+    marks[BY_RUN] = provenance->run << 1 | awaited;
+    const bool alike = provenance->rows++ == 0 || provenance->labels == print->label_kind;
+    provenance->labels = alike ? print->label_kind : OTHER_LABEL;
+    provenance->through = awaited ? provenance->through : provenance->rows;
 }
 
-bool bregman_provenance_repeats(const struct provenance *provenance) {
-    for (size_t i = 0; provenance->trail.rows > 0 && i < provenance->count_before; i++)
-        if (provenance->marks[i] == provenance->trail.checksum)
-            return true;
-    return false;
+void bregman_provenance_taught(struct provenance *provenance, size_t later) {
+    if (later >= provenance->rows)
+        return;
+    const size_t row = provenance->rows - later - 1, place = bregman_kept_among(provenance, row);
+    if (place < bregman_kept_among(provenance, row + 1))
+        provenance->kept[place][BY_RUN] &= ~(uint64_t)MARK_FLAG;
+    provenance->through = row < provenance->through ? provenance->through : row + 1;
+    provenance->revisions++;
 }
 
-static int in_order(const void *a, const void *b) {
+int bregman_compare_marks(const void *a, const void *b) {
     const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
     return (x > y) - (x < y);
 }
 
-void bregman_provenance_sort(struct provenance *provenance) {
-    if (provenance->count > 0)
-        qsort(provenance->marks, provenance->count, sizeof *provenance->marks, in_order);
-}
-
-static bool holds(const struct provenance *provenance, uint64_t mark) {
-    return provenance->count > 0 &&
-           bsearch(&mark, provenance->marks, provenance->count, sizeof mark, in_order);
-}
-
-bool bregman_learned_event(const struct provenance *provenance, const bregman_event *event) {
-    return label_of(event) && holds(provenance, mark_of(event));
-}
-
-bool bregman_learned_trail(const struct provenance *provenance, struct trail trail) {
-    return trail.checksum == provenance->trail.checksum || holds(provenance, trail.checksum);
-}
-
-void bregman_overlap_next_file(struct overlap *overlap) {
-    /* Two short logs whose ids both start at 1 can agree by chance. */
-    const uint64_t last = overlap->rows >= OVERLAP_ROWS ? overlap->latest : 0;
-    *overlap = (struct overlap){.earlier_ends = {overlap->first, last}};
-}
-
-static uint64_t sum_with(const struct overlap *overlap, uint64_t mark) {
-    return overlap->latest + mark - overlap->marks[overlap->rows % OVERLAP_ROWS];
-}
-
-bool bregman_overlaps_with(const struct overlap *overlap, const bregman_event *event) {
-    if (!overlap->earlier_ends[1] || !event->request.id)
+bool bregman_is_inherited(const struct provenance *provenance, const bregman_event *event) {
+    const char *label = event->request.id ? event->request.id : event->time;
+    if (!label || provenance->inherited_count == 0)
         return false;
-    const uint64_t sum = sum_with(overlap, mark_of(event));
-    return sum == overlap->earlier_ends[0] || sum == overlap->earlier_ends[1];
+    const uint64_t texts =
+        bregman_xxh64(event->arm, strlen(event->arm), bregman_xxh64(label, strlen(label), 0));
+    const uint64_t mark = with_number(texts, (float)event->probability);
+    return bsearch(&mark, provenance->inherited, provenance->inherited_count, sizeof mark,
+                   bregman_compare_marks);
 }
 
-void bregman_overlap_add(struct overlap *overlap, const bregman_event *event) {
-    if (!event->request.id)
-        return;
-    const uint64_t mark = mark_of(event);
-    overlap->latest = sum_with(overlap, mark);
-    overlap->marks[overlap->rows++ % OVERLAP_ROWS] = mark;
-    if (overlap->rows == OVERLAP_ROWS)
-        overlap->first = overlap->latest;
-}
-
-bool bregman_archive_provenance(struct archive *archive, struct provenance *provenance) {
-    size_t count = provenance->count;
-    bregman_archive_word(archive, &provenance->trail.checksum);
-    bregman_archive_count(archive, &provenance->trail.rows);
+static bool archive_inherited(struct archive *archive, struct provenance *provenance) {
+    size_t count = provenance->inherited_count;
     bregman_archive_count(archive, &count);
-    if (!bregman_archive_holds(archive, count))
+    if (count == 0 || !bregman_archive_holds(archive, count))
         return true;
-    if (!make_room(provenance, count))
+    if (archive->source && !(provenance->inherited = calloc(count, sizeof(uint64_t))))
         return false;
-    bregman_archive_words(archive, provenance->marks, count);
-    provenance->count = count;
+    bregman_archive_words(archive, provenance->inherited, count);
+    provenance->inherited_count = count;
     return true;
 }
 
+/* Version 1 marked each labelled row of a log. Of other rows it had only checksums of whole files,
+ * and of its own decisions nothing. */
+static bool migrate(struct archive *archive, struct provenance *provenance, size_t decisions,
+                    size_t logged) {
+    bregman_archive_words(archive, (uint64_t[2]){0}, 2);
+    if (!archive_inherited(archive, provenance))
+        return false;
+    if (provenance->inherited)
+        qsort(provenance->inherited, provenance->inherited_count, sizeof(uint64_t),
+              bregman_compare_marks);
+    provenance->incomplete = decisions > logged || provenance->inherited_count < logged;
+    return true;
+}
+
+bool bregman_archive_provenance(struct archive *archive, struct provenance *provenance,
+                                size_t decisions, size_t logged) {
+    if (is_version_1(archive))
+        return migrate(archive, provenance, decisions, logged);
+    size_t *const counts[] = {&provenance->rows, &provenance->thinned, &provenance->stride_bits,
+                              &provenance->through, &provenance->labels};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        bregman_archive_count(archive, counts[i]);
+    bregman_archive_word(archive, &provenance->run);
+    archive->damaged = archive->damaged || provenance->rows > SIZE_MAX / 64 ||
+                       provenance->thinned > provenance->rows || provenance->stride_bits > 48 ||
+                       provenance->through > provenance->rows || provenance->labels > OTHER_LABEL;
+    const size_t count = archive->damaged ? 0 : bregman_kept_among(provenance, provenance->rows);
+    if (count > 0 && bregman_archive_holds(archive, MARK_KINDS * count)) {
+        if (archive->source && !make_room(provenance, count))
+            return false;
+        bregman_archive_words(archive, provenance->kept, MARK_KINDS * count);
+    }
+    bregman_archive_flag(archive, &provenance->incomplete);
+    return archive_inherited(archive, provenance);
+}
+
 void bregman_provenance_free(struct provenance *provenance) {
-    free(provenance->marks);
+    free(provenance->kept);
+    free(provenance->inherited);
 }

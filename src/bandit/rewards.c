@@ -43,6 +43,11 @@ static bregman_status reteach(struct bandit *bandit, const struct ticket *ticket
     return BREGMAN_OK;
 }
 
+/* How many decisions have followed it. */
+static size_t age_of(const struct bandit *bandit, const struct ticket *ticket) {
+    return bandit->policy.decisions - ticket->draw.number;
+}
+
 /* Learns the ticket's value, in place of any that was presumed. A NaN teaches nothing. */
 static bregman_status learn_value(struct bandit *bandit, const struct ticket *ticket, double value,
                                   bregman_error *error) {
@@ -52,6 +57,8 @@ static bregman_status learn_value(struct bandit *bandit, const struct ticket *ti
         struct case_terms terms;
         TRY(find_terms(bandit, ticket, &terms, error));
         TRY(bregman_bandit_teach(bandit, &ticket->draw, terms, value, error));
+        if (bandit->provenance)
+            bregman_provenance_taught(bandit->provenance, age_of(bandit, ticket));
     }
     size_t *awaited = &bandit->policy.arms[ticket->draw.arm].awaited;
     *awaited -= *awaited > 0; /* version 1 did not count its stubs */
@@ -80,11 +87,6 @@ static void settle(struct bandit *bandit, struct ticket *ticket, double value) {
     bregman_wager_outcome(&bandit->arms[draw->arm].wagers, ticket->centre, draw->probability,
                           isnan(value) ? 1 : reward);
     bregman_close_ticket(&bandit->tickets, ticket);
-}
-
-/* How many decisions have followed it. */
-static size_t age_of(const struct bandit *bandit, const struct ticket *ticket) {
-    return bandit->policy.decisions - ticket->draw.number;
 }
 
 /* Whether its window closes before the next decision. */

@@ -123,7 +123,8 @@ static bregman_status open_run(struct bandit *bandit, struct bandit_plan plan, s
 static bool archive_job(struct bandit_job *job, struct archive *archive) {
     bregman_archive_flag(archive, &job->directed);
     bregman_archive_context(archive, job->log.context);
-    return bregman_archive_provenance(archive, &job->provenance);
+    return bregman_archive_provenance(archive, &job->provenance, job->runs->policy.decisions,
+                                      job->runs->logged);
 }
 
 static bregman_status open_bandit(bregman_model *model, struct archive *saved,
@@ -150,6 +151,7 @@ static bregman_status open_bandit(bregman_model *model, struct archive *saved,
     }
     if (saved && !archive_job(job, saved))
         return OUT_OF_MEMORY(error);
+    job->log.provenance = job->runs->provenance = &job->provenance;
     job->decisions_before = job->runs->policy.decisions;
     return saved && saved->damaged ? BREGMAN_OK : settle_values(model, &plan, error);
 }
@@ -177,12 +179,7 @@ static bregman_use column_use(const bregman_model *model, const char *folded, si
 static bregman_status begin_file(bregman_model *model, const bregman_table *sample,
                                  bregman_error *error) {
     struct bandit_job *job = model->state;
-    TRY((job->reads_logs ? bregman_guess_log : bregman_bandit_guess_table)(model, sample, error));
-    if (!bregman_provenance_reserve(&job->provenance))
-        return OUT_OF_MEMORY(error);
-    job->repeated |= bregman_provenance_repeats(&job->provenance);
-    bregman_provenance_next_file(&job->provenance);
-    return BREGMAN_OK;
+    return (job->reads_logs ? bregman_guess_log : bregman_bandit_guess_table)(model, sample, error);
 }
 
 static bregman_status feed(bregman_model *model, const bregman_table *table, bregman_table *results,

@@ -2,7 +2,6 @@
 #ifndef BREGMAN_JOBS_BANDIT_H
 #define BREGMAN_JOBS_BANDIT_H
 
-#include "bandit/provenance.h"
 #include "jobs/bandit_log.h"
 
 struct bandit_job {
@@ -18,7 +17,6 @@ struct bandit_job {
     bool directed; /* whether anyone has said that the values are rewards, or losses */
 
     size_t decisions_before; /* at the start of this run */
-    bool repeated;           /* whether this run has learned a file that was learned before */
     size_t table_rounds;     /* in this run */
     double uniform_total;    /* what even chances would have got in those */
 };
@@ -26,6 +24,16 @@ struct bandit_job {
 /* Starts a typed call, which goes to the one run. */
 bregman_status bregman_begin_bandit_call(bregman_model *model, struct bandit **bandit,
                                          bregman_error *error);
+
+/* Has the first run decide, and keeps the decision's marks under the `id` that its log will show.
+ */
+struct label {
+    const char *id; /* or NULL */
+    bool is_made;   /* by the model, so that a log may well have other ids */
+};
+bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
+                                  struct label label, bool true_chances, struct ticket **ticket,
+                                  bregman_error *error);
 
 /* Refuses to turn a model of rewards into one of losses, or the reverse. */
 bregman_status bregman_bandit_direct(struct bandit_job *job, bool losses, bregman_error *error);

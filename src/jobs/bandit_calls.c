@@ -20,6 +20,24 @@ void bregman_make_id(const struct bandit *bandit, size_t number, char id[MADE_ID
     *bregman_append_digits(id, number) = '\0';
 }
 
+bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
+                                  struct label label, bool true_chances, struct ticket **ticket,
+                                  bregman_error *error) {
+    struct bandit *bandit = job->runs;
+    TRY(bregman_provenance_reserve(&job->provenance, error));
+    TRY(bregman_bandit_decide(bandit, request, true_chances, ticket, error));
+    const size_t arm = (*ticket)->draw.arm;
+    bregman_event event = {.request = *request,
+                           .arm = arm_name(bandit, arm),
+                           .probability = bandit->probabilities[place_in(bandit->offer, arm)],
+                           .value = NAN};
+    event.request.id = label.id;
+    struct fingerprint print = bregman_fingerprint(&event);
+    print.label_kind = label.is_made ? OTHER_LABEL : print.label_kind;
+    bregman_provenance_add(&job->provenance, &event, &print, FEW_ROWS_KEPT);
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_decide(bregman_model *model, const bregman_request *request,
                               bregman_choice *choice, bregman_error *error) {
     struct bandit *bandit = NULL;
@@ -38,7 +56,8 @@ bregman_status bregman_decide(bregman_model *model, const bregman_request *reque
                     request->id);
     }
     struct ticket *ticket = NULL;
-    TRY(bregman_bandit_decide(bandit, &named, true, &ticket, error));
+    TRY(bregman_job_decide(model->state, &named, (struct label){named.id, !request->id}, true,
+                           &ticket, error));
     const size_t index = place_in(bandit->offer, ticket->draw.arm);
     if (choice)
         *choice = (bregman_choice){ticket->id, arm_name(bandit, ticket->draw.arm), index,

@@ -19,6 +19,13 @@ static const char *unguarded(const char *text) {
     return rest[0] && strchr("=+-@", rest[0]) ? rest : text;
 }
 
+const char *bregman_plain_name(char *name) {
+    name += strspn(name, " ");
+    for (char *end = name + strlen(name); end > name && end[-1] == ' ';)
+        *--end = '\0';
+    return unguarded(name);
+}
+
 const char *bregman_cell_text(const bregman_column *column, size_t row,
                               char digits[WRITTEN_NUMBER_SIZE]) {
     if (column->text)
@@ -37,6 +44,27 @@ const char *bregman_cell_text(const bregman_column *column, size_t row,
 bool bregman_names_time(const char *folded) {
     return strcmp(folded, "time") == 0 || strcmp(folded, "timestamp") == 0 ||
            strcmp(folded, "date") == 0;
+}
+
+#define PREFIX "context_"
+
+const char *bregman_context_name(const char *key) {
+    static const char *const renamed[] = {
+        PREFIX "id",          PREFIX "time",          PREFIX "timestamp",
+        PREFIX "date",        PREFIX "arms",          PREFIX "arm",
+        PREFIX "probability", PREFIX "reward",        PREFIX "cost",
+        PREFIX "late_reward", PREFIX "probabilities", PREFIX "least_probability",
+        PREFIX "arm_features"};
+    const char *start = key + strspn(key, " \t");
+    const size_t length = strcspn(start, " \t");
+    char word[sizeof "least_probability"] = "";
+    if (length >= sizeof word || start[length + strspn(start + length, " \t")])
+        return key;
+    bregman_fold_into(word, start, length);
+    for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)
+        if (word[0] == renamed[i][strlen(PREFIX)] && strcmp(word, renamed[i] + strlen(PREFIX)) == 0)
+            return renamed[i];
+    return key;
 }
 
 bool bregman_holds_dates(const bregman_column *column, size_t rows) {
@@ -77,13 +105,11 @@ bregman_arm *bregman_split_arms(const char *list, char separator, size_t *count,
         return NULL;
     *count = 0;
     do {
-        const char *name = arms[(*count)++].name = end;
-        for (list += strspn(list, " "); *list && *list != separator; list++)
+        char *name = end;
+        for (; *list && *list != separator; list++)
             *end++ = *(list[0] == '\\' && list[1] ? ++list : list);
-        while (end > name && end[-1] == ' ')
-            end--;
         *end++ = '\0';
-        arms[*count - 1].name = unguarded(name); /* as in the cell of the chosen arm */
+        arms[(*count)++].name = bregman_plain_name(name);
     } while (*list++);
     return arms;
 }

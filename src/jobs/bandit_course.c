@@ -57,12 +57,10 @@ void bregman_log_follow(bregman_model *model, const bregman_event *event) {
     notes->arms[arm].weights += weight;
     notes->arms[arm].squares += weight * weight;
     notes->arms[arm].earned += weight * event->value;
-    /* A row that is left out moves nothing on; a file that is left out goes back. */
+    /* A row that is left out moves nothing on. */
     const bool marked = course->count > 0 && course->marks[course->count - 1].round == tally->rows;
     if (is_due(course, tally->rows) && !marked)
         mark_log(model, notes);
-    while (course->count > 0 && course->marks[course->count - 1].round > tally->rows)
-        course->count--;
 }
 
 static const char *logged_name(bregman_model *model, size_t arm) {

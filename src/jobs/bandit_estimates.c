@@ -6,14 +6,6 @@
 static const double TOLERATED = 0.05;
 static const double FEW_ROWS = 30;
 
-static const char *untried_words(const struct bandit *bandit, const struct estimate *estimate,
-                                 struct arena *arena) {
-    return bregman_format(
-        arena,
-        "%.3g%% of the policy's choices are of arms that the log never tried, such as '%.100s'",
-        100 * estimate->untried, arm_name(bandit, estimate->untried_arm));
-}
-
 /* True probabilities give weights whose mean is 1, or less if the log lacks some of the policy's
  * choices. The excess is measured in standard errors. */
 static bool has_excess_weight(const struct estimate *estimate) {
@@ -27,7 +19,10 @@ static bool is_contradicted(const struct estimate *estimate) {
 static const char *why_no_estimate(const struct tally *tally, const struct bandit *bandit,
                                    const struct estimate *estimate, struct arena *arena) {
     if (estimate->untried > TOLERATED)
-        return untried_words(bandit, estimate, arena);
+        return bregman_format(
+            arena,
+            "%.3g%% of the policy's choices are of arms that the log never tried, such as '%.100s'",
+            100 * estimate->untried, arm_name(bandit, estimate->untried_arm));
     if (is_contradicted(estimate))
         return bregman_format(
             arena,
@@ -44,12 +39,23 @@ static const char *why_no_estimate(const struct tally *tally, const struct bandi
     return NULL;
 }
 
-static void warn(const struct tally *tally, const struct bandit *bandit,
-                 const struct estimate *estimate, struct branch *warnings) {
+/* Why the rows that were weighed may include some that the policy had learned; or NULL. */
+static const char *why_not_fresh(const bregman_model *model) {
+    const struct log_reading *log = model->state;
+    const char *unseen = bregman_options_text(&model->options, "unseen");
+    if (log->mingled)
+        return "some of these rows were learned by the model, but nothing tells them from the "
+               "others: give each decision an id of its own, or keep the rows in their first order";
+    if (log->provenance && log->provenance->incomplete && !(unseen && strcmp(unseen, "yes") == 0))
+        return "the model began in version 1, which kept no record of the rows that it learned. If "
+               "it has seen none of these, say so with --unseen";
+    return NULL;
+}
+
+static void warn(const struct tally *tally, const struct estimate *estimate,
+                 struct branch *warnings) {
     struct arena *arena = warnings->arena;
     const double rows = (double)tally->rows, effective = estimate->effective_sample_size;
-    if (estimate->untried > 0)
-        bregman_add_text(warnings, NULL, untried_words(bandit, estimate, arena));
     if (estimate->model_peeked)
         bregman_add_text(warnings, NULL,
                          "there is no doubly robust estimate, as the rows give their own draws "
@@ -88,20 +94,26 @@ void bregman_add_range(struct branch *summary, struct range range) {
     bregman_add_numbers(summary, "range", (double[]){range.low, range.high}, 2);
 }
 
-void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
-                           const char *why_none, struct branch *summary, struct branch *warnings) {
+void bregman_add_estimates(bregman_model *model, const struct bandit *bandit, const char *why_none,
+                           struct branch *summary, struct branch *warnings) {
+    struct log_reading *log = model->state;
     struct tally *tally = &log->tally;
     const struct range range = bandit->plan.range;
     struct estimate estimate = bregman_estimate(tally, bandit->names.count, range);
+    const char *doubt = tally->rows > 0 ? why_not_fresh(model) : NULL;
     const char *reason =
-        tally->rows > 0 ? why_no_estimate(tally, bandit, &estimate, summary->arena) : why_none;
+        doubt                 ? doubt
+        : tally->rows > 0     ? why_no_estimate(tally, bandit, &estimate, summary->arena)
+        : log->trained_on > 0 ? "the model was trained on every row: give it a later log"
+                              : why_none;
     bregman_warn_of_twins(bandit, warnings);
-    if (is_contradicted(&estimate))
+    if (doubt || is_contradicted(&estimate))
         estimate.interval[0] = NAN;
     if (reason)
         estimate.ips = estimate.snips = estimate.doubly_robust = NAN;
     else
-        warn(tally, bandit, &estimate, warnings);
+        warn(tally, &estimate, warnings);
+    bregman_add_count(summary, "trained_on", log->trained_on);
     bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", estimate.snips);
     bregman_add_number(summary, "ips", estimate.ips);
     bregman_add_number(summary, "snips", estimate.snips);
@@ -112,6 +124,7 @@ void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
     bregman_add_number(summary, "logged", estimate.logged);
     bregman_add_number(summary, "effective_sample_size", estimate.effective_sample_size);
     bregman_add_number(summary, "mean_weight", estimate.mean_weight);
+    bregman_add_number(summary, "uncovered", estimate.uncovered);
     bregman_add_number(summary, "largest_weight", estimate.heaviest);
     bregman_add_text(summary, "assumed",
                      tally->heaviest_assumed

@@ -2,8 +2,22 @@
  * gives a progressive estimate of its value. */
 #include "jobs/bandit.h"
 
-static bregman_status study(struct bandit_job *job, const bregman_event *event, double *chance,
+/* A range widens with the log, unless it was declared or the model has made decisions under it. */
+static bregman_status check_in_range(const struct bandit *bandit, const bregman_event *event,
+                                     bregman_error *error) {
+    const struct range range = bregman_bandit_range_for(bandit, event->value);
+    const bregman_status status = check_value(range, event->value, error);
+    if (status == BREGMAN_OK || isnan(event->value) || bandit->policy.decisions == bandit->logged)
+        return status;
+    return FAIL(error, status,
+                "the %s %.15g lies outside the range %.15g to %.15g, in which the model has made "
+                "decisions of its own: scale the log to that range, or learn a new model from it",
+                event->is_cost ? "loss" : "reward", event->value, range.low, range.high);
+}
+
+static bregman_status study(struct bandit_job *job, const struct log_row *row, double *chance,
                             bregman_error *error) {
+    const bregman_event *event = row->event;
     struct bandit *bandit = job->runs;
     bregman_request request = event->request;
     const size_t known = bandit->names.count;
@@ -12,12 +26,12 @@ static bregman_status study(struct bandit_job *job, const bregman_event *event, 
         TRY(bregman_offer_known(&job->log, bandit, event->arm, &request, error));
     TRY(bregman_find_offered(&request, event->arm, &place, error));
     TRY(bregman_tally_reserve(&job->log.tally, known + request.arm_count, error));
-    if (!bregman_provenance_reserve(&job->provenance))
-        return OUT_OF_MEMORY(error);
+    TRY(bregman_provenance_reserve(&job->provenance, error));
     TRY(at_cell(error, BREGMAN_NOWHERE, event->is_cost ? ROLE_COST : ROLE_REWARD,
-                check_value(bregman_bandit_range_for(bandit, event->value), event->value, error)));
+                check_in_range(bandit, event, error)));
     TRY(bregman_bandit_study(bandit, &request, place, event->probability, event->value, error));
-    bregman_provenance_add(&job->provenance, event);
+    bregman_provenance_add(&job->provenance, event, &row->print,
+                           row->print.label_kind == NO_LABEL ? FEW_ROWS_KEPT : MANY_ROWS_KEPT);
 
     /* Before this row the policy could not have chosen an arm that only this row reveals. */
     if (event->request.arm_count == 0 && place == known) {
@@ -34,14 +48,14 @@ static bregman_status study(struct bandit_job *job, const bregman_event *event, 
     return BREGMAN_OK;
 }
 
-bregman_status bregman_bandit_learn_event(bregman_model *model, const bregman_event *event,
+bregman_status bregman_bandit_learn_event(bregman_model *model, const struct log_row *row,
                                           double *chance, bregman_error *error) {
     struct bandit_job *job = model->state;
     if (job->run_count > 1)
         return FAIL(error, BREGMAN_UNSUPPORTED, "--runs is for tables, not logs: leave it out");
     const bool directed = job->directed, losses = job->runs->plan.range.losses;
-    TRY(bregman_bandit_direct(job, event->is_cost, error));
-    const bregman_status status = study(job, event, chance, error);
+    TRY(bregman_bandit_direct(job, row->event->is_cost, error));
+    const bregman_status status = row->is_known ? BREGMAN_OK : study(job, row, chance, error);
     if (status != BREGMAN_OK) {
         job->directed = directed;
         job->runs->plan.range.losses = losses;

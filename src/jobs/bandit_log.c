@@ -24,8 +24,9 @@ bregman_status bregman_read_range(const struct options *options, struct range *r
 
 static bregman_status name_columns(struct log_reading *log, const struct options *options,
                                    struct arena *arena, bregman_error *error) {
-    static const char *const usual[ROLE_COUNT] = {"arm",  "probability",       "reward", "cost",
-                                                  "arms", "least_probability", "id",     "time"};
+    static const char *const usual[ROLE_COUNT] = {
+        "arm",          "probability", "reward", "cost", "arms", "least_probability",
+        "arm_features", "id",          "time"};
     const bool reward = bregman_options_text(options, "reward");
     const bool cost = bregman_options_text(options, "cost");
     if (reward && cost)
@@ -66,6 +67,16 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
+/* Successes may be reported before failures. So a judge leaves out the decisions that are awaited
+ * among those learned, which a learner still has to learn. */
+bregman_status bregman_begin_log(bregman_model *model, bregman_error *error) {
+    struct log_reading *log = model->state;
+    const bool judges = model->job == &bregman_evaluate_job;
+    return log->provenance
+               ? bregman_begin_recognition(&log->learned, log->provenance, judges, error)
+               : BREGMAN_OK;
+}
+
 static bregman_status check_list(bregman_model *model, const char *option,
                                  const struct patterns *patterns, const bregman_table *table,
                                  bregman_error *error) {
@@ -100,6 +111,7 @@ bregman_status bregman_check_column_lists(bregman_model *model, const bregman_ta
 void bregman_close_log(struct log_reading *log) {
     free(log->known);
     bregman_tally_free(&log->tally);
+    bregman_end_recognition(&log->learned);
 }
 
 bregman_status bregman_offer_known(struct log_reading *log, const struct bandit *bandit,
@@ -173,6 +185,28 @@ bregman_status bregman_start_weights(struct weights_writer *writer, size_t rows,
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
+void bregman_preview_event(struct log_reading *log, bregman_event event) {
+    if (!knows_rows(&log->learned) || check_event(&event, NULL) != BREGMAN_OK)
+        return;
+    const struct fingerprint print = bregman_fingerprint(&event);
+    bregman_preview(&log->learned, &event, &print);
+}
+
+static bregman_status hand_over(bregman_model *model, const bregman_event *event, double *chance,
+                                bregman_error *error) {
+    struct log_reading *log = model->state;
+    if (!log->learned.provenance)
+        TRY(bregman_begin_log(model, error));
+    struct evidence evidence = log->learned.evidence; /* a row that fails must leave no trace */
+    struct log_row row = {.event = event, .print = bregman_fingerprint(event)};
+    row.is_known = bregman_recognise(&log->learned, &evidence, event, &row.print);
+    TRY(log->take(model, &row, chance, error));
+    log->learned.evidence = evidence;
+    log->trained_on += row.is_known;
+    log->mingled |= evidence.mingled;
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_take_event(bregman_model *model, bregman_event event,
                                   struct weights_writer *writer, size_t row, bregman_error *error) {
     struct log_reading *log = model->state;
@@ -186,7 +220,7 @@ bregman_status bregman_take_event(bregman_model *model, bregman_event event,
     if (writer && !(writer->arms[row] = bregman_format(&model->passing, "%s", event.arm)))
         return OUT_OF_MEMORY(error);
     double chance = NAN;
-    TRY(log->take(model, &event, &chance, error));
+    TRY(hand_over(model, &event, &chance, error));
     if (model->course)
         bregman_log_follow(model, &event);
     const double numbers[WEIGHT_COLUMNS] = {(double)++log->rows, event.probability, event.value,
@@ -196,13 +230,25 @@ bregman_status bregman_take_event(bregman_model *model, bregman_event event,
     return BREGMAN_OK;
 }
 
+static bregman_status begin_events(bregman_model *model, bregman_error *error) {
+    const bool evaluates = model->job == &bregman_evaluate_job;
+    return bregman_begin_call(model, evaluates ? NULL : &bregman_bandit_job, error);
+}
+
+bregman_status bregman_preview_events(bregman_model *model, const bregman_event *events,
+                                      size_t count, bregman_error *error) {
+    TRY(begin_events(model, error));
+    for (size_t i = 0; i < count && i < PREVIEWED_ROWS; i++)
+        bregman_preview_event(model->state, events[i]);
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_feed_events(bregman_model *model, const bregman_event *events, size_t count,
                                    bregman_table *results, bregman_error *error) {
-    const bool evaluates = model->job == &bregman_evaluate_job;
     struct weights_writer writer;
     if (results)
         *results = (bregman_table){0};
-    TRY(bregman_begin_call(model, evaluates ? NULL : &bregman_bandit_job, error));
+    TRY(begin_events(model, error));
     if (results)
         TRY(bregman_start_weights(&writer, count, count == 0 || events->is_cost, &model->passing,
                                   error));

@@ -37,13 +37,7 @@ void bregman_start_log(struct log_writer *log, struct arena *arena, const bregma
 }
 
 void bregman_log_context(struct log_writer *log, bregman_column column) {
-    static const char *const taken[] = {"arms",        "arm",  "probability", "least_probability",
-                                        "reward",      "cost", "late_reward", "probabilities",
-                                        "arm_features"};
-    const char *folded = bregman_fold(log->maker.arena, column.name, strlen(column.name));
-    for (size_t i = 0; folded && i < sizeof taken / sizeof *taken; i++)
-        if (strcmp(folded, taken[i]) == 0)
-            column.name = bregman_format(log->maker.arena, "context_%s", column.name);
+    column.name = bregman_context_name(column.name);
     bregman_add_column(&log->maker, column);
 }
 

@@ -29,7 +29,8 @@ bregman_status bregman_decide_with_stub(bregman_model *model, const bregman_requ
     bregman_request nameless = *request;
     nameless.id = NULL;
     bandit->floors = floors;
-    const bregman_status status = bregman_bandit_decide(bandit, &nameless, true, &ticket, error);
+    const bregman_status status = bregman_job_decide(
+        model->state, &nameless, (struct label){request->id, false}, true, &ticket, error);
     bandit->floors = NULL;
     TRY(status);
 

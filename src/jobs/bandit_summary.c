@@ -95,10 +95,6 @@ static void warn(const struct bandit_job *job, struct branch *warnings) {
         bregman_warn_of_twins(bandit, warnings);
     if (bandit->ignored_features)
         bregman_add_text(warnings, NULL, "only --rule auto reads features: this rule ignored them");
-    if (job->log.rows > 0 && (job->repeated || bregman_provenance_repeats(&job->provenance)))
-        bregman_add_text(warnings, NULL,
-                         "the model had already learned one of these logs, which now counts twice "
-                         "and flatters the estimate");
     if (pending > 1000 && pending > bandit->received && !bandit->plan.holds_rewards)
         bregman_add_text(warnings, NULL,
                          bregman_format(warnings->arena,
@@ -119,7 +115,7 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
     bregman_add_count(summary, "lifetime_rounds", bandit->policy.decisions);
     bregman_add_range(summary, range);
     if (job->reads_logs || job->log.rows > 0)
-        bregman_add_estimates(&job->log, bandit, "the log has no rows", summary, warnings);
+        bregman_add_estimates(model, bandit, "the log has no rows", summary, warnings);
     else
         bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
     bregman_add_names(summary, "context", &job->log.context->names);

@@ -72,14 +72,16 @@ bregman_status bregman_bandit_guess_table(bregman_model *model, const bregman_ta
 
 static bregman_status play_round(struct bandit_job *job, const struct table_reading *round,
                                  struct log_writer *log, size_t row, bregman_error *error) {
+    char id[MADE_ID_SIZE];
+    if (!round->id)
+        bregman_make_id(job->runs, job->runs->policy.decisions + 1, id);
+    const struct label label = {round->id ? bregman_cell_text(round->id, row, id) : id, !round->id};
     for (size_t run = 0; run < job->run_count; run++) {
         struct bandit *bandit = &job->runs[run];
         struct ticket *ticket = NULL;
-        TRY(bregman_bandit_decide(bandit, &round->request, log && run == 0, &ticket, error));
+        TRY(run == 0 ? bregman_job_decide(job, &round->request, label, log != NULL, &ticket, error)
+                     : bregman_bandit_decide(bandit, &round->request, false, &ticket, error));
         const size_t place = place_in(bandit->offer, ticket->draw.arm);
-        if (run == 0) /* so that the model is never judged on its own log */
-            bregman_extend_trail(&job->provenance.trail, arm_name(bandit, ticket->draw.arm),
-                                 bandit->probabilities[place], round->values[place]);
         if (log && run == 0)
             bregman_log_round(log, row, bandit, &round->request, place, round->values[place]);
         bregman_bandit_show_row(bandit, round->values, round->values[place]);

@@ -26,7 +26,7 @@ static bregman_status adopt_saved(struct evaluation *job, bregman_error *error) 
     if (job->saved_arms == 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the saved bandit has no arms yet: let it learn first");
-    bregman_provenance_sort(&policy->provenance);
+    job->log.provenance = &policy->provenance;
     bregman_request request = {0};
     TRY(bregman_offer_known(&policy->log, policy->runs, NULL, &request, error));
     TRY(bregman_bandit_take_offer(&job->witness, &request, error));
@@ -90,7 +90,8 @@ bregman_status bregman_set_policy(bregman_model *evaluation, bregman_model *band
 static void close_evaluation(bregman_model *model) {
     struct evaluation *job = model->state;
     bregman_close_log(&job->log);
-    bregman_tally_free(&job->before.tally);
+    bregman_provenance_free(&job->weighed);
+    bregman_end_recognition(&job->overlap);
     bregman_bandit_close(&job->witness);
     bregman_destroy(job->saved);
 }
@@ -100,14 +101,9 @@ static bregman_status begin_file(bregman_model *model, const bregman_table *samp
     struct evaluation *job = model->state;
     if (job->kind == POLICY_NONE)
         return FAIL(error, BREGMAN_BAD_OPTION, NO_POLICY);
-    TRY(bregman_guess_log(model, sample, error));
-    if (job->kind == POLICY_MODEL)
-        TRY(bregman_tally_copy(&job->before.tally, &job->log.tally, error));
-    job->before.trained_on = job->trained_on;
-    job->before.not_offered = job->not_offered;
-    job->trail = (struct trail){0};
-    bregman_overlap_next_file(&job->overlap);
-    return BREGMAN_OK;
+    TRY(bregman_begin_recognition(&job->overlap, &job->weighed, true, error));
+    job->overlapping = 0;
+    return bregman_guess_log(model, sample, error);
 }
 
 static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee,
@@ -117,13 +113,6 @@ static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee
     return BREGMAN_OK;
 }
 
-static const char *why_no_rows(const struct evaluation *job) {
-    if (job->trained_on > 0)
-        return "the model was trained on every row, by its id, time or place in the file: judge it "
-               "on a later log";
-    return job->not_offered > 0 ? "no row offered the policy's arm" : "the log has no rows";
-}
-
 static bregman_status summarise(bregman_model *model, const bregman_guarantee *guarantee,
                                 struct branch *summary, struct branch *warnings,
                                 bregman_error *error) {
@@ -131,10 +120,12 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
     struct evaluation *job = model->state;
     const struct bandit *witness = &job->witness;
     bregman_add_count(summary, "rounds", job->log.tally.rows);
-    bregman_add_count(summary, "trained_on", job->trained_on);
     bregman_add_count(summary, "not_offered", job->not_offered);
     bregman_add_range(summary, witness->plan.range);
-    bregman_add_estimates(&job->log, witness, why_no_rows(job), summary, warnings);
+    bregman_add_estimates(model, witness,
+                          job->not_offered > 0 ? "no row offered the policy's arm"
+                                               : "the log has no rows",
+                          summary, warnings);
     struct branch arms = bregman_add_branch(summary, "arms", BREGMAN_LIST, witness->names.count);
     for (size_t arm = 0; arm < job->log.tally.arm_room; arm++)
         if (job->log.tally.arms[arm].tried)

@@ -17,13 +17,12 @@ struct evaluation {
     struct bandit witness;
     bool directed;
 
-    size_t trained_on, not_offered; /* rows that were left out */
-    struct trail trail;
-    struct overlap overlap;
-    struct {
-        struct tally tally;
-        size_t trained_on, not_offered;
-    } before; /* as they were when this file began, in case it proves to be one that was learned */
+    size_t not_offered; /* rows that were left out */
+
+    /* The rows that have been weighed, so that no two files count the same ones. */
+    struct provenance weighed;
+    struct recognition overlap;
+    size_t overlapping; /* rows of this file */
 };
 
 #define NO_POLICY "say what to evaluate with --policy uniform, arm:NAME, column:COL or model:FILE"

@@ -2,6 +2,7 @@
 #include "jobs/evaluate.h"
 
 enum { MANY_ARMS = 256, SAMPLED_ARMS = 16 };
+enum { OVERLAP_ROWS = 64 }; /* two logs whose ids both start at 1 can have fewer alike by chance */
 
 /* The arms to consider, where the log does not list them. */
 struct stand_ins {
@@ -102,25 +103,26 @@ static bregman_status weigh_event(struct evaluation *job, const bregman_event *e
     return BREGMAN_OK;
 }
 
-/* Leaves out a row that the model has learned or, if the file so far is one that it has, all. */
-static bregman_status leave_out_if_learned(struct evaluation *job, const bregman_event *event,
-                                           struct trail trail, bool *learned,
-                                           bregman_error *error) {
-    const struct provenance *provenance = &((struct bandit_job *)job->saved->state)->provenance;
-    if (bregman_learned_trail(provenance, trail)) {
-        TRY(bregman_tally_copy(&job->log.tally, &job->before.tally, error));
-        job->not_offered = job->before.not_offered;
-        job->trained_on = job->before.trained_on + trail.rows;
-        *learned = true;
-    } else if (bregman_learned_event(provenance, event)) {
-        job->trained_on++;
-        *learned = true;
-    }
+static bregman_status weigh_once(struct evaluation *job, const struct log_row *row,
+                                 const char *wanted, double *chance, bregman_error *error) {
+    struct evidence evidence = job->overlap.evidence;
+    const bool again = bregman_recognise(&job->overlap, &evidence, row->event, &row->print);
+    if (job->overlapping + again >= OVERLAP_ROWS)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "%d of the rows up to here are in an earlier log too, and would count twice: "
+                    "give each decision once",
+                    OVERLAP_ROWS);
+    TRY(bregman_provenance_reserve(&job->weighed, error));
+    TRY(weigh_event(job, row->event, wanted, chance, error));
+    bregman_provenance_add(&job->weighed, row->event, &row->print, FEW_ROWS_KEPT);
+    job->overlap.evidence = evidence;
+    job->overlapping += again;
     return BREGMAN_OK;
 }
 
-bregman_status bregman_evaluate_event(bregman_model *model, const bregman_event *event,
+bregman_status bregman_evaluate_event(bregman_model *model, const struct log_row *row,
                                       double *chance, bregman_error *error) {
+    const bregman_event *event = row->event;
     struct evaluation *job = model->state;
     if (job->kind == POLICY_NONE)
         return FAIL(error, BREGMAN_BAD_OPTION, NO_POLICY);
@@ -137,22 +139,8 @@ bregman_status bregman_evaluate_event(bregman_model *model, const bregman_event 
             error, BREGMAN_NOWHERE, ROLE_POLICY,
             FAIL(error, BREGMAN_BAD_DATA,
                  "the policy's arm is missing: --policy column:COL needs one on every row"));
-    struct trail trail = job->trail;
-    bool learned = false;
-    if (job->kind == POLICY_MODEL) {
-        bregman_extend_trail(&trail, event->arm, event->probability, event->value);
-        TRY(leave_out_if_learned(job, event, trail, &learned, error));
-    }
-    if (!learned) {
-        if (bregman_overlaps_with(&job->overlap, event))
-            return FAIL(error, BREGMAN_BAD_DATA,
-                        "the %d rows up to here are in the log before this one too, and would "
-                        "count twice: give each decision once",
-                        OVERLAP_ROWS);
-        TRY(weigh_event(job, event, wanted, chance, error));
-        bregman_overlap_add(&job->overlap, event);
-    }
-    job->trail = trail;
+    if (!row->is_known)
+        TRY(weigh_once(job, row, wanted, chance, error));
     job->witness.plan.range = range;
     job->directed = true;
     return BREGMAN_OK;

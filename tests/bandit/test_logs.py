@@ -8,30 +8,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from bandit.logs import evaluate, learned, log_of, rows_of, simulated
 from support import REPOSITORY, SHARED, needs_shared, run, run_json
 
 HEADLINES = REPOSITORY / "examples/headlines.csv"
-DIGITS = REPOSITORY / "examples/digits.csv"
-
-
-def log_of(**columns):
-    rows = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
-    return "\n".join([",".join(columns), *rows]) + "\n"
-
-
-def evaluate(log, policy, *options):
-    return run_json("bandit", "evaluate", "--policy", policy, *options, stdin=log)
-
-
-def simulated(seed, rows=3000):
-    """Arms a, b and c, logged with chances 0.6, 0.3 and 0.1, pay 20%, 40% and 70% of the time."""
-    random = np.random.default_rng(seed)
-    index = random.choice(3, rows, p=[0.6, 0.3, 0.1])
-    return {
-        "arm": np.array(list("abc"))[index],
-        "probability": np.array([0.6, 0.3, 0.1])[index],
-        "reward": 1.0 * (random.random(rows) < np.array([0.2, 0.4, 0.7])[index]),
-    }
 
 
 def test_a_log_small_enough_to_check_by_hand():
@@ -84,6 +64,48 @@ def test_weight_that_the_log_lacks_may_earn_anything_in_the_range():
     assert lacking > 0.25
     expected = [above[0] - below[1] - lacking, above[1] + 4 * lacking]
     assert summary["interval"] == pytest.approx(expected, abs=1e-8)
+
+
+def test_the_interval_allows_for_an_arm_that_was_never_logged():
+    """Of 50 arms, the one that is never logged could lift the mean by 1/50."""
+    random, arms = np.random.default_rng(17), ",".join(map(str, range(50)))
+    chances = np.array([0, 0.9, *[0.1 / 48] * 48])
+    for _ in range(10):
+        arm = random.choice(50, 10000, p=chances)
+        log = log_of(arm=arm, probability=chances[arm], reward=1 * (random.random(10000) < 0.02))
+        summary = evaluate(log, "uniform", "--arms", arms)
+        assert summary["uncovered"] > 0.0199
+        assert summary["interval"][1] > 0.02 * 49 / 50 + 1 / 50
+    said = run("bandit", "evaluate", "--policy=uniform", "--arms", arms, stdin=log).stdout
+    assert f"may not cover {summary['uncovered']:.2%}" in said
+
+
+@pytest.mark.parametrize("command", [["evaluate", "--policy", "arm:a"], ["learn"]])
+@pytest.mark.parametrize("least", ["", 0])
+def test_the_interval_allows_for_rounds_that_gave_an_arm_no_chance(command, least):
+    """In a fiftieth of the rounds b is all but certain, and a could have earned anything."""
+    random = np.random.default_rng(18)
+    forced = np.arange(5000) % 50 == 49
+    arm = np.where(forced, "b", random.choice(["a", "b"], 5000))
+    log = {"arm": arm, "probability": np.where(forced, 1 - 1e-7, 0.5)}
+    log["reward"] = 1 * ((arm == "a") & (random.random(5000) < 0.02))
+    log["least_probability"] = [least if row else 0.5 for row in forced]
+    summary = run_json("bandit", *command, stdin=log_of(**log))
+    assert 0.01 < summary["uncovered"] < 0.021
+    assert summary["interval"][1] > summary["ips"] + summary["uncovered"]
+
+
+@pytest.mark.parametrize("arm", ["a", "c"])
+@pytest.mark.parametrize("chance", [1e-4, 1e-6, 1e-30])
+@pytest.mark.parametrize("column", ["reward", "cost"])
+def test_one_row_of_tiny_chance_gives_a_wide_interval(column, chance, arm):
+    """As a cost, the row is the one cheap outcome among mostly dear ones."""
+    random = np.random.default_rng(19)
+    clicks = np.append(1 * (random.random(2000) < 0.1), 1)
+    log = {"arm": [*random.choice(["a", "b"], 2000), arm], "probability": [0.5] * 2000 + [chance]}
+    log[column] = clicks if column == "reward" else 1 - clicks
+    low, high = evaluate(log_of(**log), f"arm:{arm}")["interval"]
+    assert high - low > 0.9
 
 
 def test_counting_the_arms_at_the_end_is_the_same_as_knowing_them():
@@ -145,10 +167,6 @@ def test_probabilities_that_are_too_high_get_a_warning():
     assert "the weights average" in evaluate(log_of(**log), "uniform")["warnings"][-1]
 
 
-def rows_of(log, rows):
-    return log_of(**{name: np.asarray(column)[rows] for name, column in log.items()})
-
-
 def test_a_log_that_contradicts_its_probabilities_gives_no_estimate():
     log = simulated(6)
     for summary in [
@@ -180,6 +198,8 @@ def test_rows_that_give_their_rewards_away_have_no_doubly_robust_estimate():
         (range(500), range(500), 1),
         (range(500), range(400, 900), 1),
         (range(400, 900), range(500), 1),
+        (range(500), range(200, 300), 1),
+        (range(0, 900, 2), range(1, 900, 2), 0),
         (range(500), range(500, 900), 0),
     ],
 )
@@ -245,11 +265,6 @@ def test_a_policy_is_needed(policy):
     assert "--policy" in run("bandit", "evaluate", *policy, stdin="arm\n", status=2).stderr
 
 
-def learned(log, tmp_path, *options):
-    model = tmp_path / "policy"
-    return run_json("bandit", "learn", "--save", model, *options, stdin=log), f"model:{model}"
-
-
 @pytest.mark.parametrize("context", [False, True])
 @pytest.mark.parametrize(("factor", "shift"), [(1, 0), (1, -1), (1, -50), (1e6, 0), (1e-6, 0)])
 def test_costs_are_learned_whatever_their_sign_and_size(factor, shift, context, tmp_path):
@@ -270,40 +285,6 @@ def test_the_progressive_estimate_does_not_peek(tmp_path):
     log = {"arm": random.integers(2, size=1000), "probability": [0.5] * 1000}
     summary, _ = learned(log_of(**log, reward=random.integers(2, size=1000), **noise), tmp_path)
     assert summary["snips"] == pytest.approx(0.5, abs=0.05)
-
-
-@pytest.mark.parametrize("label", ["id", "time"])
-def test_rows_that_were_learned_are_left_out_in_any_order(label, tmp_path):
-    header, *rows = log_of(**simulated(10), **{label: range(3000)}).splitlines(keepends=True)
-    _, policy = learned(header + "".join(rows[::3]), tmp_path)
-    summary = evaluate(header + "".join(reversed(rows)), policy)
-    assert (summary["rounds"], summary["trained_on"]) == (2000, 1000)
-
-
-def test_rows_without_ids_are_known_by_the_start_of_their_file(tmp_path):
-    header, *rows = log_of(**simulated(11)).splitlines(keepends=True)
-    part = header + "".join(rows[:1000])
-    _, policy = learned(part, tmp_path)
-    assert "trained on every row" in evaluate(part, policy)["reason"]
-    whole, rest = (evaluate(header + "".join(rows[start:]), policy) for start in (0, 1000))
-    assert (whole["trained_on"], rest["trained_on"]) == (1000, 0)
-    assert whole["ips"] == pytest.approx(rest["ips"])
-    again, _ = learned(part, tmp_path, "--load", tmp_path / "policy")
-    assert "already learned" in again["warnings"][0]
-
-
-def test_a_played_model_is_judged_on_other_logs_but_not_its_own(tmp_path):
-    own, other, model = tmp_path / "own.csv", tmp_path / "other.csv", tmp_path / "model"
-    run("bandit", "play", DIGITS, "--target", "digit", "-o", own, "--save", model)
-    run("bandit", "play", DIGITS, "--target", "digit", "-o", other, "--seed", 1, "--rule", "exp3")
-    summary = run_json("bandit", "evaluate", other, own, "--policy", f"model:{model}")
-    assert (summary["rounds"], summary["trained_on"]) == (1797, 1797)
-    assert summary["snips"] < 0.15
-    done = run("bandit", "evaluate", other, "--policy", f"model:{model}", "-o", model, status=2)
-    assert "overwrite an input" in done.stderr
-    lacking = "arm,probability,cost\n1,0.5,1\n"
-    done = run("bandit", "evaluate", "--policy", f"model:{model}", stdin=lacking, status=1)
-    assert "'p1'" in done.stderr
 
 
 def test_learning_in_two_parts_gives_the_same_policy(tmp_path):

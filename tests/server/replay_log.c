@@ -53,7 +53,7 @@ static const char *kept(const char *name) {
 static void decide(sqlite3_stmt *event, sqlite3_stmt *parts) {
     struct decision *made = &decisions[count++];
     bregman_feature context[MOST];
-    bregman_request request = {.arms = made->arms, .context = context};
+    bregman_request request = {.arms = made->arms, .id = text(event, 6), .context = context};
     sqlite3_bind_text(parts, 1, text(event, 2), -1, SQLITE_STATIC);
     while (sqlite3_step(parts) == SQLITE_ROW)
         if (strcmp(text(parts, 0), "$.arms") == 0)
@@ -101,9 +101,9 @@ int main(int words, char **paths) {
     sqlite3_stmt *facts =
         prepare("SELECT 'seed=' || seed, (SELECT count(id) FROM events) FROM experiments");
     sqlite3_stmt *parts = prepare("SELECT path, key, atom FROM json_tree(?)");
-    sqlite3_stmt *event =
-        prepare("SELECT position, kind, request, json_extract(answer, '$.arm'), "
-                "coalesce(decision, through), value FROM events WHERE experiment = 0 ORDER BY 1");
+    sqlite3_stmt *event = prepare(
+        "SELECT position, kind, request, json_extract(answer, '$.arm'), "
+        "coalesce(decision, through), value, id FROM events WHERE experiment = 0 ORDER BY 1");
     CHECK(sqlite3_step(facts) == SQLITE_ROW);
     const char *const options[] = {"rule=auto", text(facts, 0), "rewards=yes", NULL};
     decisions = calloc((size_t)sqlite3_column_int64(facts, 1) + 1, sizeof *decisions);
