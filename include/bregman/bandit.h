@@ -22,7 +22,8 @@ typedef struct {
 /* In the context, a number such as {"age", "", 31} is standardised, so 0 is a value like any other.
  * A feature with a name, such as {"city", "Oslo", 1}, is absent where it is 0. Spaces match
  * whatever their case, unless `key` is given. From its first request with features, a bandit whose
- * rule is auto chooses by them; the other rules do not read them. */
+ * rule is auto chooses by them, starting from what it has learned; the other rules do not read
+ * them. */
 typedef struct {
     size_t arm_count;
     const bregman_arm *arms; /* those allowed in this round */
@@ -45,12 +46,15 @@ typedef struct {
 BREGMAN_API bregman_status bregman_decide(bregman_model *model, const bregman_request *request,
                                           bregman_choice *choice, bregman_error *error);
 
-/* Rewards may come late and in any order, but once only. Under losses=yes this takes a loss. */
+/* Rewards may come late and in any order, but once only. Under losses=yes this takes a loss.
+ * It is enough to report the successes: the bandit then takes an overdue decision for a failure,
+ * until its reward comes. */
 BREGMAN_API bregman_status bregman_reward(bregman_model *model, const char *id, double reward,
                                           bregman_error *error);
 
 /* Stops waiting for a reward. The decision earns `default-reward`, or without that option teaches
- * nothing. The option `window` does this by itself after so many more decisions. */
+ * nothing, unless only clicks are reported. The option `window` does this by itself after so many
+ * more decisions. */
 BREGMAN_API bregman_status bregman_expire(bregman_model *model, const char *id,
                                           bregman_error *error);
 
@@ -78,10 +82,10 @@ BREGMAN_API bregman_status bregman_decide_with_stub(bregman_model *model,
                                                     const double *floors, bregman_choice *choice,
                                                     bregman_stub *stub, bregman_error *error);
 
-/* Give each stub back once, as a copy. `low` and `high` are the worst and the best reward; they
- * stand for the ends of the model's own range, even if that is one of losses. Under the rules auto
- * and tracking a reward may lie beyond them: it doubles the range that is learned, if that is still
- * too narrow, and is cut off there. */
+/* Give each stub back once, as a copy, even for a failure. `low` and `high` are the worst and the
+ * best reward; they stand for the ends of the model's own range, even if that is one of losses.
+ * Under the rules auto and tracking a reward may lie beyond them: it doubles the range that is
+ * learned, if that is still too narrow, and is cut off there. */
 BREGMAN_API bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub,
                                                double reward, double low, double high,
                                                bregman_error *error);
