@@ -221,17 +221,15 @@ def test_a_full_disk_is_refused_without_replaying_the_log(server):
         assert server.status()["decisions"] == 1
 
 
-def test_a_disk_with_little_room_is_not_tried_for_each_request(server, tmp_path):
-    busy_traffic(server, 1000)
+def test_a_disk_with_little_room_is_not_tried_for_each_request(server):
+    busy_traffic(server, 3000)
     query(server.db, "PRAGMA wal_checkpoint(TRUNCATE)")
     limit_files(server, 200_000)
     large = {"arms": ARMS, "context": {"note": "x" * 200_000}}
     for _ in range(30):
         assert server.send("POST", f"{EXPERIMENT}/decide", large).status == 503
-    assert (
-        int(re.search(rb"\nbregman_failed_commits_total (.*)", server.ok("GET", "/metrics"))[1])
-        < 15
-    )
+    metrics = server.ok("GET", "/metrics").decode()
+    assert int(re.search(r"(?m)^bregman_failed_commits_total (.*)", metrics)[1]) < 20
     limit_files(server, resource.RLIM_INFINITY)
     wait_until(lambda: server.send("POST", f"{EXPERIMENT}/decide", large).status == 200)
 

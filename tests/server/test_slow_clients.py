@@ -78,6 +78,15 @@ def test_a_crowd_that_stalls_leaves_room_for_a_newcomer(guarded, open_many, sent
     wait_until(lambda: sum(map(is_closed, stalled)) == 101, seconds=10)
 
 
+def test_uploads_that_stall_hold_only_what_they_have_sent(server, open_many):
+    server.decide(id="open")
+    open_many(server, 5, upload_head(64 * MIB) + b"x")
+    for _ in range(5):
+        server.decide()
+    assert server.reward("open", 1) == "accepted"
+    server.ok("PUT", f"{EXPERIMENT}/model", server.model(), MODEL)
+
+
 def test_strangers_do_not_push_out_those_who_have_the_token(guarded, open_many):
     guarded.decide()
     open_many(guarded, 1100, HEALTH)
@@ -97,7 +106,7 @@ def test_few_descriptors_mean_fewer_connections_and_no_lockout(start, open_many,
     server = start()
     stalled = open_many(server, 150, b"GET")
     server.decide()
-    assert not is_closed(stalled[-1]) and is_closed(stalled[0])
+    wait_until(lambda: sum(map(is_closed, stalled)) == 151 - (100 - 48), seconds=10)
 
 
 @pytest.mark.release_only
