@@ -124,9 +124,6 @@ static void add_columns(const struct columns *columns, struct branch *summary) {
 
 /* ---- Warnings ---- */
 
-#define WARN(warnings, ...)                                                                        \
-    bregman_add_text((warnings), NULL, bregman_format((warnings)->arena, __VA_ARGS__))
-
 static bool looks_like_id(const char *name) {
     const size_t length = strlen(name);
     return bregman_same_word(name, "id") ||
