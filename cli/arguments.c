@@ -21,6 +21,9 @@ static const bregman_option FLAGS[FLAG_COUNT] = {
                          "a file with the bearer token that requests must send"},
     [FLAG_FORMAT] = {"format", "vw | libsvm | csv", NULL,
                      "the input's format (default: from its name, else its content)"},
+    [FLAG_FIRST_INDEX] =
+        {"first-index", "0 | 1", NULL,
+         "the LIBSVM index of the first column of the model's matrix, if in doubt"},
     [FLAG_PASSES] = {"passes", "N", "1", "how many times to learn the input"},
     [FLAG_SHUFFLE] = {"shuffle", "yes | no", NULL,
                       "learn the rows in a random order (default: if their own spoils the model)"},

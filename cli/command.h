@@ -22,6 +22,7 @@ enum flag {
     FLAG_LISTEN,
     FLAG_TOKEN_FILE,
     FLAG_FORMAT,
+    FLAG_FIRST_INDEX,
     FLAG_PASSES,
     FLAG_SHUFFLE,
     FLAG_SEPARATOR,
@@ -43,7 +44,7 @@ enum flag {
 #define COMMON_FLAGS                                                                               \
     (~(ONLY(FLAG_WEIGHTS_OUT) | ONLY(FLAG_OUTCOMES) | ONLY(FLAG_FORMAT) | ONLY(FLAG_PASSES) |      \
        ONLY(FLAG_SHUFFLE) | ONLY(FLAG_DB) | ONLY(FLAG_EXPERIMENT) | ONLY(FLAG_LISTEN) |            \
-       ONLY(FLAG_TOKEN_FILE) | ONLY(FLAG_REPORT)))
+       ONLY(FLAG_TOKEN_FILE) | ONLY(FLAG_REPORT) | ONLY(FLAG_FIRST_INDEX)))
 
 struct arguments;
 struct run;

@@ -165,8 +165,8 @@ const struct command learn_command = {
              "learned, so the loss that is reported is an honest one.",
     .example = "bregman learn examples/doctor-visits.csv --target visits --loss poisson --save "
                "visits.model",
-    .flags = COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_FORMAT) | ONLY(FLAG_PASSES) |
-             ONLY(FLAG_SHUFFLE),
+    .flags = COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_FORMAT) | ONLY(FLAG_FIRST_INDEX) |
+             ONLY(FLAG_PASSES) | ONLY(FLAG_SHUFFLE),
     .most_files = SIZE_MAX,
     .omitted = (const char *const[]){"width", NULL},
     .instead_of = instead_of_vw_option,
@@ -185,7 +185,7 @@ const struct command predict_command = {
              "model knows its columns, classes and crosses. Rows that have a label are scored.",
     .example = "bregman learn examples/doctor-visits.csv --target visits --save visits.model\n"
                "  bregman predict visits.model examples/doctor-visits.csv -o predictions.csv",
-    .flags = (COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_FORMAT)) &
+    .flags = (COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_FORMAT) | ONLY(FLAG_FIRST_INDEX)) &
              ~(ONLY(FLAG_SAVE) | ONLY(FLAG_LOAD) | ONLY(FLAG_TRACE)),
     .most_files = SIZE_MAX,
     .begins_with_model = true,

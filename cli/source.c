@@ -45,7 +45,8 @@ static bool open_source(struct source *source, struct run *run, const char *path
         {source->format, is_log},
         flags[FLAG_THREADS] ? (size_t)strtoull(flags[FLAG_THREADS], NULL, 10) : 0,
         run->interactive && !is_log};
-    if (refuse_column_options(source))
+    if (refuse_column_options(source) &&
+        (source->format != FORMAT_LIBSVM || numbering_start(&source->numbering, run)))
         source->text = examples_open(source->lines, &options, run->failure);
     return source->text;
 }
@@ -83,9 +84,15 @@ read_status source_read(struct source *source, bregman_action action) {
     if (source->table)
         return read_table(source, action);
     const struct example_batch *batch = NULL;
-    const read_status status = examples_read(source->text, &batch, source->run->failure);
+    problem *failure = source->run->failure;
+    const read_status status = examples_read(source->text, &batch, failure);
+    if (status == READ_END && source->facts.rows > 0 &&
+        !numbering_finish(&source->numbering, source->facts.name, failure))
+        return READ_FAILED;
     if (status != READ_OK)
         return status;
+    if (!numbering_apply(&source->numbering, batch, source->facts.name, failure))
+        return READ_FAILED;
     source->examples = batch->examples;
     source->count = batch->count;
     source->line_numbers = batch->lines;

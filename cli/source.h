@@ -3,6 +3,7 @@
 #define BREGMAN_CLI_SOURCE_H
 
 #include "io/example_reader.h"
+#include "numbering.h"
 #include "run.h"
 
 struct source {
@@ -12,6 +13,7 @@ struct source {
     table_reader *table; /* or else the two below */
     line_reader *lines;
     example_reader *text;
+    struct numbering numbering;
 
     /* The batch that was read last. */
     const bregman_example *examples;

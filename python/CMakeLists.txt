@@ -10,12 +10,21 @@ add_custom_command(
     DEPENDS ${cython_sources}
     VERBATIM)
 
+# The command's reader of tables. native/reader.c stands in for the parts that need more than libc.
+find_package(Iconv REQUIRED)
+file(GLOB reader_sources CONFIGURE_DEPENDS ../cli/io/*.c)
+list(FILTER reader_sources EXCLUDE REGEX "/byte_stream\\.c$")
+add_library(bregman_reader STATIC ${reader_sources} native/reader.c)
+set_target_properties(bregman_reader PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(bregman_reader PUBLIC native ../cli/io ../include)
+target_link_libraries(bregman_reader PRIVATE Iconv::Iconv)
+
 if(SKBUILD_SABI_VERSION)
     set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
 endif()
 python_add_library(_native MODULE WITH_SOABI ${stable_abi} _native.c)
 set(BREGMAN_LIBRARY bregman_static CACHE STRING "A libbregman.a of this version, if one is built")
-target_link_libraries(_native PRIVATE ${BREGMAN_LIBRARY} m)
+target_link_libraries(_native PRIVATE bregman_reader ${BREGMAN_LIBRARY} m)
 target_include_directories(_native PRIVATE ../include)
 # The project's warnings are not meant for generated code.
 target_compile_options(_native PRIVATE -w)

@@ -134,6 +134,10 @@ BREGMAN_API bregman_status bregman_linear_coefficients(bregman_model *model, siz
                                                        const bregman_coefficient **coefficients,
                                                        size_t *count, bregman_error *error);
 
+/* The least and the greatest index among the features that the model keeps by name. False, unless
+ * it has such features and all are indices, as a matrix's or a LIBSVM file's are. */
+BREGMAN_API bool bregman_linear_indices(const bregman_model *model, size_t *least, size_t *most);
+
 /* Joins models that learned separate shards under the same options into a new one, which can go on
  * learning but has no certificate. An error's `row` is the shard at fault. */
 BREGMAN_API bregman_status bregman_linear_merge(const bregman_model *const *shards, size_t count,

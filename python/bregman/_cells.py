@@ -30,6 +30,10 @@ class Use(enum.IntEnum):
     NOTHING = 5
 
 
+class Text(list[str | None]):
+    """A column that the command's reader has found to be text, whatever its cells look like."""
+
+
 def library_of(value: object) -> str:
     """The package that a value's class, or an ancestor of it, comes from."""
     packages = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
@@ -93,6 +97,8 @@ def _objects(values: list[Any]) -> NDArray[Any]:
 
 def convert(column: Any, use: Use, name: object, truth_as_text: bool) -> Cells:
     """Numbers are not copied if they are float64 already."""
+    if isinstance(column, Text):
+        return column
     values, categories = as_array(column)
     if values.ndim != 1:
         raise ValueError(f"column {name!r} must have one dimension, not the shape {values.shape}")

@@ -3,7 +3,7 @@
 import abc
 import copy
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -25,6 +25,7 @@ from ._results import Summary
 Self = TypeVar("Self", bound="OnlineEstimator")
 # All the rows; the next of a stream; or some in no particular order, learned far from the user.
 Part = Literal["whole", "stream", "partition"]
+PARAMETERS = frozenset([*keywords_of("learn"), "passes", "shuffle", "seed"]) - {"width"}
 Names = str | Sequence[str] | None
 
 
@@ -89,6 +90,30 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         if "_linear" not in vars(self):
             raise NotFittedError(f"this {type(self).__name__} has learned nothing yet: call fit")
         return self._linear
+
+    def _take(self, linear: LinearModel) -> LinearModel:
+        """Note the parameters that a new model stands for."""
+        linear.parameters = {name: _plain(getattr(self, name, None)) for name in PARAMETERS}
+        return linear
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """`learn_one` has no time to compare the parameters, unless one has been set."""
+        linear = self.__dict__.get("_linear")
+        if linear is not None and name in PARAMETERS:
+            if linear.parameters is None:
+                self._take(linear)
+            linear.outdated = True
+        super().__setattr__(name, value)
+
+    def _refuse_changes(self, linear: LinearModel) -> None:
+        for name, before in (linear.parameters or {}).items():
+            now = _plain(getattr(self, name, None))
+            if now != before and now != linear._model.option(name.replace("_", "-")):
+                raise ValueError(
+                    f"{name} has changed from {before!r:.80} to {now!r:.80}, but a model goes on "
+                    "as it began: set it back, or call fit to start afresh"
+                )
+        linear.outdated = False
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_linear" in vars(self)
@@ -184,6 +209,8 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
 
     def _learn(self, X: Any, y: Any, weights: Any, classes: Any, part: Part) -> None:
         whole = part == "whole"
+        if not whole and self.__sklearn_is_fitted__():
+            self._refuse_changes(self._linear)
         X = read_input(X, self)
         labels = self._read_labels(self._target(X, y))
         feed = partial(self._feed, X, labels, weights, classes, part)
@@ -192,7 +219,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             return
         layout = self._layout(X)
         options = self._options(layout, y) | ({} if classes is None else {"classes": classes})
-        made = self._start(options, layout, labels.classes)
+        made = self._take(self._start(options, layout, labels.classes))
         feed(made)
         if whole:
             self._linear = made
@@ -254,7 +281,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         if not hasattr(x, "items"):
             raise TypeError(f"a row is a dict of features, not {type(x).__name__}")
         layout = self._layout([dict(x.items())])
-        return self._start(self._options(layout), layout, classes)
+        return self._take(self._start(self._options(layout), layout, classes))
 
     @classmethod
     def _around(cls: type[Self], linear: LinearModel) -> Self:
@@ -264,7 +291,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             text = linear._model.option(name.replace("_", "-"))
             if text is not None and name != "kernels":
                 setattr(estimator, name, _as_parameter(name, text, default))
-        estimator._linear = linear
+        estimator._linear = estimator._take(linear)
         return estimator
 
 
@@ -277,7 +304,9 @@ def merge(estimators: Sequence[Self]) -> Self:
     if not estimators or not all(isinstance(each, OnlineEstimator) for each in estimators):
         raise TypeError("merge takes a list of one or more OnlineClassifier or OnlineRegressor")
     merged = type(estimators[0])(**estimators[0].get_params())
-    merged._linear = merge_models([estimator._fitted for estimator in estimators])
+    for estimator in estimators:
+        estimator._refuse_changes(estimator._fitted)
+    merged._linear = merged._take(merge_models([estimator._fitted for estimator in estimators]))
     return merged
 
 
@@ -293,6 +322,13 @@ def _as_parameter(name: str, text: str, default: object) -> object:
     if isinstance(default, int):
         return int(float(text))
     return float(text) if name in ("l1", "l2") else text
+
+
+def _plain(value: Any) -> Any:
+    """A copy of a parameter that can be compared, whichever kind of sequence held it."""
+    if isinstance(value, str | Mapping) or not isinstance(value, Collection):
+        return value
+    return [_plain(item) for item in value]
 
 
 def _same(name: str, other: str) -> bool:

@@ -12,6 +12,7 @@ from . import _native
 from ._cells import Use, is_missing
 from ._frames import Frame, columns_of_records, is_records, named_columns
 from ._learner import warn
+from ._results import Summary
 
 Order: TypeAlias = NDArray[np.intp] | None
 Batch: TypeAlias = tuple[_native.Examples, range | NDArray[np.intp]]
@@ -27,13 +28,15 @@ class Layout:
 
     By "position", as in a matrix or a LIBSVM file; by "column", as in a frame or a CSV file, where
     every row needs the same ones; or by "name", as in dicts or VW text, where they come and go. A
-    model whose names are `numbered` can take a matrix too.
+    model whose names are `numbered` can take a matrix too. One of a LIBSVM file has no width, but
+    knows the least and the greatest of its `indices`.
     """
 
     by: Literal["position", "column", "name"]
     width: int | None = None
     names: tuple[str, ...] | None = None
     numbered: bool = False
+    indices: tuple[int, int] | None = None
 
 
 def read_input(X: Any, owner: object) -> Any:
@@ -62,8 +65,9 @@ def layout_of(X: Any, options: Mapping[str, Any]) -> Layout:
     return Layout("position", X.shape[1])
 
 
-def layout_in(summary: Mapping[str, Any], width: str | None) -> Layout:
+def layout_in(model: _native.Model) -> Layout:
     """The layout of a model that was saved."""
+    summary, width = model.summary(Summary), model.option("width")
     roles = summary["columns"]
     if roles:
         names = tuple(name for name, role in roles.items() if role != "target" and name)
@@ -73,7 +77,7 @@ def layout_in(summary: Mapping[str, Any], width: str | None) -> Layout:
     features = {feature["name"].replace("*", "") for feature in summary["heaviest"]} - {BIAS}
     numbered = {name for name in features if name.isdigit()}
     if features and numbered == features:
-        return Layout("position")
+        return Layout("position", indices=_native.indices(model))
     return Layout("name", numbered=bool(numbered) or not features)
 
 
@@ -168,11 +172,28 @@ def _in_layout(X: Any, layout: Layout, owner: object) -> Any:
         raise ValueError(
             f"X has {X.shape[1]} features, but {name} is expecting {layout.width} features as input"
         )
+    if layout.indices:
+        _refuse_shift(X, *layout.indices)
     if layout.names is None:
         return X
     warn(f"X has no feature names, but {name} was fitted with them: its columns count by position")
     dense = X if isinstance(X, np.ndarray) else X.toarray()
     return dict(zip(layout.names, dense.T, strict=True))
+
+
+def _refuse_shift(X: Any, least: int, most: int) -> None:
+    """A file without an index 0 is usually loaded with each index one less."""
+    if least == 0:
+        return
+    first = X[:, 0] if isinstance(X, np.ndarray) else X.data[X.indices == 0]
+    narrow = X.shape[1] <= most
+    if narrow or (least == 1 and first.any()):
+        sign = f"has only {X.shape[1]} columns" if narrow else "has values in column 0"
+        raise ValueError(
+            f"the model learned from the LIBSVM indices {least} to {most}, but X {sign}, so it "
+            "seems shifted by one: index i must be column i, as with "
+            f"load_svmlight_file(..., zero_based=True, n_features={max(most, X.shape[1]) + 1})"
+        )
 
 
 def _warn_of_renaming(columns: list[str], model: _native.Model) -> None:

@@ -12,7 +12,6 @@ from ._cells import Doubles, as_text
 from ._features import Layout, Order, Rows, check_keys, layout_in, take
 from ._learner import Learner
 from ._options import spell_options
-from ._results import Summary
 
 CLASS_LOSSES = ("logistic", "hinge", "softmax")
 
@@ -48,6 +47,8 @@ def is_sorted(names: Sequence[str] | None, places: Doubles) -> bool:
 
 class LinearModel(Learner):
     _kind = "learn"
+    parameters: dict[str, Any] | None = None  # the estimator's, when this was made
+    outdated = False  # whether one of them has been set since
 
     def __init__(self, options: Mapping[str, Any], layout: Layout) -> None:
         self._model = _native.Model("learn", spell_options("learn", options))
@@ -56,12 +57,13 @@ class LinearModel(Learner):
 
     def _adopt(self, model: _native.Model) -> None:
         super()._adopt(model)
-        self._describe(layout_in(model.summary(Summary), model.option("width")))
+        self._describe(layout_in(model))
         if self.loss in CLASS_LOSSES:
             self.add_classes(labels_named([name for name in _native.classes_of(model) if name]))
 
     def _describe(self, layout: Layout) -> None:
         self.layout = layout
+        self.outdated = False
         self.loss = self._model.option("loss")
         self.takes_any_dict = layout.by == "name"
         self.streaming = False  # whether the last row learned came alone

@@ -4,15 +4,20 @@ import copy
 import glob
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import clone, is_classifier
 
-from ._estimator import OnlineEstimator, merge
+from . import _native
+from ._cells import Use
+from ._estimator import OnlineEstimator, _same, merge
+from ._features import COLUMN_OPTIONS
 from ._learner import warn
+from ._options import spell_options
 from ._results import Summary
 
 try:
@@ -20,13 +25,15 @@ try:
     import pandas
     from dask.system import CPU_COUNT
     from distributed import default_client
+
+    from ._files import labelled_rows, read_table
 except ImportError as error:
     raise ImportError(f'bregman.dask needs `pip install "bregman[dask]"`: {error}') from error
 
 __all__ = ["fit"]
 
 Estimator = TypeVar("Estimator", bound=OnlineEstimator)
-Reader = Callable[[Any], Any]
+Reader = Callable[[OnlineEstimator, Any], Any]
 ROWS_TO_EXPECT_A_CLASS = 20
 
 
@@ -45,15 +52,15 @@ def fit(
     *,
     classes: Sequence[Any] | None = None,
     shards: int | None = None,
-    read: Reader | None = None,
+    read: Callable[[Any], Any] | None = None,
     client: Any = None,
 ) -> Estimator:
     """Fit an `OnlineClassifier` or `OnlineRegressor` afresh, in place, and return it.
 
     X is a Dask frame or array, a list of files, or a pattern such as "logs/*.csv". y is the name
     of the target's column, or a Dask series or array with X's partitions; by default, the
-    estimator's `target`. Workers read the files: CSV or Parquet, or whatever `read(path)` turns
-    into a frame or a pair (X, y).
+    estimator's `target`. Workers read the files: CSV as the command does, Parquet, or whatever
+    `read(path)` turns into a frame or a pair (X, y).
 
     The partitions are dealt out to `shards` models, which are merged once. There is one for each
     worker thread, unless `shards` fixes the number, and with it the result. The rows should be in
@@ -67,7 +74,7 @@ def fit(
     template = clone(estimator)
     if isinstance(y, str):
         template.target, y = y, None
-    parts, read = _partitions(X, y, read)
+    parts, reader = _partitions(X, y, partial(_read_as_told, read) if read else _read_file)
     if shards is None:
         shards = sum(client.nthreads().values()) or len(parts) if client else CPU_COUNT
     if shards < 1:
@@ -75,18 +82,19 @@ def fit(
 
     compute = partial(dask.compute, scheduler=client) if client else dask.compute
     if is_classifier(template) and classes is None and template.classes is None:
-        counts = compute(*(dask.delayed(_count_labels)(template, part, read) for part in parts))
+        counts = compute(*(dask.delayed(_count_labels)(template, part, reader) for part in parts))
         classes = sorted(sum(counts, Counter()))
     learned: list[Any] = [_Shard(template, ())] * min(shards, len(parts))
     for shard in range(len(learned)):
         # One task reads all of a shard's files. Partitions get one each, so they need not pile up.
         own = parts[shard :: len(learned)]
-        for group in [own] if read else [[part] for part in own]:
-            learned[shard] = dask.delayed(_learn)(learned[shard], group, read, classes)
+        for group in [own] if reader else [[part] for part in own]:
+            learned[shard] = dask.delayed(_learn)(learned[shard], group, reader, classes)
     ((merged, warnings),) = compute(dask.delayed(_merge)(*learned))
     for message in warnings:
         warn(message)
-    estimator.target, estimator._linear = template.target, merged._linear
+    estimator.target = template.target
+    estimator._linear = estimator._take(merged._linear)
     return estimator
 
 
@@ -97,7 +105,7 @@ def _current_client() -> Any:
         return None
 
 
-def _partitions(X: Any, y: Any, read: Reader | None) -> tuple[list[Any], Reader | None]:
+def _partitions(X: Any, y: Any, read: Reader) -> tuple[list[Any], Reader | None]:
     """A path with the way to read it, or else a delayed pair (X, y), for each partition."""
     if hasattr(X, "to_delayed"):
         if y is not None and not hasattr(y, "to_delayed"):
@@ -119,7 +127,7 @@ def _partitions(X: Any, y: Any, read: Reader | None) -> tuple[list[Any], Reader 
     if not paths:
         raise FileNotFoundError(f"there are no files in {X!r}")
     # A worker has a directory of its own.
-    return [os.path.abspath(p) if _is_local(p) else p for p in paths], read or _read_table
+    return [os.path.abspath(p) if _is_local(p) else p for p in paths], read
 
 
 def _is_local(path: Any) -> bool:
@@ -132,21 +140,54 @@ def _blocks(collection: Any, optimise: bool) -> list[Any]:
     return list(np.ravel(np.array(collection.to_delayed(optimize_graph=optimise), object)))
 
 
-def _read_table(path: Any) -> Any:
+def _read_as_told(read: Callable[[Any], Any], estimator: OnlineEstimator, path: Any) -> Any:
+    return read(path)
+
+
+def _read_file(estimator: OnlineEstimator, path: Any) -> Any:
     if os.fspath(path).endswith((".parquet", ".pq")):
         return pandas.read_parquet(path)
-    return pandas.read_csv(path, low_memory=False)  # or else each stretch is typed by itself
+    if estimator.__sklearn_is_fitted__():  # a column keeps the type that earlier files gave it
+        model = estimator._linear._model
+    else:
+        options = {name: getattr(estimator, name) for name in ("target", *COLUMN_OPTIONS)}
+        model = _native.Model("learn", spell_options("learn", options))
+
+    def is_target(name: str) -> bool:
+        return bool(estimator.target) and _same(name, estimator.target or "")
+
+    def use(name: str | None, index: int) -> int:
+        if is_target(str(index + 1) if name is None else name):
+            return Use.LABEL if is_classifier(estimator) else Use.NUMBERS
+        return model.column_use(name, index)
+
+    table = read_table(path, use)
+    targets = list(filter(is_target, table))
+    return labelled_rows(table, targets[0]) if targets else table or (table, [])
 
 
 def _load(estimator: OnlineEstimator, part: Any, read: Reader | None) -> tuple[Any, Any, Any]:
     """X and y as given, and the labels."""
-    found = read(part) if read else part
+    found = read(estimator, part) if read else part
     X, y = found if isinstance(found, tuple) else (found, None)
     return X, y, estimator._target(X, y)
 
 
+@contextmanager
+def _naming(part: Any, read: Reader | None) -> Iterator[None]:
+    """Put a file's name before its error."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if not read:
+            raise
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{part}: {error}") from error
+
+
 def _count_labels(estimator: OnlineEstimator, part: Any, read: Reader | None) -> Counter[Any]:
-    return _count(_load(estimator, part, read)[2])
+    with _naming(part, read):
+        return _count(_load(estimator, part, read)[2])
 
 
 def _count(labels: Any) -> Counter[Any]:
@@ -157,16 +198,11 @@ def _learn(shard: _Shard, parts: list[Any], read: Reader | None, classes: Any) -
     """Dask may run a task again, so the shard so far is copied and never changed."""
     estimator, counts = copy.copy(shard.estimator), list(shard.counts)
     for part in parts:
-        try:
+        with _naming(part, read):
             X, y, labels = _load(estimator, part, read)
             if len(labels) > 0:
                 estimator._learn(X, y, None, classes, "partition")
                 counts.append(_count(labels if is_classifier(estimator) else []))
-        except (TypeError, ValueError) as error:
-            if not read:
-                raise
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{part}: {error}") from error
     return _Shard(estimator, counts)
 
 

@@ -61,6 +61,8 @@ class OnlineRegressor(RegressorMixin, OnlineEstimator):  # type: ignore[misc]
             made.learn_one(x, y, w)
             if (linear := self.__dict__.setdefault("_linear", made)) is made:
                 return
+        if linear.outdated:
+            self._refuse_changes(linear)
         linear.learn_one(x, y, w)
 
     def predict_one(self, x: Row) -> float:
@@ -183,6 +185,8 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
         a third comes within 1,000 rows.
         """
         linear = self.__dict__.get("_linear")
+        if linear is not None and linear.outdated:
+            self._refuse_changes(linear)
         if (
             linear is not None
             and linear.first_rows is None
@@ -212,7 +216,7 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
         if starter is not self:
             starter.loss = "softmax"
         truth = isinstance(y, bool | np.bool_)
-        linear = starter._first_row(x, [False, True] if truth else [y])
+        linear = self._take(starter._first_row(x, [False, True] if truth else [y]))
         linear.first_rows = [] if open_loss and binary and not truth else None
         return linear
 

@@ -148,6 +148,7 @@ cdef extern from "<bregman/linear.h>" nogil:
     bregman_label_facts bregman_linear_labels(const bregman_model *)
     bregman_status bregman_linear_restart_if_spoiled(bregman_model *, c_bool *, bregman_error *)
     void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)
+    c_bool bregman_linear_indices(const bregman_model *, size_t *, size_t *)
     bregman_status bregman_linear_coefficients(bregman_model *, size_t,
                                                const bregman_coefficient **, size_t *,
                                                bregman_error *)

@@ -232,6 +232,15 @@ def coefficients(Model model not None, size_t most):
         model.end()
 
 
+def indices(Model model not None):
+    cdef size_t least = 0, most = 0
+    model.begin()
+    try:
+        return (least, most) if bregman_linear_indices(model.handle, &least, &most) else None
+    finally:
+        model.end()
+
+
 def merge(shards):
     cdef Pool pool = Pool()
     cdef tuple models = tuple(shards)

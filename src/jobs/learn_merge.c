@@ -31,6 +31,22 @@ static bregman_status check_options(bregman_model *merged, const bregman_model *
     return BREGMAN_OK;
 }
 
+/* A LIBSVM file that counts from 1 is usually loaded as a matrix with each index one less. */
+static bregman_status check_numbering(const bregman_model *first, const bregman_model *shard,
+                                      bregman_error *error) {
+    const bool matrix_first = bregman_options_text(&first->options, "width");
+    const bool matrix_now = bregman_options_text(&shard->options, "width");
+    size_t least_column = 0, least_index = 0, most = 0;
+    if (matrix_first != matrix_now &&
+        bregman_linear_indices(matrix_first ? first : shard, &least_column, &most) &&
+        bregman_linear_indices(matrix_first ? shard : first, &least_index, &most) &&
+        least_column == 0 && least_index > 0)
+        return FAIL(error, BREGMAN_BAD_MODEL,
+                    "one model learned from a matrix with a column 0, and another from indices "
+                    "without a 0, so they seem shifted by one: number every shard alike");
+    return BREGMAN_OK;
+}
+
 static size_t count_features(const struct columns *columns) {
     size_t count = 0;
     for (size_t i = 0; i < columns->names.count; i++)
@@ -128,8 +144,10 @@ static bregman_status join_all(bregman_model *merged, const bregman_model *first
         TRY(bregman_adopt_columns(merged, columns->names.written, columns->roles,
                                   columns->names.count, error));
     for (size_t s = 0; s < count; s++)
-        if (state_of(models[s])->learner.rounds > 0)
+        if (state_of(models[s])->learner.rounds > 0) {
+            TRY(at_row(error, s, check_numbering(first, models[s], error)));
             TRY(at_row(error, s, join_shard(merged, models[s], error)));
+        }
     struct shard *shards = bregman_allocate(&merged->passing, count, sizeof *shards);
     size_t used = 0;
     for (size_t s = 0; shards && s < count; s++)

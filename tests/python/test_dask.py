@@ -1,5 +1,7 @@
 """bregman.dask, on a cluster of two worker processes on loopback."""
 
+import bz2
+import gzip
 import os
 import signal
 import time
@@ -18,7 +20,7 @@ from sklearn.metrics import log_loss, mean_squared_error
 
 import bregman
 from bregman import OnlineClassifier, OnlineRegressor
-from support import SHARED, needs_shared
+from support import SHARED, needs_shared, run
 
 
 @pytest.fixture(autouse=True)
@@ -159,3 +161,90 @@ def test_labels_from_the_same_parquet_files_keep_their_rows(people, tmp_path):
     lazy = dask.dataframe.read_parquet(tmp_path)
     model = bregman.dask.fit(OnlineRegressor(), lazy.drop(columns="spend"), lazy.spend)
     assert model.score(people[0], people[1].spend) > 0.9
+
+
+# ---- Files, against the command ----
+
+CELLS = {
+    "leading zeros": ["01234", "1234", "00501", "0.50"],
+    "words that pandas takes for missing": ["None", "Some", "-NaN", "#NA"],
+    "words that the command takes for missing": ["\\N", "#NV", "red", "blue"],
+    "long numbers": ["12345678901234567890", "12345678901234567891", "1e5", "100000"],
+    "spaces": [" red", "red ", '" blue "', "blue"],
+    "truth": ["TRUE", "true", "False", ""],
+    "dates": ["13/03/2024", "1/3/2024", "2024-03-01", "14 Mar 2024"],
+}
+NUMBERS = {
+    "all digits": ["0.1234567890123456789", "2.2250738585072014e-3", "−2", "+.5"],
+    "percentages": ["12%", "7.5%", "100%", "NA"],
+    "amounts": ['"$1,200.50"', "$3", "($4)", "$20"],
+}
+
+
+def rows_of(cells, count=200, separator=","):
+    return "".join(f"{cells[t % 4]}{separator}{t % 4 * 3 + t % 3}\n" for t in range(count))
+
+
+def assert_same_model(folder, estimator, files, *options):
+    """With one shard, the files are one stream."""
+    for name, data in files.items():
+        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    run("learn", *files, "--save", "theirs", "--target", estimator.target, *options, cwd=folder)
+    bregman.dask.fit(estimator, [folder / name for name in files], shards=1)
+    expected = bregman.load(folder / "theirs").coefficients()
+    assert expected and estimator.coefficients() == expected
+
+
+@pytest.mark.parametrize("name", [*CELLS, *NUMBERS])
+def test_a_cell_means_what_it_does_to_the_command(name, tmp_path):
+    listed = ["--categorical", "zip"] if name in ("leading zeros", "long numbers") else []
+    estimator = OnlineRegressor(target="y", categorical="zip" if listed else None)
+    files = {"a.csv": "zip,y\n" + rows_of((CELLS | NUMBERS)[name])}
+    assert_same_model(tmp_path, estimator, files, "--loss", "squared", *listed)
+
+
+PLAIN = "x,y\n" + rows_of("1234")
+FILES = {
+    "semicolons": {"a.csv": "x;y\n" + rows_of(["1,5", "2", "1.200,25", "4"], separator=";")},
+    "a title and a total": {"a.csv": "Sales by shop\n\n" + PLAIN + "Total,1000\n"},
+    "rows without a label": {"a.csv": PLAIN + "7,\n8,NA\n2,3\n"},
+    "UTF-16": {"a.csv": PLAIN.encode("utf-16")},
+    "gzip by another name": {"a.csv": gzip.compress(PLAIN.encode())},
+    "a later file whose categories look like numbers": {
+        "a.csv": "x,y\n" + rows_of(["007", "AB1", "CD2", "EF3"]),
+        "b.csv": "x,y\n" + rows_of(["007", "7", "08", "8"]),
+    },
+    "an empty file": {"a.csv": PLAIN, "b.csv": "", "c.csv": "x,y\n"},
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_means_what_it_does_to_the_command(name, tmp_path):
+    assert_same_model(tmp_path, OnlineRegressor(target="y"), FILES[name], "--loss", "squared")
+
+
+def test_a_file_without_a_header_has_numbered_columns(tmp_path):
+    files = {"a.csv": rows_of("1234")}
+    assert_same_model(tmp_path, OnlineRegressor(target="2"), files, "--loss", "squared")
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["007", "07", "None"], ["007", "07", "None"]),
+        (["-1", "+1"], [-1, 1]),
+        (["false", "true"], [False, True]),
+    ],
+)
+def test_classes_are_those_that_the_files_name(labels, classes, tmp_path):
+    text = "x,y\n" + "".join(f"k{t % len(labels)},{labels[t % len(labels)]}\n" for t in range(60))
+    (tmp_path / "a.csv").write_text(text)
+    (tmp_path / "b.csv.bz2").write_bytes(bz2.compress(text.encode()))
+    model = bregman.dask.fit(OnlineClassifier(), tmp_path / "*", "y", shards=1)
+    assert model.predict({"x": [f"k{i}" for i in range(len(labels))]}).tolist() == classes
+
+
+def test_a_file_in_doubt_is_refused_with_its_place_and_the_remedy(tmp_path):
+    (tmp_path / "a.csv").write_text('x,y\n"1,234",1\n"2,345",0\n')
+    with pytest.raises(ValueError, match=r"a\.csv: line 2, column 1 \(x\).*decimal.*read="):
+        bregman.dask.fit(OnlineClassifier(), [tmp_path / "a.csv"], "y")

@@ -1,0 +1,85 @@
+"""Tables in files, read by the command's own reader, so that each cell means the same to both."""
+
+import gzip
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import fsspec
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._cells import Cells, Text
+from ._features import take
+from ._linear import labels_named, name_of
+
+GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+
+
+@contextmanager
+def _plain_file(path: Any) -> Iterator[str]:
+    """The file itself or, if it is remote or compressed, a plain copy."""
+    path = os.fspath(path)
+    compression = fsspec.utils.infer_compression(path)
+    with ExitStack() as stack:
+        local = os.path.exists(path)  # fsspec would take a * in its name for a pattern
+        source = stack.enter_context(open(path, "rb") if local else fsspec.open(path))  # noqa: SIM115
+        start = source.read(4)
+        source.seek(0)
+        if start.startswith(GZIP):
+            source = stack.enter_context(gzip.open(source))
+        elif start == ZSTD or compression not in (None, "gzip", "zstd"):
+            name = "zstd" if start == ZSTD else compression
+            if name not in fsspec.available_compressions():
+                raise ImportError(f"reading {path} needs `pip install backports.zstd`")
+            source = fsspec.compression.compr[name](source, mode="rb")
+        elif local:
+            yield path
+            return
+        copy = stack.enter_context(tempfile.NamedTemporaryFile())
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        yield copy.name
+
+
+def read_table(path: Any, use: Callable[[str | None, int], int]) -> dict[str, Cells]:
+    """Each column as `use(name, index)` wants it. Without a header they are 1, 2, 3 and so on."""
+    with _plain_file(path) as plain:
+        try:
+            columns = _native.read_table(os.fsencode(plain), use)
+        except ValueError as error:
+            cause = str(error).removeprefix(plain).lstrip(":, ")
+            raise ValueError(cause + (". Here, read= does that" if "--" in cause else "")) from None
+    table: dict[str, Cells] = {}
+    for number, (name, cells) in enumerate(columns, 1):
+        name = str(number) if name is None else name
+        if name in table:
+            raise ValueError(f"two columns are named {name!r}: rename one")
+        table[name] = Text(cells) if isinstance(cells, list) else cells
+    return table
+
+
+def labelled_rows(table: dict[str, Cells], target: str) -> tuple[dict[str, Cells], NDArray[Any]]:
+    """The rows that teach something, and their labels as Python's own values."""
+    cells = table[target]
+    rows = np.flatnonzero(
+        [cell is not None for cell in cells] if isinstance(cells, list) else ~np.isnan(cells)
+    )
+    if len(rows) < len(cells):
+        kept = {name: take(column, rows) for name, column in table.items()}
+        table = {name: Text(c) if isinstance(c, list) else c for name, c in kept.items()}
+        cells = table[target]
+    if not isinstance(cells, list):
+        whole = (cells == np.trunc(cells)).all() and (np.abs(cells) < 2**53).all()
+        return table, cells.astype(np.int64) if whole else cells
+    texts = list(set(cells))
+    names = [name_of(re.sub(r"^\+(?=[0-9.]+$)", "", text or "")) for text in texts]
+    if {name.lower() for name in names} <= {"true", "false"}:
+        names = [name.capitalize() for name in names]
+    labels = dict(zip(texts, labels_named(names), strict=True))
+    return table, np.array([labels[cell] for cell in cells])

@@ -1,0 +1,89 @@
+/* Two of the reader's files need zlib, zstd and C++, which installing the package must not. This
+ * stands in for them with libc alone, and leaves decompressing to Python. */
+#include "reader.h"
+
+#include "byte_stream.h"
+#include "plain_number.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- byte_stream.h ---- */
+
+byte_stream *bytes_open(const char *path, problem *failure) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        complain(failure, EXIT_BAD_INPUT, "cannot open it: %s", strerror(errno));
+    return (byte_stream *)file;
+}
+
+void bytes_close(byte_stream *stream) {
+    if (stream)
+        (void)fclose((FILE *)stream);
+}
+
+bool bytes_read(byte_stream *stream, char *buffer, size_t capacity, size_t *count,
+                problem *failure) {
+    *count = fread(buffer, 1, capacity, (FILE *)stream);
+    return !ferror((FILE *)stream) ||
+           complain(failure, EXIT_BAD_INPUT, "cannot read it: %s", strerror(errno));
+}
+
+const char *bytes_compression(const byte_stream *stream) {
+    (void)stream;
+    return NULL;
+}
+
+double bytes_progress(const byte_stream *stream) {
+    (void)stream;
+    return NAN;
+}
+
+/* ---- plain_number.h ---- */
+
+bool plain_number_read(const char *text, size_t length, double *value) {
+    char copy[LONGEST_NUMBER + 1], *end = NULL;
+    if (length == 0 || length > LONGEST_NUMBER || text[0] == '+')
+        return false;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    if (strspn(copy, "0123456789+-.eE") < length) /* strtod also takes blanks, words and hex */
+        return false;
+    *value = strtod(copy, &end);
+    return end == copy + length && isfinite(*value);
+}
+
+size_t plain_number_write(double value, char text[PLAIN_NUMBER_SIZE]) {
+    const double size = fabs(value);
+    const bool ordinary = size == 0 || (size >= 1e-4 && size < 1e16);
+    for (int decimals = 0;; decimals++) {
+        const int length =
+            snprintf(text, PLAIN_NUMBER_SIZE, ordinary ? "%.*f" : "%.*e", decimals, value);
+        if (strtod(text, NULL) == value || decimals == 21)
+            return (size_t)length;
+    }
+}
+
+/* ---- Reading ---- */
+
+table_reader *read_whole_table(const char *path, const table_options *options, bregman_table *table,
+                               problem *failure) {
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* as the command's is */
+    if (!plain) {
+        out_of_memory(failure);
+        return NULL;
+    }
+    const locale_t usual = uselocale(plain);
+    table_reader *reader = table_open(path, options, failure);
+    if (reader && !table_read(reader, true, table, failure)) {
+        table_close(reader);
+        reader = NULL;
+    }
+    uselocale(usual);
+    freelocale(plain);
+    return reader;
+}

@@ -1,0 +1,43 @@
+# A file, as the command reads it.
+
+cdef extern from "reader.h" nogil:
+    ctypedef enum bregman_use:
+        BREGMAN_USE_ANY
+    ctypedef struct table_reader
+    ctypedef struct table_options:
+        bregman_use (*use)(void *, const char *, size_t) noexcept
+        void *context
+    ctypedef struct problem:
+        char message[2048]
+    table_reader *read_whole_table(const char *, const table_options *, bregman_table *, problem *)
+    void table_close(table_reader *)
+
+
+cdef bregman_use on_column(void *context, const char *name, size_t index) noexcept with gil:
+    """The context is a list: the function, and then any exceptions that it has raised."""
+    try:
+        return <bregman_use><int>(<list>context)[0](python_text(name), index)
+    except BaseException as exception:
+        (<list>context).append(exception)
+        return BREGMAN_USE_ANY
+
+
+def read_table(bytes path not None, use):
+    cdef const char *c_path = c_path_of(path)
+    cdef list context = [use]
+    cdef table_options options
+    cdef table_reader *reader
+    cdef bregman_table table
+    cdef problem failure
+    memset(&options, 0, sizeof(options))
+    options.use, options.context = on_column, <void *>context
+    with nogil:
+        reader = read_whole_table(c_path, &options, &table, &failure)
+    try:
+        if len(context) > 1:
+            raise context[1]
+        if not reader:
+            raise ValueError(python_text(failure.message))
+        return python_columns(&table)
+    finally:
+        table_close(reader)
