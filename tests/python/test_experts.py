@@ -38,8 +38,8 @@ def test_prices_go_on_after_a_mistyped_year(rng):
 
 
 def test_a_loss_that_is_not_convex_gets_no_false_certificate():
-    """Its slope points the wrong way, so the learner goes where it loses most."""
+    """Its slope is right wherever the learner goes, but leads away from a cliff's foot."""
     frame = {"y": np.zeros(200), "a": np.zeros(200), "b": np.ones(200)}
-    found = bregman.combine(frame, loss=lambda f, y: ((f - y) ** 2, 2 * (y - f))).certificate
+    found = bregman.combine(frame, loss=lambda f, y: (9 * (f > 0.1) - f, -1)).certificate
     assert found["bound"] is None
     assert "above its bound" in found["reason"]
