@@ -15,12 +15,24 @@
 
 enum { ONE_SCORE_STRIDE = 2 * PIECE, CACHED_RECORDS = 512 };
 
+/* A value this many ranges from its centre is wild. A range of this many root mean squares is a
+ * heavy tail: a million normal values span 5. */
+static const double WILD_REACH = 1000, HEAVY_TAIL = 8;
+
 enum purpose { SCORE_SAVED, SCORE_LIVE, SCORE_AND_MEASURE };
+
+/* How far the saved model follows a heavy tail. */
+struct tails {
+    double stop;   /* in root mean squares */
+    double enough; /* the G that lifts the stop to the end of the range */
+};
 
 struct sweep {
     double kappa;
     double weight, mass; /* h, and t with this row */
     bool bias;
+    struct tails tails;
+    bool strays; /* found for the saved model: a feature is heavy-tailed, or far out of range */
 
     /* Found when measuring. */
     double norm, mass_of_norm; /* Σ a z², and Σ a z² √n */
@@ -39,7 +51,7 @@ struct sums {
     pairs weights[4];
     pairs norms;  /* a·z², and (x/S′)²/√(κ + n/16) */
     pairs masses; /* a·z²·√n, and (x/S′)² */
-    condition due;
+    condition due, strays;
 };
 
 struct records {
@@ -118,10 +130,27 @@ INLINE void meet_any(struct features *f) {
     f->kept = where(is_less(largest, f->largest), over(largest, f->largest), all_lanes(1));
 }
 
-/* The saved model extrapolates along centred features, as far as floats allow. */
-INLINE lanes saved_z(const struct features *f) {
-    const lanes zero = {0}, ratio = clipped(over(f->distance, f->scale), all_lanes(1e12));
-    return where(f->centred, where(is_less(zero, f->scale), ratio, zero), f->z);
+/* The saved model extrapolates along centred features, unless a value is wild. It does not follow a
+ * heavy tail, where few rows have tested the slope: that stops at some root mean squares. But G
+ * counts the rows near the end of the range, and enough of them, as of a rare flag, lift the stop.
+ */
+INLINE lanes saved_z(const struct features *f, struct tails tails, struct sums *sums) {
+    const lanes zero = {0}, ratio = over(f->distance, f->scale);
+    const condition tame = f->centred & is_less(size_of(ratio), all_lanes(WILD_REACH));
+    const lanes z =
+        where(tame, ratio, where(unless(f->centred, is_less(zero, f->scale)), zero, f->z));
+    const lanes mean_square = over(f->squares, f->seen);
+    const condition heavy =
+        is_less(zero, f->scale) & is_less(mean_square, all_lanes(1 / (HEAVY_TAIL * HEAVY_TAIL)));
+    const condition in_tail = heavy & is_less(tails.stop * tails.stop * mean_square, z * z);
+    sums->strays |= heavy | (f->centred & is_less(all_lanes(4), size_of(ratio)));
+    if (!any(in_tail))
+        return z;
+    const lanes support = f->squares / tails.enough;
+    lanes stop = support * support;
+    for (size_t i = 0; i < LANES; i++)
+        stop[i] = larger(stop[i] * stop[i], tails.stop * sqrt(mean_square[i]));
+    return where(in_tail, clipped(z, lesser(stop, all_lanes(1))), z);
 }
 
 /* A scale grows at most fourfold at a time. Returns the features whose scale has proved wild. */
@@ -149,6 +178,7 @@ struct constants {
     lanes kappa, weight, centre_rate;
     lanes common; /* a feature seen more than this is to be centred */
     pairs rate, least_rate;
+    struct tails tails;
 };
 
 /* Updates the heads. Returns z, and what θ is multiplied by. */
@@ -191,7 +221,7 @@ INLINE pairs inputs_for(enum purpose purpose, const struct places *places, const
     if (purpose == SCORE_AND_MEASURE)
         return measure(places, &f, false, constants, sums, note);
     if (purpose == SCORE_SAVED)
-        return doubled(saved_z(&f));
+        return doubled(saved_z(&f, constants->tails, sums));
     const pairs scaled = pair_up(f.z, over(f.x, f.largest));
     const pairs roots = roots_of(doubled(constants->kappa + f.seen * (1.0 / 16)));
     return joined(scaled, scaled / roots * doubled(f.kept));
@@ -221,7 +251,8 @@ INLINE struct constants constants_of(const struct sweep *sweep) {
                               all_lanes(h > 0 ? h / sweep->mass : 0),
                               all_lanes(sweep->bias ? sweep->mass / 2 : INFINITY),
                               every_pair(4 * h, 0),
-                              every_pair(0x1p-16, 0)}; /* any less, and a float would not move */
+                              every_pair(0x1p-16, 0), /* any less, and a float would not move */
+                              sweep->tails};
 }
 
 INLINE void sweep_first_score(enum purpose purpose, struct records records, const struct row *row,
@@ -247,6 +278,8 @@ INLINE void sweep_first_score(enum purpose purpose, struct records records, cons
             *kept_inputs++ = inputs;
     }
     sum_pairs(sums.weights[0], sums.weights[1], sums.weights[2], sums.weights[3], first_sums->of);
+    if (purpose == SCORE_SAVED)
+        sweep->strays = any(sums.strays);
     if (purpose != SCORE_AND_MEASURE)
         return;
     eight totals;

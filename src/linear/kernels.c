@@ -28,20 +28,25 @@ INLINE double guard_reach(const struct epoch *epoch) {
     return epoch->unit / sqrt(epoch->kappa);
 }
 
-INLINE bool clips_scores(const struct learner *learner) {
-    const enum loss_kind kind = learner->plan.loss.kind;
-    return (kind == SQUARED || kind == PINBALL) && learner->plan.recipe.bias;
+/* A count is not forecast at over twice the largest so far, unless its exposure is long. */
+INLINE double poisson_ceiling(const struct epoch *epoch, double initial) {
+    const struct label_scales *labels = &epoch->labels;
+    const double longer =
+        initial == 0 && labels->exposure == 1 ? 0 : initial - log(labels->exposure);
+    return labels->high > 0 ? log(2 * labels->high) + larger(longer, 0) : INFINITY;
 }
 
 /* Turns the sweep's sums into the eight scores, and mixes them. Returns them as the mixer sees
- * them: for a quantity, all but the guard lie within the range of the labels so far. */
+ * them: for a quantity, all but the guard are held to what the labels so far allow. */
 INLINE const eight *mix_scores(const struct learner *learner, struct bregman_scratch *scratch,
                                size_t scores, double initial, double reach) {
     const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    const bool counts = learner->plan.loss.kind == POISSON;
+    const bool clips = is_quantity(learner->plan.loss) && learner->plan.recipe.bias;
     const lanes offset = all_lanes(initial + offset_of(learner));
     const lanes origin = all_lanes(initial + epoch->origin);
-    const lanes low = all_lanes(epoch->labels.low), high = all_lanes(epoch->labels.high);
-    const bool clips = clips_scores(learner);
+    const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
+    const lanes high = all_lanes(counts ? poisson_ceiling(epoch, initial) : epoch->labels.high);
     eight *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
     for (size_t score = 0; score < scores; score++) {
         double first = 0;
@@ -62,6 +67,17 @@ INLINE const eight *mix_scores(const struct learner *learner, struct bregman_scr
     return seen;
 }
 
+/* Where labels span many misses, a tail's slope may well be true. Under poisson, an error in it
+ * grows exponentially. */
+static struct tails tails_for(const struct learner *learner) {
+    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    const enum loss_kind kind = learner->plan.loss.kind;
+    const bool wide = (kind == SQUARED || kind == PINBALL) &&
+                      epoch->labels.high - epoch->labels.low > 16 * epoch->labels.mean_miss;
+    const double stop = kind == POISSON ? 3 : 5;
+    return (struct tails){wide ? INFINITY : stop, 32 * epoch->mass / larger(epoch->rows, 1)};
+}
+
 static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
                       bregman_weights weights, double initial) {
     const struct mix *mix = learner->state;
@@ -73,10 +89,13 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
         mix_scores(learner, scratch, scores, initial, guard_reach(&mix->epoch));
         return;
     }
+    sweep.tails = tails_for(learner);
     sweep_row(SCORE_SAVED, records, &scratch->row, scores, &sweep, scratch->raw);
     for (size_t score = 0; score < scores; score++)
         scratch->scores[score] =
             initial + offset_of(learner) + scratch->raw[score].of[saved_lane(mix)];
+    if (learner->plan.loss.kind == POISSON && sweep.strays) /* a trend may pass the ceiling */
+        scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
 }
 
 /* ---- Learning ---- */

@@ -275,10 +275,11 @@ def test_the_bound_is_the_sum_of_the_tangents(tmp_path, options):
     assert certificate["bound"] == pytest.approx(bound, rel=1e-4)
 
 
-def test_the_box_holds_the_best_model_of_doctor_visits():
+def test_the_bound_on_doctor_visits_is_of_the_regrets_size():
     options = "learn", REPOSITORY / "examples/doctor-visits.csv", "--target", "visits"
     summary = run_json(*options, "--loss", "poisson")
     regret = run_json(*options, "--loss", "poisson", "--hindsight")["certificate"]["regret"]
+    assert summary["certificate"]["box"]
     assert 300 < regret < summary["certificate"]["bound"] < 10 * regret
 
 

@@ -135,6 +135,8 @@ class Slow:
         z, scaled = self.measure(x, known, h)
         raw = self.offset() + np.tensordot(z, self.v, 1)
         seen = np.clip(raw, self.low, self.high) if self.clips else raw.copy()
+        if self.loss == "poisson" and self.high > 0:
+            seen = np.minimum(raw, np.log(2 * self.high))
         seen[:, GUARD] = self.origin - (scaled / stiffness) @ self.v[:, :, GUARD]
         mixed = seen[:, :1] + ((seen - seen[:, :1]) @ self.pi)[:, None]
         self.rows += 1
