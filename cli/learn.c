@@ -128,15 +128,9 @@ static void describe_box(FILE *stream, const bregman_value *box) {
 }
 
 /* A rule on all of space has fewer figures, and that the others are absent needs no excuse. */
-void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
+static void describe_on_all_of_space(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
     const bregman_value *box = bregman_item(certificate, "box");
-    const bregman_value *rates = bregman_item(certificate, "learning_rates");
-    if (bregman_item(certificate, "bound")->type == BREGMAN_NULL ||
-        bregman_item(certificate, "linearized_regret")->type != BREGMAN_NULL) {
-        describe_certificate(stream, summary);
-        return;
-    }
     const size_t rounds = count_of(summary, "lifetime_rounds");
     fputc('\n', stream);
     print_line(stream, "Certificate for %zu round%s, against %s", rounds, plural(rounds),
@@ -144,6 +138,16 @@ void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
     describe_regret(stream, certificate, "the most that the regret can be, given the gradients");
     if (box->type != BREGMAN_NULL)
         describe_box(stream, box);
+}
+
+void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
+    const bregman_value *certificate = bregman_item(summary, "certificate");
+    const bregman_value *rates = bregman_item(certificate, "learning_rates");
+    if (bregman_item(certificate, "bound")->type == BREGMAN_NULL ||
+        bregman_item(certificate, "linearized_regret")->type != BREGMAN_NULL)
+        describe_certificate(stream, summary);
+    else
+        describe_on_all_of_space(stream, summary);
     if (rates->type == BREGMAN_NULL)
         return;
     fputc('\n', stream);
