@@ -29,6 +29,8 @@ function regretChart(axis = rounds) {
   ];
   timeChart("regret", bounded ? "Regret against its bound" : "Regret",
     `How much worse this run has done, in total, than ${certificate.against}.` +
+    (certificate.box ? ` The box allows each feature ${certificate.box.factor} times its saved effect, ` +
+      `or ${written(certificate.box.least_effect)} if that is more.` : "") +
     (bounded ? " The bound is what the theory allows." : " No bound covers this run.") +
     (has("regret_limit") ? " The limit holds in 95% of runs." : "") +
     (summary.lifetime_rounds > last(figures.round) ? " Earlier runs are included." : ""),
