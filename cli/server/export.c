@@ -1,9 +1,8 @@
 /* bregman bandit export. One pass over the log finds the context's columns, and a second writes. */
 #include "copying.h"
 
-#include "call.h"
+#include "arm_cells.h"
 #include "context_columns.h"
-#include "io/plain_number.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -98,43 +97,6 @@ static bool write_cells(struct export *export, size_t rows) {
     return written;
 }
 
-/* The cells that list something for every arm; each is from malloc, or NULL. */
-struct lists {
-    char *arms, *probabilities, *features;
-    double least;
-};
-
-static char *list_features(const json_t *arms) {
-    json_t *by_name = json_object();
-    for (size_t i = 0; i < json_array_size(arms); i++) {
-        const json_t *arm = json_array_get(arms, i);
-        if (json_object_size(json_object_get(arm, "features")) > 0)
-            json_object_set(by_name, json_string_value(json_object_get(arm, "name")),
-                            json_object_get(arm, "features"));
-    }
-    return json_text(by_name);
-}
-
-static bool make_lists(struct lists *lists, json_t *body, const json_t *chances) {
-    struct offer offer = {0};
-    const bool is_read = read_offer(&offer, body);
-    const size_t size = bregman_list_arms(&offer.request, NULL, 0) + 1;
-    *lists = (struct lists){malloc(size), calloc(offer.request.arm_count + 1, PLAIN_NUMBER_SIZE),
-                            list_features(json_object_get(body, "arms")), 1};
-    const bool has_room = is_read && lists->arms && lists->probabilities && lists->features;
-    if (has_room)
-        bregman_list_arms(&offer.request, lists->arms, size);
-    for (size_t i = 0, used = 0; has_room && i < offer.request.arm_count; i++) {
-        const double chance = json_number_value(json_object_get(chances, offer.arms[i].name));
-        if (i > 0)
-            lists->probabilities[used++] = '|';
-        used += plain_number_write(chance, lists->probabilities + used);
-        lists->least = fmin(lists->least, chance);
-    }
-    free_offer(&offer);
-    return has_room;
-}
-
 static const char *spell_time(double seconds, char *text, size_t size) {
     const time_t whole = (time_t)seconds;
     struct tm parts = {0};
@@ -148,32 +110,28 @@ static bool write_decision(struct export *export, sqlite3_stmt *row, double defa
     struct store *store = &export->copying->store;
     json_t *body = column_json(store, row, ROW_REQUEST);
     json_t *answer = column_json(store, row, ROW_ANSWER);
-    struct lists lists;
-    const bool is_listed = make_lists(&lists, body, json_object_get(answer, "probabilities"));
-    if (!is_listed)
+    struct arm_cells cells;
+    if (!make_arm_cells(&cells, body, answer))
         store_fail(store, "out of memory");
     char time[48];
     export->texts[ID] = json_string_value(json_object_get(answer, "id"));
     export->texts[TIME] = spell_time(sqlite3_column_double(row, ROW_TIME), time, sizeof time);
-    export->texts[ARMS] = lists.arms;
-    export->texts[ARM] = json_string_value(json_object_get(answer, "arm"));
+    export->texts[ARMS] = cells.arms;
+    export->texts[ARM] = cells.chosen;
     export->numbers[PROBABILITY] = json_number_value(json_object_get(answer, "probability"));
     const double earned = column_number(row, ROW_EARNED);
     export->numbers[REWARD] = isnan(earned) ? default_reward : earned;
     export->numbers[LATE] = column_number(row, ROW_LATE);
-    export->numbers[LEAST] = lists.least;
-    export->texts[PROBABILITIES] = lists.probabilities;
-    export->texts[FEATURES] =
-        is_listed && strcmp(lists.features, "{}") != 0 ? lists.features : NULL;
+    export->numbers[LEAST] = cells.least;
+    export->texts[PROBABILITIES] = cells.probabilities;
+    export->texts[FEATURES] = cells.features;
     char *rest = NULL;
     if (!store->failed && !fill_context(&export->context, json_object_get(body, "context"),
                                         export->texts + FIXED, export->numbers + FIXED, &rest))
         store_fail(store, "out of memory");
     const bool written = store->failed || write_cells(export, 1);
     free(rest);
-    free(lists.arms);
-    free(lists.probabilities);
-    free(lists.features);
+    free_arm_cells(&cells);
     json_decref(body);
     json_decref(answer);
     return written;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import resource
 import shutil
 import stat
@@ -13,7 +14,7 @@ from datetime import datetime
 
 import pytest
 
-from serving import ARMS, EXPERIMENT, query
+from serving import ARMS, EXPERIMENT, MODEL, query
 from support import COMMAND, REPOSITORY, run, run_json
 
 COMMANDS = [["backup"], ["export", "--experiment", "e"]]
@@ -64,10 +65,14 @@ def test_an_export_holds_each_closed_decision_whole(server):
         ["a", "@b", "-c"],
         ["a|b", "c\\", "007", "NA"],
         ["a", " b, c ", "d ", "'=e", " =f"],
+        ["a", "a ", "\u00a0a", " ", "\u00a0b", "=c", "'=c"],
     ],
 )
 def test_evaluate_reads_an_export_whatever_the_names(server, crowd, tmp_path, arms):
-    made = crowd.post("decide", [{"arms": arms, "context": {"=key": "+SUM(A1)"}}] * 200)
+    offered = [{"name": name, "features": {"place": i}} for i, name in enumerate(arms)]
+    made = crowd.post(
+        "decide", [{"arms": offered, "context": {"=key": "-", "k": "+SUM(A1)"}}] * 200
+    )
     crowd.post("reward", [{"id": d["id"], "reward": 1} for d in made if d["arm"] == arms[0]])
     status = server.close_windows()
     cells = [cell for row in server.export() for cell in [*row, *row.values()]]
@@ -77,6 +82,7 @@ def test_evaluate_reads_an_export_whatever_the_names(server, crowd, tmp_path, ar
     summary = run_json("bandit", "evaluate", log, "--policy", f"arm:{arms[0]}")
     assert summary["snips"] == status["arms"][arms[0]]["estimate"] == 1
     assert summary["logged"] == pytest.approx(status["rewards"] / 200)
+    assert len(run_json("bandit", "evaluate", log, "--policy", "uniform")["arms"]) == len(arms)
 
 
 def test_keys_that_are_one_to_the_learner_share_a_column(server, tmp_path):
@@ -190,6 +196,27 @@ def test_rare_keys_share_a_column_and_common_ones_have_their_own(server, crowd):
     rows = server.export()
     assert set(list(rows[0])[10:]) == {"context", *(f"common-{j}" for j in range(300))}
     assert list(contexts_in(rows)) == [sorted((k, str(v)) for k, v in c.items()) for c in contexts]
+
+
+def test_a_policy_is_learned_from_keys_that_have_no_column(server, crowd, tmp_path):
+    """A sign is a number or a word by turns, and tells the right arm."""
+    signs = {"a": [-1, "left"], "b": [1, "right"]}
+    rights = [random.Random(i).choice("ab") for i in range(600)]
+    offers = [
+        {"arms": ["a", "b"], "context": {"-sign": signs[arm][i % 2], f"own-{i}": "x"}}
+        for i, arm in enumerate(rights)
+    ]
+    made = crowd.post("decide", offers)
+    paid = [each for each, arm in zip(made, rights, strict=True) if each["arm"] == arm]
+    crowd.post("reward", [{"id": each["id"], "reward": 1} for each in paid])
+    server.close_windows()
+    log, policy = tmp_path / "log.csv", tmp_path / "policy.bregman"
+    run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", log)
+    run("bandit", "learn", log, "--save", policy)
+    server.ok("PUT", f"{EXPERIMENT}/model", policy.read_bytes(), MODEL)
+    for arm, values in signs.items():
+        for value in values:
+            assert server.decide(["a", "b"], context={"-sign": value})["probabilities"][arm] > 0.9
 
 
 def test_what_no_column_can_hold_is_kept_too(server):
