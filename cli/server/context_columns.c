@@ -68,7 +68,7 @@ static bool is_given(const json_t *value) {
 bool count_context(struct context_columns *columns, json_t *context) {
     columns->rows++;
     for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {
-        const char *name = column_name(json_object_iter_key(at));
+        const char *name = bregman_context_name(json_object_iter_key(at));
         const json_t *value = json_object_iter_value(at);
         struct key *key = find_key(columns, name);
         if (!key && columns->key_count < MOST_COUNTED && can_head_column(name) &&
@@ -148,7 +148,7 @@ bool fill_context(const struct context_columns *columns, json_t *context, const 
         json_t *value = json_object_iter_value(at);
         if (!is_given(value))
             continue;
-        const struct key *key = find_key(columns, column_name(json_object_iter_key(at)));
+        const struct key *key = find_key(columns, bregman_context_name(json_object_iter_key(at)));
         const size_t place = key ? key->place : BREGMAN_NOWHERE;
         if (place == BREGMAN_NOWHERE || texts[place] || !isnan(numbers[place]) ||
             json_is_number(value) != (key->numbers > key->texts)) {

@@ -1,30 +1,10 @@
 #include "offer.h"
 
 #include "fields.h"
-#include "io/span.h"
 #include "quotas.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-#define PREFIX "context_"
-
-const char *column_name(const char *key) {
-    static const char *const renamed[] = {
-        PREFIX "id",          PREFIX "time",          PREFIX "timestamp",
-        PREFIX "date",        PREFIX "arms",          PREFIX "arm",
-        PREFIX "probability", PREFIX "reward",        PREFIX "cost",
-        PREFIX "late_reward", PREFIX "probabilities", PREFIX "least_probability",
-        PREFIX "arm_features"};
-    const span name = span_trim(span_of(key));
-    for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++) {
-        const char *taken = renamed[i] + strlen(PREFIX);
-        if (strncasecmp(name.text, taken, name.length) == 0 && !taken[name.length])
-            return renamed[i];
-    }
-    return key;
-}
 
 static const char *name_of(const json_t *arm) {
     return json_string_value(json_is_object(arm) ? json_object_get(arm, "name") : arm);
@@ -45,12 +25,13 @@ const char *category_of(const json_t *value) {
     return json_string_length(value) > 0 ? json_string_value(value) : NULL;
 }
 
-/* Returns how many it has written. */
+/* Returns how many it has written. They get the names that they have in an export, so that a policy
+ * learned from one finds them again. */
 static size_t read_features(json_t *object, bregman_feature *features) {
     size_t count = 0;
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const json_t *value = json_object_iter_value(at);
-        const char *space = column_name(json_object_iter_key(at));
+        const char *space = bregman_context_name(json_object_iter_key(at));
         if (json_is_number(value))
             features[count++] = (bregman_feature){space, "", json_number_value(value), 0};
         else if (category_of(value))

@@ -20,9 +20,6 @@ bool check_offer(struct call *call);
 bool read_offer(struct offer *offer, json_t *body);
 void free_offer(struct offer *offer);
 
-/* The name of a context's key as a column of an exported log, where some names are taken. The
- * learner gets the same name, so that a policy learned from that log finds its features again. */
-const char *column_name(const char *key);
 /* A feature's value as text. NULL for a number, and for null and "", which are missing. */
 const char *category_of(const json_t *value);
 

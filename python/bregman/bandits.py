@@ -93,10 +93,10 @@ def _read_arms(arms: Iterable[Any]) -> tuple[list[Any], list[Any]]:
 
 
 def _context_columns(model: _native.Model) -> dict[str, Use]:
-    names = model.summary(Summary).get("context")
-    if not names:
+    if not model.summary(Summary).get("context"):
         return {}
     reader = _native.Model("bandit", ["log=yes"], state=model.to_bytes())
+    names = reader.summary(Summary)["context"]  # those that the model is bound to
     return {name.strip().lower(): Use(reader.column_use(name, 1)) for name in names}
 
 

@@ -261,7 +261,10 @@ struct estimate bregman_estimate(struct tally *tally, size_t arm_count, struct r
     estimate.unseen = fmax(0, 1 - upper_end(weights, estimate.heaviest / rows));
     const double absent =
         find_untried(tally, &estimate) + out_of_reach(tally, share, weights, estimate.heaviest);
-    estimate.uncovered = clamp(absent, estimate.unseen, 1);
+    /* Weights that fall short of even that, by three standard errors, show a gap of unknown size.
+     */
+    const bool has_gap = estimate.unseen - absent > sqrt(weights.variance);
+    estimate.uncovered = has_gap ? 1 - lower_end(weights) : clamp(absent, estimate.unseen, 1);
     if (weights.mean == 0)
         return estimate;
     estimate.ips = earned.mean;

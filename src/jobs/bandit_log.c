@@ -71,6 +71,7 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
  * among those learned, which a learner still has to learn. */
 bregman_status bregman_begin_log(bregman_model *model, bregman_error *error) {
     struct log_reading *log = model->state;
+    log->loose = (struct context){0};
     const bool judges = model->job == &bregman_evaluate_job;
     return log->provenance
                ? bregman_begin_recognition(&log->learned, log->provenance, judges, error)
@@ -195,7 +196,7 @@ void bregman_preview_event(struct log_reading *log, bregman_event event) {
 static bregman_status hand_over(bregman_model *model, const bregman_event *event, double *chance,
                                 bregman_error *error) {
     struct log_reading *log = model->state;
-    if (!log->learned.provenance)
+    if (log->provenance && !log->learned.provenance)
         TRY(bregman_begin_log(model, error));
     struct evidence evidence = log->learned.evidence; /* a row that fails must leave no trace */
     struct log_row row = {.event = event, .print = bregman_fingerprint(event)};

@@ -44,6 +44,7 @@ struct log_reading {
     struct patterns ignored;
     bool lists_checked;
     struct context own_context, *context;
+    struct context loose;     /* the columns of a file whose context is partly JSON */
     bregman_request declared; /* by --arms */
 
     bregman_arm *known; /* for a log that does not say which arms were offered */
@@ -127,6 +128,8 @@ bregman_status bregman_guess_log(bregman_model *model, const bregman_table *samp
 bregman_status bregman_feed_log(bregman_model *model, const bregman_table *table,
                                 bregman_table *results, bregman_table *trace, bregman_error *error);
 
+/* The key "context". */
+void bregman_add_context(const struct log_reading *log, struct branch *summary);
 /* The keys "better" and "range". */
 void bregman_add_range(struct branch *summary, struct range range);
 /* Of arms whose names differ only in case. */

@@ -31,13 +31,16 @@ static bool may_hold_json(const struct log_reading *log, const char *folded) {
            bregman_names_find(&log->context->names, folded) == BREGMAN_NOWHERE;
 }
 
+static bool begins_with_json(const bregman_column *column, size_t rows) {
+    const size_t first = bregman_first_value(column, rows);
+    return first != BREGMAN_NOWHERE && column->text && bregman_opens_object(column->text[first]);
+}
+
 static bool holds_json(const struct log_reading *log, const char *folded,
                        const bregman_column *column, size_t rows) {
-    if (!may_hold_json(log, folded))
-        return false;
-    const size_t first = bregman_first_value(column, rows);
-    return log->context->names.count > 0 || first == BREGMAN_NOWHERE ||
-           (column->text && bregman_opens_object(column->text[first]));
+    return may_hold_json(log, folded) &&
+           (log->context->names.count > 0 || begins_with_json(column, rows) ||
+            bregman_first_value(column, rows) == BREGMAN_NOWHERE);
 }
 
 bregman_use bregman_log_column_use(const bregman_model *model, const char *folded, size_t index) {
@@ -123,11 +126,20 @@ bregman_status bregman_lay_out_log(bregman_model *model, const bregman_table *ta
         layout->columns[ROLE_POLICY] = bregman_names_find(&header, log->names[ROLE_POLICY]);
     TRY(check_roles(log, layout->columns, error));
     TRY(check_numbers(table, layout->columns, error));
-    const size_t json = layout->columns[ROLE_CONTEXT]; /* the lists may name its keys */
-    log->lists_checked |=
-        json != BREGMAN_NOWHERE &&
-        bregman_first_value(&table->columns[json], table->rows) != BREGMAN_NOWHERE;
+    const size_t json = layout->columns[ROLE_CONTEXT];
+    const bregman_column *keys = json == BREGMAN_NOWHERE ? NULL : &table->columns[json];
+    const bool is_empty = keys && bregman_first_value(keys, table->rows) == BREGMAN_NOWHERE;
+    const bool has_keys = keys && begins_with_json(keys, table->rows);
+    log->lists_checked |= has_keys; /* they may name keys */
     TRY(bregman_check_column_lists(model, table, error));
-    return bregman_open_context(log->context, table, candidates, &layout->context, &model->lasting,
-                                &model->passing, error);
+    /* The next file may have these columns as keys, or the reverse, so the model is not bound. */
+    log->loose.categorical = log->context->categorical;
+    return bregman_open_context(has_keys || is_empty ? &log->loose : log->context, table,
+                                candidates, &layout->context, &model->lasting, &model->passing,
+                                error);
+}
+
+void bregman_add_context(const struct log_reading *log, struct branch *summary) {
+    bregman_add_names(summary, "context",
+                      log->loose.names.count > 0 ? &log->loose.names : &log->context->names);
 }

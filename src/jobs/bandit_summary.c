@@ -118,7 +118,7 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
         bregman_add_estimates(model, bandit, "the log has no rows", summary, warnings);
     else
         bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
-    bregman_add_names(summary, "context", &job->log.context->names);
+    bregman_add_context(&job->log, summary);
     bregman_add_text(summary, "chooses_by", is_contextual(bandit) ? "context" : "arm");
     bregman_add_count(summary, "pending", bandit->tickets.count);
     bregman_add_count(summary, "presumed", bandit->tickets.presumed);

@@ -130,7 +130,7 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
     for (size_t arm = 0; arm < job->log.tally.arm_room; arm++)
         if (job->log.tally.arms[arm].tried)
             bregman_add_text(&arms, NULL, arm_name(witness, arm));
-    bregman_add_names(summary, "context", &job->log.context->names);
+    bregman_add_context(&job->log, summary);
     bregman_add_options(summary, &model->options);
     return BREGMAN_OK;
 }

@@ -73,6 +73,9 @@ def test_keys_of_a_context_in_json_teach_what_columns_do(cells, options, tmp_pat
     expected = weights(visits(4, dict), learned(visits(3, dict), tmp_path, *options)[1], *options)
     _, policy = learned(visits(3, cells), tmp_path, *options)
     assert weights(visits(4, cells), policy, *options) == pytest.approx(expected)
+    assert weights(visits(4, dict), policy, *options) == pytest.approx(expected)
+    _, policy = learned(visits(3, dict), tmp_path, *options)
+    assert weights(visits(4, cells), policy, *options) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("empty", [0, 1200])

@@ -58,7 +58,7 @@ def test_weight_that_the_log_lacks_may_earn_anything_in_the_range():
     log["probability"] *= 1.5
     values, weights = log["reward"], 1 / 3 / log["probability"]
     summary = evaluate(log_of(**log), "uniform", "--range=-1,4")  # the median is 0
-    lacking = 1 - gamma_ends(weights, weights.max())[1]
+    lacking = 1 - gamma_ends(weights, weights.max())[0]
     above = gamma_ends(weights * values, 4 * weights.max())
     below = gamma_ends(0 * values, weights.max())
     assert lacking > 0.25

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from serving import EXPERIMENT
+from serving import EXPERIMENT, MODEL
 from support import run, run_json
 
 
@@ -63,6 +63,22 @@ def test_a_model_is_judged_by_the_features_that_the_server_would_give_it(server,
     serve(crowd, 3, offer, is_cheap)
     log = export(server, tmp_path)
     assert run_json("bandit", "evaluate", log, "--policy", f"model:{model}")["snips"] > 0.9
+
+
+def test_keys_that_an_export_keeps_as_json_are_learned(server, crowd, tmp_path):
+    world = random.Random(3)
+
+    def offer():
+        context = {"-side": world.choice(["a", "b"]), "size": world.choice([1, 2, 3, "large"])}
+        return {"arms": ["a", "b"], "context": context}
+
+    serve(crowd, 8, offer, lambda offered, arm: int(offered["context"]["-side"] == arm))
+    log, model = export(server, tmp_path), tmp_path / "policy"
+    assert run_json("bandit", "learn", log, "--save", model)["context"] == ["size"]
+    server.ok("PUT", "/v1/experiments/fresh/model", model.read_bytes(), MODEL)
+    for offered in (offer() for _ in range(10)):
+        chances = server.ok("POST", "/v1/experiments/fresh/decide", offered)["probabilities"]
+        assert chances[offered["context"]["-side"]] > 0.9
 
 
 def test_rewards_beyond_the_range_are_weighed_whole(server, crowd, tmp_path):
