@@ -70,13 +70,17 @@ SETTINGS = [
         losing_chance=0.01,
         loss=-50,
     ),
-    Setting("2 even arms, 5% × lognormal(σ = 1.5)", "arm:0", everyone([0.5] * 2, [0.05] * 2), 50, 1.5),
+    Setting(
+        "2 even arms, 5% × lognormal(σ = 1.5)", "arm:0", everyone([0.5] * 2, [0.05] * 2), 50, 1.5
+    ),
     Setting("1 of 2 arms, 10%, has chance 1e-3", "uniform", one_rare(2, 1e-3, 0.1)),
     Setting("1 of 2 arms, 10%, has chance 1e-5", "arm:0", one_rare(2, 1e-5, 0.1)),
     Setting("1 of 5 arms, 50%, has chance 5e-5", "uniform", one_rare(5, 5e-5, 0.5)),
     Setting("1 of 50 arms, 50%, has chance 1e-4", "uniform", one_rare(50, 1e-4, 0.5)),
     Setting("1 of 50 arms, 50%, has chance 1e-5", "uniform", one_rare(50, 1e-5, 0.5)),
-    Setting("For 2% of visitors, 1 of 2 arms, 50%, has chance 1e-6", "arm:0", shut_out(2, 0.02, 0.5)),
+    Setting(
+        "For 2% of visitors, 1 of 2 arms, 50%, has chance 1e-6", "arm:0", shut_out(2, 0.02, 0.5)
+    ),
     Setting("For 20%, 1 of 3 arms, 100%, has chance 1e-6", "arm:0", shut_out(3, 0.2, 1)),
     Setting("For 2%, 1 of 3 arms, 50%, has chance 1e-6", "arm:0", shut_out(3, 0.02, 0.5)),
 ]
@@ -117,7 +121,9 @@ def coverage_rows(runs: int, other: str | None, only: list[int]) -> Iterator[lis
         ends, normals = np.empty((runs, len(commands), 2, 2)), 0
         for run in range(runs):
             log, normal = simulate(setting, random)
-            ends[run] = [[interval(c, setting, log, least) for least in (False, True)] for c in commands]
+            ends[run] = [
+                [interval(c, setting, log, least) for least in (False, True)] for c in commands
+            ]
             normals += normal
         covered = ((ends[..., 0] <= setting.truth()) & (setting.truth() <= ends[..., 1])).mean(0)
         widths = (ends[..., 1] - ends[..., 0]).mean(0)
