@@ -5,10 +5,12 @@ import decimal
 import enum
 import numbers
 import sys
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._native import Text
 
 Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
@@ -28,10 +30,6 @@ class Use(enum.IntEnum):
     LABEL = 3
     TEXT = 4
     NOTHING = 5
-
-
-class Text(list[str | None]):
-    """A column that the command's reader has found to be text, whatever its cells look like."""
 
 
 def library_of(value: object) -> str:
@@ -97,8 +95,8 @@ def _objects(values: list[Any]) -> NDArray[Any]:
 
 def convert(column: Any, use: Use, name: object, truth_as_text: bool) -> Cells:
     """Numbers are not copied if they are float64 already."""
-    if isinstance(column, Text):
-        return column
+    if isinstance(column, Text):  # only a linear model is given one, and it looks at no cell
+        return cast(Cells, column)
     values, categories = as_array(column)
     if values.ndim != 1:
         raise ValueError(f"column {name!r} must have one dimension, not the shape {values.shape}")

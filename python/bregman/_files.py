@@ -11,13 +11,14 @@ from typing import Any
 
 import fsspec
 import numpy as np
+import pandas
 from numpy.typing import NDArray
 
 from . import _native
-from ._cells import Cells, Text
-from ._features import take
+from ._cells import Doubles
 from ._linear import labels_named, name_of
 
+Table = dict[str, Doubles | _native.Text]
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
@@ -47,7 +48,7 @@ def _plain_file(path: Any) -> Iterator[str]:
         yield copy.name
 
 
-def read_table(path: Any, use: Callable[[str | None, int], int]) -> dict[str, Cells]:
+def read_table(path: Any, use: Callable[[str | None, int], int]) -> Table:
     """Each column as `use(name, index)` wants it. Without a header they are 1, 2, 3 and so on."""
     with _plain_file(path) as plain:
         try:
@@ -55,31 +56,27 @@ def read_table(path: Any, use: Callable[[str | None, int], int]) -> dict[str, Ce
         except ValueError as error:
             cause = str(error).removeprefix(plain).lstrip(":, ")
             raise ValueError(cause + (". Here, read= does that" if "--" in cause else "")) from None
-    table: dict[str, Cells] = {}
+    table: Table = {}
     for number, (name, cells) in enumerate(columns, 1):
         name = str(number) if name is None else name
         if name in table:
             raise ValueError(f"two columns are named {name!r}: rename one")
-        table[name] = Text(cells) if isinstance(cells, list) else cells
+        table[name] = cells
     return table
 
 
-def labelled_rows(table: dict[str, Cells], target: str) -> tuple[dict[str, Cells], NDArray[Any]]:
+def labelled_rows(table: Table, target: str) -> tuple[Table, NDArray[Any]]:
     """The rows that teach something, and their labels as Python's own values."""
-    cells = table[target]
-    rows = np.flatnonzero(
-        [cell is not None for cell in cells] if isinstance(cells, list) else ~np.isnan(cells)
-    )
+    column = table[target]
+    cells = column if isinstance(column, np.ndarray) else np.array(column.tolist(), object)
+    rows = np.flatnonzero(~pandas.isna(cells))
     if len(rows) < len(cells):
-        kept = {name: take(column, rows) for name, column in table.items()}
-        table = {name: Text(c) if isinstance(c, list) else c for name, c in kept.items()}
-        cells = table[target]
-    if not isinstance(cells, list):
-        whole = (cells == np.trunc(cells)).all() and (np.abs(cells) < 2**53).all()
-        return table, cells.astype(np.int64) if whole else cells
-    texts = list(set(cells))
-    names = [name_of(re.sub(r"^\+(?=[0-9.]+$)", "", text or "")) for text in texts]
+        table, cells = {name: whole[rows] for name, whole in table.items()}, cells[rows]
+    if isinstance(column, np.ndarray):
+        counts = (cells == np.trunc(cells)).all() and (np.abs(cells) < 2**53).all()
+        return table, cells.astype(np.int64) if counts else cells
+    places, texts = pandas.factorize(cells)
+    names = [name_of(re.sub(r"^\+(?=[0-9.]+$)", "", text)) for text in texts]
     if {name.lower() for name in names} <= {"true", "false"}:
         names = [name.capitalize() for name in names]
-    labels = dict(zip(texts, labels_named(names), strict=True))
-    return table, np.array([labels[cell] for cell in cells])
+    return table, np.array(labels_named(names))[places]

@@ -24,11 +24,18 @@ def as_doubles(values: object) -> _Doubles:
 def options_of(kind: str) -> list[tuple[str, str, str | None, str]]:
     """Each option's name, what it accepts, its preset and its help."""
 
+class Text:
+    """A column that `read_table` has found to be text, whatever its cells look like."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> Text: ...
+    def tolist(self) -> list[str | None]: ...
+
 class Table:
     """Borrows columns of numbers, in which NaN is missing, or of text, in which None is."""
 
     def __init__(
-        self, names: Sequence[str] | None, columns: Sequence[_Cells], rows: int
+        self, names: Sequence[str] | None, columns: Sequence[_Cells | Text], rows: int
     ) -> None: ...
 
 class Model:
@@ -122,7 +129,7 @@ def coefficients(model: Model, most: int) -> list[tuple[str, str | None, float, 
 def indices(model: Model) -> tuple[int, int] | None: ...
 def read_table(
     path: bytes, use: Callable[[str | None, int], int]
-) -> list[tuple[str | None, _Cells]]: ...
+) -> list[tuple[str | None, _Doubles | Text]]: ...
 def merge(shards: Iterable[Model]) -> Model: ...
 
 # ---- Bandits ----

@@ -22,22 +22,37 @@ cdef bregman_use on_column(void *context, const char *name, size_t index) noexce
         return BREGMAN_USE_ANY
 
 
+@cython.final
+@cython.internal
+cdef class Reader:
+    """It owns the text of the columns."""
+
+    cdef table_reader *handle
+
+    def __dealloc__(self):
+        table_close(self.handle)
+
+
 def read_table(bytes path not None, use):
     cdef const char *c_path = c_path_of(path)
     cdef list context = [use]
     cdef table_options options
-    cdef table_reader *reader
+    cdef Reader reader = Reader()
     cdef bregman_table table
     cdef problem failure
     memset(&options, 0, sizeof(options))
     options.use, options.context = on_column, <void *>context
     with nogil:
-        reader = read_whole_table(c_path, &options, &table, &failure)
-    try:
-        if len(context) > 1:
-            raise context[1]
-        if not reader:
-            raise ValueError(python_text(failure.message))
-        return python_columns(&table)
-    finally:
-        table_close(reader)
+        reader.handle = read_whole_table(c_path, &options, &table, &failure)
+    if len(context) > 1:
+        raise context[1]
+    if not reader.handle:
+        raise ValueError(python_text(failure.message))
+    columns = []
+    for i in range(table.width):
+        if table.columns[i].text:
+            cells = text_at(<const char **>table.columns[i].text, table.rows, reader)
+        else:
+            cells = python_array(table.columns[i].numbers, table.rows)
+        columns.append((python_text(table.columns[i].name), cells))
+    return columns

@@ -2,6 +2,41 @@
 
 
 @cython.final
+cdef class Text:
+    """A column of text that stays in C, as making Python's strings would cost more than learning."""
+
+    cdef const char **cells
+    cdef Py_ssize_t count
+    cdef Pool pool
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, rows):
+        if isinstance(rows, slice) and rows.step is None:
+            start, stop, _ = rows.indices(self.count)
+            return text_at(self.cells + <Py_ssize_t>start, max(stop - start, 0), self)
+        cdef Text part = text_at(NULL, len(rows), self)
+        part.cells = <const char **>part.pool.allocate(part.count, sizeof(char *))
+        cdef Py_buffer *places = part.pool.view(np.ascontiguousarray(rows, np.int64), 1)
+        for i in range(min(part.count, places.shape[0])):
+            if whole_at(places, i) >= <size_t>self.count:
+                raise IndexError(f"the column has only {self.count} rows")
+            part.cells[i] = self.cells[whole_at(places, i)]
+        return part
+
+    def tolist(self):
+        return [python_text(self.cells[row]) for row in range(self.count)]
+
+
+cdef Text text_at(const char **cells, Py_ssize_t count, owner):
+    cdef Text text = Text()
+    text.cells, text.count, text.pool = cells, count, Pool()
+    text.pool.kept.append(owner)
+    return text
+
+
+@cython.final
 cdef class Table:
     cdef bregman_table table
     cdef Pool pool
@@ -14,7 +49,12 @@ cdef class Table:
         cdef bregman_column *made = <bregman_column *>self.pool.allocate(width, sizeof(made[0]))
         for i in range(width):
             made[i].name = c_text(self.names[i])
-            if isinstance(columns[i], list):
+            if isinstance(columns[i], Text):
+                self.pool.kept.append(column := columns[i])
+                if len(column) != rows:
+                    raise ValueError(f"expected {rows} cells in a column, not {len(column)}")
+                made[i].text = (<Text?>column).cells
+            elif isinstance(columns[i], list):
                 cells = tuple(columns[i])
                 if len(cells) != rows:
                     raise ValueError(f"expected {rows} cells in a column, not {len(cells)}")

@@ -207,7 +207,8 @@ PLAIN = "x,y\n" + rows_of("1234")
 FILES = {
     "semicolons": {"a.csv": "x;y\n" + rows_of(["1,5", "2", "1.200,25", "4"], separator=";")},
     "a title and a total": {"a.csv": "Sales by shop\n\n" + PLAIN + "Total,1000\n"},
-    "rows without a label": {"a.csv": PLAIN + "7,\n8,NA\n2,3\n"},
+    "rows without a label": {"a.csv": "x,y\n" + rows_of("abcd") + "e,\nf,NA\na,1\n"},
+    "sorted rows": {"a.csv": "x,y\n" + "".join(f"k{t // 99},{t}\n" for t in range(900))},
     "UTF-16": {"a.csv": PLAIN.encode("utf-16")},
     "gzip by another name": {"a.csv": gzip.compress(PLAIN.encode())},
     "a later file whose categories look like numbers": {
