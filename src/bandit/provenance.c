@@ -9,6 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { FEATURES_HASHED = 32 };
+
 static uint64_t with_number(uint64_t hash, double number) {
     uint64_t bits = 0;
     number += 0.0; /* adding 0 turns −0 into 0 */
@@ -29,12 +31,16 @@ static uint64_t text_hash(const char *text) {
     return bregman_feature_key(0, text, strlen(text));
 }
 
-/* The same in any order, and 0 if no feature has a value. */
+/* Of the first that have a value, in any order; or 0. All of a wide row would slow its round. */
 static uint64_t features_hash(const bregman_feature *features, size_t count) {
     uint64_t sum = 0;
-    for (const bregman_feature *at = features; count-- > 0; at++)
-        if (!isnan(at->value))
+    for (size_t i = 0, taken = 0; i < count && taken < FEATURES_HASHED; i++) {
+        const bregman_feature *at = &features[i];
+        if (!isnan(at->value)) {
             sum += with_rough_number(at->key ? at->key : bregman_key_of(at, true), at->value);
+            taken++;
+        }
+    }
     return sum;
 }
 

@@ -1,11 +1,10 @@
 #include "bandit/tickets.h"
 
-#include "base/checksum.h"
-
+#include <bregman/feature_key.h>
 #include <stdlib.h>
 
 static struct ticket **bucket_of(const struct tickets *tickets, const char *id) {
-    return &tickets->buckets[bregman_xxh64(id, strlen(id), 0) & (tickets->bucket_count - 1)];
+    return &tickets->buckets[bregman_feature_key(0, id, strlen(id)) & (tickets->bucket_count - 1)];
 }
 
 static void index_ticket(struct tickets *tickets, struct ticket *ticket) {
