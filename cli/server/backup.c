@@ -5,9 +5,11 @@
  * is in WAL mode, in which other programs could not read it in a read-only folder. */
 static bool copy_pages(struct copying *copying, const bregman_draft *draft) {
     sqlite3 *copy = NULL;
-    int code = open_database(draft->temporary, &copy);
+    /* The draft is locked already, and on NFS SQLite's own locks would collide with that. */
+    int code = open_database(draft->temporary, "unix-none", &copy);
     if (code == SQLITE_OK)
-        code = sqlite3_exec(copy, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
+        code = sqlite3_exec(copy, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF",
+                            NULL, NULL, NULL);
     sqlite3_backup *backup =
         code == SQLITE_OK ? sqlite3_backup_init(copy, "main", copying->store.db, "main") : NULL;
     code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);

@@ -219,10 +219,10 @@ static bool lock_file(struct store *store) {
                                  : strerror(errno));
 }
 
-int open_database(const char *path, sqlite3 **db) {
+int open_database(const char *path, const char *vfs, sqlite3 **db) {
     char name[PATH_MAX + 2];
     snprintf(name, sizeof name, "%s%s", path[0] == '/' ? "" : "./", path);
-    return sqlite3_open_v2(name, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    return sqlite3_open_v2(name, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, vfs);
 }
 
 static bool check_connection(struct store *store, int code) {
@@ -233,7 +233,7 @@ static bool check_connection(struct store *store, int code) {
 }
 
 static bool connect(struct store *store) {
-    return check_connection(store, open_database(store->path, &store->db));
+    return check_connection(store, open_database(store->path, NULL, &store->db));
 }
 
 /* A crash may have come between a deletion and its erasure. */

@@ -35,7 +35,7 @@ static inline int64_t origin_of(int64_t experiment) {
 }
 
 /* sqlite3_open for a file that exists, even if its name is ":memory:" or begins with "file:". */
-int open_database(const char *path, sqlite3 **db);
+int open_database(const char *path, const char *vfs, sqlite3 **db);
 
 /* Only one server can have a file, and only a server makes it. Close it even after a failure. */
 bool store_open(struct store *store, const char *path, bool to_serve, problem *failure);
