@@ -17,6 +17,7 @@ from ._cells import Use
 from ._estimator import OnlineEstimator, _same, merge
 from ._features import COLUMN_OPTIONS
 from ._learner import warn
+from ._linear import name_of
 from ._options import spell_options
 from ._results import Summary
 
@@ -83,7 +84,9 @@ def fit(
     compute = partial(dask.compute, scheduler=client) if client else dask.compute
     if is_classifier(template) and classes is None and template.classes is None:
         counts = compute(*(dask.delayed(_count_labels)(template, part, reader) for part in parts))
-        classes = sorted(sum(counts, Counter()))
+        labels = sum(counts, Counter())
+        named = any(isinstance(label, str) for label in labels)  # one file's may all be numbers
+        classes = sorted(set(map(name_of, labels)) if named else labels)
     learned: list[Any] = [_Shard(template, ())] * min(shards, len(parts))
     for shard in range(len(learned)):
         # One task reads all of a shard's files. Partitions get one each, so they need not pile up.

@@ -249,3 +249,13 @@ def test_a_file_in_doubt_is_refused_with_its_place_and_the_remedy(tmp_path):
     (tmp_path / "a.csv").write_text('x,y\n"1,234",1\n"2,345",0\n')
     with pytest.raises(ValueError, match=r"a\.csv: line 2, column 1 \(x\).*decimal.*read="):
         bregman.dask.fit(OnlineClassifier(), [tmp_path / "a.csv"], "y")
+
+
+def test_files_that_differ_in_what_looks_like_a_number(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n" + "7,1\n8,2\n" * 9)
+    (tmp_path / "b.csv").write_text("x,y\n" + "7,1\n8,2\nk,none\nm,none\nn,none\n" * 9)
+    with pytest.raises(ValueError, match=r"its column 'x' .* --categorical"):
+        bregman.dask.fit(OnlineClassifier(shuffle=False), tmp_path / "*", "y", shards=2)
+    model = OnlineClassifier(categorical="x", shuffle=False)
+    bregman.dask.fit(model, tmp_path / "*", "y", shards=2)
+    assert model.predict({"x": ["7", "8", "k"]}).tolist() == ["1", "2", "none"]
