@@ -234,6 +234,7 @@ def test_a_disk_with_little_room_is_not_tried_for_each_request(server):
     wait_until(lambda: server.send("POST", f"{EXPERIMENT}/decide", large).status == 200)
 
 
+@pytest.mark.release_only
 def test_a_refused_reward_has_time_to_come_again(server):
     server.put(window_seconds=1)
     server.decide(id="refused")
@@ -245,6 +246,7 @@ def test_a_refused_reward_has_time_to_come_again(server):
     assert server.reward("refused", 1) == "accepted"
 
 
+@pytest.mark.release_only
 def test_a_reward_sent_during_a_pause_is_in_time(server):
     """The server has many connections to accept before it comes to the reward's."""
     server.put(window_seconds=1)

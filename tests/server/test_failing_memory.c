@@ -4,6 +4,7 @@
 #include "server/service.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,6 +43,7 @@ struct site {
 
 static bool open_site(struct site *site, problem *failure) {
     site->service = (struct service){0};
+    hold_stopwatch(&site->service.stopwatch, INFINITY); /* or the twins' ages would differ */
     return open_service(&site->service, site->path, 0, failure);
 }
 

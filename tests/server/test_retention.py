@@ -88,6 +88,7 @@ def test_what_is_deleted_is_in_no_file(server, crowd, tmp_path, repeats):
     wait_until(lambda: secrets_in(tmp_path) == set(secrets[200:]), seconds=10)
 
 
+@pytest.mark.release_only
 def test_it_is_erased_once_a_reader_lets_go_even_after_a_crash(server, start, tmp_path):
     server.decide(context={"note": "secret-1-"})
     server.close_windows()

@@ -165,11 +165,8 @@ def teach_wide_model(server, arms):
     """Each arm then takes a quarter of a MiB."""
     context = {f"x{i}": i for i in range(250)}
     with closing(Crowd(server)) as crowd:
-        for value in [1, 0]:
-            made = crowd.post(
-                "decide", [{"arms": [str(i)], "context": context} for i in range(arms)]
-            )
-            crowd.post("reward", [{"id": each["id"], "reward": value} for each in made])
+        made = crowd.post("decide", [{"arms": [str(i)], "context": context} for i in range(arms)])
+        crowd.post("reward", [{"id": each["id"], "reward": i % 2} for i, each in enumerate(made)])
     server.close_windows()
 
 
