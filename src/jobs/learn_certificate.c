@@ -5,7 +5,7 @@
 #include "core/certificate.h"
 #include "linear/mix.h"
 
-enum { MOST_LISTED = 512 }; /* weights */
+enum { MOST_LISTED = 200 }; /* weights */
 
 bregman_guarantee bregman_against_rates(const struct learner *learner) {
     bregman_guarantee guarantee = {0};

@@ -62,10 +62,14 @@ static bregman_status check_features(struct row *row, const struct store *store,
                                      const bregman_example *example, bregman_error *error) {
     const bregman_feature *features = example->features;
     bool keyed = true;
+    row->has_gaps = false;
 #pragma GCC unroll 2
     for (size_t i = 0; i < example->count; i++) {
-        if (fabs(features[i].value) > LARGEST_VALUE)
-            return bregman_refuse_value(&features[i], error);
+        if (__builtin_expect(!(fabs(features[i].value) <= LARGEST_VALUE), 0)) {
+            if (!isnan(features[i].value))
+                return bregman_refuse_value(&features[i], error);
+            row->has_gaps = true;
+        }
         keyed = keyed && features[i].key;
         __builtin_prefetch(&store->directory[features[i].key & store->directory_mask]);
     }

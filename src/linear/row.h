@@ -37,7 +37,8 @@ struct row {
     size_t in_order; /* up to here, the i-th has the slot BIAS_SLOT + i */
     uint32_t used;   /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
     bool sequenced;
-    bool keyed; /* all the example's features came with their keys */
+    bool has_gaps; /* a value is missing */
+    bool keyed;    /* all the example's features came with their keys */
 
     uint8_t *held; /* a bit for each slot that is in the row */
     size_t held_size;

@@ -7,29 +7,31 @@
 
 /* ---- Tangents ---- */
 
-INLINE void add_slopes_of(struct tangents *tangents, const struct row *row, size_t count,
-                          size_t width, size_t scores, const double *gradient) {
+/* The usual case: one score, and nothing missing. Slots past `last` share its sum. */
+INLINE void add_plain_slopes(double *slopes, const struct row *row, size_t count, size_t last,
+                             double gradient) {
     const uint32_t *slots = row->slots;
-    const double *values = row->values, first = *gradient;
-    const size_t last = tangents->slots - 1;
-    double *slopes = tangents->slopes;
+    const double *values = row->values;
     size_t i = 0;
-    for (; width == 1 && i + LANES <= row->in_order; i += LANES) {
-        const lanes known = load(values + i, LANES);
-        if (any(exceeds(known, all_lanes(INFINITY))))
-            break;
-        add_to(slopes + BIAS_SLOT + i, first * known);
-    }
-    for (; i < count; i++) {
-        const size_t at = lesser_size(slots[i], last) * width;
-        double *sums = slopes + at, value = values[i];
-        if (__builtin_expect(isnan(value), 0)) {
-            tangents->has_gaps = true;
-            sums = tangents->gaps + at;
-            value = 1;
-        }
+    for (; i + LANES <= row->in_order; i += LANES)
+        add_to(slopes + BIAS_SLOT + i, gradient * load(values + i, LANES));
+#pragma GCC unroll 4
+    for (; i < count; i++)
+        slopes[lesser_size(slots[i], last)] += gradient * values[i];
+}
+
+static void add_any_slopes(struct tangents *tangents, const struct bregman_scratch *work,
+                           size_t count, size_t scores) {
+    const size_t last = tangents->slots - 1, width = tangents->width;
+    const double *gradient = work->gradient;
+    tangents->has_gaps = tangents->has_gaps || work->row.has_gaps;
+    for (size_t i = 0; i < count; i++) {
+        const bool missing = isnan(work->row.values[i]);
+        const double value = missing ? 1 : work->row.values[i];
+        double *sums = (missing ? tangents->gaps : tangents->slopes) +
+                       lesser_size(work->row.slots[i], last) * width;
         if (width == 1)
-            *sums += first * value;
+            *sums += *gradient * value;
         else
             for (size_t score = 0; score < scores; score += LANES)
                 add_to(sums + score, load(gradient + score, LANES) * value);
@@ -41,11 +43,12 @@ static void add_slopes(struct learner *learner) {
     struct tangents *tangents = &learner->tangents;
     const struct bregman_scratch *work = &learner->work;
     const size_t count = learner->rule->shared_slope ? work->row.named : work->row.count;
-    if (tangents->width == 1) /* the usual case, compiled apart */
-        add_slopes_of(tangents, &work->row, count, 1, 1, work->gradient);
+    if (tangents->width > 1 || work->row.has_gaps)
+        add_any_slopes(tangents, work, count, learner->scores);
+    else if (tangents->slots == learner->store.slots)
+        add_plain_slopes(tangents->slopes, &work->row, count, SIZE_MAX, *work->gradient);
     else
-        add_slopes_of(tangents, &work->row, count, tangents->width, learner->scores,
-                      work->gradient);
+        add_plain_slopes(tangents->slopes, &work->row, count, tangents->slots - 1, *work->gradient);
 }
 
 /* ---- Least squares. A row x of weight h meets the factor's i-th row U, whose pivot is d:
