@@ -4,6 +4,9 @@
 static const double SLACK = 1e-4, FLOOR = 1e-6;
 /* A projection is wrong if the right point is more than this part of the way across the set. */
 static const double ASTRAY = 1e-3;
+/* A solver that stops short inside the set leaves the regret right, so it gets more of that slack.
+ */
+static const double SHORTFALL = 30;
 
 /* The messages name each callback as C does, and then as Python does if that differs. */
 static const char *const WRONG_INVERSE =
@@ -108,7 +111,7 @@ static bool falls_towards(struct geometry *geometry, const double *theta, const 
     bregman_to_dual(geometry, near, slope);
     for (size_t i = 0; i < geometry->dim; i++)
         slope[i] = u[i] == w[i] ? 0 : slope[i] - theta[i];
-    return make_direction(geometry, slope, 0) && lead(geometry, slope, w, u) > 1;
+    return make_direction(geometry, slope, 0) && lead(geometry, slope, w, u) > SHORTFALL;
 }
 
 /* w minimises R(w) − ⟨θ, w⟩ just if it also minimises ⟨∇R(w) − θ, u⟩ over the set. Without
@@ -146,7 +149,7 @@ void bregman_audit_extreme(struct geometry *geometry, const double *z, const dou
         geometry->kernels->add(geometry->dim, u, length > 0 ? -length : -1, direction, 0, back);
         project(geometry, (struct point){back, back});
         const double gap = lead(geometry, direction, u, back);
-        if (fabs(gap) > 1)
+        if (gap > 1 || gap < -SHORTFALL)
             bregman_note_fault(geometry, gap > 0 ? WRONG_EXTREME : WRONG_PROJECTION);
     }
     audit_diameter(geometry, u, first);
