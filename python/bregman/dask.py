@@ -84,7 +84,7 @@ def fit(
     compute = partial(dask.compute, scheduler=client) if client else dask.compute
     if is_classifier(template) and classes is None and template.classes is None:
         counts = compute(*(dask.delayed(_count_labels)(template, part, reader) for part in parts))
-        labels = sum(counts, Counter())
+        labels: Counter[Any] = sum(counts, Counter())
         named = any(isinstance(label, str) for label in labels)  # one file's may all be numbers
         classes = sorted(set(map(name_of, labels)) if named else labels)
     learned: list[Any] = [_Shard(template, ())] * min(shards, len(parts))
