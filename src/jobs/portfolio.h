@@ -9,6 +9,7 @@
 
 enum { OURS, UNIFORM, HOLD, INVESTORS };
 enum { MOST_STRAY_ROWS = 64 };
+enum { LONGEST_HOLIDAY = 10 }; /* in rounds; an asset whose prices end sooner is delisted */
 
 struct portfolio {
     struct names assets; /* none, until the first table or call */
@@ -17,7 +18,7 @@ struct portfolio {
     size_t rounds;
     double *log_growths; /* of each asset, which stands still while it is absent */
     double *listed;      /* each asset's last price, or relative; NaN for none, and for 0 */
-    bool *unquoted;      /* whether that price was kept, as its last cell was empty */
+    size_t *unquoted;    /* for how many rounds its cell has been empty, if it had a price */
     bool has_prices;     /* rather than relatives */
 
     struct clock clock; /* it starts afresh after a row without a time */
@@ -26,7 +27,7 @@ struct portfolio {
     uint64_t recent[MOST_STRAY_ROUNDS], strays[MOST_STRAY_ROWS];
 
     size_t rounds_before, repeated, set_back; /* this run */
-    size_t revived, first_revived;            /* prices that came back after 0 */
+    size_t revived, first_revived;            /* prices that came back after 0, or a delisting */
     struct dictionary text_columns;           /* left out */
     double log_wealth_before;
     /* Each round's relatives twice: an absent asset does what our portfolio did, then stands still.

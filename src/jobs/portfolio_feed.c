@@ -11,6 +11,9 @@ struct books {
     const char **dates;
     double *cells, *relatives; /* the row's time follows its cells */
     size_t rounds;
+
+    /* Counted in rows with a price: those still to play, and by asset those after its last. */
+    size_t rows_left, *tails;
 };
 
 static bregman_status record_round(bregman_model *model, const struct sheet *sheet, size_t row,
@@ -66,18 +69,42 @@ static void note_time(struct portfolio *portfolio, const struct moment *time, ui
 
 /* ---- Rows ---- */
 
-/* An empty cell keeps the last price: nothing yet shows whether the asset will come back. So an
- * asset is in a round just if its price before it is positive, which is known when shares are
- * chosen. */
-static void find_relatives(struct portfolio *portfolio, double *prices, double *relatives) {
+/* False for a row with no price at all: the market was closed. */
+static bool read_cells(const bregman_model *model, const struct sheet *sheet, size_t row,
+                       double *cells) {
+    const size_t assets = ((const struct portfolio *)model->state)->assets.count;
+    for (size_t i = 0; i < assets; i++)
+        cells[i] = NAN;
+    for (size_t i = 0; i < sheet->count; i++)
+        cells[sheet->places[i]] = cell(sheet, row, i);
+    return model->kernels->above(assets, cells, 0, -1).second > 0;
+}
+
+static void find_tails(const bregman_model *model, const struct sheet *sheet, struct books *books) {
+    const size_t assets = ((const struct portfolio *)model->state)->assets.count;
+    for (size_t place = 0; place < sheet->table->rows; place++) {
+        if (!read_cells(model, sheet, sheet->order[place].row, books->cells))
+            continue;
+        books->rows_left++;
+        for (size_t i = 0; i < assets; i++)
+            books->tails[i] = isnan(books->cells[i]) ? books->tails[i] + 1 : 0;
+    }
+}
+
+/* An empty cell keeps the last price, unless the asset's prices have ended for good. */
+static void find_relatives(struct portfolio *portfolio, const struct books *books) {
+    double *prices = books->cells;
     for (size_t i = 0; i < portfolio->assets.count; i++) {
         const double last = portfolio->listed[i];
-        if (prices[i] > 0 && isnan(last) && has_been_worthless(portfolio, i) &&
+        size_t *unquoted = &portfolio->unquoted[i];
+        if (prices[i] > 0 && isnan(last) && (*unquoted > 0 || has_been_worthless(portfolio, i)) &&
             portfolio->revived++ == 0)
             portfolio->first_revived = i;
-        portfolio->unquoted[i] = isnan(prices[i]) && last > 0;
-        prices[i] = isnan(prices[i]) ? last : prices[i];
-        relatives[i] = prices[i] / last;
+        *unquoted = isnan(prices[i]) && (last > 0 || *unquoted > 0) ? *unquoted + 1 : 0;
+        const bool is_delisted =
+            books->rows_left < books->tails[i] && *unquoted + books->rows_left > LONGEST_HOLIDAY;
+        prices[i] = isnan(prices[i]) && !is_delisted ? last : prices[i];
+        books->relatives[i] = prices[i] / last;
     }
 }
 
@@ -88,12 +115,9 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
     const size_t assets = portfolio->assets.count;
     const bool timed = sheet->time != BREGMAN_NOWHERE;
     double *cells = books->cells;
-    for (size_t i = 0; i < assets; i++)
-        cells[i] = NAN;
-    for (size_t i = 0; i < sheet->count; i++)
-        cells[sheet->places[i]] = cell(sheet, dated->row, i);
-    if (model->kernels->above(assets, cells, 0, -1).second == 0)
-        return BREGMAN_OK; /* the market was closed */
+    if (!read_cells(model, sheet, dated->row, cells))
+        return BREGMAN_OK;
+    books->rows_left--;
     cells[assets] = seconds_of(&dated->time);
     const uint64_t print = timed ? fingerprint_of(assets + 1, cells) : 0;
     if (timed && !is_new(portfolio, &dated->time, print)) {
@@ -102,7 +126,7 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
     }
     if (sheet->relatives || portfolio->has_prices) {
         if (!sheet->relatives)
-            find_relatives(portfolio, cells, books->relatives);
+            find_relatives(portfolio, books);
         TRY(bregman_portfolio_round(model, sheet->relatives ? cells : books->relatives, error));
         TRY(record_round(model, sheet, dated->row, books, error));
         if (model->course)
@@ -125,7 +149,8 @@ static void open_books(bregman_model *model, const struct sheet *sheet, bool res
     *books = (struct books){bregman_start_table(arena, rows, assets->count + 2),
                             bregman_start_table(arena, rows, TRACE_COLUMNS),
                             .cells = new_vector(arena, assets->count + 1),
-                            .relatives = new_vector(arena, assets->count)};
+                            .relatives = new_vector(arena, assets->count),
+                            .tails = bregman_allocate(arena, assets->count, sizeof(size_t))};
     if (sheet->time != BREGMAN_NOWHERE) {
         const bregman_column *column = &sheet->table->columns[sheet->time];
         books->times = column->numbers ? new_vector(arena, rows) : NULL;
@@ -149,6 +174,7 @@ bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table 
     open_books(model, &sheet, results != NULL, trace != NULL, &books);
     if (model->passing.failed || !bregman_reserve_rounds(model, table->rows))
         return OUT_OF_MEMORY(error);
+    find_tails(model, &sheet, &books);
     for (size_t i = 0; i < table->rows; i++) {
         if (i % 1024 == 1023)
             TRY(bregman_report_progress(model, i, table->rows, error));

@@ -133,8 +133,9 @@ static void add_warnings(const struct portfolio *portfolio, struct branch *warni
              portfolio->text_columns.entries[i].key);
     if (portfolio->revived > 0)
         WARN(warnings,
-             "%zu price%s came back after 0, first in '%s'. 0 is a total loss: if the asset was "
-             "only not traded, leave its cell empty",
+             "%zu price%s came back after 0 or a delisting, first in '%s', so the change across "
+             "the gap is in no round. If the asset was only suspended, leave those cells empty and "
+             "play the whole history again",
              portfolio->revived, portfolio->revived == 1 ? "" : "s",
              portfolio->assets.written[portfolio->first_revived]);
     if (portfolio->repeated > 0)
@@ -167,7 +168,7 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
     struct branch unquoted =
         bregman_add_branch(summary, "unquoted", BREGMAN_LIST, portfolio->assets.count);
     for (size_t i = 0; portfolio->has_prices && i < portfolio->assets.count; i++)
-        if (portfolio->unquoted[i])
+        if (portfolio->unquoted[i] > 0 && portfolio->listed[i] > 0)
             bregman_add_text(&unquoted, NULL, portfolio->assets.written[i]);
     bregman_add_by_name(summary, "best_fixed", &portfolio->assets, guarantee->best_fixed);
     TRY(add_baselines(model, summary, error));

@@ -117,12 +117,33 @@ def test_an_asset_without_a_relative_holds_nothing(portfolio, rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
+def test_an_asset_holds_nothing_before_it_is_listed_or_after_it_is_delisted(portfolio, rule):
+    rows = table(prices(market(2)))
+    rows = [r | {"a": None} for r in rows[:20]] + rows[20:40] + [r | {"b": None} for r in rows[40:]]
+    result = portfolio(rows, f"--rule {rule}")
+    weights = np.nan_to_num(matrix(result.rows, NAMES))
+    assert not weights[:20, 0].any()
+    assert not weights[39:, 1].any()
+    assert_allclose(weights.sum(1), 1)
+    gains = np.nansum(weights * market(2), 1)
+    assert result.summary["wealth"] == pytest.approx(gains.prod())
+    assert not result.summary["weights"].get("b") and not result.summary["unquoted"]
+
+
+def test_a_daily_job_gives_an_asset_up_on_its_eleventh_round_without_a_price(portfolio):
+    portfolio("a,b\n1,1\n", "--rule uniform --save state")
+    days = [portfolio("a,b\n1,\n", "--load state --save state").summary for _ in range(11)]
+    assert [day["weights"]["a"] for day in days] == [0.5] * 10 + [1]
+    assert "1 price came back" in portfolio("a,b\n1,2\n", "--load state").warnings
+
+
+@pytest.mark.parametrize("rule", RULES)
 def test_an_empty_cell_keeps_the_last_price(portfolio, rule):
-    """Only d trades at weekends, a is listed late, and b is suspended for long and then gone."""
+    """Only d trades at weekends, a is listed late, and b is suspended for long and again at the end."""
     rows, options = table(prices(market(8)), dated=True), f"--rule {rule} --fee 0.002"
     sparse, repeated = [], [{}]
     for t, row in enumerate(rows):
-        shut = "abc" * (t % 7 > 4) + "a" * (t < 9) + "b" * (15 < t < 40 or t > 50)
+        shut = "abc" * (t % 7 > 4) + "a" * (t < 9) + "b" * (15 < t < 40 or t > len(rows) - 6)
         sparse.append({k: v for k, v in row.items() if k not in set(shut)})
         repeated.append(repeated[-1] | sparse[-1])
     result, expected = portfolio(sparse, options), portfolio(repeated[1:], options)
@@ -133,7 +154,7 @@ def test_an_empty_cell_keeps_the_last_price(portfolio, rule):
     assert (result.summary["unquoted"], expected.summary["unquoted"]) == (["b"], [])
 
     portfolio(sparse[:13], f"{options} --save state")
-    for part in sparse[13:14], sparse[14:30], sparse[30:]:
+    for part in sparse[13:14], sparse[14:20], sparse[20:]:
         summary = portfolio(part, "--load state --save state").summary
     assert summary["wealth"] == result.summary["wealth"]
     assert summary["baselines"]["hold"] == result.summary["baselines"]["hold"]
