@@ -70,7 +70,8 @@ class Bandit(Learner):
     def _run_as(self, log: str, frame: Any, trace: bool) -> Result:
         with self._model as model:
             if (model.option("log") or "no") != log:
-                unsaved = [(name, model.option(name)) for name in ("rewards", "losses", "kernels")]
+                names = "rewards", "losses", "unseen", "kernels"
+                unsaved = [(name, model.option(name)) for name in names]
                 kept = [f"{name}={value}" for name, value in unsaved if value]
                 model.reopen([*kept, f"log={log}"], {}, afresh=False)
             self._context = None

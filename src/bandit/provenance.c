@@ -197,6 +197,14 @@ static bool migrate(struct archive *archive, struct provenance *provenance, size
         qsort(provenance->inherited, provenance->inherited_count, sizeof(uint64_t),
               bregman_compare_marks);
     provenance->incomplete = decisions > logged || provenance->inherited_count < logged;
+    /* Labels that came again would make most new rows pass for old ones. */
+    size_t repeats = 0;
+    for (size_t i = 1; provenance->inherited && i < provenance->inherited_count; i++)
+        repeats += provenance->inherited[i] == provenance->inherited[i - 1];
+    if (repeats > provenance->inherited_count / 50) {
+        provenance->inherited_count = 0;
+        provenance->incomplete = true;
+    }
     return true;
 }
 

@@ -220,13 +220,12 @@ static void find_marks(const struct recognition *recognition, struct evidence *e
 
 bool bregman_recognise(const struct recognition *recognition, struct evidence *evidence,
                        const bregman_event *event, const struct fingerprint *print) {
-    bool known = recognition->provenance && bregman_is_inherited(recognition->provenance, event);
     if (!knows_rows(recognition))
-        return known;
+        return false;
     struct finding found[BY_RUN] = {0};
     struct stretch shown[MARK_KINDS] = {0};
     find_marks(recognition, evidence, event, print, found, shown);
-    known |= evidence->rows++ < evidence->lead || evidence->presumed > 0;
+    bool known = evidence->rows++ < evidence->lead || evidence->presumed > 0;
     evidence->presumed -= evidence->presumed > 0;
     if (shown[BY_RUN].count > 0) {
         /* The rows are in their old order, so the run alone will tell where they end. */
@@ -236,13 +235,18 @@ bool bregman_recognise(const struct recognition *recognition, struct evidence *e
         if (evidence->surprise - print->surprise < 64 && evidence->lead < evidence->rows)
             evidence->lead = evidence->rows;
     }
+    bool marked = false, anchored = false;
     for (enum mark_kind kind = 0; kind < MARK_KINDS; kind++) {
-        known |= shown[kind].count > 0;
+        marked |= shown[kind].count > 0;
         if (has_anchor(shown[kind])) {
+            anchored = true;
             evidence->presumed = STRIDES_PRESUMED * recognition->stride;
             evidence->presumed_by = kind;
         }
     }
+    evidence->returns += anchored && evidence->past_anchors;
+    evidence->past_anchors = marked ? !anchored : evidence->past_anchors;
+    known |= marked;
     for (enum mark_kind kind = 0; !known && kind < BY_RUN; kind++)
         weigh_suspicion(evidence, kind, found[kind], event->probability);
     return known;

@@ -14,8 +14,15 @@ struct evidence {
     bool mingled;               /* the suspicion has become a certainty */
     size_t presumed;            /* how many more rows lie close enough to an anchor to be known */
     enum mark_kind presumed_by; /* that anchor's */
+    bool past_anchors;          /* the latest mark was that of a recent row */
+    size_t returns;             /* to an anchor from there */
     size_t lead;                /* how many of the file's first rows are known */
 };
+
+/* Whether old rows are scattered through the file, so that new ones may be presumed with them. */
+static inline bool is_shuffled(const struct evidence *evidence) {
+    return evidence->returns >= 16;
+}
 
 /* Sorted. A mark's flag says that it is an anchor's. */
 struct mark_list {

@@ -40,14 +40,12 @@ static const char *why_no_estimate(const struct tally *tally, const struct bandi
 }
 
 /* Why the rows that were weighed may include some that the policy had learned; or NULL. */
-static const char *why_not_fresh(const bregman_model *model) {
-    const struct log_reading *log = model->state;
-    const char *unseen = bregman_options_text(&model->options, "unseen");
+static const char *why_not_fresh(const struct log_reading *log) {
     if (log->mingled)
         return "some of these rows were learned by the model, but nothing tells them from the "
                "others: give each decision an id of its own, or keep the rows in their first order";
-    if (log->provenance && log->provenance->incomplete && !(unseen && strcmp(unseen, "yes") == 0))
-        return "the model began in version 1, which kept no record of the rows that it learned. If "
+    if (log->unvouched)
+        return "the model began in version 1, which kept too little to know its rows again. If "
                "it has seen none of these, say so with --unseen";
     return NULL;
 }
@@ -94,19 +92,22 @@ void bregman_add_range(struct branch *summary, struct range range) {
     bregman_add_numbers(summary, "range", (double[]){range.low, range.high}, 2);
 }
 
-void bregman_add_estimates(bregman_model *model, const struct bandit *bandit, const char *why_none,
-                           struct branch *summary, struct branch *warnings) {
-    struct log_reading *log = model->state;
+void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
+                           const char *why_none, struct branch *summary, struct branch *warnings) {
     struct tally *tally = &log->tally;
     const struct range range = bandit->plan.range;
     struct estimate estimate = bregman_estimate(tally, bandit->names.count, range);
-    const char *doubt = tally->rows > 0 ? why_not_fresh(model) : NULL;
+    const char *doubt = tally->rows > 0 ? why_not_fresh(log) : NULL;
     const char *reason =
         doubt                 ? doubt
         : tally->rows > 0     ? why_no_estimate(tally, bandit, &estimate, summary->arena)
         : log->trained_on > 0 ? "the model was trained on every row: give it a later log"
                               : why_none;
     bregman_warn_of_twins(bandit, warnings);
+    if (log->shuffled)
+        bregman_add_text(warnings, NULL,
+                         "new rows may have been left out too, as a model of so many rows knows "
+                         "its oldest only by their neighbours: keep the rows in their first order");
     if (doubt || is_contradicted(&estimate))
         estimate.interval[0] = NAN;
     if (reason)

@@ -56,6 +56,8 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     struct log_reading *log = model->state;
     const struct options *options = &model->options;
     struct arena *arena = &model->lasting;
+    const char *unseen = bregman_options_text(options, "unseen");
+    log->unseen = unseen && strcmp(unseen, "yes") == 0;
     log->take = take;
     log->context = &log->own_context;
     TRY(name_columns(log, options, arena, error));
@@ -200,11 +202,17 @@ static bregman_status hand_over(bregman_model *model, const bregman_event *event
         TRY(bregman_begin_log(model, error));
     struct evidence evidence = log->learned.evidence; /* a row that fails must leave no trace */
     struct log_row row = {.event = event, .print = bregman_fingerprint(event)};
-    row.is_known = bregman_recognise(&log->learned, &evidence, event, &row.print);
+    const struct provenance *old = log->unseen ? NULL : log->provenance; /* as to version 1 */
+    row.is_known = bregman_recognise(&log->learned, &evidence, event, &row.print) ||
+                   (old && bregman_is_inherited(old, event));
     TRY(log->take(model, &row, chance, error));
     log->learned.evidence = evidence;
     log->trained_on += row.is_known;
+    log->unvouched |=
+        old && !row.is_known &&
+        (old->incomplete || (old->inherited_count > 0 && row.print.label_kind == NO_LABEL));
     log->mingled |= evidence.mingled;
+    log->shuffled |= is_shuffled(&evidence);
     return BREGMAN_OK;
 }
 

@@ -54,8 +54,10 @@ struct log_reading {
 
     const struct provenance *provenance; /* the policy's, or NULL */
     struct recognition learned;
-    size_t trained_on; /* how many of its rows this run has left out */
-    bool mingled;      /* whether it has met others, which it could not single out */
+    size_t trained_on;      /* how many of its rows this run has left out */
+    bool mingled;           /* whether it has met others, which it could not single out */
+    bool shuffled;          /* whether it may have left out new ones with them */
+    bool unseen, unvouched; /* --unseen; and whether a row has needed it */
 };
 
 #define TEXT_OPTION(name, accepts, help)                                                           \
@@ -69,7 +71,7 @@ struct log_reading {
 #define UNSEEN_OPTION                                                                              \
     {                                                                                              \
         {"unseen", "", NULL,                                                                       \
-         "a model from version 1, which cannot tell, has not seen these rows"},                    \
+         "these rows are new to the model; one saved in version 1 cannot tell"},                   \
             OPTION_FLAG, OPTION_UNSAVED                                                            \
     }
 #define LOG_OPTIONS                                                                                \
@@ -108,8 +110,7 @@ struct weights_writer {
 };
 bregman_status bregman_start_weights(struct weights_writer *writer, size_t rows, bool costs,
                                      struct arena *arena, bregman_error *error);
-/* Shows one of a file's first events ahead. One that is faulty is left for the next call to refuse.
- */
+/* Shows one of a file's first events ahead. A faulty one is refused only when it is taken. */
 void bregman_preview_event(struct log_reading *log, bregman_event event);
 /* Checks the event, hands it over and, with a writer, writes its row. */
 bregman_status bregman_take_event(bregman_model *model, bregman_event event,
@@ -136,8 +137,8 @@ void bregman_add_range(struct branch *summary, struct range range);
 void bregman_warn_of_twins(const struct bandit *bandit, struct branch *warnings);
 /* Adds the estimates and what weakens them. `bandit` has the arms and the range. `why_none` is the
  * reason to give if no row could be used. */
-void bregman_add_estimates(bregman_model *model, const struct bandit *bandit, const char *why_none,
-                           struct branch *summary, struct branch *warnings);
+void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
+                           const char *why_none, struct branch *summary, struct branch *warnings);
 
 /* For a course: after each event, and at the end. */
 void bregman_log_follow(bregman_model *model, const bregman_event *event);

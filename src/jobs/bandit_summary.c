@@ -115,7 +115,7 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
     bregman_add_count(summary, "lifetime_rounds", bandit->policy.decisions);
     bregman_add_range(summary, range);
     if (job->reads_logs || job->log.rows > 0)
-        bregman_add_estimates(model, bandit, "the log has no rows", summary, warnings);
+        bregman_add_estimates(&job->log, bandit, "the log has no rows", summary, warnings);
     else
         bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
     bregman_add_context(&job->log, summary);

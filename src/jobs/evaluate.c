@@ -122,7 +122,7 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
     bregman_add_count(summary, "rounds", job->log.tally.rows);
     bregman_add_count(summary, "not_offered", job->not_offered);
     bregman_add_range(summary, witness->plan.range);
-    bregman_add_estimates(model, witness,
+    bregman_add_estimates(&job->log, witness,
                           job->not_offered > 0 ? "no row offered the policy's arm"
                                                : "the log has no rows",
                           summary, warnings);

@@ -147,7 +147,12 @@ def test_a_long_life_is_known_from_a_state_of_bounded_size(ignored, tmp_path):
         (old[20_001:23_001], (3000, 0)),
         (foreign, (0, 3000)),
     ]:
-        assert counts(evaluate(header + "".join(rows), f"model:{model}", *ignored)) == expected
+        summary = evaluate(header + "".join(rows), f"model:{model}", *ignored)
+        assert (counts(summary), summary["warnings"]) == (expected, [])
+    sample = np.random.default_rng(0).choice(old + later, 5000, replace=False)
+    summary = evaluate(header + "".join(sample), f"model:{model}", *ignored)
+    assert summary["rounds"] == 0
+    assert "first order" in summary["warnings"][0]
 
 
 @pytest.mark.parametrize("name", ["bandit", "bandit-context"])
@@ -172,3 +177,5 @@ def test_a_model_of_version_1_still_knows_the_labelled_rows_that_it_learned(tmp_
     again = run_json("bandit", "learn", "--load", kept, "--save", later, stdin="\n".join(rows))
     assert counts(again) == (3, 1)
     assert counts(evaluate("\n".join(rows), f"model:{later}")) == (4, 0)
+    assert counts(evaluate("\n".join(rows), f"model:{kept}", "--unseen")) == (0, 4)
+    assert "--unseen" in evaluate("\n".join(rows), f"model:{kept}", "--ignore", "id")["reason"]

@@ -31,6 +31,11 @@ def tables(first):
             "y,size,colour", lambda t, draw: f"c{t % 3},{draw():.2f},k{t % 2}", first
         ),
         "examples.vw": table("1 |a x", lambda t, draw: f"{t % 2} |a x:{draw():.2f} |b w{t}", first),
+        "offers.csv": table(
+            "id,arms,arm,probability,reward,arm_features,context",
+            lambda t, draw: f'{t},a|b,a,0.5,1,"{{""a"": {{""x"": {t}}}}}","{{""k"": {t % 3}}}"',
+            first,
+        ),
         "log.csv": table(
             "arm,probability,reward,city", lambda t, draw: f"{'ab'[t % 2]},0.5,1,c{t % 3}", first
         ),
@@ -47,6 +52,7 @@ RUNS = {
     "bandit play": f"bandit play numbers.csv --rewards {EVERY_OUTPUT}",
     "bandit learn": "bandit learn log.csv --save state --json",
     "bandit evaluate": "bandit evaluate log.csv --policy uniform --json",
+    "bandit json": "bandit learn offers.csv offers.csv --categorical k --save state --json",
     "simulate": "simulate signs --rounds 10 --runs 2 -o out.csv --json",
 }
 
