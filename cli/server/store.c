@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* for statx */
 #include "store.h"
 
 #include "schema.h"
@@ -159,12 +160,13 @@ void store_be_patient(struct store *store, bool is_patient) {
 
 static const char *const COMPANIONS[] = {"-wal", "-shm"};
 
-/* The inode of such a file beside the database, or 0. */
+/* The inode of such a file beside the database, or 0. A stat would ask for its times too, which
+ * Linux then keeps exactly, at a cost to each write. */
 static ino_t find_companion(const struct store *store, size_t which) {
     char name[PATH_MAX + 8];
-    struct stat file;
+    struct statx file;
     snprintf(name, sizeof name, "%s%s", sqlite3_db_filename(store->db, "main"), COMPANIONS[which]);
-    return stat(name, &file) == 0 ? file.st_ino : 0;
+    return statx(AT_FDCWD, name, 0, STATX_INO, &file) == 0 ? file.stx_ino : 0;
 }
 
 static bool checkpoint(struct store *store, int mode) {
