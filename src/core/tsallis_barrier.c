@@ -7,10 +7,11 @@
 #include "core/tsallis_barrier.h"
 
 enum { MOST_STEPS = 100 };
+static const double SHORT_MOVE = 3e-7; /* of the least z; the tangents are then exact to 1e-12 */
 
 double bregman_follow_leader(struct tsallis_barrier map, size_t dim, const double *restrict gain,
                              double guess, double *restrict p, double *restrict scratch) {
-    double top = gain[0], sum = 0;
+    double top = gain[0], move = 0;
     for (size_t i = 1; i < dim; i++)
         top = gain[i] > top ? gain[i] : top;
     /* The leader's z, at which it has all the weight or an even share. */
@@ -26,17 +27,17 @@ double bregman_follow_leader(struct tsallis_barrier map, size_t dim, const doubl
             p[i] = root * root;
             scratch[i] = 2 * p[i] * root * (z * inverse); /* −dp_i/dx */
         }
-        double slope = 0;
-        sum = 0;
+        double sum = 0, slope = 0;
         for (size_t i = 0; i < dim; i++) {
             sum += p[i];
             slope += scratch[i];
         }
-        if (fabs(sum - 1) < 1e-12 + 1e-16 * (double)dim)
+        move = (sum - 1) / slope;
+        lead += move;
+        if (fabs(move) < SHORT_MOVE * lead)
             break;
-        lead += (sum - 1) / slope;
     }
     for (size_t i = 0; i < dim; i++)
-        p[i] /= sum;
+        p[i] -= move * scratch[i];
     return top + lead;
 }
