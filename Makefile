@@ -146,13 +146,14 @@ $(BUILD)/venv/ready: $(wildcard requirements/*.txt)
 # ---- Linters ----
 
 sources = $(sort $(shell find $(wildcard $1) -name '$2'))
-c_folders = include src cli tests bench examples
+c_folders = include src cli python tests bench examples
 c_files = $(call sources,$(c_folders),*.c) $(call sources,$(c_folders),*.cpp)
 c_headers = $(call sources,$(c_folders),*.h)
 python_folders = $(wildcard bench examples python scripts tests)
 llvm = $(or $(shell command -v $1-14),$(tools)/$1)
 
-# The filter drops clang-tidy's count of what it ignored in system headers.
+# The filter drops clang-tidy's count of what it ignored in system headers. Files that this build
+# leaves out, such as Python's, borrow another's flags, so their headers' folders are named here.
 lint: SHELL = bash
 lint: .SHELLFLAGS = -o pipefail -c
 lint: $(checking)
@@ -165,7 +166,8 @@ lint: $(checking)
 	@echo clang-tidy
 	@$(configure) $(BUILD) -DBREGMAN_TESTS=ON
 	@printf '%s\n' $(c_files) | xargs -n 1 -P $(JOBS) $(call llvm,clang-tidy) --quiet -p $(BUILD) \
-	    --extra-arg=-I"$(CURDIR)/include" 2>&1 | sed '/^[0-9]* warnings* generated\.$$/d'
+	    --extra-arg=-I"$(CURDIR)/include" --extra-arg=-I"$(CURDIR)/cli/io" 2>&1 | \
+	    sed '/^[0-9]* warnings* generated\.$$/d'
 
 format: $(checking)
 	@$(call llvm,clang-format) -i $(c_files) $(c_headers)

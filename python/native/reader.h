@@ -4,8 +4,7 @@
 
 #include "table_reader.h"
 
-/* All of a plain file. The table lasts until the reader is
- * closed. NULL on failure. */
+/* All of a plain file. The table lasts until the reader is closed. NULL on failure. */
 table_reader *read_whole_table(const char *path, const table_options *options, bregman_table *table,
                                problem *failure);
 

@@ -202,8 +202,7 @@ struct fit bregman_fit_squares(struct learner *learner) {
         loss, 2 * (learner->total_loss + loss * reduced->upper[LABEL_COLUMN][MISS_COLUMN])};
 }
 
-/* ---- Models, in the features' own units. Origins are 0 unless the bias is the first feature ----
- */
+/* ---- Models, in the features' own units. Origins are 0 unless the bias comes first ---- */
 
 void bregman_fitted_model(const struct least_squares *squares, double *u) {
     double level = squares->origins[LABEL_COLUMN];
