@@ -4,8 +4,7 @@
 static const double SLACK = 1e-4, FLOOR = 1e-6;
 /* A projection is wrong if the right point is more than this part of the way across the set. */
 static const double ASTRAY = 1e-3;
-/* A solver that stops short inside the set leaves the regret right, so it gets more of that slack.
- */
+/* A solver that stops short inside the set leaves the regret right, so it gets more slack. */
 static const double SHORTFALL = 30;
 
 /* The messages name each callback as C does, and then as Python does if that differs. */
@@ -19,7 +18,7 @@ static const char *const WRONG_PROJECTION =
     "map in use, onto the convex set that extreme (minimize_linear) describes";
 static const char *const WRONG_EXTREME =
     "the project callback gives a point beyond the one that extreme (minimize_linear) gives: that "
-    "must minimise ⟨z, u⟩, and both must describe one convex set";
+    "must minimise ⟨z, u⟩, and both must describe one convex set, to enough digits";
 static const char *const WRONG_DIAMETER =
     "two points of the set are farther apart than its stated diameter: state a larger one";
 
@@ -114,6 +113,13 @@ static bool falls_towards(struct geometry *geometry, const double *theta, const 
     return make_direction(geometry, slope, 0) && lead(geometry, slope, w, u) > SHORTFALL;
 }
 
+/* How far past the set a projection may land, in the units of `lead`. In single precision its error
+ * grows with θ, which the lazy update takes far from the set. */
+static double overshoot(const struct geometry *geometry, const double *theta, const double *w) {
+    const double rounding = FLOOR * size_of(geometry, theta);
+    return fmin(1 + rounding / (SLACK * size_of(geometry, w)), SHORTFALL);
+}
+
 /* w minimises R(w) − ⟨θ, w⟩ just if it also minimises ⟨∇R(w) − θ, u⟩ over the set. Without
  * `extreme` to say where that is least, the last projection's point stands in. */
 void bregman_audit_projection(struct geometry *geometry, const double *theta, struct point point) {
@@ -124,7 +130,7 @@ void bregman_audit_projection(struct geometry *geometry, const double *theta, st
         if (geometry->extreme)
             geometry->extreme(geometry, slope, point.w, rival);
         const double gap = lead(geometry, slope, point.w, rival);
-        if (gap < -1 && geometry->extreme)
+        if (geometry->extreme && gap < -overshoot(geometry, theta, point.w))
             bregman_note_fault(geometry, WRONG_EXTREME);
         if (gap > 1 && falls_towards(geometry, theta, point.w, rival))
             bregman_note_fault(geometry, WRONG_PROJECTION);
@@ -142,7 +148,7 @@ void bregman_audit_extreme(struct geometry *geometry, const double *z, const dou
     copy_vector(geometry->dim, direction, z);
     if (!make_direction(geometry, direction, 0))
         return;
-    if (lead(geometry, direction, u, latest) > 1)
+    if (lead(geometry, direction, u, latest) > SHORTFALL) /* the most that a round lets pass */
         bregman_note_fault(geometry, WRONG_EXTREME);
     if (geometry->euclidean) {
         const double length = fmax(size_of(geometry, u), size_of(geometry, latest));

@@ -240,6 +240,26 @@ def test_sound_parts_raise_no_alarm(name):
         assert "above its bound" not in (reason or ""), (update, step)
 
 
+def onto_simplex(v):
+    descending = np.sort(v)[::-1]
+    shifts = (descending.cumsum() - 1) / np.arange(1, len(v) + 1, dtype=v.dtype)
+    return np.maximum(v - shifts[descending > shifts][-1], 0)
+
+
+def test_single_precision_may_round_a_distant_point(rng):
+    rows = rng.normal(0, 0.01, (200, 5)) + 50  # the lazy θ reaches 10,000, with errors of 0.001
+    options = {"update": "lazy", "step": "constant:1"}
+    own = MirrorDescent(5, Set(single(onto_simplex), vertex, np.sqrt(2)), **options)
+    built_in = MirrorDescent(5, "simplex", map="euclidean", **options)
+    assert own.run(rows).next == pytest.approx(built_in.run(rows).next, abs=0.003)
+
+
+def test_a_distant_point_excuses_no_more_than_rounding():
+    too_wide = Set(lambda v: 1.02 * shrink(v), opposite, 3)
+    with pytest.raises(ValueError, match="beyond"):
+        MirrorDescent(2, too_wide, step="constant:1").update([3e9, 4e9])
+
+
 SOUND_LOSSES = {
     "hinge": lambda w, x: (max(0, 1 - w @ x), -x * (w @ x < 1)),
     "logistic": lambda w, x: (np.logaddexp(0, -w @ x), -x * expit(-w @ x)),
