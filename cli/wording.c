@@ -61,9 +61,11 @@ void print_line(FILE *stream, const char *format, ...) {
 
 void print_figure(FILE *stream, const char *label, const bregman_value *number,
                   const char *remark) {
-    if (number->type != BREGMAN_NULL)
-        print_line(stream, "  %-20s %12.7g%s%s", label, number->number, remark ? "   " : "",
-                   remark ? remark : "");
+    if (number->type == BREGMAN_NULL)
+        return;
+    const int digits = snprintf(NULL, 0, "%.7g", number->number) > 12 ? 6 : 7; /* to fit */
+    print_line(stream, "  %-20s %12.*g%s%s", label, digits, number->number, remark ? "   " : "",
+               remark ? remark : "");
 }
 
 void print_numbers(FILE *stream, const char *label, const bregman_value *list) {

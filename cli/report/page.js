@@ -27,11 +27,12 @@ function regretChart(axis = rounds) {
     near("worst_case_bound", "bound") && differs("worst_case_bound", "bound") &&
       curve("worst_case_bound", "worst-case bound", "#dba0a8", {dashed: true}),
   ];
-  timeChart("regret", bounded ? "Regret against its bound" : "Regret",
-    `How much worse this run has done, in total, than ${certificate.against}.` +
+  const onlyBound = bounded && !has("regret") && !has("linearized_regret");
+  timeChart("regret", onlyBound ? "The bound on regret" : bounded ? "Regret against its bound" : "Regret",
+    `${onlyBound ? "At most how" : "How"} much worse this run has done, in total, than ${certificate.against}.` +
     (certificate.box ? ` The box allows each feature ${certificate.box.factor} times its saved effect, ` +
       `or ${written(certificate.box.least_effect)} if that is more.` : "") +
-    (bounded ? " The bound is what the theory allows." : " No bound covers this run.") +
+    (onlyBound ? "" : bounded ? " The bound is what the theory allows." : " No bound covers this run.") +
     (has("regret_limit") ? " The limit holds in 95% of runs." : "") +
     (summary.lifetime_rounds > last(figures.round) ? " Earlier runs are included." : ""),
     axis, series.filter(Boolean));

@@ -1,5 +1,7 @@
 """The regret against fixed models: exact from running sums, or else bounded over a box."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -313,6 +315,15 @@ def test_no_regret_is_above_its_bound_in_a_summary_trace_or_chart(tmp_path, rule
     table = write_table(tmp_path / "data.csv", x, y if loss == "squared" else y > 0)
     report = check_certificates(tmp_path, "learn", *table, *RULES[rule], "--hindsight")
     assert report.summary["certificate"]["regret"] > 0
+
+
+def test_a_huge_negative_regret_keeps_to_its_column(tmp_path):
+    x = np.random.default_rng(0).normal(size=(1000, 1))
+    y = 1e6 * x[:, 0] * np.repeat([1, -1], 500)  # a drift that no fixed model follows
+    text = run("learn", *write_table(tmp_path / "data.csv", x, y), *SQUARED).stdout
+    figures = re.findall(r"(?m)^  (?:regret|bound) +\S+", text)
+    assert float(figures[0].split()[1]) < -1e9
+    assert len({len(line) for line in figures}) == 1
 
 
 @pytest.mark.parametrize("level", [1e9, 1e12, 1e15])

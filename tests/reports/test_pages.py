@@ -148,6 +148,13 @@ def test_predict_has_no_regret_and_a_resumed_run_says_so(browser, tmp_path):  # 
     assert "learned before" in text_of(browser, ".warning")
 
 
+def test_a_bound_alone_is_not_called_the_regret(browser, tmp_path):  # noqa: F811
+    for loss, words in [("absolute", "At most how much worse"), ("squared", "How much worse")]:
+        table = as_csv(["y", "a", "b"], CELLS)
+        show(browser, make_report(tmp_path, "learn", "--loss", loss, stdin=table), 1200)
+        assert words in text_of(browser, "#regret")
+
+
 @pytest.mark.parametrize(
     ("scenario", "charts"),
     [
