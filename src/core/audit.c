@@ -116,8 +116,8 @@ static bool falls_towards(struct geometry *geometry, const double *theta, const 
 /* How far past the set a projection may land, in the units of `lead`. In single precision its error
  * grows with θ, which the lazy update takes far from the set. */
 static double overshoot(const struct geometry *geometry, const double *theta, const double *w) {
-    const double rounding = FLOOR * size_of(geometry, theta);
-    return fmin(1 + rounding / (SLACK * size_of(geometry, w)), SHORTFALL);
+    const double rounding = FLOOR * size_of(geometry, theta), unit = SLACK * size_of(geometry, w);
+    return unit > 0 ? fmin(1 + rounding / unit, SHORTFALL) : SHORTFALL;
 }
 
 /* w minimises R(w) − ⟨θ, w⟩ just if it also minimises ⟨∇R(w) − θ, u⟩ over the set. Without
