@@ -17,6 +17,15 @@ bool bregman_alarm_rings(struct alarm *alarm, double reward) {
            alarm->evidence > THRESHOLD * exp2((double)alarm->false_alarms);
 }
 
+void bregman_alarm_revise(struct alarm *alarm, double change) {
+    if (alarm->count == 0 || change == 0)
+        return;
+    alarm->mean += change / alarm->count;
+    alarm->variance += change * change / alarm->count;
+    if (alarm->count > WARM_UP && alarm->variance > 0)
+        alarm->evidence = fmax(0, alarm->evidence - FALL * change / sqrt(alarm->variance));
+}
+
 void bregman_alarm_reset(struct alarm *alarm, size_t leader) {
     *alarm =
         (struct alarm){.false_alarms = alarm->leader == leader + 1 ? alarm->false_alarms + 1 : 0,

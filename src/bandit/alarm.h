@@ -12,6 +12,8 @@ struct alarm {
 };
 
 bool bregman_alarm_rings(struct alarm *alarm, double reward);
+/* A reward that it has heard has changed. Untold, it would take a move to a slow arm for a fall. */
+void bregman_alarm_revise(struct alarm *alarm, double change);
 /* If the same arm leads as at the last alarm, that one was false. */
 void bregman_alarm_reset(struct alarm *alarm, size_t leader);
 void bregman_archive_alarm(struct archive *archive, struct alarm *alarm);

@@ -132,13 +132,14 @@ static bregman_status learn(struct policy *policy, const struct draw *draw, doub
 static bregman_status revise(struct policy *policy, const struct draw *draw, double before,
                              double after, bregman_error *error) {
     (void)error;
-    const struct estimates *estimates = policy->state;
+    struct estimates *estimates = policy->state;
     if (draw->number <= estimates->restarted)
         return BREGMAN_OK;
     const double learned = within_span(policy->span, before);
     const double change = admit_reward(&policy->span, policy->rewards, after) - learned;
     add_surprise(policy, draw, clip_to_scale(estimates, change));
     policy->arms[draw->arm].total += change;
+    bregman_alarm_revise(&estimates->alarm, change);
     return BREGMAN_OK;
 }
 

@@ -265,6 +265,36 @@ static void the_learner_follows_late_and_large_rewards_and_survives_a_wild_one(v
     }
 }
 
+/* a sells on 30% of visits, 200 visits later; b on 10%, at once. So as traffic moves to a, the
+ * timely rewards fall. */
+static void tracking_takes_no_move_to_a_slow_arm_for_a_fall(void **state) {
+    (void)state;
+    enum { DELAY = 200, ROUNDS = 6000, SEEDS = 5 };
+    double slow = 0;
+    for (size_t seed = 0; seed < SEEDS; seed++) {
+        bregman_model *model = seeded_bandit("rule=tracking", seed);
+        struct generator random = bregman_seed_generator(5, seed);
+        unsigned char kept[DELAY][256];
+        size_t owed[DELAY] = {0}; /* the sizes of the stubs that will sell */
+        for (size_t round = 0; round < ROUNDS; round++) {
+            const size_t at = round % DELAY;
+            bregman_stub stub = {kept[at], owed[at]};
+            if (owed[at] > 0)
+                assert_false(bregman_revise_stub(model, stub, 0, 1, 0, 1, NULL));
+            bregman_choice choice;
+            assert_false(bregman_decide_with_stub(model, &TWO, NULL, &choice, &stub, NULL));
+            stub.bytes = memcpy(kept[at], stub.bytes, stub.size);
+            const bool is_slow = choice.index == 0;
+            const bool sells = random_uniform(&random) < (is_slow ? 0.3 : 0.1);
+            owed[at] = is_slow && sells ? stub.size : 0;
+            slow += is_slow && round >= 1000;
+            assert_false(bregman_reward_stub(model, stub, sells && !is_slow, 0, 1, NULL));
+        }
+        bregman_destroy(model);
+    }
+    expect_at_most(0.9, slow / (SEEDS * (ROUNDS - 1000)));
+}
+
 static void other_rules_refuse_what_they_cannot_learn(void **state) {
     (void)state;
     bregman_model *model = new_bandit("rule=exp3");
@@ -290,6 +320,7 @@ int main(void) {
         cmocka_unit_test(a_rare_excess_leaves_the_range_but_counts_against_a_rival),
         cmocka_unit_test(bad_revisions_change_nothing),
         cmocka_unit_test(the_learner_follows_late_and_large_rewards_and_survives_a_wild_one),
+        cmocka_unit_test(tracking_takes_no_move_to_a_slow_arm_for_a_fall),
         cmocka_unit_test(other_rules_refuse_what_they_cannot_learn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
