@@ -1,14 +1,16 @@
 /* An experiment's figures, as JSON. json_real gives NULL for NaN, which o? packs as null. */
 #include "experiment.h"
 
+#include <math.h>
+
 enum { MOST_ARMS_CHARTED = 12 };
 
-static void add_arm(json_t *arms, const bregman_standing *arm) {
+static void add_arm(json_t *arms, const bregman_standing *arm, double cap) {
     json_object_set_new(arms, arm->name,
                         json_pack("{sI sI so? so? s[ff]}", "offers", (json_int_t)arm->offers,
                                   "decisions", (json_int_t)arm->decisions, "mean",
                                   json_real(arm->mean), "estimate", json_real(arm->estimate),
-                                  "interval", arm->low, arm->high));
+                                  "interval", arm->low, fmin(arm->high, cap)));
 }
 
 json_t *status_json(const struct experiment *experiment, double clock) {
@@ -18,7 +20,7 @@ json_t *status_json(const struct experiment *experiment, double clock) {
     json_t *arms = json_object();
     bregman_standing arm;
     for (size_t i = 0; bregman_contest_standing(experiment->contest, i, &arm); i++)
-        add_arm(arms, &arm);
+        add_arm(arms, &arm, experiment->settings.reward_cap);
     return json_pack("{sI sI sI sI sI sI ss? ss? ss? sf sf sf so so}", "decisions",
                      tally->decisions, "rewards", tally->rewards, "pending", pending_in(tally),
                      "late", tally->late, "refused", (json_int_t)experiment->refused, "closed",
@@ -40,7 +42,7 @@ json_t *point_json(const struct experiment *experiment) {
     }
     json_t *arms = json_object();
     for (size_t i = 0; i < count; i++)
-        add_arm(arms, &most[i]);
+        add_arm(arms, &most[i], experiment->settings.reward_cap);
     return json_pack("{sf sI so}", "time", experiment->tally.closed_time, "closed",
                      experiment->tally.closed, "arms", arms);
 }

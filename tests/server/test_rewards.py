@@ -64,6 +64,7 @@ def test_a_cap_and_a_horizon_limit_what_counts(server):
     server.put(horizon_seconds=None)
     assert server.reward("y", 2, event="sale") == "late"
     assert mean(server) == 6
+    assert server.ok("GET", EXPERIMENT)["arms"]["a"]["interval"][1] == 10
 
 
 @pytest.mark.release_only
