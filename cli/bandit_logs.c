@@ -9,7 +9,7 @@ static void describe_estimates(FILE *stream, const bregman_value *summary, const
     const char *assumed = bregman_item(summary, "assumed")->text;
     fputc('\n', stream);
     if (reason)
-        print_line(stream, "This log cannot say what %s would get: %s.", whose, reason);
+        print_line(stream, "This log cannot say what the policy would get: %s.", reason);
     if (interval->type == BREGMAN_NULL)
         return;
     print_line(stream, "Mean %s of %s", value_word(summary), whose);

@@ -84,6 +84,7 @@ BREGMAN_API bregman_status bregman_decide_with_stub(bregman_model *model,
 
 /* Give each stub back once, as a copy, even for a failure. `low` and `high` are the worst and the
  * best reward; they stand for the ends of the model's own range, even if that is one of losses.
+ * If a log of rewards has widened that range beyond 0 to 1, the reward is taken as it is.
  * Under the rules auto and tracking a reward may lie beyond them: it doubles the range that is
  * learned, if that is still too narrow, and is cut off there. */
 BREGMAN_API bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub,

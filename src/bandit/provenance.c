@@ -27,8 +27,18 @@ static uint64_t with_rough_number(uint64_t hash, double number) {
     return bregman_key_step(hash, (bits + (1 << 15)) >> 16);
 }
 
+static bool is_wrapping(char c) {
+    return c == ' ' || c == '"' || c == '\'';
+}
+
+/* Without the outer blanks and quotation marks, which a name may lose or gain in a log. */
 static uint64_t text_hash(const char *text) {
-    return bregman_feature_key(0, text, strlen(text));
+    while (is_wrapping(*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && is_wrapping(text[length - 1]))
+        length--;
+    return bregman_feature_key(0, text, length);
 }
 
 /* Of the first that have a value, in any order; or 0. All of a wide row would slow its round. */

@@ -51,7 +51,8 @@ bregman_status bregman_decide_with_stub(bregman_model *model, const bregman_requ
     return BREGMAN_OK;
 }
 
-/* Restates a reward between the caller's ends as a value between the model's. */
+/* Restates a reward between the caller's ends as a value between the model's. But a range that a
+ * log has widened ends wherever its rewards happened to, and is in their own unit. */
 static bregman_status restate(const struct bandit *bandit, double low, double high, double *reward,
                               bregman_error *error) {
     const struct range own = bandit->has_revisions ? bandit->first_range : bandit->plan.range;
@@ -59,6 +60,9 @@ static bregman_status restate(const struct bandit *bandit, double low, double hi
     if (!(low < high && isfinite(high - low) && isfinite(*reward)))
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the reward and the range must be finite, with low below high");
+    if (!bandit->plan.range.declared && !bandit->plan.range.losses &&
+        (own.low != 0 || own.high != 1))
+        return BREGMAN_OK;
     const double gain = share * (own.high - own.low);
     const double value = bandit->plan.range.losses ? own.high - gain : own.low + gain;
     *reward = share >= 0 && share <= 1 ? clamped(own, value) : value; /* against rounding */

@@ -92,3 +92,26 @@ def test_rewards_beyond_the_range_are_weighed_whole(server, crowd, tmp_path):
     foreign = "arm,probability,reward\na,0.5,1e6\n"
     done = run("bandit", "learn", "--load", model, stdin=foreign, status=1)
     assert "learn a new model" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arms", "id"),
+    [(["buy ", "b"], "{}"), (["a", " a"], "{}"), (["'=a", "b"], "{}"), (["a", "b"], " {} ")],
+)
+def test_rows_are_known_though_the_export_respells_their_names(server, crowd, tmp_path, arms, id):
+    crowd.post("decide", [{"id": id.format(visit), "arms": arms} for visit in range(100)])
+    log = export(server, tmp_path)
+    policy = f"model:{download(server, tmp_path)}"
+    assert run_json("bandit", "evaluate", log, "--policy", policy)["trained_on"] == 100
+
+
+@pytest.mark.parametrize(("options", "learned"), [([], 20), (["--range", "0,40"], 40)])
+def test_a_policy_learned_from_revenue_goes_on_in_the_same_unit(server, tmp_path, options, learned):
+    """Unless its range was declared: then the experiment's is mapped onto it."""
+    log = "arm,probability,reward\na,0.5,20\nb,0.5,40\n"
+    run("bandit", "learn", "--save", tmp_path / "policy", *options, stdin=log)
+    server.ok("PUT", f"{EXPERIMENT}/model", (tmp_path / "policy").read_bytes(), MODEL)
+    server.decide(["c"], id="x")
+    server.reward("x", 1 if options else 20)
+    summary = run_json("bandit", "learn", "--load", download(server, tmp_path), stdin=log)
+    assert summary["arms"]["c"]["mean"] == learned
