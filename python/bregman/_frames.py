@@ -104,7 +104,7 @@ class Frame:
             return cells
         chosen, source = [rows[text] for text in cells], self.sources[place]
         if library_of(source) == "pandas":
-            return source.array.take(chosen)
+            return source.array.take(np.array(chosen, dtype=np.intp))
         return (
             source.gather(chosen) if library_of(source) == "polars" else as_array(source)[0][chosen]
         )

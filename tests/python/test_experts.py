@@ -37,6 +37,13 @@ def test_prices_go_on_after_a_mistyped_year(rng):
         assert portfolio.run(prices[10:]).wealth == expected
 
 
+def test_a_frame_of_prices_may_hold_no_new_round():
+    prices = pd.DataFrame({"date": ["2024-03-01", "2024-03-02"], "a": [10, 12], "b": [20, 20]})
+    portfolio = bregman.Portfolio()
+    assert portfolio.run(prices[:1]).frame.empty
+    assert portfolio.run(prices[1:]).wealth == pytest.approx(1.1)
+
+
 def test_a_loss_that_is_not_convex_gets_no_false_certificate():
     """Its slope is right wherever the learner goes, but leads away from a cliff's foot."""
     frame = {"y": np.zeros(200), "a": np.zeros(200), "b": np.ones(200)}
