@@ -151,15 +151,32 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
 }
 
 /* The prior gives the columns together a variance of 10, and the bias 1. */
+static void set_prior(const struct reward_model *model, double *block) {
+    const size_t dense = model->encoder.dense, size = size_of(model);
+    memset(block, 0, (size + place_in_tiles(size, 0)) * sizeof *block);
+    for (size_t i = 0; i < dense; i++)
+        block[size + place_in_tiles(i, i)] = i == 0 ? 1 : 10 / (double)(dense - 1);
+}
+
 static bool need_block(struct reward_model *model, size_t arm) {
     if (model->arms[arm].block)
         return true;
-    const size_t dense = model->encoder.dense, size = size_of(model);
+    const size_t size = size_of(model);
     double *block = model->arms[arm].block =
         new_vector(&model->arena, size + place_in_tiles(size, 0));
-    for (size_t i = 0; block && i < dense; i++)
-        block[size + place_in_tiles(i, i)] = i == 0 ? 1 : 10 / (double)(dense - 1);
+    if (block)
+        set_prior(model, block);
     return block != NULL;
+}
+
+void bregman_model_restart(struct reward_model *model) {
+    for (struct arm_model *arm = model->arms; arm < model->arms + model->arm_room; arm++) {
+        arm->doubt = 1;
+        if (arm->block)
+            set_prior(model, arm->block);
+    }
+    if (model->hashed)
+        memset(model->hashed, 0, (2 * sizeof *model->hashed) << HASHED_BITS);
 }
 
 /* The target: the reward on the span seen so far, so that its units do not matter. */

@@ -42,6 +42,8 @@ bregman_status bregman_model_prepare(struct reward_model *model, const bregman_r
 /* A model that has been prepared, but has learned nothing, takes over what the rule knows. */
 bregman_status bregman_model_inherit(struct reward_model *model, const struct policy *policy,
                                      bregman_error *error);
+/* Sets every weight back to its prior. The scales of the features and the rewards stay. */
+void bregman_model_restart(struct reward_model *model);
 /* Between 0 and 1; ½ for an arm of which nothing is known. `place` is the arm's in the request. */
 double bregman_model_score(const struct reward_model *model, size_t place, size_t arm);
 /* The chances with which to draw. Both vectors must be padded. */

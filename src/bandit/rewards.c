@@ -107,6 +107,31 @@ static bregman_status presume(struct bandit *bandit, struct ticket *ticket, breg
     return BREGMAN_OK;
 }
 
+/* Whether the model of rewards has been taught nothing but successes. */
+static bool knows_no_failure(const struct bandit *bandit) {
+    const double failure = unit_reward(bandit->plan.range, silent_value(bandit));
+    return bandit->model.rewards > 0 && failure < bandit->model.span.least;
+}
+
+/* A rule's sums take rewards in any order, but Newton steps do not: failures that trail their
+ * successes leave the model sure that an arm is bad, and so it starves. Once one decision is
+ * overdue, the model therefore presumes of all but the last, and it forgets a start on successes
+ * alone. */
+static bregman_status presume_overdue(struct bandit *bandit, bregman_error *error) {
+    struct tickets *tickets = &bandit->tickets;
+    /* Needless zeros would drown a model's small differences, so it is slow to begin. */
+    const bool wary = is_contextual(bandit) && 2 * tickets->presumed < tickets->count;
+    double patience = bregman_patience(&bandit->habits, tickets->count, wary);
+    if (is_contextual(bandit) && (double)age_of(bandit, tickets->oldest) >= patience)
+        patience = 1;
+    const bool was_misled = knows_no_failure(bandit);
+    while (tickets->unpresumed && (double)age_of(bandit, tickets->unpresumed) >= patience)
+        TRY(presume(bandit, tickets->unpresumed, error));
+    if (was_misled && !knows_no_failure(bandit))
+        bregman_model_restart(&bandit->model);
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticket, double value,
                                      bregman_error *error) {
     const struct bandit_plan *plan = &bandit->plan;
@@ -147,9 +172,7 @@ bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error 
         TRY(bregman_bandit_expire(bandit, tickets->oldest, error));
     if (bandit->plan.window != BREGMAN_NOWHERE || !tickets->oldest)
         return BREGMAN_OK;
-    const double patience = bregman_patience(&bandit->habits, tickets->count);
-    while (tickets->unpresumed && (double)age_of(bandit, tickets->unpresumed) >= patience)
-        TRY(presume(bandit, tickets->unpresumed, error));
+    TRY(presume_overdue(bandit, error));
     while (are_full(tickets) && !isnan(tickets->oldest->presumed))
         settle(bandit, tickets->oldest, NAN);
     return BREGMAN_OK;

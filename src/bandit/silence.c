@@ -34,11 +34,15 @@ bool bregman_reports_only_clicks(const struct habits *habits) {
 }
 
 /* Amounts that vary teach something as they are, and the rest may only be slow. They are taken for
- * purchases when two decisions in three, and many, have none. */
-double bregman_patience(const struct habits *habits, size_t open) {
-    const bool keeps_quiet = omits_failures(habits) &&
-                             open / 3 > habits->failures + habits->expiries &&
-                             (!habits->varied || (open > MANY && open / 2 > habits->reports));
+ * purchases when many decisions have none: the smaller their share, the more. */
+static bool are_many(double open, double reports, bool wary) {
+    return open > MANY && open * open > 2 * MANY * reports && open > (wary ? 2 : 0.25) * reports;
+}
+
+double bregman_patience(const struct habits *habits, size_t open, bool wary) {
+    const bool keeps_quiet =
+        omits_failures(habits) && open / 3 > habits->failures + habits->expiries &&
+        (!habits->varied || are_many((double)open, (double)habits->reports, wary));
     return keeps_quiet ? GRACE + 3 * sqrt(habits->squared_delays / (double)habits->reports)
                        : INFINITY;
 }

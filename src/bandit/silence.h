@@ -24,8 +24,9 @@ void bregman_note_report(struct habits *habits, double value, size_t delay, stru
 bool bregman_reports_only_clicks(const struct habits *habits);
 
 /* How many decisions may follow one of those that are `open` before it counts as silent. Infinite
- * for a caller who reports failures too. */
-double bregman_patience(const struct habits *habits, size_t open);
+ * for a caller who reports failures too. If amounts vary, a fifth of the decisions must be open or,
+ * to be `wary`, two thirds. */
+double bregman_patience(const struct habits *habits, size_t open, bool wary);
 
 void bregman_archive_habits(struct archive *archive, struct habits *habits);
 

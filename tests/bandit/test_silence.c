@@ -127,10 +127,11 @@ static void rewards_that_are_only_late_are_waited_for(void **state) {
 /* Arm a is clicked at once, one time in four. Arm b always is, but is heard of only at the end. */
 static void a_late_reward_replaces_what_was_presumed(void **state) {
     (void)state;
-    enum { VISITS = 600, RECENT = 51 };
+    enum { VISITS = 600 };
     for (size_t rule = 0; rule <= RULE_COUNT; rule++) {
         bregman_model *model = seeded_bandit(RULES[rule % RULE_COUNT], 0);
         const bregman_request request = {2, ARMS, NULL, rule == RULE_COUNT, SEGMENTS[0], NULL};
+        const size_t recent = rule == RULE_COUNT ? 2 : 51;
         size_t late[VISITS], tries[2] = {0}, clicked = 0, overdue = 0, unknown = 0;
         char id[24];
         for (size_t t = 0; t < VISITS; t++) {
@@ -140,8 +141,8 @@ static void a_late_reward_replaces_what_was_presumed(void **state) {
                 late[earlier] = t + 1;
             const bool clicks_at_once = choice.index == 0 && earlier % 4 == 0;
             clicked += clicks_at_once;
-            overdue += !clicks_at_once && t < VISITS - RECENT;
-            unknown += !clicks_at_once && t >= VISITS - RECENT && choice.index == 0;
+            overdue += !clicks_at_once && t < VISITS - recent;
+            unknown += !clicks_at_once && t >= VISITS - recent && choice.index == 0;
             if (clicks_at_once)
                 reward(model, choice.id, 1);
         }

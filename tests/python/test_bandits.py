@@ -98,6 +98,40 @@ def test_it_learns_when_told_only_of_clicks(rng):
     assert chosen.count("good") > 9700
 
 
+def share_right(seed, visits, pays, delay=0, amounts=(1,)):
+    """Arm a is right for ages over 40. Only successes are reported. Judges the last quarter."""
+    rng, bandit, due, right = np.random.default_rng(seed), bregman.Bandit(seed=seed), {}, []
+    ages, lucks = rng.uniform(18, 62, visits), rng.random(visits)
+    for visit, (age, luck) in enumerate(zip(ages, lucks, strict=True)):
+        decision = bandit.decide(["a", "b"], {"age": age})
+        right.append((decision.arm == "a") == (age > 40))
+        if luck < pays[int(right[-1])]:
+            due.setdefault(visit + int(rng.exponential(delay)), []).append(decision.id)
+        for name in due.pop(visit, ()):
+            bandit.reward(name, amounts[visit % len(amounts)])
+    return np.mean(right[-visits // 4 :])
+
+
+def test_late_clicks_starve_no_arm_of_a_contextual_bandit():
+    assert np.mean([share_right(seed, 4000, (0.1, 0.3), delay=200) for seed in range(8)]) > 0.92
+
+
+def test_purchases_are_presumed_however_common_they_become():
+    assert (
+        np.mean([share_right(seed, 12000, (0.02, 0.45), 0, (0.4, 1)) for seed in range(4)]) > 0.95
+    )
+
+
+def test_frequent_purchases_are_enough_to_learn_from(rng):
+    """The poor arm sells dearer goods."""
+    bandit = bregman.Bandit(seed=1)
+    for luck in rng.random(10000):
+        decision = bandit.decide(["poor", "good"])
+        if luck < (0.8 if decision.arm == "good" else 0.4):
+            bandit.reward(decision.id, luck / 4 + (0.4 if decision.arm == "good" else 0.5))
+    assert decision.probabilities["good"] > 0.9
+
+
 def test_ucb_tries_each_arm_while_rewards_are_pending():
     bandit = bregman.Bandit(rule="ucb")
     assert [bandit.decide([1, 2, 3]).arm for _ in range(6)] == [1, 2, 3, 1, 2, 3]

@@ -1,5 +1,6 @@
 """Bandits that version 1 of the format saved go on, with all that later versions protect."""
 
+import numpy as np
 import pytest
 
 import bregman
@@ -23,6 +24,17 @@ def test_an_old_column_gets_a_fence(rng, wild_visit):
         right += (decision.arm == "a") == (age > 40)
         bandit.reward(decision.id, (decision.arm == "a") == (age > 40))
     assert right >= 291
+
+
+def test_an_old_model_that_heard_only_of_clicks_learns(rng):
+    """In 700 rounds it was told of each click: 40% on the arm named as the city, else 10%."""
+    bandit, right = bregman.load(STATES / "clicks.bregman"), []
+    for city in rng.choice(["a", "b"], 1500):
+        decision = bandit.decide(["a", "b"], {"city": city})
+        right.append(decision.arm == city)
+        if rng.random() < (0.4 if right[-1] else 0.1):
+            bandit.reward(decision.id, 1)
+    assert np.mean(right[-500:]) > 0.95
 
 
 def test_an_old_ucb_counts_its_open_decisions():
