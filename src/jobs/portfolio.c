@@ -40,6 +40,7 @@ static bregman_status make_investors(bregman_model *model, size_t assets, bregma
     portfolio->log_growths = new_vector(&model->lasting, assets);
     portfolio->listed = new_vector(&model->lasting, assets);
     portfolio->unquoted = bregman_allocate(&model->lasting, assets, sizeof(size_t));
+    portfolio->longest_gaps = bregman_allocate(&model->lasting, assets, sizeof(size_t));
     for (size_t i = 0; i < INVESTORS; i++)
         TRY(bregman_investor_init(&portfolio->investors[i], &rules[i], assets, fee_of(model),
                                   model->kernels, &model->lasting, error));
@@ -181,8 +182,10 @@ static void exchange_rounds(struct portfolio *portfolio, struct archive *archive
         read_end_of_version_1(portfolio, archive);
         return;
     }
-    for (size_t i = 0; i < portfolio->assets.count; i++)
+    for (size_t i = 0; i < portfolio->assets.count; i++) {
         bregman_archive_count(archive, &portfolio->unquoted[i]);
+        bregman_archive_count(archive, &portfolio->longest_gaps[i]);
+    }
     bregman_archive_flag(archive, &portfolio->has_prices);
     archive_number(archive, &portfolio->time.second);
     archive_number(archive, &portfolio->time.fraction);

@@ -9,17 +9,18 @@
 
 enum { OURS, UNIFORM, HOLD, INVESTORS };
 enum { MOST_STRAY_ROWS = 64 };
-enum { LONGEST_HOLIDAY = 10 }; /* in rounds; an asset whose prices end sooner is delisted */
+enum { LONGEST_HOLIDAY = 10 }; /* in rounds, beyond twice an asset's longest gap so far */
 
 struct portfolio {
     struct names assets; /* none, until the first table or call */
     struct patterns ignored;
     struct investor investors[INVESTORS];
     size_t rounds;
-    double *log_growths; /* of each asset, which stands still while it is absent */
-    double *listed;      /* each asset's last price, or relative; NaN for none, and for 0 */
-    size_t *unquoted;    /* for how many rounds its cell has been empty, if it had a price */
-    bool has_prices;     /* rather than relatives */
+    double *log_growths;  /* of each asset, which stands still while it is absent */
+    double *listed;       /* each asset's last price, or relative; NaN for none, and for 0 */
+    size_t *unquoted;     /* for how many rounds its cell has been empty, if it had a price */
+    size_t *longest_gaps; /* from which each has come back */
+    bool has_prices;      /* rather than relatives */
 
     struct clock clock; /* it starts afresh after a row without a time */
     struct moment time; /* of the last row */

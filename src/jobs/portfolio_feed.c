@@ -96,13 +96,14 @@ static void find_relatives(struct portfolio *portfolio, const struct books *book
     double *prices = books->cells;
     for (size_t i = 0; i < portfolio->assets.count; i++) {
         const double last = portfolio->listed[i];
-        size_t *unquoted = &portfolio->unquoted[i];
+        size_t *unquoted = &portfolio->unquoted[i], *longest = &portfolio->longest_gaps[i];
         if (prices[i] > 0 && isnan(last) && (*unquoted > 0 || has_been_worthless(portfolio, i)) &&
             portfolio->revived++ == 0)
             portfolio->first_revived = i;
+        *longest = !isnan(prices[i]) && *unquoted > *longest ? *unquoted : *longest;
         *unquoted = isnan(prices[i]) && (last > 0 || *unquoted > 0) ? *unquoted + 1 : 0;
-        const bool is_delisted =
-            books->rows_left < books->tails[i] && *unquoted + books->rows_left > LONGEST_HOLIDAY;
+        const bool is_delisted = books->rows_left < books->tails[i] &&
+                                 *unquoted + books->rows_left > LONGEST_HOLIDAY + 2 * *longest;
         prices[i] = isnan(prices[i]) && !is_delisted ? last : prices[i];
         books->relatives[i] = prices[i] / last;
     }

@@ -130,6 +130,16 @@ def test_an_asset_holds_nothing_before_it_is_listed_or_after_it_is_delisted(port
     assert not result.summary["weights"].get("b") and not result.summary["unquoted"]
 
 
+def test_a_daily_job_knows_the_nights_of_an_hourly_market(portfolio):
+    days = [[f"{10 + d},5"] * 8 + [f",{5 + d}"] * 16 for d in range(4)]
+    days[0], days[1] = days[0] + days[1][:1], days[1][1:]
+    whole = portfolio("\n".join(["a,b", *(row for rows in days for row in rows)]) + "\n").summary
+    for count, rows in enumerate(days):
+        options = "--save state" + " --load state" * (count > 0)
+        summary = portfolio("\n".join(["a,b", *rows]) + "\n", options).summary
+    assert (summary["wealth"], summary["unquoted"]) == (whole["wealth"], ["a"])
+
+
 def test_a_daily_job_gives_an_asset_up_on_its_eleventh_round_without_a_price(portfolio):
     portfolio("a,b\n1,1\n", "--rule uniform --save state")
     days = [portfolio("a,b\n1,\n", "--load state --save state").summary for _ in range(11)]
@@ -139,7 +149,7 @@ def test_a_daily_job_gives_an_asset_up_on_its_eleventh_round_without_a_price(por
 
 @pytest.mark.parametrize("rule", RULES)
 def test_an_empty_cell_keeps_the_last_price(portfolio, rule):
-    """Only d trades at weekends, a is listed late, and b is suspended for long and again at the end."""
+    """Only d trades at weekends, a is listed late, and b is suspended twice."""
     rows, options = table(prices(market(8)), dated=True), f"--rule {rule} --fee 0.002"
     sparse, repeated = [], [{}]
     for t, row in enumerate(rows):
