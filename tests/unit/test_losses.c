@@ -27,10 +27,10 @@ static void values_and_slopes(void **state) {
     assert_null(bregman_find_loss("square"));
 }
 
-/* It answers with the forecast and the outcome, and stops at a negative forecast. */
+/* A linear loss whose slope is the outcome. It stops at a negative forecast. */
 static int echo(void *calls, double forecast, double outcome, double *value, double *slope) {
     ++*(size_t *)calls;
-    *value = forecast;
+    *value = forecast * outcome;
     *slope = outcome;
     return forecast < 0;
 }
