@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define BREGMAN_VERSION "0.1.0"
+#define BREGMAN_VERSION "0.2.0"
 #define BREGMAN_API __attribute__((visibility("default")))
 
 /* ---- Errors ---- */

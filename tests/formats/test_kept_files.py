@@ -1,4 +1,4 @@
-"""Files in each format that has been released open, whole. They must never be made again."""
+"""Files in each format open, whole. Those of a release must never be made again."""
 
 from pathlib import Path
 
@@ -6,7 +6,8 @@ import pytest
 
 from support import run, run_json
 
-KEPT = Path(__file__).with_name("1")
+FOLDERS = [Path(__file__).with_name(version) for version in "12"]
+pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 # By file: the rounds that it has played, and how to play one more.
 STATES = {
@@ -21,14 +22,15 @@ STATES = {
 }
 
 
-def test_every_kept_state_is_listed():
-    assert {path.stem for path in KEPT.glob("*.bregman")} == set(STATES)
+def test_every_kept_state_is_listed(folder):
+    assert {path.stem for path in folder.glob("*.bregman")} == set(STATES)
+    assert {path.read_bytes()[8] for path in folder.glob("*.bregman")} == {int(folder.name)}
 
 
 @pytest.mark.parametrize("name", STATES)
-def test_a_kept_state_goes_on_from_where_it_was(name, tmp_path):
+def test_a_kept_state_goes_on_from_where_it_was(folder, name, tmp_path):
     rounds, command, rows = STATES[name]
-    kept, later = KEPT / f"{name}.bregman", tmp_path / "later"
+    kept, later = folder / f"{name}.bregman", tmp_path / "later"
     assert run_json("inspect", kept)["lifetime_rounds"] == rounds
     run(*command.split(), "-", "--load", kept, "--save", later, stdin=rows)
     assert run_json("inspect", later)["lifetime_rounds"] == rounds + 1

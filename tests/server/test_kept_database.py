@@ -51,3 +51,16 @@ def test_the_late_rewards_of_version_1_count_once(start, first, change):
     server = start(db=first)
     assert server.reward("closed-1", 6, event="sale") == "late"
     assert server.status()["arms"]["b"]["mean"] == 3
+
+
+def test_a_kept_database_of_version_2_has_each_decision_s_rewards(start, tmp_path):
+    server = start(db=shutil.copy(REPOSITORY / "tests/formats/2/decisions.db", tmp_path))
+    status = server.status()
+    assert [status[key] for key in ("rewards", "late", "pending", "ceiling")] == [2, 1, 1, 32]
+    assert [row["reward"] for row in server.export()] == ["21", "3"]
+    assert [server.reward("x", 1, event=event) for event in ("sale", "tip")] == [
+        "duplicate",
+        "late",
+    ]
+    assert server.status()["arms"]["a"]["mean"] == 12.5
+    assert server.reward("open", 1) == "accepted"
