@@ -26,9 +26,12 @@ static void merge_into(struct mark_list *list, uint64_t *added, size_t count) {
     for (uint64_t *end = list->marks + list->count; count > 0;)
         *--end = old > 0 && list->marks[old - 1] > added[count - 1] ? list->marks[--old]
                                                                     : added[--count];
-    list->repeats = 0;
-    for (size_t i = 1; i < list->count; i++)
+    list->repeats = list->twins = 0;
+    for (size_t i = 1, equals = 0; i < list->count; i++) {
         list->repeats += key_in(list->marks[i]) == key_in(list->marks[i - 1]);
+        equals = list->marks[i] >> 1 == list->marks[i - 1] >> 1 ? equals + 1 : 0;
+        list->twins += equals == 1 ? 2 : equals > 1;
+    }
 }
 
 static bool list_rows(struct recognition *recognition, bool with_awaited) {
@@ -145,16 +148,29 @@ static void weigh_trust(struct evidence *evidence, enum mark_kind kind, struct f
         evidence->presumed = 0;
 }
 
-/* A bet that a key which had one draw has it again. It is fair on fresh rows, whose weight for that
- * draw has a mean of at most 1, and it starts anew whenever it has lost. */
+/* A quarter of the wealth, on a weight whose mean is at most 1 on fresh rows. The bet starts anew
+ * whenever it has lost. */
+static void bet_on_leak(struct evidence *evidence, double *bits, double weight) {
+    *bits = fmax(*bits + log2(0.75 + fmin(weight, 100) / 4), 0);
+    evidence->mingled |= *bits >= CERTAINTY;
+}
+
+/* A bet that a key which had one draw has it again. */
 static void weigh_suspicion(struct evidence *evidence, enum mark_kind kind, struct finding found,
                             double probability) {
     const struct stretch key = found.key;
     if (key.count == 0 || key.marks[0] >> DRAW_SHIFT != key.marks[key.count - 1] >> DRAW_SHIFT)
         return;
-    const double weight = found.draw.count > 0 ? fmin(1 / probability, 100) : 0;
-    evidence->suspicion[kind] = fmax(evidence->suspicion[kind] + log2(0.75 + weight / 4), 0);
-    evidence->mingled |= evidence->suspicion[kind] >= CERTAINTY;
+    bet_on_leak(evidence, &evidence->suspicion[kind], found.draw.count > 0 ? 1 / probability : 0);
+}
+
+/* A bet that a row equals a kept one. A fresh row does so about as often as a kept one equals
+ * another (Good 1953), give or take the sample and some drift. */
+static void weigh_familiarity(struct evidence *evidence, const struct mark_list *list,
+                              struct finding found) {
+    const double count = (double)list->count;
+    const double chance = fmin((double)list->twins / count + 0.02 + 1 / sqrt(count), 1);
+    bet_on_leak(evidence, &evidence->familiarity, found.whole.count > 0 ? 1 / chance : 0);
 }
 
 /* Whether keys of this kind seldom repeat, so that one needs no proof to be believed. */
@@ -249,6 +265,9 @@ bool bregman_recognise(const struct recognition *recognition, struct evidence *e
     known |= marked;
     for (enum mark_kind kind = 0; !known && kind < BY_RUN; kind++)
         weigh_suspicion(evidence, kind, found[kind], event->probability);
+    const struct mark_list *contexts = &recognition->lists[BY_CONTEXT];
+    if (!known && print->label_kind == NO_LABEL && print->has_context && contexts->count > 0)
+        weigh_familiarity(evidence, contexts, found[BY_CONTEXT]);
     return known;
 }
 

@@ -11,7 +11,8 @@ struct evidence {
     uint64_t draws, wholes;     /* the two runs */
     double trust[BY_RUN];       /* in bits: that a mark which is found is no coincidence */
     double suspicion[BY_RUN];   /* in bits: that the rows which pass as fresh are not */
-    bool mingled;               /* the suspicion has become a certainty */
+    double familiarity;         /* the same, from how many are just like a kept row */
+    bool mingled;               /* either has become a certainty */
     size_t presumed;            /* how many more rows lie close enough to an anchor to be known */
     enum mark_kind presumed_by; /* that anchor's */
     bool past_anchors;          /* the latest mark was that of a recent row */
@@ -28,6 +29,7 @@ static inline bool is_shuffled(const struct evidence *evidence) {
 struct mark_list {
     uint64_t *marks;
     size_t count, repeats; /* the latter have the key of the one before */
+    size_t twins;          /* marks that have an equal */
 };
 
 /* All zeros knows no rows. */

@@ -104,6 +104,21 @@ def test_returning_visitors_are_known_when_shuffled_or_else_there_is_no_estimate
     assert "give each decision an id" in mingled["reason"]
 
 
+@pytest.mark.parametrize(("arms", "users"), [(2, 600), (5, 600), (5, 150), (10, 300)])
+@pytest.mark.parametrize("adapts", [False, True])
+def test_visitors_who_often_return_hide_no_learned_rows(tmp_path, arms, users, adapts):
+    random = np.random.default_rng(arms + users)
+    chances = random.dirichlet([9] * arms, ROWS) if adapts else np.full((ROWS, arms), 1 / arms)
+    chosen = (random.random((ROWS, 1)) > chances.cumsum(1)).sum(1)
+    log = noise(13) | {"arm": chosen, "probability": chances[ALL, chosen].round(2)}
+    log["user"] = np.char.add("u", random.integers(users, size=ROWS).astype(str))
+    _, policy = learned(rows_of(log, ALL[:HALF]), tmp_path)
+    low, high = evaluate(rows_of(log, ALL[HALF:]), policy)["interval"]
+    assert low < log["reward"][HALF:].mean() < high
+    interval = evaluate(rows_of(log, SHUFFLED), policy)["interval"]
+    assert interval is None or interval[0] < 0.3 < interval[1]
+
+
 def test_ids_and_late_rewards_may_change_between_copies_of_a_log(tmp_path):
     log = noise(12, "id", "user")
     _, policy = learned(log_of(**log), tmp_path)
