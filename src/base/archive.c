@@ -88,16 +88,10 @@ void bregman_archive_flag(struct archive *archive, bool *flag) {
     *flag = exchange_word(archive, *flag) != 0;
 }
 
+/* The library is built for little-endian processors only, so words are copied as they lie. */
 void bregman_archive_words(struct archive *archive, void *words, size_t count) {
-    if (archive->source && !bregman_archive_holds(archive, count))
-        return;
-    for (unsigned char *word = words; count-- > 0; word += WORD) {
-        uint64_t bits = 0;
-        memcpy(&bits, word, WORD);
-        bits = exchange_word(archive, bits);
-        if (archive->source)
-            memcpy(word, &bits, WORD);
-    }
+    if (count > 0 && (!archive->source || bregman_archive_holds(archive, count)))
+        bregman_archive_bytes(archive, words, count * WORD);
 }
 
 void bregman_archive_numbers(struct archive *archive, double *numbers, size_t count) {
