@@ -12,12 +12,13 @@ typedef enum {
     CELL_TEXT
 } cell_kind;
 
+enum { LONGEST_MISSING_MARKER = 6 }; /* in bytes */
 bool cell_marks_missing(span cell);
 
-/* Every cell of text is asked, and its first letter answers for most. */
+/* Every cell of text is asked, and its length or first letter answers for most. */
 static inline bool cell_is_missing(span cell) {
-    if (cell.length == 0)
-        return true;
+    if (cell.length == 0 || cell.length > LONGEST_MISSING_MARKER)
+        return cell.length == 0;
     const char first = cell.text[0];
     return (first == 'N' || first == 'n' || first == '#' || first == '\\' || first == '<' ||
             first == '-') &&

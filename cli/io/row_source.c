@@ -10,10 +10,11 @@ enum { MOST_NOTES = 100 };
 static const char BYTE_ORDER_MARK[] = "\ufeff";
 
 static bool repeats_header(const row_source *source) {
-    span text = source->row.text;
-    if (!source->header || text.length < source->header_length ||
-        text.length > source->header_length + strlen(BYTE_ORDER_MARK))
+    const size_t length = source->row.text.length;
+    if (!source->header || length < source->header_length ||
+        length > source->header_length + strlen(BYTE_ORDER_MARK))
         return false;
+    span text = source->row.text;
     span_take_prefix(&text, (const char *const[]){BYTE_ORDER_MARK, NULL});
     return text.length == source->header_length &&
            memcmp(text.text, source->header, text.length) == 0;

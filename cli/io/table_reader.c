@@ -21,8 +21,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Later batches are longer, as a busy machine takes milliseconds to start the thread for each. */
-enum { FIRST_BATCH_ROWS = 1024, BATCH_ROWS = 8192 };
+/* Later batches are longer, as a busy machine takes milliseconds to start the thread for each.
+ * Beyond ENOUGH_CELLS they would only outgrow the cache. */
+enum { FIRST_BATCH_ROWS = 1024, BATCH_ROWS = 8192, ENOUGH_CELLS = 64 * 1024 };
 enum { BATCH_CELLS = 512 * 1024, BATCH_TEXT_BYTES = 8 * MEBIBYTE };
 
 struct table_reader {
@@ -150,9 +151,11 @@ static bool start(table_reader *reader, problem *failure) {
 
 static bool batch_is_full(const table_reader *reader) {
     const struct batch *batch = &reader->batch;
-    const size_t rows = reader->facts.rows == 0 ? FIRST_BATCH_ROWS : BATCH_ROWS;
-    return batch->rows >= (reader->options.line_by_line ? 1 : rows) ||
-           batch->rows * batch->width >= BATCH_CELLS || batch->text_bytes >= BATCH_TEXT_BYTES;
+    const size_t cells = batch->rows * batch->width;
+    const size_t rows =
+        reader->facts.rows == 0 || cells >= ENOUGH_CELLS ? FIRST_BATCH_ROWS : BATCH_ROWS;
+    return batch->rows >= (reader->options.line_by_line ? 1 : rows) || cells >= BATCH_CELLS ||
+           batch->text_bytes >= BATCH_TEXT_BYTES;
 }
 
 static bool fill_batch(table_reader *reader, bool whole, problem *failure) {
