@@ -41,14 +41,14 @@ static bregman_status check_list(const bregman_feature *features, size_t count,
 }
 
 bregman_status bregman_check_features(const bregman_request *request, bregman_error *error) {
-    double arm_terms = 0;
+    size_t arm_terms = 0;
     TRY(check_list(request->context, request->feature_count, error));
     for (size_t i = 0; request->arms && i < request->arm_count; i++) {
         if (request->arms[i].feature_count > 0)
             TRY(check_list(request->arms[i].features, request->arms[i].feature_count, error));
-        arm_terms += 1 + (double)request->arms[i].feature_count;
+        arm_terms += 1 + request->arms[i].feature_count;
     }
-    if (arm_terms * (double)request->feature_count > MOST_CROSSES)
+    if ((double)arm_terms * (double)request->feature_count > MOST_CROSSES)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the context's features times the arms' come to more than %d: send fewer",
                     MOST_CROSSES);
@@ -223,7 +223,7 @@ bregman_status bregman_encode(struct encoder *encoder, const bregman_request *re
     if (!make_room(encoder, request) || !encode_context(encoder, request, adapt))
         return OUT_OF_MEMORY(error);
     struct term *next = encoder->context.items + encoder->context.count;
-    for (size_t i = 0; i < request->arm_count; i++) {
+    for (size_t i = 0, count = request->arm_count; i < count; i++) {
         const bregman_arm *arm = &request->arms[i];
         struct terms *terms = &encoder->arms[i];
         *terms = (struct terms){1, next};

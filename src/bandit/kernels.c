@@ -55,11 +55,33 @@ static void dots(size_t count, const double *const *weights, size_t size, const 
     }
 }
 
-static void sigmoid(size_t count, const double *sums, double *scores) {
+/* Returns the best score. */
+INLINE double sigmoid(size_t count, double *x) {
+    lanes top = {0};
     EACH_REGISTER(count, {
-        const lanes sum = load(sums + i, live), small = exponential(lesser(sum, -sum)).value;
-        store(scores + i, choose((lane_mask)(sum > 0), all_lanes(1), small) / (1 + small));
+        const lanes sum = load_own(x + i, live), small = exponential(lesser(sum, -sum)).value;
+        const lanes score = choose((lane_mask)(sum > 0), all_lanes(1), small) / (1 + small);
+        store(x + i, score);
+        top = greater(top, only(live, score, 0));
     });
+    return most_of(top);
+}
+
+/* Inverse gap weighting (Abe and Long 1999; Foster and Rakhlin 2020). The floor keeps the weights
+ * of a log below 100 times the number of arms. */
+static void weigh_by_gaps(size_t count, double *scores, double greed, double *q) {
+    const double arms = (double)count, top = sigmoid(count, scores);
+    lanes given = {0};
+    EACH_REGISTER(count, {
+        const lanes inverse = arms + greed * (top - load(scores + i, LANES));
+        const lanes chance = only(live, 1 / lesser(inverse, all_lanes(100 * arms)), 0);
+        store(q + i, chance);
+        given += chance;
+    });
+    size_t best = 0;
+    while (best + 1 < count && scores[best] < top)
+        best++;
+    q[best] += 1 - sum_of(given);
 }
 
 /* A register of xᵀT, for a tile T. */
@@ -98,5 +120,5 @@ static void downdate(size_t size, double *restrict p, const double *v) {
                     add_to(p + r * TILE + c, -v[top + r] * load(v + left + c, LANES));
 }
 
-const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {screen,  standardise, dots,
-                                                               sigmoid, multiply,    downdate};
+const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {
+    screen, standardise, dots, weigh_by_gaps, multiply, downdate};

@@ -8,42 +8,31 @@
 #include "bandit/regret_limit.h"
 
 #include <math.h>
-#include <string.h>
 
 static const double CONFIDENCE = 0.95;
 
-/* ilogb for a number of at least 1, without a call for every arm of every round. */
-static int exponent_of(double number) {
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    return (int)(bits >> 52) - 1023;
-}
-
-/* Bet j raises the centre by 1 − m − 2ʲq if that is positive. Filing the round under the last bet
- * for which it is costs one step instead of twenty. */
-void bregman_wager_offer(struct wagers *wagers, double centre, double q) {
-    wagers->surplus += centre;
-    const double headroom = 1 - centre;
-    if (!(q < headroom)) /* NaN must not become an index */
-        return;
-    const int last = q * (1 << (BETS - 1)) < headroom ? BETS - 1 : exponent_of(headroom / q);
-    wagers->headroom[last] += headroom;
-    wagers->chance[last] += q;
+static bool is_far(double wealth) {
+    return (wealth < -0.99) | (wealth > 1e6);
 }
 
 /* Multiplying is quicker than adding logarithms, which wait until a product is far from 1. */
 void bregman_wager_outcome(struct wagers *wagers, double centre, double q, double reward) {
-    double stake = 0.5 / q, reach = q;
-    for (size_t j = 0; j < BETS; j++) {
-        const double gain = stake * ((1 - reach > centre ? 1 - reach : centre) - reward);
-        wagers->wealth[j] += gain * (1 + wagers->wealth[j]);
-        if (wagers->wealth[j] < -0.99 || wagers->wealth[j] > 1e6) {
-            wagers->log_wealth[j] += log1p(wagers->wealth[j]);
-            wagers->wealth[j] = 0;
-        }
-        stake /= 2;
-        reach *= 2;
+    static const double powers[] = {0x1p0,  0x1p1,  0x1p2,  0x1p3,  0x1p4,  0x1p5,  0x1p6,
+                                    0x1p7,  0x1p8,  0x1p9,  0x1p10, 0x1p11, 0x1p12, 0x1p13,
+                                    0x1p14, 0x1p15, 0x1p16, 0x1p17, 0x1p18, 0x1p19};
+    _Static_assert(sizeof powers == BETS * sizeof *powers, "there is one for each bet");
+    const double least_stake = 1 / q / (1 << BETS);
+    double *wealth = wagers->wealth, far = 0;
+    for (size_t j = 0; j < BETS; j++) { /* without a branch, so that it is vectorised */
+        const double raised = 1 - q * powers[j], stake = least_stake * powers[BETS - 1 - j];
+        wealth[j] += stake * ((raised > centre ? raised : centre) - reward) * (1 + wealth[j]);
+        far += is_far(wealth[j]) ? 1.0 : 0.0;
     }
+    for (size_t j = 0; far > 0 && j < BETS; j++)
+        if (is_far(wealth[j])) {
+            wagers->log_wealth[j] += log1p(wealth[j]);
+            wealth[j] = 0;
+        }
 }
 
 double bregman_wagers_limit(const struct wagers *wagers, size_t arms) {

@@ -108,26 +108,11 @@ double bregman_model_score(const struct reward_model *model, size_t place, size_
     return score(model, case_at(model, place, arm));
 }
 
-static size_t place_of_best(size_t count, const double *scores) {
-    size_t best = 0;
+static double largest_of(size_t count, const double *sums) {
+    double largest = sums[0];
     for (size_t i = 1; i < count; i++)
-        best = scores[i] > scores[best] ? i : best;
-    return best;
-}
-
-/* Inverse gap weighting (Abe and Long 1999; Foster and Rakhlin 2020). The floor keeps the weights
- * of a log below 100 times the number of arms. */
-static void weigh_by_gaps(size_t count, double *scores, size_t round) {
-    const double arms = (double)count, greed = 30 * sqrt(arms * (double)round);
-    const size_t best = place_of_best(count, scores);
-    const double top = scores[best];
-    double left = 1;
-    for (size_t i = 0; i < count; i++) {
-        const double inverse = arms + greed * (top - scores[i]);
-        scores[i] = 1 / (inverse < 100 * arms ? inverse : 100 * arms);
-        left -= scores[i];
-    }
-    scores[best] += left;
+        largest = sums[i] > largest ? sums[i] : largest;
+    return largest;
 }
 
 /* Where the best score is high, the gaps are wide, and an arm that began badly would hardly be
@@ -143,11 +128,11 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
     for (size_t i = 0; model->hashed && i < offer.count; i++)
         if (has_products(model, case_at(model, i, offer.arms[i])))
             sums[i] += hashed_sum(model, case_at(model, i, offer.arms[i]));
-    const double hope = OPTIMISM / (1 + exp(-sums[place_of_best(offer.count, sums)]));
+    const double hope = OPTIMISM / (1 + exp(-largest_of(offer.count, sums)));
     for (size_t i = 0; model->encoder.dense > 0 && i < offer.count; i++)
         sums[i] += hope * model->arms[offer.arms[i]].doubt;
-    kernels->sigmoid(offer.count, sums, q);
-    weigh_by_gaps(offer.count, q, model->rewards + 1);
+    const double greed = 30 * sqrt((double)offer.count * (double)(model->rewards + 1));
+    kernels->weigh_by_gaps(offer.count, sums, greed, q);
 }
 
 /* The prior gives the columns together a variance of 10, and the bias 1. */
@@ -182,7 +167,7 @@ void bregman_model_restart(struct reward_model *model) {
 /* The target: the reward on the span seen so far, so that its units do not matter. */
 static double stretched(struct span span, double reward) {
     const double target = spread_of(span) > 0 ? (reward - span.least) / spread_of(span) : reward;
-    return fmin(fmax(target, 0), 1);
+    return smaller(larger(target, 0), 1);
 }
 
 /* Gives an arm the intercept of a mean p, with the curvature of so many rewards. */
@@ -241,9 +226,9 @@ static void newton_step(struct reward_model *model, struct case_terms terms, dou
         kernels->dots(1, &(const double *){model->u}, size, model->x, &spread);
     }
     EACH_PRODUCT(model, terms, prior += x * x / 4;)
-    prior = fmax(prior, 0.25); /* without the bias among them, ‖x‖ could be 0 */
+    prior = larger(prior, 0.25); /* without the bias among them, ‖x‖ could be 0 */
     EACH_PRODUCT(model, terms, spread += x * x / (pair[1] + prior);)
-    const double damping = 1 / (1 + curvature * fmax(spread, 0));
+    const double damping = 1 / (1 + curvature * larger(spread, 0));
     if (arm->block) {
         double *restrict weights = arm->block, *restrict u = model->u;
         const double root = sqrt(damping * curvature);
@@ -279,10 +264,10 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
     const double miss = stretched(model->span, admitted) - predicted;
     /* A wide step is dear and a small miss teaches little, so only a share of those are taken, each
      * weighing that much more (Fithian and Hastie 2014). */
-    const double share = dense > WIDE ? fmin(1, fabs(miss) / SMALL_MISS) : 1;
+    const double share = dense > WIDE ? smaller(fabs(miss) / SMALL_MISS, 1) : 1;
     if (share == 1 || random_uniform(&model->generator) < share)
         newton_step(model, terms, miss / share,
-                    fmax(predicted * (1 - predicted) / share, LEAST_CURVATURE));
+                    larger(predicted * (1 - predicted) / share, LEAST_CURVATURE));
     return BREGMAN_OK;
 }
 

@@ -61,7 +61,7 @@ static struct ticket *write_ticket(struct bandit *bandit, const char *id, size_t
     memcpy(ticket->draw.offer.arms, bandit->offer.arms, bandit->offer.count * sizeof(size_t));
     ticket->draw.arm = terms.arm;
     /* A replayed arm may have had no chance here, if the rule is deterministic. */
-    ticket->draw.probability = fmax(bandit->probabilities[place], LEAST_PROBABILITY);
+    ticket->draw.probability = larger(bandit->probabilities[place], LEAST_PROBABILITY);
     if (terms.own.count > 0) {
         ticket->context.count = terms.context.count;
         ticket->own = (struct terms){terms.own.count, ticket->context.items + terms.context.count};
@@ -74,10 +74,10 @@ static struct ticket *write_ticket(struct bandit *bandit, const char *id, size_t
 
 static void record(struct bandit *bandit, struct ticket *ticket) {
     const struct offer offer = bandit->offer;
-    ticket->centre = (0.5 + bandit->receipts) / ((double)bandit->received + 1);
+    const double centre = ticket->centre =
+        (0.5 + bandit->receipts) / ((double)bandit->received + 1);
     for (size_t i = 0; i < offer.count; i++)
-        bregman_wager_offer(&bandit->arms[offer.arms[i]].wagers, ticket->centre,
-                            bandit->probabilities[i]);
+        wager_offer(&bandit->arms[offer.arms[i]].wagers, centre, bandit->probabilities[i]);
     bandit->arms[ticket->draw.arm].decisions++;
     bandit->policy.arms[ticket->draw.arm].awaited++;
     bandit->offers_varied |= offer.count < bandit->policy.arm_count;

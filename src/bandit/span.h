@@ -3,6 +3,7 @@
 #define BREGMAN_BANDIT_SPAN_H
 
 #include "base/archive.h"
+#include "base/kernels.h"
 
 #include <math.h>
 
@@ -35,8 +36,8 @@ static inline double admit_reward(struct span *span, size_t count, double reward
         span->spared = true;
         return nearest;
     }
-    span->least = fmin(span->least, reward);
-    span->most = fmax(span->most, reward);
+    span->least = smaller(reward, span->least);
+    span->most = larger(reward, span->most);
     return reward;
 }
 

@@ -8,6 +8,15 @@
 #include <math.h>
 #include <string.h>
 
+/* Each gives b if either is NaN. fmax and fmin are calls, which spill every vector register. */
+static inline double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
 struct extent {
     double least, most, squares; /* `squares` is NaN if any value is */
 };

@@ -33,10 +33,6 @@ static inline size_t padded(size_t count) {
     return (count + 7) / 8 * 8;
 }
 
-static inline double larger(double a, double b) {
-    return a > b ? a : b;
-}
-
 static inline double within(double x, double least, double most) {
     return x < least ? least : x > most ? most : x;
 }

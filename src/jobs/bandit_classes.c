@@ -36,20 +36,37 @@ bregman_status bregman_lay_out_classes(bregman_model *model, struct table_readin
     return unknown ? survey_classes(job, reading, error) : BREGMAN_OK;
 }
 
-/* `right` is the class's place in the request, or BREGMAN_NOWHERE if it is new. */
-static bregman_status offer_classes(struct bandit_job *job, const char *label,
-                                    bregman_request *request, size_t *right, bregman_error *error) {
-    *request = job->log.declared;
+/* `right` is the class's place in the offer, or BREGMAN_NOWHERE if it is new. */
+static bregman_status find_class(const struct bandit_job *job, const char *label, size_t *right,
+                                 bregman_error *error) {
     if (!label)
         return FAIL(error, BREGMAN_BAD_DATA, "the class is missing: fill it in, or remove the row");
-    if (request->arm_count > 0)
-        return bregman_find_offered(request, label, right, error);
+    if (job->log.declared.arm_count > 0)
+        return bregman_find_offered(&job->log.declared, label, right, error);
     *right = bregman_look_up(&job->runs->names, label, strlen(label));
     if (job->runs->names.count >= MOST_CLASSES && *right == BREGMAN_NOWHERE)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the target has more than %d values: if they are classes, list them in --arms",
                     MOST_CLASSES);
-    return bregman_offer_known(&job->log, job->runs, NULL, request, error);
+    return BREGMAN_OK;
+}
+
+/* A class that is a small whole number is spelled and looked up only once. */
+static bregman_status read_class(const struct bandit_job *job, struct table_reading *reading,
+                                 size_t row, size_t *right, bregman_error *error) {
+    const bregman_column *column = &reading->table->columns[reading->target];
+    const double number = column->text ? NAN : column->numbers[row];
+    const bool is_small = number >= 0 && number < NUMBERED_CLASSES && number == (int)number;
+    size_t *place = is_small ? &reading->places[(int)number] : &(size_t){0};
+    reading->new_class = NULL;
+    if (*place == 0) {
+        const char *label = bregman_cell_text(column, row, reading->digits);
+        TRY(find_class(job, label, right, error));
+        reading->new_class = *right == BREGMAN_NOWHERE ? label : NULL;
+        *place = *right + 1; /* still 0 if it is new */
+    }
+    *right = *place - 1;
+    return BREGMAN_OK;
 }
 
 bregman_status bregman_read_classes(bregman_model *model, struct table_reading *reading, size_t row,
@@ -58,14 +75,14 @@ bregman_status bregman_read_classes(bregman_model *model, struct table_reading *
     const struct range range = job->runs->plan.range;
     const bregman_table *table = reading->table;
     size_t right = 0;
-    const char *label = bregman_cell_text(&table->columns[reading->target], row, reading->digits);
-    TRY(at_cell(error, row, reading->target,
-                offer_classes(job, label, &reading->request, &right, error)));
+    TRY(at_cell(error, row, reading->target, read_class(job, reading, row, &right, error)));
+    reading->request = job->log.declared;
+    if (reading->request.arm_count == 0)
+        TRY(bregman_offer_known(&job->log, job->runs, NULL, &reading->request, error));
     TRY(check_value(range, 0, error));
     TRY(check_value(range, 1, error));
     for (size_t i = 0; i < reading->request.arm_count; i++)
         reading->values[i] = (i == right) != range.losses;
-    reading->new_class = right == BREGMAN_NOWHERE ? label : NULL;
     bregman_read_context(&reading->context, table, row, &reading->request);
     return BREGMAN_OK;
 }

@@ -4,6 +4,8 @@
 
 #include "jobs/bandit.h"
 
+enum { NUMBERED_CLASSES = 128 };
+
 struct table_reading {
     const bregman_table *table;
     const bregman_column *id, *time; /* or NULL */
@@ -16,6 +18,7 @@ struct table_reading {
     struct context_reader context;
     const char *new_class; /* of the round that was read last, or NULL */
     char digits[WRITTEN_NUMBER_SIZE];
+    size_t places[NUMBERED_CLASSES]; /* of the classes 0, 1, … in the offer, from 1; 0 until met */
 
     bregman_request request; /* the round that was read last */
     double *values;          /* of its arms */

@@ -76,10 +76,6 @@ struct mix {
     size_t centred_count, centred_room;
 };
 
-static inline double larger(double a, double b) {
-    return a > b ? a : b;
-}
-
 /* The mean count, or something small until there has been one. */
 static inline double poisson_level(const struct epoch *epoch) {
     return epoch->labels.mean > 0 ? epoch->labels.mean : 1 / (epoch->rows + 1);

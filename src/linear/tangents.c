@@ -106,8 +106,8 @@ double bregman_box_level(const struct learner *learner, size_t score) {
 double bregman_box_radius(const struct learner *learner, const struct box *box, uint32_t slot,
                           size_t score) {
     const double range = learner->rule->range(learner, slot);
-    return fmax(BOX_FACTOR * fabs(learner->rule->weight(learner, slot, score)),
-                range > 0 ? box->least_effect / range : 0);
+    return larger(BOX_FACTOR * fabs(learner->rule->weight(learner, slot, score)),
+                  range > 0 ? box->least_effect / range : 0);
 }
 
 /* A change of score that matters: a usual miss, or 1 where scores are logarithms or margins. */
