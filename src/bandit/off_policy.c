@@ -15,6 +15,7 @@
 #include "bandit/gamma.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const double PLAUSIBLE_MEAN_WEIGHT = 1.2;
 

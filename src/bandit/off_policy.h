@@ -2,8 +2,8 @@
 #ifndef BREGMAN_BANDIT_OFF_POLICY_H
 #define BREGMAN_BANDIT_OFF_POLICY_H
 
+#include "bandit/offer.h"
 #include "bandit/range.h"
-#include "bandit/rule.h"
 
 /* One row of the log, as the policy sees it. */
 struct observation {

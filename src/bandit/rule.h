@@ -3,17 +3,11 @@
 #ifndef BREGMAN_BANDIT_RULE_H
 #define BREGMAN_BANDIT_RULE_H
 
+#include "bandit/offer.h"
 #include "bandit/span.h"
 #include "base/generator.h"
 #include "base/kernels.h"
 #include "base/options.h"
-
-#define LEAST_PROBABILITY 1e-100 /* so that squares of weights stay finite */
-
-struct offer {
-    size_t count;
-    size_t *arms;
-};
 
 /* What was decided, which is all that a reward needs however late it comes. */
 struct draw {
