@@ -17,9 +17,8 @@ void bregman_archive_generator(struct archive *archive, struct generator *genera
 }
 
 uint64_t bregman_random_below(struct generator *generator, uint64_t count) {
-    const uint64_t uneven = -count % count; /* 2⁶⁴ mod count */
     uint64_t bits = random_bits(generator);
-    while (bits < uneven)
+    while (bits < count && bits < -count % count) /* 2⁶⁴ mod count; the first spares a division */
         bits = random_bits(generator);
     return bits % count;
 }
