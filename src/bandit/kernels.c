@@ -69,7 +69,8 @@ INLINE double sigmoid(size_t count, double *x) {
 
 /* Inverse gap weighting (Abe and Long 1999; Foster and Rakhlin 2020). The floor keeps the weights
  * of a log below 100 times the number of arms. */
-static void weigh_by_gaps(size_t count, double *scores, double greed, double *q) {
+static void weigh_by_gaps(size_t count, double *scores, double hope, double greed, double *q) {
+    EACH_REGISTER(count, add_to(scores + i, hope * load_own(q + i, live)););
     const double arms = (double)count, top = sigmoid(count, scores);
     lanes given = {0};
     EACH_REGISTER(count, {

@@ -37,8 +37,9 @@ struct bandit_kernels {
     /* sums[i] = ⟨weights[i], x⟩, or 0 where there are no weights. */
     void (*dots)(size_t count, const double *const *weights, size_t size, const double *x,
                  double *sums);
-    /* Turns the arms' sums into scores, by the sigmoid, and the scores' gaps into chances q. */
-    void (*weigh_by_gaps)(size_t count, double *sums, double greed, double *q);
+    /* Turns the arms' sums into scores, sigmoid(sum + hope · doubt), and the scores' gaps into
+     * chances. `q` holds the doubts at first, and the chances in the end. */
+    void (*weigh_by_gaps)(size_t count, double *sums, double hope, double greed, double *q);
 
     /* P is kept in tiles. */
     void (*multiply)(size_t size, const double *p, const double *x, double *u); /* u = Px */

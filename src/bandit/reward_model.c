@@ -128,11 +128,11 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
     for (size_t i = 0; model->hashed && i < offer.count; i++)
         if (has_products(model, case_at(model, i, offer.arms[i])))
             sums[i] += hashed_sum(model, case_at(model, i, offer.arms[i]));
+    for (size_t i = 0; i < offer.count; i++)
+        q[i] = model->encoder.dense > 0 ? model->arms[offer.arms[i]].doubt : 0;
     const double hope = OPTIMISM / (1 + exp(-largest_of(offer.count, sums)));
-    for (size_t i = 0; model->encoder.dense > 0 && i < offer.count; i++)
-        sums[i] += hope * model->arms[offer.arms[i]].doubt;
     const double greed = 30 * sqrt((double)offer.count * (double)(model->rewards + 1));
-    kernels->weigh_by_gaps(offer.count, sums, greed, q);
+    kernels->weigh_by_gaps(offer.count, sums, hope, greed, q);
 }
 
 /* The prior gives the columns together a variance of 10, and the bias 1. */
