@@ -78,7 +78,9 @@ static uint64_t mark_of(uint64_t hash, uint64_t draw) {
 }
 
 struct fingerprint bregman_fingerprint(const bregman_event *event) {
-    const double probability = event->probability;
+    /* A damaged state can give any chance, and it must not become an integer. */
+    const bool is_sound = event->probability >= 0 && event->probability <= 1;
+    const double probability = is_sound ? event->probability : 1;
     const char *label = event->request.id ? event->request.id : event->time;
     const uint64_t arm = text_hash(event->arm), context = context_hash(&event->request);
     /* Three digits, as logs round them. No round number lies near an edge of this grid. */
