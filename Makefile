@@ -98,7 +98,7 @@ races: $(checking)
 # are left out build copies of their own.
 counted = $(abspath $(BUILD))/coverage
 counts = $(counted)/bregman -object $(counted)/src/libbregman.so -instr-profile $(counted)/all.profdata
-algorithms = $(addprefix src/,core experts family linear bandit)
+algorithms = $(addprefix src/,core offline stats learners)
 # $(call branches,folders,least percentage)
 branches = llvm-cov report $(counts) $1 | awk '/^TOTAL/ { print $$NF, "of the branches in $1"; \
     enough = $$NF + 0 >= $2 } END { exit !enough }'
@@ -113,7 +113,7 @@ coverage: setup-coverage $(checking)
 	llvm-profdata merge -o $(counted)/all.profdata $(counted)/profiles
 	llvm-cov show $(counts) -show-branches=count -format=html -output-dir $(counted)/report
 	@$(call branches,$(algorithms),95)
-	@$(call branches,src/base src/jobs cli,85)
+	@$(call branches,src/base src/table src/models cli,85)
 
 # `make test` runs the same test with 20.
 KILLS ?= 1000

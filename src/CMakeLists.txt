@@ -15,8 +15,8 @@ macro(add_kernels name)
 endmacro()
 
 # A file whose name ends in kernels.c is compiled once for each instruction set.
-file(GLOB kernel_sources CONFIGURE_DEPENDS */*kernels.c)
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *kernels.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "kernels\\.c$")
 add_library_objects(bregman_objects ${sources})
 

@@ -2,7 +2,7 @@
  * three products tell how far to shrink before the step is taken. They also give every number in
  * the ledger, and the pass that takes the step can gather them for the next round. */
 #include "base/lanes.h"
-#include "core/shortcuts.h"
+#include "core/fast_paths.h"
 
 size_t VARIANT(bregman_ball_rounds)(struct descent *descent, size_t row, size_t rows,
                                     const double *gradients, double *decisions) {

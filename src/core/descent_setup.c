@@ -2,8 +2,8 @@
 #include "core/descent.h"
 
 #include "base/error.h"
+#include "core/fast_paths.h"
 #include "core/method.h"
-#include "core/shortcuts.h"
 
 #include <string.h>
 

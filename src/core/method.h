@@ -1,5 +1,6 @@
 /* How a learner of the wider family takes over the engine's round. The engine still checks each
- * gradient, and keeps the sums from which regret is worked out. family/methods.h lists them. */
+ * gradient, and keeps the sums from which regret is worked out. learners/online/methods.h lists
+ * them. */
 #ifndef BREGMAN_CORE_METHOD_H
 #define BREGMAN_CORE_METHOD_H
 

@@ -4,7 +4,7 @@
  * from there, as in projections.c. The support of w is so good a first set that one more pass
  * usually confirms it. As y's greatest coordinate lies in [0, 1], no digits are lost. */
 #include "base/lanes.h"
-#include "core/shortcuts.h"
+#include "core/fast_paths.h"
 
 struct support {
     lanes sum, count;

@@ -2,7 +2,7 @@
  * round needs θ, and it is worked out only when the shortcut ends. A round takes two exponentials
  * of each coordinate: one tilts the old weights, for δ, and one gives the new. */
 #include "base/exponential.h"
-#include "core/shortcuts.h"
+#include "core/fast_paths.h"
 #include "core/softmax.h"
 
 /* exp(−500) is far from underflow, so the stability term's closed form holds. */

@@ -1,5 +1,5 @@
 /* What a server relies on: snapshots, replay, windows, and refusals that change nothing. */
-#include "jobs/bandit.h"
+#include "models/bandit/bandit.h"
 #include "support.h"
 
 /* Arms come and go, and each reward is three rounds late. */

@@ -1,7 +1,7 @@
 /* The confidence sequences, fed by the bandit whose traffic they judge. */
 #include "support.h"
 
-#include "bandit/betting.h"
+#include "stats/betting.h"
 
 #include <bregman/contest.h>
 

@@ -1,6 +1,6 @@
 /* The estimates on logs whose truth is known. */
-#include "bandit/gamma.h"
-#include "bandit/off_policy.h"
+#include "stats/gamma.h"
+#include "stats/off_policy.h"
 #include "support.h"
 
 enum { ROWS = 10000, RUNS = 200 };

@@ -1,7 +1,7 @@
 /* Each rule's chances against its definition, and its draws against its chances. */
-#include "bandit/alarm.h"
-#include "bandit/best_of_betas.h"
-#include "jobs/bandit.h"
+#include "learners/bandit/best_of_betas.h"
+#include "models/bandit/bandit.h"
+#include "stats/cusum.h"
 #include "support.h"
 
 enum { K = 4 };

@@ -1,5 +1,5 @@
 /* Callers who report only clicks, and callers whose rewards all come, but late. */
-#include "jobs/bandit.h"
+#include "models/bandit/bandit.h"
 #include "support.h"
 
 enum { ROUNDS = 4000, JUDGED = 1000, NEVER = ROUNDS };

@@ -1,6 +1,6 @@
 #include "base/generator.h"
 #include "engine/support/check.h"
-#include "experts/active_set.h"
+#include "learners/experts/active_set.h"
 
 enum { MOST = 40 };
 

@@ -1,4 +1,4 @@
-"""The default rule against a slow version in doubles. src/linear/mix.c has the symbols.
+"""The default rule against a slow version in doubles. src/learners/linear/mix.c has the symbols.
 
 That version has no fresh starts, so these data begin with no wild value.
 """

@@ -2,8 +2,8 @@
 #include "base/generator.h"
 #include "core/faces.h"
 #include "core/softmax.h"
-#include "core/tsallis_barrier.h"
 #include "engine/support/check.h"
+#include "learners/online/tsallis_inf.h"
 
 static void the_series_for_a_small_gap_is_the_logarithm(void **state) {
     (void)state;

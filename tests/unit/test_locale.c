@@ -1,7 +1,7 @@
 /* The library inside a program that has chosen a locale of its own. */
 #include "base/text.h"
 #include "engine/support/check.h"
-#include "jobs/tables.h"
+#include "table/tables.h"
 
 #include <ctype.h>
 #include <locale.h>

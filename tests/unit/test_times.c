@@ -1,5 +1,5 @@
-#include "base/times.h"
 #include "engine/support/check.h"
+#include "table/times.h"
 
 #include <time.h>
 

@@ -1,0 +1,14 @@
+/* The last check on a certificate, before it reaches a summary, a trace or a chart. */
+#ifndef BREGMAN_CORE_REGRET_CHECK_H
+#define BREGMAN_CORE_REGRET_CHECK_H
+
+#include <bregman/bregman.h>
+
+/* When the bounds hold for `regret`. They hold for `linearized_regret` on every run. */
+enum promise { ON_EVERY_RUN, ON_AVERAGE };
+
+/* Leaves no regret above a bound that covers it. A bound that falls short only in its last digits
+ * is raised. Otherwise one of the two is wrong, and both are withheld. */
+void bregman_guard(bregman_guarantee *guarantee, enum promise promise);
+
+#endif

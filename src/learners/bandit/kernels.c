@@ -1,0 +1,125 @@
+#include "learners/bandit/kernels.h"
+
+#include "base/exponential.h"
+
+INLINE lanes root_of(lanes x) {
+    for (size_t lane = 0; lane < LANES; lane++)
+        x[lane] = sqrt(x[lane]);
+    return x;
+}
+
+static size_t screen(size_t count, const double *x, struct gates gates, double now,
+                     size_t *stopped) {
+    size_t found = 0;
+    EACH_REGISTER(count, {
+        const lanes value = only(live, load(x + i, LANES), NAN), last = load(gates.last + i, LANES);
+        const lane_mask due = (lane_mask)(load(gates.due + i, LANES) <= now);
+        const lane_mask stops = (lane_mask)(value < load(gates.low + i, LANES)) |
+                                (lane_mask)(value > load(gates.high + i, LANES)) |
+                                (due & ((lane_mask)(value < last) | (lane_mask)(value > last)));
+        for (size_t lane = any_of(stops) ? 0 : live; lane < live; lane++)
+            if (stops[lane])
+                stopped[found++] = i + lane;
+    });
+    return found;
+}
+
+/* The columns beyond the last may be in use, so they are written back as they were. */
+static void standardise(size_t count, double *x, struct moments moments, bool adapt) {
+    const lanes zero = {0}, one = all_lanes(1);
+    EACH_REGISTER(count, {
+        const lanes value = only(live, load(x + i, LANES), NAN);
+        const lane_mask present = (lane_mask)(value >= -INFINITY);
+        const lanes weight = choose(present, all_lanes(adapt), zero);
+        const lanes before = choose(present, value - load(moments.mean + i, LANES), zero);
+        const lanes share = 1 / greater(add_to(moments.count + i, weight), one);
+        const lanes step = before * weight * share, after = before - step;
+        add_to(moments.mean + i, step);
+        const lanes variance = add_to(moments.squares + i, weight * before * after) * share;
+        const lanes z = choose((lane_mask)(variance > 0), after / root_of(variance), zero);
+        store(x + i, lesser(greater(z, all_lanes(-LARGEST_TERM)), all_lanes(LARGEST_TERM)));
+    });
+}
+
+static void dots(size_t count, const double *const *weights, size_t size, const double *x,
+                 double *sums) {
+    for (size_t arm = 0; arm < count; arm++) {
+        const double *own = weights[arm];
+        lanes parts[TILE / LANES] = {{0}};
+        for (size_t i = 0; own && i < size; i += TILE)
+            for (size_t c = 0; c < TILE; c += LANES)
+                parts[c / LANES] += load(own + i + c, LANES) * load(x + i + c, LANES);
+        for (size_t c = LANES; c < TILE; c += LANES)
+            parts[0] += parts[c / LANES];
+        sums[arm] = sum_of(parts[0]);
+    }
+}
+
+/* Returns the best score. */
+INLINE double sigmoid(size_t count, double *x) {
+    lanes top = {0};
+    EACH_REGISTER(count, {
+        const lanes sum = load_own(x + i, live), small = exponential(lesser(sum, -sum)).value;
+        const lanes score = choose((lane_mask)(sum > 0), all_lanes(1), small) / (1 + small);
+        store(x + i, score);
+        top = greater(top, only(live, score, 0));
+    });
+    return most_of(top);
+}
+
+/* Inverse gap weighting (Abe and Long 1999; Foster and Rakhlin 2020). The floor keeps the weights
+ * of a log below 100 times the number of arms. */
+static void weigh_by_gaps(size_t count, double *scores, double hope, double greed, double *q) {
+    EACH_REGISTER(count, add_to(scores + i, hope * load_own(q + i, live)););
+    const double arms = (double)count, top = sigmoid(count, scores);
+    lanes given = {0};
+    EACH_REGISTER(count, {
+        const lanes inverse = arms + greed * (top - load(scores + i, LANES));
+        const lanes chance = only(live, 1 / lesser(inverse, all_lanes(100 * arms)), 0);
+        store(q + i, chance);
+        given += chance;
+    });
+    size_t best = 0;
+    while (best + 1 < count && scores[best] < top)
+        best++;
+    q[best] += 1 - sum_of(given);
+}
+
+/* A register of xᵀT, for a tile T. */
+INLINE lanes down_columns(const double *tile, const double *x) {
+    lanes sums[2] = {{0}};
+    for (size_t r = 0; r < TILE; r++)
+        sums[r % 2] += load(tile + r * TILE, LANES) * x[r];
+    return sums[0] + sums[1];
+}
+
+/* A tile below the diagonal serves twice: as it is, and as its mirror image. */
+static void multiply(size_t size, const double *restrict p, const double *x, double *u) {
+    for (size_t top = 0; top < size; top += TILE, p += TILE_AREA) {
+        lanes across[TILE] = {{0}};
+        for (size_t left = 0; left < top; left += TILE, p += TILE_AREA)
+            for (size_t c = 0; c < TILE; c += LANES) {
+                for (size_t r = 0; r < TILE; r++)
+                    across[r] += load(p + r * TILE + c, LANES) * load(x + left + c, LANES);
+                add_to(u + left + c, down_columns(p + c, x + top));
+            }
+        for (size_t c = 0; c < TILE; c += LANES) {
+            lanes sums = {0};
+            for (size_t lane = 0; lane < LANES; lane++)
+                sums[lane] = sum_of(across[c + lane]);
+            store(u + top + c, sums + down_columns(p + c, x + top));
+        }
+    }
+}
+
+/* The tiles on the diagonal stay exactly symmetric. */
+static void downdate(size_t size, double *restrict p, const double *v) {
+    for (size_t top = 0; top < size; top += TILE)
+        for (size_t left = 0; left <= top; left += TILE, p += TILE_AREA)
+            for (size_t r = 0; r < TILE; r++)
+                for (size_t c = 0; c < TILE; c += LANES)
+                    add_to(p + r * TILE + c, -v[top + r] * load(v + left + c, LANES));
+}
+
+const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {
+    screen, standardise, dots, weigh_by_gaps, multiply, downdate};

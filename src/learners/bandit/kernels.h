@@ -1,0 +1,49 @@
+/* The loops of the dense model, built once for each instruction set. */
+#ifndef BREGMAN_LEARNERS_BANDIT_KERNELS_H
+#define BREGMAN_LEARNERS_BANDIT_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define LARGEST_TERM 5.0 /* in size, once a feature is scaled */
+
+/* Welford's running sums, an entry for each column. */
+struct moments {
+    double *count, *mean, *squares;
+};
+
+/* A value may pass its column's fence unseen if it lies from `low` to `high`, and either the time
+ * is before `due` or it equals `last`. */
+struct gates {
+    double *low, *high, *due, *last;
+};
+
+/* Vectors, and both sides of a matrix, are padded with zeros to `size`, a multiple of this. */
+enum { TILE = 8, TILE_AREA = TILE * TILE };
+
+/* A symmetric matrix keeps the square tiles on and below its diagonal, one after another, so that
+ * a pass over it reads memory in order. */
+static inline size_t place_in_tiles(size_t row, size_t column) {
+    const size_t down = row / TILE, across = column / TILE;
+    return ((down * (down + 1) / 2 + across) * TILE + row % TILE) * TILE + column % TILE;
+}
+
+struct bandit_kernels {
+    /* Lists the columns whose values are not NaN and may not pass. Returns how many there are. */
+    size_t (*screen)(size_t count, const double *x, struct gates gates, double now,
+                     size_t *stopped);
+    /* x = (x − mean)/deviation, clipped; 0 if x is NaN or the column is constant. */
+    void (*standardise)(size_t count, double *x, struct moments moments, bool adapt);
+    /* sums[i] = ⟨weights[i], x⟩, or 0 where there are no weights. */
+    void (*dots)(size_t count, const double *const *weights, size_t size, const double *x,
+                 double *sums);
+    /* Turns the arms' sums into scores, sigmoid(sum + hope · doubt), and the scores' gaps into
+     * chances. `q` holds the doubts at first, and the chances in the end. */
+    void (*weigh_by_gaps)(size_t count, double *sums, double hope, double greed, double *q);
+
+    /* P is kept in tiles. */
+    void (*multiply)(size_t size, const double *p, const double *x, double *u); /* u = Px */
+    void (*downdate)(size_t size, double *p, const double *v);                  /* P −= vvᵀ */
+};
+
+#endif

@@ -1,0 +1,85 @@
+/* A rule turns past rewards into chances for the arms on offer. It sees no context, knows arms by
+ * number, and takes rewards in [0, 1]. */
+#ifndef BREGMAN_LEARNERS_BANDIT_RULE_H
+#define BREGMAN_LEARNERS_BANDIT_RULE_H
+
+#include "base/generator.h"
+#include "base/kernels.h"
+#include "base/options.h"
+#include "learners/bandit/span.h"
+#include "stats/offer.h"
+
+/* What was decided, which is all that a reward needs however late it comes. */
+struct draw {
+    size_t number; /* from 1 */
+    struct offer offer;
+    size_t arm;
+    double probability; /* q_a, with which that arm was drawn */
+    double mixing;      /* ε, the part of q that was spread evenly */
+};
+
+/* Each rule uses the fields that it needs. */
+struct standing {
+    double gain; /* the estimated regret against this arm */
+    bool known;  /* whether `gain` has been set */
+    double rewards, total;
+    size_t awaited; /* its decisions that have yet to teach anything; the bandit counts these */
+};
+
+enum { SCRATCH_VECTORS = 7 };
+
+struct policy {
+    const struct rule *rule;
+    void *state; /* the rule's own */
+    struct choice step;
+    const struct kernels *kernels;
+    struct generator generator;
+
+    size_t arm_count;
+    struct standing *arms;
+    struct span span;                   /* of the rewards, for a rule that sets its scale by them */
+    size_t decisions, rewards, awaited; /* before the call at hand */
+    double *scratch[SCRATCH_VECTORS];   /* each with room for every arm */
+};
+
+/* Entries marked "optional" may be NULL. */
+struct rule {
+    const char *name;
+    size_t state_size; /* it starts as zeros */
+    bool takes_step, forgets;
+
+    /* Optional: prepares for `count` arms in all. */
+    bregman_status (*admit)(struct policy *, size_t count, bregman_error *);
+    /* Writes the chances q of the offered arms, and returns ε. */
+    double (*weigh)(struct policy *, struct offer, double *q);
+    /* Optional, where `weigh` draws for itself: the chances that it had before that. */
+    void (*true_chances)(struct policy *, struct offer, double *q);
+    bregman_status (*learn)(struct policy *, const struct draw *, double reward, bregman_error *);
+    /* Takes a change to a reward that has been learned. */
+    bregman_status (*revise)(struct policy *, const struct draw *, double before, double after,
+                             bregman_error *);
+    void (*rescale)(struct policy *, struct rescaling); /* optional */
+
+    /* Optional: the three figures that hold on average, for a run in which every arm was always
+     * offered and every reward came at once. */
+    bregman_status (*certify)(struct policy *, bregman_guarantee *, bregman_error *);
+    void (*archive)(struct policy *, struct archive *); /* optional */
+    void (*close)(struct policy *);                     /* optional */
+};
+
+extern const struct rule bregman_auto_rule, bregman_tracking_rule;
+extern const struct rule bregman_ogd_rule, bregman_exp3_rule, bregman_tsallis_rule;
+extern const struct rule bregman_thompson_rule, bregman_ucb_rule, bregman_greedy_rule;
+
+static inline void mix_evenly(size_t count, double *q, double mixing) {
+    for (size_t i = 0; mixing > 0 && i < count; i++)
+        q[i] = (1 - mixing) * q[i] + mixing / (double)count;
+}
+
+/* The drawn arm's weight before mixing. */
+static inline double unmixed_weight(const struct draw *draw) {
+    const double even = draw->mixing / (double)draw->offer.count;
+    return fmax(draw->probability - even, 0) / (1 - draw->mixing);
+}
+
+#endif

@@ -1,0 +1,221 @@
+#include "learners/experts/investor.h"
+
+#include "base/error.h"
+#include "core/certificate.h"
+
+enum { MOST_FOR_NEWTON = 2000 };
+static const double STEEPEST = 1e6; /* the gradient at ruin would be infinite */
+
+static const double JUMP = 4; /* a price's factor in one round, up or down */
+static const double RARE_JUMPS = 2, RARE_SHARE = 0.01; /* one wrong price makes two */
+
+static double growth_of(size_t assets, const double *shares, const double *relatives) {
+    double growth = 0, invested = 0;
+    for (size_t i = 0; i < assets; i++) {
+        growth += shares[i] > 0 ? shares[i] * relatives[i] : 0;
+        invested += shares[i];
+    }
+    return invested > 0 ? growth : 1;
+}
+
+/* ---- Strategies: each turns the last round into the shares that it now wants ---- */
+
+/* A never forgets, so one wrong price would fix that asset's share for good. While an asset's jumps
+ * are rare, they are taught as no change. Returns the gradient to learn from. */
+static const double *screened_gradient(struct investor *investor, const double *relatives) {
+    const size_t assets = investor->assets;
+    double *x = investor->spare;
+    bool any = false;
+    for (size_t k = 0; k < assets; k++) {
+        const bool jumped = relatives[k] > JUMP || relatives[k] < 1 / JUMP;
+        investor->jumps[k] += jumped;
+        const bool wild =
+            jumped && investor->jumps[k] <= RARE_JUMPS + RARE_SHARE * investor->appearances[k];
+        x[k] = wild ? 1 : relatives[k];
+        any = any || wild;
+    }
+    if (!any)
+        return investor->gradient;
+    const double growth = growth_of(assets, investor->held, x);
+    for (size_t k = 0; k < assets; k++)
+        x[k] = isnan(x[k]) ? -1 : x[k] > 0 ? -fmin(x[k] / growth, STEEPEST) : 0;
+    return x;
+}
+
+/* Agarwal, Hazan, Kale and Schapire 2006: minimise ½ wᵀAw + δ(1 + 1/β)⟨Z, w⟩, where A = I + Σ z zᵀ,
+ * with their δ = 1/8 and β = 1. An asset that has yet to appear has no say. */
+static bregman_status newton_step(struct investor *investor, const double *relatives,
+                                  bregman_error *error) {
+    (void)error;
+    const size_t assets = investor->assets, stride = padded(assets);
+    const double *z = screened_gradient(investor, relatives);
+    LOOPS_OF(investor->kernels)->add_outer(assets, z, 1, 1, stride, investor->curvature);
+    bool any = false;
+    for (size_t k = 0; k < assets; k++) {
+        const bool appeared = investor->appearances[k] > 0;
+        investor->taught[k] += z[k];
+        investor->solver.linear[k] = appeared ? investor->taught[k] / 4 : INFINITY;
+        any = any || appeared;
+    }
+    if (any)
+        bregman_minimize_on_simplex(
+            investor->kernels, &investor->solver,
+            &(struct quadratic_form){assets, stride, investor->curvature, 1}, investor->wanted);
+    return BREGMAN_OK;
+}
+
+/* Helmbold, Schapire, Singer and Warmuth 1998: the engine, with entropy and a constant step. */
+static bregman_status exponentiated_gradient(struct investor *investor, const double *relatives,
+                                             bregman_error *error) {
+    (void)relatives;
+    TRY(bregman_descend(&investor->descent, 1, investor->gradient, NULL, error));
+    copy_vector(investor->assets, investor->wanted, investor->descent.now.w);
+    return BREGMAN_OK;
+}
+
+static bregman_status drift(struct investor *investor, const double *relatives,
+                            bregman_error *error) {
+    (void)relatives, (void)error;
+    const double growth =
+        investor->kernels->dot(investor->assets, investor->wanted, 0, investor->filled);
+    for (size_t i = 0; growth > 0 && i < investor->assets; i++)
+        investor->wanted[i] *= investor->filled[i] / growth;
+    return BREGMAN_OK;
+}
+
+static const struct strategy {
+    const char *name;
+    bregman_status (*learn)(struct investor *, const double *relatives,
+                            bregman_error *); /* may be NULL */
+    const char *why_no_bound;
+} STRATEGIES[] = {
+    {"ons", newton_step, "the constants that work in practice lie outside this rule's theorem"},
+    {"eg", exponentiated_gradient, NULL},
+    {"hold", drift, "a rule that does not learn has no bound"},
+    {"uniform", NULL, "a rule that does not learn has no bound"},
+};
+
+bregman_status bregman_investor_init(struct investor *investor, const struct choice *rule,
+                                     size_t assets, double fee, const struct kernels *kernels,
+                                     struct arena *arena, bregman_error *error) {
+    const struct strategy *strategy = STRATEGIES;
+    while (strategy->learn && strcmp(strategy->name, rule->name) != 0)
+        strategy++;
+    *investor = (struct investor){strategy, kernels, assets, fee, .account = {.wealth = 1}};
+    double **vectors[] = {&investor->account.drifted, &investor->wanted,   &investor->held,
+                          &investor->filled,          &investor->gradient, &investor->total,
+                          &investor->appearances,     &investor->spare};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+        *vectors[i] = new_vector(arena, assets);
+    if (strategy->learn == newton_step) {
+        if (assets > MOST_FOR_NEWTON)
+            return FAIL(error, BREGMAN_BAD_OPTION,
+                        "--rule ons takes at most %d assets: use --rule eg:0.05", MOST_FOR_NEWTON);
+        investor->curvature = new_vector(arena, assets * padded(assets));
+        investor->taught = new_vector(arena, assets);
+        investor->jumps = new_vector(arena, assets);
+        bregman_reserve_active_set(&investor->solver, assets, arena);
+    }
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < assets; i++)
+        investor->wanted[i] = 1 / (double)assets;
+    const struct descent_plan plan = {{assets, {"simplex", {0}}, "entropy", kernels, NULL},
+                                      {"constant", {rule->numbers[0]}},
+                                      "active",
+                                      NULL};
+    return strategy->learn == exponentiated_gradient
+               ? bregman_descent_init(&investor->descent, &plan, arena, error)
+               : BREGMAN_OK;
+}
+
+/* ---- A round ---- */
+
+double bregman_trade(struct account *account, size_t assets, const double *shares,
+                     const double *relatives, double fee) {
+    const double growth = growth_of(assets, shares, relatives);
+    double turnover = 0;
+    for (size_t i = 0; i < assets; i++) {
+        turnover += fabs(shares[i] - account->drifted[i]);
+        account->drifted[i] = shares[i] > 0 && growth > 0 ? shares[i] * relatives[i] / growth : 0;
+    }
+    const double log_growth = log(growth);
+    account->wealth *= (1 - fee * turnover) * growth;
+    account->log_wealth += log_growth + (fee > 0 ? log1p(-fee * turnover) : 0);
+    account->log_before_fees += log_growth;
+    return growth;
+}
+
+void bregman_choose_holdings(struct investor *investor, const double *relatives) {
+    double mass = 0, present = 0;
+    for (size_t i = 0; i < investor->assets; i++) {
+        mass += isnan(relatives[i]) ? 0 : investor->wanted[i];
+        present += !isnan(relatives[i]);
+    }
+    for (size_t i = 0; i < investor->assets; i++)
+        investor->held[i] = isnan(relatives[i]) ? 0
+                            : mass > 1e-200     ? investor->wanted[i] / mass
+                                                : 1 / present;
+}
+
+bregman_status bregman_investor_play(struct investor *investor, const double *relatives,
+                                     bregman_error *error) {
+    const size_t assets = investor->assets;
+    bregman_choose_holdings(investor, relatives);
+    const double growth = growth_of(assets, investor->held, relatives);
+    for (size_t i = 0; i < assets; i++) {
+        investor->filled[i] = isnan(relatives[i]) ? growth : relatives[i];
+        investor->appearances[i] += !isnan(relatives[i]);
+    }
+    const double least = investor->kernels->extent(assets, investor->filled).most / STEEPEST;
+    investor->near_ruin = investor->near_ruin || growth <= least;
+    if (least > 0) {
+        for (size_t i = 0; i < assets; i++)
+            investor->gradient[i] = -investor->filled[i] / fmax(growth, least);
+        if (investor->strategy->learn)
+            TRY(investor->strategy->learn(investor, relatives, error));
+        investor->kernels->add(assets, investor->total, 1, investor->gradient, 0, investor->total);
+        investor->rounds++;
+    }
+    bregman_trade(&investor->account, assets, investor->held, relatives, investor->fee);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_investor_certify(struct investor *investor, bregman_guarantee *guarantee,
+                                        bregman_error *error) {
+    if (investor->near_ruin) {
+        set_all_figures(guarantee,
+                        missing_figure("one round lost all, or nearly all, of the wealth"));
+        return BREGMAN_OK;
+    }
+    if (!investor->strategy->why_no_bound)
+        return bregman_certify(&investor->descent, investor->spare, guarantee, error);
+    set_all_figures(guarantee, missing_figure(investor->strategy->why_no_bound));
+    /* Each round has ⟨z, w⟩ = −1. */
+    guarantee->linearized_regret = figure(
+        -investor->rounds - investor->kernels->extent(investor->assets, investor->total).least);
+    return BREGMAN_OK;
+}
+
+void bregman_investor_archive(struct investor *investor, struct archive *archive) {
+    const size_t assets = investor->assets;
+    archive_number(archive, &investor->account.wealth);
+    archive_number(archive, &investor->account.log_wealth);
+    archive_number(archive, &investor->account.log_before_fees);
+    archive_number(archive, &investor->rounds);
+    bregman_archive_flag(archive, &investor->near_ruin);
+    bregman_archive_numbers(archive, investor->account.drifted, assets);
+    bregman_archive_numbers(archive, investor->wanted, assets);
+    bregman_archive_numbers(archive, investor->total, assets);
+    bregman_archive_numbers(archive, investor->appearances, assets);
+    for (size_t i = 0; investor->curvature && i < assets; i++)
+        bregman_archive_numbers(archive, investor->curvature + i * padded(assets), assets);
+    if (investor->curvature && is_version_1(archive)) {
+        copy_vector(assets, investor->taught, investor->total);
+    } else if (investor->curvature) {
+        bregman_archive_numbers(archive, investor->taught, assets);
+        bregman_archive_numbers(archive, investor->jumps, assets);
+    }
+    if (investor->strategy->learn == exponentiated_gradient)
+        bregman_descent_archive(&investor->descent, archive);
+}

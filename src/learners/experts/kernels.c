@@ -1,0 +1,200 @@
+#include "learners/experts/kernels.h"
+
+#include "base/lanes.h"
+
+#include <float.h>
+
+INLINE lanes load_inputs(const double *x, size_t live) {
+    return only(live, load(x, live), NAN);
+}
+
+INLINE lane_mask is_present(lanes x) {
+    return (lane_mask)(x >= -INFINITY);
+}
+
+INLINE lanes unless_within(lanes x, double distance) {
+    const lanes size = (lanes)((lane_bits)x << 1 >> 1);
+    return choose((lane_mask)(size > distance), x, all_lanes(0));
+}
+
+INLINE lanes deviations(const struct lesson *lesson, size_t i, size_t live) {
+    return unless_within(load_inputs(lesson->x + i, live) - lesson->forecast, lesson->tie);
+}
+
+/* What fades for ever would end among the subnormal numbers, which are slow. */
+INLINE lanes faded(const double *values, double keep) {
+    return keep == 1   ? load(values, LANES)
+           : keep == 0 ? all_lanes(0)
+                       : unless_within(keep * load(values, LANES), 1e-300);
+}
+
+static struct survey survey(size_t dim, const double *x) {
+    lanes least = all_lanes(INFINITY), most = -least, sum = {0}, count = {0};
+    EACH_REGISTER(dim, {
+        const lanes value = load_inputs(x + i, live);
+        least = lesser(value, least); /* NaN gives the second */
+        most = greater(value, most);
+        sum += choose(is_present(value), value, all_lanes(0));
+        count += choose(is_present(value), all_lanes(1), all_lanes(0));
+    });
+    return (struct survey){least_of(least), most_of(most), sum_of(sum), sum_of(count)};
+}
+
+static struct pair mix(size_t dim, const double *w, const double *x) {
+    lanes sum = {0}, mass = {0};
+    EACH_REGISTER(dim, {
+        const lanes value = load_inputs(x + i, live), weight = load(w + i, live);
+        sum += choose(is_present(value), weight * value, all_lanes(0));
+        mass += choose(is_present(value), weight, all_lanes(0));
+    });
+    return (struct pair){sum_of(sum), sum_of(mass)};
+}
+
+static void overlay(size_t dim, const double *x, double *onto) {
+    EACH_REGISTER(dim, {
+        const lanes value = load_inputs(x + i, live);
+        store(onto + i, choose(is_present(value), value, load(onto + i, LANES)));
+    });
+}
+
+static void add_deviations(size_t dim, const struct lesson *given, double keep, double factor,
+                           double *out) {
+    const struct lesson lesson = *given;
+    EACH_REGISTER(
+        dim, { store(out + i, faded(out + i, keep) + factor * deviations(&lesson, i, live)); });
+}
+
+static void add_regrets(size_t dim, const struct lesson *given, double keep, double *regrets,
+                        double *squares) {
+    const struct lesson lesson = *given;
+    EACH_REGISTER(dim, {
+        const lanes r = -lesson.slope * deviations(&lesson, i, live);
+        store(regrets + i, faded(regrets + i, keep) + r);
+        store(squares + i, faded(squares + i, keep) + r * r);
+    });
+}
+
+static struct pair weigh_regrets(size_t dim, const double *regrets, const double *squares,
+                                 double largest, double floor, const double *x, double *w) {
+    lanes sum = {0}, mass = {0};
+    EACH_REGISTER(dim, {
+        const lanes value = load_inputs(x + i, live), regret = load(regrets + i, LANES);
+        const lane_mask counts = is_present(value) & (regret > floor);
+        const lanes weight =
+            choose(counts, regret / (load(squares + i, LANES) + largest), all_lanes(0));
+        store(w + i, weight);
+        sum += weight * choose(counts, value, all_lanes(0));
+        mass += weight;
+    });
+    return (struct pair){sum_of(sum), sum_of(mass)};
+}
+
+static double potential_rise(size_t dim, const double *regrets, const double *squares,
+                             double largest, const double *r) {
+    lanes sum = {0};
+    EACH_REGISTER(dim, {
+        const lanes gain = load_own(r + i, live);
+        const lanes before = greater(load(regrets + i, LANES) - gain, all_lanes(0));
+        sum += gain * (gain + 2 * before) / (load(squares + i, LANES) + largest);
+    });
+    return sum_of(sum);
+}
+
+static void add_outer(size_t dim, const double *d, double keep, double factor, size_t stride,
+                      double *matrix) {
+    for (size_t k = 0; k < dim; k++) {
+        double *row = matrix + k * stride;
+        const double scale = factor * d[k];
+        if (keep != 1)
+            EACH_REGISTER(dim,
+                          { store(row + i, faded(row + i, keep) + scale * load(d + i, live)); });
+        else if (scale != 0)
+            EACH_REGISTER(dim, { add_to(row + i, scale * load(d + i, live)); });
+    }
+}
+
+static void temper(size_t dim, const double *regrets, const double *present, double step,
+                   double favour, double *theta) {
+    const lanes nothing = all_lanes(-INFINITY);
+    lanes leaders = nothing, bonus = {favour};
+    EACH_REGISTER(dim, {
+        const lane_mask counts = is_present(load_inputs(present + i, live));
+        leaders = greater(leaders, choose(counts, load(regrets + i, live), nothing));
+    });
+    const double leader = most_of(leaders);
+    EACH_REGISTER(dim, {
+        const lanes lag = greater(step * (load(regrets + i, live) - leader), all_lanes(-DBL_MAX));
+        store(theta + i, choose(is_present(load_inputs(present + i, live)), lag + bonus, nothing));
+        bonus = all_lanes(0);
+    });
+}
+
+static struct moments moments(size_t dim, const double *theta, const double *w, const double *r) {
+    lanes least = all_lanes(INFINITY), most = -least, mean = {0}, square = {0};
+    EACH_REGISTER(dim, {
+        const lane_mask counts = (lane_mask)(load_inputs(theta + i, live) > -INFINITY);
+        const lanes gain = load(r + i, live), weighed = load(w + i, live) * gain;
+        least = choose(counts, lesser(gain, least), least);
+        most = choose(counts, greater(gain, most), most);
+        mean += weighed;
+        square += weighed * gain;
+    });
+    return (struct moments){least_of(least), most_of(most), sum_of(mean), sum_of(square)};
+}
+
+static double reward(size_t dim, const double *r, double most, double step, double *theta) {
+    lanes top = all_lanes(-INFINITY);
+    EACH_REGISTER(dim, {
+        const lanes lag = lesser(load(r + i, live) - most, all_lanes(0));
+        top = greater(top, only(live, add_to(theta + i, step * lag), -INFINITY));
+    });
+    return most_of(top);
+}
+
+__attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly_run *run,
+                                                   size_t rows, const double *x,
+                                                   const double *outcomes, double *forecasts) {
+    double *regrets = run->poly->regrets, *squares = run->poly->squares, *spare = run->spare;
+    double largest = run->poly->largest, potential = *run->potential;
+    size_t t = 0;
+    for (; t < rows && largest >= POLY_LEAST_SQUARE; t++, x += dim) {
+        const struct survey row = survey(dim, x);
+        const double size = larger(row.most, -row.least);
+        if (!(row.count == (double)dim && size <= LARGEST_VALUE &&
+              fabs(outcomes[t]) <= LARGEST_VALUE))
+            break;
+        const struct pair sums =
+            weigh_regrets(dim, regrets, squares, largest, poly_floor(largest), x, spare);
+        const double f = forecasts[t] = within(
+            sums.second > 0 ? sums.first / sums.second : row.sum / row.count, row.least, row.most);
+        const double miss = f - outcomes[t];
+        const struct lesson lesson = {
+            x, f, miss, 2 * miss, ROUNDING * size, larger(row.most - f, f - row.least)};
+        if (!teaches(&lesson))
+            continue;
+        add_regrets(dim, &lesson, 1, regrets, squares);
+        largest =
+            larger(largest, (lesson.slope * lesson.farthest) * (lesson.slope * lesson.farthest));
+        add_deviations(dim, &lesson, 0, -lesson.slope, spare);
+        potential += potential_rise(dim, regrets, squares, largest, spare);
+        EACH_REGISTER(dim, { add_to(run->regrets + i, load(spare + i, LANES)); });
+    }
+    run->poly->largest = largest;
+    *run->potential = potential;
+    return t;
+}
+
+const struct expert_kernels VARIANT(bregman_expert_kernels) = {
+    .survey = survey,
+    .mix = mix,
+    .overlay = overlay,
+    .add_deviations = add_deviations,
+    .add_regrets = add_regrets,
+    .weigh_regrets = weigh_regrets,
+    .potential_rise = potential_rise,
+    .add_outer = add_outer,
+    .temper = temper,
+    .moments = moments,
+    .reward = reward,
+    .stream_poly = stream_poly,
+};

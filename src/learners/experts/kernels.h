@@ -1,0 +1,103 @@
+/* The loops over experts, built once for each instruction set. NaN marks an expert as absent. */
+#ifndef BREGMAN_LEARNERS_EXPERTS_KERNELS_H
+#define BREGMAN_LEARNERS_EXPERTS_KERNELS_H
+
+#include "base/kernels.h"
+
+/* Squares of products of two such numbers are still finite. */
+#define LARGEST_VALUE 1e60
+
+struct survey {
+    double least, most, sum, count; /* of those present */
+};
+
+struct moments {
+    double least, most, mean, square; /* of r; then ⟨w, r⟩ and ⟨w, r²⟩ */
+};
+
+/* What a row teaches a mixer that had the inputs x and forecast f. Input k deviates by
+ * d_k = x_k − f, and would have gained r_k = −slope · d_k. An absent one repeats f. */
+struct lesson {
+    const double *x;
+    double forecast, miss, slope; /* f, f − y, and the loss's slope at f */
+    double tie;                   /* a deviation up to this is rounding, and counts as 0 */
+    double farthest;              /* max |d_k| */
+};
+
+/* A difference of this share of the forecasts must not break a tie, or units would change the
+ * result. */
+#define ROUNDING 1e-14
+
+/* A matrix's rows are this long, so that each is whole registers. */
+static inline size_t padded(size_t count) {
+    return (count + 7) / 8 * 8;
+}
+
+static inline double within(double x, double least, double most) {
+    return x < least ? least : x > most ? most : x;
+}
+
+static inline bool teaches(const struct lesson *lesson) {
+    return fabs(lesson->miss) > lesson->tie && lesson->farthest > lesson->tie;
+}
+
+/* ML-Poly's state: see ml_poly.h. */
+struct poly {
+    double *regrets, *squares, largest; /* R, V and B */
+};
+
+#define POLY_LEAST_SQUARE 1e-280 /* a smaller B is too little to divide by */
+
+/* A regret up to this is rounding, and earns no weight. */
+static inline double poly_floor(double largest) {
+    return 1e-9 * sqrt(largest);
+}
+
+/* The state, and what its certificate needs. `spare` is padded. */
+struct poly_run {
+    struct poly *poly;
+    double *regrets, *potential, *spare;
+};
+
+struct expert_kernels {
+    struct survey (*survey)(size_t dim, const double *x);
+    /* Σ w x and Σ w, over those present. */
+    struct pair (*mix)(size_t dim, const double *w, const double *x);
+    /* Copies those present. */
+    void (*overlay)(size_t dim, const double *x, double *onto);
+
+    /* out = keep · out + factor · d */
+    void (*add_deviations)(size_t dim, const struct lesson *lesson, double keep, double factor,
+                           double *out);
+    /* R = keep · R + r, and V = keep · V + r² */
+    void (*add_regrets)(size_t dim, const struct lesson *lesson, double keep, double *regrets,
+                        double *squares);
+    /* w = R/(V + B) where present and R > floor, else 0. Returns what `mix` would. */
+    struct pair (*weigh_regrets)(size_t dim, const double *regrets, const double *squares,
+                                 double largest, double floor, const double *x, double *w);
+    /* Σ r (r + 2 max(R − r, 0))/(V + B), which bounds how much r has raised Σ max(R, 0)²/(V + B).
+     */
+    double (*potential_rise)(size_t dim, const double *regrets, const double *squares,
+                             double largest, const double *r);
+    /* matrix = keep · matrix + factor · d dᵀ. Its rows are `stride` apart, and padded. */
+    void (*add_outer)(size_t dim, const double *d, double keep, double factor, size_t stride,
+                      double *matrix);
+
+    /* θ = step · (R − the greatest R) where present, else −∞. The first gets `favour` on top. */
+    void (*temper)(size_t dim, const double *regrets, const double *present, double step,
+                   double favour, double *theta);
+    /* What the gains r come to under the weights w, over the inputs whose θ is not −∞. */
+    struct moments (*moments)(size_t dim, const double *theta, const double *w, const double *r);
+    /* θ += step · min(r − most, 0). Returns the greatest θ. */
+    double (*reward)(size_t dim, const double *r, double most, double step, double *theta);
+
+    /* The `stream` of mixer.h for ML-Poly: the kernels above, in one loop with no calls. */
+    size_t (*stream_poly)(size_t dim, const struct poly_run *run, size_t rows, const double *x,
+                          const double *outcomes, double *forecasts);
+};
+
+DECLARE_VARIANTS(const struct expert_kernels, bregman_expert_kernels);
+
+#define LOOPS_OF(kernels) CHOOSE_VARIANT(kernels, bregman_expert_kernels)
+
+#endif

@@ -1,0 +1,50 @@
+#include "learners/experts/least_squares.h"
+
+void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares *fit,
+                                 const struct roster *roster, struct active_set *solver) {
+    if (fit->solved_for == roster->mark)
+        return;
+    fit->solved_for = roster->mark;
+    const size_t experts = mixer->experts;
+    double trace = 0;
+    for (size_t k = 0; k < experts; k++)
+        trace += isnan(roster->x[k]) ? 0 : fit->matrix[k * (fit->stride + 1)];
+    const double ridge = fit->rows > 0 ? fit->squares / fit->rows + 1e-6 * trace : 0;
+    const double scale = ridge > 1e-290 ? 1 / ridge : 0; /* 0 gives equal weights */
+    for (size_t k = 0; k < experts; k++)
+        solver->linear[k] = isnan(roster->x[k]) ? INFINITY : scale * fit->cross[k];
+    bregman_minimize_on_simplex(mixer->plan.kernels, solver,
+                                &(struct quadratic_form){experts, fit->stride, fit->matrix, scale},
+                                fit->weights);
+}
+
+void bregman_least_squares_count(struct least_squares *fit, double rows, double misses,
+                                 double keep) {
+    fit->rows = keep * fit->rows + rows;
+    fit->misses = keep * fit->misses + misses;
+    fit->solved_for = 0;
+}
+
+void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
+                                 const struct lesson *lesson, double importance, double keep) {
+    const struct expert_kernels *loops = mixer->loops;
+    const double miss = lesson->miss;
+    const double weight = fmin(importance / (fabs(miss) + fit->misses / fit->rows), 1e150);
+    double *deviations = mixer->spare[0];
+    loops->add_deviations(mixer->experts, lesson, 0, 1, deviations);
+    loops->add_deviations(mixer->experts, lesson, keep, weight * miss, fit->cross);
+    loops->add_outer(mixer->experts, deviations, keep, weight, fit->stride, fit->matrix);
+    fit->squares = keep * fit->squares + weight * miss * miss;
+}
+
+void bregman_least_squares_archive(struct least_squares *fit, size_t experts,
+                                   struct archive *archive) {
+    for (size_t k = 0; k < experts; k++)
+        bregman_archive_numbers(archive, fit->matrix + k * fit->stride, experts);
+    bregman_archive_numbers(archive, fit->cross, experts);
+    bregman_archive_numbers(archive, fit->weights, experts);
+    archive_number(archive, &fit->rows);
+    archive_number(archive, &fit->misses);
+    archive_number(archive, &fit->squares);
+    bregman_archive_count(archive, &fit->solved_for);
+}

@@ -1,0 +1,38 @@
+/* The mix that would have done best lately, by weighted least squares on the simplex.
+ *
+ * With misses m = f − y and deviations d = x − f, a mix w would have missed by m + ⟨w, d⟩. Each row
+ * is weighted by a = h/(|m| + mean |m|), so that spikes do not rule the fit; h is 1 for the squared
+ * loss, else the size of the slope. A ridge of one typical row's error makes w unique. */
+#ifndef BREGMAN_LEARNERS_EXPERTS_LEAST_SQUARES_H
+#define BREGMAN_LEARNERS_EXPERTS_LEAST_SQUARES_H
+
+#include "learners/experts/active_set.h"
+#include "learners/experts/mixer.h"
+
+struct least_squares {
+    size_t stride;                /* of the matrix's rows */
+    double *matrix, *cross;       /* Σ a d dᵀ and Σ a m d */
+    double rows, misses, squares; /* Σ 1, Σ |m| and Σ a m² */
+    double *weights;              /* the last solution, from which the next is sought */
+    size_t solved_for;            /* the `mark` of the experts that it holds for, or 0 */
+};
+
+/* The experts to be weighed on a row. */
+struct roster {
+    const double *x; /* NaN for the others */
+    size_t mark;     /* a checksum of their numbers; never 0 */
+};
+
+/* Leaves their weights in fit->weights. */
+void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares *fit,
+                                 const struct roster *roster, struct active_set *solver);
+/* An update is a call of the first, for rows whose |m| sum to `misses`, then one of the second for
+ * each. `keep` multiplies all that is known; it is 1 for all lessons but the first. */
+void bregman_least_squares_count(struct least_squares *fit, double rows, double misses,
+                                 double keep);
+void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
+                                 const struct lesson *lesson, double importance, double keep);
+void bregman_least_squares_archive(struct least_squares *fit, size_t experts,
+                                   struct archive *archive);
+
+#endif

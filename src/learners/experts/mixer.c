@@ -1,0 +1,131 @@
+#include "learners/experts/mixer.h"
+
+#include "core/certificate.h"
+
+static const struct mixing_rule *const RULES[] = {
+    &bregman_mix_by_default, &bregman_mix_by_mean,        &bregman_mix_by_median,
+    &bregman_mix_by_ogd,     &bregman_mix_by_adahedge,    &bregman_mix_by_mlpol,
+    &bregman_mix_by_boa,     &bregman_mix_by_fixed_share, NULL};
+
+const struct mixing_rule *bregman_find_mixing_rule(const char *name) {
+    const struct mixing_rule *const *rule = RULES;
+    while (*rule && strcmp((*rule)->name, name) != 0)
+        rule++;
+    return *rule;
+}
+
+bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena) {
+    *mixer = (struct mixer){.plan = *plan,
+                            .loops = LOOPS_OF(plan->kernels),
+                            .arena = arena,
+                            .state = bregman_allocate(arena, plan->rule->state_size, 1)};
+    return mixer->state != NULL;
+}
+
+bool bregman_mixer_grow(struct mixer *mixer, size_t experts) {
+    if (experts <= mixer->experts)
+        return true;
+    const size_t wanted = experts > mixer->room * 3 / 2 ? experts : mixer->room * 3 / 2;
+    const size_t room = experts <= mixer->room ? mixer->room : padded(wanted);
+    double **vectors[] = {&mixer->regrets, &mixer->tried,   &mixer->gains,    &mixer->awake,
+                          &mixer->inputs,  &mixer->weights, &mixer->spare[0], &mixer->spare[1]};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+        if (!widen_vector(mixer, vectors[i], room))
+            return false;
+    if (mixer->plan.rule->grow && !mixer->plan.rule->grow(mixer, experts, room))
+        return false;
+    for (size_t k = mixer->experts; k < experts; k++)
+        mixer->tried[k] = NAN;
+    mixer->experts = experts;
+    mixer->room = room;
+    return true;
+}
+
+const double *bregman_screened_inputs(struct mixer *mixer, const struct forecast *row) {
+    for (size_t k = 0; k < mixer->experts; k++) {
+        const bool counts =
+            k < row->experts && (row->wild == 0 || fabs(row->x[k] - row->centre) <= row->limit);
+        mixer->inputs[k] = counts ? row->x[k] : NAN;
+    }
+    return mixer->inputs;
+}
+
+double bregman_plain_mean(struct mixer *mixer, const double *x) {
+    for (size_t k = 0; k < mixer->experts; k++)
+        mixer->weights[k] = 1;
+    const struct survey survey = mixer->loops->survey(mixer->experts, x);
+    return survey.sum / survey.count;
+}
+
+double bregman_weighted_mean(struct mixer *mixer, const double *x) {
+    const struct pair mix = mixer->loops->mix(mixer->experts, mixer->weights, x);
+    return mix.second > 1e-200 ? mix.first / mix.second : bregman_plain_mean(mixer, x);
+}
+
+bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights) {
+    if (!bregman_mixer_grow(mixer, forecast->experts) ||
+        !mixer->plan.rule->forecast(mixer, forecast, weights != NULL))
+        return false;
+    /* Only rounding can have put it outside. */
+    forecast->value = within(forecast->value, forecast->least, forecast->most);
+    if (weights) {
+        const double *x = inputs_of(mixer, forecast);
+        const double mass = mixer->loops->mix(mixer->experts, mixer->weights, x).second;
+        for (size_t k = 0; k < mixer->experts; k++)
+            weights[k] = isnan(x[k]) ? 0 : mixer->weights[k] / mass;
+    }
+    return true;
+}
+
+bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size_t count) {
+    const struct expert_kernels *loops = mixer->loops;
+    const size_t experts = mixer->experts;
+    for (size_t i = 0; i < count; i++) {
+        const struct lesson lesson = lesson_of(rows[i], inputs_of(mixer, rows[i]));
+        loops->add_deviations(experts, &lesson, i > 0, teaches(&lesson) ? -lesson.slope : 0,
+                              mixer->gains);
+        if (i == 0)
+            copy_vector(experts, mixer->awake, lesson.x);
+        else
+            loops->overlay(experts, lesson.x, mixer->awake);
+    }
+    const struct update update = {rows, count, mixer->gains, mixer->awake};
+    if (mixer->plan.rule->learn && !mixer->plan.rule->learn(mixer, &update))
+        return false;
+    mixer->plan.kernels->add(experts, mixer->regrets, 1, mixer->gains, 0, mixer->regrets);
+    if (mixer->tried_count < experts) {
+        loops->overlay(experts, mixer->awake, mixer->tried);
+        mixer->tried_count = (size_t)loops->survey(experts, mixer->tried).count;
+    }
+    return true;
+}
+
+void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee) {
+    size_t best = BREGMAN_NOWHERE;
+    for (size_t k = 0; k < mixer->experts; k++)
+        if (!isnan(mixer->tried[k]) &&
+            (best == BREGMAN_NOWHERE || mixer->regrets[k] > mixer->regrets[best]))
+            best = k;
+    set_all_figures(guarantee, figure(0));
+    if (best == BREGMAN_NOWHERE)
+        return;
+    guarantee->linearized_regret = figure(mixer->regrets[best]);
+    mixer->plan.rule->certify(mixer, best, guarantee);
+}
+
+void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
+                           struct archive *archive) {
+    mixer->brief = brief;
+    size_t experts = mixer->experts;
+    bregman_archive_count(archive, &experts);
+    if (experts > most_experts || !bregman_archive_holds(archive, experts) ||
+        !bregman_mixer_grow(mixer, experts))
+        archive->damaged = true;
+    if (archive->damaged || experts == 0)
+        return;
+    bregman_archive_numbers(archive, mixer->regrets, experts);
+    bregman_archive_numbers(archive, mixer->tried, experts);
+    mixer->tried_count = (size_t)mixer->loops->survey(experts, mixer->tried).count;
+    if (mixer->plan.rule->archive)
+        mixer->plan.rule->archive(mixer, archive);
+}

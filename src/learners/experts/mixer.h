@@ -1,0 +1,130 @@
+/* Prediction with expert advice. A mixer forecasts a mix f = Σ w_k x_k of the experts present,
+ * and later learns from the linear loss slope · (x − f), which is the reduction to mirror descent
+ * on the simplex. An absent expert repeats f, so it gains and loses nothing. Rules differ in w
+ * alone. */
+#ifndef BREGMAN_LEARNERS_EXPERTS_MIXER_H
+#define BREGMAN_LEARNERS_EXPERTS_MIXER_H
+
+#include "base/archive.h"
+#include "core/losses.h"
+#include "learners/experts/kernels.h"
+
+enum { CANDIDATES = 13 };
+
+/* A row, from when it is forecast until it is learned. */
+struct forecast {
+    size_t serial;        /* rows are numbered as they come */
+    size_t experts;       /* how many were known */
+    size_t series, place; /* the place is BREGMAN_NOWHERE without series or blocks */
+    double value, outcome, slope;
+    double least, most; /* of the experts that count */
+    double *kept;       /* its row of a history, if this run has scored it */
+
+    /* The default rule's notes. If `wild` is not 0, an expert farther than `limit` from `centre`
+     * does not count. */
+    size_t wild;
+    double centre, limit, reach;
+    double blend, candidates[CANDIDATES];
+
+    double x[]; /* NaN for the absent */
+};
+
+/* The rows of one round whose outcomes came together. */
+struct update {
+    struct forecast *const *rows;
+    size_t count;
+    const double *gains; /* r, summed over the rows */
+    const double *awake; /* NaN for an expert absent from them all */
+};
+
+struct mixer;
+
+/* A function that returns false has run out of memory, and has learned nothing. */
+struct mixing_rule {
+    const char *name;
+    size_t state_size;
+    /* Makes room for `room` experts, of whom `experts` are now known. The mixer still has the old
+     * counts. Optional, as are `learn` and `archive`. */
+    bool (*grow)(struct mixer *, size_t experts, size_t room);
+    /* Sets forecast->value. If `explain`, it also leaves in mixer->weights numbers that are in
+     * proportion to the weights of the experts present. */
+    bool (*forecast)(struct mixer *, struct forecast *, bool explain);
+    bool (*learn)(struct mixer *, const struct update *);
+    /* Sets the two bounds on the regret against expert `best`. */
+    void (*certify)(struct mixer *, size_t best, bregman_guarantee *);
+    void (*archive)(struct mixer *, struct archive *);
+    /* Optional: forecasts and at once learns each row, under the squared loss, up to the first that
+     * is in any way unusual. Returns how many it has played. */
+    size_t (*stream)(struct mixer *, size_t rows, const double *x, const double *outcomes,
+                     double *forecasts);
+};
+
+extern const struct mixing_rule bregman_mix_by_default, bregman_mix_by_mean, bregman_mix_by_median,
+    bregman_mix_by_ogd, bregman_mix_by_adahedge, bregman_mix_by_mlpol, bregman_mix_by_boa,
+    bregman_mix_by_fixed_share;
+
+struct mixer_plan {
+    const struct mixing_rule *rule;
+    struct loss loss;
+    size_t switches; /* for fixed share */
+    const struct kernels *kernels;
+};
+
+struct mixer {
+    struct mixer_plan plan;
+    const struct expert_kernels *loops;
+    struct arena *arena;  /* lasts as long as the mixer */
+    struct arena remade;  /* for a rule that rebuilds its state as experts arrive */
+    void *state;          /* the rule's */
+    size_t experts, room; /* each vector has room + 1 places, and zeros past `experts` */
+    double *regrets;      /* R = Σ r */
+    double *tried;        /* NaN for an expert that has been in no update */
+    size_t tried_count;
+    bool brief; /* the archive being written is to leave out what belongs to places */
+    double *gains, *awake, *inputs, *weights, *spare[2];
+};
+
+/* NULL if there is none of that name. */
+const struct mixing_rule *bregman_find_mixing_rule(const char *name);
+
+bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena);
+bool bregman_mixer_grow(struct mixer *mixer, size_t experts);
+/* At least one expert must be present. `weights`, if set, receives each expert's share. */
+bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights);
+bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size_t count);
+/* Sets `linearized_regret` and the two bounds. */
+void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee);
+/* While reading, the mixer must be new; `most_experts` is then a check on the count. */
+void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
+                           struct archive *archive);
+
+/* ---- For rules ---- */
+
+const double *bregman_screened_inputs(struct mixer *mixer, const struct forecast *row);
+/* The mean of those present, with equal weights left in mixer->weights. */
+double bregman_plain_mean(struct mixer *mixer, const double *x);
+/* The mix by mixer->weights or, if those present have none, the plain mean. */
+double bregman_weighted_mean(struct mixer *mixer, const double *x);
+
+static inline bool widen_vector(struct mixer *mixer, double **vector, size_t room) {
+    return room == mixer->room ||
+           bregman_widen(mixer->arena, vector, mixer->room + 1, room + 1, sizeof **vector);
+}
+
+/* The row's experts that count, one for each that is known now. It lasts until the next call. */
+static inline const double *inputs_of(struct mixer *mixer, const struct forecast *row) {
+    return row->wild == 0 && row->experts == mixer->experts ? row->x
+                                                            : bregman_screened_inputs(mixer, row);
+}
+
+static inline double rounding_of(const struct forecast *row) {
+    return ROUNDING * larger(row->most, -row->least);
+}
+
+static inline struct lesson lesson_of(const struct forecast *row, const double *x) {
+    return (struct lesson){
+        x,          row->value,       row->value - row->outcome,
+        row->slope, rounding_of(row), larger(row->most - row->value, row->value - row->least)};
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* ML-Poly (Gaillard, Stoltz and van Erven 2014): w_k ∝ max(R_k, 0)/(V_k + B), where V_k = Σ r_k².
+ * B, the greatest r² so far, takes the place of the paper's known range of losses. */
+#ifndef BREGMAN_LEARNERS_EXPERTS_ML_POLY_H
+#define BREGMAN_LEARNERS_EXPERTS_ML_POLY_H
+
+#include "learners/experts/mixer.h"
+
+/* The forecast from inputs x. It leaves the weights, to a factor, in mixer->weights. */
+static inline double poly_forecast(struct mixer *mixer, const struct poly *poly, const double *x) {
+    if (poly->largest < POLY_LEAST_SQUARE)
+        return bregman_plain_mean(mixer, x);
+
+    const struct pair mix =
+        mixer->loops->weigh_regrets(mixer->experts, poly->regrets, poly->squares, poly->largest,
+                                    poly_floor(poly->largest), x, mixer->weights);
+    return mix.second > 0 ? mix.first / mix.second : bregman_plain_mean(mixer, x);
+}
+
+/* First multiplies all that it knows by `keep`. */
+static inline void poly_learn(const struct mixer *mixer, struct poly *poly,
+                              const struct lesson *lesson, double keep) {
+    const double gain = lesson->slope * lesson->farthest;
+    mixer->loops->add_regrets(mixer->experts, lesson, keep, poly->regrets, poly->squares);
+    poly->largest = larger(keep * poly->largest, gain * gain);
+}
+
+static inline void poly_archive(struct poly *poly, size_t experts, struct archive *archive) {
+    bregman_archive_numbers(archive, poly->regrets, experts);
+    bregman_archive_numbers(archive, poly->squares, experts);
+    archive_number(archive, &poly->largest);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Keeps one bad cell from ruining what is learned. A forecast far from the others and from the last
+ * outcome is wild, and does not count; an outcome far from every forecast is pulled in. A row whose
+ * forecasts are far more scattered than any before is outsize, as if it were in other units. */
+#ifndef BREGMAN_LEARNERS_EXPERTS_OUTLIER_FILTER_H
+#define BREGMAN_LEARNERS_EXPERTS_OUTLIER_FILTER_H
+
+#include "learners/experts/mixer.h"
+
+struct screen {            /* of one series; all zeros at first */
+    bool has_last, doubts; /* the second: its last update had an outsize row */
+    double widest, last;   /* the greatest |y − centre|, and the last y */
+    double broadest;       /* the greatest range of a row's forecasts */
+};
+
+/* Fills in the row's centre, limit, reach and wild count, and narrows `least` and `most`. */
+void bregman_screen_row(const struct screen *screen, struct forecast *row, double *spare);
+/* Whether the row must teach nothing. When such rows go on, the series has really changed. */
+bool bregman_is_outsize(const struct screen *screen, const struct forecast *row);
+/* Whether the row is so much smaller than those before it that they were the outsize ones. */
+bool bregman_belies_screen(const struct screen *screen, const struct forecast *row);
+void bregman_screen_learn(struct screen *screen, const struct forecast *row);
+void bregman_screen_archive(struct screen *screen, struct archive *archive);
+
+static inline double tame_outcome(const struct forecast *row) {
+    return within(row->outcome, row->centre - row->reach, row->centre + row->reach);
+}
+
+#endif

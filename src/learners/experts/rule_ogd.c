@@ -1,0 +1,69 @@
+/* Online gradient descent: the engine on the simplex, with the Euclidean map and adaptive steps. */
+#include "core/certificate.h"
+#include "learners/experts/mixer.h"
+
+/* A newcomer starts with no weight. Its regret starts now, and so must its bound: the engine's
+ * bound against it is travel + drift + stability, which a drift of minus the other two makes 0. */
+static void carry_over(struct descent *to, const struct descent *from) {
+    const size_t known = from->geometry.dim;
+    memset(to->now.w, 0, to->geometry.dim * sizeof *to->now.w);
+    bregman_descent_copy(to, from);
+    for (size_t k = known; k < to->geometry.dim; k++) {
+        to->sums.drift[k] = -from->ledger.travel - from->ledger.stability;
+        to->sums.gradients[k] = from->ledger.excess;
+    }
+}
+
+static bool grow(struct mixer *mixer, size_t experts, size_t room) {
+    (void)room;
+    struct descent *descent = mixer->state, grown;
+    struct arena arena = {0};
+    const struct descent_plan plan = {
+        {experts, {"simplex", {0}}, "euclidean", mixer->plan.kernels, NULL},
+        {"adaptive", {0}},
+        "active",
+        NULL};
+    const bool made = bregman_descent_init(&grown, &plan, &arena, NULL) == BREGMAN_OK;
+    if (made) {
+        if (descent->ledger.inverse_step > 0)
+            carry_over(&grown, descent);
+        *descent = grown;
+        bregman_arena_clear(&mixer->remade);
+        bregman_arena_adopt(&mixer->remade, &arena);
+    }
+    bregman_arena_clear(&arena);
+    return made;
+}
+
+static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
+    (void)explain;
+    const struct descent *descent = mixer->state;
+    copy_vector(mixer->experts, mixer->weights, descent->now.w);
+    row->value = bregman_weighted_mean(mixer, row->x);
+    return true;
+}
+
+static bool learn(struct mixer *mixer, const struct update *update) {
+    double *gradient = mixer->spare[0];
+    for (size_t k = 0; k < mixer->experts; k++)
+        gradient[k] = -update->gains[k];
+    return bregman_descend(mixer->state, 1, gradient, NULL, NULL) == BREGMAN_OK;
+}
+
+/* The engine measures regret from its own weights at the time of each update, and the mixer from
+ * the forecasts that it issued. They differ by Σ ⟨z, w⟩, which is 0 unless outcomes come late. */
+static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarantee) {
+    const struct descent *descent = mixer->state;
+    const struct ledger *ledger = &descent->ledger;
+    const double lateness = mixer->regrets[best] - (ledger->excess - descent->sums.gradients[best]);
+    guarantee->bound =
+        figure(ledger->travel + descent->sums.drift[best] + ledger->stability + lateness);
+    guarantee->worst_case_bound = figure(2 * root_of_squares(ledger) + lateness); /* D √(2S) */
+}
+
+static void exchange(struct mixer *mixer, struct archive *archive) {
+    bregman_descent_archive(mixer->state, archive);
+}
+
+const struct mixing_rule bregman_mix_by_ogd = {
+    "ogd", sizeof(struct descent), grow, forecast, learn, certify, exchange, NULL};

@@ -1,0 +1,255 @@
+/* A round of the default rule; mix.c has the mathematics and the symbols. On short rows the work on
+ * the eight scores takes as long as that on the features, so it too is done in registers. */
+#include "learners/linear/feature_kernels.h"
+#include "learners/linear/loss_kernels.h"
+#include "learners/linear/sum_kernels.h"
+
+static const eight RATES = {{0.25, 1, 4, 16, 64, 256}};
+static const double BIAS_BOOST = 64; /* in the nimblest lane, to follow a drifting level */
+
+/* ---- Eight numbers, a register at a time ---- */
+
+#define EACH_PART(at) _Pragma("GCC unroll 4") for (size_t at = 0; (at) < EIGHT; (at) += LANES)
+
+INLINE lanes part(const eight *values, size_t at) {
+    return load(values->of + at, LANES);
+}
+
+/* `early` in the places before `k`, and `late` in the others. */
+INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
+    static const eight places = {{0, 1, 2, 3, 4, 5, 6, 7}};
+    return choose((lane_mask)(part(&places, at) < (double)k), early, late);
+}
+
+/* ---- Scoring ---- */
+
+/* The part of 1/λ that all features share. */
+INLINE double guard_reach(const struct epoch *epoch) {
+    return epoch->unit / sqrt(epoch->kappa);
+}
+
+/* A count is not forecast at over twice the largest so far, unless its exposure is long. */
+INLINE double poisson_ceiling(const struct epoch *epoch, double initial) {
+    const struct label_scales *labels = &epoch->labels;
+    const double longer =
+        initial == 0 && labels->exposure == 1 ? 0 : initial - log(labels->exposure);
+    return labels->high > 0 ? log(2 * labels->high) + larger(longer, 0) : INFINITY;
+}
+
+/* Turns the sweep's sums into the eight scores, and mixes them. Returns them as the mixer sees
+ * them: for a quantity, all but the guard are held to what the labels so far allow. */
+INLINE const eight *mix_scores(const struct learner *learner, struct bregman_scratch *scratch,
+                               size_t scores, double initial, double reach) {
+    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    const bool counts = learner->plan.loss.kind == POISSON;
+    const bool clips = is_quantity(learner->plan.loss) && learner->plan.recipe.bias;
+    const lanes offset = all_lanes(initial + offset_of(learner));
+    const lanes origin = all_lanes(initial + epoch->origin);
+    const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
+    const lanes high = all_lanes(counts ? poisson_ceiling(epoch, initial) : epoch->labels.high);
+    eight *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
+    for (size_t score = 0; score < scores; score++) {
+        double first = 0;
+        lanes excess = {0}; /* over the first, so that equal scores mix to the very same number */
+        EACH_PART(at) {
+            const lanes sums = part(&raw[score], at);
+            lanes p = split_at(GUARD, at, offset + sums, origin - reach * sums);
+            store(raw[score].of + at, p);
+            if (clips) {
+                p = split_at(GUARD, at, lesser(greater(p, low), high), p);
+                store(seen[score].of + at, p);
+            }
+            first = at == 0 ? p[0] : first;
+            excess += part(&epoch->mixer.shares, at) * (p - first);
+        }
+        scratch->scores[score] = first + sum_of(excess);
+    }
+    return seen;
+}
+
+/* Where labels span many misses, a tail's slope may well be true. Under poisson, an error in it
+ * grows exponentially. */
+static struct tails tails_for(const struct learner *learner) {
+    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    const enum loss_kind kind = learner->plan.loss.kind;
+    const bool wide = (kind == SQUARED || kind == PINBALL) &&
+                      epoch->labels.high - epoch->labels.low > 16 * epoch->labels.mean_miss;
+    const double stop = kind == POISSON ? 3 : 5;
+    return (struct tails){wide ? INFINITY : stop, 32 * epoch->mass / larger(epoch->rows, 1)};
+}
+
+static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
+                      bregman_weights weights, double initial) {
+    const struct mix *mix = learner->state;
+    const struct records records = {learner->store.records, learner->store.stride};
+    const size_t scores = learner->scores;
+    struct sweep sweep = {.kappa = mix->epoch.kappa};
+    if (weights == BREGMAN_LIVE_WEIGHTS) {
+        sweep_row(SCORE_LIVE, records, &scratch->row, scores, &sweep, scratch->raw);
+        mix_scores(learner, scratch, scores, initial, guard_reach(&mix->epoch));
+        return;
+    }
+    sweep.tails = tails_for(learner);
+    sweep_row(SCORE_SAVED, records, &scratch->row, scores, &sweep, scratch->raw);
+    for (size_t score = 0; score < scores; score++)
+        scratch->scores[score] =
+            initial + offset_of(learner) + scratch->raw[score].of[saved_lane(mix)];
+    if (learner->plan.loss.kind == POISSON && sweep.strays) /* a trend may pass the ceiling */
+        scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
+}
+
+/* ---- Learning ---- */
+
+INLINE void update_mixer(struct mixer *mixer, const eight *regrets) {
+    lanes growth = {0}, most = {0}, total = {0};
+    EACH_PART(at) {
+        const lanes square = part(regrets, at) * part(regrets, at);
+        growth += square / (part(&mixer->squares, at) + (mixer->floor + DBL_MIN));
+        most = greater(most, square);
+        add_to(mixer->regrets.of + at, part(regrets, at));
+        add_to(mixer->squares.of + at, square);
+    }
+    mixer->potential += sum_of(growth) < EIGHT ? sum_of(growth) : EIGHT;
+    /* Without a floor, a rounding error could take all of π. */
+    mixer->floor = larger(mixer->floor, most_of(most) / 64);
+    eight weights;
+    EACH_PART(at) {
+        store(weights.of + at, greater(part(&mixer->regrets, at), all_lanes(0)) /
+                                   (part(&mixer->squares, at) + (mixer->floor + DBL_MIN)));
+        total += part(&weights, at);
+    }
+    if (sum_of(total) > 1e-300)
+        EACH_PART(at) {
+            store(mixer->shares.of + at, part(&weights, at) / sum_of(total));
+        }
+}
+
+/* What turns a gradient into a change of score. */
+INLINE double step_unit(const struct learner *learner, const struct epoch *epoch) {
+    const struct loss loss = learner->plan.loss;
+    return loss.kind == SQUARED   ? 0.5
+           : loss.kind == PINBALL ? epoch->labels.mean_miss / loss.factor
+           : loss.kind == POISSON ? 1 / poisson_level(epoch)
+                                  : 1;
+}
+
+/* What the average moves towards: the lanes by their shares, or itself if they have none. */
+INLINE eight shares_among_lanes(const struct mixer *mixer) {
+    const lanes zero = {0};
+    lanes total = zero;
+    EACH_PART(at) {
+        total += split_at(LANE_COUNT, at, part(&mixer->shares, at), zero);
+    }
+    if (!(sum_of(total) > 1e-300))
+        return (eight){.of[AVERAGE] = 1};
+    eight shares;
+    EACH_PART(at) {
+        store(shares.of + at,
+              split_at(LANE_COUNT, at, part(&mixer->shares, at) / sum_of(total), zero));
+    }
+    return shares;
+}
+
+/* `work` holds each lane's own gradient in `slopes`, and the mix's in `gradient`. */
+INLINE void descend(struct learner *learner, struct records records, size_t scores,
+                    const struct sweep *sweep, const eight *damping) {
+    const struct epoch *epoch = &((struct mix *)learner->state)->epoch;
+    struct bregman_scratch *work = &learner->work;
+    const double unit =
+        epoch->rows > 1 && epoch->mass_of_norm > 0
+            ? sweep->weight * step_unit(learner, epoch) * sqrt(epoch->rows / epoch->mass_of_norm)
+            : 0;
+    const double boost = (BIAS_BOOST - 1) * sweep->bias_step;
+    const eight shares = shares_among_lanes(&epoch->mixer);
+    EACH_PART(at) {
+        const lanes rate = unit * part(&RATES, at);
+        const lanes norm = sweep->norm + split_at(NIMBLEST, at, all_lanes(0), all_lanes(boost));
+        const lanes size = rate / (1 + rate * norm * part(damping, at));
+        for (size_t score = 0; score < scores; score++)
+            store(work->slopes[score].of + at,
+                  split_at(GUARD, at, size * part(&work->slopes[score], at),
+                           all_lanes(sweep->weight * work->gradient[score])));
+    }
+    descend_row(records, &work->row, scores, work->slopes, &shares);
+    for (size_t score = 0; score < scores; score++) {
+        struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
+        const double more = boost * work->slopes[score].of[NIMBLEST];
+        bias->of[NIMBLEST] -= (float)more;
+        bias->of[AVERAGE] -= (float)(more * sweep->bias_rate * shares.of[NIMBLEST]);
+    }
+}
+
+/* The learner sees the limited label, so the certificate pays for the difference in gradients.
+ * The limited gradient is a part of the true one, and that part of the tangent lies below the loss.
+ */
+static void pay_for_limit(struct learner *learner, const eight *seen, struct lesson lesson,
+                          double limited) {
+    struct mix *mix = learner->state;
+    struct bregman_scratch *work = &learner->work;
+    const double true_gradient = work->gradient[0], mixed = work->scores[0];
+    bregman_loss_at(learner, work, 1, work->scores, limited, work->gradient);
+    const double hidden = lesson.weight * (true_gradient - work->gradient[0]);
+    if (hidden != 0)
+        work->height = work->loss * (hidden / true_gradient);
+    for (size_t k = 0; k < EIGHT; k++)
+        mix->allowances.of[k] += hidden * (mixed - seen->of[k]);
+}
+
+static void play_round(struct learner *learner, struct lesson lesson) {
+    const struct records records = {learner->store.records, learner->store.stride};
+    const size_t scores = learner->scores;
+    struct mix *mix = learner->state;
+    struct epoch *epoch = &mix->epoch;
+    struct bregman_scratch *work = &learner->work;
+    const struct loss loss = learner->plan.loss;
+    const double h = lesson.weight;
+
+    struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
+    if (records.stride == ONE_SCORE_STRIDE) /* the usual case, compiled apart */
+        sweep_row(SCORE_AND_MEASURE, (struct records){records.start, ONE_SCORE_STRIDE}, &work->row,
+                  1, &sweep, work->raw);
+    else
+        sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
+    const eight *seen = mix_scores(learner, work, scores, lesson.initial, guard_reach(epoch));
+    epoch->rows++;
+    epoch->mass_of_norm += h * sweep.mass_of_norm;
+
+    struct verdict verdict;
+    judge(loss, scores, seen, lesson.label, &verdict, work->slopes);
+    work->loss = loss_at(loss, scores, work->scores, lesson.label, work->point, work->gradient);
+    EACH_PART(at) {
+        add_to(mix->regrets.of + at, h * (work->loss - part(&verdict.loss, at)));
+    }
+    work->height = 0;
+    const double label = is_quantity(loss)
+                             ? bregman_mix_limit_label(learner, work->scores[0], lesson)
+                             : lesson.label;
+    if (label != lesson.label) {
+        pay_for_limit(learner, seen, lesson, label);
+        judge(loss, scores, seen, label, &verdict, work->slopes);
+    }
+    epoch->lead += h * (verdict.loss.of[STEADY] - verdict.loss.of[AVERAGE]);
+    if (seen != work->raw)
+        judge(loss, scores, work->raw, label, &verdict, work->slopes);
+
+    eight regrets = {{0}};
+    for (size_t score = 0; score < scores; score++) {
+        const double gradient = h * work->gradient[score];
+        work->height += gradient * (work->scores[score] - lesson.initial);
+        EACH_PART(at) {
+            add_to(regrets.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
+        }
+    }
+    descend(learner, records, scores, &sweep, &verdict.damping);
+    for (size_t score = 0; score < scores; score++)
+        work->gradient[score] *= h;
+    update_mixer(&epoch->mixer, &regrets);
+    epoch->kappa = larger(epoch->kappa, h * sweep.size);
+    if (loss.kind == POISSON && label * epoch->unit > 1)
+        epoch->unit = 1 / label;
+    if (sweep.flags_due)
+        bregman_mix_update_flags(learner);
+}
+
+const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at,    score_row, play_round,
+                                                               add_slopes, add_block, rotate_in};

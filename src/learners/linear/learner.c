@@ -1,0 +1,203 @@
+#include "learners/linear/learner.h"
+
+#include "base/error.h"
+#include "learners/linear/history.h"
+
+/* The default rule keeps its weights in floats, which these limits leave room for. */
+static const double LARGEST_WEIGHT = 1e12, LEAST_WEIGHT = 1e-30, LARGEST_INITIAL = 1e24;
+
+extern const struct linear_kernels bregman_linear_kernels_portable, bregman_linear_kernels_avx2,
+    bregman_linear_kernels_avx512;
+
+static const struct linear_kernels *kernels_like(const struct kernels *dense) {
+#ifdef BREGMAN_X86_KERNELS
+    if (strcmp(dense->name, "avx512") == 0)
+        return &bregman_linear_kernels_avx512;
+    if (strcmp(dense->name, "avx2") == 0)
+        return &bregman_linear_kernels_avx2;
+#endif
+    (void)dense;
+    return &bregman_linear_kernels_portable;
+}
+
+bregman_status bregman_learner_init(struct learner *learner, const struct learner_plan *plan,
+                                    bregman_error *error) {
+    static const struct rule *const rules[] = {&bregman_descent_rule, &bregman_adagrad_rule,
+                                               &bregman_ftrl_rule, &bregman_mix_rule};
+    const struct rule *const *rule = rules;
+    while (*rule != &bregman_mix_rule && strcmp((*rule)->name, plan->rule) != 0)
+        rule++;
+    *learner = (struct learner){
+        .plan = *plan, .rule = *rule, .kernels = kernels_like(plan->kernels), .scores = 1};
+    learner->state = bregman_allocate(&learner->arena, 1, learner->rule->state_size);
+    if (plan->keeps_history)
+        learner->history = bregman_allocate(&learner->arena, 1, sizeof *learner->history);
+    if (learner->arena.failed || !bregman_store_init(&learner->store, plan->bits) ||
+        !bregman_tangents_reserve(learner) || !bregman_scratch_reserve(&learner->work, 1))
+        return OUT_OF_MEMORY(error);
+    return learner->rule->open(learner, error);
+}
+
+void bregman_learner_free(struct learner *learner) {
+    if (learner->state && learner->rule->close)
+        learner->rule->close(learner);
+    bregman_history_free(learner->history);
+    bregman_tangents_free(&learner->tangents);
+    bregman_squares_free(learner->squares);
+    bregman_store_free(&learner->store);
+    bregman_scratch_free(&learner->work);
+    bregman_arena_clear(&learner->arena);
+}
+
+void bregman_learner_archive(struct learner *learner, struct archive *archive) {
+    bregman_archive_count(archive, &learner->scores);
+    bregman_archive_count(archive, &learner->rounds);
+    archive_number(archive, &learner->total_loss);
+    bregman_archive_flag(archive, &learner->merged);
+    if (!bregman_archive_holds(archive, learner->scores) || learner->scores == 0) {
+        archive->damaged = true;
+        return;
+    }
+    if (archive->source && !bregman_scratch_reserve(&learner->work, learner->scores))
+        archive->damaged = archive->arena->failed = true;
+    bregman_store_archive(&learner->store, learner->scores, archive);
+    if (!archive->damaged)
+        learner->rule->archive(learner, archive);
+    if (!archive->damaged)
+        bregman_tangents_archive(learner, archive);
+    if (!archive->damaged)
+        bregman_squares_archive(learner, archive);
+}
+
+/* ---- Scratch ---- */
+
+bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
+    if (scores <= scratch->room)
+        return true;
+    struct bregman_scratch larger = {.row = scratch->row, .room = 2 * scores};
+    struct arena *arena = &larger.arena;
+    larger.scores = new_vector(arena, larger.room);
+    larger.gradient = new_vector(arena, larger.room);
+    larger.probabilities = new_vector(arena, larger.room);
+    larger.raw = bregman_allocate(arena, larger.room, sizeof(eight));
+    larger.seen = bregman_allocate(arena, larger.room, sizeof(eight));
+    larger.slopes = bregman_allocate(arena, larger.room, sizeof(eight));
+    larger.point = bregman_allocate(arena, larger.room, sizeof(eight));
+    const bool failed = arena->failed;
+    bregman_arena_clear(failed ? arena : &scratch->arena);
+    if (!failed)
+        *scratch = larger;
+    return !failed;
+}
+
+void bregman_scratch_free(struct bregman_scratch *scratch) {
+    bregman_arena_clear(&scratch->row.spaces.arena);
+    bregman_arena_clear(&scratch->row.arena);
+    bregman_arena_clear(&scratch->arena);
+}
+
+/* ---- A round ---- */
+
+double bregman_loss_at(const struct learner *learner, struct bregman_scratch *scratch, size_t count,
+                       const double *scores, double label, double *gradient) {
+    return learner->kernels->loss_at(learner->plan.loss, count, scores, label, scratch->point,
+                                     gradient);
+}
+
+static bregman_status prepare_scratch(const struct learner *learner, const bregman_example *example,
+                                      size_t scores, struct bregman_scratch *scratch,
+                                      size_t *derived, bregman_error *error) {
+    if (!(fabs(example->initial) <= LARGEST_INITIAL) ||
+        (learner->plan.loss.kind == POISSON && fabs(example->initial) > LARGEST_EXPONENT))
+        return FAIL(error, BREGMAN_BAD_DATA, "the initial score %g is out of range: correct it",
+                    example->initial);
+    const size_t extra = learner->rule->extra_slots ? learner->rule->extra_slots(learner) : 0;
+    TRY(bregman_row_prepare(&scratch->row, &learner->plan.recipe, &learner->store, example, extra,
+                            derived, error));
+    return bregman_scratch_reserve(scratch, scores) ? BREGMAN_OK : OUT_OF_MEMORY(error);
+}
+
+/* A loss that depends on p − y alone can take the initial score off the label instead. */
+static double shift_of(const struct learner *learner, const bregman_example *example) {
+    const enum loss_kind kind = learner->plan.loss.kind;
+    return kind == SQUARED || kind == PINBALL ? example->initial : 0;
+}
+
+static void score_prepared(const struct learner *learner, const bregman_example *example,
+                           bregman_weights weights, struct bregman_scratch *scratch) {
+    const double shift = shift_of(learner, example);
+    bregman_row_fill(&scratch->row, &learner->plan.recipe, example, &learner->store, NULL);
+    learner->rule->score(learner, scratch, weights, example->initial - shift);
+    scratch->scores[0] += shift;
+}
+
+bregman_status bregman_learner_score(const struct learner *learner, const bregman_example *example,
+                                     bregman_weights weights, struct bregman_scratch *scratch,
+                                     bregman_error *error) {
+    size_t derived = 0;
+    TRY(prepare_scratch(learner, example, learner->scores, scratch, &derived, error));
+    score_prepared(learner, example, weights, scratch);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_check_weight(double weight, bregman_error *error) {
+    if (weight >= 0 && weight <= LARGEST_WEIGHT)
+        return BREGMAN_OK;
+    if (isnan(weight))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the weight is missing: give it, or 0 to skip the row");
+    return FAIL(error, BREGMAN_BAD_DATA, "the weight %g is not between 0 and %g: correct it",
+                weight, LARGEST_WEIGHT);
+}
+
+static bregman_status refuse_size(const struct store *store, size_t scores, bregman_error *error) {
+    return FAIL(error, BREGMAN_NO_MEMORY,
+                "out of memory: with --bits %u%s the weights can take %.3g GB, so give fewer bits",
+                store->bits, scores > 1 ? " and so many classes" : "",
+                (double)all_slots(store) * (double)((scores + 1) * PIECE) / 1e9);
+}
+
+bregman_status bregman_learner_prepare(struct learner *learner, const bregman_example *example,
+                                       size_t scores, bregman_error *error) {
+    size_t derived = 0;
+    TRY(bregman_check_weight(example->weight, error));
+    TRY(prepare_scratch(learner, example, scores, &learner->work, &derived, error));
+    const size_t most = lesser_size(1 + example->count + derived, all_slots(&learner->store));
+    if (!bregman_store_widen(&learner->store, scores) ||
+        !bregman_store_reserve(&learner->store, example->count, derived) ||
+        !bregman_tangents_reserve(learner))
+        return refuse_size(&learner->store, scores, error);
+    if ((learner->rule->reserve && !learner->rule->reserve(learner, most)) ||
+        !bregman_squares_reserve(learner))
+        return OUT_OF_MEMORY(error);
+    return learner->history ? bregman_history_reserve(learner->history, most, error) : BREGMAN_OK;
+}
+
+void bregman_learner_add_score(struct learner *learner) {
+    learner->scores++;
+    if (learner->rule->start_score)
+        learner->rule->start_score(learner);
+}
+
+bregman_status bregman_learner_learn(struct learner *learner, const bregman_example *example,
+                                     double label, bregman_error *error) {
+    struct bregman_scratch *work = &learner->work;
+    if (example->weight < LEAST_WEIGHT) {
+        score_prepared(learner, example, BREGMAN_LIVE_WEIGHTS, work);
+        work->loss = bregman_loss_at(learner, work, learner->scores, work->scores, label, NULL);
+        return BREGMAN_OK;
+    }
+    const double shift = shift_of(learner, example);
+    const struct lesson lesson = {label - shift, example->weight, example->initial - shift};
+    bregman_row_fill(&work->row, &learner->plan.recipe, example, &learner->store, &learner->store);
+    TRY(learner->rule->learn(learner, lesson, error));
+    bregman_tangents_add(learner, lesson.weight);
+    if (learner->squares)
+        bregman_squares_add(learner, lesson);
+    if (learner->history)
+        bregman_history_add(learner->history, &work->row, lesson, learner->scores);
+    work->scores[0] += shift;
+    learner->rounds++;
+    learner->total_loss += lesson.weight * work->loss;
+    return BREGMAN_OK;
+}

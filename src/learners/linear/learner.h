@@ -1,0 +1,125 @@
+/* A linear model that learns one example at a time: a loss, a recipe, a store and a rule. */
+#ifndef BREGMAN_LEARNERS_LINEAR_LEARNER_H
+#define BREGMAN_LEARNERS_LINEAR_LEARNER_H
+
+#include "base/kernels.h"
+#include "base/options.h"
+#include "learners/linear/least_squares.h"
+#include "learners/linear/tangents.h"
+
+/* The arrays have an entry for each score: one, or under softmax one for each class. */
+struct bregman_scratch {
+    struct row row;
+    double *scores, *gradient; /* the prediction, and the loss's slope there */
+    double loss, height;       /* the row's term of the tangents' height */
+    double *probabilities;     /* at least two */
+    eight *raw, *seen, *slopes, *point;
+    size_t room;
+    struct arena arena;
+};
+
+struct learner_plan {
+    const char *rule;
+    struct loss loss;
+    struct recipe recipe;
+    unsigned bits;
+    struct choice set, step; /* without a name if none was given */
+    double l1, l2;
+    bool keeps_history;
+    const struct kernels *kernels;
+};
+
+struct learner {
+    struct learner_plan plan;
+    const struct rule *rule;
+    const struct linear_kernels *kernels;
+    void *state; /* the rule's own */
+    struct store store;
+    size_t scores;
+
+    size_t rounds;     /* that had any weight */
+    double total_loss; /* weighted */
+    bool merged;
+    struct tangents tangents;
+    struct least_squares *squares; /* NULL unless they cover every row */
+    struct history *history;       /* NULL unless it is kept */
+
+    struct bregman_scratch work;
+    struct arena arena;
+};
+
+/* A shard, and where its tenants and scores went in the merged learner. */
+struct shard {
+    const struct learner *learner;
+    uint32_t *slots; /* by the tenant's position */
+    size_t *scores;  /* for each merged score, the shard's */
+};
+
+/* Entries marked "optional" may be NULL. */
+struct rule {
+    const char *name;
+    size_t state_size;
+    bregman_status (*open)(struct learner *, bregman_error *); /* checks the plan */
+    void (*close)(struct learner *);                           /* optional */
+    void (*archive)(struct learner *, struct archive *);
+
+    /* Optional: how many slots the rule may add to a row. */
+    size_t (*extra_slots)(const struct learner *);
+    /* Optional: makes room to learn a row of that many slots. False if memory has run out. */
+    bool (*reserve)(struct learner *, size_t slots);
+    /* Sets the scratch's scores from its row. */
+    void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
+                  double initial);
+    /* Sets the scores and the loss in `work` from its row, then learns. Leaves there the weighted
+     * gradient and the height of a line below the loss, for tangents.h. */
+    bregman_status (*learn)(struct learner *, struct lesson, bregman_error *);
+    /* Optional: starts the last score, which is new and all zeros. */
+    void (*start_score)(struct learner *);
+    /* A saved weight, and how far its feature ranges. */
+    double (*weight)(const struct learner *, uint32_t slot, size_t score);
+    double (*range)(const struct learner *, uint32_t slot);
+    /* Optional: the saved model is offset + Σ weight·(x − centre). */
+    double (*centre)(const struct learner *, uint32_t slot);
+    double (*offset)(const struct learner *);
+    /* Optional: Θ of tangents.h for a shared slot, where a second array would be slow. */
+    double (*shared_slope)(const struct learner *, uint32_t slot, size_t score);
+    bregman_status (*merge)(struct learner *, const struct shard *, size_t count, bregman_error *);
+
+    /* Only on a bounded set: the linearized regret and its bounds. */
+    bregman_status (*certify)(struct learner *, bregman_guarantee *, bregman_error *);
+};
+
+extern const struct rule bregman_mix_rule, bregman_descent_rule, bregman_adagrad_rule,
+    bregman_ftrl_rule;
+
+/* Free the learner even after a failure. It starts with one score. */
+bregman_status bregman_learner_init(struct learner *learner, const struct learner_plan *plan,
+                                    bregman_error *error);
+void bregman_learner_free(struct learner *learner);
+void bregman_learner_archive(struct learner *learner, struct archive *archive);
+
+bregman_status bregman_check_weight(double weight, bregman_error *error);
+/* Checks all but the label, and makes room for the example and for `scores` scores. After that, the
+ * two calls below it fail only if a rule that is not the default diverges. */
+bregman_status bregman_learner_prepare(struct learner *learner, const bregman_example *example,
+                                       size_t scores, bregman_error *error);
+void bregman_learner_add_score(struct learner *learner);
+/* Leaves the prediction that was made beforehand, and its loss, in `work`. */
+bregman_status bregman_learner_learn(struct learner *learner, const bregman_example *example,
+                                     double label, bregman_error *error);
+
+bregman_status bregman_learner_score(const struct learner *learner, const bregman_example *example,
+                                     bregman_weights weights, struct bregman_scratch *scratch,
+                                     bregman_error *error);
+bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores);
+void bregman_scratch_free(struct bregman_scratch *scratch);
+
+/* The loss at `count` scores. Its gradient goes to `gradient`, unless that is NULL. */
+double bregman_loss_at(const struct learner *learner, struct bregman_scratch *scratch, size_t count,
+                       const double *scores, double label, double *gradient);
+
+/* `merged` is new, from the shards' plan, and already has all its scores. */
+bregman_status bregman_learner_merge(struct learner *merged, struct shard *shards, size_t count,
+                                     struct arena *arena, bregman_error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/* How features are named, and which of them are crossed. */
+#ifndef BREGMAN_LEARNERS_LINEAR_RECIPE_H
+#define BREGMAN_LEARNERS_LINEAR_RECIPE_H
+
+#include "base/names.h"
+
+#include <bregman/linear.h>
+
+enum { MOST_CROSS_RULES = 32 };
+
+/* One side of a cross: namespaces that begin with a letter, or whose name fits a pattern. */
+struct side {
+    char initial; /* ':' for all, or 0 if there is a pattern */
+    const char *pattern;
+};
+
+/* What is added to an example's own features. */
+struct recipe {
+    struct side sides[2 * MOST_CROSS_RULES]; /* rule r crosses sides 2r and 2r + 1 */
+    const char *rules[MOST_CROSS_RULES];     /* as written */
+    size_t rule_count, ngram;
+    bool bias;
+    bool folds_spaces; /* they are a table's columns, which match whatever their case */
+};
+
+/* Reads a list such as "ab;age,city;::", which may be NULL. */
+bregman_status bregman_read_crosses(struct recipe *recipe, const char *list, struct arena *arena,
+                                    bregman_error *error);
+
+/* A bit for each side on which the namespace stands. */
+uint64_t bregman_find_sides(const struct recipe *recipe, const char *space);
+
+/* The key under which a store knows the feature. */
+uint64_t bregman_key_of(const bregman_feature *feature, bool fold_space);
+
+static inline const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+#endif

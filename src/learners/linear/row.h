@@ -1,0 +1,80 @@
+/* An example as a rule sees it: distinct slots with their values, n-grams and crosses included. */
+#ifndef BREGMAN_LEARNERS_LINEAR_ROW_H
+#define BREGMAN_LEARNERS_LINEAR_ROW_H
+
+#include "learners/linear/recipe.h"
+#include "learners/linear/store.h"
+
+enum { MOST_DERIVED = 10000000 };
+
+/* Squares and crosses of values up to this stay finite. */
+#define LARGEST_VALUE 1e75
+
+/* Neighbouring features that stand on the same sides of the crosses. */
+struct stretch {
+    size_t start, end;
+    uint64_t sides;
+};
+
+struct repeat {
+    double value;
+    uint32_t slot;
+};
+
+/* The sides of each run of an example's features that share a namespace. */
+struct spaces {
+    uint64_t *sides;
+    size_t room;
+    struct arena arena;
+};
+
+/* All zeros is a row that is ready for use. */
+struct row {
+    size_t count;
+    uint32_t *slots;
+    double *values;  /* NaN where missing */
+    size_t named;    /* the bias, if any, comes first; then up to here the example's own features */
+    size_t in_order; /* up to here, the i-th has the slot BIAS_SLOT + i */
+    uint32_t used;   /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
+    bool sequenced;
+    bool has_gaps; /* a value is missing */
+    bool keyed;    /* all the example's features came with their keys */
+
+    uint8_t *held; /* a bit for each slot that is in the row */
+    size_t held_size;
+    struct repeat *repeats; /* values that wait to be added to their slot's first */
+    size_t repeat_count;
+    uint32_t *repeat_index;
+
+    uint64_t *keys; /* of the example's own features */
+    struct spaces spaces;
+    struct stretch *stretches;
+    size_t stretch_count;
+    float *notes; /* NOTES pairs for each slot, which one pass of a rule leaves for the next */
+    size_t room, value_room; /* for slots, and for the values that may share them */
+    struct arena arena;
+};
+
+enum { NOTES = 3 };
+
+/* How far ahead in a row records are fetched. The arrays have this much room to spare. */
+enum { LOOKAHEAD = 64 };
+
+/* For a value above LARGEST_VALUE. */
+bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error);
+
+/* Checks the example, and makes room for it and for `extra` more slots. Sets
+ * `derived` to the most n-grams and crosses that it can have. */
+bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
+                                   const struct store *store, const bregman_example *example,
+                                   size_t extra, size_t *derived, bregman_error *error);
+/* Fills a prepared row. New features are admitted to `admitting`, which is the store itself with
+ * room reserved, or else are left out, if it is NULL. */
+void bregman_row_fill(struct row *row, const struct recipe *recipe, const bregman_example *example,
+                      const struct store *store, struct store *admitting);
+
+static inline bool row_holds(const struct row *row, uint32_t slot) {
+    return has_slot(row->held, slot);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* What the two files that fill a row share. */
+#ifndef BREGMAN_LEARNERS_LINEAR_ROW_PARTS_H
+#define BREGMAN_LEARNERS_LINEAR_ROW_PARTS_H
+
+#include "learners/linear/row.h"
+
+#define ODD_CONSTANT 0x9E3779B97F4A7C15U
+
+/* The inner loops work on copies of the row's and the store's fields, which the compiler can then
+ * keep in registers across the stores into the row's arrays. */
+#define HOT static inline __attribute__((always_inline))
+#define APART static __attribute__((noinline))
+
+static inline uint64_t key_in(const struct recipe *recipe, const bregman_feature *feature) {
+    return feature->key ? feature->key : bregman_key_of(feature, recipe->folds_spaces);
+}
+
+static inline size_t end_of_space(const bregman_example *example, size_t start) {
+    size_t end = start + 1;
+    while (end < example->count && example->features[end].space == example->features[start].space)
+        end++;
+    return end;
+}
+
+static inline void add_slot(struct row *row, uint32_t slot, double value) {
+    if (!row_holds(row, slot)) {
+        row->held[slot / 8] |= bit_of(slot);
+        row->slots[row->count] = slot;
+        row->values[row->count++] = value;
+    } else {
+        row->repeats[row->repeat_count++] = (struct repeat){value, slot};
+    }
+}
+
+/* ---- crosses.c ---- */
+
+/* Fills `spaces`, and adds the most crosses that there can be. False if memory has run out. */
+bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
+                          const bregman_example *example, double *most);
+/* The row's features from `start` on stand on these sides of the crosses. */
+void bregman_note_stretch(struct row *row, size_t start, uint64_t sides);
+void bregman_add_crosses(struct row *row, const struct recipe *recipe, const struct store *store,
+                         struct store *admitting);
+/* Each run of 2 to `ngram` neighbours in a namespace is a feature with the value 1. */
+void bregman_add_sequences(struct row *row, const struct recipe *recipe,
+                           const bregman_example *example, const struct store *store,
+                           struct store *admitting);
+
+#endif

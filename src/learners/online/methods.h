@@ -1,0 +1,43 @@
+/* The wider family. A learner is a file in this folder and a row of the table below, from which
+ * come the option --rule, its help, and the rules of the simulator. */
+#ifndef BREGMAN_LEARNERS_ONLINE_METHODS_H
+#define BREGMAN_LEARNERS_ONLINE_METHODS_H
+
+#include "base/error.h"
+#include "core/certificate.h"
+#include "core/method.h"
+
+/* Each row: the method, and the ways to write it. The simulator fills in T, G, C, MU, ALPHA and K.
+ */
+#define EACH_METHOD(ROW)                                                                           \
+    ROW(bregman_strongly_convex_method, "strongly-convex:MU")                                      \
+    ROW(bregman_newton_method, "newton:ALPHA,G")                                                   \
+    ROW(bregman_adagrad_method, "adagrad | adagrad:STEP")                                          \
+    ROW(bregman_optimistic_method, "optimistic")                                                   \
+    ROW(bregman_fixed_share_method, "fixed-share | fixed-share:K")                                 \
+    ROW(bregman_coin_method, "coin")                                                               \
+    ROW(bregman_one_point_method, "one-point:T | one-point:T,G,C")                                 \
+    ROW(bregman_two_point_method, "two-point:T | two-point:T,G")                                   \
+    ROW(bregman_leader_method, "leader")
+
+#define DECLARE_METHOD(name, forms) extern const struct method name;
+EACH_METHOD(DECLARE_METHOD)
+
+#define ADD_FORMS(name, forms) " | " forms
+#define METHOD_FORMS "descent" EACH_METHOD(ADD_FORMS)
+
+/* NULL for `descent`, which is the engine alone. */
+const struct method *bregman_find_method(const char *name);
+
+bregman_status bregman_method_init(struct descent *descent, const struct method_plan *plan,
+                                   struct arena *arena, bregman_error *error);
+
+static inline bool set_is(const struct descent *descent, const char *shape) {
+    return strcmp(descent->geometry.shape, shape) == 0;
+}
+
+static inline void withhold_bounds(bregman_guarantee *guarantee, const char *why) {
+    guarantee->bound = guarantee->worst_case_bound = missing_figure(why);
+}
+
+#endif

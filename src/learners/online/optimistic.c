@@ -1,0 +1,49 @@
+/* Optimistic mirror descent (Rakhlin and Sridharan 2013), with one projection a round (Joulani,
+ * György and Szepesvári 2017). It moves as if the last gradient will come again, and pays only for
+ * the surprise e_t = z_t − z_{t−1}. The steps and the certificate are the engine's, on e. */
+#include "learners/online/methods.h"
+
+struct optimistic {
+    double *hint, *surprise, *push;
+};
+
+static bregman_status open_optimistic(struct descent *descent, const struct method_plan *plan,
+                                      struct arena *arena, bregman_error *error) {
+    struct optimistic *state = descent->state;
+    if (strcmp(plan->engine.update, "active-plain") == 0)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--rule optimistic needs --update active or lazy");
+    if (descent->update == UPDATE_PLAIN)
+        descent->update = UPDATE_STABILISED;
+    state->hint = new_vector(arena, descent->geometry.dim);
+    state->surprise = new_vector(arena, descent->geometry.dim);
+    state->push = new_vector(arena, descent->geometry.dim);
+    return BREGMAN_OK;
+}
+
+static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+                           bregman_error *error) {
+    struct optimistic *state = descent->state;
+    const struct geometry *geometry = &descent->geometry;
+    struct gradient surprise;
+    geometry->kernels->add(geometry->dim, gradient.z, -1, state->hint, 0, state->surprise);
+    if (bregman_measure_gradient(geometry, state->surprise, &surprise, NULL) != BREGMAN_OK)
+        return bregman_step_overflows(error);
+    /* The active update takes the old hint back. The lazy one starts afresh from Σ z. */
+    const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : surprise;
+    for (size_t i = 0; i < geometry->dim; i++)
+        state->push[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
+    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->push}, ledger, error));
+    copy_vector(geometry->dim, state->hint, gradient.z);
+    return BREGMAN_OK;
+}
+
+static void exchange(struct descent *descent, struct archive *archive) {
+    const struct optimistic *state = descent->state;
+    bregman_archive_numbers(archive, state->hint, descent->geometry.dim);
+}
+
+const struct method bregman_optimistic_method = {.state_size = sizeof(struct optimistic),
+                                                 .takes = TAKES_STEP | TAKES_UPDATE | TAKES_START,
+                                                 .open = open_optimistic,
+                                                 .round = step,
+                                                 .archive = exchange};

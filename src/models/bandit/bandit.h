@@ -1,0 +1,74 @@
+/* The model of kind "bandit": typed rounds, tables of rewards, and logs. */
+#ifndef BREGMAN_MODELS_BANDIT_BANDIT_H
+#define BREGMAN_MODELS_BANDIT_BANDIT_H
+
+#include "models/bandit/log.h"
+
+struct bandit_job {
+    struct log_reading log; /* tables use its context, --ignore and --arms too */
+    bool reads_logs;
+    const char *target; /* folded; NULL unless the arms are its classes */
+
+    /* One for each run. The first is the model: it alone is saved, logged and given typed calls. */
+    struct bandit *runs;
+    size_t run_count;
+    struct provenance provenance;
+
+    bool directed; /* whether anyone has said that the values are rewards, or losses */
+
+    size_t decisions_before; /* at the start of this run */
+    size_t table_rounds;     /* in this run */
+    double uniform_total;    /* what even chances would have got in those */
+};
+
+/* Starts a typed call, which goes to the one run. */
+bregman_status bregman_begin_bandit_call(bregman_model *model, struct bandit **bandit,
+                                         bregman_error *error);
+
+/* Has the first run decide, and keeps the decision's marks under the `id` that its log will show.
+ */
+struct label {
+    const char *id; /* or NULL */
+    bool is_made;   /* by the model, so that a log may well have other ids */
+};
+bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
+                                  struct label label, bool true_chances, struct ticket **ticket,
+                                  bregman_error *error);
+
+/* Refuses to turn a model of rewards into one of losses, or the reverse. */
+bregman_status bregman_bandit_direct(struct bandit_job *job, bool losses, bregman_error *error);
+
+/* The id that a decision gets if the caller gives none. Seeds differ in their ids, so that the logs
+ * of two runs are not taken for one. */
+enum { MADE_ID_SIZE = 48 };
+void bregman_make_id(const struct bandit *bandit, size_t number, char id[MADE_ID_SIZE]);
+
+/* Means over the runs, for the summary and the course. */
+struct bandit_means {
+    double ours, uniform, best_arm;
+};
+struct arm_means {
+    double decisions, rewards, mean;
+};
+struct bandit_means bregman_bandit_means(const struct bandit_job *job, double regret);
+struct arm_means bregman_arm_means(const struct bandit_job *job, size_t arm);
+/* Leaves a mark in the course, for the table's latest round. */
+bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error);
+
+/* The entries of bregman_bandit_job that other files hold, and their parts. */
+bregman_status bregman_bandit_job_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                          bregman_error *error);
+bregman_status bregman_bandit_job_limit(const bregman_model *model, bregman_figure *limit,
+                                        bregman_error *error);
+bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                        struct branch *summary, struct branch *warnings,
+                                        bregman_error *error);
+bregman_use bregman_bandit_table_use(const bregman_model *model, const char *folded, size_t index);
+bregman_status bregman_bandit_guess_table(bregman_model *model, const bregman_table *sample,
+                                          bregman_error *error);
+bregman_status bregman_bandit_play_table(bregman_model *model, const bregman_table *table,
+                                         bregman_table *results, bregman_table *trace,
+                                         bregman_error *error);
+event_taker bregman_bandit_learn_event;
+
+#endif

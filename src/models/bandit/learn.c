@@ -1,0 +1,64 @@
+/* Learning a policy from a log. Each row is first weighed against the policy as it then was, which
+ * gives a progressive estimate of its value. */
+#include "models/bandit/bandit.h"
+
+/* A range widens with the log, unless it was declared or the model has made decisions under it. */
+static bregman_status check_in_range(const struct bandit *bandit, const bregman_event *event,
+                                     bregman_error *error) {
+    const struct range range = bregman_bandit_range_for(bandit, event->value);
+    const bregman_status status = check_value(range, event->value, error);
+    if (status == BREGMAN_OK || isnan(event->value) || bandit->policy.decisions == bandit->logged)
+        return status;
+    return FAIL(error, status,
+                "the %s %.15g lies outside the range %.15g to %.15g, in which the model has made "
+                "decisions of its own: scale the log to that range, or learn a new model from it",
+                event->is_cost ? "loss" : "reward", event->value, range.low, range.high);
+}
+
+static bregman_status study(struct bandit_job *job, const struct log_row *row, double *chance,
+                            bregman_error *error) {
+    const bregman_event *event = row->event;
+    struct bandit *bandit = job->runs;
+    bregman_request request = event->request;
+    const size_t known = bandit->names.count;
+    size_t place = 0;
+    if (request.arm_count == 0)
+        TRY(bregman_offer_known(&job->log, bandit, event->arm, &request, error));
+    TRY(bregman_find_offered(&request, event->arm, &place, error));
+    TRY(bregman_tally_reserve(&job->log.tally, known + request.arm_count, error));
+    TRY(bregman_provenance_reserve(&job->provenance, error));
+    TRY(at_cell(error, BREGMAN_NOWHERE, event->is_cost ? ROLE_COST : ROLE_REWARD,
+                check_in_range(bandit, event, error)));
+    TRY(bregman_bandit_study(bandit, &request, place, event->probability, event->value, error));
+    bregman_provenance_add(&job->provenance, event, &row->print,
+                           row->print.label_kind == NO_LABEL ? FEW_ROWS_KEPT : MANY_ROWS_KEPT);
+
+    /* Before this row the policy could not have chosen an arm that only this row reveals. */
+    if (event->request.arm_count == 0 && place == known) {
+        const double others = 1 - bandit->probabilities[place];
+        for (size_t i = 0; i < known; i++)
+            bandit->probabilities[i] = others > 0 ? bandit->probabilities[i] / others : 0;
+        bandit->probabilities[place] = 0;
+    }
+    *chance = bandit->probabilities[place];
+    bregman_tally_add(&job->log.tally,
+                      &(struct observation){bandit->offer, bandit->probabilities, false, place,
+                                            event->probability, event->value,
+                                            event->least_probability, NAN, NAN, NAN});
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_learn_event(bregman_model *model, const struct log_row *row,
+                                          double *chance, bregman_error *error) {
+    struct bandit_job *job = model->state;
+    if (job->run_count > 1)
+        return FAIL(error, BREGMAN_UNSUPPORTED, "--runs is for tables, not logs: leave it out");
+    const bool directed = job->directed, losses = job->runs->plan.range.losses;
+    TRY(bregman_bandit_direct(job, row->event->is_cost, error));
+    const bregman_status status = row->is_known ? BREGMAN_OK : study(job, row, chance, error);
+    if (status != BREGMAN_OK) {
+        job->directed = directed;
+        job->runs->plan.range.losses = losses;
+    }
+    return status;
+}

@@ -1,0 +1,273 @@
+/* A log's options and events. */
+#include "models/bandit/log.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* A row that lists no arms offers all so far, so a column of ids would take a square's time. */
+enum { MOST_UNLISTED_ARMS = 5000 };
+
+bregman_status bregman_read_range(const struct options *options, struct range *range,
+                                  bregman_error *error) {
+    double ends[2] = {0, 1};
+    const size_t count = bregman_options_numbers(options, "range", NULL);
+    if (count == 2)
+        bregman_options_numbers(options, "range", ends);
+    if ((count != 0 && count != 2) || !(ends[1] - ends[0] >= 1 / LARGEST_REWARD) ||
+        fmax(-ends[0], ends[1]) > LARGEST_REWARD)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--range takes LO,HI, with LO below HI and neither beyond %g", LARGEST_REWARD);
+    *range = (struct range){ends[0], ends[1], .declared = count == 2};
+    return BREGMAN_OK;
+}
+
+static bregman_status name_columns(struct log_reading *log, const struct options *options,
+                                   struct arena *arena, bregman_error *error) {
+    static const char *const usual[ROLE_COUNT] = {
+        "arm",          "probability", "reward", "cost", "arms", "least_probability",
+        "arm_features", "id",          "time"};
+    const bool reward = bregman_options_text(options, "reward");
+    const bool cost = bregman_options_text(options, "cost");
+    if (reward && cost)
+        return FAIL(error, BREGMAN_BAD_OPTION, "give --reward or --cost, not both");
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        const char *given = role <= ROLE_COST ? bregman_options_text(options, usual[role]) : NULL;
+        log->names[role] = given ? bregman_fold(arena, given, strlen(given)) : usual[role];
+    }
+    if (reward || cost)
+        log->names[reward ? ROLE_COST : ROLE_REWARD] = NULL;
+    return BREGMAN_OK;
+}
+
+static bregman_status declare_arms(struct log_reading *log, const char *list, struct arena *arena,
+                                   bregman_error *error) {
+    struct dictionary seen = {0};
+    log->declared.arms = bregman_split_arms(list, ',', &log->declared.arm_count, arena);
+    for (size_t i = 0; i < log->declared.arm_count && !arena->failed; i++) {
+        const char *name = log->declared.arms[i].name;
+        if (!name[0] || bregman_enter(&seen, name, strlen(name), arena) < i)
+            return FAIL(error, BREGMAN_BAD_OPTION, "--arms takes different names, such as A,B");
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman_error *error) {
+    struct log_reading *log = model->state;
+    const struct options *options = &model->options;
+    struct arena *arena = &model->lasting;
+    const char *unseen = bregman_options_text(options, "unseen");
+    log->unseen = unseen && strcmp(unseen, "yes") == 0;
+    log->take = take;
+    log->context = &log->own_context;
+    TRY(name_columns(log, options, arena, error));
+    if (bregman_options_text(options, "arms"))
+        TRY(declare_arms(log, bregman_options_text(options, "arms"), arena, error));
+    bregman_patterns_init(&log->ignored, bregman_options_text(options, "ignore"), arena);
+    bregman_patterns_init(&log->context->categorical, bregman_options_text(options, "categorical"),
+                          arena);
+    return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+/* Successes may be reported before failures. So a judge leaves out the decisions that are awaited
+ * among those learned, which a learner still has to learn. */
+bregman_status bregman_begin_log(bregman_model *model, bregman_error *error) {
+    struct log_reading *log = model->state;
+    log->loose = (struct context){0};
+    const bool judges = model->job == &bregman_evaluate_job;
+    return log->provenance
+               ? bregman_begin_recognition(&log->learned, log->provenance, judges, error)
+               : BREGMAN_OK;
+}
+
+static bregman_status check_list(bregman_model *model, const char *option,
+                                 const struct patterns *patterns, const bregman_table *table,
+                                 bregman_error *error) {
+    for (size_t p = 0; bregman_options_given(&model->options, option) && p < patterns->count; p++) {
+        bool matched = false;
+        for (size_t i = 0; i < table->width && !matched; i++) {
+            const char *name = table->columns[i].name ? table->columns[i].name : "";
+            const char *folded = bregman_fold(&model->passing, name, strlen(name));
+            if (!folded)
+                return OUT_OF_MEMORY(error);
+            matched = bregman_pattern_matches(patterns->folded[p], folded);
+        }
+        if (!matched)
+            return FAIL(error, BREGMAN_BAD_DATA,
+                        "--%s names '%.80s', but there is no such column: check the spelling",
+                        option, patterns->folded[p]);
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_check_column_lists(bregman_model *model, const bregman_table *table,
+                                          bregman_error *error) {
+    struct log_reading *log = model->state;
+    if (log->lists_checked)
+        return BREGMAN_OK;
+    TRY(check_list(model, "ignore", &log->ignored, table, error));
+    TRY(check_list(model, "categorical", &log->own_context.categorical, table, error));
+    log->lists_checked = true;
+    return BREGMAN_OK;
+}
+
+void bregman_close_log(struct log_reading *log) {
+    free(log->known);
+    bregman_tally_free(&log->tally);
+    bregman_end_recognition(&log->learned);
+}
+
+bregman_status bregman_offer_known(struct log_reading *log, const struct bandit *bandit,
+                                   const char *extra, bregman_request *request,
+                                   bregman_error *error) {
+    const size_t count = bandit->names.count;
+    const bool is_new =
+        extra && bregman_look_up(&bandit->names, extra, strlen(extra)) == BREGMAN_NOWHERE;
+    if (is_new && count >= MOST_UNLISTED_ARMS)
+        return at_cell(error, BREGMAN_NOWHERE, ROLE_ARM,
+                       FAIL(error, BREGMAN_BAD_DATA,
+                            "the log has more than %d arms: check --arm, or list each row's offer "
+                            "in a column named arms",
+                            MOST_UNLISTED_ARMS));
+    if (count >= log->known_room) {
+        bregman_arm *more = realloc(log->known, 2 * (count + 1) * sizeof *more);
+        if (!more)
+            return OUT_OF_MEMORY(error);
+        log->known = more;
+        log->known_room = 2 * (count + 1);
+    }
+    for (; log->known_count < count; log->known_count++)
+        log->known[log->known_count] = (bregman_arm){.name = arm_name(bandit, log->known_count)};
+    log->known[count] = (bregman_arm){.name = extra};
+    request->arms = log->known;
+    request->arm_count = count + is_new;
+    return BREGMAN_OK;
+}
+
+static bregman_status check_probabilities(const bregman_event *event, bregman_error *error) {
+    const double probability = event->probability;
+    if (!(probability >= LEAST_PROBABILITY && probability <= 1))
+        return at_cell(
+            error, BREGMAN_NOWHERE, ROLE_PROBABILITY,
+            isnan(probability)
+                ? FAIL(error, BREGMAN_BAD_DATA,
+                       "the probability is missing: without it the row cannot be weighed")
+                : FAIL(error, BREGMAN_BAD_DATA,
+                       "the probability is %.15g, but must be above 0 and at most 1: it "
+                       "is the chance that the chosen arm had",
+                       probability));
+    if (event->has_least &&
+        !(event->least_probability >= 0 && event->least_probability <= probability * (1 + 1e-6)))
+        return at_cell(error, BREGMAN_NOWHERE, ROLE_LEAST,
+                       FAIL(error, BREGMAN_BAD_DATA,
+                            "the least probability must lie between 0 and the chosen arm's"));
+    return BREGMAN_OK;
+}
+
+static bregman_status check_event(const bregman_event *event, bregman_error *error) {
+    if (!event->arm || !event->arm[0])
+        return at_cell(error, BREGMAN_NOWHERE, ROLE_ARM,
+                       FAIL(error, BREGMAN_BAD_DATA, "the chosen arm is missing"));
+    if (event->request.arm_count > 0)
+        TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_ARM,
+                    bregman_find_offered(&event->request, event->arm, &(size_t){0}, error)));
+    TRY(check_probabilities(event, error));
+    return bregman_check_features(&event->request, error);
+}
+
+enum { WEIGHT_COLUMNS = 5 };
+
+bregman_status bregman_start_weights(struct weights_writer *writer, size_t rows, bool costs,
+                                     struct arena *arena, bregman_error *error) {
+    const char *const names[WEIGHT_COLUMNS] = {"row", "probability", costs ? "cost" : "reward",
+                                               "policy_probability", "weight"};
+    writer->maker = bregman_start_table(arena, rows, 1 + WEIGHT_COLUMNS);
+    writer->numbers = bregman_add_columns(&writer->maker, "", names, WEIGHT_COLUMNS);
+    writer->arms = bregman_allocate(arena, rows, sizeof *writer->arms);
+    bregman_add_column(&writer->maker, (bregman_column){"arm", NULL, writer->arms});
+    return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+void bregman_preview_event(struct log_reading *log, bregman_event event) {
+    if (!knows_rows(&log->learned) || check_event(&event, NULL) != BREGMAN_OK)
+        return;
+    const struct fingerprint print = bregman_fingerprint(&event);
+    bregman_preview(&log->learned, &event, &print);
+}
+
+static bregman_status hand_over(bregman_model *model, const bregman_event *event, double *chance,
+                                bregman_error *error) {
+    struct log_reading *log = model->state;
+    if (log->provenance && !log->learned.provenance)
+        TRY(bregman_begin_log(model, error));
+    struct evidence evidence = log->learned.evidence; /* a row that fails must leave no trace */
+    struct log_row row = {.event = event, .print = bregman_fingerprint(event)};
+    const struct provenance *old = log->unseen ? NULL : log->provenance; /* as to version 1 */
+    row.is_known = bregman_recognise(&log->learned, &evidence, event, &row.print) ||
+                   (old && bregman_is_inherited(old, event));
+    TRY(log->take(model, &row, chance, error));
+    log->learned.evidence = evidence;
+    log->trained_on += row.is_known;
+    log->unvouched |=
+        old && !row.is_known &&
+        (old->incomplete || (old->inherited_count > 0 && row.print.label_kind == NO_LABEL));
+    log->mingled |= evidence.mingled;
+    log->shuffled |= is_shuffled(&evidence);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_take_event(bregman_model *model, bregman_event event,
+                                  struct weights_writer *writer, size_t row, bregman_error *error) {
+    struct log_reading *log = model->state;
+    if (event.request.arm_count == 0) {
+        event.request.arm_count = log->declared.arm_count;
+        event.request.arms = log->declared.arms;
+    }
+    TRY(check_event(&event, error));
+    if (!event.has_least)
+        event.least_probability = NAN;
+    if (writer && !(writer->arms[row] = bregman_format(&model->passing, "%s", event.arm)))
+        return OUT_OF_MEMORY(error);
+    double chance = NAN;
+    TRY(hand_over(model, &event, &chance, error));
+    if (model->course)
+        bregman_log_follow(model, &event);
+    const double numbers[WEIGHT_COLUMNS] = {(double)++log->rows, event.probability, event.value,
+                                            chance, chance / event.probability};
+    for (size_t i = 0; writer && i < WEIGHT_COLUMNS; i++)
+        writer->numbers[i * writer->maker.rows + row] = numbers[i];
+    return BREGMAN_OK;
+}
+
+static bregman_status begin_events(bregman_model *model, bregman_error *error) {
+    const bool evaluates = model->job == &bregman_evaluate_job;
+    return bregman_begin_call(model, evaluates ? NULL : &bregman_bandit_job, error);
+}
+
+bregman_status bregman_preview_events(bregman_model *model, const bregman_event *events,
+                                      size_t count, bregman_error *error) {
+    TRY(begin_events(model, error));
+    for (size_t i = 0; i < count && i < PREVIEWED_ROWS; i++)
+        bregman_preview_event(model->state, events[i]);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_feed_events(bregman_model *model, const bregman_event *events, size_t count,
+                                   bregman_table *results, bregman_error *error) {
+    struct weights_writer writer;
+    if (results)
+        *results = (bregman_table){0};
+    TRY(begin_events(model, error));
+    if (results)
+        TRY(bregman_start_weights(&writer, count, count == 0 || events->is_cost, &model->passing,
+                                  error));
+    bregman_status status = BREGMAN_OK;
+    size_t row = 0;
+    while (row < count && status == BREGMAN_OK) {
+        status = bregman_take_event(model, events[row], results ? &writer : NULL, row, error);
+        row += status == BREGMAN_OK;
+    }
+    if (results)
+        *results = made_table(&writer.maker, row);
+    return at_cell(error, row, BREGMAN_NOWHERE, status);
+}

@@ -1,0 +1,71 @@
+#include "models/bandit/log_writer.h"
+
+#include "base/text.h"
+#include "models/bandit/bandit.h"
+
+enum { LOG_COLUMNS = 7 };
+
+static const char **add_text(struct table_maker *maker, const char *name) {
+    const char **text = bregman_allocate(maker->arena, maker->rows, sizeof *text);
+    bregman_add_column(maker, (bregman_column){name, NULL, text});
+    return text;
+}
+
+static double *add_numbers(struct table_maker *maker, const char *name) {
+    return bregman_add_columns(maker, "", &name, 1);
+}
+
+void bregman_start_log(struct log_writer *log, struct arena *arena, const bregman_table *table,
+                       const bregman_column *id, const bregman_column *time, bool losses) {
+    *log = (struct log_writer){
+        .maker = bregman_start_table(arena, table->rows, LOG_COLUMNS + table->width)};
+    if (id) {
+        bregman_add_column(&log->maker, (bregman_column){"id", id->numbers, id->text});
+    } else {
+        log->ids = add_text(&log->maker, "id");
+        log->id_text = bregman_allocate(arena, table->rows, MADE_ID_SIZE);
+    }
+    if (time)
+        bregman_add_column(&log->maker, (bregman_column){"time", time->numbers, time->text});
+    else
+        log->rounds = add_numbers(&log->maker, "time");
+    log->offers = add_text(&log->maker, "arms");
+    log->arms = add_text(&log->maker, "arm");
+    log->probabilities = add_numbers(&log->maker, "probability");
+    log->values = add_numbers(&log->maker, losses ? "cost" : "reward");
+    log->least = add_numbers(&log->maker, "least_probability");
+}
+
+void bregman_log_context(struct log_writer *log, bregman_column column) {
+    column.name = bregman_context_name(column.name);
+    bregman_add_column(&log->maker, column);
+}
+
+static const char *list_offer(struct log_writer *log, size_t row, const bregman_request *request) {
+    char short_list[1024];
+    const size_t size = bregman_list_arms(request, short_list, sizeof short_list) + 1;
+    if (row > 0 && log->offers[row - 1] && size <= sizeof short_list &&
+        strcmp(short_list, log->offers[row - 1]) == 0)
+        return log->offers[row - 1];
+    char *list = bregman_allocate(log->maker.arena, size, 1);
+    if (list)
+        bregman_list_arms(request, list, size);
+    return list;
+}
+
+void bregman_log_round(struct log_writer *log, size_t row, const struct bandit *bandit,
+                       const bregman_request *request, size_t place, double value) {
+    if (log->ids) {
+        bregman_make_id(bandit, bandit->policy.decisions, log->id_text + row * MADE_ID_SIZE);
+        log->ids[row] = log->id_text + row * MADE_ID_SIZE;
+    }
+    if (log->rounds)
+        log->rounds[row] = (double)bandit->policy.decisions;
+    log->offers[row] = list_offer(log, row, request);
+    log->arms[row] = arm_name(bandit, bandit->offer.arms[place]);
+    log->probabilities[row] = bandit->probabilities[place];
+    log->values[row] = value;
+    log->least[row] = 1;
+    for (size_t i = 0; i < request->arm_count; i++)
+        log->least[row] = fmin(log->least[row], bandit->probabilities[i]);
+}

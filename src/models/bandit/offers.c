@@ -1,0 +1,87 @@
+/* From the names in a request to the numbers of arms. */
+#include "models/bandit/agent.h"
+
+static bool double_room(struct bandit *bandit, size_t count) {
+    struct policy *policy = &bandit->policy;
+    const size_t room = count > 2 * bandit->room ? count : 2 * bandit->room;
+    struct arena arrays = {0};
+    struct arm_record *records = bregman_allocate(&arrays, room, sizeof *records);
+    struct standing *standings = bregman_allocate(&arrays, room, sizeof *standings);
+    size_t *offered = bregman_allocate(&arrays, room, sizeof *offered);
+    double *vectors[SCRATCH_VECTORS + 1];
+    for (size_t i = 0; i <= SCRATCH_VECTORS; i++)
+        vectors[i] = new_vector(&arrays, room);
+    if (arrays.failed) {
+        bregman_arena_clear(&arrays);
+        return false;
+    }
+    for (size_t arm = 0; arm < policy->arm_count; arm++) {
+        records[arm] = bandit->arms[arm];
+        standings[arm] = policy->arms[arm];
+    }
+    bregman_arena_clear(&bandit->arrays);
+    bandit->arrays = arrays;
+    bandit->room = room;
+    bandit->arms = records;
+    bandit->offer = (struct offer){0, offered};
+    bandit->probabilities = vectors[SCRATCH_VECTORS];
+    policy->arms = standings;
+    memcpy(policy->scratch, vectors, sizeof policy->scratch);
+    return true;
+}
+
+bregman_status bregman_bandit_make_room(struct bandit *bandit, size_t count, bregman_error *error) {
+    struct policy *policy = &bandit->policy;
+    if (count <= policy->arm_count)
+        return BREGMAN_OK;
+    if (count > MOST_ARMS)
+        return FAIL(error, BREGMAN_BAD_DATA, "a bandit can have at most %d arms in its life",
+                    MOST_ARMS);
+    if (count > bandit->room && !double_room(bandit, count))
+        return OUT_OF_MEMORY(error);
+    if (policy->rule->admit)
+        TRY(policy->rule->admit(policy, count, error));
+    policy->arm_count = count;
+    bandit->offers_varied |= policy->decisions > 0;
+    return BREGMAN_OK;
+}
+
+static bool repeats_last_offer(const struct bandit *bandit, const bregman_request *request) {
+    bool same = request->arm_count == bandit->offer.count;
+    for (size_t i = 0; same && i < request->arm_count; i++) {
+        const char *name = request->arms[i].name, *last = arm_name(bandit, bandit->offer.arms[i]);
+        same = name == last || (name && strcmp(name, last) == 0);
+    }
+    return same;
+}
+
+bregman_status bregman_bandit_take_offer(struct bandit *bandit, const bregman_request *request,
+                                         bregman_error *error) {
+    if (request->arm_count == 0 || request->arm_count > MOST_ARMS || !request->arms)
+        return FAIL(error, BREGMAN_BAD_DATA, "a round must offer between 1 and %d arms", MOST_ARMS);
+    if (repeats_last_offer(bandit, request))
+        return BREGMAN_OK;
+    struct roll *roll = &bandit->roll;
+    TRY(bregman_call_roll(roll, &bandit->names, request, &bandit->arena, error));
+    TRY(bregman_bandit_make_room(bandit, roll->total, error));
+    if (!bregman_enter_newcomers(roll, &bandit->names, request, &bandit->arena))
+        return OUT_OF_MEMORY(error);
+    memcpy(bandit->offer.arms, roll->numbers, request->arm_count * sizeof *roll->numbers);
+    bandit->offer.count = request->arm_count;
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_find_offered(const bregman_request *request, const char *arm, size_t *place,
+                                    bregman_error *error) {
+    for (*place = 0; request->arms && *place < request->arm_count; ++*place)
+        if (request->arms[*place].name && strcmp(request->arms[*place].name, arm) == 0)
+            return BREGMAN_OK;
+    return FAIL(error, BREGMAN_BAD_DATA, "the arm '%.100s' is not among those offered", arm);
+}
+
+bool bregman_fold_arms(const struct bandit *bandit, struct names *names, struct arena *arena) {
+    const char **written = bregman_allocate(arena, bandit->names.count, sizeof *written);
+    for (size_t arm = 0; written && arm < bandit->names.count; arm++)
+        written[arm] = arm_name(bandit, arm);
+    return written && bregman_names_init(names, written, bandit->names.count, arena);
+}

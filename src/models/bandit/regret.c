@@ -1,0 +1,97 @@
+/* What a bandit can say of its regret, in the caller's units. */
+#include "core/certificate.h"
+#include "models/bandit/agent.h"
+
+#include <stdlib.h>
+
+void bregman_bandit_show_row(struct bandit *bandit, const double *values, double chosen) {
+    const double sign = bandit->plan.range.losses ? -1 : 1;
+    for (size_t i = 0; i < bandit->offer.count; i++)
+        bandit->arms[bandit->offer.arms[i]].regret += sign * (values[i] - chosen);
+    bandit->shown++;
+}
+
+bregman_figure bregman_bandit_regret(const struct bandit *bandit) {
+    if (bandit->shown < bandit->policy.decisions)
+        return missing_figure("what the other arms would have paid is not known");
+    double regret = -INFINITY;
+    for (size_t arm = 0; arm < bandit->policy.arm_count; arm++)
+        regret = fmax(regret, bandit->arms[arm].regret);
+    return figure(regret);
+}
+
+static const char *why_no_bound(const struct bandit *bandit) {
+    if (bandit->logged > 0)
+        return "no bound covers decisions that came from a log";
+    if (is_contextual(bandit))
+        return "no bound is proved for choices by context";
+    if (!bandit->policy.rule->certify)
+        return "this rule has no bound";
+    if (bandit->offers_varied)
+        return "the bound needs every arm to be offered in every round";
+    if (bandit->rewards_lagged || bandit->tickets.count > 0)
+        return "the bound needs each reward before the next decision";
+    return NULL;
+}
+
+bregman_status bregman_bandit_certify(struct bandit *bandit, bregman_guarantee *guarantee,
+                                      bregman_error *error) {
+    guarantee->against = bandit->offers_varied ? "the best arm, over the rounds that offered it"
+                                               : "the best single arm";
+    set_all_figures(guarantee, figure(0));
+    if (bandit->policy.decisions == 0)
+        return BREGMAN_OK;
+    const char *why = why_no_bound(bandit);
+    if (why)
+        set_all_figures(guarantee, missing_figure(why));
+    else
+        TRY(bandit->policy.rule->certify(&bandit->policy, guarantee, error));
+    bregman_figure *bounds[] = {&guarantee->linearized_regret, &guarantee->bound,
+                                &guarantee->worst_case_bound};
+    for (size_t i = 0; i < 3; i++)
+        if (!bounds[i]->why_missing)
+            *bounds[i] =
+                figure(bounds[i]->value * (bandit->plan.range.high - bandit->plan.range.low));
+    guarantee->regret = bregman_bandit_regret(bandit);
+    guarantee->comparator_gap = guarantee->regret.why_missing ? guarantee->regret : figure(0);
+    return BREGMAN_OK;
+}
+
+/* A copy of every arm's wagers, with the worst assumed of each reward that is awaited. */
+static struct wagers *assume_the_worst(const struct bandit *bandit) {
+    struct wagers *wagers = calloc(bandit->policy.arm_count, sizeof *wagers);
+    for (size_t arm = 0; wagers && arm < bandit->policy.arm_count; arm++)
+        wagers[arm] = bandit->arms[arm].wagers;
+    for (const struct ticket *ticket = bandit->tickets.oldest; wagers && ticket;
+         ticket = ticket->later)
+        bregman_wager_outcome(&wagers[ticket->draw.arm], ticket->centre, ticket->draw.probability,
+                              1);
+    return wagers;
+}
+
+bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure *limit,
+                                    bregman_error *error) {
+    const size_t arms = bandit->policy.arm_count;
+    if (bandit->policy.decisions == bandit->logged) {
+        *limit = bandit->logged > 0 ? missing_figure(why_no_bound(bandit)) : figure(0);
+        return BREGMAN_OK;
+    }
+    if (bandit->has_revisions) {
+        *limit = missing_figure("the limit needs rewards that come once, and within the range");
+        return BREGMAN_OK;
+    }
+    if (bandit->stubs > 0) {
+        *limit = missing_figure("the limit needs the decisions whose stubs are still out");
+        return BREGMAN_OK;
+    }
+    struct wagers *worst = bandit->tickets.count > 0 ? assume_the_worst(bandit) : NULL;
+    if (bandit->tickets.count > 0 && !worst)
+        return OUT_OF_MEMORY(error);
+    double most = -INFINITY;
+    for (size_t arm = 0; arm < arms; arm++)
+        most =
+            fmax(most, bregman_wagers_limit(worst ? &worst[arm] : &bandit->arms[arm].wagers, arms));
+    free(worst);
+    *limit = figure(most * (bandit->plan.range.high - bandit->plan.range.low));
+    return BREGMAN_OK;
+}

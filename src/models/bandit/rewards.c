@@ -1,0 +1,210 @@
+/* What becomes of a decision: its reward comes, or is presumed, or revised, or it expires. */
+#include "models/bandit/agent.h"
+
+/* Leaves `own` empty if the rule is to learn. A decision that the rule made before the first
+ * context teaches the model, as one with no features. */
+static bregman_status find_terms(struct bandit *bandit, const struct ticket *ticket,
+                                 struct case_terms *terms, bregman_error *error) {
+    size_t arm = ticket->draw.arm;
+    *terms = (struct case_terms){arm, ticket->context, ticket->own};
+    if (terms->own.count > 0 || !is_contextual(bandit))
+        return BREGMAN_OK;
+    const bregman_request bare = {.arm_count = 1, .arms = &(bregman_arm){0}};
+    TRY(bregman_model_prepare(&bandit->model, &bare, (struct offer){1, &arm},
+                              bandit->policy.arm_count, false, error));
+    *terms = case_at(&bandit->model, 0, arm);
+    return bregman_model_inherit(&bandit->model, &bandit->policy, error);
+}
+
+bregman_status bregman_bandit_teach(struct bandit *bandit, const struct draw *draw,
+                                    struct case_terms terms, double value, bregman_error *error) {
+    struct policy *policy = &bandit->policy;
+    const double reward = unit_reward(bandit->plan.range, value);
+    TRY(terms.own.count > 0 ? bregman_model_learn(&bandit->model, terms, reward, error)
+                            : policy->rule->learn(policy, draw, reward, error));
+    policy->rewards++;
+    bandit->arms[draw->arm].rewards++;
+    bandit->arms[draw->arm].total += value;
+    return BREGMAN_OK;
+}
+
+static bregman_status reteach(struct bandit *bandit, const struct ticket *ticket, double before,
+                              double after, bregman_error *error) {
+    struct policy *policy = &bandit->policy;
+    const double from = unit_reward(bandit->plan.range, before);
+    const double to = unit_reward(bandit->plan.range, after);
+    struct case_terms terms;
+    if (to == from)
+        return BREGMAN_OK;
+    TRY(find_terms(bandit, ticket, &terms, error));
+    TRY(terms.own.count > 0 ? bregman_model_revise(&bandit->model, terms, from, to, error)
+                            : policy->rule->revise(policy, &ticket->draw, from, to, error));
+    bandit->arms[ticket->draw.arm].total += after - before;
+    return BREGMAN_OK;
+}
+
+/* How many decisions have followed it. */
+static size_t age_of(const struct bandit *bandit, const struct ticket *ticket) {
+    return bandit->policy.decisions - ticket->draw.number;
+}
+
+/* Learns the ticket's value, in place of any that was presumed. A NaN teaches nothing. */
+static bregman_status learn_value(struct bandit *bandit, const struct ticket *ticket, double value,
+                                  bregman_error *error) {
+    if (!isnan(ticket->presumed))
+        return isnan(value) ? BREGMAN_OK : reteach(bandit, ticket, ticket->presumed, value, error);
+    if (!isnan(value)) {
+        struct case_terms terms;
+        TRY(find_terms(bandit, ticket, &terms, error));
+        TRY(bregman_bandit_teach(bandit, &ticket->draw, terms, value, error));
+        if (bandit->provenance)
+            bregman_provenance_taught(bandit->provenance, age_of(bandit, ticket));
+    }
+    size_t *awaited = &bandit->policy.arms[ticket->draw.arm].awaited;
+    *awaited -= *awaited > 0; /* version 1 did not count its stubs */
+    return BREGMAN_OK;
+}
+
+/* The ticket's value stands in the session once, however often it changes. */
+static void count_in_session(struct bandit *bandit, struct ticket *ticket, double value) {
+    bandit->session.count += !ticket->in_session;
+    bandit->session.total += value - (ticket->in_session ? ticket->presumed : 0);
+    ticket->in_session = true;
+}
+
+/* Closes a ticket whose value has been learned. A NaN is a reward that never came. */
+static void settle(struct bandit *bandit, struct ticket *ticket, double value) {
+    const struct draw *draw = &ticket->draw;
+    const double reward = unit_reward(bandit->plan.range, value);
+    if (isnan(value)) {
+        bandit->rewards_lagged = true;
+    } else {
+        for (size_t i = 0; i < draw->offer.count; i++)
+            wager_receipt(&bandit->arms[draw->offer.arms[i]].wagers, reward);
+        bandit->received++;
+        bandit->receipts += reward;
+    }
+    bregman_wager_outcome(&bandit->arms[draw->arm].wagers, ticket->centre, draw->probability,
+                          isnan(value) ? 1 : reward);
+    bregman_close_ticket(&bandit->tickets, ticket);
+}
+
+/* Whether its window closes before the next decision. */
+static bool is_due(const struct bandit *bandit, const struct ticket *ticket) {
+    return age_of(bandit, ticket) >= bandit->plan.window;
+}
+
+static double silent_value(const struct bandit *bandit) {
+    return bregman_silent_value(&bandit->habits, bandit->plan.range, bandit->plan.default_reward);
+}
+
+/* Learns what silence means, but leaves the decision open. */
+static bregman_status presume(struct bandit *bandit, struct ticket *ticket, bregman_error *error) {
+    const double value = silent_value(bandit);
+    TRY(learn_value(bandit, ticket, value, error));
+    count_in_session(bandit, ticket, value);
+    bregman_mark_presumed(&bandit->tickets, ticket, value);
+    return BREGMAN_OK;
+}
+
+/* Whether the model of rewards has been taught nothing but successes. */
+static bool knows_no_failure(const struct bandit *bandit) {
+    const double failure = unit_reward(bandit->plan.range, silent_value(bandit));
+    return bandit->model.rewards > 0 && failure < bandit->model.span.least;
+}
+
+/* A rule's sums take rewards in any order, but Newton steps do not: failures that trail their
+ * successes leave the model sure that an arm is bad, and so it starves. Once one decision is
+ * overdue, the model therefore presumes of all but the last, and it forgets a start on successes
+ * alone. */
+static bregman_status presume_overdue(struct bandit *bandit, bregman_error *error) {
+    struct tickets *tickets = &bandit->tickets;
+    /* Needless zeros would drown a model's small differences, so it is slow to begin. */
+    const bool wary = is_contextual(bandit) && 2 * tickets->presumed < tickets->count;
+    double patience = bregman_patience(&bandit->habits, tickets->count, wary);
+    if (is_contextual(bandit) && (double)age_of(bandit, tickets->oldest) >= patience)
+        patience = 1;
+    const bool was_misled = knows_no_failure(bandit);
+    while (tickets->unpresumed && (double)age_of(bandit, tickets->unpresumed) >= patience)
+        TRY(presume(bandit, tickets->unpresumed, error));
+    if (was_misled && !knows_no_failure(bandit))
+        bregman_model_restart(&bandit->model);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticket, double value,
+                                     bregman_error *error) {
+    const struct bandit_plan *plan = &bandit->plan;
+    TRY(check_value(plan->range, value, error));
+    if (!plan->holds_rewards)
+        TRY(learn_value(bandit, ticket, value, error));
+    count_in_session(bandit, ticket, value);
+    if (ticket->id) /* a table or a stub says nothing of what a caller would leave unsaid */
+        bregman_note_report(&bandit->habits, value, age_of(bandit, ticket), plan->range,
+                            plan->default_reward);
+    if (plan->holds_rewards)
+        ticket->held = value;
+    else
+        settle(bandit, ticket, value);
+    const struct ticket *oldest = bandit->tickets.oldest;
+    return oldest && !isnan(oldest->held) && is_due(bandit, oldest)
+               ? bregman_bandit_expire(bandit, bandit->tickets.oldest, error)
+               : BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_expire(struct bandit *bandit, struct ticket *ticket,
+                                     bregman_error *error) {
+    const bool heard = !isnan(ticket->held);
+    const double value = heard ? ticket->held : bandit->plan.default_reward;
+    const bool telling = isnan(value) && bregman_reports_only_clicks(&bandit->habits);
+    const double lesson = telling ? silent_value(bandit) : value;
+    TRY(learn_value(bandit, ticket, lesson, error));
+    if (!heard && !isnan(lesson))
+        count_in_session(bandit, ticket, lesson);
+    bandit->habits.expiries += !heard;
+    settle(bandit, ticket, value);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error *error) {
+    struct tickets *tickets = &bandit->tickets;
+    while (tickets->oldest && is_due(bandit, tickets->oldest))
+        TRY(bregman_bandit_expire(bandit, tickets->oldest, error));
+    if (bandit->plan.window != BREGMAN_NOWHERE || !tickets->oldest)
+        return BREGMAN_OK;
+    TRY(presume_overdue(bandit, error));
+    while (are_full(tickets) && !isnan(tickets->oldest->presumed))
+        settle(bandit, tickets->oldest, NAN);
+    return BREGMAN_OK;
+}
+
+void bregman_bandit_widen(struct bandit *bandit, struct range wider) {
+    const struct range old = bandit->plan.range;
+    const struct rescaling by = {(old.high - old.low) / (wider.high - wider.low),
+                                 unit_reward(wider, old.losses ? old.high : old.low)};
+    bandit->policy.rule->rescale(&bandit->policy, by);
+    rescale_span(&bandit->model.span, by);
+    bandit->plan.range = wider;
+}
+
+static void note_revision(struct bandit *bandit) {
+    if (!bandit->has_revisions)
+        bandit->first_range = bandit->plan.range;
+    bandit->has_revisions = true;
+}
+
+/* Only once for each value, so that larger rewards are soon followed but a wild one does little. */
+void bregman_bandit_stretch(struct bandit *bandit, double value) {
+    const struct range range = bandit->plan.range;
+    if (clamped(range, value) == value || range.high - range.low > LARGEST_REWARD / 4)
+        return;
+    note_revision(bandit);
+    bregman_bandit_widen(bandit, doubled_toward(range, value));
+}
+
+bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
+                                     double before, double after, bregman_error *error) {
+    TRY(reteach(bandit, ticket, before, after, error));
+    note_revision(bandit);
+    return BREGMAN_OK;
+}

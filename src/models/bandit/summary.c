@@ -1,0 +1,133 @@
+/* A bandit's certificate and summary. Over several runs, each figure is the mean. */
+#include "base/text.h"
+#include "core/certificate.h"
+#include "models/bandit/bandit.h"
+
+static void add_share(bregman_figure *mean, bregman_figure one, size_t runs) {
+    mean->value += one.value / (double)runs;
+    mean->why_missing = one.why_missing ? one.why_missing : mean->why_missing;
+}
+
+bregman_status bregman_bandit_job_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                          bregman_error *error) {
+    const struct bandit_job *job = model->state;
+    set_all_figures(guarantee, figure(0));
+    for (size_t run = 0; run < job->run_count; run++) {
+        bregman_guarantee one = {0};
+        TRY(bregman_bandit_certify(&job->runs[run], &one, error));
+        guarantee->against = one.against;
+        add_share(&guarantee->regret, one.regret, job->run_count);
+        add_share(&guarantee->linearized_regret, one.linearized_regret, job->run_count);
+        add_share(&guarantee->bound, one.bound, job->run_count);
+        add_share(&guarantee->worst_case_bound, one.worst_case_bound, job->run_count);
+        add_share(&guarantee->comparator_gap, one.comparator_gap, job->run_count);
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_job_limit(const bregman_model *model, bregman_figure *limit,
+                                        bregman_error *error) {
+    const struct bandit_job *job = model->state;
+    *limit = figure(0);
+    for (size_t run = 0; run < job->run_count; run++) {
+        bregman_figure one;
+        TRY(bregman_bandit_limit(&job->runs[run], &one, error));
+        add_share(limit, one, job->run_count);
+    }
+    return BREGMAN_OK;
+}
+
+static double standard_error(const struct bandit_job *job, double mean_regret) {
+    const double runs = (double)job->run_count;
+    double squares = 0;
+    for (size_t run = 0; run < job->run_count; run++)
+        squares += pow(bregman_bandit_regret(&job->runs[run]).value - mean_regret, 2);
+    return sqrt(squares / (runs - 1) / runs);
+}
+
+struct arm_means bregman_arm_means(const struct bandit_job *job, size_t arm) {
+    const double runs = (double)job->run_count;
+    double decisions = 0, rewards = 0, total = 0;
+    for (size_t run = 0; run < job->run_count; run++) {
+        decisions += (double)job->runs[run].arms[arm].decisions;
+        rewards += (double)job->runs[run].arms[arm].rewards;
+        total += job->runs[run].arms[arm].total;
+    }
+    return (struct arm_means){decisions / runs, rewards / runs, total / rewards};
+}
+
+static void add_arms(const struct bandit_job *job, struct branch *summary) {
+    const size_t count = job->runs->names.count;
+    struct branch arms = bregman_add_branch(summary, "arms", BREGMAN_OBJECT, count);
+    for (size_t arm = 0; arm < count; arm++) {
+        const struct arm_means means = bregman_arm_means(job, arm);
+        struct branch one = bregman_add_branch(&arms, arm_name(job->runs, arm), BREGMAN_OBJECT, 3);
+        bregman_add_count(&one, "decisions", (size_t)round(means.decisions));
+        bregman_add_number(&one, "share", means.decisions / (double)job->runs->policy.decisions);
+        bregman_add_number(&one, "mean", means.mean);
+    }
+}
+
+struct bandit_means bregman_bandit_means(const struct bandit_job *job, double regret) {
+    const struct bandit *bandit = job->runs;
+    double total = 0, values = 0;
+    for (size_t run = 0; run < job->run_count; run++) {
+        total += job->runs[run].session.total;
+        values += (double)job->runs[run].session.count;
+    }
+    const double rounds = (double)job->table_rounds, mean = total / values;
+    const bool comparable = job->table_rounds == bandit->policy.decisions && !bandit->offers_varied;
+    const double shortfall = (bandit->plan.range.losses ? -1 : 1) * regret / rounds;
+    return (struct bandit_means){mean, job->uniform_total / rounds,
+                                 comparable ? mean + shortfall : NAN};
+}
+
+static void add_baselines(struct bandit_means means, struct branch *summary) {
+    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 2);
+    bregman_add_number(&baselines, "uniform", means.uniform);
+    bregman_add_number(&baselines, "best_arm", means.best_arm);
+}
+
+static void warn(const struct bandit_job *job, struct branch *warnings) {
+    const struct bandit *bandit = job->runs;
+    const size_t pending = bandit->tickets.presumed > 0 ? 0 : bandit->tickets.count;
+    if (job->target && !job->reads_logs && job->log.rows == 0)
+        bregman_warn_of_twins(bandit, warnings);
+    if (bandit->ignored_features)
+        bregman_add_text(warnings, NULL, "only --rule auto reads features: this rule ignored them");
+    if (pending > 1000 && pending > bandit->received && !bandit->plan.holds_rewards)
+        bregman_add_text(warnings, NULL,
+                         bregman_format(warnings->arena,
+                                        "%zu decisions still await a reward: report failures too, "
+                                        "or set --window and --default-reward",
+                                        pending));
+}
+
+bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                        struct branch *summary, struct branch *warnings,
+                                        bregman_error *error) {
+    (void)error;
+    struct bandit_job *job = model->state;
+    const struct bandit *bandit = job->runs;
+    const struct range range = bandit->plan.range;
+    const struct bandit_means means = bregman_bandit_means(job, guarantee->regret.value);
+    bregman_add_count(summary, "rounds", bandit->policy.decisions - job->decisions_before);
+    bregman_add_count(summary, "lifetime_rounds", bandit->policy.decisions);
+    bregman_add_range(summary, range);
+    if (job->reads_logs || job->log.rows > 0)
+        bregman_add_estimates(&job->log, bandit, "the log has no rows", summary, warnings);
+    else
+        bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
+    bregman_add_context(&job->log, summary);
+    bregman_add_text(summary, "chooses_by", is_contextual(bandit) ? "context" : "arm");
+    bregman_add_count(summary, "pending", bandit->tickets.count);
+    bregman_add_count(summary, "presumed", bandit->tickets.presumed);
+    bregman_add_count(summary, "runs", job->run_count);
+    bregman_add_number(summary, "regret_standard_error",
+                       standard_error(job, guarantee->regret.value));
+    add_baselines(means, summary);
+    add_arms(job, summary);
+    bregman_add_options(summary, &model->options);
+    warn(job, warnings);
+    return BREGMAN_OK;
+}

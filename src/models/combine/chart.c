@@ -1,0 +1,188 @@
+/* The course of `combine`. The baselines need hindsight, and are replayed at the end. */
+#include "base/error.h"
+#include "models/chart_series.h"
+#include "models/combine/baselines.h"
+#include "models/combine/combine.h"
+#include "models/combine/regret.h"
+
+/* The round that is open. */
+struct open_round {
+    double date;
+    double *weights; /* by name, summed over its rows, if it is due */
+    size_t room;
+    bool marked; /* as if it were over and every outcome learned, for a chart */
+};
+
+/* What hindsight needs of a mark. */
+struct mark_notes {
+    double sorting_loss;
+    size_t tried; /* experts, summed over the levels */
+    bregman_guarantee with_newcomers;
+    size_t rows[]; /* in each level's history */
+};
+
+/* NULL if memory has run out. */
+static struct open_round *open_round_of(struct course *course) {
+    const bool is_new = !course->notes;
+    struct open_round *open = notes_of(course, sizeof *open);
+    if (open && is_new)
+        open->date = NAN;
+    return open;
+}
+
+/* The certificate is that of `learner`, for the rows that it has learned. */
+static void leave_mark(bregman_model *model, size_t round, struct combiner *learner) {
+    struct course *course = model->course;
+    const struct combiner *combiner = &((struct combine *)model->state)->combiner;
+    struct open_round *open = course->notes;
+    course->count -= open->marked;
+    open->marked = learner != combiner;
+    struct mark *mark = bregman_new_mark(course, round);
+    bregman_guarantee guarantee = {0};
+    bregman_combiner_certify(learner, false, &guarantee);
+    bregman_note_guarantee(course, mark, &guarantee);
+    bregman_note(course, mark, "date", open->date);
+    bregman_note(course, mark, "scored", (double)combiner->tally.scored);
+    bregman_note(course, mark, "loss", combiner->tally.loss / (double)combiner->tally.scored);
+    for (size_t name = 0; name < open->room; name++)
+        bregman_note_share(mark, name, open->weights[name]);
+
+    const size_t levels = combiner->plan.has_quantiles ? MOST_LEVELS : 1;
+    if (!mark->notes)
+        mark->notes = bregman_allocate(&course->arena, 1,
+                                       sizeof(struct mark_notes) + levels * sizeof(size_t));
+    struct mark_notes *notes = mark->notes;
+    if (!notes)
+        return;
+    notes->sorting_loss = learner->sorting_loss;
+    notes->tried = 0;
+    bregman_combiner_certify(learner, true, &notes->with_newcomers);
+    for (size_t i = 0; i < learner->level_count; i++)
+        notes->tried += learner->levels[i]->mixer.tried_count;
+    for (size_t i = 0; i < levels; i++)
+        notes->rows[i] = i < combiner->level_count ? combiner->levels[i]->history.rows : 0;
+}
+
+bool bregman_combine_wants_weights(const bregman_model *model) {
+    const size_t round = ((struct combine *)model->state)->combiner.tally.rounds;
+    return is_due(model->course, round) || is_due(model->course, round + 1);
+}
+
+void bregman_combine_follow(bregman_model *model, size_t rounds_before, const double *weights) {
+    struct course *course = model->course;
+    struct combine *combine = model->state;
+    struct combiner *combiner = &combine->combiner;
+    struct open_round *open = open_round_of(course);
+    const size_t names = combiner->names.count;
+    if (!open || !bregman_grow(&course->arena, &open->weights, &open->room, names, sizeof(double)))
+        return;
+    if (combiner->tally.rounds > rounds_before && is_due(course, rounds_before))
+        leave_mark(model, rounds_before, combiner);
+    for (size_t name = 0; combiner->tally.rounds > rounds_before && name < names; name++)
+        open->weights[name] = 0;
+    open->date = combine->time_kind == TIMES_ARE_DATES ? written_time(&combiner->now) : NAN;
+    if (weights && is_due(course, combiner->tally.rounds))
+        for (size_t name = 0; name < names; name++)
+            open->weights[name] += isnan(weights[name]) ? 0 : weights[name];
+}
+
+/* ---- Hindsight ---- */
+
+static bregman_status note_baselines(bregman_model *model, struct baselines *totals,
+                                     bregman_error *error) {
+    struct course *course = model->course;
+    const struct combiner *combiner = &((struct combine *)model->state)->combiner;
+    struct arena *arena = &model->passing;
+    size_t *ends = bregman_allocate(arena, course->count, sizeof *ends);
+    const struct replay replay = {course->count, ends,
+                                  bregman_allocate(arena, course->count, sizeof *replay.totals)};
+    *totals = new_baselines(arena, combiner->experts);
+    if (arena->failed || course->arena.failed)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < combiner->level_count; i++) {
+        const struct level *level = combiner->levels[i];
+        for (size_t k = 0; k < course->count; k++)
+            ends[k] = ((const struct mark_notes *)course->marks[k].notes)->rows[i];
+        if (level->history.rows > 0)
+            TRY(bregman_add_baselines(&level->history, &level->mixer.plan, combiner->experts,
+                                      totals, &replay, error));
+    }
+    for (size_t k = 0; k < course->count; k++) {
+        struct mark *mark = &course->marks[k];
+        const double rows = bregman_noted(course, mark, "scored");
+        bregman_note(course, mark, "mean", replay.totals[k].mean / rows);
+        bregman_note(course, mark, "best_expert", replay.totals[k].best_expert / rows);
+        bregman_note(course, mark, "best_fixed", replay.totals[k].best_fixed / rows);
+    }
+    return BREGMAN_OK;
+}
+
+/* Like its bounds, a mark's regret is of the rows learned by then. The best mix may hold experts
+ * that came later, so the bounds must cover those too. */
+static bregman_status note_regrets(bregman_model *model, bregman_error *error) {
+    struct course *course = model->course;
+    const struct combiner *combiner = &((struct combine *)model->state)->combiner;
+    const size_t count = course->count;
+    struct regret_so_far *totals = bregman_allocate(&model->passing, count, sizeof *totals);
+    double *mix = new_vector(&model->passing, combiner->experts), gap = 0;
+    if (model->passing.failed)
+        return OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < count; k++)
+        totals[k].round = k + 1 < count ? (double)course->marks[k].round : INFINITY;
+    TRY(bregman_find_regrets(combiner, totals, count, mix, &gap, error));
+    const struct mark_notes *last = course->marks[count - 1].notes;
+    for (size_t k = 0; k < count; k++) {
+        struct mark *mark = &course->marks[k];
+        const struct mark_notes *notes = mark->notes;
+        if (notes->tried < last->tried)
+            bregman_note_guarantee(course, mark, &notes->with_newcomers);
+        bregman_note(course, mark, "regret",
+                     settled_regret(totals[k].regret + notes->sorting_loss,
+                                    bregman_noted(course, mark, "linearized_regret"),
+                                    totals[k].rounding));
+    }
+    return BREGMAN_OK;
+}
+
+static const char *expert_name(bregman_model *model, size_t name) {
+    return ((struct combine *)model->state)->spellings[name];
+}
+
+static void add_ranking(bregman_model *model, const struct baselines *totals, struct branch *root) {
+    const struct combiner *combiner = &((struct combine *)model->state)->combiner;
+    struct share top[MOST_RANKED];
+    size_t count = 0;
+    for (size_t name = 0; name < combiner->names.count; name++) {
+        const size_t seat = seat_of(combiner, name);
+        if (seat > 0 && totals->rows[seat - 1] > 0)
+            count = bregman_rank(top, count, MOST_RANKED,
+                                 (struct share){name, -totals->losses[seat - 1]});
+    }
+    struct branch list = bregman_add_branch(root, "experts", BREGMAN_LIST, count);
+    for (size_t i = 0; i < count; i++) {
+        struct branch item = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 2);
+        bregman_add_text(&item, "name", expert_name(model, top[i].owner));
+        bregman_add_number(&item, "loss", -top[i].part / (double)combiner->tally.scored);
+    }
+    bregman_add_count(root, "expert_count", combiner->experts);
+}
+
+bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
+                                     bregman_error *error) {
+    struct course *course = model->course;
+    struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    if (combiner->tally.rounds == 0 && combiner->tally.scored == 0)
+        return BREGMAN_OK;
+    if (!open_round_of(course))
+        return OUT_OF_MEMORY(error);
+    struct baselines totals;
+    TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
+    leave_mark(model, combiner->tally.rounds, &combine->ahead);
+    TRY(note_baselines(model, &totals, error));
+    if (combiner->tally.scored == combiner->scored)
+        TRY(note_regrets(model, error));
+    bregman_add_shares(model, combiner->names.count, expert_name, root);
+    add_ranking(model, &totals, root);
+    return BREGMAN_OK;
+}

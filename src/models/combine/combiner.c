@@ -1,0 +1,225 @@
+#include "models/combine/combiner.h"
+
+#include "base/error.h"
+#include "core/certificate.h"
+
+void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan *plan) {
+    *combiner = (struct combiner){
+        .plan = *plan, .forgotten = {-INFINITY, 0}, .abandoned.time = {-INFINITY, 0}, .file = 1};
+    combiner->plan.mixer.loss.failure = &combiner->loss_failure;
+    bregman_tickets_init(&combiner->tickets);
+}
+
+void bregman_combiner_free(struct combiner *combiner) {
+    bregman_tickets_free(&combiner->tickets);
+    for (size_t i = 0; i < combiner->level_count; i++)
+        bregman_arena_clear(&combiner->levels[i]->mixer.remade);
+    bregman_arena_clear(&combiner->arena);
+    bregman_forget_outcomes(combiner);
+}
+
+size_t bregman_enter_level(struct combiner *combiner, double quantile) {
+    for (size_t i = 0; i < combiner->level_count; i++)
+        if (combiner->levels[i]->mixer.plan.loss.quantile == quantile)
+            return i;
+    struct mixer_plan plan = combiner->plan.mixer;
+    plan.loss.quantile = quantile;
+    struct level *level = bregman_allocate(&combiner->arena, 1, sizeof *level);
+    if (!level || !bregman_mixer_init(&level->mixer, &plan, &combiner->arena) ||
+        !bregman_grow(&combiner->arena, &combiner->levels, &combiner->level_room,
+                      combiner->level_count + 1, sizeof(void *)))
+        return BREGMAN_NOWHERE;
+    combiner->levels[combiner->level_count] = level;
+    return combiner->level_count++;
+}
+
+size_t bregman_enter_place(struct combiner *combiner, size_t series, double slot) {
+    if (!bregman_grow(&combiner->arena, &combiner->last_places, &combiner->last_place_room,
+                      series + 1, sizeof *combiner->last_places))
+        return BREGMAN_NOWHERE;
+    struct last_place *last = &combiner->last_places[series];
+    if (last->number == 0 || last->slot != slot) {
+        const double key[] = {(double)series, slot};
+        *last = (struct last_place){
+            slot, bregman_enter(&combiner->places, key, sizeof key, &combiner->arena) + 1};
+    }
+    return last->number - 1;
+}
+
+bregman_status bregman_check_value(const struct combiner *combiner, double value, bool is_outcome,
+                                   bregman_error *error) {
+    const char *loss = combiner->plan.mixer.loss.kind->name;
+    if (isinf(value) || (is_outcome && fabs(value) > LARGEST_VALUE))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "%g is beyond the limit of %g: correct it, or use larger units", value,
+                    LARGEST_VALUE);
+    if (combiner->plan.probabilities && (value < 0 || value > 1))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "--loss log needs probabilities, between 0 and 1, not %g", value);
+    if (is_outcome && fabs(value) < 1 / LARGEST_VALUE && strcmp(loss, "percentage") == 0)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "--loss percentage cannot divide by an outcome of %g: use --loss absolute",
+                    value);
+    return BREGMAN_OK;
+}
+
+double bregman_sorting_loss(const struct combiner *combiner, const struct ticket *ticket) {
+    const struct loss *loss = &combiner->levels[ticket->level]->mixer.plan.loss;
+    const double unsorted = ticket->forecast->value, y = ticket->outcome;
+    return ticket->published == unsorted
+               ? 0
+               : loss_value(loss, ticket->published, y) - loss_value(loss, unsorted, y);
+}
+
+/* One update: the ready tickets of the earliest round, at one level. */
+static bregman_status learn_next(struct combiner *combiner, bregman_error *error) {
+    struct tickets *tickets = &combiner->tickets;
+    struct heap *ready = &tickets->ready;
+    if (!bregman_grow(&combiner->arena, &combiner->batch, &combiner->batch_room, ready->count,
+                      sizeof(void *)))
+        return OUT_OF_MEMORY(error);
+    const struct ticket *first = ready->items[0];
+    const size_t round = first->round, level = first->level, end = ready->count;
+    size_t count = 0;
+    /* The tickets wait in the places that the heap has given up, in case they must go back. */
+    for (; ready->count > 0 && (first = ready->items[0])->round == round && first->level == level;
+         count++) {
+        struct ticket *ticket = bregman_heap_pop(ready);
+        ready->items[ready->count] = ticket;
+        combiner->batch[count] = ticket->forecast;
+    }
+    if (!bregman_mixer_learn(&combiner->levels[level]->mixer, combiner->batch, count)) {
+        while (ready->count < end)
+            bregman_heap_push(ready, ready->items[ready->count]);
+        return OUT_OF_MEMORY(error);
+    }
+    for (size_t i = ready->count; i < end; i++) {
+        struct ticket *ticket = ready->items[i];
+        combiner->sorting_loss += bregman_sorting_loss(combiner, ticket);
+        if (ticket->forecast->kept)
+            ticket->forecast->kept[ROW_LEARNED] = (double)combiner->tally.rounds;
+        bregman_free_forecast(tickets, ticket->forecast);
+        ticket->forecast = NULL;
+        ticket->ready = false;
+        bregman_release_ticket(tickets, ticket);
+    }
+    combiner->learned_round = round > combiner->learned_round ? round : combiner->learned_round;
+    return bregman_loss_check(&combiner->plan.mixer.loss, error);
+}
+
+bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bregman_error *error) {
+    const struct heap *ready = &combiner->tickets.ready;
+    while (ready->count > 0 &&
+           ((struct ticket *)ready->items[0])->round + combiner->plan.delay < round)
+        TRY(learn_next(combiner, error));
+    return BREGMAN_OK;
+}
+
+/* The outcomes due by `origin` can now be known, and their tickets start to age. */
+static void reach_time(struct combiner *combiner, const double origin[2]) {
+    struct tickets *tickets = &combiner->tickets;
+    while (tickets->ahead.count > 0 &&
+           !is_before(origin, ((struct ticket *)tickets->ahead.items[0])->due))
+        bregman_remember(combiner, bregman_heap_pop(&tickets->ahead));
+}
+
+/* A time that the round still forecasts is unknown to it, even if it lies before the origin. Rows
+ * are sorted, so the first is the earliest. */
+static bregman_status open_round(struct combiner *combiner, const struct moment *origin,
+                                 const double *due, bregman_error *error) {
+    const double now[] = {origin->second, origin->fraction};
+    TRY(bregman_check_overdue(combiner, error));
+    reach_time(combiner,
+               !due || is_before(now, due) ? now : (double[]){due[0], nextafter(due[1], -1)});
+    TRY(bregman_learn_before(combiner, combiner->rounds + 1, error));
+    combiner->rounds++;
+    combiner->tally.rounds++;
+    bregman_age_tickets(combiner, now);
+    return BREGMAN_OK;
+}
+
+void bregman_skip_origin(struct combiner *combiner, const struct moment *origin) {
+    if (combiner->plan.block < 2 ||
+        (combiner->times > 0 && compare_moments(origin, &combiner->now) <= 0))
+        return;
+    const int order = compare_moments(origin, &combiner->skipped_until);
+    /* Rows that go back are being sent again, and are counted afresh. */
+    combiner->skipped = combiner->skipped == 0 || order < 0 ? 1 : combiner->skipped + (order > 0);
+    combiner->skipped_until = *origin;
+}
+
+static size_t skipped_before(const struct combiner *combiner, const struct moment *origin) {
+    const int order =
+        combiner->skipped > 0 ? compare_moments(origin, &combiner->skipped_until) : -1;
+    return order < 0 ? 0 : combiner->skipped - (order == 0);
+}
+
+/* The times of a day that is one round may come in any order. */
+static bool sets_clock_back(const struct combiner *combiner, const struct moment *origin) {
+    return (combiner->plan.block > 0 || origin->day < combiner->now.day) &&
+           bregman_clock_has_strayed(&combiner->clock, seconds_of(origin));
+}
+
+bregman_status bregman_advance(struct combiner *combiner, const struct moment *origin,
+                               const double *due, bregman_error *error) {
+    const size_t block = combiner->plan.block;
+    const bool first = combiner->times == 0;
+    const int order = first ? 1 : compare_moments(origin, &combiner->now);
+    if (order == 0 || (order < 0 && !sets_clock_back(combiner, origin)))
+        return BREGMAN_OK;
+    const double day = first || order < 0 ? -INFINITY : combiner->now.day;
+    const size_t earlier = combiner->times + skipped_before(combiner, origin);
+    if (block == 1 || first ||
+        (block > 0 ? earlier / block > (combiner->times - 1) / block : origin->day > day))
+        TRY(open_round(combiner, origin, due, error));
+    combiner->times = earlier + 1;
+    combiner->skipped = 0;
+    combiner->tally.set_back += order < 0;
+    if (combiner->plan.timed)
+        bregman_set_clock(&combiner->clock, seconds_of(origin), combiner->rounds);
+    combiner->now = *origin;
+    combiner->now.day = larger(origin->day, day); /* zones can make dates as written go back */
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner *copy,
+                                      bregman_error *error) {
+    bregman_combiner_free(copy);
+    bregman_combiner_init(copy, &combiner->plan);
+    struct arena arena = {0};
+    struct archive counter = {0};
+    combiner->brief = true;
+    bregman_combiner_archive(combiner, &counter);
+    struct archive writer = {.target = bregman_allocate(&arena, counter.position, 1)};
+    struct archive reader = {.source = writer.target, .size = counter.position};
+    if (writer.target) {
+        bregman_combiner_archive(combiner, &writer);
+        bregman_combiner_archive(copy, &reader);
+    }
+    combiner->brief = false;
+    bregman_arena_clear(&arena);
+    if (!writer.target || reader.damaged)
+        return OUT_OF_MEMORY(error);
+    reach_time(copy, (double[]){INFINITY, 0});
+    return bregman_learn_before(copy, SIZE_MAX, error);
+}
+
+static void add_figure(bregman_figure *total, bregman_figure part, double least) {
+    if (!total->why_missing)
+        *total = part.why_missing ? part : figure(total->value + larger(part.value, least));
+}
+
+void bregman_combiner_certify(struct combiner *combiner, bool newcomers,
+                              bregman_guarantee *guarantee) {
+    const double least = newcomers ? 0 : -INFINITY;
+    /* Sorting quantiles never adds to their loss, unless some came late or lack their outcome. */
+    set_all_figures(guarantee, figure(larger(combiner->sorting_loss, 0)));
+    for (size_t i = 0; i < combiner->level_count; i++) {
+        bregman_guarantee level = {0};
+        bregman_mixer_certify(&combiner->levels[i]->mixer, &level);
+        add_figure(&guarantee->linearized_regret, level.linearized_regret, least);
+        add_figure(&guarantee->bound, level.bound, least);
+        add_figure(&guarantee->worst_case_bound, level.worst_case_bound, least);
+    }
+    withhold_regret(guarantee, "it needs a pass over every row");
+}

@@ -1,0 +1,245 @@
+/* Reads the rows' keys and outcomes, and checks every value. */
+#include "base/error.h"
+#include "base/text.h"
+#include "models/combine/combine.h"
+#include "table/tables.h"
+
+enum { MOST_MODELS = 10000 }; /* each row of forecasts has a place for each */
+
+struct reading {
+    bregman_model *model;
+    struct combine *combine;
+    const struct columns *columns;
+    size_t row;
+    char *key; /* room for a series' key */
+    size_t key_room;
+    struct dictionary quantiles, models;
+    size_t *model_names, model_room; /* what each spelling in `models` stands for */
+    bregman_error *error;
+};
+
+static bregman_status at_role(const struct reading *reading, enum role role,
+                              bregman_status status) {
+    return at_cell(reading->error, reading->row, reading->columns->roles[role], status);
+}
+
+static double number_in(const struct columns *columns, enum role role, size_t row) {
+    const size_t place = columns->roles[role];
+    const double *numbers =
+        place != BREGMAN_NOWHERE ? columns->table->columns[place].numbers : NULL;
+    return numbers ? numbers[row] : NAN;
+}
+
+static bregman_status read_time(const struct reading *reading, enum role role, double time[2]) {
+    const bregman_column *column = &reading->columns->table->columns[reading->columns->roles[role]];
+    struct moment moment;
+    TRY(bregman_time_in(column, reading->row, &moment, reading->error));
+    time[0] = moment.second;
+    time[1] = moment.fraction;
+    return bregman_check_time_kind(reading->combine, column->numbers != NULL, reading->error);
+}
+
+struct moment bregman_moment_of(const struct columns *columns, const struct entry_row *entry,
+                                enum role role) {
+    const size_t place = columns[entry->table].roles[role];
+    struct moment moment = {0};
+    if (place != BREGMAN_NOWHERE)
+        bregman_time_in(&columns[entry->table].table->columns[place], entry->row, &moment, NULL);
+    return moment;
+}
+
+/* A number is written so that 3 and 3.0 are one label.  */
+static const char *label_in(const struct reading *reading, size_t place,
+                            char digits[WRITTEN_NUMBER_SIZE]) {
+    const bregman_column *column = &reading->columns->table->columns[place];
+    if (column->text)
+        return column->text[reading->row] ? column->text[reading->row] : "";
+    digits[0] = '\0';
+    if (!isnan(column->numbers[reading->row]))
+        bregman_write_number(digits, column->numbers[reading->row]);
+    return digits;
+}
+
+static bregman_status read_series(struct reading *reading, size_t *series) {
+    struct combiner *combiner = &reading->combine->combiner;
+    size_t size = 0;
+    for (size_t i = 0; i < reading->combine->series.count; i++) {
+        char digits[WRITTEN_NUMBER_SIZE];
+        const char *label = label_in(reading, reading->columns->series[i], digits);
+        const size_t length = strlen(label);
+        if (!bregman_grow(&reading->model->passing, &reading->key, &reading->key_room,
+                          size + length + 1, 1))
+            return OUT_OF_MEMORY(reading->error);
+        memcpy(reading->key + size, label, length);
+        size += length;
+        reading->key[size++] = SERIES_JOINT;
+    }
+    *series =
+        size > 0 ? bregman_enter(&combiner->series, reading->key, size - 1, &combiner->arena) : 0;
+    return *series == BREGMAN_NOWHERE ? OUT_OF_MEMORY(reading->error) : BREGMAN_OK;
+}
+
+static bregman_status read_quantile(struct reading *reading, double *quantile) {
+    const struct combiner *combiner = &reading->combine->combiner;
+    struct arena *arena = &reading->model->passing;
+    const double level = number_in(reading->columns, ROLE_QUANTILE, reading->row);
+    if (!(level > 0 && level < 1))
+        return FAIL(reading->error, BREGMAN_BAD_DATA,
+                    "a quantile's level must lie between 0 and 1, such as 0.9");
+    *quantile = round(level * 1e12) / 1e12; /* 0.1 + 0.05 is 0.15 */
+    for (size_t i = reading->quantiles.count; i < combiner->level_count; i++)
+        if (bregman_enter(&reading->quantiles, &combiner->levels[i]->mixer.plan.loss.quantile,
+                          sizeof level, arena) == BREGMAN_NOWHERE)
+            return OUT_OF_MEMORY(reading->error);
+    if (bregman_enter(&reading->quantiles, quantile, sizeof *quantile, arena) == BREGMAN_NOWHERE)
+        return OUT_OF_MEMORY(reading->error);
+    if (reading->quantiles.count > MOST_LEVELS)
+        return FAIL(
+            reading->error, BREGMAN_BAD_DATA,
+            "there are more than %d quantile levels: if these are not levels, use --quantile none",
+            MOST_LEVELS);
+    return BREGMAN_OK;
+}
+
+static bregman_status read_model(struct reading *reading, size_t *name) {
+    struct arena *arena = &reading->model->passing;
+    char digits[WRITTEN_NUMBER_SIZE];
+    const char *label = label_in(reading, reading->columns->roles[ROLE_MODEL], digits);
+    if (!label[0])
+        return FAIL(reading->error, BREGMAN_BAD_DATA, "the model's name is missing");
+    const size_t known = reading->models.count;
+    const size_t place = bregman_enter(&reading->models, label, strlen(label), arena);
+    if (place == known && bregman_grow(arena, &reading->model_names, &reading->model_room,
+                                       known + 1, sizeof(size_t))) {
+        const char *folded = bregman_fold(arena, label, strlen(label));
+        const bool wanted = folded && bregman_is_expert(reading->combine, folded);
+        reading->model_names[place] =
+            wanted ? bregman_enter_expert(reading->model, label) : BREGMAN_NOWHERE;
+        arena->failed = arena->failed || (wanted && reading->model_names[place] == BREGMAN_NOWHERE);
+    }
+    if (arena->failed)
+        return OUT_OF_MEMORY(reading->error);
+    if (reading->combine->combiner.names.count > MOST_MODELS)
+        return FAIL(reading->error, BREGMAN_BAD_DATA,
+                    "there are more than %d models: see that --long names their column first, or "
+                    "choose some with --experts",
+                    MOST_MODELS);
+    *name = reading->model_names[place];
+    return BREGMAN_OK;
+}
+
+static bregman_status read_key_and_outcome(struct reading *reading, struct entry_row *entry) {
+    const struct combiner *combiner = &reading->combine->combiner;
+    const size_t *roles = reading->columns->roles;
+    if (roles[ROLE_TIME] != BREGMAN_NOWHERE)
+        TRY(at_role(reading, ROLE_TIME, read_time(reading, ROLE_TIME, entry->time)));
+    copy_vector(2, entry->origin, entry->time);
+    if (roles[ROLE_ORIGIN] != BREGMAN_NOWHERE)
+        TRY(at_role(reading, ROLE_ORIGIN, read_time(reading, ROLE_ORIGIN, entry->origin)));
+    TRY(read_series(reading, &entry->series));
+    entry->quantile = combiner->plan.mixer.loss.quantile;
+    if (roles[ROLE_QUANTILE] != BREGMAN_NOWHERE)
+        TRY(at_role(reading, ROLE_QUANTILE, read_quantile(reading, &entry->quantile)));
+    if (roles[ROLE_MODEL] != BREGMAN_NOWHERE)
+        TRY(at_role(reading, ROLE_MODEL, read_model(reading, &entry->name)));
+    entry->outcome = number_in(reading->columns, ROLE_TARGET, reading->row);
+    return at_role(reading, ROLE_TARGET,
+                   bregman_check_value(combiner, entry->outcome, true, reading->error));
+}
+
+static bregman_status check_forecasts(const struct reading *reading, size_t place) {
+    const bregman_table *table = reading->columns->table;
+    const double *numbers = place != BREGMAN_NOWHERE ? table->columns[place].numbers : NULL;
+    for (size_t row = 0; numbers && row < table->rows; row++)
+        if (!(numbers[row] >= 0 && numbers[row] <= 1) &&
+            (isinf(numbers[row]) || reading->combine->combiner.plan.probabilities))
+            TRY(at_cell(reading->error, row, place,
+                        bregman_check_value(&reading->combine->combiner, numbers[row], false,
+                                            reading->error)));
+    return BREGMAN_OK;
+}
+
+static bregman_status read_outcomes(struct reading *reading) {
+    struct combiner *combiner = &reading->combine->combiner;
+    bregman_forget_outcomes(combiner);
+    for (reading->row = 0; reading->row < reading->columns->table->rows; reading->row++) {
+        struct entry_row entry = {0};
+        TRY(read_key_and_outcome(reading, &entry));
+        const double earlier = bregman_known_outcome(combiner, entry.time, entry.series);
+        if (isnan(entry.outcome))
+            continue;
+        if (!isnan(earlier) && earlier != entry.outcome)
+            return at_role(reading, ROLE_TARGET,
+                           FAIL(reading->error, BREGMAN_BAD_DATA,
+                                "an earlier row has another outcome for this time and series: keep "
+                                "one, or tell them apart with --series"));
+        if (!bregman_know_outcome(combiner, entry.time, entry.series, entry.outcome))
+            return OUT_OF_MEMORY(reading->error);
+    }
+    return BREGMAN_OK;
+}
+
+/* Such a model may be yet to come, so this is no error. */
+static void note_unmatched(const struct reading *reading, const struct patterns *patterns) {
+    for (size_t i = 0; i < patterns->count; i++) {
+        bool matched = false;
+        for (size_t m = 0; m < reading->models.count && !matched; m++) {
+            const char *name = reading->models.entries[m].key;
+            const char *folded = bregman_fold(&reading->model->passing, name, strlen(name));
+            matched = !folded || bregman_pattern_matches(patterns->folded[i], folded);
+        }
+        for (size_t j = 0; j < reading->columns->table->width && !matched; j++)
+            matched =
+                bregman_same_word(patterns->folded[i], reading->columns->table->columns[j].name);
+        if (!matched)
+            reading->combine->unmatched = patterns->folded[i];
+    }
+}
+
+static bregman_status read_table(struct reading *reading, size_t table, struct entries *entries) {
+    const struct columns *columns = reading->columns;
+    for (reading->row = 0; reading->row < columns->table->rows; reading->row++) {
+        struct entry_row *entry = &entries->rows[entries->count];
+        *entry =
+            (struct entry_row){.table = table, .row = reading->row, .result = entries->count++};
+        TRY(read_key_and_outcome(reading, entry));
+    }
+    for (size_t i = 0; i < columns->expert_count; i++)
+        TRY(check_forecasts(reading, columns->experts[i]));
+    return check_forecasts(reading, columns->roles[ROLE_VALUE]);
+}
+
+bregman_status bregman_read_entries(bregman_model *model, bregman_combination *combination,
+                                    const struct columns *columns, struct entries *entries,
+                                    bregman_error *error) {
+    struct combine *combine = model->state;
+    struct reading reading = {model, combine, .error = error};
+    size_t rows = 0, *table = &combination->culprit;
+    for (size_t i = 0; i < combination->count; i++)
+        rows += combination->tables[i].rows;
+    *entries =
+        (struct entries){bregman_allocate(&model->passing, rows, sizeof *entries->rows), 0, rows};
+    if (!entries->rows)
+        return OUT_OF_MEMORY(error);
+    for (*table = 0; *table < combination->count; ++*table) {
+        reading.columns = &columns[*table];
+        TRY(read_table(&reading, *table, entries));
+    }
+    *table = 0;
+    if (rows > 0 && combine->combiner.names.count == 0)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "--experts and --ignore leave none of the models: check their spelling");
+    if (combine->roles[ROLE_MODEL] && rows > 0 && combine->combiner.rounds == 0) {
+        note_unmatched(&reading, &combine->experts);
+        note_unmatched(&reading, &combine->ignored);
+    }
+    TRY(bregman_order_entries(model, combination, columns, entries, error));
+    if (!combination->outcomes)
+        return BREGMAN_OK;
+    *table = combination->count;
+    reading.columns = &columns[*table];
+    const bregman_status status = read_outcomes(&reading);
+    if (status != BREGMAN_OK)
+        bregman_forget_outcomes(&combine->combiner);
+    return status;
+}

@@ -1,0 +1,295 @@
+/* Plays the rows of some tables, and makes the tables of results. */
+#include "base/error.h"
+#include "base/text.h"
+#include "models/combine/combine.h"
+#include "table/tables.h"
+
+enum { ROWS_BETWEEN_REPORTS = 4096 };
+
+struct playing {
+    bregman_model *model;
+    bregman_combination *combination;
+    const struct columns *columns;
+    struct entries entries;
+    size_t first_file;
+    double *values, *row_weights;
+    size_t *names;
+    struct ticket **tickets; /* of the rows of one origin */
+
+    struct table_maker results, weights, trace;
+    double *outcomes, *forecasts, *shares, *figures; /* by column; NULL where they are not wanted */
+    size_t traced;
+};
+
+/* ---- Results ---- */
+
+/* The column that plays this part in `columns`; the series' come after the roles. */
+static size_t column_of(const struct columns *columns, size_t part) {
+    return part < ROLE_COUNT ? columns->roles[part] : columns->series[part - ROLE_COUNT];
+}
+
+/* Gathers a column of the keys from all tables. If they differ in kind, text is used for all. */
+static bregman_column gather(const struct playing *playing, size_t part) {
+    struct arena *arena = &playing->model->passing;
+    const struct entries *entries = &playing->entries;
+    bool any_text = false;
+    for (size_t t = 0; t < playing->combination->count; t++)
+        any_text = any_text ||
+                   playing->columns[t].table->columns[column_of(&playing->columns[t], part)].text;
+    double *numbers = any_text ? NULL : new_vector(arena, entries->results);
+    const char **text = any_text ? bregman_allocate(arena, entries->results, sizeof *text) : NULL;
+    for (const struct entry_row *entry = entries->rows;
+         entry < entries->rows + entries->count && !arena->failed; entry++) {
+        const struct columns *columns = &playing->columns[entry->table];
+        const bregman_column *column = &columns->table->columns[column_of(columns, part)];
+        if (entry->result == BREGMAN_NOWHERE)
+            continue;
+        if (numbers) {
+            numbers[entry->result] = column->numbers[entry->row];
+        } else if (text && column->text) {
+            text[entry->result] = column->text[entry->row];
+        } else if (text && !isnan(column->numbers[entry->row])) {
+            char *digits = bregman_allocate(arena, WRITTEN_NUMBER_SIZE, 1);
+            text[entry->result] =
+                digits ? bregman_write_number(digits, column->numbers[entry->row]) : NULL;
+        }
+    }
+    return (bregman_column){
+        playing->columns->table->columns[column_of(playing->columns, part)].name, numbers, text};
+}
+
+static double *add_empty_columns(struct table_maker *maker, const char *const *names,
+                                 size_t count) {
+    double *numbers = bregman_add_columns(maker, "", names, count);
+    for (size_t i = 0; numbers && i < count * maker->rows; i++)
+        numbers[i] = NAN;
+    return numbers;
+}
+
+/* The keys and the target stand in the order of the first table's columns. */
+static void start_results(struct playing *playing) {
+    const struct combine *combine = playing->model->state;
+    const struct columns *first = playing->columns;
+    const size_t rows = playing->entries.results, names = combine->combiner.names.count;
+    const size_t parts = ROLE_COUNT + combine->series.count;
+    playing->results = bregman_start_table(&playing->model->passing, rows, parts + 1);
+    playing->weights = bregman_start_table(&playing->model->passing, rows, parts + names);
+    for (size_t i = 0; i < first->table->width; i++)
+        for (size_t part = 0; part < parts; part++) {
+            if (column_of(first, part) != i || part == ROLE_MODEL || part == ROLE_VALUE)
+                continue;
+            if (part == ROLE_TARGET) {
+                playing->outcomes =
+                    add_empty_columns(&playing->results, &first->table->columns[i].name, 1);
+            } else {
+                const bregman_column column = gather(playing, part);
+                bregman_add_column(&playing->results, column);
+                bregman_add_column(&playing->weights, column);
+            }
+        }
+    if (!playing->outcomes)
+        playing->outcomes = add_empty_columns(&playing->results, &combine->roles[ROLE_TARGET], 1);
+    playing->forecasts = add_empty_columns(&playing->results, &(const char *){"forecast"}, 1);
+    if (playing->combination->weights)
+        playing->shares = add_empty_columns(&playing->weights, combine->spellings, names);
+}
+
+static void trace_round(struct combiner *combiner, size_t round, double *figures, size_t rows,
+                        size_t row) {
+    bregman_guarantee guarantee = {0};
+    bregman_combiner_certify(combiner, false, &guarantee);
+    bregman_fill_trace_row(figures, rows, row, round, &guarantee, ON_EVERY_RUN);
+}
+
+bregman_status bregman_combine_trace_open_round(bregman_model *model, bregman_table *trace,
+                                                bregman_error *error) {
+    struct combine *combine = model->state;
+    struct table_maker maker = bregman_start_table(&model->passing, 1, TRACE_COLUMNS);
+    double *figures = bregman_add_trace_columns(&maker);
+    if (model->passing.failed)
+        return OUT_OF_MEMORY(error);
+    TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
+    trace_round(&combine->ahead, combine->ahead.rounds, figures, 1, 0);
+    *trace = made_table(&maker, combine->combiner.tally.rounds > 0);
+    return BREGMAN_OK;
+}
+
+/* ---- Playing ---- */
+
+/* A table that holds one series after another is played far out of its own order. */
+static void expect_row(const struct playing *playing, size_t index) {
+    if (index >= playing->entries.count)
+        return;
+    const struct entry_row *entry = &playing->entries.rows[index];
+    const struct columns *columns = &playing->columns[entry->table];
+    const size_t time = columns->roles[ROLE_TIME];
+    if (time == BREGMAN_NOWHERE)
+        return;
+    const bregman_column *times = &columns->table->columns[time];
+    __builtin_prefetch(times->text ? (const void *)&times->text[entry->row]
+                                   : &times->numbers[entry->row]);
+    for (size_t i = 0; i < columns->expert_count; i++)
+        __builtin_prefetch(&columns->table->columns[columns->experts[i]].numbers[entry->row]);
+}
+
+static struct row row_of(const struct playing *playing, size_t first, size_t end) {
+    struct combine *combine = playing->model->state;
+    const struct entry_row *entry = &playing->entries.rows[first];
+    const struct columns *columns = &playing->columns[entry->table];
+    const struct moment time = bregman_moment_of(playing->columns, entry, ROLE_TIME);
+    struct row row = {combine->roles[ROLE_ORIGIN]
+                          ? bregman_moment_of(playing->columns, entry, ROLE_ORIGIN)
+                          : time,
+                      time,
+                      entry->series,
+                      entry->quantile,
+                      entry->outcome,
+                      columns->expert_count,
+                      columns->names,
+                      playing->values};
+    const double joined = bregman_known_outcome(&combine->combiner, entry->time, row.series);
+    combine->combiner.tally.joined += !isnan(joined);
+    row.outcome = isnan(row.outcome) ? joined : row.outcome;
+    for (size_t i = 0; i < row.count; i++)
+        playing->values[i] = columns->table->columns[columns->experts[i]].numbers[entry->row];
+    for (; combine->roles[ROLE_MODEL] && entry < playing->entries.rows + end; entry++) {
+        columns = &playing->columns[entry->table];
+        const double *values = columns->table->columns[columns->roles[ROLE_VALUE]].numbers;
+        row.names = playing->names;
+        playing->names[row.count] = entry->name;
+        playing->values[row.count] = values ? values[entry->row] : NAN;
+        row.count += entry->name != BREGMAN_NOWHERE;
+    }
+    return row;
+}
+
+static bregman_status play_row(struct playing *playing, size_t first, size_t end,
+                               bregman_error *error) {
+    struct combine *combine = playing->model->state;
+    struct combiner *combiner = &combine->combiner;
+    const struct entry_row *entry = &playing->entries.rows[first];
+    const struct row row = row_of(playing, first, end);
+    expect_row(playing, end);
+    const size_t rounds = combiner->tally.rounds, names = combiner->names.count;
+    combiner->file = playing->first_file + (combine->roles[ROLE_MODEL] ? 0 : entry->table);
+    playing->combination->culprit = entry->table;
+    const bool followed = playing->model->course;
+    double *weights = playing->shares || (followed && bregman_combine_wants_weights(playing->model))
+                          ? playing->row_weights
+                          : NULL;
+    for (size_t name = 0; weights && name < names; name++)
+        weights[name] = NAN;
+    TRY(at_row(error, entry->row,
+               bregman_take_row(combiner, &row, &playing->tickets[first], weights, error)));
+    if (followed)
+        bregman_combine_follow(playing->model, rounds, weights);
+    if (playing->figures && rounds > 0 && combiner->tally.rounds > rounds)
+        trace_round(combiner, combiner->rounds - 1, playing->figures, playing->trace.rows,
+                    playing->traced++);
+    if (playing->outcomes)
+        playing->outcomes[entry->result] = row.outcome;
+    for (size_t name = 0; playing->shares && name < names; name++)
+        playing->shares[name * playing->weights.rows + entry->result] = playing->row_weights[name];
+    return BREGMAN_OK;
+}
+
+/* Plays the rows that share the origin of row *next, and moves past them. */
+static bregman_status play_origin(struct playing *playing, size_t *next, bregman_error *error) {
+    struct combine *combine = playing->model->state;
+    const struct entries *entries = &playing->entries;
+    const size_t first = *next;
+    bregman_status status = BREGMAN_OK;
+    do {
+        const size_t end = bregman_end_of_row(combine, entries, *next);
+        status = play_row(playing, *next, end, error);
+        *next = end;
+    } while (status == BREGMAN_OK && combine->roles[ROLE_TIME] && *next < entries->count &&
+             !is_before(entries->rows[first].origin, entries->rows[*next].origin));
+    const bregman_status finished =
+        bregman_finish_rows(&combine->combiner, playing->tickets + first, *next - first,
+                            status == BREGMAN_OK ? error : NULL);
+    for (size_t i = first; playing->forecasts && i < *next; i++)
+        if (playing->tickets[i])
+            playing->forecasts[entries->rows[i].result] = playing->tickets[i]->published;
+    copy_vector(2, combine->last_origin, entries->rows[first].origin);
+    return status != BREGMAN_OK ? status : finished;
+}
+
+static bregman_status play_all(struct playing *playing, bregman_error *error) {
+    struct combine *combine = playing->model->state;
+    const struct entries *entries = &playing->entries;
+    const size_t tables = playing->combination->count;
+    const bool goes_back =
+        entries->count > 0 && is_before(entries->rows->origin, combine->last_origin);
+    playing->first_file = combine->combiner.file + goes_back;
+    bregman_status status = playing->combination->outcomes
+                                ? bregman_apply_outcomes(&combine->combiner, error)
+                                : BREGMAN_OK;
+    for (size_t next = 0, reported = 0; next < entries->count && status == BREGMAN_OK;) {
+        status = play_origin(playing, &next, error);
+        if (status == BREGMAN_OK && next - reported >= ROWS_BETWEEN_REPORTS)
+            status =
+                bregman_report_progress(playing->model, reported = next, entries->count, error);
+    }
+    combine->combiner.file = playing->first_file + (tables > 0 ? tables - 1 : 0);
+    return status;
+}
+
+static bregman_status combine_tables(bregman_model *model, bregman_combination *combination,
+                                     bregman_error *error) {
+    const struct combine *combine = model->state;
+    struct arena *arena = &model->passing;
+    struct playing playing = {model, combination, .traced = 0};
+    struct columns *columns = NULL;
+    TRY(bregman_find_columns(model, combination, &columns, error));
+    TRY(bregman_read_entries(model, combination, columns, &playing.entries, error));
+    playing.columns = columns;
+    playing.values = new_vector(arena, combine->combiner.names.count + 1);
+    playing.row_weights = new_vector(arena, combine->combiner.names.count + 1);
+    playing.names = bregman_allocate(arena, combine->combiner.names.count + 1, sizeof(size_t));
+    playing.tickets = bregman_allocate(arena, playing.entries.count, sizeof(void *));
+    if (combination->count > 0 && (combination->results || combination->weights))
+        start_results(&playing);
+    if (combination->trace) {
+        playing.trace = bregman_start_table(arena, playing.entries.results, TRACE_COLUMNS);
+        playing.figures = bregman_add_trace_columns(&playing.trace);
+    }
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
+    TRY(play_all(&playing, error));
+    if (combination->results)
+        *combination->results = made_table(&playing.results, playing.results.rows);
+    if (combination->weights)
+        *combination->weights = made_table(&playing.weights, playing.weights.rows);
+    if (combination->trace)
+        *combination->trace = made_table(&playing.trace, playing.traced);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_combine(bregman_model *model, bregman_combination *combination,
+                               bregman_error *error) {
+    bregman_table *outputs[] = {combination->results, combination->weights, combination->trace};
+    for (size_t i = 0; i < 3; i++)
+        if (outputs[i])
+            *outputs[i] = (bregman_table){0};
+    combination->culprit = 0;
+    TRY(bregman_begin_call(model, &bregman_combine_job, error));
+    return combine_tables(model, combination, error);
+}
+
+bregman_status bregman_combine_feed(bregman_model *model, const bregman_table *table,
+                                    bregman_table *results, bregman_table *trace,
+                                    bregman_error *error) {
+    return combine_tables(model, &(bregman_combination){1, table, NULL, results, NULL, trace, 0},
+                          error);
+}
+
+bregman_status bregman_combine_guess(bregman_model *model, const bregman_table *sample,
+                                     bregman_error *error) {
+    struct combine *combine = model->state;
+    struct columns *columns = NULL;
+    TRY(bregman_find_columns(model, &(bregman_combination){.count = 1, .tables = sample}, &columns,
+                             error));
+    combine->combiner.file++;
+    return BREGMAN_OK;
+}

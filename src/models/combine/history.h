@@ -1,0 +1,42 @@
+/* The rows scored in this run, kept so that they can be compared with hindsight. They are not
+ * saved. */
+#ifndef BREGMAN_MODELS_COMBINE_HISTORY_H
+#define BREGMAN_MODELS_COMBINE_HISTORY_H
+
+#include "learners/experts/mixer.h"
+
+/* A row is the numbers below, then its x. All rows of a page have as many experts. ROW_LEARNED is
+ * the round of this run by whose end the row was learned, or infinite. */
+enum { ROW_OUTCOME, ROW_FORECAST, ROW_CENTRE, ROW_LIMIT, ROW_LEARNED, ROW_HEAD };
+
+struct history {
+    struct page *first, *last;
+    size_t rows;
+};
+
+/* Sets row->kept. False if memory has run out. */
+bool bregman_keep_row(struct history *history, struct forecast *row, struct arena *arena);
+
+/* The same for many full rows: first make room, which may lower *rows; then keep up to that many.
+ */
+bool bregman_history_room(struct history *history, size_t experts, size_t *rows,
+                          struct arena *arena);
+void bregman_keep_rows(struct history *history, size_t rows, const double *x,
+                       const double *outcomes, const double *forecasts, size_t learned);
+
+/* A way through the rows, which starts with only its page set, to the history's first. */
+struct past_row {
+    const struct page *page;
+    size_t next, experts;
+    const double *head, *x;
+};
+
+/* False at the end. */
+bool bregman_next_past_row(struct past_row *row);
+
+/* Whether the expert was present, and not wild. */
+static inline bool was_counted(const struct past_row *row, size_t k) {
+    return k < row->experts && fabs(row->x[k] - row->head[ROW_CENTRE]) <= row->head[ROW_LIMIT];
+}
+
+#endif

@@ -1,0 +1,297 @@
+/* The options and the saved state of `combine`. */
+#include "models/combine/combine.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "models/chart_series.h"
+#include "models/combine/roles.h"
+
+enum { MOST_SWITCHES = 1000 };
+static const char NONE[] = "none";
+
+#define COLUMN(name, accepts, help)                                                                \
+    { {name, accepts, NULL, help}, OPTION_TEXT, OPTION_FIXED }
+
+static const struct option_spec OPTIONS[] = {
+    COLUMN("target", "COL", "the outcome (default: y, target, actual, observed or outcome)"),
+    COLUMN("time", "COL",
+           "what time the forecast is for, or none (default: date, time, timestamp, ds or "
+           "target_end_date)"),
+    COLUMN("origin", "COL",
+           "when it was made, or none (default: cutoff, origin_date or reference_date)"),
+    COLUMN("series", "A,B", "what tells series apart, or none (default: series or unique_id)"),
+    COLUMN("quantile", "COL", "each row's quantile level, or none (default: quantile or tau)"),
+    {{"experts", "A,B", NULL,
+      "the forecasts; * matches anything (default: every other column of numbers, but for year, "
+      "month, week, day, hour, horizon, id and index)"},
+     OPTION_TEXT,
+     OPTION_REPLACEABLE},
+    {{"ignore", "A,B", NULL, "columns, or models, to leave out"}, OPTION_TEXT, OPTION_REPLACEABLE},
+    COLUMN("long", "MODEL,VALUE",
+           "read one row for each expert, with its name and forecast in these columns"),
+    {{"loss", "squared | absolute | percentage | log | pinball:TAU | pinball", NULL,
+      "what to make small (default: squared or, with quantiles, pinball at each row's level)"},
+     OPTION_PART,
+     OPTION_FIXED},
+    {{"rule", "auto | mean | median | ogd | adahedge | mlpol | boa | fixed-share", "auto",
+      "how to weigh the experts"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"switches", "N", "1", "for fixed-share: how often the best expert may change"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"block", "N | day", "1", "make one round of N times, or of each date"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"delay", "N", "0", "outcomes arrive N rounds late"}, OPTION_CHOICE, OPTION_FIXED},
+    {{"remember", "N", "100", "for how many rounds a row that is sent again is known"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"wait", "N | always", "always", "give up a row whose outcome has not come in N rounds"},
+     OPTION_CHOICE,
+     OPTION_REPLACEABLE},
+    KERNELS_OPTION,
+    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+};
+
+enum { NAMED_ROLES = ROLE_MODEL }; /* those before it have an option each */
+
+static const char *column_option(const bregman_model *model, const char *name) {
+    const char *value = bregman_options_text(&model->options, name);
+    return value && strcmp(value, NONE) != 0 ? value : NULL;
+}
+
+static size_t count_option(const bregman_model *model, const char *name) {
+    return (size_t)bregman_options_choice(&model->options, name).numbers[0];
+}
+
+static bregman_status read_column_options(bregman_model *model, bregman_error *error) {
+    struct combine *combine = model->state;
+    struct arena *arena = &model->lasting;
+    struct patterns pair;
+    for (size_t role = 0; role < NAMED_ROLES; role++) {
+        const char *name = column_option(model, bregman_roles[role].option);
+        combine->roles[role] = name ? bregman_fold(arena, name, strlen(name)) : NULL;
+    }
+    bregman_patterns_init(&combine->series, column_option(model, "series"), arena);
+    bregman_patterns_init(&combine->experts, bregman_options_text(&model->options, "experts"),
+                          arena);
+    bregman_patterns_init(&combine->ignored, bregman_options_text(&model->options, "ignore"),
+                          arena);
+    if (!bregman_patterns_init(&pair, column_option(model, "long"), arena))
+        return OUT_OF_MEMORY(error);
+    if (pair.count != 0 && pair.count != 2)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--long takes two columns, MODEL,VALUE");
+    if (combine->series.count > MOST_SERIES_COLUMNS)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--series takes at most %d columns",
+                    MOST_SERIES_COLUMNS);
+    combine->roles[ROLE_MODEL] = pair.count > 0 ? pair.folded[0] : NULL;
+    combine->roles[ROLE_VALUE] = pair.count > 0 ? pair.folded[1] : NULL;
+    return BREGMAN_OK;
+}
+
+static bregman_status check_numbers(const bregman_model *model, bregman_error *error) {
+    const struct options *options = &model->options;
+    const char *loss = bregman_options_text(options, "loss");
+    const double tau = bregman_options_choice(options, "loss").numbers[0];
+    if (loss && strchr(loss, ':') && !(tau > 0 && tau < 1))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--loss pinball:TAU needs a TAU between 0 and 1");
+    if (count_option(model, "remember") == 0 ||
+        (count_option(model, "block") == 0 && !bregman_options_choice(options, "block").name[0]))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--block and --remember must be at least 1");
+    if (!bregman_options_choice(options, "wait").name[0] &&
+        count_option(model, "wait") < count_option(model, "remember"))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--wait must be at least --remember, which is %zu",
+                    count_option(model, "remember"));
+    if (count_option(model, "switches") > MOST_SWITCHES)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--switches is at most %d", MOST_SWITCHES);
+    if (bregman_options_given(options, "switches") &&
+        strcmp(bregman_options_text(options, "rule"), "fixed-share") != 0)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--switches needs --rule fixed-share");
+    return BREGMAN_OK;
+}
+
+static struct combiner_plan plan_combiner(const bregman_model *model) {
+    const struct combine *combine = model->state;
+    const struct choice loss = bregman_options_choice(&model->options, "loss");
+    const struct loss_kind *kind = bregman_find_loss(loss.name[0] ? loss.name : "squared");
+    return (struct combiner_plan){
+        .mixer = {bregman_find_mixing_rule(bregman_options_text(&model->options, "rule")),
+                  {kind, loss.numbers[0], &model->callbacks, NULL},
+                  count_option(model, "switches"),
+                  model->kernels},
+        .block = count_option(model, "block"),
+        .delay = count_option(model, "delay"),
+        .remember = count_option(model, "remember"),
+        .wait = count_option(model, "wait"),
+        .timed = combine->roles[ROLE_TIME],
+        .has_origins = combine->roles[ROLE_ORIGIN],
+        .has_series = combine->series.count > 0,
+        .has_quantiles = combine->roles[ROLE_QUANTILE],
+        .probabilities = strcmp(kind->name, "log") == 0};
+}
+
+/* Whether the options suit the columns that there are. */
+static bregman_status check_roles(const bregman_model *model, const char *const names[ROLE_COUNT],
+                                  bool has_series, bregman_error *error) {
+    const char *loss = bregman_options_text(&model->options, "loss");
+    const char *needs_time = names[ROLE_ORIGIN]                  ? "--origin"
+                             : names[ROLE_QUANTILE]              ? "--quantile"
+                             : has_series                        ? "--series"
+                             : column_option(model, "long")      ? "--long"
+                             : count_option(model, "block") == 0 ? "--block day"
+                                                                 : NULL;
+    if (needs_time && !names[ROLE_TIME])
+        return FAIL(error, BREGMAN_BAD_OPTION, "%s needs a column of times: name it with --time",
+                    needs_time);
+    if (loss && names[ROLE_QUANTILE] && strcmp(loss, "pinball") != 0)
+        return FAIL(
+            error, BREGMAN_BAD_OPTION,
+            "the column '%.80s' holds quantile levels, so the loss is pinball at each: leave out "
+            "--loss, or use --quantile none",
+            names[ROLE_QUANTILE]);
+    if (loss && !names[ROLE_QUANTILE] && strcmp(loss, "pinball") == 0)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--loss pinball needs a level: use pinball:TAU or --quantile");
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_settle_roles(bregman_model *model, const char *const names[ROLE_COUNT],
+                                    const char *series, bregman_error *error) {
+    struct combine *combine = model->state;
+    struct options *options = &model->options;
+    const bool first = !combine->settled;
+    if (first)
+        TRY(check_roles(model, names, series || combine->series.count > 0, error));
+    for (size_t role = 0; role < NAMED_ROLES; role++)
+        if (!bregman_options_text(options, bregman_roles[role].option) &&
+            (names[role] || role != ROLE_TARGET))
+            TRY(bregman_options_settle(options, bregman_roles[role].option,
+                                       names[role] ? names[role] : NONE, error));
+    if (series || !bregman_options_text(options, "series"))
+        TRY(bregman_options_settle(options, "series", series ? series : NONE, error));
+    if (!bregman_options_text(options, "loss"))
+        TRY(bregman_options_settle(options, "loss", names[ROLE_QUANTILE] ? "pinball" : "squared",
+                                   error));
+    TRY(read_column_options(model, error));
+    if (first) {
+        const struct combiner_plan plan = plan_combiner(model);
+        bregman_combiner_init(&combine->combiner, &plan);
+    }
+    combine->settled = true;
+    return BREGMAN_OK;
+}
+
+size_t bregman_enter_expert(bregman_model *model, const char *name) {
+    struct combine *combine = model->state;
+    struct combiner *combiner = &combine->combiner;
+    const size_t length = strlen(name);
+    const size_t known = bregman_look_up(&combiner->names, name, length);
+    const char *folded =
+        known == BREGMAN_NOWHERE ? bregman_fold(&model->passing, name, length) : NULL;
+    if (!folded)
+        return known;
+    const size_t place = bregman_look_up(&combiner->names, folded, strlen(folded));
+    if (place != BREGMAN_NOWHERE)
+        return place;
+    const size_t count = combiner->names.count;
+    if (!bregman_grow(&model->lasting, &combine->spellings, &combine->spelling_room, count + 1,
+                      sizeof(char *)))
+        return BREGMAN_NOWHERE;
+    combine->spellings[count] = bregman_format(&model->lasting, "%s", name);
+    return combine->spellings[count]
+               ? bregman_enter(&combiner->names, folded, strlen(folded), &combiner->arena)
+               : BREGMAN_NOWHERE;
+}
+
+bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
+                                       bregman_error *error) {
+    const size_t kind = is_number ? TIMES_ARE_NUMBERS : TIMES_ARE_DATES;
+    if (is_number && combine->combiner.plan.block == 0)
+        return FAIL(
+            error, BREGMAN_BAD_DATA,
+            "--block day needs dates, but the times are numbers: use --block N or --date-format");
+    if (combine->time_kind != TIMES_UNSEEN && combine->time_kind != kind)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "some times are dates and some are numbers: write them all one way");
+    combine->time_kind = kind;
+    return BREGMAN_OK;
+}
+
+/* To guess that each hour's outcome is known before the next forecast could let a back-test see the
+ * future. */
+bregman_status bregman_check_rounds(const struct combine *combine, const struct moment *before,
+                                    const struct moment *time, bregman_error *error) {
+    if (combine->rounds_chosen || combine->roles[ROLE_ORIGIN] ||
+        combine->time_kind != TIMES_ARE_DATES || before->day != time->day ||
+        compare_moments(before, time) == 0)
+        return BREGMAN_OK;
+    return FAIL(
+        error, BREGMAN_BAD_DATA,
+        "a day has several times. Were its forecasts made together? If so, use --block day; "
+        "if each outcome was known before the next forecast, use --block 1");
+}
+
+static void exchange(bregman_model *model, struct archive *archive) {
+    struct combine *combine = model->state;
+    bregman_archive_flag(archive, &combine->settled);
+    bregman_archive_flag(archive, &combine->rounds_chosen);
+    bregman_archive_flag(archive, &combine->last_was_blank);
+    bregman_archive_count(archive, &combine->time_kind);
+    bregman_combiner_archive(&combine->combiner, archive);
+    const size_t count = combine->combiner.names.count;
+    if (!bregman_grow(&model->lasting, &combine->spellings, &combine->spelling_room, count,
+                      sizeof(char *)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        bregman_archive_text(archive, &combine->spellings[i]);
+        archive->damaged = archive->damaged || !combine->spellings[i];
+    }
+}
+
+static bregman_status open_combine(bregman_model *model, struct archive *saved,
+                                   bregman_error *error) {
+    struct combine *combine = model->state;
+    const bregman_callbacks *own = &model->callbacks;
+    if (own->map || own->inverse || own->project || own->extreme || own->step || own->objective)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "combine takes only the loss and progress callbacks");
+    TRY(bregman_options_own(&model->options, "loss", own->loss, error));
+    TRY(check_numbers(model, error));
+    TRY(read_column_options(model, error));
+    const struct combiner_plan plan = plan_combiner(model);
+    bregman_combiner_init(&combine->combiner, &plan);
+    if (saved)
+        exchange(model, saved);
+    if (saved && !combine->settled &&
+        combine->combiner.names.count + combine->combiner.level_count > 0)
+        saved->damaged = true;
+    combine->rounds_chosen = combine->rounds_chosen ||
+                             bregman_options_given(&model->options, "block") ||
+                             bregman_options_given(&model->options, "delay");
+    combine->experts_before = combine->combiner.experts;
+    combine->series_before = combine->combiner.series.count;
+    return combine->combiner.arena.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+static void close_combine(bregman_model *model) {
+    struct combine *combine = model->state;
+    bregman_combiner_free(&combine->combiner);
+    bregman_combiner_free(&combine->ahead);
+}
+
+const struct job bregman_combine_job = {
+    .kind = "combine",
+    .options = OPTIONS,
+    .state_size = sizeof(struct combine),
+    .open = open_combine,
+    .write = exchange,
+    .close = close_combine,
+    .column_use = bregman_combine_column_use,
+    .guess = bregman_combine_guess,
+    .feed = bregman_combine_feed,
+    .trace_open_round = bregman_combine_trace_open_round,
+    .certify = bregman_combine_certify,
+    .summarise = bregman_combine_summarise,
+    .chart = bregman_combine_chart,
+};

@@ -1,0 +1,169 @@
+/* Puts the rows in the order of play, and refuses what only that order shows. */
+#include "base/error.h"
+#include "base/text.h"
+#include "models/combine/combine.h"
+
+#include <stdlib.h>
+
+static int compare_counts(size_t a, size_t b) {
+    return (a > b) - (a < b);
+}
+
+static int by_input(const struct entry_row *a, const struct entry_row *b) {
+    return a->table != b->table ? compare_counts(a->table, b->table)
+                                : compare_counts(a->row, b->row);
+}
+
+static int compare_times(const struct entry_row *a, const struct entry_row *b) {
+    const int order = is_before(b->origin, a->origin) - is_before(a->origin, b->origin);
+    return order != 0 ? order : is_before(b->time, a->time) - is_before(a->time, b->time);
+}
+
+static int compare_keys(const struct entry_row *a, const struct entry_row *b) {
+    int order = compare_times(a, b);
+    order = order != 0 ? order : compare_counts(a->series, b->series);
+    return order != 0 ? order : (a->quantile > b->quantile) - (a->quantile < b->quantile);
+}
+
+static int by_time(const void *a, const void *b) {
+    const int order = compare_times(a, b);
+    return order != 0 ? order : by_input(a, b);
+}
+
+static int by_key(const void *a, const void *b) {
+    const int order = compare_keys(a, b);
+    return order != 0 ? order : by_input(a, b);
+}
+
+size_t bregman_end_of_row(const struct combine *combine, const struct entries *entries,
+                          size_t first) {
+    size_t end = first + 1;
+    while (combine->roles[ROLE_MODEL] && end < entries->count &&
+           compare_keys(&entries->rows[first], &entries->rows[end]) == 0)
+        end++;
+    return end;
+}
+
+static bregman_status refuse(bregman_combination *combination, const struct columns *columns,
+                             const struct entry_row *entry, enum role role, const char *message,
+                             bregman_error *error) {
+    combination->culprit = entry->table;
+    return at_cell(error, entry->row, columns[entry->table].roles[role],
+                   FAIL(error, BREGMAN_BAD_DATA, "%s", message));
+}
+
+/* Each key's first row stands for them all: it takes their outcome, and has a row in the results.
+ */
+static bregman_status join_long_rows(bregman_model *model, bregman_combination *combination,
+                                     const struct columns *columns, struct entries *entries,
+                                     bregman_error *error) {
+    const struct combine *combine = model->state;
+    size_t *last_key =
+        bregman_allocate(&model->passing, combine->combiner.names.count, sizeof(size_t));
+    size_t *results = bregman_allocate(&model->passing, entries->count, sizeof(size_t));
+    if (!last_key || !results)
+        return OUT_OF_MEMORY(error);
+    for (size_t first = 0, end = 0; first < entries->count; first = end) {
+        struct entry_row *head = &entries->rows[first];
+        end = bregman_end_of_row(combine, entries, first);
+        results[head->result] = 1;
+        for (const struct entry_row *entry = head; entry < entries->rows + end; entry++) {
+            if (entry->name != BREGMAN_NOWHERE && last_key[entry->name] == end)
+                return refuse(
+                    combination, columns, entry, ROLE_MODEL,
+                    "this model has another row with the same time, origin, series and quantile: "
+                    "name the columns that tell them apart with --series",
+                    error);
+            if (entry->name != BREGMAN_NOWHERE)
+                last_key[entry->name] = end;
+            if (entry->outcome < head->outcome || entry->outcome > head->outcome)
+                return refuse(combination, columns, entry, ROLE_TARGET,
+                              "another model's row has another outcome for this time and series",
+                              error);
+            head->outcome = isnan(entry->outcome) ? head->outcome : entry->outcome;
+        }
+    }
+    entries->results = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        results[i] = results[i] ? entries->results++ : BREGMAN_NOWHERE;
+    for (size_t i = 0; i < entries->count; i++)
+        entries->rows[i].result = results[entries->rows[i].result];
+    return BREGMAN_OK;
+}
+
+static bregman_status check_rounds(const struct combine *combine, bregman_combination *combination,
+                                   const struct columns *columns, const struct entries *entries,
+                                   bregman_error *error) {
+    struct moment before = combine->combiner.now;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry_row *entry = &entries->rows[i];
+        if (i > 0 && compare_times(entry - 1, entry) == 0)
+            continue;
+        const struct moment time = bregman_moment_of(columns, entry, ROLE_TIME);
+        combination->culprit = entry->table;
+        if (i > 0 || combine->combiner.times > 0)
+            TRY(at_cell(error, entry->row, columns[entry->table].roles[ROLE_TIME],
+                        bregman_check_rounds(combine, &before, &time, error)));
+        before = time;
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status check_far_origins(const struct combine *combine,
+                                        bregman_combination *combination,
+                                        const struct columns *columns,
+                                        const struct entries *entries, bregman_error *error) {
+    struct date_watch watch = bregman_start_watch(&combine->combiner.clock);
+    for (size_t i = 0; i < entries->count; i++)
+        bregman_watch_date(&watch, entries->rows[i].origin[0], i);
+    const struct entry_row *entry = &entries->rows[watch.first];
+    const enum role role = combine->roles[ROLE_ORIGIN] ? ROLE_ORIGIN : ROLE_TIME;
+    combination->culprit = entry->table;
+    return at_cell(error, entry->row, columns[entry->table].roles[role],
+                   bregman_check_far_dates(&watch, error));
+}
+
+/* An outcome goes to every row of its time and series, so a label that both tables have must not
+ * tell such rows apart. */
+static bregman_status check_join(const bregman_table *outcomes, const struct columns *columns,
+                                 const struct entries *entries, bregman_error *error) {
+    for (size_t i = 0; i < outcomes->width; i++)
+        for (size_t j = 0; outcomes->columns[i].text && j < columns->table->width; j++) {
+            const bregman_column *column = &columns->table->columns[j];
+            if (j == columns->roles[ROLE_TIME] || !column->text ||
+                !bregman_same_word(column->name, outcomes->columns[i].name))
+                continue;
+            for (const struct entry_row *b = entries->rows + 1; b < entries->rows + entries->count;
+                 b++) {
+                const struct entry_row *a = b - 1;
+                if (a->table == 0 && b->table == 0 && compare_keys(a, b) == 0 &&
+                    column->text[a->row] && column->text[b->row] &&
+                    strcmp(column->text[a->row], column->text[b->row]) != 0)
+                    return at_cell(
+                        error, BREGMAN_NOWHERE, i,
+                        FAIL(error, BREGMAN_BAD_DATA,
+                             "this column tells the forecasts of one time apart, but outcomes are "
+                             "joined on time and series: add it to --series, or use --ignore"));
+            }
+        }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_order_entries(bregman_model *model, bregman_combination *combination,
+                                     const struct columns *columns, struct entries *entries,
+                                     bregman_error *error) {
+    const struct combine *combine = model->state;
+    const bool is_long = combine->roles[ROLE_MODEL];
+    if (!combine->roles[ROLE_TIME] || entries->count == 0)
+        return BREGMAN_OK;
+    qsort(entries->rows, entries->count, sizeof *entries->rows, is_long ? by_key : by_time);
+    if (is_long)
+        TRY(join_long_rows(model, combination, columns, entries, error));
+    TRY(check_rounds(combine, combination, columns, entries, error));
+    if (combine->time_kind == TIMES_ARE_DATES)
+        TRY(check_far_origins(combine, combination, columns, entries, error));
+    combination->culprit = combination->count;
+    return combination->outcomes && !is_long
+               ? check_join(combination->outcomes, columns, entries, error)
+               : BREGMAN_OK;
+}

@@ -1,0 +1,304 @@
+/* The certificate, the baselines and the warnings of `combine`. */
+#include "base/error.h"
+#include "base/median.h"
+#include "base/text.h"
+#include "core/certificate.h"
+#include "models/combine/baselines.h"
+#include "models/combine/combine.h"
+#include "models/combine/regret.h"
+
+enum { MOST_NAMED = 5, FEW_ROWS = 5 };
+static const double SUSPICIOUS_ERROR = 10; /* times the median expert's */
+
+/* The seated experts, in the order of their columns. */
+struct roll {
+    struct names names;
+    size_t *seats;
+};
+
+static bool call_roll(bregman_model *model, struct roll *roll) {
+    const struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    *roll = (struct roll){
+        {0, bregman_allocate(&model->passing, combiner->experts, sizeof(char *)), NULL},
+        bregman_allocate(&model->passing, combiner->experts, sizeof(size_t))};
+    for (size_t name = 0; name < combiner->names.count && !model->passing.failed; name++)
+        if (seat_of(combiner, name) > 0) {
+            roll->seats[roll->names.count] = seat_of(combiner, name) - 1;
+            roll->names.written[roll->names.count++] = combine->spellings[name];
+        }
+    return !model->passing.failed;
+}
+
+static double *in_order(bregman_model *model, const struct roll *roll, const double *by_seat,
+                        double factor) {
+    double *ordered = new_vector(&model->passing, roll->names.count);
+    for (size_t i = 0; ordered && i < roll->names.count; i++)
+        ordered[i] = factor * by_seat[roll->seats[i]];
+    return ordered;
+}
+
+static bregman_status find_regret(bregman_model *model, bregman_guarantee *guarantee,
+                                  bregman_error *error) {
+    struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    struct roll roll;
+    struct regret_so_far total = {INFINITY, 0, 0};
+    double *mix = new_vector(&model->passing, combiner->experts), gap = 0;
+    if (!call_roll(model, &roll))
+        return OUT_OF_MEMORY(error);
+    TRY(bregman_find_regrets(combiner, &total, 1, mix, &gap, error));
+    const double linearized = guarantee->linearized_regret.value;
+    const double regret =
+        settled_regret(total.regret + combine->ahead.sorting_loss, linearized, total.rounding);
+    guarantee->regret = figure(regret);
+    guarantee->comparator_gap = figure(fmin(gap, larger(linearized - regret, 0)));
+    if (combiner->level_count == 1 && combiner->scored > 0)
+        guarantee->best_fixed = in_order(model, &roll, mix, 1);
+
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                       bregman_error *error) {
+    struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    const bool switches = combiner->plan.mixer.rule == &bregman_mix_by_fixed_share;
+    guarantee->against =
+        bregman_format(&model->passing, "the best fixed mix of the experts%s%s",
+                       combiner->plan.has_quantiles ? " at each level" : "",
+                       switches ? " and, but for the regret, their best sequence" : "");
+    TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
+    bregman_combiner_certify(&combine->ahead, false, guarantee);
+
+    if (combiner->tally.scored == combiner->scored)
+        return find_regret(model, guarantee, error);
+    withhold_regret(guarantee,
+                    "the regret needs every row, and those of earlier runs are not saved");
+    return BREGMAN_OK;
+}
+
+/* ---- Warnings ---- */
+
+static void warn_of_count(struct branch *warnings, size_t count, const char *what) {
+    if (count > 0)
+        WARN(warnings, "%zu row%s %s", count, count == 1 ? "" : "s", what);
+}
+
+static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
+    warn_of_count(warnings, tally->revised,
+                  "revised an outcome that had come already; the first one stands");
+    warn_of_count(warnings, tally->too_old,
+                  "older than --remember allows got no forecast and taught nothing");
+    warn_of_count(warnings, tally->late,
+                  "came after later rounds had begun, and may owe something to their outcomes: "
+                  "send rows in order of time");
+    warn_of_count(warnings, tally->set_back,
+                  "went on from before a time that lies far ahead, and may have been mistyped: the "
+                  "rounds go on from there, and know the outcome of that time");
+}
+
+static void warn_of_tables(const struct combine *combine, struct branch *warnings) {
+    const struct combiner *combiner = &combine->combiner;
+    if (combiner->tally.outcome_expired)
+        WARN(warnings, "outcomes came for rows that had been given up, and taught nothing");
+    if (bregman_outcomes_miss(combiner))
+        WARN(warnings, "no row of --outcomes has the time and series of a forecast: write them the "
+                       "same way in both");
+    if (combine->likely_origin)
+        WARN(warnings,
+             "if '%s' tells when the forecasts were made, they have seen the future: name it with "
+             "--origin, or use --origin none",
+             combine->likely_origin);
+    if (combine->likely_horizon)
+        WARN(warnings,
+             "by '%s', forecasts were made several steps ahead, yet every earlier outcome counts "
+             "as known: say what was known with --origin or --delay",
+             combine->likely_horizon);
+    if (combine->unmatched)
+        WARN(warnings, "no model is named '%s': check the spelling in --experts and --ignore",
+             combine->unmatched);
+    if (combine->likely_expert)
+        WARN(warnings,
+             "the column '%s' has numbers, but mostly text, and was left out: empty the cells that "
+             "mean missing, or use --ignore",
+             combine->likely_expert);
+    if (combiner->tally.by_order > 0 && combine->text_columns.count > 0)
+        WARN(warnings,
+             "outcomes were matched to the rows of one time by their order alone: if '%s' tells "
+             "them apart, start afresh with --series; if not, use --ignore",
+             (const char *)combine->text_columns.entries[0].key);
+    if (combiner->names.count == 1 && combine->text_columns.count > 0)
+        WARN(warnings,
+             "there is only one expert: if each has rows of its own, use --long MODEL,VALUE");
+}
+
+/* Codes may differ by case alone, so such series are not merged. */
+static void warn_of_spellings(const struct combine *combine, struct branch *warnings) {
+    const struct dictionary *series = &combine->combiner.series;
+    struct dictionary seen = {0};
+    for (size_t i = 0; series->count > combine->series_before && i < series->count; i++) {
+        const char *name = series->entries[i].key;
+        const char *folded = bregman_fold(warnings->arena, name, strlen(name));
+        const size_t known = seen.count;
+        if (!folded || bregman_enter(&seen, folded, strlen(folded), warnings->arena) >= known ||
+            i < combine->series_before)
+            continue;
+        char *shown = bregman_format(warnings->arena, "%s", name);
+        for (char *joint = shown; joint && (joint = strchr(joint, SERIES_JOINT));)
+            *joint = ',';
+        if (shown)
+            WARN(warnings,
+                 "the series '%s' differs from another only in its capitals, and is kept apart: if "
+                 "they are one, spell them alike",
+                 shown);
+        return;
+    }
+}
+
+/* On a morning's few rows, an expert that is already known may just have been unlucky. */
+static void warn_of_outliers(const struct roll *roll, const struct baselines *baselines,
+                             size_t known, struct branch *warnings) {
+    double *errors = new_vector(warnings->arena, roll->names.count);
+    size_t count = 0, named = 0;
+    for (size_t k = 0; errors && k < roll->names.count; k++)
+        if (baselines->rows[k] > 0)
+            errors[count++] = baselines->misses[k] / baselines->rows[k];
+    const double typical = count > 0 ? bregman_middle_values(errors, count).first : 0;
+    const char *list = "";
+    for (size_t i = 0; typical > 0 && list && i < roll->names.count; i++) {
+        const size_t k = roll->seats[i];
+        const double allowance = k < known && baselines->rows[k] < FEW_ROWS ? 100 : 1;
+        if (baselines->misses[k] / baselines->rows[k] >= allowance * SUSPICIOUS_ERROR * typical &&
+            named++ < MOST_NAMED)
+            list = bregman_format(warnings->arena, "%s%s'%s'", list, named > 1 ? ", " : "",
+                                  roll->names.written[i]);
+    }
+    if (list && named > 0)
+        WARN(warnings,
+             "%s%s missed by ten times as much as the median expert, or more: leave out what is "
+             "not a forecast with --ignore",
+             list, named > MOST_NAMED ? " and others" : "");
+}
+
+/* ---- The summary ---- */
+
+static bregman_status add_baselines(bregman_model *model, const struct roll *roll,
+                                    struct branch *summary, struct branch *warnings,
+                                    bregman_error *error) {
+    const struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    struct arena *arena = &model->passing;
+    const size_t experts = combiner->experts;
+    struct baselines totals = new_baselines(arena, experts);
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < combiner->level_count; i++)
+        if (combiner->levels[i]->history.rows > 0)
+            TRY(bregman_add_baselines(&combiner->levels[i]->history,
+                                      &combiner->levels[i]->mixer.plan, experts, &totals, NULL,
+                                      error));
+
+    const double per_row = combiner->tally.scored > 0 ? 1 / (double)combiner->tally.scored : NAN;
+    for (size_t k = 0; k < experts; k++)
+        totals.losses[k] = totals.rows[k] > 0 ? totals.losses[k] : NAN;
+    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 3);
+    bregman_add_number(&baselines, "mean", totals.mean * per_row);
+    bregman_add_number(&baselines, "best_expert", totals.best_expert * per_row);
+    bregman_add_number(&baselines, "best_fixed", totals.best_fixed * per_row);
+    bregman_add_by_name(summary, "expert_losses", &roll->names,
+                        in_order(model, roll, totals.losses, per_row));
+    warn_of_outliers(roll, &totals, combine->experts_before, warnings);
+    return BREGMAN_OK;
+}
+
+/* What a row of the next round would get if every expert were on it, and they agreed. */
+static bool next_weights(struct combiner *ahead, struct mixer *mixer, double *weights) {
+    struct forecast *row = bregman_new_forecast(&ahead->tickets, ahead->experts);
+    if (!row)
+        return false;
+    row->place = BREGMAN_NOWHERE;
+    row->series = ahead->series.count + 1; /* a new one, so that no screen interferes */
+    row->least = row->most = 0.5;
+    for (size_t k = 0; k < ahead->experts; k++)
+        row->x[k] = 0.5;
+    const bool made = bregman_mixer_forecast(mixer, row, weights);
+    bregman_free_forecast(&ahead->tickets, row);
+    return made;
+}
+
+static bregman_status add_weights(bregman_model *model, const struct roll *roll,
+                                  struct branch *summary, bregman_error *error) {
+    struct combine *combine = model->state;
+    struct combiner *ahead = &combine->ahead;
+    struct arena *arena = &model->passing;
+    double *weights = new_vector(arena, ahead->experts), *sum = new_vector(arena, ahead->experts);
+    struct branch levels = {0};
+    if (ahead->plan.has_quantiles)
+        levels =
+            bregman_add_branch(summary, "weights_by_quantile", BREGMAN_OBJECT, ahead->level_count);
+    for (size_t i = 0; i < ahead->level_count && ahead->experts > 0; i++) {
+        struct mixer *mixer = &ahead->levels[i]->mixer;
+        if (arena->failed || !next_weights(ahead, mixer, weights))
+            return OUT_OF_MEMORY(error);
+        model->kernels->add(ahead->experts, sum, 1 / (double)ahead->level_count, weights, 0, sum);
+        if (ahead->plan.has_quantiles)
+            bregman_add_by_name(&levels, bregman_format(arena, "%.12g", mixer->plan.loss.quantile),
+                                &roll->names, in_order(model, roll, weights, 1));
+    }
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
+    bregman_add_by_name(summary, "weights", &roll->names, in_order(model, roll, sum, 1));
+    return BREGMAN_OK;
+}
+
+static size_t count_pending(const struct tickets *tickets) {
+    size_t pending = 0;
+    struct ticket_walk walk = {0};
+    for (const struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
+        pending += is_pending(ticket);
+    return pending;
+}
+
+static void add_columns(const struct combine *combine, struct branch *summary) {
+    const struct combiner *combiner = &combine->combiner;
+    struct branch list =
+        bregman_add_branch(summary, "text_columns", BREGMAN_LIST, combine->text_columns.count);
+    for (size_t i = 0; i < combine->text_columns.count; i++)
+        bregman_add_text(&list, NULL, combine->text_columns.entries[i].key);
+    list = bregman_add_branch(summary, "new_experts", BREGMAN_LIST, combiner->experts);
+    for (size_t name = 0; combine->experts_before > 0 && name < combiner->names.count; name++)
+        if (seat_of(combiner, name) > combine->experts_before)
+            bregman_add_text(&list, NULL, combine->spellings[name]);
+}
+
+bregman_status bregman_combine_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                         struct branch *summary, struct branch *warnings,
+                                         bregman_error *error) {
+    const struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    const struct tally *tally = &combiner->tally;
+    struct roll roll;
+    if (!call_roll(model, &roll))
+        return OUT_OF_MEMORY(error);
+    bregman_add_count(summary, "rounds", tally->rounds);
+    bregman_add_count(summary, "lifetime_rounds", combiner->rounds);
+    bregman_add_number(summary, "mean_loss",
+                       tally->scored > 0 ? tally->loss / (double)tally->scored : NAN);
+    bregman_add_count(summary, "scored", tally->scored);
+    bregman_add_count(summary, "pending", count_pending(&combiner->tickets));
+    bregman_add_count(summary, "empty", tally->blank);
+    bregman_add_count(summary, "repeated", tally->repeated);
+    bregman_add_count(summary, "wild", tally->wild);
+    bregman_add_count(summary, "series", combiner->plan.has_series ? combiner->series.count : 1);
+    bregman_add_names(summary, "experts", &roll.names);
+    add_columns(combine, summary);
+    TRY(add_weights(model, &roll, summary, error));
+    TRY(add_baselines(model, &roll, summary, warnings, error));
+    bregman_add_by_name(summary, "best_fixed", &roll.names, guarantee->best_fixed);
+    bregman_add_options(summary, &model->options);
+    warn_of_rows(tally, warnings);
+    warn_of_tables(combine, warnings);
+    warn_of_spellings(combine, warnings);
+    return BREGMAN_OK;
+}

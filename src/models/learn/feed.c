@@ -1,0 +1,283 @@
+/* Many examples in one call, with tables of results and of the certificate. */
+#include "models/learn/learn.h"
+
+#include "base/error.h"
+#include "base/generator.h"
+#include "base/text.h"
+#include "core/certificate.h"
+#include "learners/linear/mix.h"
+#include "table/tables.h"
+
+#include <stdlib.h>
+
+enum { PROGRESS_ROWS = 1 << 14 };
+
+/* ---- Results ---- */
+
+struct results {
+    struct table_maker maker;
+    const char **tags, **labels;
+    double *values, *probabilities;
+    const char **classes; /* those that have columns, in order */
+    size_t *scores;       /* for each: its score, `awaited`, or neither */
+    size_t class_count, known;
+};
+
+enum { AWAITED = MOST_CLASSES + 1, UNHEARD_OF };
+
+static int by_label(const void *a, const void *b) {
+    return bregman_compare_labels(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void enter_all(struct dictionary *to, const struct dictionary *from, struct arena *arena) {
+    for (size_t i = 0; i < from->count; i++)
+        bregman_enter(to, from->entries[i].key, from->entries[i].size, arena);
+}
+
+static void list_classes(const struct learn *learn, bregman_action action,
+                         const bregman_example *examples, struct results *results) {
+    struct arena *arena = results->maker.arena;
+    struct dictionary all = {0};
+    const bool grows = action != BREGMAN_PREDICT && !learn->closed;
+    enter_all(&all, &learn->classes, arena);
+    if (grows)
+        enter_all(&all, &learn->surveyed.names, arena);
+    for (size_t i = 0; grows && i < results->maker.rows && all.count < MOST_CLASSES; i++)
+        if (has_label(&examples[i])) {
+            char room[SPELLING_SIZE];
+            const char *name = bregman_spell(examples[i].label, examples[i].label_text, room);
+            bregman_enter(&all, name, strlen(name), arena);
+        }
+    results->classes = bregman_allocate(arena, all.count, sizeof *results->classes);
+    results->scores = bregman_allocate(arena, all.count, sizeof *results->scores);
+    if (arena->failed)
+        return;
+    for (; results->class_count < all.count; results->class_count++)
+        results->classes[results->class_count] = all.entries[results->class_count].key;
+    if (!learn->closed)
+        qsort(results->classes, all.count, sizeof *results->classes, by_label);
+}
+
+static void start_results(bregman_model *model, bregman_action action,
+                          const bregman_example *examples, size_t count, struct results *results) {
+    struct learn *learn = model->state;
+    struct arena *arena = &model->passing;
+    const enum loss_kind kind = learn->learner.plan.loss.kind;
+    *results = (struct results){.maker = {arena, NULL, count, 0}, .known = BREGMAN_NOWHERE};
+    if (kind == SOFTMAX)
+        list_classes(learn, action, examples, results);
+    results->maker = bregman_start_table(arena, count, 2 + results->class_count);
+    for (size_t i = 0; i < count && !learn->has_tags; i++)
+        learn->has_tags = examples[i].tag;
+    if (learn->has_tags) {
+        const char *name = bregman_id_column(model);
+        results->tags = bregman_allocate(arena, count, sizeof *results->tags);
+        bregman_add_column(&results->maker,
+                           (bregman_column){name ? name : "tag", NULL, results->tags});
+    }
+    if (kind == SOFTMAX || kind == HINGE)
+        results->labels = bregman_allocate(arena, count, sizeof *results->labels);
+    else
+        results->values = new_vector(arena, count);
+    bregman_add_column(&results->maker,
+                       (bregman_column){"prediction", results->values, results->labels});
+    results->probabilities =
+        bregman_add_columns(&results->maker, "p_", results->classes, results->class_count);
+}
+
+static void find_scores(const struct learn *learn, size_t known, struct results *results) {
+    results->known = known;
+    for (size_t c = 0; c < results->class_count; c++) {
+        const char *name = results->classes[c];
+        const size_t score = bregman_look_up(&learn->classes, name, strlen(name));
+        const bool surveyed =
+            bregman_look_up(&learn->surveyed.names, name, strlen(name)) != BREGMAN_NOWHERE;
+        results->scores[c] = score < known ? score : surveyed ? AWAITED : UNHEARD_OF;
+    }
+}
+
+static void add_result(const struct learn *learn, size_t row, const char *tag,
+                       const struct outcome *outcome, struct results *results) {
+    const bregman_prediction *prediction = &outcome->prediction;
+    if (results->tags)
+        results->tags[row] = tag;
+    if (results->labels)
+        results->labels[row] = prediction->label;
+    else
+        results->values[row] = prediction->value + 0.0;
+    if (results->known != prediction->classes)
+        find_scores(learn, prediction->classes, results);
+    for (size_t c = 0; c < results->class_count; c++) {
+        const size_t score = results->scores[c];
+        results->probabilities[c * results->maker.rows + row] =
+            score == UNHEARD_OF ? 0
+            : score == AWAITED  ? outcome->each_awaited
+                                : prediction->probabilities[score];
+    }
+}
+
+/* ---- The trace ---- */
+
+struct trace {
+    struct table_maker maker;
+    double *certificate, *losses, *shares, *rates;
+    size_t rows;
+};
+
+static void start_trace(bregman_model *model, size_t count, struct trace *trace) {
+    static const char *const losses[] = {"loss", "baseline_loss"};
+    static const char *const rates[] = {"regret", "bound"};
+    const struct learn *learn = model->state;
+    *trace = (struct trace){
+        .maker = bregman_start_table(&model->passing, count, TRACE_COLUMNS + 2 + EIGHT + 2)};
+    trace->certificate = bregman_add_trace_columns(&trace->maker);
+    trace->losses = bregman_add_columns(&trace->maker, "", losses, 2);
+    if (learn->learner.rule != &bregman_mix_rule)
+        return;
+    trace->shares = bregman_add_columns(&trace->maker, "share_", bregman_score_names, EIGHT);
+    trace->rates = bregman_add_columns(&trace->maker, "learning_rates_", rates, 2);
+}
+
+/* Each of the first 64 rounds, and then 32 in every doubling. */
+static bool is_milestone(size_t round) {
+    return round / (round & -round) < 64;
+}
+
+static bregman_status add_trace_row(struct learner *learner, const struct outcome *outcome,
+                                    struct trace *trace, bregman_error *error) {
+    bregman_guarantee guarantee = {0};
+    const size_t room = trace->maker.rows;
+    if (bregman_is_slow_to_certify(learner) && !is_milestone(learner->rounds))
+        set_all_figures(&guarantee, missing_figure("it needs a pass over every weight"));
+    else
+        TRY(bregman_learner_certify(learner, false, &guarantee, error));
+    const size_t row = trace->rows++;
+    bregman_fill_trace_row(trace->certificate, room, row, learner->rounds, &guarantee,
+                           ON_EVERY_RUN);
+    trace->losses[row] = outcome->loss;
+    trace->losses[room + row] = outcome->baseline_loss;
+    if (!trace->shares)
+        return BREGMAN_OK;
+    for (size_t k = 0; k < EIGHT; k++)
+        trace->shares[k * room + row] = ((struct mix *)learner->state)->epoch.mixer.shares.of[k];
+    guarantee = bregman_against_rates(learner);
+    trace->rates[row] = guarantee.regret.value;
+    trace->rates[room + row] = guarantee.bound.value;
+    return BREGMAN_OK;
+}
+
+/* ---- Feeding ---- */
+
+static bregman_status play_rounds(bregman_model *model, bregman_action action,
+                                  const bregman_example *examples, size_t count,
+                                  struct results *results, struct trace *trace, size_t *done,
+                                  bregman_error *error) {
+    struct learn *learn = model->state;
+    for (size_t row = 0; row < count; *done = ++row) {
+        struct outcome outcome;
+        const size_t rounds = learn->learner.rounds;
+        if (row % PROGRESS_ROWS == PROGRESS_ROWS - 1)
+            TRY(at_row(error, row, bregman_report_progress(model, row, count, error)));
+        TRY(at_row(error, row,
+                   bregman_learn_round(model, action, &examples[row], results, &outcome, error)));
+        if (results)
+            add_result(learn, row, examples[row].tag, &outcome, results);
+        if (trace && learn->learner.rounds > rounds)
+            TRY(add_trace_row(&learn->learner, &outcome, trace, error));
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status get_ready(bregman_model *model, bregman_action action,
+                                const bregman_example *examples, size_t count,
+                                bregman_error *error) {
+    struct learn *learn = model->state;
+    if (action == BREGMAN_PREDICT)
+        return learn->learner.rounds > 0
+                   ? BREGMAN_OK
+                   : FAIL(error, BREGMAN_BAD_MODEL,
+                          "the model has learned nothing yet: give it labelled rows first");
+    const bool undecided = !learn->has_loss || (is_binary(learn) && learn->learner.rounds == 0);
+    for (size_t from = 0; undecided && learn->surveyed.rows == 0 && from < count;
+         from += SAMPLE_ROWS)
+        TRY(bregman_survey(model, examples + from,
+                           count - from < SAMPLE_ROWS ? count - from : SAMPLE_ROWS, error));
+    TRY(bregman_settle_loss(model, error));
+    bregman_count_awaited(learn);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_linear_feed(bregman_model *model, bregman_action action,
+                                   const bregman_example *examples, size_t count,
+                                   bregman_table *results, bregman_table *trace,
+                                   bregman_error *error) {
+    if (results)
+        *results = (bregman_table){0};
+    if (trace)
+        *trace = (bregman_table){0};
+    TRY(bregman_begin_call(model, &bregman_learn_job, error));
+    if (action == BREGMAN_SURVEY)
+        return bregman_survey(model, examples, count, error);
+    TRY(get_ready(model, action, examples, count, error));
+    struct results made = {0};
+    struct trace traced = {0};
+    if (results)
+        start_results(model, action, examples, count, &made);
+    if (trace)
+        start_trace(model, count, &traced);
+    if (model->passing.failed)
+        return OUT_OF_MEMORY(error);
+    size_t done = 0;
+    const bregman_status status =
+        play_rounds(model, action, examples, count, results ? &made : NULL, trace ? &traced : NULL,
+                    &done, error);
+    if (results)
+        *results = made_table(&made.maker, done);
+    if (trace)
+        *trace = made_table(&traced.maker, traced.rows);
+    return status;
+}
+
+bregman_status bregman_learn_feed(bregman_model *model, const bregman_table *table,
+                                  bregman_table *results, bregman_table *trace,
+                                  bregman_error *error) {
+    const bregman_example *examples = NULL;
+    TRY(bregman_linear_examples(model, BREGMAN_LEARN, table, &examples, error));
+    return bregman_linear_feed(model, BREGMAN_LEARN, examples, table->rows, results, trace, error);
+}
+
+bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sample,
+                                   bregman_error *error) {
+    const bregman_example *examples = NULL;
+    bregman_table first = *sample;
+    first.rows = sample->rows < SAMPLE_ROWS ? sample->rows : SAMPLE_ROWS;
+    TRY(bregman_settle_columns(model, sample, error));
+    TRY(bregman_linear_examples(model, BREGMAN_SURVEY, &first, &examples, error));
+    return bregman_survey(model, examples, first.rows, error);
+}
+
+bregman_status bregman_linear_end_source(bregman_model *model, const char *name,
+                                         bregman_error *error) {
+    TRY(bregman_begin_call(model, &bregman_learn_job, error));
+    struct learn *learn = model->state;
+    const uint64_t fingerprint = learn->fingerprint + learn->source_rows;
+    if (learn->source_rows == 0)
+        return BREGMAN_OK;
+    learn->fingerprint = learn->source_rows = 0;
+    for (size_t i = 0; i < learn->source_count && i < MOST_SOURCES; i++)
+        if (learn->sources[i] == fingerprint) {
+            learn->repeated_source = bregman_format(&model->lasting, "%s", name);
+            return learn->repeated_source ? BREGMAN_OK : OUT_OF_MEMORY(error);
+        }
+    learn->sources[learn->source_count++ % MOST_SOURCES] = fingerprint;
+    return BREGMAN_OK;
+}
+
+void bregman_shuffle(size_t *order, size_t count, uint64_t seed, uint64_t pass) {
+    struct generator generator = bregman_seed_generator(seed, pass);
+    for (size_t i = 0; i < count; i++) {
+        const size_t other = (size_t)bregman_random_below(&generator, i + 1);
+        order[i] = other < i ? order[other] : i;
+        order[other] = i;
+    }
+}

@@ -1,0 +1,65 @@
+/* What `learn` makes of labels: their names, a census of them, and the loss that they suggest. */
+#ifndef BREGMAN_MODELS_LEARN_LABELS_H
+#define BREGMAN_MODELS_LEARN_LABELS_H
+
+#include "base/dictionary.h"
+
+#include <bregman/linear.h>
+
+#include <math.h>
+
+enum { MOST_CLASSES = 10000, SPELLING_SIZE = 32 };
+
+/* The one name of a class or a category, so that 3, 3.0 and "3.0" are the same. It is `text` itself
+ * or lies in `room`. A NULL text means the number. */
+const char *bregman_spell(double number, const char *text, char room[SPELLING_SIZE]);
+
+/* Names are short, and are compared on every row. `other` may be NULL. */
+static inline bool is_same_name(const char *name, const char *other) {
+    while (other && *name && *name == *other)
+        name++, other++;
+    return other && *name == *other;
+}
+
+static inline bool has_label(const bregman_example *example) {
+    return example->label_text || !isnan(example->label);
+}
+
+/* Negative if `a` comes first: numbers by value, no before yes, and other text alphabetically. */
+int bregman_compare_labels(const char *a, const char *b);
+/* 1 for 1, true and yes; −1 for 0, −1, false and no; else 0. */
+int bregman_truth_of(const char *name);
+
+/* All zeros is an empty census. */
+struct census {
+    struct dictionary names; /* up to one more than MOST_CLASSES */
+    size_t *counts;
+    size_t rows, changes, last; /* `changes` counts the rows whose label is not the last one's */
+    size_t texts, fractions;
+    double low, high; /* of the numbers */
+};
+
+/* False if memory has run out. */
+bool bregman_census_add(struct census *census, const bregman_example *example, const char *name,
+                        struct arena *arena);
+bool bregman_census_is_sorted(const struct census *census);
+
+/* How often a quantity has risen and fallen from one row to the next. */
+struct ranking {
+    size_t rows, rises, falls;
+    double last;
+};
+
+static inline void add_to_ranking(struct ranking *ranking, double label) {
+    ranking->rises += ranking->rows > 0 && label > ranking->last;
+    ranking->falls += ranking->rows > 0 && label < ranking->last;
+    ranking->last = label;
+    ranking->rows++;
+}
+
+bool bregman_ranking_is_sorted(const struct ranking *ranking);
+
+/* "squared", "logistic" or "softmax"; NULL, with the error worded, if the labels leave doubt. */
+const char *bregman_suggest_loss(const struct census *census, bregman_error *error);
+
+#endif

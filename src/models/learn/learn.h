@@ -1,0 +1,185 @@
+/* Streaming linear models: the learner of linear/, with named classes and columns around it. */
+#ifndef BREGMAN_MODELS_LEARN_LEARN_H
+#define BREGMAN_MODELS_LEARN_LEARN_H
+
+#include "base/generator.h"
+#include "learners/linear/regret.h"
+#include "models/learn/labels.h"
+#include "models/model.h"
+
+enum { SAMPLE_ROWS = 1000, KEPT_ROWS = 2048, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
+
+/* Features come last. A stranger is a column that the model's first table did not have. */
+enum role { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY, ROLE_COUNT };
+
+struct columns {
+    struct names names; /* none unless a table has come */
+    size_t *roles;
+    const char **folded;
+    size_t last_target;   /* the target's place in the last table, for errors */
+    const char *stranger; /* a column that came too late to be used */
+    struct arena examples;
+    bregman_feature *features; /* of those examples; too large to be zeroed for each table */
+};
+
+/* The figures of this run. */
+struct tally {
+    size_t rows, labelled, unknown; /* `unknown` rows had features, but none that the model knew */
+    double mass, loss, baseline_loss, right;
+    double *bins; /* for the AUC: the weight of negatives, then of positives, by score */
+    bool predicted;
+    uint32_t crosses_used;
+    bool sequenced;
+};
+
+struct kept_row {
+    bregman_feature *features;
+    size_t count, turn;
+    double initial, label, weight; /* the weight is 0 until the row has been learned */
+    double loss;                   /* of the prediction made before that */
+};
+
+struct sample {
+    struct kept_row rows[KEPT_ROWS];
+    size_t offered;
+    struct generator generator;
+};
+
+struct learn {
+    struct learner learner;
+    bool has_loss, guessed_loss;
+    size_t rounds_before; /* this run */
+
+    /* Under softmax a class's number is its score's; unless the list is `closed`, one more score
+     * stands for the next class to come. A binary model has `sides`, either of which may be NULL.
+     */
+    struct dictionary classes;
+    bool closed;
+    const char *sides[2];
+    const char *negative_in_run; /* 0 and −1 can stand in for each other, but not in one run */
+
+    /* The baseline: the weight of all labels, their mean, and each class's or side's weight. */
+    double mass, mean, *class_masses;
+
+    struct columns columns;
+    uint64_t sources[MOST_SOURCES], fingerprint; /* of those learned, in a ring; of the open one */
+    size_t source_count, source_rows;
+    const char *repeated_source;
+
+    struct census surveyed, learned;
+    struct ranking surveyed_ranking, learned_ranking;
+    size_t awaited; /* classes that were surveyed and have not come yet */
+    bool surprised; /* a label did not fit what was guessed */
+    bool has_tags;
+    struct tally tally;
+    struct sample sample;
+};
+
+static inline bool is_binary(const struct learn *learn) {
+    const enum loss_kind kind = learn->learner.plan.loss.kind;
+    return kind == LOGISTIC || kind == HINGE;
+}
+
+static inline bool is_softmax(const struct learn *learn) {
+    return learn->learner.plan.loss.kind == SOFTMAX;
+}
+
+/* What stands between a space and a name. */
+static inline char joiner_of(const struct learn *learn) {
+    return learn->columns.names.count > 0 ? '=' : '^';
+}
+
+/* ---- learn.c ---- */
+
+/* Settles the loss, if need be, and a binary model's sides, from what has been surveyed. */
+bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error);
+
+/* ---- classes.c ---- */
+
+/* A label as the learner takes it. */
+struct label {
+    double value;     /* the quantity, the side's sign, or the class's number */
+    const char *name; /* NULL for a quantity */
+    bool is_new;
+    char room[SPELLING_SIZE];
+};
+
+/* Changes nothing that is saved. */
+bregman_status bregman_read_label(bregman_model *model, const bregman_example *example,
+                                  struct label *label, bregman_error *error);
+bregman_status bregman_keep_label(bregman_model *model, const struct label *label,
+                                  bregman_error *error);
+bregman_status bregman_survey(bregman_model *model, const bregman_example *examples, size_t count,
+                              bregman_error *error);
+void bregman_count_awaited(struct learn *learn);
+
+/* ---- rounds.c ---- */
+
+struct outcome {
+    bregman_prediction prediction;
+    double each_awaited;        /* the probability of each class that is awaited */
+    double loss, baseline_loss; /* NaN without a label */
+};
+
+/* Fills in the outcome's prediction only if `described`. */
+bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
+                                   const bregman_example *example, bool described,
+                                   struct outcome *outcome, bregman_error *error);
+
+/* ---- sample.c ---- */
+
+/* Sets `kept` if the example joins the sample. Its label, weight and loss are then to be filled. */
+bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
+                                  struct kept_row **kept, bregman_error *error);
+void bregman_sample_free(struct sample *sample);
+
+/* ---- order.c ---- */
+
+static const double FAR_WORSE = 1.5; /* as a ratio of losses */
+
+/* The saved model's loss on the sample, over that of the predictions made while learning. It is 1
+ * unless the model is surely worse. */
+bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregman_error *error);
+
+/* ---- certificate.c ---- */
+
+/* The regret against the best of the default rule's eight scores, and its bound. */
+bregman_guarantee bregman_against_rates(const struct learner *learner);
+
+/* ---- chart.c ---- */
+
+/* For a course, after each labelled row. The outcome must be described. */
+bregman_status bregman_learn_follow(bregman_model *model, bregman_action action, double label,
+                                    double weight, const struct outcome *outcome,
+                                    bregman_error *error);
+
+/* ---- columns.c ---- */
+
+enum role bregman_role_of(const bregman_model *model, const char *folded, size_t index);
+bregman_use bregman_learn_column_use(const bregman_model *model, const char *folded, size_t index);
+bregman_status bregman_settle_columns(bregman_model *model, const bregman_table *table,
+                                      bregman_error *error);
+/* Takes these names and roles. */
+bregman_status bregman_adopt_columns(bregman_model *model, const char *const *names,
+                                     const size_t *roles, size_t count, bregman_error *error);
+/* After a load, --id and --ignore may name new columns, but not the model's features. */
+bregman_status bregman_check_columns(bregman_model *model, bregman_error *error);
+/* The name of the column that tags come from, or NULL. */
+const char *bregman_id_column(const bregman_model *model);
+/* A header's names, or else the columns' numbers from 1. */
+bregman_status bregman_name_columns(const bregman_table *table, struct names *names,
+                                    struct arena *arena, bregman_error *error);
+
+/* ---- The entries of bregman_learn_job that other files hold ---- */
+
+bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sample,
+                                   bregman_error *error);
+bregman_status bregman_learn_feed(bregman_model *model, const bregman_table *table,
+                                  bregman_table *results, bregman_table *trace,
+                                  bregman_error *error);
+void bregman_learn_add_to_certificate(bregman_model *model, struct branch *certificate);
+bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                       struct branch *summary, struct branch *warnings,
+                                       bregman_error *error);
+
+#endif

@@ -1,0 +1,347 @@
+/* The options and the state of `learn`. */
+#include "models/learn/learn.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "models/chart_series.h"
+
+#include <stdlib.h>
+
+enum { MOST_BITS = 28, LONGEST_NGRAM = 8 };
+
+#define OPTION(name, accepts, preset, help, type, life)                                            \
+    { {name, accepts, preset, help}, OPTION_##type, OPTION_##life }
+
+static const struct option_spec OPTIONS[] = {
+    OPTION("target", "COL", NULL,
+           "the column to predict (default: y, target, label, class, actual, observed or outcome)",
+           TEXT, FIXED),
+    OPTION("id", "COL", NULL, "a column that names each row in the results", TEXT, REPLACEABLE),
+    OPTION("ignore", "A,B", NULL, "columns that are not features; * matches anything", TEXT,
+           REPLACEABLE),
+    OPTION("categorical", "A,B", NULL, "columns whose numbers are categories, as text always is",
+           TEXT, FIXED),
+    OPTION("weight", "COL", NULL, "a column with each row's importance", TEXT, FIXED),
+    OPTION("loss", "squared | logistic | softmax | hinge | absolute | pinball:TAU | poisson", NULL,
+           "what a miss costs (default: squared, logistic or softmax, as the labels suggest)",
+           CHOICE, FIXED),
+    OPTION("positive", "LABEL", NULL,
+           "the label whose probability is predicted (default: the greater number, true or yes)",
+           TEXT, FIXED),
+    OPTION("classes", "A,B", NULL, "all the classes (default: those that come)", TEXT, FIXED),
+    OPTION("rule", "auto | ogd | adagrad | ftrl", NULL,
+           "how to learn (default: auto, which needs no tuning; ftrl with --l1 or --l2)", CHOICE,
+           FIXED),
+    OPTION("set", "ball:R | box:LO,HI | l1:R | all", NULL,
+           "where the weights lie, under ogd or adagrad", CHOICE, FIXED),
+    OPTION("step", "adaptive | constant:ETA | sqrt:C | lipschitz:G", NULL,
+           "the step size of ogd (default: adaptive); adagrad and ftrl take sqrt:C", CHOICE, FIXED),
+    OPTION("l1", "L", NULL, "add L times each weight's size to the total loss, for a sparse model",
+           NUMBERS, FIXED),
+    OPTION("l2", "L", NULL, "add L times half each weight's square to the total loss", NUMBERS,
+           FIXED),
+    OPTION("bits", "N", "18",
+           "hash crosses, and features past the first few thousand, into 2^N slots", CHOICE, FIXED),
+    OPTION("quadratic", "ab | A,B | ::", NULL,
+           "cross namespaces by their initials, namespaces or columns by name, or all pairs; "
+           "repeat it, or join several with ;",
+           TEXT, FIXED),
+    OPTION("ngram", "N", "1", "add each run of up to N neighbouring features in a namespace",
+           CHOICE, FIXED),
+    OPTION("no-bias", "", "no", "learn no intercept", FLAG, FIXED),
+    OPTION("hindsight", "", "no",
+           "keep the rows in memory, to find the best fixed model where running sums cannot", FLAG,
+           UNSAVED),
+    OPTION("width", "N", NULL, "a program's note of how many columns its matrices must have",
+           CHOICE, REPLACEABLE),
+    KERNELS_OPTION,
+    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+};
+
+static bool is_set_to(const struct options *options, const char *name, const char *value) {
+    const char *text = bregman_options_text(options, name);
+    return text && strcmp(text, value) == 0;
+}
+
+/* ---- The learner's plan ---- */
+
+static bregman_status read_penalty(const struct options *options, const char *name, double *penalty,
+                                   bregman_error *error) {
+    if (bregman_options_numbers(options, name, NULL) <= 1)
+        bregman_options_numbers(options, name, penalty);
+    else
+        *penalty = -1;
+    if (*penalty < 0)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--%s takes one number, 0 or more", name);
+    if (bregman_options_text(options, name) && !is_set_to(options, "rule", "ftrl"))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--%s needs --rule ftrl: leave --rule %s out", name,
+                    bregman_options_text(options, "rule"));
+    return BREGMAN_OK;
+}
+
+static bregman_status make_plan(bregman_model *model, struct learner_plan *plan,
+                                bregman_error *error) {
+    struct options *options = &model->options;
+    const bool penalised =
+        bregman_options_text(options, "l1") || bregman_options_text(options, "l2");
+    if (!bregman_options_text(options, "rule"))
+        TRY(bregman_options_settle(options, "rule", penalised ? "ftrl" : "auto", error));
+    const double bits = bregman_options_choice(options, "bits").numbers[0];
+    const double ngram = bregman_options_choice(options, "ngram").numbers[0];
+    if (bits < 1 || bits > MOST_BITS)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--bits must lie between 1 and %d", MOST_BITS);
+    if (ngram < 1 || ngram > LONGEST_NGRAM)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--ngram must lie between 1 and %d", LONGEST_NGRAM);
+    *plan = (struct learner_plan){
+        .rule = bregman_options_text(options, "rule"),
+        .recipe = {.ngram = (size_t)ngram, .bias = is_set_to(options, "no-bias", "no")},
+        .bits = (unsigned)bits,
+        .set = bregman_options_choice(options, "set"),
+        .step = bregman_options_choice(options, "step"),
+        .keeps_history = is_set_to(options, "hindsight", "yes"),
+        .kernels = model->kernels};
+    const double *ends = plan->set.numbers;
+    if (strcmp(plan->set.name, "box") == 0 && !(ends[0] <= 0 && ends[1] >= 0 && ends[0] < ends[1]))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--set box:LO,HI must hold 0, the weight of a feature not yet seen");
+    TRY(read_penalty(options, "l1", &plan->l1, error));
+    TRY(read_penalty(options, "l2", &plan->l2, error));
+    return bregman_read_crosses(&plan->recipe, bregman_options_text(options, "quadratic"),
+                                &model->lasting, error);
+}
+
+static bregman_status take_loss(bregman_model *model, bregman_error *error) {
+    static const char *const names[] = {
+        [SQUARED] = "squared",   [PINBALL] = "pinball", [POISSON] = "poisson",
+        [LOGISTIC] = "logistic", [HINGE] = "hinge",     [SOFTMAX] = "softmax"};
+    struct learn *learn = model->state;
+    const struct choice choice = bregman_options_choice(&model->options, "loss");
+    struct loss loss = {PINBALL, 0.5, 2}; /* absolute */
+    for (enum loss_kind kind = SQUARED; kind <= SOFTMAX; kind++)
+        if (strcmp(choice.name, names[kind]) == 0)
+            loss = (struct loss){kind, choice.numbers[0], 1};
+    if (loss.kind == PINBALL && !(loss.tau > 0 && loss.tau < 1))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--loss pinball:TAU needs TAU between 0 and 1");
+    learn->learner.plan.loss = loss;
+    learn->has_loss = true;
+    if (bregman_options_text(&model->options, "positive") && !is_binary(learn))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--positive needs --loss logistic or hinge");
+    if (bregman_options_text(&model->options, "classes") && is_quantity(loss))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--classes needs --loss softmax, logistic or hinge");
+    return BREGMAN_OK;
+}
+
+/* ---- Classes that the options name ---- */
+
+static const char *spelled(const char *text, size_t length, struct arena *arena) {
+    char room[SPELLING_SIZE];
+    const size_t skipped = strspn(text, " ") + (text[0] == '+' && text[1] >= '0' && text[1] <= '9');
+    while (length > skipped && text[length - 1] == ' ')
+        length--;
+    const char *copy = bregman_format(arena, "%.*s", (int)(length - skipped), text + skipped);
+    return copy ? bregman_format(arena, "%s", bregman_spell(NAN, copy, room)) : NULL;
+}
+
+static bregman_status list_classes(bregman_model *model, struct dictionary *classes,
+                                   bregman_error *error) {
+    const char *list = bregman_options_text(&model->options, "classes");
+    for (; list; list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL) {
+        const char *name = spelled(list, strcspn(list, ","), &model->lasting);
+        const size_t count = classes->count;
+        if (!name || bregman_enter(classes, name, strlen(name), &model->lasting) == BREGMAN_NOWHERE)
+            return OUT_OF_MEMORY(error);
+        if (!*name || classes->count == count || count == MOST_CLASSES ||
+            (count == 0 && !strchr(list, ',')))
+            return FAIL(error, BREGMAN_BAD_OPTION,
+                        "--classes takes from 2 to %d different names, such as A,B", MOST_CLASSES);
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status take_sides(bregman_model *model, const struct dictionary *classes,
+                                 bregman_error *error) {
+    struct learn *learn = model->state;
+    const char *positive = bregman_options_text(&model->options, "positive");
+    if (positive)
+        learn->sides[1] = spelled(positive, strlen(positive), &model->lasting);
+    if (classes->count == 0 || model->lasting.failed)
+        return BREGMAN_OK;
+    const char *first = classes->entries[0].key, *second = classes->entries[1].key;
+    const bool first_is_positive =
+        positive ? strcmp(first, learn->sides[1]) == 0 : bregman_compare_labels(first, second) > 0;
+    if (classes->count > 2 ||
+        (positive && !first_is_positive && strcmp(second, learn->sides[1]) != 0))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "a binary loss needs two --classes, and --positive must be one of them");
+    learn->sides[first_is_positive] = first;
+    learn->sides[!first_is_positive] = second;
+    return BREGMAN_OK;
+}
+
+static bregman_status start_afresh(bregman_model *model, bregman_error *error) {
+    struct learn *learn = model->state;
+    struct options *options = &model->options;
+    struct dictionary classes = {0};
+    TRY(list_classes(model, &classes, error));
+    if (!bregman_options_text(options, "loss") &&
+        (classes.count > 0 || bregman_options_text(options, "positive")))
+        TRY(bregman_options_settle(options, "loss", classes.count > 2 ? "softmax" : "logistic",
+                                   error));
+    if (!bregman_options_text(options, "loss"))
+        return BREGMAN_OK;
+    TRY(take_loss(model, error));
+    if (!is_softmax(learn))
+        return take_sides(model, &classes, error);
+    learn->classes = classes;
+    learn->closed = classes.count > 0;
+    TRY(bregman_learner_prepare(&learn->learner, &(bregman_example){0}, classes.count, error));
+    while (learn->learner.scores < classes.count)
+        bregman_learner_add_score(&learn->learner);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error) {
+    struct learn *learn = model->state;
+    const struct dictionary *seen = &learn->surveyed.names;
+    if (!learn->has_loss && learn->surveyed.rows > 0) {
+        const char *loss = bregman_suggest_loss(&learn->surveyed, error);
+        if (!loss)
+            return BREGMAN_BAD_OPTION;
+        TRY(bregman_options_settle(&model->options, "loss", loss, error));
+        TRY(take_loss(model, error));
+        learn->guessed_loss = true;
+    }
+    if (is_binary(learn) && !learn->sides[0] && !learn->sides[1] && seen->count >= 2) {
+        /* The two commonest, so that a stray label is refused on its own row. */
+        const size_t *counts = learn->surveyed.counts;
+        size_t most = counts[1] > counts[0], next = 1 - most;
+        for (size_t i = 2; i < seen->count; i++)
+            if (counts[i] > counts[next]) {
+                next = counts[i] > counts[most] ? most : i;
+                most = counts[i] > counts[most] ? i : most;
+            }
+        const bool side =
+            bregman_compare_labels(seen->entries[most].key, seen->entries[next].key) > 0;
+        learn->sides[side] = seen->entries[most].key;
+        learn->sides[!side] = seen->entries[next].key;
+    }
+    return BREGMAN_OK;
+}
+
+/* ---- Saving and loading ---- */
+
+static size_t options_with_values(const struct options *options) {
+    size_t bits = 0;
+    for (size_t i = 0; OPTIONS[i].shown.name; i++)
+        bits |= (size_t)(OPTIONS[i].life != OPTION_FIXED ||
+                         bregman_options_text(options, OPTIONS[i].shown.name))
+                << i;
+    return bits;
+}
+
+static void exchange_columns(bregman_model *model, struct archive *archive) {
+    struct columns *columns = &((struct learn *)model->state)->columns;
+    struct names names = columns->names;
+    bregman_archive_names(archive, &names);
+    size_t *roles = archive->source ? bregman_allocate(archive->arena, names.count, sizeof *roles)
+                                    : columns->roles;
+    for (size_t i = 0; roles && i < names.count; i++) {
+        bregman_archive_count(archive, &roles[i]);
+        archive->damaged = archive->damaged || roles[i] == STRANGER || roles[i] >= ROLE_COUNT;
+    }
+    if (archive->source && roles && !archive->damaged && names.count > 0)
+        bregman_adopt_columns(model, names.written, roles, names.count, NULL);
+}
+
+static void exchange(bregman_model *model, struct archive *archive) {
+    struct learn *learn = model->state;
+    exchange_columns(model, archive);
+    bregman_archive_dictionary(archive, &learn->classes);
+    bregman_archive_flag(archive, &learn->closed);
+    bregman_archive_text(archive, &learn->sides[0]);
+    bregman_archive_text(archive, &learn->sides[1]);
+    archive_number(archive, &learn->mass);
+    archive_number(archive, &learn->mean);
+    const size_t classes = learn->classes.count;
+    archive->damaged = archive->damaged || classes > MOST_CLASSES;
+    if (!archive->damaged)
+        bregman_archive_numbers(archive, learn->class_masses, classes > 2 ? classes : 2);
+    bregman_archive_count(archive, &learn->source_count);
+    bregman_archive_words(archive, learn->sources,
+                          learn->source_count < MOST_SOURCES ? learn->source_count : MOST_SOURCES);
+    if (!archive->damaged)
+        bregman_learner_archive(&learn->learner, archive);
+    if (learn->learner.scores != (is_softmax(learn) ? classes + !learn->closed : 1))
+        archive->damaged = true;
+}
+
+static void write_learn(bregman_model *model, struct archive *archive) {
+    size_t valued = options_with_values(&model->options);
+    bregman_archive_count(archive, &valued);
+    exchange(model, archive);
+}
+
+/* A saved state without --quadratic, say, is contradicted by any. */
+static bregman_status refuse_additions(bregman_model *model, struct archive *saved,
+                                       bregman_error *error) {
+    size_t valued = 0;
+    bregman_archive_count(saved, &valued);
+    const size_t added = saved->damaged ? 0 : options_with_values(&model->options) & ~valued;
+    for (size_t i = 0; OPTIONS[i].shown.name; i++)
+        if (added >> i & 1)
+            return FAIL(error, BREGMAN_BAD_OPTION,
+                        "--%s contradicts the saved state, which has none: leave the option out, "
+                        "or start afresh",
+                        OPTIONS[i].shown.name);
+    return BREGMAN_OK;
+}
+
+static bregman_status open_learn(bregman_model *model, struct archive *saved,
+                                 bregman_error *error) {
+    struct learn *learn = model->state;
+    struct learner_plan plan;
+    if (saved)
+        TRY(refuse_additions(model, saved, error));
+    learn->class_masses = new_vector(&model->lasting, MOST_CLASSES + 1);
+    if (!learn->class_masses)
+        return OUT_OF_MEMORY(error);
+    TRY(make_plan(model, &plan, error));
+    TRY(bregman_learner_init(&learn->learner, &plan, error));
+    if (!saved)
+        return start_afresh(model, error);
+    if (bregman_options_text(&model->options, "loss"))
+        TRY(take_loss(model, error));
+    exchange(model, saved);
+    learn->rounds_before = learn->learner.rounds;
+    return saved->damaged ? BREGMAN_OK : bregman_check_columns(model, error);
+}
+
+static void close_learn(bregman_model *model) {
+    struct learn *learn = model->state;
+    bregman_learner_free(&learn->learner);
+    bregman_sample_free(&learn->sample);
+    bregman_arena_clear(&learn->columns.examples);
+    free(learn->columns.features);
+}
+
+static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee,
+                              bregman_error *error) {
+    return bregman_learner_certify(&((struct learn *)model->state)->learner, true, guarantee,
+                                   error);
+}
+
+const struct job bregman_learn_job = {
+    .kind = "learn",
+    .options = OPTIONS,
+    .state_size = sizeof(struct learn),
+    .open = open_learn,
+    .write = write_learn,
+    .close = close_learn,
+    .column_use = bregman_learn_column_use,
+    .guess = bregman_learn_guess,
+    .feed = bregman_learn_feed,
+    .certify = certify,
+    .add_to_certificate = bregman_learn_add_to_certificate,
+    .summarise = bregman_learn_summarise,
+    .chart = bregman_learn_chart,
+};

@@ -1,0 +1,276 @@
+/* One example: its prediction, its place in the run's figures, and the typed calls. */
+#include "models/learn/learn.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+/* ---- From scores to a prediction ---- */
+
+struct normaliser {
+    double most, sum; /* a class's probability is exp(score − most)/sum */
+    double with_next; /* the sum if the next class to come is counted */
+};
+
+/* `known` classes had scores when the prediction was made. The next one's share goes to the classes
+ * that are awaited, if there are any. */
+static struct normaliser describe_classes(const struct learn *learn, size_t known, size_t awaited,
+                                          struct bregman_scratch *scratch,
+                                          bregman_prediction *prediction) {
+    const struct kernels *kernels = learn->learner.plan.kernels;
+    const double *scores = scratch->scores;
+    size_t best = 0;
+    for (size_t c = 1; c < known; c++)
+        best = scores[c] > scores[best] ? c : best;
+    struct normaliser normaliser = {scores[best], 0, 0};
+    if (known > 0)
+        normaliser.sum = kernels->exponentiate(known, scores, scores[best], scratch->probabilities);
+    normaliser.with_next =
+        normaliser.sum + (learn->closed ? 0 : exp(fmin(scores[known] - scores[best], 600)));
+    if (awaited > 0)
+        normaliser.sum = normaliser.with_next;
+    for (size_t c = 0; c < known; c++)
+        scratch->probabilities[c] /= normaliser.sum;
+    *prediction = (bregman_prediction){known > 0 ? scratch->probabilities[best] : NAN,
+                                       known > 0 ? learn->classes.entries[best].key : NULL, known,
+                                       scratch->probabilities, scores};
+    return normaliser;
+}
+
+static void describe_score(const struct learn *learn, struct bregman_scratch *scratch,
+                           bregman_prediction *prediction) {
+    const double score = scratch->scores[0];
+    const enum loss_kind kind = learn->learner.plan.loss.kind;
+    *prediction =
+        (bregman_prediction){.value = kind == POISSON ? exp(fmin(score, LARGEST_EXPONENT)) : score,
+                             .scores = scratch->scores};
+    if (!is_binary(learn))
+        return;
+    prediction->label = learn->sides[score > 0];
+    prediction->classes = 2;
+    prediction->value = score > 0 ? 1 : -1;
+    if (kind == HINGE)
+        return;
+    const double odds = exp(-fabs(score));
+    scratch->probabilities[score > 0] = 1 / (1 + odds);
+    scratch->probabilities[score <= 0] = odds / (1 + odds);
+    prediction->value = scratch->probabilities[1];
+    prediction->probabilities = scratch->probabilities;
+}
+
+/* ---- The run's figures ---- */
+
+static size_t class_of(const struct learn *learn, double label) {
+    return is_binary(learn) ? label > 0 : (size_t)label;
+}
+
+/* The loss of a model that knows the labels so far and no features. */
+static double baseline_loss(struct learn *learn, double label, size_t known) {
+    struct learner *learner = &learn->learner;
+    const enum loss_kind kind = learner->plan.loss.kind;
+    const double *masses = learn->class_masses;
+    if (kind == HINGE)
+        return (masses[1] > masses[0]) == (label > 0) ? 0 : 2;
+    if (kind == LOGISTIC || kind == SOFTMAX) {
+        /* Half a row of each class, in the unit of the weights. */
+        const double prior = learner->rounds > 0 ? learn->mass / (double)learner->rounds / 2 : 1;
+        const size_t classes = kind == LOGISTIC ? 2 : known + !learn->closed;
+        return log((learn->mass + prior * (double)classes) /
+                   (masses[class_of(learn, label)] + prior));
+    }
+    const double score = kind != POISSON   ? learn->mean
+                         : learn->mean > 0 ? log(learn->mean)
+                                           : -log((double)learner->rounds + 1);
+    return bregman_loss_at(learner, &learner->work, 1, &score, label, NULL);
+}
+
+static void count_loss(struct learn *learn, double label, double weight,
+                       const struct outcome *outcome) {
+    struct tally *tally = &learn->tally;
+    const double score = learn->learner.work.scores[0];
+    tally->labelled++;
+    tally->mass += weight;
+    tally->loss += weight * outcome->loss;
+    tally->baseline_loss += weight * outcome->baseline_loss;
+    if (is_binary(learn)) {
+        const double place = (0.5 + score / (2 + 2 * fabs(score))) * (SCORE_BINS - 1);
+        tally->bins[(label > 0) * SCORE_BINS + (place > 0 ? (size_t)place : 0)] += weight;
+        tally->right += (score > 0) == (label > 0) ? weight : 0;
+    } else if (is_softmax(learn) && (size_t)label < outcome->prediction.classes) {
+        tally->right +=
+            outcome->prediction.label == learn->classes.entries[(size_t)label].key ? weight : 0;
+    }
+}
+
+static void remember(struct learn *learn, const bregman_example *example, double label) {
+    const double weight = example->weight;
+    learn->mass += weight;
+    if (!is_quantity(learn->learner.plan.loss))
+        learn->class_masses[class_of(learn, label)] += weight;
+    else if (weight > 0)
+        learn->mean += (label - learn->mean) * (weight / learn->mass);
+    learn->tally.crosses_used |= learn->learner.work.row.used;
+    learn->tally.sequenced = learn->tally.sequenced || learn->learner.work.row.sequenced;
+}
+
+/* A source's fingerprint is a sum over its rows, so their order does not matter. Some of each
+ * row's features are enough to tell sources apart. */
+static void add_to_fingerprint(struct learn *learn, const bregman_example *example,
+                               const struct label *label) {
+    uint64_t sum = 0, bits = 0;
+    for (size_t i = 0; i < example->count; i += 1 + example->count / 8) {
+        memcpy(&bits, &example->features[i].value, sizeof bits);
+        sum += (example->features[i].key | 1) * (bits ^ bits >> 32);
+    }
+    memcpy(&bits, label->name && !is_binary(learn) ? &example->label : &label->value, sizeof bits);
+    sum = (sum ^ sum >> 32 ^ bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
+    learn->fingerprint += sum ^ sum >> 32;
+    learn->source_rows++;
+}
+
+/* ---- A round ---- */
+
+static bregman_status learn_example(bregman_model *model, bregman_action action,
+                                    const bregman_example *example, const struct label *label,
+                                    bregman_error *error) {
+    struct learn *learn = model->state;
+    struct learner *learner = &learn->learner;
+    TRY(bregman_learner_prepare(learner, example,
+                                learner->scores + (label->is_new && is_softmax(learn)), error));
+    struct kept_row *kept = NULL;
+    if (action == BREGMAN_LEARN && learner->rule == &bregman_mix_rule)
+        TRY(bregman_sample_row(learn, example, &kept, error));
+    TRY(bregman_keep_label(model, label, error));
+    if (action == BREGMAN_LEARN && label->name &&
+        !bregman_census_add(&learn->learned, example, label->name, &model->lasting))
+        return OUT_OF_MEMORY(error);
+    TRY(bregman_learner_learn(learner, example, label->value, error));
+    if (kept) {
+        kept->label = label->value;
+        kept->weight = example->weight;
+        kept->loss = learner->work.loss;
+    }
+    if (action == BREGMAN_LEARN && !label->name)
+        add_to_ranking(&learn->learned_ranking, label->value);
+    if (action == BREGMAN_LEARN)
+        add_to_fingerprint(learn, example, label);
+    return BREGMAN_OK;
+}
+
+static bregman_status score_example(struct learn *learn, bregman_action action,
+                                    const bregman_example *example, const struct label *label,
+                                    bregman_error *error) {
+    struct learner *learner = &learn->learner;
+    struct bregman_scratch *work = &learner->work;
+    const bool saved = action == BREGMAN_PREDICT;
+    if (label)
+        TRY(bregman_check_weight(example->weight, error));
+    TRY(bregman_learner_score(learner, example,
+                              saved ? BREGMAN_SAVED_WEIGHTS : BREGMAN_LIVE_WEIGHTS, work, error));
+    if (label && !is_softmax(learn))
+        work->loss = bregman_loss_at(learner, work, 1, work->scores, label->value, NULL);
+    learn->tally.predicted = learn->tally.predicted || saved;
+    learn->tally.unknown += example->count > 0 && work->row.named == learner->plan.recipe.bias;
+    return BREGMAN_OK;
+}
+
+static void describe(struct learn *learn, size_t known, size_t awaited, const struct label *label,
+                     struct outcome *outcome) {
+    struct bregman_scratch *work = &learn->learner.work;
+    const struct normaliser z = describe_classes(learn, known, awaited, work, &outcome->prediction);
+    const double sharers = awaited > 0 ? (double)awaited : 1;
+    outcome->each_awaited =
+        awaited > 0 ? exp(fmin(work->scores[known] - z.most, 600)) / z.sum / sharers : 0;
+    if (label)
+        outcome->loss = log(label->is_new ? z.with_next * sharers : z.sum) + z.most -
+                        work->scores[(size_t)label->value];
+}
+
+static bregman_status about_label(const struct learn *learn, bregman_status status,
+                                  bregman_error *error) {
+    return learn->columns.names.count > 0
+               ? at_cell(error, BREGMAN_NOWHERE, learn->columns.last_target, status)
+               : status;
+}
+
+bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
+                                   const bregman_example *example, bool described,
+                                   struct outcome *outcome, bregman_error *error) {
+    struct learn *learn = model->state;
+    struct tally *tally = &learn->tally;
+    struct label read;
+    const struct label *label = has_label(example) && learn->has_loss ? &read : NULL;
+    if (label)
+        TRY(about_label(learn, bregman_read_label(model, example, &read, error), error));
+    if (is_binary(learn) && !tally->bins)
+        tally->bins = new_vector(&model->lasting, 2 * SCORE_BINS);
+    if (is_binary(learn) && !tally->bins)
+        return OUT_OF_MEMORY(error);
+
+    const size_t known = learn->classes.count;
+    const size_t awaited = action == BREGMAN_PREDICT ? 0 : learn->awaited;
+    const bool learns = label && action != BREGMAN_PREDICT;
+    outcome->baseline_loss = label ? baseline_loss(learn, label->value, known) : NAN;
+    TRY(learns ? learn_example(model, action, example, label, error)
+               : score_example(learn, action, example, label, error));
+    outcome->loss = label ? learn->learner.work.loss : NAN;
+    if (is_softmax(learn))
+        describe(learn, known, awaited, label, outcome);
+    else if (described || model->course)
+        describe_score(learn, &learn->learner.work, &outcome->prediction);
+
+    tally->rows += action != BREGMAN_RELEARN;
+    if (label && action != BREGMAN_RELEARN)
+        count_loss(learn, label->value, example->weight, outcome);
+    if (learns)
+        remember(learn, example, label->value);
+    if (learn->classes.count > known)
+        bregman_count_awaited(learn);
+    if (model->course && label)
+        TRY(bregman_learn_follow(model, action, label->value, example->weight, outcome, error));
+    return BREGMAN_OK;
+}
+
+/* ---- The typed calls ---- */
+
+bregman_status bregman_linear_learn(bregman_model *model, const bregman_example *example,
+                                    bregman_prediction *prediction, bregman_error *error) {
+    struct outcome outcome;
+    TRY(bregman_begin_call(model, &bregman_learn_job, error));
+    const struct learn *learn = model->state;
+    if (!learn->has_loss && learn->surveyed.rows == 0)
+        TRY(bregman_survey(model, example, 1, error));
+    TRY(bregman_settle_loss(model, error));
+    TRY(bregman_learn_round(model, BREGMAN_LEARN, example, prediction, &outcome, error));
+    if (prediction)
+        *prediction = outcome.prediction;
+    return BREGMAN_OK;
+}
+
+bregman_scratch *bregman_scratch_create(void) {
+    return calloc(1, sizeof(bregman_scratch));
+}
+
+void bregman_scratch_destroy(bregman_scratch *scratch) {
+    if (scratch)
+        bregman_scratch_free(scratch);
+    free(scratch);
+}
+
+bregman_status bregman_linear_predict(const bregman_model *model, const bregman_example *example,
+                                      bregman_weights weights, bregman_scratch *scratch,
+                                      bregman_prediction *prediction, bregman_error *error) {
+    const struct learn *learn = model->state;
+    bregman_prediction made;
+    if (model->job != &bregman_learn_job)
+        return FAIL(error, BREGMAN_UNSUPPORTED, "this call needs a model of kind learn, not %s",
+                    model->job->kind);
+    TRY(bregman_learner_score(&learn->learner, example, weights, scratch, error));
+    if (is_softmax(learn))
+        describe_classes(learn, learn->classes.count, 0, scratch, &made);
+    else
+        describe_score(learn, scratch, &made);
+    if (prediction)
+        *prediction = made;
+    return BREGMAN_OK;
+}

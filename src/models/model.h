@@ -1,0 +1,88 @@
+/* The public handle, and the table of functions through which it reaches each kind of model. */
+#ifndef BREGMAN_MODELS_MODEL_H
+#define BREGMAN_MODELS_MODEL_H
+
+#include "base/files.h"
+#include "base/kernels.h"
+#include "base/options.h"
+#include "base/summary.h"
+#include "core/regret_check.h"
+
+struct bregman_model {
+    const struct job *job;
+    void *state; /* the job's own, `state_size` bytes that start as zeros */
+    struct options options;
+    bregman_callbacks callbacks;
+    const struct kernels *kernels;
+    struct course *course; /* NULL unless it is kept */
+    struct known_files files;
+    struct arena lasting; /* as long as the model */
+    struct arena passing; /* until its next call */
+};
+
+/* Entries marked "optional" may be NULL. Tables have been checked for shape before they arrive. */
+struct job {
+    const char *kind;
+    const struct option_spec *options;
+    size_t state_size;
+
+    /* Builds the state from the options and, after a load, from `saved`, which is else NULL. */
+    bregman_status (*open)(bregman_model *, struct archive *saved, bregman_error *);
+    void (*write)(bregman_model *, struct archive *); /* optional */
+    void (*close)(bregman_model *); /* optional: frees what no arena of the model's holds */
+
+    /* A job that reads no tables has none of these three. */
+    bregman_use (*column_use)(const bregman_model *, const char *folded, size_t index);
+    bregman_status (*guess)(bregman_model *, const bregman_table *, bregman_error *);
+    bregman_status (*feed)(bregman_model *, const bregman_table *, bregman_table *results,
+                           bregman_table *trace, bregman_error *);
+    bregman_status (*trace_open_round)(bregman_model *, bregman_table *,
+                                       bregman_error *); /* optional */
+
+    bregman_status (*certify)(bregman_model *, bregman_guarantee *, bregman_error *);
+    /* Optional: for a learner that draws at random, a limit that holds on 95% of runs. */
+    bregman_status (*regret_limit)(const bregman_model *, bregman_figure *, bregman_error *);
+    /* Optional: adds up to two keys of its own to the summary's certificate. */
+    void (*add_to_certificate)(bregman_model *, struct branch *certificate);
+    /* Adds all but the certificate, which has just been worked out. */
+    bregman_status (*summarise)(bregman_model *, const bregman_guarantee *, struct branch *summary,
+                                struct branch *warnings, bregman_error *);
+    /* Optional: brings the course's marks up to now, and adds all but their figures. */
+    bregman_status (*chart)(bregman_model *, struct branch *course, bregman_error *);
+};
+
+extern const struct job bregman_play_job, bregman_combine_job, bregman_portfolio_job;
+extern const struct job bregman_bandit_job, bregman_evaluate_job;
+extern const struct job bregman_learn_job, bregman_simulate_job;
+
+static inline enum promise promise_of(const bregman_model *model) {
+    return model->job->regret_limit ? ON_AVERAGE : ON_EVERY_RUN;
+}
+
+/* The option that every job has. */
+#define KERNELS_OPTION                                                                             \
+    {                                                                                              \
+        {"kernels", "auto | portable | avx2 | avx512", "auto", "the vector instructions to use"},  \
+            OPTION_CHOICE, OPTION_UNSAVED                                                          \
+    }
+
+/* For a job that draws random numbers, and one that uses threads. The command passes on its own. */
+#define SEED_OPTION                                                                                \
+    { {"seed", "N", "0", "the seed of any random choices"}, OPTION_CHOICE, OPTION_FIXED }
+#define THREADS_OPTION                                                                             \
+    {                                                                                              \
+        {"threads", "N", NULL, "the most threads to use; results do not depend on it"},            \
+            OPTION_CHOICE, OPTION_UNSAVED                                                          \
+    }
+
+/* Ends the last call's results. With a job, it also checks that the model is of that kind. */
+bregman_status bregman_begin_call(bregman_model *model, const struct job *job,
+                                  bregman_error *error);
+/* As bregman_column_use, which only advises a reader; but this says if memory has run out. */
+bregman_status bregman_find_use(const bregman_model *model, const char *name, size_t index,
+                                bregman_use *use, bregman_error *error);
+bregman_status bregman_check_shape(const bregman_table *table, bregman_error *error);
+bregman_status bregman_report_progress(bregman_model *model, size_t done, size_t total,
+                                       bregman_error *error);
+
+#endif

@@ -1,0 +1,267 @@
+/* The options, state and summary of `play`. */
+#include "models/play/play.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "models/chart_series.h"
+
+static const size_t MOST_COORDINATES = 10000000;
+
+static const struct option_spec OPTIONS[] = {
+    {{"loss", "linear | quadratic | unknown", "linear",
+      "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss"},
+     OPTION_PART,
+     OPTION_FIXED},
+    {{"set", "ball:R | box:LO,HI | l1:R | simplex | capped-simplex:CAP | all", "simplex",
+      "where the decisions lie"},
+     OPTION_PART,
+     OPTION_FIXED},
+    {{"rule", METHOD_FORMS, NULL,
+      "the learner (default: descent, which is mirror descent; coin for adaptive steps on all)"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"map", "euclidean | entropy | tsallis | log-barrier", NULL,
+      "the mirror map (default: entropy on either simplex, else euclidean)"},
+     OPTION_PART,
+     OPTION_FIXED},
+    {{"update", "active | lazy | active-plain", "active",
+      "step from the last decision, from the start, or from the last decision unstabilised"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"step", "adaptive | constant:ETA | sqrt:C | lipschitz:G", "adaptive",
+      "the step size: needing no tuning, fixed, C/sqrt(t), or set for gradients up to G"},
+     OPTION_PART,
+     OPTION_FIXED},
+    {{"start", "V1,V2,...", NULL,
+      "the starting point (default: where the map is least on the set)"},
+     OPTION_NUMBERS,
+     OPTION_FIXED},
+    {{"dim", "D", NULL, "the length of a decision (default: the number of columns)"},
+     OPTION_CHOICE,
+     OPTION_FIXED},
+    {{"ignore", "A,B", NULL, "columns that are not coordinates; * matches anything"},
+     OPTION_TEXT,
+     OPTION_REPLACEABLE},
+    SEED_OPTION,
+    KERNELS_OPTION,
+    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+};
+
+static struct method_plan plan_engine(const bregman_model *model, size_t dim) {
+    const struct options *options = &model->options;
+    const struct descent_plan engine = {{dim, bregman_options_choice(options, "set"),
+                                         bregman_options_text(options, "map"), model->kernels,
+                                         &model->callbacks},
+                                        bregman_options_choice(options, "step"),
+                                        bregman_options_text(options, "update"),
+                                        NULL};
+    return (struct method_plan){engine, bregman_options_choice(options, "rule"),
+                                !strchr(bregman_options_text(options, "rule"), ':'),
+                                (size_t)bregman_options_choice(options, "seed").numbers[0]};
+}
+
+static bregman_status build_engine(const bregman_model *model, struct play *play,
+                                   struct arena *arena, bregman_error *error) {
+    struct method_plan plan = plan_engine(model, play->dim);
+    play->gradient = new_vector(arena, play->dim);
+    play->best = new_vector(arena, play->dim);
+    play->average = new_vector(arena, play->dim);
+    if (model->callbacks.objective) {
+        play->last_decision = new_vector(arena, play->dim);
+        play->last_gradient = new_vector(arena, play->dim);
+    }
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
+    const size_t starts = bregman_options_numbers(&model->options, "start", NULL);
+    if (starts > 0 && starts != play->dim)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--start has %zu numbers, but --dim is %zu", starts,
+                    play->dim);
+    if (bregman_options_numbers(&model->options, "start", play->average) > 0)
+        plan.engine.start = play->average;
+    TRY(bregman_method_init(&play->descent, &plan, arena, error));
+    plan.engine.geometry.map = "euclidean";
+    if (play->loss == PLAY_QUADRATIC || play->loss == PLAY_OWN)
+        TRY(bregman_geometry_init(&play->plane, &plan.engine.geometry, arena, error));
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_play_set_dim(bregman_model *model, size_t dim, bregman_error *error) {
+    struct play *play = model->state;
+    if (play->dim > 0 && dim != play->dim)
+        return FAIL(error, BREGMAN_BAD_DATA, "a row has %zu numbers, but a decision has %zu", dim,
+                    play->dim);
+    if (play->dim > 0)
+        return BREGMAN_OK;
+    if (dim == 0 || dim > MOST_COORDINATES)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--dim must lie between 1 and %zu, and is %zu",
+                    MOST_COORDINATES, dim);
+    struct arena arena = {0};
+    struct play built = *play;
+    built.dim = dim;
+    bregman_status status = build_engine(model, &built, &arena, error);
+    if (status == BREGMAN_OK) {
+        const char *text = bregman_format(&arena, "%zu", dim);
+        status = text ? bregman_options_settle(&model->options, "dim", text, error)
+                      : OUT_OF_MEMORY(error);
+    }
+    if (status == BREGMAN_OK) {
+        *play = built;
+        bregman_arena_adopt(&model->lasting, &arena);
+    }
+    bregman_arena_clear(&arena);
+    return status;
+}
+
+bregman_status bregman_play_undo(bregman_model *model, const struct play *before,
+                                 bregman_status status) {
+    struct play *play = model->state;
+    if (status != BREGMAN_OK && play->descent.ledger.rounds == 0) {
+        if (before->dim == 0)
+            bregman_options_settle(&model->options, "dim", NULL, NULL);
+        *play = *before;
+    }
+    return status;
+}
+
+/* Finds what is wrong whatever the length, so that bad usage is not blamed on a file. */
+static bregman_status rehearse(bregman_model *model, bregman_error *error) {
+    const bregman_callbacks *own = &model->callbacks;
+    struct method_plan plan = plan_engine(model, 2);
+    struct descent descent;
+    double *cap = &plan.engine.geometry.set.numbers[0];
+    if (strcmp(plan.engine.geometry.set.name, "capped-simplex") == 0 && *cap > 0)
+        *cap = 1;
+    if (own->map || own->project)
+        return BREGMAN_OK;
+    return bregman_method_init(&descent, &plan, &model->passing, error);
+}
+
+static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *error) {
+    struct options *options = &model->options;
+    const char *set = bregman_options_text(options, "set"),
+               *map = bregman_options_text(options, "map");
+    const bool bets = strcmp(set, "all") == 0 && (!map || strcmp(map, "euclidean") == 0) &&
+                      strcmp(bregman_options_text(options, "step"), "adaptive") == 0;
+    if (!bregman_options_text(options, "rule"))
+        TRY(bregman_options_settle(options, "rule", bets ? "coin" : "descent", error));
+    const struct choice rule = bregman_options_choice(options, "rule");
+    const struct method *method = bregman_find_method(rule.name);
+    const struct play *play = model->state;
+    if (method && method->probes > 0 && play->loss == PLAY_UNKNOWN && !model->callbacks.objective)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule %s learns from the values of losses, so --loss cannot be unknown",
+                    rule.name);
+    if (map)
+        return BREGMAN_OK;
+    map = method && method->map ? method->map : strstr(set, "simplex") ? "entropy" : "euclidean";
+    return bregman_options_settle(options, "map", map, error);
+}
+
+static bregman_status settle_options(bregman_model *model, bregman_error *error) {
+    struct options *options = &model->options;
+    const bregman_callbacks *own = &model->callbacks;
+    struct play *play = model->state;
+    if ((own->inverse && !own->map) || (own->extreme && !own->project) || own->loss)
+        return FAIL(
+            error, BREGMAN_BAD_OPTION,
+            "the inverse callback needs map, extreme needs project, and loss is not play's");
+    TRY(bregman_options_own(options, "map", own->map, error));
+    TRY(bregman_options_own(options, "set", own->project, error));
+    TRY(bregman_options_own(options, "step", own->step, error));
+    if (strcmp(bregman_options_text(options, "loss"), "unknown") != 0)
+        TRY(bregman_options_own(options, "loss", own->objective, error));
+    const char *loss = bregman_options_text(options, "loss");
+    play->loss = strcmp(loss, "linear") == 0      ? PLAY_LINEAR
+                 : strcmp(loss, "quadratic") == 0 ? PLAY_QUADRATIC
+                 : strcmp(loss, "unknown") == 0   ? PLAY_UNKNOWN
+                                                  : PLAY_OWN;
+    TRY(settle_rule_and_map(model, error));
+    if (!bregman_patterns_init(&play->ignored, bregman_options_text(options, "ignore"),
+                               &model->lasting))
+        return OUT_OF_MEMORY(error);
+    return BREGMAN_OK;
+}
+
+/* Returns whether the engine's vectors follow, which they do once a round has been played. */
+static bool exchange_heading(struct play *play, size_t dim, struct archive *archive) {
+    bool started = play->descent.ledger.rounds > 0;
+    bregman_archive_names(archive, &play->names);
+    bregman_archive_flag(archive, &started);
+    if ((play->names.count > 0 && play->names.count != dim) || (started && dim == 0))
+        archive->damaged = true;
+    return started && bregman_archive_holds(archive, dim);
+}
+
+static void exchange_rounds(struct play *play, bool started, struct archive *archive) {
+    if (started)
+        bregman_descent_archive(&play->descent, archive);
+    archive_number(archive, &play->total_loss);
+    archive_number(archive, &play->spread);
+    if (sees_only_values(play))
+        archive_number(archive, &play->probing);
+}
+
+static void write_play(bregman_model *model, struct archive *archive) {
+    struct play *play = model->state;
+    exchange_rounds(play, exchange_heading(play, play->dim, archive), archive);
+}
+
+static bregman_status open_play(bregman_model *model, struct archive *saved, bregman_error *error) {
+    struct play *play = model->state;
+    TRY(settle_options(model, error));
+    size_t dim = (size_t)bregman_options_choice(&model->options, "dim").numbers[0];
+    if (!bregman_options_text(&model->options, "dim"))
+        dim = bregman_options_numbers(&model->options, "start", NULL);
+    const bool known = dim > 0 || bregman_options_text(&model->options, "dim");
+    const bool started = saved && exchange_heading(play, dim, saved);
+    if (saved && saved->damaged) /* the caller says so, and no engine is built for a false size */
+        return BREGMAN_OK;
+    TRY(known ? bregman_play_set_dim(model, dim, error) : rehearse(model, error));
+    if (saved)
+        exchange_rounds(play, started, saved);
+    play->rounds_before = play->descent.ledger.rounds;
+    play->loss_before = play->total_loss;
+    return BREGMAN_OK;
+}
+
+double bregman_play_loss(const struct play *play) {
+    return play->loss == PLAY_LINEAR    ? play->descent.ledger.loss
+           : play->loss == PLAY_UNKNOWN ? NAN
+                                        : play->total_loss - play->loss_before;
+}
+
+static bregman_status summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                struct branch *summary, struct branch *warnings,
+                                bregman_error *error) {
+    (void)warnings, (void)error;
+    struct play *play = model->state;
+    const size_t rounds = play->descent.ledger.rounds - play->rounds_before;
+    const double loss = bregman_play_loss(play);
+    bregman_add_count(summary, "rounds", rounds);
+    bregman_add_count(summary, "lifetime_rounds", play->descent.ledger.rounds);
+    bregman_add_number(summary, "mean_loss", rounds > 0 ? loss / (double)rounds : NAN);
+    bregman_add_names(summary, "columns", &play->names);
+    bregman_add_numbers(summary, "next", bregman_decision(model), play->dim);
+    bregman_add_numbers(summary, "average", bregman_play_average(play), play->dim);
+    bregman_add_numbers(summary, "best_fixed", guarantee->best_fixed, play->dim);
+    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 1);
+    const bool whole_life = rounds > 0 && play->rounds_before == 0 && guarantee->best_fixed;
+    bregman_add_number(&baselines, "best_fixed",
+                       whole_life ? (loss - guarantee->regret.value) / (double)rounds : NAN);
+    bregman_add_options(summary, &model->options);
+    return BREGMAN_OK;
+}
+
+const struct job bregman_play_job = {
+    .kind = "play",
+    .options = OPTIONS,
+    .state_size = sizeof(struct play),
+    .open = open_play,
+    .write = write_play,
+    .column_use = bregman_play_column_use,
+    .guess = bregman_play_guess,
+    .feed = bregman_play_feed,
+    .certify = bregman_play_certify,
+    .summarise = summarise,
+    .chart = bregman_play_chart,
+};

@@ -1,0 +1,106 @@
+/* The engine certifies linear losses. For the others, this finds the true regret. */
+#include "base/error.h"
+#include "core/certificate.h"
+#include "models/play/play.h"
+
+/* The best fixed point is the nearest to the mean of the rows, which is the mean of w_t − z_t.
+ * The regret against u is Σ ⟨z_t, w_t − u⟩ − ½ Σ ‖w_t − u‖², in which the rows' own size has gone.
+ */
+static bregman_status quadratic_regret(struct play *play, bregman_guarantee *guarantee,
+                                       bregman_error *error) {
+    const struct descent *descent = &play->descent;
+    const double rounds = (double)descent->ledger.rounds, *first = descent->first.w;
+    const double *average = bregman_play_average(play);
+    double *best = play->best, spread = play->spread;
+    for (size_t i = 0; i < play->dim; i++)
+        best[i] = average[i] - descent->sums.gradients[i] / rounds;
+    project(&play->plane, (struct point){best, best});
+    for (size_t i = 0; i < play->dim; i++)
+        spread +=
+            rounds * (best[i] - first[i]) * ((best[i] - average[i]) - (average[i] - first[i]));
+    guarantee->regret = figure(bregman_linear_regret(descent, best) - spread / 2 + play->probing);
+    return bregman_geometry_check(&play->plane, error);
+}
+
+static bregman_status certify_fixed(bregman_model *model, bregman_guarantee *guarantee,
+                                    bregman_error *error) {
+    struct play *play = model->state;
+    const struct geometry *geometry = &play->descent.geometry;
+    TRY(bregman_certify(&play->descent, play->best, guarantee, error));
+    if (!guarantee->best_fixed || play->loss == PLAY_LINEAR || geometry->diameter == 0)
+        return BREGMAN_OK;
+    if (play->loss == PLAY_UNKNOWN) {
+        withhold_regret(guarantee, "only the gradients of the losses are known");
+        guarantee->best_fixed = play->best; /* that of the linearized regret */
+    } else if (model->callbacks.project && !geometry->euclidean) {
+        withhold_regret(guarantee, "the search for the best point needs a Euclidean projection");
+    } else {
+        return play->loss == PLAY_QUADRATIC ? quadratic_regret(play, guarantee, error)
+                                            : bregman_play_own_regret(model, guarantee, error);
+    }
+    return BREGMAN_OK;
+}
+
+/* A method that learns from the values of a caller's losses has no gradient to sum. */
+static bool has_gradients(const bregman_model *model) {
+    return !sees_only_values(model->state) || !model->callbacks.objective;
+}
+
+static bregman_status find_figures(bregman_model *model, bregman_guarantee *guarantee,
+                                   bregman_error *error) {
+    struct play *play = model->state;
+    struct descent *descent = &play->descent;
+    const struct method *method = descent->method;
+    const bool fixed = !method || !method->against;
+    if (!method || descent->ledger.rounds == 0 || descent->geometry.diameter == 0)
+        return certify_fixed(model, guarantee, error);
+
+    if (!fixed || !has_gradients(model)) {
+        set_all_figures(
+            guarantee, missing_figure(fixed ? "only the values of the losses are known"
+                                            : "the best sequence is known only for linear losses"));
+    } else if (play->loss == PLAY_QUADRATIC && set_is(descent, "all")) { /* the mean is best */
+        set_all_figures(guarantee, missing_figure("the set is unbounded"));
+        guarantee->best_fixed = play->best;
+        guarantee->comparator_gap = figure(0);
+        TRY(quadratic_regret(play, guarantee, error));
+    } else {
+        TRY(certify_fixed(model, guarantee, error));
+    }
+    const struct loss_facts facts = {
+        .curvature = play->loss == PLAY_LINEAR      ? 0
+                     : play->loss == PLAY_QUADRATIC ? 1
+                                                    : NAN,
+        .comparator = guarantee->regret.why_missing ? NULL : guarantee->best_fixed};
+    if (method->certify)
+        method->certify(descent, &facts, guarantee);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                    bregman_error *error) {
+    const struct play *play = model->state;
+    const struct method *method = play->descent.method;
+    const double loss_size = play->loss == PLAY_OWN ? fabs(play->total_loss) : play->spread;
+    guarantee->against =
+        method && method->against ? method->against : "the best fixed decision in the set";
+    if (!play->not_convex)
+        TRY(find_figures(model, guarantee, error));
+    if (play->not_convex) {
+        set_all_figures(guarantee, missing_figure(NOT_CONVEX));
+        return BREGMAN_OK;
+    }
+    if (!method || !method->too_flat) {
+        bregman_allow_for_rounding(&play->descent, loss_size, guarantee);
+        return BREGMAN_OK;
+    }
+    const bregman_figure linearized = guarantee->linearized_regret;
+    guarantee->linearized_regret =
+        missing_figure("the bounds rest on the stated curvature, which linear losses lack");
+    bregman_allow_for_rounding(&play->descent, loss_size, guarantee);
+    if (play->loss == PLAY_OWN && guarantee->regret.value > guarantee->bound.value)
+        withhold_bounds(guarantee, method->too_flat);
+    if (!(linearized.value > guarantee->bound.value))
+        guarantee->linearized_regret = linearized;
+    return BREGMAN_OK;
+}

@@ -1,0 +1,101 @@
+/* `portfolio`: an investor, the plain ones that it is compared with, and a table of prices. */
+#ifndef BREGMAN_MODELS_PORTFOLIO_PORTFOLIO_H
+#define BREGMAN_MODELS_PORTFOLIO_PORTFOLIO_H
+
+#include "base/dictionary.h"
+#include "learners/experts/investor.h"
+#include "models/model.h"
+#include "table/clock.h"
+
+enum { OURS, UNIFORM, HOLD, INVESTORS };
+enum { MOST_STRAY_ROWS = 64 };
+enum { LONGEST_HOLIDAY = 10 }; /* in rounds, beyond twice an asset's longest gap so far */
+
+struct portfolio {
+    struct names assets; /* none, until the first table or call */
+    struct patterns ignored;
+    struct investor investors[INVESTORS];
+    size_t rounds;
+    double *log_growths;  /* of each asset, which stands still while it is absent */
+    double *listed;       /* each asset's last price, or relative; NaN for none, and for 0 */
+    size_t *unquoted;     /* for how many rounds its cell has been empty, if it had a price */
+    size_t *longest_gaps; /* from which each has come back */
+    bool has_prices;      /* rather than relatives */
+
+    struct clock clock; /* it starts afresh after a row without a time */
+    struct moment time; /* of the last row */
+    /* Fingerprints of the last rows, and of those that the clock has left behind; newest first. */
+    uint64_t recent[MOST_STRAY_ROUNDS], strays[MOST_STRAY_ROWS];
+
+    size_t rounds_before, repeated, set_back; /* this run */
+    size_t revived, first_revived;            /* prices that came back after 0, or a delisting */
+    struct dictionary text_columns;           /* left out */
+    double log_wealth_before;
+    /* Each round's relatives twice: an absent asset does what our portfolio did, then stands still.
+     */
+    double *past;
+    size_t past_room;
+};
+
+struct dated_row {
+    struct moment time;
+    size_t row;
+};
+
+struct sheet {
+    const bregman_table *table;
+    size_t time, count;       /* the column of times, or BREGMAN_NOWHERE; how many are assets */
+    size_t *columns, *places; /* of each asset: in the table, and in the portfolio */
+    const char **names;
+    struct dated_row *order;
+    bool relatives;
+};
+
+static inline double cell(const struct sheet *sheet, size_t row, size_t asset) {
+    const double *numbers = sheet->table->columns[sheet->columns[asset]].numbers;
+    return numbers ? numbers[row] : NAN;
+}
+
+static inline bool has_been_worthless(const struct portfolio *portfolio, size_t asset) {
+    return portfolio->log_growths[asset] == -INFINITY;
+}
+
+/* Sorts the columns out, checks every cell, and puts the rows in order of time. */
+bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
+                                  struct sheet *sheet, bregman_error *error);
+
+/* Gives the assets their places. `places[i]` is that of names[i]; the first call fixes them. */
+bregman_status bregman_place_assets(bregman_model *model, const char *const *names, size_t count,
+                                    size_t *places, bregman_error *error);
+/* False if memory has run out. */
+bool bregman_reserve_rounds(bregman_model *model, size_t more);
+/* Plays a round that has been reserved. `relatives` has a place for each asset. */
+bregman_status bregman_portfolio_round(bregman_model *model, const double *relatives,
+                                       bregman_error *error);
+void bregman_note_listed(struct portfolio *portfolio, const double *row);
+/* Refuses a price, or a relative, that is negative or out of all proportion. */
+bregman_status bregman_check_price(double value, bregman_error *error);
+
+/* From the logs of two wealths before fees. */
+double bregman_portfolio_regret(double theirs, double ours, size_t rounds, double linearized);
+/* The constant shares that did best, if an absent asset's share lies idle. */
+bregman_status bregman_best_fixed_shares(bregman_model *model, const double **shares,
+                                         bregman_error *error);
+/* For a course, after each round and after a table's `last`. `date` may be NULL. */
+void bregman_portfolio_follow(bregman_model *model, const struct moment *date, bool last);
+
+/* The entries of bregman_portfolio_job that other files hold. */
+bregman_use bregman_portfolio_column_use(const bregman_model *model, const char *folded,
+                                         size_t index);
+bregman_status bregman_portfolio_guess(bregman_model *model, const bregman_table *sample,
+                                       bregman_error *error);
+bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table *table,
+                                      bregman_table *results, bregman_table *trace,
+                                      bregman_error *error);
+bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                         bregman_error *error);
+bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                           struct branch *summary, struct branch *warnings,
+                                           bregman_error *error);
+
+#endif

@@ -1,0 +1,194 @@
+/* Plays a bandit in one of the scenarios. */
+#include "base/text.h"
+#include "models/bandit/bandit.h"
+#include "models/simulate/bandit_scenarios.h"
+#include "models/simulate/simulate.h"
+
+/* A success on its way to the bandit. */
+struct click {
+    struct ticket *ticket;
+    size_t due;
+};
+
+struct simulation {
+    const struct scenario *scenario;
+    struct bandit *bandit, victim;
+    struct scene scene;
+    bregman_arm *all, *offered;
+    double *row; /* the chances of the offered arms */
+    struct click *clicks;
+    size_t click_count;
+    double regret;
+};
+
+static bregman_status set_stage(struct simulation *simulation, struct arena *arena,
+                                bregman_error *error) {
+    const struct scenario *scenario = simulation->scenario;
+    struct scene *scene = &simulation->scene;
+    const size_t arms = scene->count = scenario->arms;
+    scene->offered = bregman_allocate(arena, arms, sizeof *scene->offered);
+    scene->chances = new_vector(arena, arms);
+    simulation->row = new_vector(arena, arms);
+    simulation->all = bregman_allocate(arena, arms, sizeof(bregman_arm));
+    simulation->offered = bregman_allocate(arena, arms, sizeof(bregman_arm));
+    simulation->clicks = bregman_allocate(arena, scenario->success_delay, sizeof(struct click));
+    for (size_t arm = 0; arm < arms && !arena->failed; arm++) {
+        const double along = scenario->ladder ? (double)arm / (double)(arms - 1) : arm > 0;
+        scene->chances[arm] = scenario->first + along * (scenario->last - scenario->first);
+        scene->offered[arm] = arm;
+        simulation->all[arm].name = bregman_format(arena, "%zu", arm);
+    }
+    return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+/* The table depends on the victim alone, so for any other rule it is fixed beforehand. */
+static bregman_status thwart_victim(struct simulation *simulation, const bregman_request *request,
+                                    bregman_error *error) {
+    struct ticket *ticket = NULL;
+    TRY(bregman_bandit_decide(&simulation->victim, request, false, &ticket, error));
+    for (size_t arm = 0; arm < request->arm_count; arm++)
+        simulation->row[arm] = arm != ticket->draw.arm;
+    return bregman_bandit_reward(&simulation->victim, ticket, 0, error);
+}
+
+/* Failures say nothing, and get the default reward when their windows close. */
+static bregman_status report_clicks(struct simulation *simulation, struct ticket *ticket,
+                                    bool clicked, bregman_error *error) {
+    struct scene *scene = &simulation->scene;
+    if (clicked)
+        simulation->clicks[simulation->click_count++] = (struct click){
+            ticket, scene->round + bregman_random_below(&scene->generator,
+                                                        simulation->scenario->success_delay)};
+    for (size_t i = simulation->click_count; i-- > 0;) {
+        if (simulation->clicks[i].due > scene->round)
+            continue;
+        TRY(bregman_bandit_reward(simulation->bandit, simulation->clicks[i].ticket, 1, error));
+        simulation->clicks[i] = simulation->clicks[--simulation->click_count];
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status play_round(struct simulation *simulation, bregman_error *error) {
+    const struct scenario *scenario = simulation->scenario;
+    struct scene *scene = &simulation->scene;
+    struct bandit *bandit = simulation->bandit;
+    if (scenario->change)
+        scenario->change(scene);
+    double best = 0;
+    for (size_t i = 0; i < scene->count; i++) {
+        simulation->offered[i] = simulation->all[scene->offered[i]];
+        simulation->row[i] = scene->chances[scene->offered[i]];
+        best = simulation->row[i] > best ? simulation->row[i] : best;
+    }
+    const bregman_request request = {.arm_count = scene->count, .arms = simulation->offered};
+    if (scenario->victim)
+        TRY(thwart_victim(simulation, &request, error));
+
+    struct ticket *ticket = NULL;
+    TRY(bregman_bandit_decide(bandit, &request, false, &ticket, error));
+    const double chance = simulation->row[place_in(bandit->offer, ticket->draw.arm)];
+    const bool success = random_uniform(&scene->generator) < chance;
+    if (!scenario->prize)
+        bregman_bandit_show_row(bandit, simulation->row, chance);
+    simulation->regret =
+        scenario->victim ? bregman_bandit_regret(bandit).value : simulation->regret + best - chance;
+    if (scenario->success_delay > 0)
+        return report_clicks(simulation, ticket, success, error);
+    const double prize = success && scenario->prize ? scenario->prize(&scene->generator) : success;
+    return bregman_bandit_reward(bandit, ticket, prize, error);
+}
+
+/* The bounds speak of the best single arm. Where the best arm changes, or a success pays less than
+ * 1, the scenario's regret is another figure, which they do not cover. */
+static bregman_status take_reading(const struct simulation *simulation, struct reading *reading,
+                                   bregman_error *error) {
+    bregman_guarantee guarantee;
+    TRY(bregman_bandit_certify(simulation->bandit, &guarantee, error));
+    const double regret = simulation->regret;
+    const bool covered = regret <= guarantee.regret.value + 1e-6 * (1 + fabs(regret));
+    *reading = (struct reading){regret, covered ? guarantee.bound.value : NAN,
+                                covered ? guarantee.worst_case_bound.value : NAN};
+    return BREGMAN_OK;
+}
+
+/* How long a run is, and where its figures go: to `regrets` or to `readings`. */
+struct course {
+    size_t rounds, points;
+    double *regrets;
+    struct reading *readings;
+};
+
+static bregman_status play_all(bregman_model *model, struct simulation *simulation,
+                               struct course course, bregman_error *error) {
+    struct scene *scene = &simulation->scene;
+    for (size_t point = 0; point < course.points; point++) {
+        const size_t end = round_of_point(course.rounds, course.points, point);
+        for (; scene->round < end; scene->round++) {
+            if (scene->round % 16384 == 0)
+                TRY(bregman_report_progress(model, scene->round, course.rounds, error));
+            TRY(play_round(simulation, error));
+        }
+        if (course.regrets)
+            course.regrets[point] = simulation->regret;
+        else
+            TRY(take_reading(simulation, &course.readings[point], error));
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status prepare_bandit(struct bandit *bandit, const struct scenario *scenario,
+                                     size_t run, bregman_error *error) {
+    struct bandit_plan plan = bandit->plan;
+    if (bandit->policy.decisions > 0 || plan.range.losses || plan.range.low != 0 ||
+        plan.range.high != 1 || plan.window != BREGMAN_NOWHERE)
+        return FAIL(
+            error, BREGMAN_BAD_OPTION,
+            "a scenario needs a new bandit for rewards from 0 to 1, with no window or delay");
+    plan.run = run;
+    if (scenario->window > 0) {
+        plan.window = scenario->window;
+        plan.holds_rewards = scenario->success_delay == 0;
+        plan.default_reward = 0;
+    }
+    bregman_bandit_close(bandit);
+    return bregman_bandit_open(bandit, &plan, error);
+}
+
+static bregman_status play_scenario(bregman_model *model, const char *scenario, size_t run,
+                                    struct course course, bregman_error *error) {
+    TRY(bregman_begin_call(model, &bregman_bandit_job, error));
+    const struct bandit_job *job = model->state;
+    struct simulation simulation = {.scenario = bregman_find_scenario(scenario),
+                                    .bandit = job->runs};
+    if (!simulation.scenario)
+        return FAIL(error, BREGMAN_BAD_OPTION, "there is no bandit scenario '%.80s'",
+                    scenario ? scenario : "");
+    if (course.points == 0 || !(course.regrets || course.readings) || job->run_count > 1)
+        return FAIL(error, BREGMAN_BAD_OPTION, "a scenario is one run, with at least one point");
+    TRY(prepare_bandit(simulation.bandit, simulation.scenario, run, error));
+    TRY(set_stage(&simulation, &model->passing, error));
+    struct bandit_plan plan = simulation.bandit->plan;
+    simulation.scene.generator = bregman_seed_generator(~plan.seed, run);
+
+    plan.rule = simulation.scenario->victim;
+    plan.step = (struct choice){0};
+    bregman_status status =
+        plan.rule ? bregman_bandit_open(&simulation.victim, &plan, error) : BREGMAN_OK;
+    if (status == BREGMAN_OK)
+        status = play_all(model, &simulation, course, error);
+    bregman_bandit_close(&simulation.victim);
+    return status;
+}
+
+bregman_status bregman_simulate_bandit(bregman_model *model, const char *scenario, size_t rounds,
+                                       size_t run, size_t points, double *regrets,
+                                       bregman_error *error) {
+    return play_scenario(model, scenario, run, (struct course){rounds, points, regrets, NULL},
+                         error);
+}
+
+bregman_status bregman_run_bandit(bregman_model *model, const struct contest *contest, size_t run,
+                                  struct reading *readings, bregman_error *error) {
+    const struct course course = {contest->world.rounds, contest->points, NULL, readings};
+    return play_scenario(model, contest->world.name, run, course, error);
+}

@@ -1,0 +1,144 @@
+/* What a simulation shows: its curves, its summary and its charts. */
+#include "base/error.h"
+#include "models/chart_series.h"
+#include "models/simulate/simulate.h"
+#include "table/tables.h"
+
+enum { FIGURES = 4, MOST_CHARTED = 300 };
+static const char *const FIGURE_NAMES[FIGURES] = {"mean_regret", "standard_error", "bound",
+                                                  "worst_case_bound"};
+
+static double figure_of(const struct point_tally *tally, const struct world *world, size_t which) {
+    const double runs = (double)world->runs;
+    bregman_guarantee mean = {.regret.value = tally->mean.regret,
+                              .linearized_regret.value = NAN,
+                              .bound.value = tally->mean.bound,
+                              .worst_case_bound.value = tally->mean.worst_case_bound};
+    bregman_guard(&mean, world->game && !world->game->excess_loss ? ON_EVERY_RUN : ON_AVERAGE);
+    const double figures[FIGURES] = {mean.regret.value,
+                                     runs > 1 ? sqrt(tally->deviations / (runs - 1) / runs) : NAN,
+                                     mean.bound.value, mean.worst_case_bound.value};
+    return isfinite(figures[which]) ? figures[which] : NAN;
+}
+
+bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curves,
+                                       bregman_error *error) {
+    const struct simulator *simulator = model->state;
+    const struct contest *contest = &simulator->contest;
+    const size_t rows = contest->count * contest->points;
+    struct table_maker maker = bregman_start_table(&model->passing, rows, 2 + FIGURES);
+    const char **rules = bregman_allocate(&model->passing, rows, sizeof *rules);
+    bregman_add_column(&maker, (bregman_column){"rule", NULL, rules});
+    double *rounds = bregman_add_columns(&maker, "", &(const char *){"round"}, 1);
+    double *figures = bregman_add_columns(&maker, "", FIGURE_NAMES, FIGURES);
+    if (model->passing.failed)
+        return OUT_OF_MEMORY(error);
+    for (size_t row = 0; row < rows; row++) {
+        rules[row] = contest->contestants[row / contest->points].name;
+        rounds[row] =
+            (double)round_of_point(contest->world.rounds, contest->points, row % contest->points);
+        for (size_t i = 0; i < FIGURES; i++)
+            figures[i * rows + row] = figure_of(&simulator->tallies[row], &contest->world, i);
+    }
+    *curves = made_table(&maker, rows);
+    return BREGMAN_OK;
+}
+
+/* The p of regret ≈ c tᵖ: least squares on the logarithms, with each tenfold of t weighing the
+ * same. NaN unless there are two points and the regret is positive at all. */
+static double fit_growth(const struct contest *contest, const struct point_tally *tallies) {
+    double weights = 0, xs = 0, ys = 0, xxs = 0, xys = 0;
+    for (size_t point = 0; point < contest->points; point++) {
+        const double t = (double)round_of_point(contest->world.rounds, contest->points, point);
+        const double x = log(t), y = log(tallies[point].mean.regret);
+        weights += 1 / t;
+        xs += x / t;
+        ys += y / t;
+        xxs += x * x / t;
+        xys += x * y / t;
+    }
+    return contest->points > 1 ? (weights * xys - xs * ys) / (weights * xxs - xs * xs) : NAN;
+}
+
+static void describe_world(struct branch *object, const char *name_key, const struct world *world) {
+    const struct game_scenario *game = world->game;
+    bregman_add_text(object, name_key, world->name);
+    bregman_add_text(object, "about", world->about);
+    bregman_add_text(object, "game", game ? "play" : "bandit");
+    bregman_add_text(object, "measure",
+                     !game                ? "regret against the best arm"
+                     : game->excess_loss  ? "excess loss of the average decision"
+                     : game->switches > 0 ? "regret against the best sequence of experts"
+                                          : "regret against the best fixed decision");
+    bregman_add_text(object, "rules", world->rules);
+    bregman_add_count(object, "rounds", world->rounds);
+    bregman_add_count(object, "runs", world->runs);
+}
+
+static void list_worlds(struct branch *summary) {
+    struct world world;
+    size_t count = 0;
+    while (bregman_world_at(count, &world))
+        count++;
+    struct branch list = bregman_add_branch(summary, "scenarios", BREGMAN_LIST, count);
+    for (size_t i = 0; bregman_world_at(i, &world); i++) {
+        struct branch object = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 7);
+        describe_world(&object, "name", &world);
+    }
+}
+
+bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                          struct branch *summary, struct branch *warnings,
+                                          bregman_error *error) {
+    (void)guarantee, (void)warnings, (void)error;
+    const struct simulator *simulator = model->state;
+    const struct contest *contest = &simulator->contest;
+    bregman_add_options(summary, &model->options);
+    const char *list = bregman_options_text(&model->options, "list");
+    if (list && strcmp(list, "yes") == 0)
+        list_worlds(summary);
+    if (!simulator->tallies)
+        return BREGMAN_OK;
+    describe_world(summary, "scenario", &contest->world);
+    struct branch results = bregman_add_branch(summary, "results", BREGMAN_OBJECT, contest->count);
+    for (size_t rule = 0; rule < contest->count; rule++) {
+        const struct point_tally *tallies = simulator->tallies + rule * contest->points;
+        struct branch result = bregman_add_branch(&results, contest->contestants[rule].name,
+                                                  BREGMAN_OBJECT, FIGURES + 1);
+        for (size_t i = 0; i < FIGURES; i++)
+            bregman_add_number(&result, FIGURE_NAMES[i],
+                               figure_of(&tallies[contest->points - 1], &contest->world, i));
+        bregman_add_number(&result, "growth", fit_growth(contest, tallies));
+    }
+    return BREGMAN_OK;
+}
+
+/* Each rule's curves, at no more points than a chart can show. */
+bregman_status bregman_simulate_chart(bregman_model *model, struct branch *root,
+                                      bregman_error *error) {
+    (void)error;
+    const struct simulator *simulator = model->state;
+    const struct contest *contest = &simulator->contest;
+    const size_t shown = contest->points < MOST_CHARTED ? contest->points : MOST_CHARTED;
+    size_t points[MOST_CHARTED];
+    model->course->count = 0;
+    if (!simulator->tallies)
+        return BREGMAN_OK;
+    for (size_t i = 0; i < shown; i++) {
+        points[i] = round_of_point(contest->points, shown, i) - 1;
+        bregman_new_mark(model->course,
+                         round_of_point(contest->world.rounds, contest->points, points[i]));
+    }
+    struct branch rules = bregman_add_branch(root, "rules", BREGMAN_LIST, contest->count);
+    for (size_t rule = 0; rule < contest->count; rule++) {
+        const struct point_tally *tallies = simulator->tallies + rule * contest->points;
+        struct branch curves = bregman_add_branch(&rules, NULL, BREGMAN_OBJECT, 1 + FIGURES);
+        bregman_add_text(&curves, "name", contest->contestants[rule].name);
+        for (size_t k = 0; k < FIGURES; k++) {
+            struct branch list = bregman_add_branch(&curves, FIGURE_NAMES[k], BREGMAN_LIST, shown);
+            for (size_t i = 0; i < shown; i++)
+                bregman_add_number(&list, NULL, figure_of(&tallies[points[i]], &contest->world, k));
+        }
+    }
+    return BREGMAN_OK;
+}

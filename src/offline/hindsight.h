@@ -1,0 +1,26 @@
+/* The best fixed decision in hindsight, for losses that are not linear. One solver serves all jobs.
+ * Every tangent plane gives a lower bound on the minimum, so it always knows how far off it is. */
+#ifndef BREGMAN_OFFLINE_HINDSIGHT_H
+#define BREGMAN_OFFLINE_HINDSIGHT_H
+
+#include "core/geometry.h"
+
+struct total_loss {
+    /* The value and a subgradient at a u in K. `gradient` is padded. */
+    bregman_status (*evaluate)(void *context, const double *u, double *value, double *gradient,
+                               bregman_error *error);
+    void *context;
+    double cost; /* of an evaluation, roughly, in multiplications */
+    bool kinked; /* known not to be smooth */
+};
+
+struct optimum {
+    double *u;         /* padded; holds the starting point at first */
+    double value, gap; /* the minimum is at least value − gap */
+};
+
+/* `geometry` is Euclidean and has `extreme`. */
+bregman_status bregman_find_best_fixed(struct geometry *geometry, const struct total_loss *loss,
+                                       struct optimum *optimum, bregman_error *error);
+
+#endif

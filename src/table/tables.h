@@ -1,0 +1,62 @@
+/* Reading the columns that a job is given, and building those that it gives back. */
+#ifndef BREGMAN_TABLE_TABLES_H
+#define BREGMAN_TABLE_TABLES_H
+
+#include "base/names.h"
+#include "core/regret_check.h"
+#include "table/times.h"
+
+#include <string.h>
+
+/* The table's column names, or "" for each if it has no header. Refuses a name that is repeated. */
+bregman_status bregman_read_header(const bregman_table *table, struct names *names,
+                                   struct arena *arena, bregman_error *error);
+
+/* The first row with a value, or BREGMAN_NOWHERE if the column is empty. */
+size_t bregman_first_value(const bregman_column *column, size_t rows);
+
+/* A number, or text in ISO 8601. A missing time is an error. */
+bregman_status bregman_time_in(const bregman_column *column, size_t row, struct moment *moment,
+                               bregman_error *error);
+
+/* Whether it numbers years, months or the like, and shows that the rows go back in time. */
+bool bregman_is_falling_period(const bregman_column *column, size_t rows);
+
+/* Refuses an --ignore that matches no column: a misspelt name must not leave its column in. */
+bregman_status bregman_check_ignored(const struct patterns *ignored, const bregman_table *table,
+                                     struct arena *arena, bregman_error *error);
+
+static inline bool has_header(const bregman_table *table) {
+    return table->width > 0 && table->columns[0].name;
+}
+
+/* An unnamed first column. pandas calls it "Unnamed: 0", then "Unnamed: 0.1", when it reads a file
+ * and saves it again, and may put a new one in front. */
+static inline bool is_row_label(const char *folded, size_t index) {
+    return (index == 0 && !folded[0]) || strncmp(folded, "unnamed: 0", strlen("unnamed: 0")) == 0;
+}
+
+/* A table that is being filled. If memory runs out, the arena remembers. */
+struct table_maker {
+    struct arena *arena;
+    bregman_column *columns;
+    size_t rows, width;
+};
+
+struct table_maker bregman_start_table(struct arena *arena, size_t rows, size_t most_columns);
+void bregman_add_column(struct table_maker *maker, bregman_column column);
+/* Adds a column of numbers for each name, after `prefix`. Its row t is result[i · rows + t]. */
+double *bregman_add_columns(struct table_maker *maker, const char *prefix, const char *const *names,
+                            size_t count);
+
+static inline bregman_table made_table(const struct table_maker *maker, size_t rows) {
+    return (bregman_table){rows, maker->width, maker->columns};
+}
+
+/* The columns with which every trace begins. */
+enum { TRACE_COLUMNS = 5 };
+double *bregman_add_trace_columns(struct table_maker *maker);
+void bregman_fill_trace_row(double *columns, size_t rows, size_t row, size_t round,
+                            const bregman_guarantee *guarantee, enum promise promise);
+
+#endif

@@ -1,0 +1,138 @@
+#include "table/times.h"
+
+#include <bregman/bregman.h>
+
+enum { SECONDS_A_DAY = 86400 };
+
+static bool skip(const char **text, char letter) {
+    const bool found = **text == letter;
+    *text += found;
+    return found;
+}
+
+static bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+/* Reads exactly `digits` digits, whose value must lie in [least, most]. */
+static bool read_field(const char **text, int digits, long least, long most, long *value) {
+    for (*value = 0; digits > 0; digits--, ++*text) {
+        if (!is_digit(**text))
+            return false;
+        *value = *value * 10 + (**text - '0');
+    }
+    return *value >= least && *value <= most;
+}
+
+/* The day on which a month begins; month 13 is the next January. Counting years from March puts
+ * the leap day last, and makes every five months 153 days. */
+static long month_start(long year, long month) {
+    const long years = month < 3 ? year - 1 : year, months = (month + 9) % 12;
+    return 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 - 719468;
+}
+
+/* The Monday of the week that holds 4 January. Day 0 was a Thursday. */
+static long first_week_start(long year) {
+    const long fourth = month_start(year, 1) + 3;
+    return fourth - ((fourth + 3) % 7 + 7) % 7;
+}
+
+static bool read_week(const char **text, long year, long *day, long *days) {
+    const long weeks = (first_week_start(year + 1) - first_week_start(year)) / 7;
+    long week = 0, weekday = 1;
+    if (!read_field(text, 2, 1, weeks, &week))
+        return false;
+    *days = **text == '-' ? 1 : 7;
+    if (skip(text, '-') && !read_field(text, 1, 1, 7, &weekday))
+        return false;
+    *day = first_week_start(year) + 7 * (week - 1) + weekday - 1;
+    return true;
+}
+
+/* Only a full date may be followed by more text. */
+static bool read_date(const char **text, long *day, long *days) {
+    long year = 0, part = 0, date = 1;
+    if (!read_field(text, 4, 1, 9999, &year))
+        return false;
+    const bool dash = skip(text, '-');
+    if (skip(text, 'Q')) {
+        if (!read_field(text, 1, 1, 4, &part))
+            return false;
+        *day = month_start(year, 3 * part - 2);
+        *days = month_start(year, 3 * part + 1) - *day;
+        return **text == '\0';
+    }
+    if (dash && skip(text, 'W'))
+        return read_week(text, year, day, days) && **text == '\0';
+    if (!dash || !read_field(text, 2, 1, 12, &part))
+        return false;
+    const long length = month_start(year, part + 1) - month_start(year, part);
+    *days = **text == '\0' ? length : 1;
+    if (**text != '\0' && !(skip(text, '-') && read_field(text, 2, 1, length, &date)))
+        return false;
+    *day = month_start(year, part) + date - 1;
+    return true;
+}
+
+static bool read_fraction(const char **text, double *fraction) {
+    const char *start = *text;
+    while (is_digit(**text))
+        ++*text;
+    for (const char *digit = *text; digit > start; digit--)
+        *fraction = (*fraction + (digit[-1] - '0')) / 10;
+    return *text > start;
+}
+
+/* 24:00 is the end of the day, as markets that number hours from 1 write it. */
+static bool read_clock(const char **text, long *seconds, double *fraction) {
+    long hour = 0, minute = 0, second = 0;
+    if (!read_field(text, 2, 0, 24, &hour) || !skip(text, ':') ||
+        !read_field(text, 2, 0, 59, &minute))
+        return false;
+    if (skip(text, ':') && (!read_field(text, 2, 0, 60, &second) ||
+                            (skip(text, '.') && !read_fraction(text, fraction))))
+        return false;
+    *seconds = 3600 * hour + 60 * minute + second;
+    return *seconds <= SECONDS_A_DAY;
+}
+
+static bool read_zone(const char **text, long *seconds_ahead) {
+    if (skip(text, 'Z') || **text == '\0')
+        return true;
+    const long sign = **text == '-' ? -1 : 1;
+    long hours = 0, minutes = 0;
+    if (!(skip(text, '+') || skip(text, '-')) || !read_field(text, 2, 0, 23, &hours))
+        return false;
+    if ((skip(text, ':') || **text != '\0') && !read_field(text, 2, 0, 59, &minutes))
+        return false;
+    *seconds_ahead = sign * (3600 * hours + 60 * minutes);
+    return true;
+}
+
+bool bregman_read_time(const char *text, struct moment *moment) {
+    long day = 0, days = 0, seconds = 0, seconds_ahead = 0;
+    double fraction = 0;
+    if (!read_date(&text, &day, &days))
+        return false;
+    days = *text == '\0' ? days : 0;
+    if ((skip(&text, 'T') || skip(&text, ' ')) &&
+        !(read_clock(&text, &seconds, &fraction) && read_zone(&text, &seconds_ahead)))
+        return false;
+    const double second = (double)day * SECONDS_A_DAY + (double)(seconds - seconds_ahead);
+    *moment = (struct moment){second, fraction, (double)day, (double)seconds, (double)days};
+    return *text == '\0';
+}
+
+/* An origin that is a period has seen all of itself, so the last one within `time` will do. */
+double bregman_when_over(const struct moment *time, const struct moment *origin) {
+    const double longest = origin->days > 31 ? 92 : origin->days > 7 ? 31 : origin->days;
+    if (time->days <= longest)
+        return time->second;
+    const double zone = origin->day * SECONDS_A_DAY + origin->clock - origin->second;
+    return time->second + (time->days - longest) * SECONDS_A_DAY - zone;
+}
+
+bool bregman_is_time(const char *text) {
+    struct moment moment;
+    return text && bregman_read_time(text, &moment);
+}
