@@ -166,7 +166,7 @@ lint: $(checking)
 	@echo clang-tidy
 	@$(configure) $(BUILD) -DBREGMAN_TESTS=ON
 	@printf '%s\n' $(c_files) | xargs -n 1 -P $(JOBS) $(call llvm,clang-tidy) --quiet -p $(BUILD) \
-	    --extra-arg=-I"$(CURDIR)/include" --extra-arg=-I"$(CURDIR)/cli/io" 2>&1 | \
+	    --extra-arg=-I"$(CURDIR)/include" --extra-arg=-I"$(CURDIR)/cli" 2>&1 | \
 	    sed '/^[0-9]* warnings* generated\.$$/d'
 
 format: $(checking)

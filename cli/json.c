@@ -1,6 +1,6 @@
 #include "json.h"
 
-#include "wording.h"
+#include "messages.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -1,6 +1,6 @@
 /* The bregman command: finds the subcommand, and reports how it ended. */
+#include "messages.h"
 #include "run.h"
-#include "wording.h"
 
 #include <fcntl.h>
 #include <string.h>

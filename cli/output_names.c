@@ -1,6 +1,6 @@
 #include "output_names.h"
 
-#include "io/byte_stream.h"
+#include "io/stream/byte_stream.h"
 
 #include <libgen.h>
 #include <limits.h>

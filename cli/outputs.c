@@ -1,6 +1,6 @@
 #include "outputs.h"
 
-#include "io/table_writer.h"
+#include "io/csv/table_writer.h"
 #include "output_names.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "run.h"
 
 #include "json.h"
-#include "report.h"
-#include "wording.h"
+#include "messages.h"
+#include "report/report.h"
 
 #include <bregman/course.h>
 

@@ -2,7 +2,7 @@
 #ifndef BREGMAN_CLI_RUN_H
 #define BREGMAN_CLI_RUN_H
 
-#include "io/table_reader.h"
+#include "io/csv/table_reader.h"
 #include "outputs.h"
 #include "progress.h"
 

@@ -1,6 +1,6 @@
 #include "context_columns.h"
 
-#include "io/cell_kind.h"
+#include "io/csv/cell_kind.h"
 #include "offer.h"
 #include "quotas.h"
 

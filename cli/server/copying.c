@@ -1,6 +1,6 @@
 #include "copying.h"
 
-#include "wording.h"
+#include "messages.h"
 
 #include <limits.h>
 #include <unistd.h>

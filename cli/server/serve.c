@@ -1,8 +1,8 @@
 /* bregman bandit serve. This thread speaks HTTP; the worker decides and writes. */
 #include "exchange.h"
 
+#include "messages.h"
 #include "outputs.h"
-#include "wording.h"
 
 #include <errno.h>
 #include <math.h>

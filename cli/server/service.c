@@ -2,7 +2,7 @@
  * fails, those that it touched are thrown away and read from the file again. */
 #include "service.h"
 
-#include "wording.h"
+#include "messages.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * stands in for them with libc alone, and leaves decompressing to Python. */
 #include "reader.h"
 
-#include "byte_stream.h"
+#include "io/stream/byte_stream.h"
 #include "plain_number.h"
 
 #include <errno.h>

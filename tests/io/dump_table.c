@@ -8,8 +8,8 @@
  *     mode=lines     or whole; batches by default
  *     print=csv      through the table writer; or facts, for nothing else
  *     blame=ROW,COL  fail with a complaint about that cell of the first batch; -1 is nowhere */
-#include "io/table_reader.h"
-#include "io/table_writer.h"
+#include "io/csv/table_reader.h"
+#include "io/csv/table_writer.h"
 
 #include <math.h>
 #include <stdlib.h>

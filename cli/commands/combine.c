@@ -1,0 +1,146 @@
+/* bregman combine */
+#include "messages.h"
+#include "report/headlines.h"
+#include "run.h"
+
+#include <bregman/experts.h>
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Plays the tables that the run's readers have just given, and writes what comes of it. */
+static bool combine(struct run *run, size_t count, const bregman_table *tables,
+                    const bregman_table *outcomes) {
+    bregman_table results, weights, trace;
+    bregman_combination combination = {count,
+                                       tables,
+                                       outcomes,
+                                       if_wanted(run, FLAG_OUTPUT, &results),
+                                       if_wanted(run, FLAG_WEIGHTS_OUT, &weights),
+                                       if_wanted(run, FLAG_TRACE, &trace),
+                                       0};
+    bregman_error error;
+    const bregman_status status = bregman_combine(run->model, &combination, &error);
+    const size_t culprit = combination.culprit < run->reader_count ? combination.culprit : 0;
+    return succeeded(run, status, &error, run->readers[culprit]) &&
+           write_table(&run->outputs, FLAG_WEIGHTS_OUT, &weights, run->failure) &&
+           write_table(&run->outputs, FLAG_TRACE, &trace, run->failure) &&
+           write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure);
+}
+
+static bool read_first(struct run *run, const char *path, bool line_by_line, bregman_table *table) {
+    table_reader *reader = open_input(run, path, line_by_line);
+    return reader && table_read(reader, !line_by_line, table, run->failure);
+}
+
+/* Rounds run in order of time, whatever the order of the rows, so files are read whole. */
+static bool feed_tables(struct run *run, size_t count, bregman_table *tables) {
+    const char *outcomes = run->arguments->flags[FLAG_OUTCOMES];
+    const bool line_by_line =
+        run->interactive && count > 0 && !bregman_option_value(run->model, "long");
+    for (size_t i = 0; i < count; i++)
+        if (!read_first(run, run->arguments->files[i], line_by_line, &tables[i]))
+            return false;
+    if ((outcomes && !read_first(run, outcomes, false, &tables[count])) ||
+        !combine(run, count, tables, outcomes ? &tables[count] : NULL))
+        return false;
+    while (line_by_line && tables->rows > 0)
+        if (!table_read(run->readers[0], false, tables, run->failure) ||
+            !combine(run, 1, tables, NULL))
+            return false;
+    return true;
+}
+
+static bool feed(struct run *run) {
+    const struct arguments *arguments = run->arguments;
+    const bool outcomes_alone =
+        arguments->flags[FLAG_OUTCOMES] && arguments->flags[FLAG_LOAD] && !arguments->names_files;
+    bregman_table *tables = calloc(arguments->file_count + 1, sizeof *tables);
+    const bool fed = tables ? feed_tables(run, outcomes_alone ? 0 : arguments->file_count, tables)
+                            : complain(run->failure, EXIT_BAD_INPUT, "out of memory");
+    free(tables);
+    return fed;
+}
+
+static void describe_count(FILE *stream, const bregman_value *summary, const char *key,
+                           const char *label) {
+    if (bregman_item(summary, key)->count > 0)
+        print_line(stream, "%s: %zu", label, bregman_item(summary, key)->count);
+}
+
+static void describe_settings(FILE *stream, const bregman_value *summary) {
+    static const char *const usual[][2] = {{"time", "none"},   {"origin", "none"},
+                                           {"series", "none"}, {"quantile", "none"},
+                                           {"block", "1"},     {"delay", "0"}};
+    char list[1024] = "";
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        const char *value = setting(summary, usual[i][0]);
+        if (value && strcmp(value, usual[i][1]) != 0)
+            snprintf(list + strlen(list), sizeof list - strlen(list), ", %s %s", usual[i][0],
+                     value);
+    }
+    print_line(stream, "Target %s%s, rule %s.", setting(summary, "target"), list,
+               setting(summary, "rule"));
+}
+
+static const char *best_expert(const bregman_value *summary) {
+    const bregman_value *losses = bregman_item(summary, "expert_losses"), *best = NULL;
+    for (const bregman_value *loss = losses->items; loss < losses->items + losses->count; loss++)
+        best = loss->type != BREGMAN_NULL && (!best || loss->number < best->number) ? loss : best;
+    return best ? best->key : "";
+}
+
+static void describe_losses(FILE *stream, const bregman_value *summary) {
+    const bregman_value *baselines = bregman_item(summary, "baselines");
+    const size_t scored = bregman_item(summary, "scored")->count;
+    const bool by_level = strcmp(setting(summary, "quantile"), "none") != 0;
+    char remark[256];
+    snprintf(remark, sizeof remark, "%s, in hindsight",
+             by_level ? "at each level" : best_expert(summary));
+    print_line(stream, "Mean %s loss on %zu row%s", setting(summary, "loss"), scored,
+               plural(scored));
+    print_figure(stream, "this run", bregman_item(summary, "mean_loss"), NULL);
+    print_figure(stream, "plain mean", bregman_item(baselines, "mean"), NULL);
+    print_figure(stream, "best expert", bregman_item(baselines, "best_expert"), remark);
+    print_figure(stream, "best fixed mix", bregman_item(baselines, "best_fixed"), "in hindsight");
+    fputc('\n', stream);
+}
+
+static void describe(FILE *stream, const bregman_value *summary) {
+    const size_t rounds = bregman_item(summary, "rounds")->count;
+    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
+    const size_t experts = bregman_item(summary, "experts")->count;
+    print_line(stream, "Combined %zu expert%s over %zu round%s, on %s kernels.", experts,
+               plural(experts), rounds, plural(rounds), bregman_item(summary, "kernels")->text);
+    describe_settings(stream, summary);
+    if (lifetime > rounds)
+        print_line(stream, "The certificate covers all %zu rounds so far.", lifetime);
+    print_numbers(stream, "Left out, as they hold text", bregman_item(summary, "text_columns"));
+    print_numbers(stream, "New experts", bregman_item(summary, "new_experts"));
+    describe_count(stream, summary, "pending", "Rows waiting for their outcome");
+    describe_count(stream, summary, "empty", "Rows without any forecast");
+    describe_count(stream, summary, "repeated", "Rows that were scored before");
+    describe_count(stream, summary, "wild", "Wild forecasts set aside");
+    fputc('\n', stream);
+    if (bregman_item(summary, "scored")->count > 0)
+        describe_losses(stream, summary);
+    if (strcmp(setting(summary, "rule"), "median") != 0)
+        print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
+}
+
+const struct command combine_command = {
+    .name = "combine",
+    .kind = "combine",
+    .operands = "[FILE]...",
+    .purpose = "combine many forecasts into one",
+    .about = "Mixes the forecasts on each row into one, using only the outcomes that were known "
+             "by then. A table has a column for each expert, one for the outcome, and usually "
+             "one for the time. A row without an outcome gets a forecast too.",
+    .example = "bregman combine examples/seattle-temperature.csv -o forecasts.csv",
+    .flags = COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_WEIGHTS_OUT) | ONLY(FLAG_OUTCOMES),
+    .most_files = SIZE_MAX,
+    .feed = feed,
+    .describe = describe,
+    .verdict = combine_verdict,
+};

@@ -1,0 +1,205 @@
+/* bregman learn, and bregman predict */
+#include "learn.h"
+
+#include "messages.h"
+#include "passes.h"
+#include "report/headlines.h"
+
+static size_t count_of(const bregman_value *summary, const char *key) {
+    return bregman_item(summary, key)->count;
+}
+
+static size_t count_columns(const bregman_value *summary, const char *role) {
+    const bregman_value *columns = bregman_item(summary, "columns");
+    size_t count = 0;
+    for (size_t i = 0; i < columns->count; i++)
+        count += strcmp(columns->items[i].text, role) == 0;
+    return count;
+}
+
+static void describe_task(FILE *stream, const bregman_value *summary) {
+    const char *target = setting(summary, "target"), *loss = setting(summary, "loss");
+    const char *positive = bregman_item(summary, "positive")->text;
+    const bool guessed = strcmp(bregman_item(summary, "loss_chosen_by")->text, "labels") == 0;
+    const size_t classes = count_of(summary, "classes");
+    if (!loss)
+        return;
+    print_line(stream, "Loss %s%s, rule %s.", loss, guessed ? " (chosen from the labels)" : "",
+               setting(summary, "rule"));
+    target = target ? target : "the label";
+    if (positive)
+        print_line(stream, "It predicts whether %s is %s.", target, positive);
+    else if (strcmp(loss, "softmax") == 0)
+        print_line(stream, "It predicts %s, among %zu class%s.", target, classes,
+                   classes == 1 ? "" : "es");
+    else
+        print_line(stream, "It predicts %s.", target);
+}
+
+void describe_linear_model(FILE *stream, const bregman_value *summary) {
+    const size_t features = count_of(summary, "features");
+    const size_t numbers = count_columns(summary, "number");
+    const size_t weights = count_of(summary, "nonzero_weights");
+    describe_task(stream, summary);
+    if (count_of(summary, "columns") > 0)
+        print_line(stream,
+                   "It has %zu feature%s, from %zu column%s of numbers and %zu of categories.",
+                   features, plural(features), numbers, plural(numbers),
+                   count_columns(summary, "category"));
+    else
+        print_line(stream, "It has %zu feature%s.", features, plural(features));
+    if (setting(summary, "l1"))
+        print_line(stream, "%zu weight%s not 0.", weights, weights == 1 ? " is" : "s are");
+    if (bregman_item(summary, "slots_taken")->number > 0.5)
+        print_line(stream, "Many features share their slot: more --bits than %s may help.",
+                   setting(summary, "bits"));
+}
+
+void describe_heaviest(FILE *stream, const bregman_value *summary, size_t most) {
+    const bregman_value *list = bregman_item(summary, "heaviest");
+    if (list->count == 0)
+        return;
+    fputc('\n', stream);
+    print_line(stream, "%-32s %12s %12s", "Heaviest features", "weight", "effect");
+    for (const bregman_value *item = list->items; item < list->items + list->count && most-- > 0;
+         item++) {
+        const char *of_class = bregman_item(item, "class")->text;
+        print_line(stream, "  %-30s %12.4g %12.4g%s%s", bregman_item(item, "name")->text,
+                   bregman_item(item, "weight")->number, bregman_item(item, "effect")->number,
+                   of_class ? "   for " : "", of_class ? of_class : "");
+    }
+}
+
+static void describe_losses(FILE *stream, const bregman_value *summary, const char *heading) {
+    const bregman_value *baselines = bregman_item(summary, "baselines");
+    const size_t rows = count_of(summary, "rounds"), labelled = count_of(summary, "labelled");
+    if (labelled < rows)
+        print_line(stream, "%zu row%s had no label.", rows - labelled, plural(rows - labelled));
+    if (bregman_item(summary, "mean_loss")->type == BREGMAN_NULL)
+        return;
+    fputc('\n', stream);
+    print_line(stream, "%s", heading);
+    print_figure(stream, "mean loss", bregman_item(summary, "mean_loss"), NULL);
+    print_figure(stream, "without features", bregman_item(baselines, "constant"),
+                 "from the earlier labels alone");
+    print_figure(stream, "best fixed model", bregman_item(baselines, "best_fixed"), "in hindsight");
+    print_figure(stream, "accuracy", bregman_item(summary, "accuracy"), NULL);
+    print_figure(stream, "AUC", bregman_item(summary, "auc"), NULL);
+}
+
+static void describe_learning(FILE *stream, const bregman_value *summary) {
+    const char *order = bregman_item(summary, "order")->text;
+    const size_t passes = count_of(summary, "passes");
+    describe_linear_model(stream, summary);
+    if (strcmp(order, "as read") != 0)
+        print_line(stream, "The input was %s; --shuffle no keeps its order.", order);
+    if (passes > 1)
+        print_line(stream, "It made %zu passes; the mean loss is the first one's.", passes);
+    describe_losses(stream, summary, "Each row predicted before it was learned");
+}
+
+static void describe_predicting(FILE *stream, const bregman_value *summary) {
+    describe_task(stream, summary);
+    describe_losses(stream, summary, "The saved model on these rows");
+}
+
+static void describe_regret(FILE *stream, const bregman_value *figures, const char *of_bound) {
+    const bregman_value *regret = bregman_item(figures, "regret");
+    print_figure(stream, "regret", regret,
+                 regret->number < 0 ? "negative: it lost less than that"
+                                    : "how much more it lost, in total");
+    print_figure(stream, "bound", bregman_item(figures, "bound"), of_bound);
+}
+
+static void describe_box(FILE *stream, const bregman_value *box) {
+    const bregman_value *level = bregman_item(box, "level");
+    const double radius = bregman_item(box, "level_radius")->number;
+    print_line(stream,
+               "  The box: each feature's effect is up to %zu times the saved model's, or up to "
+               "%.4g%s",
+               count_of(box, "factor"), bregman_item(box, "least_effect")->number,
+               radius > 0 ? ";" : ".");
+    if (radius > 0 && level->count == 1)
+        print_line(stream, "  the score of a central row is %.4g ± %.4g.", level->items->number,
+                   radius);
+    else if (radius > 0)
+        print_line(stream, "  the scores of a central row are within %.4g of the saved model's.",
+                   radius);
+}
+
+/* A rule on all of space has fewer figures, and that the others are absent needs no excuse. */
+static void describe_on_all_of_space(FILE *stream, const bregman_value *summary) {
+    const bregman_value *certificate = bregman_item(summary, "certificate");
+    const bregman_value *box = bregman_item(certificate, "box");
+    const size_t rounds = count_of(summary, "lifetime_rounds");
+    fputc('\n', stream);
+    print_line(stream, "Certificate for %zu round%s, against %s", rounds, plural(rounds),
+               bregman_item(certificate, "against")->text);
+    describe_regret(stream, certificate, "the most that the regret can be, given the gradients");
+    if (box->type != BREGMAN_NULL)
+        describe_box(stream, box);
+}
+
+void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
+    const bregman_value *certificate = bregman_item(summary, "certificate");
+    const bregman_value *rates = bregman_item(certificate, "learning_rates");
+    if (bregman_item(certificate, "bound")->type == BREGMAN_NULL ||
+        bregman_item(certificate, "linearized_regret")->type != BREGMAN_NULL)
+        describe_certificate(stream, summary);
+    else
+        describe_on_all_of_space(stream, summary);
+    if (rates->type == BREGMAN_NULL)
+        return;
+    fputc('\n', stream);
+    print_line(stream, "Against the best of its own learning rates");
+    describe_regret(stream, rates, "the theorem, evaluated on this run");
+}
+
+static void say_nothing(FILE *stream, const bregman_value *summary) {
+    (void)stream, (void)summary;
+}
+
+const struct command learn_command = {
+    .name = "learn",
+    .kind = "learn",
+    .operands = "[FILE]...",
+    .purpose = "learn a linear model from a stream of rows",
+    .about = "Learns to predict a label from the other columns of a table, or from VW or LIBSVM "
+             "text, in one pass and with nothing to tune. Each row is predicted before it is "
+             "learned, so the loss that is reported is an honest one.",
+    .example = "bregman learn examples/doctor-visits.csv --target visits --loss poisson --save "
+               "visits.model",
+    .flags = COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_FORMAT) | ONLY(FLAG_FIRST_INDEX) |
+             ONLY(FLAG_PASSES) | ONLY(FLAG_SHUFFLE),
+    .most_files = SIZE_MAX,
+    .omitted = (const char *const[]){"width", NULL},
+    .instead_of = instead_of_vw_option,
+    .feed = learn_in_passes,
+    .describe = describe_learning,
+    .describe_certificate = describe_linear_certificate,
+    .verdict = learn_verdict,
+};
+
+const struct command predict_command = {
+    .name = "predict",
+    .kind = "learn",
+    .operands = "MODEL [FILE]...",
+    .purpose = "predict with a saved linear model",
+    .about = "Predicts each row with the model that bregman learn saved, and learns nothing. The "
+             "model knows its columns, classes and crosses. Rows that have a label are scored.",
+    .example = "bregman learn examples/doctor-visits.csv --target visits --save visits.model\n"
+               "  bregman predict visits.model examples/doctor-visits.csv -o predictions.csv",
+    .flags = (COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_FORMAT) | ONLY(FLAG_FIRST_INDEX)) &
+             ~(ONLY(FLAG_SAVE) | ONLY(FLAG_LOAD) | ONLY(FLAG_TRACE)),
+    .most_files = SIZE_MAX,
+    .begins_with_model = true,
+    .omitted =
+        (const char *const[]){"target", "ignore", "categorical", "weight", "loss", "positive",
+                              "classes", "rule", "set", "step", "l1", "l2", "bits", "quadratic",
+                              "ngram", "no-bias", "hindsight", "width", NULL},
+    .instead_of = instead_of_vw_option,
+    .feed = predict_in_passes,
+    .describe = describe_predicting,
+    .describe_certificate = say_nothing,
+    .verdict = learn_verdict,
+};

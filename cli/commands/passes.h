@@ -1,0 +1,34 @@
+/* The passes that `learn` and `predict` make over their input. */
+#ifndef BREGMAN_CLI_COMMANDS_PASSES_H
+#define BREGMAN_CLI_COMMANDS_PASSES_H
+
+#include "io/stream/spool.h"
+#include "source.h"
+
+struct passes {
+    struct run *run;
+    bregman_action action; /* of the pass that is under way */
+    bool rereadable;       /* every input is a file */
+    bool rewindable;       /* and so is every output */
+    bool surveyed;         /* every label has been looked at */
+    bool wants_survey;     /* the pass stopped, to start again after a survey */
+    bool in_vw_text;       /* some input is */
+    size_t rows;           /* in this pass so far */
+
+    /* The columns of -o, as its header has them. */
+    bregman_column *columns;
+    size_t width;
+    bool dropped_column;
+
+    struct spool examples; /* all of them, if they are to be shuffled or the input is a pipe */
+};
+
+bool learn_in_passes(struct run *run);
+bool predict_in_passes(struct run *run);
+
+/* ---- passes_spooled.c ---- */
+
+/* Learns the spooled examples, in shuffled order or not. Results keep the input's order. */
+bool learn_from_spool(struct passes *passes, size_t pass, bool shuffled);
+
+#endif

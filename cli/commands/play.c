@@ -1,0 +1,95 @@
+/* bregman play */
+#include "messages.h"
+#include "report/headlines.h"
+#include "run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Prints the coming round's decision, under the names of `heading`'s columns. */
+static bool show_decision(struct run *run, const bregman_table *heading) {
+    bregman_column *columns = calloc(heading->width, sizeof *columns);
+    if (!columns)
+        return complain(run->failure, EXIT_BAD_INPUT, "out of memory");
+    for (size_t i = 0; i < heading->width; i++)
+        columns[i] =
+            (bregman_column){heading->columns[i].name, bregman_decision(run->model) + i, NULL};
+    const bool written = write_table(&run->outputs, FLAG_OUTPUT,
+                                     &(bregman_table){1, heading->width, columns}, run->failure);
+    free(columns);
+    return written;
+}
+
+/* For an opponent at the other end of a pipe, who chooses each loss after seeing the decision. */
+static bool converse(struct run *run) {
+    table_reader *reader = open_input(run, "-", true);
+    bregman_table row = {0}, results, trace;
+    bregman_error error;
+    while (reader) {
+        const bregman_status status =
+            bregman_feed(run->model, &row, &results, if_wanted(run, FLAG_TRACE, &trace), &error);
+        if (!succeeded(run, status, &error, reader) ||
+            !write_table(&run->outputs, FLAG_TRACE, &trace, run->failure) ||
+            !show_decision(run, &results) || !table_read(reader, false, &row, run->failure))
+            return false;
+        if (row.rows == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool feed(struct run *run) {
+    return run->interactive && model_option(run->arguments, "dim") ? converse(run)
+                                                                   : feed_in_batches(run);
+}
+
+static void describe(FILE *stream, const bregman_value *summary) {
+    const size_t rounds = bregman_item(summary, "rounds")->count;
+    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
+    const size_t dim = bregman_item(summary, "next")->count;
+    print_line(stream, "Played %zu round%s in %zu dimension%s, with %s loss, on %s kernels.",
+               rounds, plural(rounds), dim, plural(dim), setting(summary, "loss"),
+               bregman_item(summary, "kernels")->text);
+    const char *rule = setting(summary, "rule");
+    const char *update = setting(summary, "update"), *step = setting(summary, "step");
+    const bool is_engine = strcmp(rule, "descent") == 0;
+    if (!is_engine)
+        print_line(stream, "Rule %s.", rule);
+    if (is_engine || strcmp(update, "active") != 0 || strcmp(step, "adaptive") != 0)
+        print_line(stream, "Set %s, map %s, update %s, step %s.", setting(summary, "set"),
+                   setting(summary, "map"), update, step);
+    else
+        print_line(stream, "Set %s, map %s.", setting(summary, "set"), setting(summary, "map"));
+    print_numbers(stream, "Coordinates", bregman_item(summary, "columns"));
+    if (lifetime > rounds)
+        print_line(stream, "The average and the certificate cover the %zu round%s so far.",
+                   lifetime, plural(lifetime));
+    fputc('\n', stream);
+    if (bregman_item(summary, "mean_loss")->type != BREGMAN_NULL) {
+        print_line(stream, "Mean loss");
+        print_figure(stream, "this run", bregman_item(summary, "mean_loss"), NULL);
+        print_figure(stream, "best fixed decision",
+                     bregman_item(bregman_item(summary, "baselines"), "best_fixed"),
+                     "in hindsight");
+        fputc('\n', stream);
+    }
+    print_numbers(stream, "Next decision", bregman_item(summary, "next"));
+    print_numbers(stream, "Average decision", bregman_item(summary, "average"));
+    print_numbers(stream, "Best fixed decision", bregman_item(summary, "best_fixed"));
+}
+
+const struct command play_command = {
+    .name = "play",
+    .kind = "play",
+    .operands = "[FILE]",
+    .purpose = "play the bare game: a decision, then a loss, each round",
+    .about = "Runs mirror descent on the losses in FILE, or on standard input: one row a round, "
+             "one column a coordinate. With --dim, - and -o -, each decision is printed before "
+             "its row is read.",
+    .example = "printf '1,0\\n0,1\\n1,0\\n' | bregman play --set simplex -o -",
+    .flags = COMMON_FLAGS | ONLY(FLAG_REPORT),
+    .most_files = 1,
+    .feed = feed,
+    .describe = describe,
+    .verdict = play_verdict,
+};

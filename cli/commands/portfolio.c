@@ -1,0 +1,65 @@
+/* bregman portfolio */
+#include "messages.h"
+#include "report/headlines.h"
+#include "run.h"
+
+#include <string.h>
+
+/* A file is read whole, as its rows may be newest first. */
+static bool feed(struct run *run) {
+    if (run->interactive)
+        return feed_in_batches(run);
+    table_reader *reader = open_input(run, run->arguments->files[0], false);
+    bregman_table table, results, trace;
+    bregman_error error;
+    if (!reader || !table_read(reader, true, &table, run->failure))
+        return false;
+    const bregman_status status =
+        bregman_feed(run->model, &table, if_wanted(run, FLAG_OUTPUT, &results),
+                     if_wanted(run, FLAG_TRACE, &trace), &error);
+    return succeeded(run, status, &error, reader) &&
+           write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure) &&
+           write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
+}
+
+static void describe(FILE *stream, const bregman_value *summary) {
+    const bregman_value *baselines = bregman_item(summary, "baselines");
+    const size_t rounds = bregman_item(summary, "rounds")->count;
+    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
+    const size_t assets = bregman_item(summary, "assets")->count;
+    const char *relatives = setting(summary, "relatives");
+    print_line(stream, "Invested in %zu asset%s over %zu round%s, on %s kernels.", assets,
+               plural(assets), rounds, plural(rounds), bregman_item(summary, "kernels")->text);
+    print_line(stream, "The cells are %s; rule %s, fee %s.",
+               relatives && strcmp(relatives, "yes") == 0 ? "relatives" : "prices",
+               setting(summary, "rule"), setting(summary, "fee"));
+    fputc('\n', stream);
+    print_line(stream, "Wealth from 1, after %zu round%s", lifetime, plural(lifetime));
+    print_figure(stream, "this portfolio", bregman_item(summary, "wealth"), NULL);
+    print_figure(stream, "equal shares", bregman_item(baselines, "uniform"),
+                 "rebalanced every round");
+    print_figure(stream, "buy and hold", bregman_item(baselines, "hold"), NULL);
+    print_figure(stream, "best asset", bregman_item(baselines, "best_asset"), "in hindsight");
+    print_figure(stream, "best fixed shares", bregman_item(baselines, "best_fixed"),
+                 "in hindsight");
+    fputc('\n', stream);
+    print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
+    print_numbers(stream, "Kept at their last price", bregman_item(summary, "unquoted"));
+}
+
+const struct command portfolio_command = {
+    .name = "portfolio",
+    .kind = "portfolio",
+    .operands = "[FILE]",
+    .purpose = "choose a portfolio of assets, round after round",
+    .about =
+        "Divides a wealth of 1 among assets before each change of their prices. FILE has a column "
+        "for each asset, and may have one of dates. -o gives each round's shares and the wealth "
+        "after it.",
+    .example = "printf 'a,b\\n1,1\\n2,1\\n1,1\\n' | bregman portfolio --fee 0.001",
+    .flags = COMMON_FLAGS | ONLY(FLAG_REPORT),
+    .most_files = 1,
+    .feed = feed,
+    .describe = describe,
+    .verdict = portfolio_verdict,
+};

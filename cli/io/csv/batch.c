@@ -1,0 +1,152 @@
+#include "batch.h"
+
+#include "io/plain_number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { BLOCK_SIZE = 64 * 1024 };
+
+struct text_block {
+    struct text_block *previous;
+    size_t size, used;
+    char bytes[];
+};
+
+bool batch_create(struct batch *batch, size_t width) {
+    batch->columns = calloc(width, sizeof *batch->columns);
+    batch->views = calloc(width, sizeof *batch->views);
+    if (!batch->columns || !batch->views)
+        return false;
+    batch->width = width;
+    return batch_reserve(batch, 1);
+}
+
+static void free_blocks(struct text_block *block) {
+    while (block) {
+        struct text_block *previous = block->previous;
+        free(block);
+        block = previous;
+    }
+}
+
+void batch_free(struct batch *batch) {
+    for (size_t i = 0; i < batch->width; i++) {
+        free(batch->columns[i].numbers);
+        free(batch->columns[i].text);
+        free(batch->columns[i].name);
+    }
+    free_blocks(batch->blocks);
+    free(batch->columns);
+    free(batch->views);
+    free(batch->lines);
+}
+
+void batch_clear(struct batch *batch) {
+    batch->rows = batch->text_bytes = 0;
+    if (!batch->blocks)
+        return;
+    free_blocks(batch->blocks->previous);
+    batch->blocks->previous = NULL;
+    batch->blocks->used = 0;
+}
+
+static bool resize_column(struct column *column, size_t capacity) {
+    if (column->text) {
+        const char **text = realloc(column->text, capacity * sizeof *text);
+        column->text = text ? text : column->text;
+        return text != NULL;
+    }
+    double *numbers = realloc(column->numbers, capacity * sizeof *numbers);
+    column->numbers = numbers ? numbers : column->numbers;
+    return numbers != NULL;
+}
+
+bool batch_reserve(struct batch *batch, size_t rows) {
+    if (rows <= batch->capacity)
+        return true;
+    const size_t capacity = rows > 2 * batch->capacity ? rows : 2 * batch->capacity;
+    size_t *lines = realloc(batch->lines, capacity * sizeof *lines);
+    if (!lines)
+        return false;
+    batch->lines = lines;
+    for (size_t i = 0; i < batch->width; i++)
+        if (!resize_column(&batch->columns[i], capacity))
+            return false;
+    batch->capacity = capacity;
+    return true;
+}
+
+char *batch_allocate_text(struct batch *batch, size_t size) {
+    struct text_block *block = batch->blocks;
+    if (!block || block->size - block->used < size) {
+        const size_t block_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+        block = malloc(sizeof *block + block_size);
+        if (!block)
+            return NULL;
+        *block = (struct text_block){batch->blocks, block_size, 0};
+        batch->blocks = block;
+    }
+    char *text = block->bytes + block->used;
+    block->used += size;
+    batch->text_bytes += size;
+    return text;
+}
+
+const char *batch_copy_text(struct batch *batch, span text) {
+    char *copy = batch_allocate_text(batch, text.length + 1);
+    if (!copy)
+        return NULL;
+    copy[text.length] = '\0';
+    return memcpy(copy, text.text, text.length);
+}
+
+bool batch_set_type(struct batch *batch, struct column *column, column_type type) {
+    column->type = type;
+    if (type == COLUMN_OPEN || type == COLUMN_NUMBERS)
+        return true;
+    column->text = calloc(batch->capacity, sizeof *column->text);
+    if (!column->text)
+        return false;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (isnan(column->numbers[row]))
+            continue;
+        char *text = batch_allocate_text(batch, PLAIN_NUMBER_SIZE);
+        if (!text)
+            return false;
+        plain_number_write(column->numbers[row], text);
+        column->text[row] = text;
+    }
+    free(column->numbers);
+    column->numbers = NULL;
+    return true;
+}
+
+bool batch_hand_over(struct batch *batch, struct batch *shown, bregman_table *table) {
+    *table = (bregman_table){0};
+    if (batch->width == 0)
+        return true;
+    batch_clear(shown);
+    if (shown->width == 0 && !batch_create(shown, batch->width))
+        return false;
+    for (size_t i = 0; i < batch->width; i++)
+        if (batch->columns[i].text && !shown->columns[i].text &&
+            !batch_set_type(shown, &shown->columns[i], COLUMN_TEXT))
+            return false;
+    for (size_t i = 0; i < batch->width; i++) {
+        struct column *column = &batch->columns[i], spare = shown->columns[i];
+        shown->views[i] = (bregman_column){column->name, column->numbers, column->text};
+        shown->columns[i] = (struct column){.numbers = column->numbers, .text = column->text};
+        column->numbers = spare.numbers;
+        column->text = spare.text;
+    }
+    const struct batch full = *batch;
+    *batch = *shown;
+    *shown = full;
+    shown->columns = batch->columns;
+    shown->views = batch->views;
+    batch->columns = full.columns;
+    batch->views = full.views;
+    *table = (bregman_table){shown->rows, shown->width, shown->views};
+    return true;
+}

@@ -1,0 +1,58 @@
+/* The converted rows that wait to be handed over, column by column. */
+#ifndef BREGMAN_CLI_IO_CSV_BATCH_H
+#define BREGMAN_CLI_IO_CSV_BATCH_H
+
+#include "io/span.h"
+
+#include <bregman/bregman.h>
+
+typedef enum {
+    COLUMN_OPEN, /* no value has come yet */
+    COLUMN_NUMBERS,
+    COLUMN_TIMES,
+    COLUMN_TEXT,
+    COLUMN_UNUSED
+} column_type;
+
+/* Open columns and numbers have the first array, and the others the second. */
+struct column {
+    column_type type;
+    bregman_use use;
+    double *numbers;
+    const char **text;
+    const char *unit; /* that every number has, or NULL */
+    bool plain;       /* it has had a number, without a unit and not as a label */
+    char *name;       /* NULL without a header */
+};
+
+struct batch {
+    size_t width, rows, capacity;
+    struct column *columns;
+    size_t *lines;             /* where each row begins */
+    struct text_block *blocks; /* the strings that text cells point to */
+    size_t text_bytes;
+    bregman_column *views;
+};
+
+/* Functions that return false or NULL have run out of memory. A batch starts zeroed. */
+bool batch_create(struct batch *batch, size_t width);
+void batch_free(struct batch *batch);
+void batch_clear(struct batch *batch);
+
+/* Makes room for `rows` in all. */
+bool batch_reserve(struct batch *batch, size_t rows);
+
+/* Room for a string, which stays in place until the batch is cleared. */
+char *batch_allocate_text(struct batch *batch, size_t size);
+
+/* The same, filled with a copy. */
+const char *batch_copy_text(struct batch *batch, span text);
+
+/* Types a column that is open or holds numbers. If it turns to text, so do the rows so far. */
+bool batch_set_type(struct batch *batch, struct column *column, column_type type);
+
+/* Moves the rows to `shown`, which starts zeroed, so that the batch can be filled again while they
+ * are in use. The table keeps the batch's names. */
+bool batch_hand_over(struct batch *batch, struct batch *shown, bregman_table *table);
+
+#endif

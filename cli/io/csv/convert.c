@@ -1,0 +1,257 @@
+#include "convert.h"
+
+#include "amount.h"
+#include "cell_kind.h"
+#include "io/place.h"
+#include "io/plain_number.h"
+#include "io/sniff/infer_types.h"
+#include "number_format.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* One cell on its way into the batch. A survey moves the row's text, so no span is kept. */
+typedef struct {
+    row_source *source;
+    struct batch *batch;
+    size_t index;
+    struct column *column;
+    problem *failure;
+} conversion;
+
+static span text_of(const conversion *cell) {
+    return csv_text(&cell->source->row, cell->index);
+}
+
+static bool refuse(const conversion *cell, const char *cause) {
+    const place where = {lines_name(cell->source->lines), cell->source->row.line, cell->index + 1,
+                         cell->column->name};
+    return complain_at(cell->failure, where, "\"%s\" %s", excerpt_of(text_of(cell)).text, cause);
+}
+
+static bool store_copy(const conversion *cell, span text) {
+    return (cell->column->text[cell->batch->rows] = batch_copy_text(cell->batch, text)) ||
+           out_of_memory(cell->failure);
+}
+
+static bool store_text(const conversion *cell) {
+    char *text = batch_allocate_text(cell->batch, text_of(cell).length + 1);
+    if (!text)
+        return out_of_memory(cell->failure);
+    csv_copy(&cell->source->row, cell->index, text);
+    cell->column->text[cell->batch->rows] = text;
+    return true;
+}
+
+/* ---- Numbers ---- */
+
+static bool is_all_text(const csv_row *row) {
+    size_t filled = 0;
+    for (size_t i = 0; i < row->extent; i++) {
+        const cell_kind kind = cell_kind_of(csv_text(row, i), NULL);
+        if (kind == CELL_NUMBER || kind == CELL_TIME)
+            return false;
+        filled += kind != CELL_MISSING;
+    }
+    return filled > 1;
+}
+
+static bool refuse_number(const conversion *cell, span text) {
+    double value = 0;
+    if (number_read(text, '.', &value) == NUMBER_INFINITE ||
+        number_read(text, ',', &value) == NUMBER_INFINITE)
+        return refuse(cell, "is not a finite number; correct it, or leave the cell empty");
+    if (number_fits_a_mark(text))
+        return refuse(cell, cell->source->dialect.decimal == ','
+                                ? "is not a number with a decimal comma, which the file is read "
+                                  "with; correct it, or use --decimal point"
+                                : "is not a number with a decimal point, which the file is read "
+                                  "with; correct it, or use --decimal comma");
+    if (cell_kind_of(text, NULL) == CELL_DRESSED_NUMBER)
+        return refuse(cell, "is not a plain number; save the column's values without units, "
+                            "percent signs, brackets or failed formulas");
+    if (is_all_text(&cell->source->row))
+        return refuse(cell, "is not a number, and its row has none; if that is a row of units, a "
+                            "second header or a note, remove it");
+    return refuse(cell, "is not a number; correct it, or leave the cell empty if it is missing");
+}
+
+static bool refuse_unit(const conversion *cell) {
+    char cause[128];
+    snprintf(cause, sizeof cause,
+             "is not a number with %s, as most in its column are; give them all one unit, or none",
+             cell->column->unit);
+    return refuse(cell, cause);
+}
+
+static bool has_mark(span text) {
+    return span_has(text, '.') || span_has(text, ',');
+}
+
+static bool store_number(const conversion *cell) {
+    const struct dialect *dialect = &cell->source->dialect;
+    const char *unit = cell->column->unit;
+    cell->column->plain = !unit;
+    amount dressed;
+    if (unit && !(amount_read(text_of(cell), &dressed) && dressed.unit == unit))
+        return refuse_unit(cell);
+    span text = unit ? span_of(dressed.number) : text_of(cell);
+    if (!dialect->decimal && has_mark(text) && number_fits_a_mark(text)) {
+        if (!survey_decimal(cell->source, cell->batch, cell->failure))
+            return false;
+        if (!dialect->decimal)
+            return refuse(cell, "could have a decimal mark or a thousands mark, and no other cell "
+                                "settles it; use --decimal point or --decimal comma");
+        text = unit ? text : text_of(cell);
+    }
+    double *value = &cell->column->numbers[cell->batch->rows];
+    return number_read(text, dialect->decimal == ',' ? ',' : '.', value) == NUMBER_OK ||
+           refuse_number(cell, text);
+}
+
+/* Up to 15 digits are exact in a double, and so is a power of ten that small, so one division
+ * rounds correctly (Clinger 1990). */
+static inline bool read_short_number(span text, bool may_have_point, double *value) {
+    static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    if (text.length == 1 && text.text[0] >= '0' && text.text[0] <= '9') {
+        *value = text.text[0] - '0';
+        return true;
+    }
+    if (text.length < 2 || text.length > 15)
+        return false;
+    const bool negative = text.text[0] == '-';
+    size_t decimals = 0;
+    int64_t digits = 0;
+    for (size_t i = negative; i < text.length; i++) {
+        const unsigned digit = (unsigned char)text.text[i] - (unsigned)'0';
+        if (digit < 10)
+            digits = 10 * digits + digit;
+        else if (text.text[i] == '.' && may_have_point && decimals == 0 && i + 1 < text.length)
+            decimals = text.length - 1 - i;
+        else
+            return false;
+    }
+    *value = decimals > 0 ? (double)digits / tens[decimals] : (double)digits;
+    *value = negative ? -*value : *value;
+    return true;
+}
+
+/* A label is a number only if nothing is lost by it: 007 and 1.10 must stay what they are. */
+static bool store_label(const conversion *cell) {
+    const span text = text_of(cell);
+    double *value = &cell->column->numbers[cell->batch->rows];
+    if (read_short_number(text, false, value) && (text.length == 1 || text.text[0] > '0'))
+        return true;
+    char written[PLAIN_NUMBER_SIZE];
+    if (plain_number_read(text.text, text.length, value) &&
+        plain_number_write(*value, written) == text.length &&
+        memcmp(written, text.text, text.length) == 0)
+        return true;
+    if (!batch_set_type(cell->batch, cell->column, COLUMN_TEXT))
+        return out_of_memory(cell->failure);
+    return store_text(cell);
+}
+
+/* ---- Times ---- */
+
+static bool depends_on_order(span text) {
+    iso_time day_first, month_first;
+    const bool fits_day_first = date_read(text, NULL, DAY_FIRST, &day_first);
+    const bool fits_month_first = date_read(text, NULL, MONTH_FIRST, &month_first);
+    return fits_day_first != fits_month_first ||
+           (fits_day_first && strcmp(day_first.text, month_first.text) != 0);
+}
+
+static bool refuse_time(const conversion *cell) {
+    const struct dialect *dialect = &cell->source->dialect;
+    if (dialect->date_format)
+        return refuse(cell, "is not a date in the form of --date-format; correct one or the other");
+    if (cell_is_time(text_of(cell), NULL))
+        return refuse(cell, "has day and month in another order than the other dates; correct "
+                            "it, or give the order with --date-format");
+    const span text = text_of(cell);
+    if (text.length >= 4 && (text.text[1] == ':' || text.text[2] == ':'))
+        return refuse(cell, "is not a date, only a time of day; put both in one column, as in "
+                            "2024-03-09 14:05, or leave this one out with --ignore");
+    return refuse(cell, "is not a date or time; write it as 2024-03-09 14:05, or give its form, "
+                        "as in --date-format %d/%m/%Y");
+}
+
+static bool store_time(const conversion *cell) {
+    const struct dialect *dialect = &cell->source->dialect;
+    if (!dialect->date_format && !dialect->date_order_known && depends_on_order(text_of(cell))) {
+        const bool may_stay = cell->column->use == BREGMAN_USE_LABEL;
+        if (!(may_stay && dialect->date_order_sought) &&
+            !survey_date_order(cell->source, cell->batch, cell->index, cell->failure))
+            return false;
+        if (!dialect->date_order_known && !may_stay)
+            return refuse(cell, "can be read as more than one date, and no row settles which; "
+                                "give the order, as in --date-format %d/%m/%Y or %m/%d/%Y, with "
+                                "%y for a year of two digits");
+        if (!dialect->date_order_known) {
+            cell->column->type = COLUMN_TEXT;
+            return store_text(cell);
+        }
+    }
+    iso_time time;
+    if (!date_read(text_of(cell), dialect->date_format, dialect->date_order, &time))
+        return cell->column->use == BREGMAN_USE_TIME ? refuse_time(cell) : store_text(cell);
+    return store_copy(cell, span_of(time.text));
+}
+
+/* ---- Rows ---- */
+
+static bool store_value(const conversion *cell) {
+    struct column *column = cell->column;
+    if (column->type == COLUMN_OPEN && column->use == BREGMAN_USE_NUMBERS &&
+        cell_kind_of(text_of(cell), NULL) != CELL_DRESSED_NUMBER)
+        column->type = COLUMN_NUMBERS; /* without a unit, so there is nothing to survey */
+    if (column->type == COLUMN_OPEN && !survey_types(cell->source, cell->batch, cell->failure))
+        return false;
+    if (column->type == COLUMN_NUMBERS)
+        return column->use == BREGMAN_USE_LABEL ? store_label(cell) : store_number(cell);
+    return column->type == COLUMN_TIMES ? store_time(cell) : store_text(cell);
+}
+
+static bool read_plain_number(span text, char decimal, double *value) {
+    return read_short_number(text, decimal == '.', value) ||
+           (text.length > 0 && (decimal == '.' || (!decimal && !span_has(text, '.'))) &&
+            plain_number_read(text.text, text.length, value));
+}
+
+/* Nearly every cell of a large file is a plain number, plain text or empty, and needs none of the
+ * care above. Returns the index of the first that does, from `index` on. */
+static size_t store_plain_cells(const row_source *source, struct batch *batch, size_t index,
+                                size_t *missing) {
+    const csv_row row = source->row;
+    const char decimal = source->dialect.decimal;
+    const size_t width = batch->width, at = batch->rows;
+    for (const struct column *column = batch->columns + index; index < width; index++, column++) {
+        const span text = csv_text(&row, index);
+        if (column->plain && read_plain_number(text, decimal, &column->numbers[at]))
+            continue;
+        if (column->type == COLUMN_UNUSED ||
+            (column->use == BREGMAN_USE_TEXT ? text.length == 0 : cell_is_missing(text))) {
+            *missing += column->type != COLUMN_UNUSED;
+            if (column->text)
+                column->text[at] = NULL;
+            else
+                column->numbers[at] = NAN;
+        } else if (column->type != COLUMN_TEXT || row.cells[index].escaped ||
+                   !(column->text[at] = batch_copy_text(batch, text))) {
+            break;
+        }
+    }
+    return index;
+}
+
+bool convert_row(row_source *source, struct batch *batch, size_t *missing, problem *failure) {
+    if (batch->rows == batch->capacity && !batch_reserve(batch, batch->rows + 1))
+        return out_of_memory(failure);
+    for (size_t i = 0; (i = store_plain_cells(source, batch, i, missing)) < batch->width; i++)
+        if (!store_value(&(conversion){source, batch, i, &batch->columns[i], failure}))
+            return false;
+    batch->lines[batch->rows++] = source->row.line;
+    return true;
+}

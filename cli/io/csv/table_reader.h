@@ -1,0 +1,57 @@
+/* Reads a delimited file, as people and spreadsheets save it, into the library's tables. */
+#ifndef BREGMAN_CLI_IO_CSV_TABLE_READER_H
+#define BREGMAN_CLI_IO_CSV_TABLE_READER_H
+
+#include "io/problem.h"
+
+#include <bregman/bregman.h>
+
+typedef struct {
+    const char *separator, *decimal, *date_format, *header, *encoding; /* as typed, or NULL */
+    bool line_by_line; /* hand over each row before reading the next */
+    bool read_ahead;   /* read each batch on a second thread while the last is in use */
+    bregman_use (*use)(void *context, const char *name, size_t index);
+    void *context;
+} table_options;
+
+typedef struct {
+    const char *name;        /* the path, or "standard input" */
+    const char *compression; /* "gzip", "zstd" or NULL */
+    char separator, decimal;
+    const char *date_order; /* "day first" or "month first" if the rows settled it, else NULL */
+    size_t header_line;     /* 0 if there is no header */
+    size_t title_rows;      /* rows of text skipped above the table */
+    size_t closing_line;    /* where the totals and notes that were left out begin, or 0 */
+    size_t percent_columns; /* whose percentages were read as fractions */
+    size_t rows, missing;   /* so far; `missing` counts cells in the columns that are used */
+    double progress;        /* the share of the file read, or NaN if its size is unknown */
+} table_facts;
+
+typedef struct table_reader table_reader;
+
+/* Checks the options alone, so that bad usage is reported before any file is touched. */
+bool table_check_options(const table_options *options, problem *failure);
+
+/* "-" is standard input. Reads nothing yet. NULL on failure. */
+table_reader *table_open(const char *path, const table_options *options, problem *failure);
+/* The same for lines that are open and unread, which it closes even after a failure. */
+struct line_reader;
+table_reader *table_adopt(struct line_reader *lines, const table_options *options,
+                          problem *failure);
+void table_close(table_reader *reader);
+
+/* The next rows, valid until the next call: all that remain if `whole`, else a batch of bounded
+ * size. At the end the table has no rows, but still its columns; an empty file has none. */
+bool table_read(table_reader *reader, bool whole, bregman_table *table, problem *failure);
+
+const table_facts *table_describe(const table_reader *reader);
+
+/* The line on which each row of the last table begins. */
+const size_t *table_lines(const table_reader *reader);
+
+/* Complains about a place in the last table read: "FILE, line 3, column 2 (name): message".
+ * Either index may be BREGMAN_NOWHERE; a column without a row points at the header. */
+bool table_complain(const table_reader *reader, size_t row, size_t column, int exit_status,
+                    const char *message, problem *failure);
+
+#endif

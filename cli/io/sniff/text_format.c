@@ -1,0 +1,76 @@
+/* Whether a file is a table, VW text or LIBSVM text. */
+#include "io/stream/byte_stream.h"
+#include "io/vw/example_reader.h"
+
+#include <strings.h>
+
+enum { MOST_SKIPPED_LINES = 1000 };
+
+bool format_named(const char *name, text_format *format) {
+    static const struct {
+        const char *name;
+        text_format format;
+    } names[] = {{"vw", FORMAT_VW},           {"libsvm", FORMAT_LIBSVM}, {"svm", FORMAT_LIBSVM},
+                 {"svmlight", FORMAT_LIBSVM}, {"csv", FORMAT_TABLE},     {"tsv", FORMAT_TABLE}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcasecmp(name, names[i].name) == 0) {
+            *format = names[i].format;
+            return true;
+        }
+    return false;
+}
+
+static bool format_by_name(const char *path, text_format *format) {
+    span name = span_of(path);
+    take_compressed_ending(&name);
+    char ending[16] = "";
+    for (size_t length = 1; length < sizeof ending && length < name.length; length++)
+        if (name.text[name.length - length - 1] == '.') {
+            memcpy(ending, name.text + name.length - length, length);
+            break;
+        }
+    return format_named(ending, format);
+}
+
+static size_t length_of_run(span text, const char *letters, bool among) {
+    size_t length = 0;
+    while (length < text.length && (strchr(letters, text.text[length]) != NULL) == among)
+        length++;
+    return length;
+}
+
+static bool begins_with_index(span text) {
+    const size_t digits = length_of_run(text, "0123456789", true);
+    return (digits > 0 && digits < text.length && text.text[digits] == ':') ||
+           span_take_prefix(&text, (const char *const[]){"qid:", NULL});
+}
+
+/* A table has a separator before any bar; one whose separator is the bar has no blank or colon. */
+static text_format format_by_line(span line) {
+    const size_t head = length_of_run(line, "|,;\"", false);
+    if (head < line.length && line.text[head] == '|')
+        return line.length == 1 || length_of_run(line, " \t:", false) < line.length ? FORMAT_VW
+                                                                                    : FORMAT_TABLE;
+    const span rest = span_trim(span_after(line, length_of_run(line, " \t", false)));
+    return length_of_run(line, "#,;\"", false) == length_of_run(line, "#", false) &&
+                   (begins_with_index(line) || begins_with_index(rest))
+               ? FORMAT_LIBSVM
+               : FORMAT_TABLE;
+}
+
+bool format_detect(line_reader *lines, text_format *format, problem *failure) {
+    if (format_by_name(lines_name(lines), format))
+        return true;
+    const bookmark start = lines_bookmark(lines);
+    read_status status = READ_OK;
+    span line = {"", 0};
+    while (status == READ_OK && (line.length == 0 || line.text[0] == '#') &&
+           lines_number(lines) < MOST_SKIPPED_LINES &&
+           lines_bytes_since(lines, start) < LONGEST_LINE) {
+        status = lines_next(lines, &line, failure);
+        line = status == READ_OK ? span_trim(line) : span_of("");
+    }
+    *format = format_by_line(line);
+    lines_return(lines, start);
+    return status != READ_FAILED;
+}

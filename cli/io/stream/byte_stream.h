@@ -1,0 +1,26 @@
+/* The bytes of a file or pipe, decompressed if they begin as gzip or zstd does. */
+#ifndef BREGMAN_CLI_IO_STREAM_BYTE_STREAM_H
+#define BREGMAN_CLI_IO_STREAM_BYTE_STREAM_H
+
+#include "io/problem.h"
+#include "io/span.h"
+
+#include <stddef.h>
+
+typedef struct byte_stream byte_stream;
+
+/* "-" is standard input. Reads nothing yet. NULL on failure. */
+byte_stream *bytes_open(const char *path, problem *failure);
+void bytes_close(byte_stream *stream);
+
+/* Waits for at least one byte, and never for more. A count of 0 is the end. */
+bool bytes_read(byte_stream *stream, char *buffer, size_t capacity, size_t *count,
+                problem *failure);
+
+const char *bytes_compression(const byte_stream *stream); /* "gzip", "zstd" or NULL */
+double bytes_progress(const byte_stream *stream);         /* NaN if the size is unknown */
+
+/* Cuts off an ending that promises compression, such as ".gz". */
+bool take_compressed_ending(span *name);
+
+#endif

@@ -1,0 +1,196 @@
+#include "line_reader.h"
+
+#include "io/place.h"
+#include "text_stream.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { MOST_EMPTY_LINES = 4000000, MOST_EMPTY_BYTES = 128 * MEBIBYTE };
+
+/* Offsets count from the start of the text, of which the buffer holds [first, end) and a NUL. */
+struct line_reader {
+    const char *name;
+    byte_stream *bytes;
+    text_stream *text;
+    char *buffer;
+    size_t capacity, first, end;
+    bool exhausted;
+    line_position last, next; /* where the last line began, and where the next one will */
+    size_t hold;              /* the offset of the outermost bookmark, or SIZE_MAX */
+};
+
+static bool open_streams(line_reader *reader, const char *path, const char *encoding,
+                         problem *failure) {
+    reader->capacity = 2 * CHUNK_SIZE;
+    reader->buffer = calloc(reader->capacity, 1);
+    if (!reader->buffer)
+        return out_of_memory(failure);
+    reader->bytes = bytes_open(path, failure);
+    reader->text = reader->bytes ? text_open(reader->bytes, encoding, failure) : NULL;
+    return reader->text || locate(failure, (place){.file = reader->name});
+}
+
+line_reader *lines_open(const char *path, const char *encoding, problem *failure) {
+    line_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        out_of_memory(failure);
+        return NULL;
+    }
+    reader->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    reader->hold = SIZE_MAX;
+    if (open_streams(reader, path, encoding, failure))
+        return reader;
+    lines_close(reader);
+    return NULL;
+}
+
+void lines_close(line_reader *reader) {
+    if (!reader)
+        return;
+    text_close(reader->text);
+    bytes_close(reader->bytes);
+    free(reader->buffer);
+    free(reader);
+}
+
+const char *lines_name(const line_reader *reader) {
+    return reader->name;
+}
+
+const byte_stream *lines_bytes(const line_reader *reader) {
+    return reader->bytes;
+}
+
+size_t lines_number(const line_reader *reader) {
+    return reader->next.lines_before;
+}
+
+static char *text_at(const line_reader *reader, size_t offset) {
+    return reader->buffer + (offset - reader->first);
+}
+
+static place next_line(const line_reader *reader) {
+    return (place){.file = reader->name, .line = reader->next.lines_before + 1};
+}
+
+/* Drops the text that nobody can come back to, and reads another chunk. */
+static bool refill(line_reader *reader, problem *failure) {
+    const size_t keep = reader->hold < reader->last.offset ? reader->hold : reader->last.offset;
+    const size_t kept = reader->end - keep;
+    if (keep > reader->first)
+        memmove(reader->buffer, text_at(reader, keep), kept + 1);
+    reader->first = keep;
+    if (kept + CHUNK_SIZE + LINE_PADDING > reader->capacity) {
+        char *larger = realloc(reader->buffer, 2 * reader->capacity);
+        if (!larger)
+            return out_of_memory(failure);
+        reader->buffer = larger;
+        reader->capacity *= 2;
+    }
+    size_t count = 0;
+    if (!text_read(reader->text, reader->buffer + kept, &count, failure))
+        return locate(failure, next_line(reader));
+    reader->end += count;
+    reader->exhausted = count == 0;
+    *text_at(reader, reader->end) = '\0';
+    return true;
+}
+
+/* A line that ends in CR is handed over at once, so its LF is dealt with on the next call. */
+static bool finish_line_end(line_reader *reader, problem *failure) {
+    if (!reader->next.after_cr)
+        return true;
+    if (reader->next.offset == reader->end && !reader->exhausted && !refill(reader, failure))
+        return false;
+    reader->next.offset += *text_at(reader, reader->next.offset) == '\n';
+    reader->next.after_cr = false;
+    return true;
+}
+
+static bool find_line_end(line_reader *reader, size_t *stop, problem *failure) {
+    for (*stop = reader->next.offset;;) {
+        *stop += strcspn(text_at(reader, *stop), "\r\n");
+        if (*stop - reader->next.offset > LONGEST_LINE)
+            return complain_at(failure, next_line(reader),
+                               "the line is longer than the limit of %d MiB; check that the file "
+                               "is a table with one row on each line",
+                               LONGEST_LINE / MEBIBYTE);
+        if (*stop < reader->end)
+            return *text_at(reader, *stop) != '\0' ||
+                   complain_at(failure, next_line(reader),
+                               "a NUL byte, which text does not hold; save the table as CSV, or "
+                               "name its encoding, as in --encoding UTF-16LE");
+        if (reader->exhausted)
+            return true;
+        if (!refill(reader, failure))
+            return false;
+    }
+}
+
+read_status lines_extend(line_reader *reader, span *line, problem *failure) {
+    size_t stop = 0;
+    if (!finish_line_end(reader, failure) || !find_line_end(reader, &stop, failure))
+        return READ_FAILED;
+    if (reader->next.offset == reader->end)
+        return READ_END;
+    *line = (span){text_at(reader, reader->last.offset), stop - reader->last.offset};
+    reader->next.after_cr = *text_at(reader, stop) == '\r';
+    reader->next.offset = stop < reader->end ? stop + 1 : stop;
+    reader->next.lines_before++;
+    return READ_OK;
+}
+
+read_status lines_next(line_reader *reader, span *line, problem *failure) {
+    if (!finish_line_end(reader, failure))
+        return READ_FAILED;
+    reader->last = reader->next;
+    return lines_extend(reader, line, failure);
+}
+
+span lines_at_hand(line_reader *reader, size_t *count) {
+    const char *start = text_at(reader, reader->next.offset), *end = start;
+    const size_t size = reader->next.after_cr ? 0 : reader->end - reader->next.offset;
+    *count = 0;
+    if (size > 2 * CHUNK_SIZE || memchr(start, '\r', size) || memchr(start, '\0', size))
+        return (span){start, 0};
+    for (const char *stop = NULL; (stop = memchr(end, '\n', size - (size_t)(end - start)));
+         ++*count)
+        end = stop + 1;
+    reader->next.offset += (size_t)(end - start);
+    reader->next.lines_before += *count;
+    return (span){start, (size_t)(end - start)};
+}
+
+void lines_unread(line_reader *reader) {
+    reader->next = reader->last;
+}
+
+line_position lines_position(const line_reader *reader) {
+    return reader->next;
+}
+
+bool lines_check_gap(const line_reader *reader, line_position start, problem *failure) {
+    return (reader->next.lines_before - start.lines_before <= MOST_EMPTY_LINES &&
+            reader->next.offset - start.offset <= MOST_EMPTY_BYTES) ||
+           complain_at(failure, (place){.file = reader->name, .line = start.lines_before + 1},
+                       "the empty rows that begin here pass the limit of %d rows or %d MiB; remove "
+                       "them, or check that the file is not damaged",
+                       MOST_EMPTY_LINES, MOST_EMPTY_BYTES / MEBIBYTE);
+}
+
+bookmark lines_bookmark(line_reader *reader) {
+    const bookmark mark = {reader->next, reader->hold};
+    if (reader->next.offset < reader->hold)
+        reader->hold = reader->next.offset;
+    return mark;
+}
+
+void lines_return(line_reader *reader, bookmark mark) {
+    reader->last = reader->next = mark.position;
+    reader->hold = mark.outer_hold;
+}
+
+size_t lines_bytes_since(const line_reader *reader, bookmark mark) {
+    return reader->next.offset - mark.position.offset;
+}

@@ -1,0 +1,58 @@
+/* The numbered lines of a text, ended by LF, CRLF or CR, with bookmarks for reading ahead. */
+#ifndef BREGMAN_CLI_IO_STREAM_LINE_READER_H
+#define BREGMAN_CLI_IO_STREAM_LINE_READER_H
+
+#include "byte_stream.h"
+#include "io/span.h"
+
+enum { MEBIBYTE = 1024 * 1024, LONGEST_LINE = 16 * MEBIBYTE };
+
+enum { LINE_PADDING = 64 }; /* bytes after a line that may be loaded, whatever they hold */
+
+typedef enum { READ_FAILED, READ_END, READ_OK } read_status;
+
+typedef struct line_reader line_reader;
+
+/* "-" is standard input, and a NULL encoding is UTF-8. Borrows both. NULL on failure. */
+line_reader *lines_open(const char *path, const char *encoding, problem *failure);
+void lines_close(line_reader *reader);
+
+const char *lines_name(const line_reader *reader); /* the path, or "standard input" */
+const byte_stream *lines_bytes(const line_reader *reader);
+size_t lines_number(const line_reader *reader); /* of the last line read, from 1 */
+
+/* The next line without its end, valid until the next call. It never waits for a later line. */
+read_status lines_next(line_reader *reader, span *line, problem *failure);
+
+/* A quick way past the `count` whole lines that have been read already, given with their LFs. It
+ * gives none unless all are plain, and lines_next must then be used. */
+span lines_at_hand(line_reader *reader, size_t *count);
+
+/* Joins the next line, and the line end between them, to the last one. */
+read_status lines_extend(line_reader *reader, span *line, problem *failure);
+
+/* Steps back over the last line, with all that was joined to it. */
+void lines_unread(line_reader *reader);
+
+typedef struct {
+    size_t offset, lines_before;
+    bool after_cr; /* an LF that comes next belongs to the previous line end */
+} line_position;
+
+line_position lines_position(const line_reader *reader);
+
+/* For a caller that skips empty lines, and has met only those since `start`. It fails once they
+ * are more than any spreadsheet saves, as a small compressed file can hold no end of them. */
+bool lines_check_gap(const line_reader *reader, line_position start, problem *failure);
+
+typedef struct {
+    line_position position;
+    size_t outer_hold;
+} bookmark;
+
+/* All text after a bookmark stays in memory until the reader returns to it. Bookmarks nest. */
+bookmark lines_bookmark(line_reader *reader);
+void lines_return(line_reader *reader, bookmark mark);
+size_t lines_bytes_since(const line_reader *reader, bookmark mark);
+
+#endif

@@ -1,0 +1,49 @@
+/* Turns lines of VW or LIBSVM text into the library's examples. It touches nothing but the batch
+ * that it is given, so batches can be parsed on several threads at once. */
+#ifndef BREGMAN_CLI_IO_VW_EXAMPLE_TEXT_H
+#define BREGMAN_CLI_IO_VW_EXAMPLE_TEXT_H
+
+#include "io/problem.h"
+
+#include <bregman/linear.h>
+
+typedef enum { FORMAT_TABLE, FORMAT_VW, FORMAT_LIBSVM } text_format;
+
+typedef struct {
+    text_format format;
+    /* For VW text whose labels have a grammar of their own, as bandits' do. `label_text` is then
+     * all that precedes the tag, "" if nothing does; an empty line is an example without it. */
+    bool raw_labels;
+} example_grammar;
+
+enum { LARGE_TEXT = 1 << 19 };
+enum { TEXT_PADDING = 64 }; /* bytes after the text that may be read */
+
+/* Start it zeroed, and use it again and again. Names in the examples point into the text. */
+struct example_batch {
+    char *text; /* whole lines, each ending in \n */
+    size_t size, capacity;
+    size_t first_line, line_count;
+
+    bregman_example *examples;
+    size_t *lines; /* of each example */
+    size_t count, room;
+    bregman_feature *features;
+    size_t feature_room;
+
+    const char *compression; /* these two as the byte stream had them after this text */
+    double progress;
+    bool failed;
+    problem failure;
+};
+
+/* Room for `size` more bytes of text; and for an example for each line, and that many features.
+ * NULL or false if memory has run out. */
+char *examples_extend(struct example_batch *batch, size_t size);
+bool examples_reserve(struct example_batch *batch, size_t features);
+
+/* Parses the batch's text, which it changes. A failure is left in the batch, with its place. */
+void examples_parse(struct example_batch *batch, example_grammar grammar, const char *file);
+void examples_free(struct example_batch *batch);
+
+#endif
