@@ -121,7 +121,7 @@ kills: $(checking)
 	$(configure) $(BUILD) -DBREGMAN_TESTS=ON
 	$(compile) $(BUILD) -j $(JOBS) --target bregman_command replay_log
 	BREGMAN_BUILD="$(abspath $(BUILD))" BREGMAN_KILLS=$(KILLS) $(tools)/pytest -q -n $(JOBS) \
-	    tests/server/test_durability.py -k test_kills
+	    tests/cli/server/test_durability.py -k test_kills
 
 # `make test` only replays each target's corpus. New inputs and findings stay in $(BUILD)/fuzz.
 # The timeout allows for the hindsight solver, whose budget of a second grows under the sanitizers.

@@ -28,8 +28,12 @@ RUN_ELSEWHERE = {
     'pip install ".[dask]"': "tests/python/test_install.py, without the extra",
     "make bench": "by hand, as it measures time",
 }
-PAGES_RUN_ELSEWHERE = {"install.md": "tests/packaging", "server.md": "tests/server"}
-NEED_A_SERVER = ["bandit serve", "bandit export", "bandit backup"]  # see tests/server/test_guide.py
+PAGES_RUN_ELSEWHERE = {"install.md": "tests/packaging", "server.md": "tests/cli/server"}
+NEED_A_SERVER = [
+    "bandit serve",
+    "bandit export",
+    "bandit backup",
+]  # see tests/cli/server/test_guide.py
 NUMBER = r"(-?\d+\.?\d*(?:e[-+]?\d+)?)"
 
 

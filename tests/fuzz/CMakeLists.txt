@@ -1,7 +1,5 @@
 # A program for each parser. `make fuzz` links libFuzzer; otherwise each replays its corpus.
 
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(fuzz_support OBJECT target.c $<$<NOT:$<BOOL:${BREGMAN_FUZZ}>>:replay.c>)
 target_link_libraries(fuzz_support PRIVATE bregman_io)

@@ -6,7 +6,7 @@ import pytest
 import bregman
 from support import REPOSITORY
 
-STATES = REPOSITORY / "tests/bandit/version-1"
+STATES = REPOSITORY / "tests/models/bandit/version-1"
 
 
 def test_a_first_context_keeps_what_an_old_rule_learned():
