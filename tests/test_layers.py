@@ -8,7 +8,8 @@ from support import REPOSITORY
 
 pytestmark = pytest.mark.release_only
 
-LAYERS = ["base", "core", "experts", "family", "linear", "bandit", "jobs"]
+LEARNERS = [f"learners/{kind}" for kind in ["experts", "online", "linear", "bandit"]]
+LAYERS = ["base", "core", "offline", "stats", *LEARNERS, "table", "models"]
 
 
 def includes(folder: str) -> set[tuple[str, str]]:
@@ -21,18 +22,24 @@ def includes(folder: str) -> set[tuple[str, str]]:
     }
 
 
-def test_every_folder_of_the_library_is_a_layer():
-    assert {path.name for path in (REPOSITORY / "src").iterdir() if path.is_dir()} == set(LAYERS)
+def is_within(path: str, layers: list[str]) -> bool:
+    return path.startswith(tuple(f"{layer}/" for layer in layers))
+
+
+def test_every_file_of_the_library_is_in_a_layer():
+    source = REPOSITORY / "src"
+    paths = [path.relative_to(source).as_posix() for path in source.rglob("*.[ch]")]
+    assert paths and [path for path in paths if not is_within(path, LAYERS)] == []
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_none_above_it(layer):
     allowed, found = LAYERS[: LAYERS.index(layer) + 1], includes(f"src/{layer}")
     assert found
-    assert [pair for pair in found if pair[1].split("/")[0] not in allowed] == []
+    assert [pair for pair in found if not is_within(pair[1], allowed)] == []
 
 
-@pytest.mark.parametrize("folder", ["include", "cli", "bench"])
+@pytest.mark.parametrize("folder", ["include", "cli", "bench", "python"])
 def test_nothing_else_reaches_into_the_library(folder):
-    private = {"src", *LAYERS}
+    private = {"src", *(layer.split("/")[0] for layer in LAYERS)}
     assert [pair for pair in includes(folder) if private & set(pair[1].split("/"))] == []

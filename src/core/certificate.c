@@ -15,7 +15,7 @@
 
 double bregman_linear_regret(const struct descent *descent, const double *u) {
     const struct geometry *geometry = &descent->geometry;
-    return descent->ledger.excess -
+    return descent->totals.excess -
            geometry->kernels->dot(geometry->dim, u, geometry->centre, descent->sums.gradients);
 }
 
@@ -25,45 +25,45 @@ void bregman_find_best_linear(struct descent *descent, double *best) {
     geometry->extreme(geometry, total, descent->first.w, best);
     /* Gradients that have cancelled leave only rounding, for which any point will do. */
     if (is_own_set(geometry) && largest_size(geometry->kernels->extent(geometry->dim, total)) >
-                                    1e-6 * descent->ledger.largest)
+                                    1e-6 * descent->totals.largest)
         bregman_audit_extreme(geometry, total, best, descent->first.w, descent->now.w);
 }
 
 static double penalty(struct descent *descent, const double *u) {
     const struct geometry *geometry = &descent->geometry;
-    const struct ledger *ledger = &descent->ledger;
+    const struct totals *totals = &descent->totals;
     if (descent->update == UPDATE_PLAIN)
-        return ledger->travel +
+        return totals->travel +
                geometry->kernels->dot(geometry->dim, u, geometry->centre, descent->sums.drift);
     const double distance = bregman_distance_from_start(descent, u);
     if (isfinite(distance) || geometry->euclidean)
-        return ledger->inverse_step * distance;
+        return totals->inverse_step * distance;
     /* A barrier is infinite on the boundary. Compare with a point just inside, and pay for that. */
     double *inside = descent->spare, price = 0;
     for (size_t i = 0; i < geometry->dim; i++) {
-        const double nudge = (descent->first.w[i] - u[i]) / (double)ledger->rounds;
+        const double nudge = (descent->first.w[i] - u[i]) / (double)totals->rounds;
         inside[i] = u[i] + nudge;
         price += descent->sums.gradients[i] * nudge;
     }
-    return ledger->inverse_step * bregman_distance_from_start(descent, inside) + price;
+    return totals->inverse_step * bregman_distance_from_start(descent, inside) + price;
 }
 
 static double closed_form(const struct descent *descent) {
     const struct geometry *geometry = &descent->geometry;
-    const struct ledger *ledger = &descent->ledger;
+    const struct totals *totals = &descent->totals;
     const double reach = descent->reach, diameter = geometry->diameter;
     const enum step_growth growth = descent->schedule.growth;
     if (growth == STEP_BY_GRADIENTS) /* (B/D + D/2) √(2S), or 3D/4 if lazy */
         return (reach / diameter + (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
-               sqrt(2) * root_of_squares(ledger);
+               sqrt(2) * root_of_squares(totals);
     if (growth == STEP_BY_STABILITY) /* 2 √((BH + W²) S) */
-        return 2 * hypot(sqrt(reach) * sqrt(geometry->flatness), geometry->width) *
-               root_of_squares(ledger);
+        return 2 * hypot(sqrt(reach) * sqrt(geometry->inverse_convexity), geometry->width) *
+               root_of_squares(totals);
     /* B λ_T + H G² Σ η_t/2, where Σ η_t is T η_T for a constant step, and at most twice that. */
-    const double stated = descent->schedule.stated_size, lambda = ledger->inverse_step;
-    const double size = stated > 0 ? stated : ledger->largest;
-    const double rounds = (double)ledger->rounds * (growth == STEP_CONSTANT ? 0.5 : 1);
-    return reach * lambda + geometry->flatness * size * (size / lambda) * rounds;
+    const double stated = descent->schedule.stated_size, lambda = totals->inverse_step;
+    const double size = stated > 0 ? stated : totals->largest;
+    const double rounds = (double)totals->rounds * (growth == STEP_CONSTANT ? 0.5 : 1);
+    return reach * lambda + geometry->inverse_convexity * size * (size / lambda) * rounds;
 }
 
 static const char *why_no_closed_form(const struct descent *descent) {
@@ -71,9 +71,9 @@ static const char *why_no_closed_form(const struct descent *descent) {
     const struct schedule *schedule = &descent->schedule;
     if (schedule->growth == STEP_OWN)
         return "a step sequence of your own has no closed form";
-    if (isnan(geometry->flatness))
+    if (isnan(geometry->inverse_convexity))
         return "the closed form needs a built-in map and set, or the Euclidean map";
-    if (geometry->flatness < DBL_MIN)
+    if (geometry->inverse_convexity < DBL_MIN)
         return "the set is so small that the map's flatness underflows";
     if (is_own_set(geometry) && isinf(geometry->diameter))
         return "the closed form needs the set's diameter";
@@ -81,7 +81,7 @@ static const char *why_no_closed_form(const struct descent *descent) {
         schedule->growth != STEP_CONSTANT)
         return "without stabilising, a changing step has no worst-case bound";
     if (schedule->stated_size > 0 &&
-        descent->ledger.largest > schedule->stated_size * (1 + NEGLIGIBLE))
+        descent->totals.largest > schedule->stated_size * (1 + NEGLIGIBLE))
         return "a gradient is larger than the stated G";
     if (isinf(descent->reach) && geometry->low == 0 && !geometry->euclidean)
         return "the divergence is infinite on the set's boundary";
@@ -98,7 +98,7 @@ static const char *why_no_closed_form(const struct descent *descent) {
 void bregman_allow_for_rounding(const struct descent *descent, double loss_size,
                                 bregman_guarantee *guarantee) {
     const struct geometry *geometry = &descent->geometry;
-    const struct ledger *ledger = &descent->ledger;
+    const struct totals *totals = &descent->totals;
     const double regret = fmax(guarantee->regret.value, guarantee->linearized_regret.value);
     const double bound = guarantee->bound.value, worst = guarantee->worst_case_bound.value;
     if (!(regret > bound) || !guarantee->best_fixed)
@@ -109,14 +109,14 @@ void bregman_allow_for_rounding(const struct descent *descent, double loss_size,
             fabs(guarantee->best_fixed[i]) + fabs(descent->now.w[i]) + fabs(descent->first.w[i]);
         theta = fmax(theta, fmax(fabs(descent->now.theta[i]), fabs(descent->anchor.theta[i])));
     }
-    const double rounds = (double)ledger->rounds, terms = rounds + (double)geometry->dim;
+    const double rounds = (double)totals->rounds, terms = rounds + (double)geometry->dim;
     const double ulps = 8 * DBL_EPSILON;
     const double in_sums =
-        terms * (rounds * (ulps * ledger->largest * span + 8 * DBL_TRUE_MIN) + ulps * loss_size);
+        terms * (rounds * (ulps * totals->largest * span + 8 * DBL_TRUE_MIN) + ulps * loss_size);
     /* A caller's map or set may work in single precision. */
     const double precision = geometry->map && !is_own_set(geometry) ? ulps : 8 * FLT_EPSILON;
     const double in_moves =
-        rounds * precision * (ledger->inverse_step * theta + ledger->largest) * span;
+        rounds * precision * (totals->inverse_step * theta + totals->largest) * span;
     if (regret - bound <= in_sums && isfinite(in_sums))
         guarantee->bound = figure(regret);
     else
@@ -126,7 +126,7 @@ void bregman_allow_for_rounding(const struct descent *descent, double loss_size,
 bregman_status bregman_certify(struct descent *descent, double *best, bregman_guarantee *guarantee,
                                bregman_error *error) {
     struct geometry *geometry = &descent->geometry;
-    if (descent->ledger.rounds == 0) {
+    if (descent->totals.rounds == 0) {
         set_all_figures(guarantee, figure(0));
         return BREGMAN_OK;
     }
@@ -147,7 +147,7 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         const char *why = why_no_closed_form(descent);
         guarantee->linearized_regret = figure(bregman_linear_regret(descent, best));
         guarantee->regret = guarantee->linearized_regret;
-        guarantee->bound = figure(penalty(descent, best) + descent->ledger.stability);
+        guarantee->bound = figure(penalty(descent, best) + descent->totals.stability);
         guarantee->worst_case_bound = why ? missing_figure(why) : figure(closed_form(descent));
         if (geometry->euclidean && geometry->diameter < 1e-140)
             guarantee->bound = guarantee->worst_case_bound =

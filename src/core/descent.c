@@ -4,7 +4,7 @@
  *     stabilised   P(γ ∇R(w) + (1 − γ) ∇R(a) − z/λ_{t+1}), γ = λ_t/λ_{t+1}   Fang et al. 2020
  *     lazy         P(∇R(a) − (z_1 + … + z_t)/λ_{t+1})                 Nesterov 2009
  *
- * and adds to the ledger its stability term, δ = max over u in K of ⟨z, w − u⟩ − λ_t D(u, w).
+ * and adds to the totals its stability term, δ = max over u in K of ⟨z, w − u⟩ − λ_t D(u, w).
  * The regret is at most Σ δ plus a penalty, which certificate.c adds. */
 #include "core/descent.h"
 
@@ -111,14 +111,14 @@ static double add_drift(struct descent *descent, double lambda, double divergenc
 }
 
 /* Nothing here can fail. */
-static void commit(struct descent *descent, struct gradient gradient, const struct ledger *ledger) {
+static void commit(struct descent *descent, struct gradient gradient, const struct totals *totals) {
     const struct geometry *geometry = &descent->geometry;
     const struct pair loss =
         geometry->kernels->record(geometry->dim, gradient.z, gradient.offset, descent->now.w,
                                   geometry->centre, &descent->sums);
-    descent->ledger = *ledger;
-    descent->ledger.excess += loss.second;
-    descent->ledger.loss += loss.first + gradient.offset;
+    descent->totals = *totals;
+    descent->totals.excess += loss.second;
+    descent->totals.loss += loss.first + gradient.offset;
     const struct point played = descent->now;
     descent->now = descent->next;
     descent->next = played;
@@ -133,24 +133,24 @@ static bregman_status refuse_step(struct descent *descent, bregman_error *error)
 }
 
 bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt,
-                                   struct gradient push, struct ledger *ledger,
+                                   struct gradient push, struct totals *totals,
                                    bregman_error *error) {
     struct geometry *geometry = &descent->geometry;
     const struct schedule *schedule = &descent->schedule;
     const bool plain = descent->update == UPDATE_PLAIN;
-    const size_t round = ledger->rounds;
-    count_size(ledger, felt.size);
+    const size_t round = totals->rounds;
+    count_size(totals, felt.size);
 
     /* Only the plain update may look at this round's gradient to choose this round's step. */
     const double lambda =
-        inverse_step(schedule, plain ? ledger : &descent->ledger, round, geometry);
-    if (!(lambda >= ledger->inverse_step || (lambda >= 0 && schedule->growth != STEP_OWN)))
+        inverse_step(schedule, plain ? totals : &descent->totals, round, geometry);
+    if (!(lambda >= totals->inverse_step || (lambda >= 0 && schedule->growth != STEP_OWN)))
         return refuse_step(descent, error);
     const double delta = stability(descent, felt, lambda);
-    ledger->stability += delta < 0 ? 0 : delta;
-    ledger->inverse_step = lambda;
+    totals->stability += delta < 0 ? 0 : delta;
+    totals->inverse_step = lambda;
 
-    const double divisor = plain ? lambda : inverse_step(schedule, ledger, round + 1, geometry);
+    const double divisor = plain ? lambda : inverse_step(schedule, totals, round + 1, geometry);
     if (!isfinite(divisor) || (divisor < lambda && schedule->growth == STEP_OWN))
         return refuse_step(descent, error);
     if (divisor <= 0) {
@@ -169,7 +169,7 @@ bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt
     if (geometry->failure)
         return bregman_geometry_check(geometry, error);
     if (plain)
-        ledger->travel += add_drift(descent, lambda, divergence);
+        totals->travel += add_drift(descent, lambda, divergence);
     return BREGMAN_OK;
 }
 
@@ -185,16 +185,16 @@ bregman_status bregman_project_next(struct descent *descent, bregman_error *erro
 static bregman_status play_round(struct descent *descent, const double *z, bregman_error *error) {
     struct gradient gradient;
     TRY(bregman_measure_gradient(&descent->geometry, z, &gradient, error));
-    struct ledger ledger = descent->ledger;
-    ledger.rounds++;
-    ledger.offsets += gradient.offset;
+    struct totals totals = descent->totals;
+    totals.rounds++;
+    totals.offsets += gradient.offset;
     if (descent->geometry.diameter == 0)
         bregman_copy_point(&descent->geometry, descent->next, descent->now);
     else if (descent->method)
-        TRY(descent->method->round(descent, gradient, &ledger, error));
+        TRY(descent->method->round(descent, gradient, &totals, error));
     else
-        TRY(bregman_mirror_step(descent, gradient, gradient, &ledger, error));
-    commit(descent, gradient, &ledger);
+        TRY(bregman_mirror_step(descent, gradient, gradient, &totals, error));
+    commit(descent, gradient, &totals);
     return BREGMAN_OK;
 }
 
@@ -202,8 +202,8 @@ bregman_status bregman_descend(struct descent *descent, size_t rounds, const dou
                                double *decisions, bregman_error *error) {
     const size_t dim = descent->geometry.dim;
     for (size_t t = 0; t < rounds; t++) {
-        if (descent->shortcut)
-            t = descent->shortcut(descent, t, rounds, gradients, decisions);
+        if (descent->fast_path)
+            t = descent->fast_path(descent, t, rounds, gradients, decisions);
         if (t == rounds)
             break;
         if (decisions)

@@ -12,8 +12,8 @@ struct method;
 /* A faster form of the round. It plays the rows from `row` on, and returns the first that it has
  * not played: `rows`, or one whose numbers are so large or small that it is left to the general
  * round. */
-typedef size_t shortcut(struct descent *descent, size_t row, size_t rows, const double *gradients,
-                        double *decisions);
+typedef size_t fast_path(struct descent *descent, size_t row, size_t rows, const double *gradients,
+                         double *decisions);
 
 struct descent {
     struct geometry geometry;
@@ -25,11 +25,11 @@ struct descent {
 
     struct point now; /* w_t */
     struct running_sums sums;
-    struct ledger ledger;
+    struct totals totals;
 
     struct point next; /* where a round works, so that a failed one changes nothing */
     double *spare;
-    shortcut *shortcut; /* NULL if there is none */
+    fast_path *fast_path; /* NULL if there is none */
 
     /* For a learner of the wider family, as method.h describes; else all zeros. */
     const struct method *method;

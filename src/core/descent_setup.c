@@ -78,7 +78,7 @@ static bregman_status place_start(struct descent *descent, const double *start,
     return bregman_geometry_check(geometry, error);
 }
 
-static shortcut *choose_shortcut(const struct descent *descent, bool default_start) {
+static fast_path *choose_fast_path(const struct descent *descent, bool default_start) {
     const struct geometry *geometry = &descent->geometry;
     const bool plain = descent->update == UPDATE_PLAIN;
     if (descent->schedule.growth == STEP_OWN || geometry->diameter == 0)
@@ -113,7 +113,7 @@ bregman_status bregman_descent_init(struct descent *descent, const struct descen
         return OUT_OF_MEMORY(error);
     TRY(place_start(descent, plan->start, error));
     TRY(bregman_schedule_init(&descent->schedule, &plan->step, geometry, descent->reach, error));
-    descent->shortcut = choose_shortcut(descent, !plan->start);
+    descent->fast_path = choose_fast_path(descent, !plan->start);
     return BREGMAN_OK;
 }
 
@@ -123,27 +123,27 @@ void bregman_descent_copy(struct descent *to, const struct descent *from) {
     copy_vector(dim, to->sums.gradients, from->sums.gradients);
     copy_vector(dim, to->sums.decisions, from->sums.decisions);
     copy_vector(dim, to->sums.drift, from->sums.drift);
-    to->ledger = from->ledger;
+    to->totals = from->totals;
 }
 
 /* All else follows from the plan. */
 void bregman_descent_archive(struct descent *descent, struct archive *archive) {
     const size_t dim = descent->geometry.dim;
-    struct ledger *ledger = &descent->ledger;
+    struct totals *totals = &descent->totals;
     bregman_archive_numbers(archive, descent->now.w, dim);
     if (!descent->geometry.euclidean)
         bregman_archive_numbers(archive, descent->now.theta, dim);
     bregman_archive_numbers(archive, descent->sums.gradients, dim);
     bregman_archive_numbers(archive, descent->sums.decisions, dim);
     bregman_archive_numbers(archive, descent->sums.drift, dim);
-    bregman_archive_count(archive, &ledger->rounds);
-    archive_number(archive, &ledger->largest);
-    archive_number(archive, &ledger->squares);
-    archive_number(archive, &ledger->stability);
-    archive_number(archive, &ledger->inverse_step);
-    archive_number(archive, &ledger->excess);
-    archive_number(archive, &ledger->travel);
-    archive_number(archive, &ledger->offsets);
+    bregman_archive_count(archive, &totals->rounds);
+    archive_number(archive, &totals->largest);
+    archive_number(archive, &totals->squares);
+    archive_number(archive, &totals->stability);
+    archive_number(archive, &totals->inverse_step);
+    archive_number(archive, &totals->excess);
+    archive_number(archive, &totals->travel);
+    archive_number(archive, &totals->offsets);
     if (descent->method && descent->method->archive)
         descent->method->archive(descent, archive);
 }

@@ -25,7 +25,7 @@ void bregman_descent_widen(struct descent *to, const struct descent *from) {
     for (size_t i = known; i < to->geometry.dim; i++)
         to->sums.gradients[i] =
             from->sums.gradients[leader] +
-            from->ledger.inverse_step * (from->now.theta[leader] - to->now.theta[i]);
-    to->ledger = from->ledger;
+            from->totals.inverse_step * (from->now.theta[leader] - to->now.theta[i]);
+    to->totals = from->totals;
     project(&to->geometry, to->now);
 }

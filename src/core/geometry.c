@@ -15,13 +15,14 @@ static void fill_dual(struct geometry *geometry, double w, double *theta) {
 }
 
 /* H bounds the stability term: δ ≤ H g²/(2λ). */
-static double flatness(const struct geometry *geometry) {
+static double inverse_convexity(const struct geometry *geometry) {
     if (geometry->euclidean)
         return 1;
     if (!geometry->map || !isfinite(geometry->high))
         return NAN;
-    return geometry->simplex ? geometry->map->flatness(1)
-                             : (double)geometry->dim * geometry->map->flatness(geometry->high);
+    return geometry->simplex
+               ? geometry->map->inverse_convexity(1)
+               : (double)geometry->dim * geometry->map->inverse_convexity(geometry->high);
 }
 
 bregman_status bregman_geometry_init(struct geometry *geometry, const struct geometry_plan *plan,
@@ -34,7 +35,7 @@ bregman_status bregman_geometry_init(struct geometry *geometry, const struct geo
                                   .euclidean = strcmp(plan->map, "euclidean") == 0};
     TRY(bregman_shape_set(geometry, &plan->set, error));
     TRY(bregman_choose_projection(geometry, plan->map, error));
-    geometry->flatness = flatness(geometry);
+    geometry->inverse_convexity = inverse_convexity(geometry);
     geometry->scratch[0] = new_vector(arena, dim);
     geometry->scratch[1] = new_vector(arena, dim);
     geometry->floor = new_vector(arena, dim);

@@ -32,8 +32,8 @@ struct geometry {
 
     const struct mirror_map *map; /* NULL for the caller's own */
     bool euclidean;
-    double flatness;         /* H, or NaN if unknown */
-    double *floor, *ceiling; /* ∇R at `low` and at `high` */
+    double inverse_convexity; /* H, or NaN if unknown */
+    double *floor, *ceiling;  /* ∇R at `low` and at `high` */
 
     const char *shape; /* the set's name */
     bool simplex;      /* capped or not */

@@ -44,7 +44,7 @@ static double tsallis_divergence(double a, double theta) {
     return -theta * difference * difference;
 }
 
-static double tsallis_flatness(double w) {
+static double tsallis_inverse_convexity(double w) {
     return 2 * w * sqrt(w);
 }
 
@@ -71,7 +71,7 @@ static double square(double w) {
 static const struct mirror_map MAPS[] = {
     {"euclidean", identity, identity, half_square_distance, one},
     {"entropy", log, exp, relative_entropy, identity},
-    {"tsallis", tsallis_dual, tsallis_primal, tsallis_divergence, tsallis_flatness},
+    {"tsallis", tsallis_dual, tsallis_primal, tsallis_divergence, tsallis_inverse_convexity},
     {"log-barrier", barrier_dual, barrier_primal, barrier_divergence, square},
 };
 

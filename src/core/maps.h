@@ -8,7 +8,7 @@ struct mirror_map {
     double (*primal)(double theta); /* its inverse; infinite where no w has that θ */
     /* D(a, b), from θ = r′(b), which is still exact when b has underflowed to 0. */
     double (*divergence)(double a, double theta);
-    double (*flatness)(double w); /* 1/r″(w) */
+    double (*inverse_convexity)(double w); /* 1/r″(w) */
 };
 
 /* NULL if there is none of that name. */

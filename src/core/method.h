@@ -44,9 +44,9 @@ struct method {
     /* The engine is ready, and descent->now is w_1. */
     bregman_status (*open)(struct descent *, const struct method_plan *, struct arena *,
                            bregman_error *);
-    /* Leaves w_{t+1} and its θ in descent->next. `ledger` is a copy that counts this round but not
+    /* Leaves w_{t+1} and its θ in descent->next. `totals` is a copy that counts this round but not
      * yet the gradient's size. A round that fails must leave the method's own state as it was. */
-    bregman_status (*round)(struct descent *, struct gradient, struct ledger *ledger,
+    bregman_status (*round)(struct descent *, struct gradient, struct totals *totals,
                             bregman_error *);
     /* Optional: replaces those of the engine's figures that do not speak of this method. */
     void (*certify)(struct descent *, const struct loss_facts *, bregman_guarantee *);
@@ -60,7 +60,7 @@ bregman_status bregman_measure_gradient(const struct geometry *geometry, const d
                                         struct gradient *gradient, bregman_error *error);
 /* The engine's update, moving by `push`, but with its step and stability set by `felt`. */
 bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt,
-                                   struct gradient push, struct ledger *ledger,
+                                   struct gradient push, struct totals *totals,
                                    bregman_error *error);
 /* Under the Euclidean map: projects descent->next, and keeps for the trace where it was. */
 bregman_status bregman_project_next(struct descent *descent, bregman_error *error);

@@ -5,7 +5,7 @@
 /* What long sums may lose, as a part of the figure. */
 static const double LAST_DIGITS = 1e-9;
 
-void bregman_guard(bregman_guarantee *guarantee, enum promise promise) {
+void bregman_check_regret(bregman_guarantee *guarantee, enum promise promise) {
     const double regret = promise == ON_EVERY_RUN ? guarantee->regret.value : NAN;
     const double most = fmax(regret, guarantee->linearized_regret.value);
     const double least = fmin(guarantee->bound.value, guarantee->worst_case_bound.value);

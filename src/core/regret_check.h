@@ -9,6 +9,6 @@ enum promise { ON_EVERY_RUN, ON_AVERAGE };
 
 /* Leaves no regret above a bound that covers it. A bound that falls short only in its last digits
  * is raised. Otherwise one of the two is wrong, and both are withheld. */
-void bregman_guard(bregman_guarantee *guarantee, enum promise promise);
+void bregman_check_regret(bregman_guarantee *guarantee, enum promise promise);
 
 #endif

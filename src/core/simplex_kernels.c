@@ -61,12 +61,12 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
     const size_t dim = descent->geometry.dim;
     const struct schedule schedule = descent->schedule;
     const struct running_sums sums = descent->sums;
-    struct ledger ledger = descent->ledger;
+    struct totals totals = descent->totals;
     double *w = descent->now.w, *moved = descent->next.w;
     for (struct extent extent = extent_of(dim, gradients + row * dim); row < rows; row++) {
         const double *z = gradients + row * dim, *upcoming = row_after(z, dim, row, rows);
         const double offset = extent.least;
-        const double step = count_plain_round(&schedule, &ledger, extent.squares);
+        const double step = count_plain_round(&schedule, &totals, extent.squares);
         if (step == 0)
             break;
         if (decisions)
@@ -74,7 +74,7 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
 
         extent = extent_of(dim, upcoming); /* a round early, so that it overlaps with the search */
         const double level = move_and_find_level(dim, w, z, offset, step, moved, descent->spare);
-        const double lambda = ledger.inverse_step;
+        const double lambda = totals.inverse_step;
         lanes loss = {0}, growth = {0}; /* of ‖w‖² */
         EACH_REGISTER(dim, {
             fetch_ahead(row_after(upcoming, dim, row + 1, rows) + i);
@@ -85,11 +85,11 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
             loss += gradient * before;
             growth += (after - before) * (after + before);
         });
-        ledger.offsets += offset;
-        ledger.loss += sum_of(loss) + offset;
-        ledger.excess += sum_of(loss);
-        ledger.travel -= lambda * sum_of(growth) / 2;
+        totals.offsets += offset;
+        totals.loss += sum_of(loss) + offset;
+        totals.excess += sum_of(loss);
+        totals.travel -= lambda * sum_of(growth) / 2;
     }
-    descent->ledger = ledger;
+    descent->totals = totals;
     return row;
 }

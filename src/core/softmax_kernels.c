@@ -1,5 +1,5 @@
 /* Exponential weights from the uniform start. Stabilised and lazy both give w ∝ exp(−Z/λ), so no
- * round needs θ, and it is worked out only when the shortcut ends. A round takes two exponentials
+ * round needs θ, and it is worked out only when the fast path ends. A round takes two exponentials
  * of each coordinate: one tilts the old weights, for δ, and one gives the new. */
 #include "base/exponential.h"
 #include "core/fast_paths.h"
@@ -59,12 +59,12 @@ size_t VARIANT(bregman_softmax_rounds)(struct descent *descent, size_t row, size
     const size_t dim = descent->geometry.dim;
     const struct schedule schedule = descent->schedule;
     const struct running_sums sums = descent->sums;
-    struct ledger ledger = descent->ledger;
+    struct totals totals = descent->totals;
     double *w = descent->now.w, sum = 0;
-    double lambda = built_in_inverse_step(&schedule, &ledger, ledger.rounds + 1);
+    double lambda = built_in_inverse_step(&schedule, &totals, totals.rounds + 1);
     struct round round = {.step = 1 / lambda};
     struct extent extent = extent_of(dim, gradients + row * dim);
-    for (; row < rows && is_moderate(lambda) && ledger.largest < 1e100; row++) {
+    for (; row < rows && is_moderate(lambda) && totals.largest < 1e100; row++) {
         const double spread = extent.most - extent.least, move = round.step * spread;
         if (isnan(extent.squares) || !(move < LONGEST_MOVE))
             break;
@@ -77,22 +77,22 @@ size_t VARIANT(bregman_softmax_rounds)(struct descent *descent, size_t row, size
                                                    : record(dim, w, sums, &round, false);
         extent = extent_of(dim, round.upcoming); /* here it overlaps with the wait for δ */
         const double delta = mixability_gap(tilt, lambda);
-        count_size(&ledger, spread / 2);
-        ledger.rounds++;
-        ledger.offsets += round.offset;
-        ledger.inverse_step = lambda;
-        ledger.loss += tilt.mean + round.offset;
-        ledger.excess += tilt.mean;
-        ledger.stability += delta < 0 ? 0 : delta;
+        count_size(&totals, spread / 2);
+        totals.rounds++;
+        totals.offsets += round.offset;
+        totals.inverse_step = lambda;
+        totals.loss += tilt.mean + round.offset;
+        totals.excess += tilt.mean;
+        totals.stability += delta < 0 ? 0 : delta;
 
-        lambda = built_in_inverse_step(&schedule, &ledger, ledger.rounds + 1);
+        lambda = built_in_inverse_step(&schedule, &totals, totals.rounds + 1);
         round.step = 1 / lambda;
         sum = weigh(dim, sums.gradients, round.least, round.step, w);
     }
-    if (ledger.rounds > descent->ledger.rounds) /* θ = ln(1/d) − (Z − least)/λ − ln(sum/d) */
+    if (totals.rounds > descent->totals.rounds) /* θ = ln(1/d) − (Z − least)/λ − ln(sum/d) */
         descent->geometry.kernels->add(dim, descent->anchor.theta, -round.step, sums.gradients,
                                        round.least - lambda * log(sum / (double)dim),
                                        descent->now.theta);
-    descent->ledger = ledger;
+    descent->totals = totals;
     return row;
 }

@@ -19,7 +19,8 @@ static struct schedule shrinking(double first_step, const struct geometry *geome
 
 /* η = D/(G√t), or √(b/(Ht))/G */
 static struct schedule lipschitz(double size, const struct geometry *geometry, double scale) {
-    const double span = geometry->euclidean ? geometry->diameter : sqrt(scale / geometry->flatness);
+    const double span =
+        geometry->euclidean ? geometry->diameter : sqrt(scale / geometry->inverse_convexity);
     return (struct schedule){STEP_BY_ROUNDS, size / span, size};
 }
 

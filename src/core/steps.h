@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* The running totals that the step rules and the certificate read. */
-struct ledger {
+struct totals {
     size_t rounds;
     double largest;      /* of the gradients' sizes g_t */
     double squares;      /* S = Σ g_t², in units that `largest` sets */
@@ -24,18 +24,18 @@ static inline double size_unit(double largest) {
     return largest > 1e100 ? 0x1p-600 : largest < 1e-100 ? 0x1p600 : 1;
 }
 
-static inline void count_size(struct ledger *ledger, double size) {
-    if (size > ledger->largest) {
-        const double change = size_unit(size) / size_unit(ledger->largest);
-        ledger->squares = ledger->squares * change * change;
-        ledger->largest = size;
+static inline void count_size(struct totals *totals, double size) {
+    if (size > totals->largest) {
+        const double change = size_unit(size) / size_unit(totals->largest);
+        totals->squares = totals->squares * change * change;
+        totals->largest = size;
     }
-    const double scaled = size * size_unit(ledger->largest);
-    ledger->squares += scaled * scaled;
+    const double scaled = size * size_unit(totals->largest);
+    totals->squares += scaled * scaled;
 }
 
-static inline double root_of_squares(const struct ledger *ledger) {
-    return sqrt(ledger->squares) * (1 / size_unit(ledger->largest));
+static inline double root_of_squares(const struct totals *totals) {
+    return sqrt(totals->squares) * (1 / size_unit(totals->largest));
 }
 
 enum step_growth {
@@ -61,23 +61,23 @@ bregman_status bregman_schedule_init(struct schedule *schedule, const struct cho
 double bregman_own_inverse_step(struct geometry *geometry, size_t round);
 
 static inline double built_in_inverse_step(const struct schedule *schedule,
-                                           const struct ledger *ledger, size_t round) {
+                                           const struct totals *totals, size_t round) {
     switch (schedule->growth) {
     case STEP_BY_ROUNDS:
         return schedule->unit * sqrt((double)round);
     case STEP_BY_GRADIENTS:
-        return schedule->unit * root_of_squares(ledger);
+        return schedule->unit * root_of_squares(totals);
     case STEP_BY_STABILITY:
-        return schedule->unit * ledger->stability;
+        return schedule->unit * totals->stability;
     default:
         return schedule->unit;
     }
 }
 
-static inline double inverse_step(const struct schedule *schedule, const struct ledger *ledger,
+static inline double inverse_step(const struct schedule *schedule, const struct totals *totals,
                                   size_t round, struct geometry *geometry) {
     return schedule->growth == STEP_OWN ? bregman_own_inverse_step(geometry, round)
-                                        : built_in_inverse_step(schedule, ledger, round);
+                                        : built_in_inverse_step(schedule, totals, round);
 }
 
 #endif

@@ -8,12 +8,12 @@ void bregman_unprojected(struct descent *descent, const double *theta, const dou
         copy_vector(geometry->dim, point, descent->unprojected);
         return;
     }
-    const struct ledger *ledger = &descent->ledger;
-    const double lambda = ledger->inverse_step;
+    const struct totals *totals = &descent->totals;
+    const double lambda = totals->inverse_step;
     const double divisor =
         descent->update == UPDATE_PLAIN
             ? lambda
-            : inverse_step(&descent->schedule, ledger, ledger->rounds + 1, geometry);
+            : inverse_step(&descent->schedule, totals, totals->rounds + 1, geometry);
     if (geometry->diameter == 0 || !(divisor > 0)) {
         copy_vector(geometry->dim, point, descent->now.w);
         return;
@@ -22,7 +22,7 @@ void bregman_unprojected(struct descent *descent, const double *theta, const dou
     double *moved = descent->spare;
     for (size_t i = 0; i < geometry->dim; i++)
         moved[i] = descent->update == UPDATE_LAZY
-                       ? anchor[i] - (descent->sums.gradients[i] + ledger->offsets) / divisor
+                       ? anchor[i] - (descent->sums.gradients[i] + totals->offsets) / divisor
                        : keep * theta[i] + (1 - keep) * anchor[i] - z[i] / divisor;
     const bool invertible = geometry->map || geometry->own->inverse;
     if (invertible)

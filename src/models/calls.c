@@ -76,7 +76,7 @@ bregman_status bregman_certificate(bregman_model *model, bregman_guarantee *guar
     bregman_guarantee found = {0};
     TRY(bregman_begin_call(model, NULL, error));
     TRY(model->job->certify(model, &found, error));
-    bregman_guard(&found, promise_of(model));
+    bregman_check_regret(&found, promise_of(model));
     if (guarantee)
         *guarantee = found;
     return BREGMAN_OK;

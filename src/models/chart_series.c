@@ -7,79 +7,85 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SHARES_SHOWN = 9, MOST_COURSE_KEYS = 8 };
+enum { MOST_SHARES_SHOWN = 9, MOST_CHART_KEYS = 8 };
 
 /* ---- Marks ---- */
 
-static void thin_out(struct course *course) {
+static void thin_out(struct chart_series *chart_series) {
     size_t kept = 0;
-    course->stride *= 3;
-    for (size_t i = 0; i < course->count; i++) {
-        const struct mark mark = course->marks[i];
-        if (!is_due(course, mark.round))
+    chart_series->stride *= 3;
+    for (size_t i = 0; i < chart_series->count; i++) {
+        const struct mark mark = chart_series->marks[i];
+        if (!is_due(chart_series, mark.round))
             continue;
-        course->marks[i] = course->marks[kept]; /* a swap, so that no two share their notes */
-        course->marks[kept++] = mark;
+        chart_series->marks[i] =
+            chart_series->marks[kept]; /* a swap, so that no two share their notes */
+        chart_series->marks[kept++] = mark;
     }
-    course->count = kept;
+    chart_series->count = kept;
 }
 
-struct mark *bregman_new_mark(struct course *course, size_t round) {
-    while (course->count > 0 && (course->marks[course->count - 1].round >= round ||
-                                 !is_due(course, course->marks[course->count - 1].round)))
-        course->count--;
-    if (course->count == MOST_MARKS)
-        thin_out(course);
-    struct mark *mark = &course->marks[course->count++];
+struct mark *bregman_new_mark(struct chart_series *chart_series, size_t round) {
+    while (chart_series->count > 0 &&
+           (chart_series->marks[chart_series->count - 1].round >= round ||
+            !is_due(chart_series, chart_series->marks[chart_series->count - 1].round)))
+        chart_series->count--;
+    if (chart_series->count == MOST_MARKS)
+        thin_out(chart_series);
+    struct mark *mark = &chart_series->marks[chart_series->count++];
     *mark = (struct mark){round, .notes = mark->notes};
     for (size_t i = 0; i < MOST_FIGURES; i++)
         mark->figures[i] = NAN;
     return mark;
 }
 
-static size_t place_of(const struct course *course, const char *name) {
+static size_t place_of(const struct chart_series *chart_series, const char *name) {
     size_t place = 0;
-    while (place < course->figure_count && strcmp(course->figure_names[place], name) != 0)
+    while (place < chart_series->figure_count &&
+           strcmp(chart_series->figure_names[place], name) != 0)
         place++;
     return place;
 }
 
-void bregman_note(struct course *course, struct mark *mark, const char *name, double value) {
-    const size_t place = place_of(course, name);
+void bregman_note(struct chart_series *chart_series, struct mark *mark, const char *name,
+                  double value) {
+    const size_t place = place_of(chart_series, name);
     if (place == MOST_FIGURES) {
-        course->arena.failed = true;
+        chart_series->arena.failed = true;
         return;
     }
-    course->figure_count += place == course->figure_count;
-    course->figure_names[place] = name;
+    chart_series->figure_count += place == chart_series->figure_count;
+    chart_series->figure_names[place] = name;
     mark->figures[place] = value;
 }
 
-double bregman_noted(const struct course *course, const struct mark *mark, const char *name) {
-    const size_t place = place_of(course, name);
-    return place < course->figure_count ? mark->figures[place] : NAN;
+double bregman_noted(const struct chart_series *chart_series, const struct mark *mark,
+                     const char *name) {
+    const size_t place = place_of(chart_series, name);
+    return place < chart_series->figure_count ? mark->figures[place] : NAN;
 }
 
-void bregman_note_guarantee(struct course *course, struct mark *mark,
+void bregman_note_guarantee(struct chart_series *chart_series, struct mark *mark,
                             const bregman_guarantee *guarantee) {
-    bregman_note(course, mark, "regret", guarantee->regret.value);
-    bregman_note(course, mark, "linearized_regret", guarantee->linearized_regret.value);
-    bregman_note(course, mark, "bound", guarantee->bound.value);
-    bregman_note(course, mark, "worst_case_bound", guarantee->worst_case_bound.value);
+    bregman_note(chart_series, mark, "regret", guarantee->regret.value);
+    bregman_note(chart_series, mark, "linearized_regret", guarantee->linearized_regret.value);
+    bregman_note(chart_series, mark, "bound", guarantee->bound.value);
+    bregman_note(chart_series, mark, "worst_case_bound", guarantee->worst_case_bound.value);
 }
 
 /* Some jobs note a mark's regret long after its bounds, so the guard comes last. */
-static void guard_marks(struct course *course, enum promise promise) {
-    if (place_of(course, "worst_case_bound") == course->figure_count)
+static void check_marks(struct chart_series *chart_series, enum promise promise) {
+    if (place_of(chart_series, "worst_case_bound") == chart_series->figure_count)
         return;
-    for (struct mark *mark = course->marks; mark < course->marks + course->count; mark++) {
+    for (struct mark *mark = chart_series->marks; mark < chart_series->marks + chart_series->count;
+         mark++) {
         bregman_guarantee noted = {
-            .regret.value = bregman_noted(course, mark, "regret"),
-            .linearized_regret.value = bregman_noted(course, mark, "linearized_regret"),
-            .bound.value = bregman_noted(course, mark, "bound"),
-            .worst_case_bound.value = bregman_noted(course, mark, "worst_case_bound")};
-        bregman_guard(&noted, promise);
-        bregman_note_guarantee(course, mark, &noted);
+            .regret.value = bregman_noted(chart_series, mark, "regret"),
+            .linearized_regret.value = bregman_noted(chart_series, mark, "linearized_regret"),
+            .bound.value = bregman_noted(chart_series, mark, "bound"),
+            .worst_case_bound.value = bregman_noted(chart_series, mark, "worst_case_bound")};
+        bregman_check_regret(&noted, promise);
+        bregman_note_guarantee(chart_series, mark, &noted);
     }
 }
 
@@ -113,11 +119,12 @@ static double share_in(const struct mark *mark, size_t owner) {
 void bregman_add_shares(bregman_model *model, size_t owners,
                         const char *(*name_of)(bregman_model *, size_t owner),
                         struct branch *root) {
-    const struct course *course = model->course;
+    const struct chart_series *chart_series = model->chart_series;
     double *totals = new_vector(root->arena, owners);
     if (!totals)
         return;
-    for (const struct mark *mark = course->marks; mark < course->marks + course->count; mark++)
+    for (const struct mark *mark = chart_series->marks;
+         mark < chart_series->marks + chart_series->count; mark++)
         for (size_t i = 0; i < mark->share_count; i++)
             totals[mark->shares[i].owner] +=
                 mark->shares[i].part / mark->whole * (double)mark->round;
@@ -134,9 +141,9 @@ void bregman_add_shares(bregman_model *model, size_t owners,
     bregman_add_count(&shares, "others", owners - shown);
     for (size_t k = 0; k < shown; k++) {
         bregman_add_text(&names, NULL, name_of(model, top[k].owner));
-        struct branch list = bregman_add_branch(&values, NULL, BREGMAN_LIST, course->count);
-        for (size_t i = 0; i < course->count; i++)
-            bregman_add_number(&list, NULL, share_in(&course->marks[i], top[k].owner));
+        struct branch list = bregman_add_branch(&values, NULL, BREGMAN_LIST, chart_series->count);
+        for (size_t i = 0; i < chart_series->count; i++)
+            bregman_add_number(&list, NULL, share_in(&chart_series->marks[i], top[k].owner));
     }
 }
 
@@ -147,39 +154,40 @@ bregman_status bregman_keep_course(bregman_model *model, bregman_error *error) {
     if (!model->job->chart)
         return FAIL(error, BREGMAN_UNSUPPORTED, "a model of kind %s keeps no course",
                     model->job->kind);
-    if (model->course)
+    if (model->chart_series)
         return BREGMAN_OK;
-    model->course = bregman_allocate(&model->lasting, 1, sizeof *model->course);
-    if (!model->course)
+    model->chart_series = bregman_allocate(&model->lasting, 1, sizeof *model->chart_series);
+    if (!model->chart_series)
         return OUT_OF_MEMORY(error);
-    model->course->stride = 1;
+    model->chart_series->stride = 1;
     return BREGMAN_OK;
 }
 
-static void add_figures(const struct course *course, struct branch *root) {
+static void add_figures(const struct chart_series *chart_series, struct branch *root) {
     struct branch figures = bregman_add_branch(root, "figures", BREGMAN_OBJECT, 1 + MOST_FIGURES);
-    struct branch list = bregman_add_branch(&figures, "round", BREGMAN_LIST, course->count);
-    for (size_t i = 0; i < course->count; i++)
-        bregman_add_count(&list, NULL, course->marks[i].round);
-    for (size_t k = 0; k < course->figure_count; k++) {
-        list = bregman_add_branch(&figures, course->figure_names[k], BREGMAN_LIST, course->count);
-        for (size_t i = 0; i < course->count; i++)
-            bregman_add_number(&list, NULL, course->marks[i].figures[k]);
+    struct branch list = bregman_add_branch(&figures, "round", BREGMAN_LIST, chart_series->count);
+    for (size_t i = 0; i < chart_series->count; i++)
+        bregman_add_count(&list, NULL, chart_series->marks[i].round);
+    for (size_t k = 0; k < chart_series->figure_count; k++) {
+        list = bregman_add_branch(&figures, chart_series->figure_names[k], BREGMAN_LIST,
+                                  chart_series->count);
+        for (size_t i = 0; i < chart_series->count; i++)
+            bregman_add_number(&list, NULL, chart_series->marks[i].figures[k]);
     }
 }
 
-bregman_status bregman_course(bregman_model *model, const bregman_value **course,
+bregman_status bregman_course(bregman_model *model, const bregman_value **chart_series,
                               bregman_error *error) {
     TRY(bregman_begin_call(model, NULL, error));
-    if (!model->course)
+    if (!model->chart_series)
         return FAIL(error, BREGMAN_UNSUPPORTED, "call bregman_keep_course before the first round");
-    struct branch root = bregman_summary_root(&model->passing, MOST_COURSE_KEYS);
+    struct branch root = bregman_summary_root(&model->passing, MOST_CHART_KEYS);
     TRY(model->job->chart(model, &root, error));
-    guard_marks(model->course, promise_of(model));
-    add_figures(model->course, &root);
-    if (model->passing.failed || model->course->arena.failed)
+    check_marks(model->chart_series, promise_of(model));
+    add_figures(model->chart_series, &root);
+    if (model->passing.failed || model->chart_series->arena.failed)
         return OUT_OF_MEMORY(error);
-    if (course)
-        *course = root.value;
+    if (chart_series)
+        *chart_series = root.value;
     return BREGMAN_OK;
 }

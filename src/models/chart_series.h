@@ -24,7 +24,7 @@ struct mark {
 };
 
 /* A lack of memory fails no round: the arena remembers it for bregman_course. */
-struct course {
+struct chart_series {
     struct arena arena;
     size_t stride, count, figure_count;
     const char *figure_names[MOST_FIGURES];
@@ -32,18 +32,20 @@ struct course {
     struct mark marks[MOST_MARKS];
 };
 
-static inline bool is_due(const struct course *course, size_t round) {
-    return course && round > 0 && (round == 1 || round % course->stride == 0);
+static inline bool is_due(const struct chart_series *chart_series, size_t round) {
+    return chart_series && round > 0 && (round == 1 || round % chart_series->stride == 0);
 }
 
 /* A blank mark, in the place of any for this round or a later one. One that is not due lasts until
  * the next is made. */
-struct mark *bregman_new_mark(struct course *course, size_t round);
-/* `name` must outlive the course. */
-void bregman_note(struct course *course, struct mark *mark, const char *name, double value);
+struct mark *bregman_new_mark(struct chart_series *chart_series, size_t round);
+/* `name` must outlive the chart series. */
+void bregman_note(struct chart_series *chart_series, struct mark *mark, const char *name,
+                  double value);
 /* NaN if it was not noted. */
-double bregman_noted(const struct course *course, const struct mark *mark, const char *name);
-void bregman_note_guarantee(struct course *course, struct mark *mark,
+double bregman_noted(const struct chart_series *chart_series, const struct mark *mark,
+                     const char *name);
+void bregman_note_guarantee(struct chart_series *chart_series, struct mark *mark,
                             const bregman_guarantee *guarantee);
 void bregman_note_share(struct mark *mark, size_t owner, double part);
 
@@ -53,10 +55,10 @@ static inline double written_time(const struct moment *moment) {
 }
 
 /* The job's notes, zeroed at first. NULL if memory has run out. */
-static inline void *notes_of(struct course *course, size_t size) {
-    if (!course->notes)
-        course->notes = bregman_allocate(&course->arena, 1, size);
-    return course->notes;
+static inline void *notes_of(struct chart_series *chart_series, size_t size) {
+    if (!chart_series->notes)
+        chart_series->notes = bregman_allocate(&chart_series->arena, 1, size);
+    return chart_series->notes;
 }
 
 /* Keeps in `top`, which has `count` items, the `most` greatest so far. Returns the new count. */

@@ -39,8 +39,8 @@ void bregman_destroy(bregman_model *model) {
         return;
     if (model->state && model->job->close)
         model->job->close(model);
-    if (model->course)
-        bregman_arena_clear(&model->course->arena);
+    if (model->chart_series)
+        bregman_arena_clear(&model->chart_series->arena);
     bregman_arena_clear(&model->lasting);
     bregman_arena_clear(&model->passing);
     free(model);

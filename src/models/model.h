@@ -14,7 +14,7 @@ struct bregman_model {
     struct options options;
     bregman_callbacks callbacks;
     const struct kernels *kernels;
-    struct course *course; /* NULL unless it is kept */
+    struct chart_series *chart_series; /* NULL unless it is kept */
     struct known_files files;
     struct arena lasting; /* as long as the model */
     struct arena passing; /* until its next call */
@@ -47,8 +47,8 @@ struct job {
     /* Adds all but the certificate, which has just been worked out. */
     bregman_status (*summarise)(bregman_model *, const bregman_guarantee *, struct branch *summary,
                                 struct branch *warnings, bregman_error *);
-    /* Optional: brings the course's marks up to now, and adds all but their figures. */
-    bregman_status (*chart)(bregman_model *, struct branch *course, bregman_error *);
+    /* Optional: brings the chart series's marks up to now, and adds all but their figures. */
+    bregman_status (*chart)(bregman_model *, struct branch *chart_series, bregman_error *);
 };
 
 extern const struct job bregman_play_job, bregman_combine_job, bregman_portfolio_job;

@@ -69,7 +69,7 @@ double *bregman_add_trace_columns(struct table_maker *maker) {
 void bregman_fill_trace_row(double *columns, size_t rows, size_t row, size_t round,
                             const bregman_guarantee *guarantee, enum promise promise) {
     bregman_guarantee shown = *guarantee;
-    bregman_guard(&shown, promise);
+    bregman_check_regret(&shown, promise);
     const double values[TRACE_COLUMNS] = {(double)round, shown.regret.value,
                                           shown.linearized_regret.value, shown.bound.value,
                                           shown.worst_case_bound.value};

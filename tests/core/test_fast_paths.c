@@ -1,4 +1,4 @@
-/* The three shortcuts, on every vector path: against the general round, and however the rows are
+/* The three fast paths, on every vector path: against the general round, and however the rows are
  * cut into calls. Some rows are extreme, so that the two forms of the round take turns. */
 #include "harness/game.h"
 
@@ -76,7 +76,7 @@ static int shrinking(void *user, size_t round, double *step) {
     return 0;
 }
 
-static void a_shortcut_agrees_with_the_general_round(void **state) {
+static void a_fast_path_agrees_with_the_general_round(void **state) {
     (void)state;
     static double rows[ROUNDS * LONGEST], expected[ROUNDS * LONGEST], decisions[ROUNDS * LONGEST];
     const bregman_callbacks own_steps = {sizeof own_steps, .step = shrinking};
@@ -102,7 +102,7 @@ static void a_shortcut_agrees_with_the_general_round(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_cut_gives_the_same_bits),
-        cmocka_unit_test(a_shortcut_agrees_with_the_general_round),
+        cmocka_unit_test(a_fast_path_agrees_with_the_general_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,7 +57,7 @@ double map_primal(enum map map, double theta) {
     return map == LOG_BARRIER ? -1 / theta : theta;
 }
 
-double map_flatness(enum map map, double w) {
+double map_inverse_convexity(enum map map, double w) {
     if (map == ENTROPY)
         return w;
     if (map == TSALLIS)

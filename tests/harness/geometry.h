@@ -33,7 +33,7 @@ double uniform(uint64_t *seed, double low, double high);
 double map_value(enum map map, double w);
 double map_dual(enum map map, double w);
 double map_primal(enum map map, double theta);
-double map_flatness(enum map map, double w);
+double map_inverse_convexity(enum map map, double w);
 
 /* D(x, y), given y or θ = ∇R(y). */
 double divergence(const struct geometry *k, const double *x, const double *y);

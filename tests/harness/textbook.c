@@ -11,8 +11,8 @@ struct learner {
     bool plain;        /* projected gradient descent */
     bool unstabilised; /* that, or the same update with another map */
     double first[MAX_DIM], anchor[MAX_DIM] /* dual */, dual[MAX_DIM], total[MAX_DIM];
-    double diameter, flatness, largest_penalty, scale; /* D, H, B and b */
-    double squares, largest_gradient, stability;       /* S, G and Σ δ */
+    double diameter, inverse_convexity, largest_penalty, scale; /* D, H, B and b */
+    double squares, largest_gradient, stability;                /* S, G and Σ δ */
 };
 
 static double psi(const struct learner *learner, const double *u) {
@@ -40,7 +40,7 @@ static double largest_penalty(const struct learner *learner) {
 static void begin(const struct setting *setting, struct learner *learner, struct textbook *book) {
     const struct geometry *k = &setting->k;
     size_t bytes = k->dim * sizeof(double);
-    *learner = (struct learner){.setting = setting, .k = k, .flatness = 1};
+    *learner = (struct learner){.setting = setting, .k = k, .inverse_convexity = 1};
     learner->plain = k->map == EUCLIDEAN && setting->update != LAZY;
     learner->unstabilised = learner->plain || setting->update == ACTIVE_PLAIN;
     for (size_t i = 0; i < k->dim; i++)
@@ -53,8 +53,9 @@ static void begin(const struct setting *setting, struct learner *learner, struct
         return;
     learner->diameter = diameter(k);
     if (k->map != EUCLIDEAN)
-        learner->flatness = k->set.shape == BOX ? (double)k->dim * map_flatness(k->map, k->set.high)
-                                                : map_flatness(k->map, 1);
+        learner->inverse_convexity =
+            k->set.shape == BOX ? (double)k->dim * map_inverse_convexity(k->map, k->set.high)
+                                : map_inverse_convexity(k->map, 1);
     learner->largest_penalty = largest_penalty(learner);
     learner->scale = isfinite(learner->largest_penalty) ? learner->largest_penalty : (double)k->dim;
 }
@@ -70,7 +71,7 @@ static double inverse_step(const struct learner *learner, size_t t) {
         return root / given;
     case LIPSCHITZ:
         return given * root /
-               (euclidean ? learner->diameter : sqrt(learner->scale / learner->flatness));
+               (euclidean ? learner->diameter : sqrt(learner->scale / learner->inverse_convexity));
     default:
         return euclidean ? sqrt(2 * learner->squares) / learner->diameter
                          : learner->stability / learner->scale;
@@ -144,7 +145,7 @@ static double play_round(struct learner *learner, size_t t, const double *gradie
 
 static double worst_case_bound(const struct learner *learner, double rounds) {
     const struct setting *setting = learner->setting;
-    double b = learner->largest_penalty, h = learner->flatness, d = learner->diameter;
+    double b = learner->largest_penalty, h = learner->inverse_convexity, d = learner->diameter;
     double g = setting->rule == LIPSCHITZ ? setting->step : learner->largest_gradient;
     bool unproven = learner->unstabilised && !learner->plain && setting->rule != CONSTANT;
     if (unproven || isinf(b) || learner->largest_gradient > g * (1 + 1e-12))

@@ -47,7 +47,7 @@ static bregman_status admit(struct policy *policy, size_t count, bregman_error *
     struct descent wider;
     const bregman_status status = bregman_descent_init(&wider, &plan, &arena, error);
     if (status == BREGMAN_OK) {
-        if (reduction->descent.ledger.rounds > 0)
+        if (reduction->descent.totals.rounds > 0)
             bregman_descent_widen(&wider, &reduction->descent);
         reduction->descent = wider;
         bregman_arena_clear(&reduction->arena);
@@ -99,7 +99,7 @@ static bregman_status learn(struct policy *policy, const struct draw *draw, doub
 
     const double curvature = mean_curvature(policy, draw);
     reduction->mixing_cost += loss - loss / draw->probability * unmixed_weight(draw);
-    reduction->mean_stability += curvature / (2 * reduction->descent.ledger.inverse_step);
+    reduction->mean_stability += curvature / (2 * reduction->descent.totals.inverse_step);
     reduction->mean_squares += curvature;
     reduction->mean_mixing_cost += draw->mixing;
     return BREGMAN_OK;
@@ -114,7 +114,7 @@ static bregman_figure mean_bound(const struct reduction *reduction) {
     const double engine =
         descent->schedule.growth == STEP_BY_GRADIENTS
             ? descent->geometry.diameter * sqrt(2 * reduction->mean_squares)
-            : descent->reach * descent->ledger.inverse_step + reduction->mean_stability;
+            : descent->reach * descent->totals.inverse_step + reduction->mean_stability;
     return figure(engine + reduction->mean_mixing_cost);
 }
 

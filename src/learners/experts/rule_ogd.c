@@ -9,8 +9,8 @@ static void carry_over(struct descent *to, const struct descent *from) {
     memset(to->now.w, 0, to->geometry.dim * sizeof *to->now.w);
     bregman_descent_copy(to, from);
     for (size_t k = known; k < to->geometry.dim; k++) {
-        to->sums.drift[k] = -from->ledger.travel - from->ledger.stability;
-        to->sums.gradients[k] = from->ledger.excess;
+        to->sums.drift[k] = -from->totals.travel - from->totals.stability;
+        to->sums.gradients[k] = from->totals.excess;
     }
 }
 
@@ -25,7 +25,7 @@ static bool grow(struct mixer *mixer, size_t experts, size_t room) {
         NULL};
     const bool made = bregman_descent_init(&grown, &plan, &arena, NULL) == BREGMAN_OK;
     if (made) {
-        if (descent->ledger.inverse_step > 0)
+        if (descent->totals.inverse_step > 0)
             carry_over(&grown, descent);
         *descent = grown;
         bregman_arena_clear(&mixer->remade);
@@ -54,11 +54,11 @@ static bool learn(struct mixer *mixer, const struct update *update) {
  * the forecasts that it issued. They differ by Σ ⟨z, w⟩, which is 0 unless outcomes come late. */
 static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarantee) {
     const struct descent *descent = mixer->state;
-    const struct ledger *ledger = &descent->ledger;
-    const double lateness = mixer->regrets[best] - (ledger->excess - descent->sums.gradients[best]);
+    const struct totals *totals = &descent->totals;
+    const double lateness = mixer->regrets[best] - (totals->excess - descent->sums.gradients[best]);
     guarantee->bound =
-        figure(ledger->travel + descent->sums.drift[best] + ledger->stability + lateness);
-    guarantee->worst_case_bound = figure(2 * root_of_squares(ledger) + lateness); /* D √(2S) */
+        figure(totals->travel + descent->sums.drift[best] + totals->stability + lateness);
+    guarantee->worst_case_bound = figure(2 * root_of_squares(totals) + lateness); /* D √(2S) */
 }
 
 static void exchange(struct mixer *mixer, struct archive *archive) {

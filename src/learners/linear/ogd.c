@@ -105,8 +105,8 @@ static double live_weight(const struct learner *learner, uint32_t slot, size_t s
 static double average_weight(const struct learner *learner, uint32_t slot, size_t score) {
     const struct descent *engine = &((const struct ogd *)learner->state)->engine;
     const uint64_t coordinate = coordinate_of(learner, slot, score);
-    return coordinate && engine->ledger.rounds > 0
-               ? engine->sums.decisions[coordinate - 1] / (double)engine->ledger.rounds
+    return coordinate && engine->totals.rounds > 0
+               ? engine->sums.decisions[coordinate - 1] / (double)engine->totals.rounds
                : 0;
 }
 
@@ -119,7 +119,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
 static size_t take_coordinate(struct ogd *ogd, struct place *place) {
     if (!place->coordinate) {
         place->coordinate = ++ogd->used;
-        ogd->grew = ogd->engine.ledger.rounds > 0;
+        ogd->grew = ogd->engine.totals.rounds > 0;
     }
     return place->coordinate - 1;
 }
@@ -182,9 +182,9 @@ static bregman_status merge(struct learner *merged, const struct shard *shards, 
     TRY(lengthen(merged, ogd->used, error));
     bregman_merge_pieces(merged, shards, count, add_shard);
     for (size_t s = 0; s < count; s++) {
-        const struct ledger *its = &((const struct ogd *)shards[s].learner->state)->engine.ledger;
-        count_size(&ogd->engine.ledger, root_of_squares(its));
-        ogd->engine.ledger.rounds += its->rounds;
+        const struct totals *its = &((const struct ogd *)shards[s].learner->state)->engine.totals;
+        count_size(&ogd->engine.totals, root_of_squares(its));
+        ogd->engine.totals.rounds += its->rounds;
     }
     return fit_box(merged, error);
 }

@@ -23,7 +23,7 @@ static bregman_status open_adagrad(struct descent *descent, const struct method_
                : FAIL(error, BREGMAN_BAD_OPTION, "--rule adagrad needs a positive STEP");
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
                            bregman_error *error) {
     struct adagrad *state = descent->state;
     const size_t dim = descent->geometry.dim;
@@ -42,8 +42,8 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
             continue;
         const double change = next[i] - w[i], pull = roots[i] * (change / state->scale);
         descent->sums.drift[i] += pull;
-        ledger->travel += pull * (change / 2 - (next[i] - descent->geometry.centre));
-        ledger->stability += state->scale * z[i] * (z[i] / roots[i]) / 2;
+        totals->travel += pull * (change / 2 - (next[i] - descent->geometry.centre));
+        totals->stability += state->scale * z[i] * (z[i] / roots[i]) / 2;
     }
     return BREGMAN_OK;
 }

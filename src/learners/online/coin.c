@@ -34,9 +34,9 @@ static double stake(const struct bets *bets, double n) {
     return n > 0 ? exp(n * n / (2 * room) + log((v / room + 1) / (2 * room * sqrt(v)))) : 0;
 }
 
-static bregman_status bet(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status bet(struct descent *descent, struct gradient gradient, struct totals *totals,
                           bregman_error *error) {
-    (void)ledger;
+    (void)totals;
     struct coin *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
     const double *start = descent->first.w;

@@ -38,7 +38,7 @@ static bregman_status open_share(struct descent *descent, const struct method_pl
     return BREGMAN_OK;
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
                            bregman_error *error) {
     struct fixed_share *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
@@ -47,14 +47,14 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     struct hedge hedge = state->hedge;
     gains_over(geometry->kernels, dim, descent->now.w, gradient.z, gradient.offset, state->gains);
     copy_vector(dim, w, descent->now.w);
-    bregman_share_weights(&hedge, (struct sharing){dim, state->switches, ledger->rounds},
+    bregman_share_weights(&hedge, (struct sharing){dim, state->switches, totals->rounds},
                           geometry->kernels, state->gains, w, descent->spare);
     if (!isfinite(hedge.lambda) || first_not_finite(dim, w) != BREGMAN_NOWHERE)
         return bregman_step_overflows(error);
     for (size_t i = 0; i < dim; i++)
         descent->next.theta[i] = log(w[i]);
     state->hedge = hedge;
-    ledger->inverse_step = hedge.last_lambda;
+    totals->inverse_step = hedge.last_lambda;
     bregman_extend_paths(state->paths, dim, state->switches, state->gains);
     return BREGMAN_OK;
 }
@@ -62,7 +62,7 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
     const struct fixed_share *state = descent->state;
-    const struct sharing sharing = {descent->geometry.dim, state->switches, descent->ledger.rounds};
+    const struct sharing sharing = {descent->geometry.dim, state->switches, descent->totals.rounds};
     bregman_certify_sharing(&state->hedge, sharing, 0, state->paths, guarantee);
     if (facts->curvature == 0) {
         guarantee->regret = guarantee->linearized_regret;

@@ -11,8 +11,8 @@ static bregman_status open_leader(struct descent *descent, const struct method_p
 }
 
 static bregman_status follow(struct descent *descent, struct gradient gradient,
-                             struct ledger *ledger, bregman_error *error) {
-    (void)ledger;
+                             struct totals *totals, bregman_error *error) {
+    (void)totals;
     struct geometry *geometry = &descent->geometry;
     geometry->kernels->add(geometry->dim, descent->sums.gradients, 1, gradient.z, gradient.offset,
                            descent->spare);

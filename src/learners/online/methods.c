@@ -43,7 +43,7 @@ bregman_status bregman_method_init(struct descent *descent, const struct method_
         engine.step = (struct choice){"constant", {1}};
     TRY(bregman_descent_init(descent, &engine, arena, error));
     descent->method = method;
-    descent->shortcut = NULL;
+    descent->fast_path = NULL;
     descent->state = bregman_allocate(arena, method->state_size, 1);
     descent->unprojected = new_vector(arena, engine.geometry.dim);
     if (arena->failed)

@@ -142,7 +142,7 @@ static void solve_on_any_set(struct descent *descent) {
     }
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
                            bregman_error *error) {
     struct newton *state = descent->state;
     struct geometry *geometry = &descent->geometry;
@@ -153,8 +153,8 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
                     "a gradient is millions of times the G of --rule newton: state a larger G");
     for (size_t i = 0; i < dim; i++)
         state->y[i] = scale * gradient.z[i];
-    count_size(ledger, gradient.size);
-    ledger->stability += add_curvature(state, geometry);
+    count_size(totals, gradient.size);
+    totals->stability += add_curvature(state, geometry);
 
     geometry->kernels->add(dim, descent->now.w, -geometry->diameter, state->direction, 0,
                            descent->next.w);
@@ -173,19 +173,19 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
     const struct newton *state = descent->state;
-    const struct ledger *ledger = &descent->ledger;
+    const struct totals *totals = &descent->totals;
     const double dim = (double)descent->geometry.dim, diameter = descent->geometry.diameter;
     double distance = facts->comparator ? 0 : 1; /* ‖u − w_1‖²/D² */
     for (size_t i = 0; facts->comparator && i < descent->geometry.dim; i++)
         distance += pow((facts->comparator[i] - descent->first.w[i]) / diameter, 2);
     const double longest = state->gamma * state->steepest * diameter; /* of the y */
-    guarantee->bound = figure((distance + ledger->stability) / (2 * state->gamma));
+    guarantee->bound = figure((distance + totals->stability) / (2 * state->gamma));
     guarantee->worst_case_bound = figure(
-        (1 + dim * log1p((double)ledger->rounds * longest * longest / dim)) / (2 * state->gamma));
+        (1 + dim * log1p((double)totals->rounds * longest * longest / dim)) / (2 * state->gamma));
     /* The proof needs each loss to curve by at least γ z zᵀ. */
-    if (ledger->largest > state->steepest * (1 + NEGLIGIBLE))
+    if (totals->largest > state->steepest * (1 + NEGLIGIBLE))
         withhold_bounds(guarantee, "a gradient is larger than the stated G");
-    else if (facts->curvature < state->gamma * ledger->largest * ledger->largest)
+    else if (facts->curvature < state->gamma * totals->largest * totals->largest)
         withhold_bounds(guarantee, descent->method->too_flat);
 }
 

@@ -20,7 +20,7 @@ static bregman_status open_optimistic(struct descent *descent, const struct meth
     return BREGMAN_OK;
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
                            bregman_error *error) {
     struct optimistic *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
@@ -32,7 +32,7 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : surprise;
     for (size_t i = 0; i < geometry->dim; i++)
         state->push[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
-    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->push}, ledger, error));
+    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->push}, totals, error));
     copy_vector(geometry->dim, state->hint, gradient.z);
     return BREGMAN_OK;
 }

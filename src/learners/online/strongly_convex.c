@@ -16,13 +16,13 @@ static bregman_status open_steps(struct descent *descent, const struct method_pl
                : FAIL(error, BREGMAN_BAD_OPTION, "--rule strongly-convex needs a positive MU");
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
                            bregman_error *error) {
     const struct strongly_convex *state = descent->state;
-    const double lambda = state->modulus * (double)ledger->rounds;
-    count_size(ledger, gradient.size);
-    ledger->inverse_step = lambda;
-    ledger->stability += gradient.size * (gradient.size / lambda) / 2;
+    const double lambda = state->modulus * (double)totals->rounds;
+    count_size(totals, gradient.size);
+    totals->inverse_step = lambda;
+    totals->stability += gradient.size * (gradient.size / lambda) / 2;
     for (size_t i = 0; i < descent->geometry.dim; i++)
         descent->next.w[i] = descent->now.w[i] - (gradient.z[i] - gradient.offset) / lambda;
     return bregman_project_next(descent, error);
@@ -31,10 +31,10 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
     const struct strongly_convex *state = descent->state;
-    const struct ledger *ledger = &descent->ledger;
-    guarantee->bound = figure(ledger->stability);
-    guarantee->worst_case_bound = figure(ledger->largest * (ledger->largest / state->modulus) *
-                                         (1 + log((double)ledger->rounds)) / 2);
+    const struct totals *totals = &descent->totals;
+    guarantee->bound = figure(totals->stability);
+    guarantee->worst_case_bound = figure(totals->largest * (totals->largest / state->modulus) *
+                                         (1 + log((double)totals->rounds)) / 2);
     if (facts->curvature < state->modulus)
         withhold_bounds(guarantee, descent->method->too_flat);
 }

@@ -88,7 +88,7 @@ static double least_slope(const struct descent *descent) {
     return fmax(rise, 0) / (2 * state->radius);
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct ledger *ledger,
+static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
                            bregman_error *error) {
     struct explorer *state = descent->state;
     const size_t dim = descent->geometry.dim;
@@ -100,8 +100,8 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     for (size_t i = 0; i < dim; i++)
         state->estimate[i] = slope * state->direction[i];
     TRY(bregman_descend(&state->inner, 1, state->estimate, NULL, error));
-    count_size(ledger, gradient.size > 0 ? gradient.size : least_slope(descent)); /* to test G */
-    ledger->inverse_step = state->inner.ledger.inverse_step;
+    count_size(totals, gradient.size > 0 ? gradient.size : least_slope(descent)); /* to test G */
+    totals->inverse_step = state->inner.totals.inverse_step;
     state->largest_seen = fmax(state->largest_seen, fabs(values[0]));
     draw_probes(descent, descent->next.w);
     return BREGMAN_OK;
@@ -112,13 +112,13 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
     const struct explorer *state = descent->state;
     const bool single = descent->method->probes == 1;
-    const double rounds = (double)descent->ledger.rounds, diameter = descent->geometry.diameter;
+    const double rounds = (double)descent->totals.rounds, diameter = descent->geometry.diameter;
     const double longest = (double)descent->geometry.dim *
                            (single ? state->largest_loss / state->radius : state->steepest);
     const double blur = 2 * state->radius + diameter * state->shrinkage / 2;
     /* Two probes lie either side of the decision, and a curved loss is steeper at one of them. */
     const double steepest_seen =
-        hypot(descent->ledger.largest, single ? 0 : fmax(facts->curvature, 0) * state->radius);
+        hypot(descent->totals.largest, single ? 0 : fmax(facts->curvature, 0) * state->radius);
     guarantee->bound = missing_figure("only the mean over the rule's draws has a bound");
     guarantee->worst_case_bound =
         figure(diameter * longest * sqrt(2 * rounds) + blur * state->steepest * rounds);

@@ -43,7 +43,7 @@ bregman_status bregman_bandit_direct(struct bandit_job *job, bool losses, bregma
 enum { MADE_ID_SIZE = 48 };
 void bregman_make_id(const struct bandit *bandit, size_t number, char id[MADE_ID_SIZE]);
 
-/* Means over the runs, for the summary and the course. */
+/* Means over the runs, for the summary and the chart series. */
 struct bandit_means {
     double ours, uniform, best_arm;
 };
@@ -52,7 +52,7 @@ struct arm_means {
 };
 struct bandit_means bregman_bandit_means(const struct bandit_job *job, double regret);
 struct arm_means bregman_arm_means(const struct bandit_job *job, size_t arm);
-/* Leaves a mark in the course, for the table's latest round. */
+/* Leaves a mark in the chart series, for the table's latest round. */
 bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error);
 
 /* The entries of bregman_bandit_job that other files hold, and their parts. */

@@ -1,4 +1,4 @@
-/* The course of a bandit that plays a table, and of a policy that is weighed on a log. */
+/* The chart series of a bandit that plays a table, and of a policy that is weighed on a log. */
 #include "models/bandit/bandit.h"
 #include "models/chart_series.h"
 #include "stats/intervals.h"
@@ -33,23 +33,24 @@ struct log_notes {
 };
 
 static void mark_log(bregman_model *model, const struct log_notes *notes) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct tally *tally = &((struct log_reading *)model->state)->tally;
-    struct mark *mark = bregman_new_mark(course, tally->rows);
-    bregman_note(course, mark, "snips", bregman_running_estimate(tally, notes->names.count));
-    bregman_note(course, mark, "logged", tally->total / (double)tally->rows);
+    struct mark *mark = bregman_new_mark(chart_series, tally->rows);
+    bregman_note(chart_series, mark, "snips", bregman_running_estimate(tally, notes->names.count));
+    bregman_note(chart_series, mark, "logged", tally->total / (double)tally->rows);
     for (size_t arm = 0; arm < notes->names.count; arm++)
         bregman_note_share(mark, arm, notes->arms[arm].rows);
 }
 
 void bregman_log_follow(bregman_model *model, const bregman_event *event) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct tally *tally = &((struct log_reading *)model->state)->tally;
-    struct log_notes *notes = notes_of(course, sizeof *notes);
-    if (!notes || !bregman_grow(&course->arena, &notes->arms, &notes->room, notes->names.count + 1,
-                                sizeof *notes->arms))
+    struct log_notes *notes = notes_of(chart_series, sizeof *notes);
+    if (!notes || !bregman_grow(&chart_series->arena, &notes->arms, &notes->room,
+                                notes->names.count + 1, sizeof *notes->arms))
         return;
-    const size_t arm = bregman_enter(&notes->names, event->arm, strlen(event->arm), &course->arena);
+    const size_t arm =
+        bregman_enter(&notes->names, event->arm, strlen(event->arm), &chart_series->arena);
     if (arm == BREGMAN_NOWHERE)
         return;
     const double weight = 1 / event->probability;
@@ -58,18 +59,19 @@ void bregman_log_follow(bregman_model *model, const bregman_event *event) {
     notes->arms[arm].squares += weight * weight;
     notes->arms[arm].earned += weight * event->value;
     /* A row that is left out moves nothing on. */
-    const bool marked = course->count > 0 && course->marks[course->count - 1].round == tally->rows;
-    if (is_due(course, tally->rows) && !marked)
+    const bool marked = chart_series->count > 0 &&
+                        chart_series->marks[chart_series->count - 1].round == tally->rows;
+    if (is_due(chart_series, tally->rows) && !marked)
         mark_log(model, notes);
 }
 
 static const char *logged_name(bregman_model *model, size_t arm) {
-    return ((struct log_notes *)model->course->notes)->names.entries[arm].key;
+    return ((struct log_notes *)model->chart_series->notes)->names.entries[arm].key;
 }
 
 void bregman_chart_log(bregman_model *model, struct range range, struct branch *root) {
-    const struct log_notes *notes = model->course->notes;
-    if (!notes || model->course->arena.failed)
+    const struct log_notes *notes = model->chart_series->notes;
+    if (!notes || model->chart_series->arena.failed)
         return;
     if (((struct log_reading *)model->state)->tally.rows > 0)
         mark_log(model, notes);
@@ -91,19 +93,19 @@ void bregman_chart_log(bregman_model *model, struct range range, struct branch *
 /* ---- Tables ---- */
 
 bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct bandit_job *job = model->state;
     bregman_guarantee guarantee = {0};
     bregman_figure limit;
     TRY(bregman_bandit_job_certify(model, &guarantee, error));
     TRY(bregman_bandit_job_limit(model, &limit, error));
     const struct bandit_means means = bregman_bandit_means(job, guarantee.regret.value);
-    struct mark *mark = bregman_new_mark(course, job->table_rounds);
-    bregman_note_guarantee(course, mark, &guarantee);
-    bregman_note(course, mark, "regret_limit", limit.value);
-    bregman_note(course, mark, "mean", means.ours);
-    bregman_note(course, mark, "uniform", means.uniform);
-    bregman_note(course, mark, "best_arm", means.best_arm);
+    struct mark *mark = bregman_new_mark(chart_series, job->table_rounds);
+    bregman_note_guarantee(chart_series, mark, &guarantee);
+    bregman_note(chart_series, mark, "regret_limit", limit.value);
+    bregman_note(chart_series, mark, "mean", means.ours);
+    bregman_note(chart_series, mark, "uniform", means.uniform);
+    bregman_note(chart_series, mark, "best_arm", means.best_arm);
     for (size_t arm = 0; arm < job->runs->names.count; arm++)
         bregman_note_share(mark, arm, bregman_arm_means(job, arm).decisions);
     return BREGMAN_OK;

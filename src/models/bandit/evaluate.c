@@ -135,9 +135,10 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
     return BREGMAN_OK;
 }
 
-static bregman_status chart(bregman_model *model, struct branch *course, bregman_error *error) {
+static bregman_status chart(bregman_model *model, struct branch *chart_series,
+                            bregman_error *error) {
     (void)error;
-    bregman_chart_log(model, ((struct evaluation *)model->state)->witness.plan.range, course);
+    bregman_chart_log(model, ((struct evaluation *)model->state)->witness.plan.range, chart_series);
     return BREGMAN_OK;
 }
 

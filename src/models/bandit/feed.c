@@ -123,7 +123,7 @@ static bregman_status play_row(bregman_model *model, struct table_reading *readi
         TRY(bregman_admit_class(job, reading->new_class, error));
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
-    if (is_due(model->course, job->table_rounds))
+    if (is_due(model->chart_series, job->table_rounds))
         TRY(bregman_mark_bandit(model, error));
     return outputs->figures ? trace_round(model, outputs, row, error) : BREGMAN_OK;
 }

@@ -230,7 +230,7 @@ bregman_status bregman_take_event(bregman_model *model, bregman_event event,
         return OUT_OF_MEMORY(error);
     double chance = NAN;
     TRY(hand_over(model, &event, &chance, error));
-    if (model->course)
+    if (model->chart_series)
         bregman_log_follow(model, &event);
     const double numbers[WEIGHT_COLUMNS] = {(double)++log->rows, event.probability, event.value,
                                             chance, chance / event.probability};

@@ -140,7 +140,7 @@ void bregman_warn_of_twins(const struct bandit *bandit, struct branch *warnings)
 void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
                            const char *why_none, struct branch *summary, struct branch *warnings);
 
-/* For a course: after each event, and at the end. */
+/* For a chart series: after each event, and at the end. */
 void bregman_log_follow(bregman_model *model, const bregman_event *event);
 void bregman_chart_log(bregman_model *model, struct range range, struct branch *root);
 

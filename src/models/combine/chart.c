@@ -1,4 +1,4 @@
-/* The course of `combine`. The baselines need hindsight, and are replayed at the end. */
+/* The chart series of `combine`. The baselines need hindsight, and are replayed at the end. */
 #include "base/error.h"
 #include "models/chart_series.h"
 #include "models/combine/baselines.h"
@@ -22,9 +22,9 @@ struct mark_notes {
 };
 
 /* NULL if memory has run out. */
-static struct open_round *open_round_of(struct course *course) {
-    const bool is_new = !course->notes;
-    struct open_round *open = notes_of(course, sizeof *open);
+static struct open_round *open_round_of(struct chart_series *chart_series) {
+    const bool is_new = !chart_series->notes;
+    struct open_round *open = notes_of(chart_series, sizeof *open);
     if (open && is_new)
         open->date = NAN;
     return open;
@@ -32,24 +32,24 @@ static struct open_round *open_round_of(struct course *course) {
 
 /* The certificate is that of `learner`, for the rows that it has learned. */
 static void leave_mark(bregman_model *model, size_t round, struct combiner *learner) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct combiner *combiner = &((struct combine *)model->state)->combiner;
-    struct open_round *open = course->notes;
-    course->count -= open->marked;
+    struct open_round *open = chart_series->notes;
+    chart_series->count -= open->marked;
     open->marked = learner != combiner;
-    struct mark *mark = bregman_new_mark(course, round);
+    struct mark *mark = bregman_new_mark(chart_series, round);
     bregman_guarantee guarantee = {0};
     bregman_combiner_certify(learner, false, &guarantee);
-    bregman_note_guarantee(course, mark, &guarantee);
-    bregman_note(course, mark, "date", open->date);
-    bregman_note(course, mark, "scored", (double)combiner->tally.scored);
-    bregman_note(course, mark, "loss", combiner->tally.loss / (double)combiner->tally.scored);
+    bregman_note_guarantee(chart_series, mark, &guarantee);
+    bregman_note(chart_series, mark, "date", open->date);
+    bregman_note(chart_series, mark, "scored", (double)combiner->tally.scored);
+    bregman_note(chart_series, mark, "loss", combiner->tally.loss / (double)combiner->tally.scored);
     for (size_t name = 0; name < open->room; name++)
         bregman_note_share(mark, name, open->weights[name]);
 
     const size_t levels = combiner->plan.has_quantiles ? MOST_LEVELS : 1;
     if (!mark->notes)
-        mark->notes = bregman_allocate(&course->arena, 1,
+        mark->notes = bregman_allocate(&chart_series->arena, 1,
                                        sizeof(struct mark_notes) + levels * sizeof(size_t));
     struct mark_notes *notes = mark->notes;
     if (!notes)
@@ -65,23 +65,24 @@ static void leave_mark(bregman_model *model, size_t round, struct combiner *lear
 
 bool bregman_combine_wants_weights(const bregman_model *model) {
     const size_t round = ((struct combine *)model->state)->combiner.tally.rounds;
-    return is_due(model->course, round) || is_due(model->course, round + 1);
+    return is_due(model->chart_series, round) || is_due(model->chart_series, round + 1);
 }
 
 void bregman_combine_follow(bregman_model *model, size_t rounds_before, const double *weights) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     struct combine *combine = model->state;
     struct combiner *combiner = &combine->combiner;
-    struct open_round *open = open_round_of(course);
+    struct open_round *open = open_round_of(chart_series);
     const size_t names = combiner->names.count;
-    if (!open || !bregman_grow(&course->arena, &open->weights, &open->room, names, sizeof(double)))
+    if (!open ||
+        !bregman_grow(&chart_series->arena, &open->weights, &open->room, names, sizeof(double)))
         return;
-    if (combiner->tally.rounds > rounds_before && is_due(course, rounds_before))
+    if (combiner->tally.rounds > rounds_before && is_due(chart_series, rounds_before))
         leave_mark(model, rounds_before, combiner);
     for (size_t name = 0; combiner->tally.rounds > rounds_before && name < names; name++)
         open->weights[name] = 0;
     open->date = combine->time_kind == TIMES_ARE_DATES ? written_time(&combiner->now) : NAN;
-    if (weights && is_due(course, combiner->tally.rounds))
+    if (weights && is_due(chart_series, combiner->tally.rounds))
         for (size_t name = 0; name < names; name++)
             open->weights[name] += isnan(weights[name]) ? 0 : weights[name];
 }
@@ -90,29 +91,30 @@ void bregman_combine_follow(bregman_model *model, size_t rounds_before, const do
 
 static bregman_status note_baselines(bregman_model *model, struct baselines *totals,
                                      bregman_error *error) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct combiner *combiner = &((struct combine *)model->state)->combiner;
     struct arena *arena = &model->passing;
-    size_t *ends = bregman_allocate(arena, course->count, sizeof *ends);
-    const struct replay replay = {course->count, ends,
-                                  bregman_allocate(arena, course->count, sizeof *replay.totals)};
+    size_t *ends = bregman_allocate(arena, chart_series->count, sizeof *ends);
+    const struct replay replay = {
+        chart_series->count, ends,
+        bregman_allocate(arena, chart_series->count, sizeof *replay.totals)};
     *totals = new_baselines(arena, combiner->experts);
-    if (arena->failed || course->arena.failed)
+    if (arena->failed || chart_series->arena.failed)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < combiner->level_count; i++) {
         const struct level *level = combiner->levels[i];
-        for (size_t k = 0; k < course->count; k++)
-            ends[k] = ((const struct mark_notes *)course->marks[k].notes)->rows[i];
+        for (size_t k = 0; k < chart_series->count; k++)
+            ends[k] = ((const struct mark_notes *)chart_series->marks[k].notes)->rows[i];
         if (level->history.rows > 0)
             TRY(bregman_add_baselines(&level->history, &level->mixer.plan, combiner->experts,
                                       totals, &replay, error));
     }
-    for (size_t k = 0; k < course->count; k++) {
-        struct mark *mark = &course->marks[k];
-        const double rows = bregman_noted(course, mark, "scored");
-        bregman_note(course, mark, "mean", replay.totals[k].mean / rows);
-        bregman_note(course, mark, "best_expert", replay.totals[k].best_expert / rows);
-        bregman_note(course, mark, "best_fixed", replay.totals[k].best_fixed / rows);
+    for (size_t k = 0; k < chart_series->count; k++) {
+        struct mark *mark = &chart_series->marks[k];
+        const double rows = bregman_noted(chart_series, mark, "scored");
+        bregman_note(chart_series, mark, "mean", replay.totals[k].mean / rows);
+        bregman_note(chart_series, mark, "best_expert", replay.totals[k].best_expert / rows);
+        bregman_note(chart_series, mark, "best_fixed", replay.totals[k].best_fixed / rows);
     }
     return BREGMAN_OK;
 }
@@ -120,25 +122,25 @@ static bregman_status note_baselines(bregman_model *model, struct baselines *tot
 /* Like its bounds, a mark's regret is of the rows learned by then. The best mix may hold experts
  * that came later, so the bounds must cover those too. */
 static bregman_status note_regrets(bregman_model *model, bregman_error *error) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct combiner *combiner = &((struct combine *)model->state)->combiner;
-    const size_t count = course->count;
+    const size_t count = chart_series->count;
     struct regret_so_far *totals = bregman_allocate(&model->passing, count, sizeof *totals);
     double *mix = new_vector(&model->passing, combiner->experts), gap = 0;
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
     for (size_t k = 0; k < count; k++)
-        totals[k].round = k + 1 < count ? (double)course->marks[k].round : INFINITY;
+        totals[k].round = k + 1 < count ? (double)chart_series->marks[k].round : INFINITY;
     TRY(bregman_find_regrets(combiner, totals, count, mix, &gap, error));
-    const struct mark_notes *last = course->marks[count - 1].notes;
+    const struct mark_notes *last = chart_series->marks[count - 1].notes;
     for (size_t k = 0; k < count; k++) {
-        struct mark *mark = &course->marks[k];
+        struct mark *mark = &chart_series->marks[k];
         const struct mark_notes *notes = mark->notes;
         if (notes->tried < last->tried)
-            bregman_note_guarantee(course, mark, &notes->with_newcomers);
-        bregman_note(course, mark, "regret",
+            bregman_note_guarantee(chart_series, mark, &notes->with_newcomers);
+        bregman_note(chart_series, mark, "regret",
                      settled_regret(totals[k].regret + notes->sorting_loss,
-                                    bregman_noted(course, mark, "linearized_regret"),
+                                    bregman_noted(chart_series, mark, "linearized_regret"),
                                     totals[k].rounding));
     }
     return BREGMAN_OK;
@@ -169,12 +171,12 @@ static void add_ranking(bregman_model *model, const struct baselines *totals, st
 
 bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
                                      bregman_error *error) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.rounds == 0 && combiner->tally.scored == 0)
         return BREGMAN_OK;
-    if (!open_round_of(course))
+    if (!open_round_of(chart_series))
         return OUT_OF_MEMORY(error);
     struct baselines totals;
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));

@@ -116,7 +116,7 @@ size_t bregman_end_of_row(const struct combine *combine, const struct entries *e
 
 /* ---- chart.c ---- */
 
-/* Whether the course may need the coming row's weights. */
+/* Whether the chart series may need the coming row's weights. */
 bool bregman_combine_wants_weights(const bregman_model *model);
 /* Call this when a row has been taken, with the run's rounds before it. `weights` may be NULL. */
 void bregman_combine_follow(bregman_model *model, size_t rounds_before, const double *weights);

@@ -173,7 +173,7 @@ static bregman_status play_row(struct playing *playing, size_t first, size_t end
     const size_t rounds = combiner->tally.rounds, names = combiner->names.count;
     combiner->file = playing->first_file + (combine->roles[ROLE_MODEL] ? 0 : entry->table);
     playing->combination->culprit = entry->table;
-    const bool followed = playing->model->course;
+    const bool followed = playing->model->chart_series;
     double *weights = playing->shares || (followed && bregman_combine_wants_weights(playing->model))
                           ? playing->row_weights
                           : NULL;

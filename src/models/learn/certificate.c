@@ -15,7 +15,7 @@ bregman_guarantee bregman_against_rates(const struct learner *learner) {
     const struct rates_regret found = bregman_mix_regret(learner);
     guarantee.regret = figure(found.regret);
     guarantee.bound = figure(found.bound);
-    bregman_guard(&guarantee, ON_EVERY_RUN);
+    bregman_check_regret(&guarantee, ON_EVERY_RUN);
     return guarantee;
 }
 

@@ -1,4 +1,4 @@
-/* The course of `learn` and `predict`, and how well their probabilities came true. */
+/* The chart series of `learn` and `predict`, and how well their probabilities came true. */
 #include "base/error.h"
 #include "models/chart_series.h"
 #include "models/learn/learn.h"
@@ -35,13 +35,13 @@ static void count_forecast(struct notes *notes, double probability, bool came_tr
 
 static bregman_status leave_mark(bregman_model *model, struct notes *notes, bool last,
                                  bregman_error *error) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     struct learn *learn = model->state;
     const struct tally *tally = &learn->tally;
-    struct mark *mark = bregman_new_mark(course, notes->rounds);
-    bregman_note(course, mark, "scored", (double)tally->labelled);
-    bregman_note(course, mark, "loss", tally->loss / tally->mass);
-    bregman_note(course, mark, "constant", tally->baseline_loss / tally->mass);
+    struct mark *mark = bregman_new_mark(chart_series, notes->rounds);
+    bregman_note(chart_series, mark, "scored", (double)tally->labelled);
+    bregman_note(chart_series, mark, "loss", tally->loss / tally->mass);
+    bregman_note(chart_series, mark, "constant", tally->baseline_loss / tally->mass);
     const bool too_soon = bregman_is_slow_to_certify(&learn->learner) &&
                           notes->rounds < notes->certified + notes->certified / 8;
     if (notes->predicts || (too_soon && !last))
@@ -49,7 +49,7 @@ static bregman_status leave_mark(bregman_model *model, struct notes *notes, bool
     notes->certified = last ? notes->certified : notes->rounds;
     bregman_guarantee guarantee;
     TRY(bregman_learner_certify(&learn->learner, last, &guarantee, error));
-    bregman_note_guarantee(course, mark, &guarantee);
+    bregman_note_guarantee(chart_series, mark, &guarantee);
     return BREGMAN_OK;
 }
 
@@ -58,7 +58,7 @@ bregman_status bregman_learn_follow(bregman_model *model, bregman_action action,
                                     bregman_error *error) {
     const struct learn *learn = model->state;
     const bregman_prediction *prediction = &outcome->prediction;
-    struct notes *notes = notes_of(model->course, sizeof *notes);
+    struct notes *notes = notes_of(model->chart_series, sizeof *notes);
     if (!notes)
         return BREGMAN_OK;
     notes->predicts = action == BREGMAN_PREDICT;
@@ -70,8 +70,8 @@ bregman_status bregman_learn_follow(bregman_model *model, bregman_action action,
                        (size_t)label < prediction->classes &&
                            prediction->label == learn->classes.entries[(size_t)label].key,
                        weight);
-    return is_due(model->course, ++notes->rounds) ? leave_mark(model, notes, false, error)
-                                                  : BREGMAN_OK;
+    return is_due(model->chart_series, ++notes->rounds) ? leave_mark(model, notes, false, error)
+                                                        : BREGMAN_OK;
 }
 
 static void add_group(const struct bin *group, struct branch *list) {
@@ -101,15 +101,15 @@ static void add_calibration(const struct notes *notes, struct branch *root) {
 
 bregman_status bregman_learn_chart(bregman_model *model, struct branch *root,
                                    bregman_error *error) {
-    struct course *course = model->course;
-    struct notes *notes = course->notes;
+    struct chart_series *chart_series = model->chart_series;
+    struct notes *notes = chart_series->notes;
     if (!notes)
         return BREGMAN_OK;
     if (notes->all.mass > 0)
         add_calibration(notes, root);
     /* The first rows may have had few enough features for a regret, but against other models. */
     if (!notes->predicts && !((struct learn *)model->state)->learner.squares)
-        for (size_t i = 0; i < course->count; i++)
-            bregman_note(course, &course->marks[i], "regret", NAN);
+        for (size_t i = 0; i < chart_series->count; i++)
+            bregman_note(chart_series, &chart_series->marks[i], "regret", NAN);
     return leave_mark(model, notes, true, error);
 }

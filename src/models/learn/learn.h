@@ -148,7 +148,7 @@ bregman_guarantee bregman_against_rates(const struct learner *learner);
 
 /* ---- chart.c ---- */
 
-/* For a course, after each labelled row. The outcome must be described. */
+/* For a chart series, after each labelled row. The outcome must be described. */
 bregman_status bregman_learn_follow(bregman_model *model, bregman_action action, double label,
                                     double weight, const struct outcome *outcome,
                                     bregman_error *error);

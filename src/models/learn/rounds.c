@@ -216,7 +216,7 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
     outcome->loss = label ? learn->learner.work.loss : NAN;
     if (is_softmax(learn))
         describe(learn, known, awaited, label, outcome);
-    else if (described || model->course)
+    else if (described || model->chart_series)
         describe_score(learn, &learn->learner.work, &outcome->prediction);
 
     tally->rows += action != BREGMAN_RELEARN;
@@ -226,7 +226,7 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
         remember(learn, example, label->value);
     if (learn->classes.count > known)
         bregman_count_awaited(learn);
-    if (model->course && label)
+    if (model->chart_series && label)
         TRY(bregman_learn_follow(model, action, label->value, example->weight, outcome, error));
     return BREGMAN_OK;
 }

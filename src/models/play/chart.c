@@ -1,4 +1,4 @@
-/* The course of `play`: its certificate, and in a plane the path of its first decisions. */
+/* The chart series of `play`: its certificate, and in a plane the path of its first decisions. */
 #include "base/error.h"
 #include "base/text.h"
 #include "models/chart_series.h"
@@ -12,7 +12,7 @@ struct path {
 };
 
 static size_t rounds_played(const struct play *play) {
-    return play->descent.ledger.rounds - play->rounds_before;
+    return play->descent.totals.rounds - play->rounds_before;
 }
 
 static bool is_on_simplex(const bregman_model *model) {
@@ -26,13 +26,14 @@ static bool lies_in_a_plane(const bregman_model *model) {
 }
 
 bool bregman_play_draws_path(const bregman_model *model) {
-    return model->course && rounds_played(model->state) < PATH_ROUNDS && lies_in_a_plane(model);
+    return model->chart_series && rounds_played(model->state) < PATH_ROUNDS &&
+           lies_in_a_plane(model);
 }
 
 void bregman_play_note_step(bregman_model *model, const double *decision,
                             const double *unprojected) {
     const struct play *play = model->state;
-    struct path *path = notes_of(model->course, sizeof *path);
+    struct path *path = notes_of(model->chart_series, sizeof *path);
     if (!path)
         return;
     copy_vector(play->dim, path->decisions[path->steps], decision);
@@ -42,19 +43,19 @@ void bregman_play_note_step(bregman_model *model, const double *decision,
 
 static bregman_status leave_mark(bregman_model *model, bregman_error *error) {
     static const char *const coordinates[MOST_DRAWN] = {"w1", "w2", "w3"};
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct play *play = model->state;
     const double rounds = (double)rounds_played(play), loss = bregman_play_loss(play);
     const double *next = bregman_decision(model);
     bregman_guarantee guarantee;
     TRY(bregman_play_certify(model, &guarantee, error));
-    struct mark *mark = bregman_new_mark(course, rounds_played(play));
-    bregman_note_guarantee(course, mark, &guarantee);
-    bregman_note(course, mark, "loss", loss / rounds);
+    struct mark *mark = bregman_new_mark(chart_series, rounds_played(play));
+    bregman_note_guarantee(chart_series, mark, &guarantee);
+    bregman_note(chart_series, mark, "loss", loss / rounds);
     if (play->rounds_before == 0)
-        bregman_note(course, mark, "best_fixed", (loss - guarantee.regret.value) / rounds);
+        bregman_note(chart_series, mark, "best_fixed", (loss - guarantee.regret.value) / rounds);
     for (size_t i = 0; lies_in_a_plane(model) && i < play->dim && i < MOST_DRAWN; i++)
-        bregman_note(course, mark, coordinates[i], next[i]);
+        bregman_note(chart_series, mark, coordinates[i], next[i]);
     const size_t sharers = is_on_simplex(model) ? play->dim : 0;
     for (size_t i = 0; i < sharers; i++)
         bregman_note_share(mark, i, next[i]);
@@ -62,8 +63,8 @@ static bregman_status leave_mark(bregman_model *model, bregman_error *error) {
 }
 
 bregman_status bregman_play_follow(bregman_model *model, bregman_error *error) {
-    return is_due(model->course, rounds_played(model->state)) ? leave_mark(model, error)
-                                                              : BREGMAN_OK;
+    return is_due(model->chart_series, rounds_played(model->state)) ? leave_mark(model, error)
+                                                                    : BREGMAN_OK;
 }
 
 static const char *coordinate_name(bregman_model *model, size_t index) {
@@ -89,7 +90,7 @@ bregman_status bregman_play_chart(bregman_model *model, struct branch *root, bre
     TRY(leave_mark(model, error));
     if (is_on_simplex(model))
         bregman_add_shares(model, play->dim, coordinate_name, root);
-    if (model->course->notes)
-        add_path(model->course->notes, play->dim, root);
+    if (model->chart_series->notes)
+        add_path(model->chart_series->notes, play->dim, root);
     return BREGMAN_OK;
 }

@@ -122,12 +122,12 @@ struct outputs {
 static bregman_status trace_round(bregman_model *model, const struct outputs *outputs, size_t row,
                                   bregman_error *error) {
     struct play *play = model->state;
-    const struct ledger *ledger = &play->descent.ledger;
+    const struct totals *totals = &play->descent.totals;
     const size_t rows = outputs->trace.rows;
     bregman_guarantee guarantee;
     TRY(bregman_play_certify(model, &guarantee, error));
-    bregman_fill_trace_row(outputs->figures, rows, row, ledger->rounds, &guarantee, ON_EVERY_RUN);
-    outputs->steps[row] = isfinite(1 / ledger->inverse_step) ? 1 / ledger->inverse_step : NAN;
+    bregman_fill_trace_row(outputs->figures, rows, row, totals->rounds, &guarantee, ON_EVERY_RUN);
+    outputs->steps[row] = isfinite(1 / totals->inverse_step) ? 1 / totals->inverse_step : NAN;
     for (size_t i = 0; i < play->dim; i++)
         outputs->points[i * rows + row] = outputs->unprojected[i];
     return BREGMAN_OK;
@@ -139,7 +139,7 @@ static bregman_status play_row(bregman_model *model, const bregman_table *table,
     struct play *play = model->state;
     for (size_t i = 0; i < play->dim; i++)
         outputs->row[i] = table->columns[layout->columns[i]].numbers[row];
-    const bool drawn = model->course && bregman_play_draws_path(model);
+    const bool drawn = model->chart_series && bregman_play_draws_path(model);
     if (outputs->figures || drawn)
         copy_vector(play->dim, outputs->theta, play->descent.now.theta);
     const bregman_status status =
@@ -155,7 +155,7 @@ static bregman_status play_row(bregman_model *model, const bregman_table *table,
                             outputs->unprojected);
     if (drawn)
         bregman_play_note_step(model, outputs->decision, outputs->unprojected);
-    if (model->course)
+    if (model->chart_series)
         TRY(bregman_play_follow(model, error));
     return outputs->figures ? trace_round(model, outputs, row, error) : BREGMAN_OK;
 }
@@ -172,7 +172,7 @@ static bregman_status play_table(bregman_model *model, const bregman_table *tabl
         outputs.results = bregman_start_table(arena, table->rows, dim);
         outputs.decisions = bregman_add_columns(&outputs.results, "", layout.names, dim);
     }
-    if (results || model->course)
+    if (results || model->chart_series)
         outputs.decision = new_vector(arena, dim);
     if (trace) {
         outputs.trace = bregman_start_table(arena, table->rows, TRACE_COLUMNS + 1 + dim);
@@ -180,7 +180,7 @@ static bregman_status play_table(bregman_model *model, const bregman_table *tabl
         outputs.steps = bregman_add_columns(&outputs.trace, "", &(const char *){"step"}, 1);
         outputs.points = bregman_add_columns(&outputs.trace, "unprojected_", layout.names, dim);
     }
-    if (trace || model->course) {
+    if (trace || model->chart_series) {
         outputs.theta = new_vector(arena, dim);
         outputs.unprojected = new_vector(arena, dim);
     }

@@ -115,7 +115,7 @@ bregman_status bregman_play_set_dim(bregman_model *model, size_t dim, bregman_er
 bregman_status bregman_play_undo(bregman_model *model, const struct play *before,
                                  bregman_status status) {
     struct play *play = model->state;
-    if (status != BREGMAN_OK && play->descent.ledger.rounds == 0) {
+    if (status != BREGMAN_OK && play->descent.totals.rounds == 0) {
         if (before->dim == 0)
             bregman_options_settle(&model->options, "dim", NULL, NULL);
         *play = *before;
@@ -184,7 +184,7 @@ static bregman_status settle_options(bregman_model *model, bregman_error *error)
 
 /* Returns whether the engine's vectors follow, which they do once a round has been played. */
 static bool exchange_heading(struct play *play, size_t dim, struct archive *archive) {
-    bool started = play->descent.ledger.rounds > 0;
+    bool started = play->descent.totals.rounds > 0;
     bregman_archive_names(archive, &play->names);
     bregman_archive_flag(archive, &started);
     if ((play->names.count > 0 && play->names.count != dim) || (started && dim == 0))
@@ -219,13 +219,13 @@ static bregman_status open_play(bregman_model *model, struct archive *saved, bre
     TRY(known ? bregman_play_set_dim(model, dim, error) : rehearse(model, error));
     if (saved)
         exchange_rounds(play, started, saved);
-    play->rounds_before = play->descent.ledger.rounds;
+    play->rounds_before = play->descent.totals.rounds;
     play->loss_before = play->total_loss;
     return BREGMAN_OK;
 }
 
 double bregman_play_loss(const struct play *play) {
-    return play->loss == PLAY_LINEAR    ? play->descent.ledger.loss
+    return play->loss == PLAY_LINEAR    ? play->descent.totals.loss
            : play->loss == PLAY_UNKNOWN ? NAN
                                         : play->total_loss - play->loss_before;
 }
@@ -235,10 +235,10 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
                                 bregman_error *error) {
     (void)warnings, (void)error;
     struct play *play = model->state;
-    const size_t rounds = play->descent.ledger.rounds - play->rounds_before;
+    const size_t rounds = play->descent.totals.rounds - play->rounds_before;
     const double loss = bregman_play_loss(play);
     bregman_add_count(summary, "rounds", rounds);
-    bregman_add_count(summary, "lifetime_rounds", play->descent.ledger.rounds);
+    bregman_add_count(summary, "lifetime_rounds", play->descent.totals.rounds);
     bregman_add_number(summary, "mean_loss", rounds > 0 ? loss / (double)rounds : NAN);
     bregman_add_names(summary, "columns", &play->names);
     bregman_add_numbers(summary, "next", bregman_decision(model), play->dim);

@@ -22,8 +22,8 @@ static void audit_total(struct own_losses *losses, struct tangent now, double si
     for (size_t i = 0; i < play->dim; i++)
         span += fabs(now.at[i]) + fabs(descent->first.w[i]);
     /* Near the minimum the rounds' values and gradients cancel, but their errors do not. */
-    const double slopes = descent->ledger.largest * (double)descent->ledger.rounds;
-    const double noise = 1e-6 * (size + slopes * span) + 1e-12 * (double)descent->ledger.rounds;
+    const double slopes = descent->totals.largest * (double)descent->totals.rounds;
+    const double noise = 1e-6 * (size + slopes * span) + 1e-12 * (double)descent->totals.rounds;
     const struct tangent last = {losses->point, losses->gradient, losses->value};
     const double most_saved = bregman_linear_regret(descent, now.at);
     if (bends_down(play->dim, last, now, noise + losses->noise) ||
@@ -40,7 +40,7 @@ static bregman_status total_objective(void *context, const double *u, double *va
     struct own_losses *losses = context;
     bregman_model *model = losses->model;
     struct play *play = model->state;
-    const size_t rounds = play->descent.ledger.rounds;
+    const size_t rounds = play->descent.totals.rounds;
     double size = *value = 0;
     memset(gradient, 0, play->dim * sizeof *gradient);
     for (size_t round = 1; round <= rounds; round++) {
@@ -81,7 +81,7 @@ static bregman_status look_around(struct own_losses *losses, const double *centr
 static bregman_status search(struct own_losses *losses, struct optimum *optimum,
                              struct arena *arena, bregman_error *error) {
     struct play *play = losses->model->state;
-    const double cost = (double)play->descent.ledger.rounds * (10 * (double)play->dim + 100);
+    const double cost = (double)play->descent.totals.rounds * (10 * (double)play->dim + 100);
     losses->point = new_vector(arena, play->dim);
     losses->gradient = new_vector(arena, play->dim);
     copy_vector(play->dim, optimum->u, bregman_play_average(play));

@@ -55,7 +55,8 @@ bregman_status bregman_play_own_regret(bregman_model *model, bregman_guarantee *
 /* The total of this run. */
 double bregman_play_loss(const struct play *play);
 
-/* For a course: whether it wants the coming round's step; that step; and the end of any round. */
+/* For a chart series: whether it wants the coming round's step; that step; and the end of any
+ * round. */
 bool bregman_play_draws_path(const bregman_model *model);
 void bregman_play_note_step(bregman_model *model, const double *decision,
                             const double *unprojected);

@@ -9,7 +9,7 @@
 static bregman_status quadratic_regret(struct play *play, bregman_guarantee *guarantee,
                                        bregman_error *error) {
     const struct descent *descent = &play->descent;
-    const double rounds = (double)descent->ledger.rounds, *first = descent->first.w;
+    const double rounds = (double)descent->totals.rounds, *first = descent->first.w;
     const double *average = bregman_play_average(play);
     double *best = play->best, spread = play->spread;
     for (size_t i = 0; i < play->dim; i++)
@@ -52,7 +52,7 @@ static bregman_status find_figures(bregman_model *model, bregman_guarantee *guar
     struct descent *descent = &play->descent;
     const struct method *method = descent->method;
     const bool fixed = !method || !method->against;
-    if (!method || descent->ledger.rounds == 0 || descent->geometry.diameter == 0)
+    if (!method || descent->totals.rounds == 0 || descent->geometry.diameter == 0)
         return certify_fixed(model, guarantee, error);
 
     if (!fixed || !has_gradients(model)) {

@@ -14,7 +14,7 @@ const double *bregman_decision(const bregman_model *model) {
 }
 
 const double *bregman_play_average(struct play *play) {
-    const size_t rounds = play->descent.ledger.rounds;
+    const size_t rounds = play->descent.totals.rounds;
     for (size_t i = 0; rounds > 0 && i < play->dim; i++)
         play->average[i] = play->descent.sums.decisions[i] / (double)rounds;
     return rounds > 0 ? play->average : NULL;
@@ -55,7 +55,7 @@ static bregman_status approach(struct play *play, const double *point, double *d
 bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const double *rows,
                                  double *decisions, bregman_error *error) {
     struct play *play = model->state;
-    const size_t dim = play->dim, earlier = play->descent.ledger.rounds;
+    const size_t dim = play->dim, earlier = play->descent.totals.rounds;
     const bool by_values = sees_only_values(play);
     if (play->loss == PLAY_OWN || (by_values && model->callbacks.objective))
         return FAIL(error, BREGMAN_UNSUPPORTED,
@@ -74,7 +74,7 @@ bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const doub
         const bregman_status status =
             quadratic ? approach(play, rows + done * dim, played, error)
                       : bregman_descend(&play->descent, count, rows + done * dim, played, error);
-        TRY(at_row(error, play->descent.ledger.rounds - earlier, status));
+        TRY(at_row(error, play->descent.totals.rounds - earlier, status));
     }
     return BREGMAN_OK;
 }
@@ -116,7 +116,7 @@ static bregman_status ask_values(bregman_model *model, double *cost, bregman_err
     struct play *play = model->state;
     struct descent *descent = &play->descent;
     for (size_t k = 0; k < descent->method->probes; k++) {
-        TRY(bregman_play_objective(model, descent->ledger.rounds + 1, descent->probes[k],
+        TRY(bregman_play_objective(model, descent->totals.rounds + 1, descent->probes[k],
                                    &descent->values[k], play->gradient, error));
         *cost += descent->values[k] / (double)descent->method->probes;
     }
@@ -133,7 +133,7 @@ static bregman_status run_round(bregman_model *model, size_t done, size_t total,
     if (sees_only_values(play))
         TRY(ask_values(model, &value, error));
     else
-        TRY(bregman_play_objective(model, play->descent.ledger.rounds + 1, play->descent.now.w,
+        TRY(bregman_play_objective(model, play->descent.totals.rounds + 1, play->descent.now.w,
                                    &value, play->gradient, error));
     if ((play->loss == PLAY_OWN || sees_only_values(play)) && !isfinite(value))
         return FAIL(error, BREGMAN_BAD_DATA,
@@ -157,7 +157,7 @@ bregman_status bregman_run(bregman_model *model, size_t rounds, double *decision
  * f(average) − min f ≤ linearized regret / T. */
 static bregman_status measure_gap(struct play *play, bregman_figure *gap, bregman_error *error) {
     struct descent *descent = &play->descent;
-    if (descent->ledger.rounds == 0) {
+    if (descent->totals.rounds == 0) {
         *gap = missing_figure("no round has been played");
     } else if (!descent->geometry.extreme) {
         *gap = missing_figure("the set is unbounded, or has no extreme callback");
@@ -165,14 +165,14 @@ static bregman_status measure_gap(struct play *play, bregman_figure *gap, bregma
         *gap = missing_figure("the gradients are not the exact ones of a convex function");
     } else {
         bregman_find_best_linear(descent, play->best);
-        *gap = figure(bregman_linear_regret(descent, play->best) / (double)descent->ledger.rounds);
+        *gap = figure(bregman_linear_regret(descent, play->best) / (double)descent->totals.rounds);
     }
     return bregman_geometry_check(&descent->geometry, error);
 }
 
 /* Along any move, the slope of a convex function grows. `w` is where a round was just played. */
 static void audit_exactness(struct play *play, const double *w) {
-    const double steepest = play->descent.ledger.largest, *z = play->gradient;
+    const double steepest = play->descent.totals.largest, *z = play->gradient;
     double growth = 0, allowed = 0;
     for (size_t i = 0; i < play->dim; i++) {
         const double move = w[i] - play->last_decision[i];
@@ -208,6 +208,6 @@ bregman_status bregman_minimize(bregman_model *model, size_t max_rounds, bool ex
     const double *average = bregman_play_average(play);
     if (minimum)
         *minimum = (bregman_minimum){average ? average : play->descent.now.w,
-                                     play->descent.ledger.rounds, gap};
+                                     play->descent.totals.rounds, gap};
     return BREGMAN_OK;
 }

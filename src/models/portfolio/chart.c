@@ -1,57 +1,59 @@
-/* The course of `portfolio`. What needs hindsight is replayed at the end. */
+/* The chart series of `portfolio`. What needs hindsight is replayed at the end. */
 #include "base/error.h"
 #include "core/certificate.h"
 #include "models/chart_series.h"
 #include "models/portfolio/portfolio.h"
 
 static void leave_mark(bregman_model *model, double date) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     struct portfolio *portfolio = model->state;
     struct investor *investors = portfolio->investors;
-    struct mark *mark = bregman_new_mark(course, portfolio->rounds - portfolio->rounds_before);
-    bregman_note(course, mark, "date", date);
-    bregman_note(course, mark, "wealth", investors[OURS].account.wealth);
-    bregman_note(course, mark, "uniform", investors[UNIFORM].account.wealth);
-    bregman_note(course, mark, "hold", investors[HOLD].account.wealth);
-    bregman_note(course, mark, "log_wealth_before_fees", investors[OURS].account.log_before_fees);
+    struct mark *mark =
+        bregman_new_mark(chart_series, portfolio->rounds - portfolio->rounds_before);
+    bregman_note(chart_series, mark, "date", date);
+    bregman_note(chart_series, mark, "wealth", investors[OURS].account.wealth);
+    bregman_note(chart_series, mark, "uniform", investors[UNIFORM].account.wealth);
+    bregman_note(chart_series, mark, "hold", investors[HOLD].account.wealth);
+    bregman_note(chart_series, mark, "log_wealth_before_fees",
+                 investors[OURS].account.log_before_fees);
     for (size_t i = 0; i < portfolio->assets.count; i++)
         bregman_note_share(mark, i, investors[OURS].held[i]);
     bregman_guarantee guarantee = {0};
     if (bregman_investor_certify(&investors[OURS], &guarantee, NULL) != BREGMAN_OK)
         return;
     withhold_regret(&guarantee, "it needs a pass over every row");
-    bregman_note_guarantee(course, mark, &guarantee);
+    bregman_note_guarantee(chart_series, mark, &guarantee);
 }
 
 /* The last round is marked at once, as the summary moves the holdings on to the next. */
 void bregman_portfolio_follow(bregman_model *model, const struct moment *date, bool last) {
     const struct portfolio *portfolio = model->state;
     const size_t round = portfolio->rounds - portfolio->rounds_before;
-    if (round > 0 && (last || is_due(model->course, round)))
+    if (round > 0 && (last || is_due(model->chart_series, round)))
         leave_mark(model, date ? written_time(date) : NAN);
 }
 
 /* Notes, at each mark, what constant shares would have come to: as wealth, or as our regret. */
 static void replay(bregman_model *model, const double *shares, bool as_regret) {
-    struct course *course = model->course;
+    struct chart_series *chart_series = model->chart_series;
     const struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
     struct account account = {1, 0, 0, new_vector(&model->passing, assets)};
     size_t round = 0;
-    for (size_t i = 0; account.drifted && i < course->count; i++) {
-        struct mark *mark = &course->marks[i];
+    for (size_t i = 0; account.drifted && i < chart_series->count; i++) {
+        struct mark *mark = &chart_series->marks[i];
         for (; round < mark->round; round++)
             bregman_trade(&account, assets, shares,
                           portfolio->past + (2 * round + !as_regret) * assets,
                           portfolio->investors[OURS].fee);
         if (as_regret)
-            bregman_note(
-                course, mark, "regret",
-                bregman_portfolio_regret(account.log_before_fees,
-                                         bregman_noted(course, mark, "log_wealth_before_fees"),
-                                         round, bregman_noted(course, mark, "linearized_regret")));
+            bregman_note(chart_series, mark, "regret",
+                         bregman_portfolio_regret(
+                             account.log_before_fees,
+                             bregman_noted(chart_series, mark, "log_wealth_before_fees"), round,
+                             bregman_noted(chart_series, mark, "linearized_regret")));
         else
-            bregman_note(course, mark, "best_fixed", account.wealth);
+            bregman_note(chart_series, mark, "best_fixed", account.wealth);
     }
 }
 
@@ -62,7 +64,7 @@ static const char *asset_name(bregman_model *model, size_t asset) {
 bregman_status bregman_portfolio_chart(bregman_model *model, struct branch *root,
                                        bregman_error *error) {
     const struct portfolio *portfolio = model->state;
-    if (model->course->count == 0)
+    if (model->chart_series->count == 0)
         return BREGMAN_OK;
     bregman_add_shares(model, portfolio->assets.count, asset_name, root);
     if (portfolio->rounds_before > 0)

@@ -130,7 +130,7 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
             find_relatives(portfolio, books);
         TRY(bregman_portfolio_round(model, sheet->relatives ? cells : books->relatives, error));
         TRY(record_round(model, sheet, dated->row, books, error));
-        if (model->course)
+        if (model->chart_series)
             bregman_portfolio_follow(model, books->dates ? &dated->time : NULL, false);
     }
     bregman_note_listed(portfolio, cells);
@@ -182,7 +182,7 @@ bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table 
         TRY(at_row(error, sheet.order[i].row,
                    play_row(model, &sheet, &sheet.order[i], &books, error)));
     }
-    if (model->course && books.rounds > 0)
+    if (model->chart_series && books.rounds > 0)
         bregman_portfolio_follow(
             model, books.dates ? &((struct portfolio *)model->state)->time : NULL, true);
     if (results)

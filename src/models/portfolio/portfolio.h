@@ -81,7 +81,7 @@ double bregman_portfolio_regret(double theirs, double ours, size_t rounds, doubl
 /* The constant shares that did best, if an absent asset's share lies idle. */
 bregman_status bregman_best_fixed_shares(bregman_model *model, const double **shares,
                                          bregman_error *error);
-/* For a course, after each round and after a table's `last`. `date` may be NULL. */
+/* For a chart series, after each round and after a table's `last`. `date` may be NULL. */
 void bregman_portfolio_follow(bregman_model *model, const struct moment *date, bool last);
 
 /* The entries of bregman_portfolio_job that other files hold. */

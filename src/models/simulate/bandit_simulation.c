@@ -112,26 +112,26 @@ static bregman_status take_reading(const struct simulation *simulation, struct r
 }
 
 /* How long a run is, and where its figures go: to `regrets` or to `readings`. */
-struct course {
+struct chart_series {
     size_t rounds, points;
     double *regrets;
     struct reading *readings;
 };
 
 static bregman_status play_all(bregman_model *model, struct simulation *simulation,
-                               struct course course, bregman_error *error) {
+                               struct chart_series chart_series, bregman_error *error) {
     struct scene *scene = &simulation->scene;
-    for (size_t point = 0; point < course.points; point++) {
-        const size_t end = round_of_point(course.rounds, course.points, point);
+    for (size_t point = 0; point < chart_series.points; point++) {
+        const size_t end = round_of_point(chart_series.rounds, chart_series.points, point);
         for (; scene->round < end; scene->round++) {
             if (scene->round % 16384 == 0)
-                TRY(bregman_report_progress(model, scene->round, course.rounds, error));
+                TRY(bregman_report_progress(model, scene->round, chart_series.rounds, error));
             TRY(play_round(simulation, error));
         }
-        if (course.regrets)
-            course.regrets[point] = simulation->regret;
+        if (chart_series.regrets)
+            chart_series.regrets[point] = simulation->regret;
         else
-            TRY(take_reading(simulation, &course.readings[point], error));
+            TRY(take_reading(simulation, &chart_series.readings[point], error));
     }
     return BREGMAN_OK;
 }
@@ -155,7 +155,7 @@ static bregman_status prepare_bandit(struct bandit *bandit, const struct scenari
 }
 
 static bregman_status play_scenario(bregman_model *model, const char *scenario, size_t run,
-                                    struct course course, bregman_error *error) {
+                                    struct chart_series chart_series, bregman_error *error) {
     TRY(bregman_begin_call(model, &bregman_bandit_job, error));
     const struct bandit_job *job = model->state;
     struct simulation simulation = {.scenario = bregman_find_scenario(scenario),
@@ -163,7 +163,8 @@ static bregman_status play_scenario(bregman_model *model, const char *scenario, 
     if (!simulation.scenario)
         return FAIL(error, BREGMAN_BAD_OPTION, "there is no bandit scenario '%.80s'",
                     scenario ? scenario : "");
-    if (course.points == 0 || !(course.regrets || course.readings) || job->run_count > 1)
+    if (chart_series.points == 0 || !(chart_series.regrets || chart_series.readings) ||
+        job->run_count > 1)
         return FAIL(error, BREGMAN_BAD_OPTION, "a scenario is one run, with at least one point");
     TRY(prepare_bandit(simulation.bandit, simulation.scenario, run, error));
     TRY(set_stage(&simulation, &model->passing, error));
@@ -175,7 +176,7 @@ static bregman_status play_scenario(bregman_model *model, const char *scenario, 
     bregman_status status =
         plan.rule ? bregman_bandit_open(&simulation.victim, &plan, error) : BREGMAN_OK;
     if (status == BREGMAN_OK)
-        status = play_all(model, &simulation, course, error);
+        status = play_all(model, &simulation, chart_series, error);
     bregman_bandit_close(&simulation.victim);
     return status;
 }
@@ -183,12 +184,13 @@ static bregman_status play_scenario(bregman_model *model, const char *scenario, 
 bregman_status bregman_simulate_bandit(bregman_model *model, const char *scenario, size_t rounds,
                                        size_t run, size_t points, double *regrets,
                                        bregman_error *error) {
-    return play_scenario(model, scenario, run, (struct course){rounds, points, regrets, NULL},
+    return play_scenario(model, scenario, run, (struct chart_series){rounds, points, regrets, NULL},
                          error);
 }
 
 bregman_status bregman_run_bandit(bregman_model *model, const struct contest *contest, size_t run,
                                   struct reading *readings, bregman_error *error) {
-    const struct course course = {contest->world.rounds, contest->points, NULL, readings};
-    return play_scenario(model, contest->world.name, run, course, error);
+    const struct chart_series chart_series = {contest->world.rounds, contest->points, NULL,
+                                              readings};
+    return play_scenario(model, contest->world.name, run, chart_series, error);
 }

@@ -14,7 +14,8 @@ static double figure_of(const struct point_tally *tally, const struct world *wor
                               .linearized_regret.value = NAN,
                               .bound.value = tally->mean.bound,
                               .worst_case_bound.value = tally->mean.worst_case_bound};
-    bregman_guard(&mean, world->game && !world->game->excess_loss ? ON_EVERY_RUN : ON_AVERAGE);
+    bregman_check_regret(&mean,
+                         world->game && !world->game->excess_loss ? ON_EVERY_RUN : ON_AVERAGE);
     const double figures[FIGURES] = {mean.regret.value,
                                      runs > 1 ? sqrt(tally->deviations / (runs - 1) / runs) : NAN,
                                      mean.bound.value, mean.worst_case_bound.value};
@@ -121,12 +122,12 @@ bregman_status bregman_simulate_chart(bregman_model *model, struct branch *root,
     const struct contest *contest = &simulator->contest;
     const size_t shown = contest->points < MOST_CHARTED ? contest->points : MOST_CHARTED;
     size_t points[MOST_CHARTED];
-    model->course->count = 0;
+    model->chart_series->count = 0;
     if (!simulator->tallies)
         return BREGMAN_OK;
     for (size_t i = 0; i < shown; i++) {
         points[i] = round_of_point(contest->points, shown, i) - 1;
-        bregman_new_mark(model->course,
+        bregman_new_mark(model->chart_series,
                          round_of_point(contest->world.rounds, contest->points, points[i]));
     }
     struct branch rules = bregman_add_branch(root, "rules", BREGMAN_LIST, contest->count);
