@@ -68,7 +68,7 @@ struct command {
     void (*describe)(FILE *stream, const bregman_value *summary);
     void (*describe_certificate)(FILE *stream, const bregman_value *summary); /* NULL: the usual */
     /* With FLAG_REPORT: the sentence with which a report opens, as plain text. */
-    void (*verdict)(FILE *stream, const bregman_value *summary);
+    void (*headline)(FILE *stream, const bregman_value *summary);
 };
 
 extern const struct command play_command, combine_command, portfolio_command;

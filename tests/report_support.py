@@ -19,7 +19,7 @@ class Report:
     path: Path
     summary: Any  # as --json printed it
     course: Any
-    verdict: str
+    headline: str
 
     def figure(self, name: str) -> np.ndarray:
         return np.array(self.course["figures"][name], dtype=float)
@@ -38,8 +38,8 @@ def make_report(folder: Path, *arguments: object, stdin: str = "") -> Report:
     summary = run_json(*arguments, "--report", path, stdin=stdin, cwd=folder)
     page = path.read_text(encoding="utf-8")
     (course,) = re.findall(r'id="course">(.*?)</script>', page)
-    (verdict,) = re.findall(r"(?s)<h1>(.*?)</h1>", page)
-    return Report(path, summary, json.loads(course), html.unescape(verdict))
+    (headline,) = re.findall(r"(?s)<h1>(.*?)</h1>", page)
+    return Report(path, summary, json.loads(course), html.unescape(headline))
 
 
 def as_csv(names: Any, rows: Any) -> str:

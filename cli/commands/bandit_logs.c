@@ -96,7 +96,7 @@ const struct command bandit_learn_command = {
     .feed = feed_logs,
     .describe = describe_learning,
     .describe_certificate = say_nothing,
-    .verdict = policy_verdict,
+    .headline = policy_headline,
 };
 
 const struct command bandit_evaluate_command = {
@@ -113,5 +113,5 @@ const struct command bandit_evaluate_command = {
     .feed = feed_logs,
     .describe = describe_evaluation,
     .describe_certificate = say_nothing,
-    .verdict = policy_verdict,
+    .headline = policy_headline,
 };

@@ -76,5 +76,5 @@ const struct command bandit_play_command = {
     .feed = feed_in_batches,
     .describe = describe,
     .describe_certificate = describe_guarantee,
-    .verdict = bandit_verdict,
+    .headline = bandit_headline,
 };

@@ -142,5 +142,5 @@ const struct command combine_command = {
     .most_files = SIZE_MAX,
     .feed = feed,
     .describe = describe,
-    .verdict = combine_verdict,
+    .headline = combine_headline,
 };

@@ -177,7 +177,7 @@ const struct command learn_command = {
     .feed = learn_in_passes,
     .describe = describe_learning,
     .describe_certificate = describe_linear_certificate,
-    .verdict = learn_verdict,
+    .headline = learn_headline,
 };
 
 const struct command predict_command = {
@@ -201,5 +201,5 @@ const struct command predict_command = {
     .feed = predict_in_passes,
     .describe = describe_predicting,
     .describe_certificate = say_nothing,
-    .verdict = learn_verdict,
+    .headline = learn_headline,
 };

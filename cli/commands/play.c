@@ -91,5 +91,5 @@ const struct command play_command = {
     .most_files = 1,
     .feed = feed,
     .describe = describe,
-    .verdict = play_verdict,
+    .headline = play_headline,
 };

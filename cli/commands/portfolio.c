@@ -61,5 +61,5 @@ const struct command portfolio_command = {
     .most_files = 1,
     .feed = feed,
     .describe = describe,
-    .verdict = portfolio_verdict,
+    .headline = portfolio_headline,
 };

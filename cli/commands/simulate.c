@@ -95,5 +95,5 @@ const struct command simulate_command = {
     .feed = feed,
     .describe = describe,
     .describe_certificate = describe_no_certificate,
-    .verdict = simulate_verdict,
+    .headline = simulate_headline,
 };

@@ -56,7 +56,7 @@ static struct words compared(double ours, double theirs) {
     return words;
 }
 
-void play_verdict(FILE *stream, const bregman_value *summary) {
+void play_headline(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
     const double regret = number(certificate, "regret"), bound = number(certificate, "bound");
     const double linearized = number(certificate, "linearized_regret");
@@ -86,7 +86,7 @@ void play_verdict(FILE *stream, const bregman_value *summary) {
         fputs(", and no bound covers the run.", stream);
 }
 
-void combine_verdict(FILE *stream, const bregman_value *summary) {
+void combine_headline(FILE *stream, const bregman_value *summary) {
     const double loss = number(summary, "mean_loss");
     if (isnan(loss))
         fputs("No forecast of this run has met its outcome yet, so there is nothing to judge.",
@@ -99,7 +99,7 @@ void combine_verdict(FILE *stream, const bregman_value *summary) {
                 compared(loss, baseline(summary, "mean")).text);
 }
 
-void portfolio_verdict(FILE *stream, const bregman_value *summary) {
+void portfolio_headline(FILE *stream, const bregman_value *summary) {
     const double wealth = number(summary, "wealth"), hold = baseline(summary, "hold");
     const double rounds = number(summary, "lifetime_rounds");
     if (rounds == 0)
@@ -114,7 +114,7 @@ void portfolio_verdict(FILE *stream, const bregman_value *summary) {
             figure(hold).text);
 }
 
-void learn_verdict(FILE *stream, const bregman_value *summary) {
+void learn_headline(FILE *stream, const bregman_value *summary) {
     const double loss = number(summary, "mean_loss"), accuracy = number(summary, "accuracy");
     const double constant = baseline(summary, "constant");
     if (isnan(loss)) {
@@ -135,7 +135,7 @@ void learn_verdict(FILE *stream, const bregman_value *summary) {
                 compared(loss, constant).text);
 }
 
-void bandit_verdict(FILE *stream, const bregman_value *summary) {
+void bandit_headline(FILE *stream, const bregman_value *summary) {
     const double mean = number(summary, counts_losses(summary) ? "mean_loss" : "mean_reward");
     const double best = baseline(summary, "best_arm");
     if (isnan(mean) || number(summary, "rounds") == 0) {
@@ -150,7 +150,7 @@ void bandit_verdict(FILE *stream, const bregman_value *summary) {
     fputc('.', stream);
 }
 
-void policy_verdict(FILE *stream, const bregman_value *summary) {
+void policy_headline(FILE *stream, const bregman_value *summary) {
     const bregman_value *interval = bregman_item(summary, "interval");
     const char *reason = bregman_item(summary, "reason")->text;
     const double logged = number(summary, "logged");
@@ -193,7 +193,7 @@ static void judge_bounds(FILE *stream, const bregman_value *results) {
               stream);
 }
 
-void simulate_verdict(FILE *stream, const bregman_value *summary) {
+void simulate_headline(FILE *stream, const bregman_value *summary) {
     const bregman_value *results = bregman_item(summary, "results");
     const bregman_value *best = results->items, *worst = best;
     for (const bregman_value *rule = best; rule < results->items + results->count; rule++) {

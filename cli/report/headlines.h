@@ -6,12 +6,12 @@
 
 #include <stdio.h>
 
-void play_verdict(FILE *stream, const bregman_value *summary);
-void combine_verdict(FILE *stream, const bregman_value *summary);
-void portfolio_verdict(FILE *stream, const bregman_value *summary);
-void learn_verdict(FILE *stream, const bregman_value *summary);
-void bandit_verdict(FILE *stream, const bregman_value *summary);
-void policy_verdict(FILE *stream, const bregman_value *summary);
-void simulate_verdict(FILE *stream, const bregman_value *summary);
+void play_headline(FILE *stream, const bregman_value *summary);
+void combine_headline(FILE *stream, const bregman_value *summary);
+void portfolio_headline(FILE *stream, const bregman_value *summary);
+void learn_headline(FILE *stream, const bregman_value *summary);
+void bandit_headline(FILE *stream, const bregman_value *summary);
+void policy_headline(FILE *stream, const bregman_value *summary);
+void simulate_headline(FILE *stream, const bregman_value *summary);
 
 #endif

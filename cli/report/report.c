@@ -73,10 +73,10 @@ static void write_head(FILE *page, const struct arguments *arguments) {
             report_page_css);
 }
 
-static void write_body(FILE *page, const struct arguments *arguments, const char *verdict,
+static void write_body(FILE *page, const struct arguments *arguments, const char *headline,
                        const bregman_value *warnings, const char *words) {
     fprintf(page, "<body data-command=\"%s\">\n<main>\n<header>\n<h1>", arguments->command->name);
-    write_text(page, verdict);
+    write_text(page, headline);
     fputs("</h1>\n<p class=\"subject\">", page);
     write_subject(page, arguments);
     fputs("</p>\n</header>\n", page);
@@ -95,14 +95,14 @@ static void write_body(FILE *page, const struct arguments *arguments, const char
           page);
 }
 
-/* The verdict, a NUL, and the summary in words. The caller frees it. */
+/* The headline, a NUL, and the summary in words. The caller frees it. */
 static char *put_into_words(const struct run *run, const bregman_value *summary) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
         return NULL;
-    run->arguments->command->verdict(stream, summary);
+    run->arguments->command->headline(stream, summary);
     fputc('\0', stream);
     for (size_t i = 0; i < MOST_FILES_LISTED && facts_of(run, i); i++) {
         table_facts facts = *facts_of(run, i);

@@ -97,7 +97,7 @@ static bool write_cells(struct export *export, size_t rows) {
     return written;
 }
 
-static const char *spell_time(double seconds, char *text, size_t size) {
+static const char *format_time(double seconds, char *text, size_t size) {
     const time_t whole = (time_t)seconds;
     struct tm parts = {0};
     gmtime_r(&whole, &parts);
@@ -115,7 +115,7 @@ static bool write_decision(struct export *export, sqlite3_stmt *row, double defa
         store_fail(store, "out of memory");
     char time[48];
     export->texts[ID] = json_string_value(json_object_get(answer, "id"));
-    export->texts[TIME] = spell_time(sqlite3_column_double(row, ROW_TIME), time, sizeof time);
+    export->texts[TIME] = format_time(sqlite3_column_double(row, ROW_TIME), time, sizeof time);
     export->texts[ARMS] = cells.arms;
     export->texts[ARM] = cells.chosen;
     export->numbers[PROBABILITY] = json_number_value(json_object_get(answer, "probability"));

@@ -65,17 +65,17 @@ static void print_sample(const struct family *family, const char *experiment, co
 
 static void print_experiment(const struct family *families, const struct experiment *experiment) {
     const struct tally *tally = &experiment->tally;
-    const bregman_verdict verdict = bregman_contest_verdict(experiment->contest);
+    const bregman_verdict winner = bregman_contest_verdict(experiment->contest);
     const double values[EXPERIMENT_METRICS] = {
         (double)tally->decisions, (double)tally->rewards,      (double)tally->late,
         (double)tally->defaulted, (double)experiment->refused, (double)pending_in(tally),
-        verdict.confidence};
+        winner.confidence};
     for (size_t i = 0; i < EXPERIMENT_METRICS; i++)
         print_sample(&families[i], experiment->name, NULL, values[i]);
     bregman_standing arm;
     for (size_t index = 0; bregman_contest_standing(experiment->contest, index, &arm); index++) {
         const double own[ARM_METRICS] = {(double)arm.decisions, arm.mean, arm.low, arm.high,
-                                         verdict.winner && strcmp(verdict.winner, arm.name) == 0};
+                                         winner.winner && strcmp(winner.winner, arm.name) == 0};
         for (size_t i = 0; i < ARM_METRICS; i++)
             print_sample(&families[EXPERIMENT_METRICS + i], experiment->name, arm.name, own[i]);
     }

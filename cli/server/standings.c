@@ -16,7 +16,7 @@ static void add_arm(json_t *arms, const bregman_standing *arm, double cap) {
 json_t *status_json(const struct experiment *experiment, double clock) {
     const struct tally *tally = &experiment->tally;
     tell_age(experiment, clock);
-    const bregman_verdict verdict = bregman_contest_verdict(experiment->contest);
+    const bregman_verdict winner = bregman_contest_verdict(experiment->contest);
     json_t *arms = json_object();
     bregman_standing arm;
     for (size_t i = 0; bregman_contest_standing(experiment->contest, i, &arm); i++)
@@ -24,9 +24,9 @@ json_t *status_json(const struct experiment *experiment, double clock) {
     return json_pack("{sI sI sI sI sI sI ss? ss? ss? sf sf sf so so}", "decisions",
                      tally->decisions, "rewards", tally->rewards, "pending", pending_in(tally),
                      "late", tally->late, "refused", (json_int_t)experiment->refused, "closed",
-                     tally->closed, "winner", verdict.winner, "withheld", verdict.withheld,
-                     "leader", verdict.leader, "confidence", verdict.confidence, "ceiling",
-                     verdict.ceiling, "age_seconds", age_at(tally, clock), "arms", arms, "settings",
+                     tally->closed, "winner", winner.winner, "withheld", winner.withheld, "leader",
+                     winner.leader, "confidence", winner.confidence, "ceiling", winner.ceiling,
+                     "age_seconds", age_at(tally, clock), "arms", arms, "settings",
                      settings_json(&experiment->settings));
 }
 

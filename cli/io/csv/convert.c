@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* One cell on its way into the batch. A survey moves the row's text, so no span is kept. */
+/* One cell on its way into the batch. Looking ahead moves the row's text, so no span is kept. */
 typedef struct {
     row_source *source;
     struct batch *batch;
@@ -97,7 +97,7 @@ static bool store_number(const conversion *cell) {
         return refuse_unit(cell);
     span text = unit ? span_of(dressed.number) : text_of(cell);
     if (!dialect->decimal && has_mark(text) && number_fits_a_mark(text)) {
-        if (!survey_decimal(cell->source, cell->batch, cell->failure))
+        if (!infer_decimal(cell->source, cell->batch, cell->failure))
             return false;
         if (!dialect->decimal)
             return refuse(cell, "could have a decimal mark or a thousands mark, and no other cell "
@@ -183,7 +183,7 @@ static bool store_time(const conversion *cell) {
     if (!dialect->date_format && !dialect->date_order_known && depends_on_order(text_of(cell))) {
         const bool may_stay = cell->column->use == BREGMAN_USE_LABEL;
         if (!(may_stay && dialect->date_order_sought) &&
-            !survey_date_order(cell->source, cell->batch, cell->index, cell->failure))
+            !infer_date_order(cell->source, cell->batch, cell->index, cell->failure))
             return false;
         if (!dialect->date_order_known && !may_stay)
             return refuse(cell, "can be read as more than one date, and no row settles which; "
@@ -206,8 +206,8 @@ static bool store_value(const conversion *cell) {
     struct column *column = cell->column;
     if (column->type == COLUMN_OPEN && column->use == BREGMAN_USE_NUMBERS &&
         cell_kind_of(text_of(cell), NULL) != CELL_DRESSED_NUMBER)
-        column->type = COLUMN_NUMBERS; /* without a unit, so there is nothing to survey */
-    if (column->type == COLUMN_OPEN && !survey_types(cell->source, cell->batch, cell->failure))
+        column->type = COLUMN_NUMBERS; /* without a unit, so there is nothing to infer */
+    if (column->type == COLUMN_OPEN && !infer_types(cell->source, cell->batch, cell->failure))
         return false;
     if (column->type == COLUMN_NUMBERS)
         return column->use == BREGMAN_USE_LABEL ? store_label(cell) : store_number(cell);

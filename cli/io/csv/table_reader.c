@@ -4,12 +4,12 @@
  *     text_stream    valid UTF-8
  *     line_reader    numbered lines, and bookmarks to come back to
  *     csv_row        cells
- *     layout         the separator, titles and header, judged from an outline of the first rows
+ *     layout         the separator, titles and header, judged by the shapes of the first rows
  *     row_source     rows of the table's width, up to any totals and notes
  *     convert        numbers, times and text, in a batch
  *
- * Types, the decimal mark and the order of dates are settled when a cell first needs them, by a
- * survey that reads ahead and comes back. */
+ * Types, the decimal mark and the order of dates are settled when a cell first needs them, by
+ * infer_types, which looks ahead and comes back. */
 #include "table_reader.h"
 
 #include "amount.h"

@@ -71,7 +71,7 @@ static bool count_row(const row_source *source, const struct batch *batch, size_
     return unfinished;
 }
 
-bool survey_types(row_source *source, struct batch *batch, problem *failure) {
+bool infer_types(row_source *source, struct batch *batch, problem *failure) {
     struct tally *tallies = calloc(batch->width, sizeof *tallies);
     if (!tallies)
         return out_of_memory(failure);
@@ -141,7 +141,7 @@ static char elect_decimal(const decimal_votes *votes, char separator) {
     return (char)(votes->customary ? customary : '\0');
 }
 
-bool survey_decimal(row_source *source, const struct batch *batch, problem *failure) {
+bool infer_decimal(row_source *source, const struct batch *batch, problem *failure) {
     decimal_votes votes = {0};
     char decimal = '\0';
     struct preview ahead = preview_begin(source, SEARCH_BYTES, failure);
@@ -197,8 +197,8 @@ static void look_for_date_order(row_source *source, const struct batch *batch) {
     }
 }
 
-bool survey_date_order(row_source *source, const struct batch *batch, size_t asking_column,
-                       problem *failure) {
+bool infer_date_order(row_source *source, const struct batch *batch, size_t asking_column,
+                      problem *failure) {
     struct dialect *dialect = &source->dialect;
     year_first_doubt doubt = {0};
     struct preview ahead = preview_begin(source, SEARCH_BYTES, failure);

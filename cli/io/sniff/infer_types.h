@@ -7,13 +7,13 @@
 #include "io/csv/row_source.h"
 
 /* Types the open columns that have a value in the current row, and perhaps others. */
-bool survey_types(row_source *source, struct batch *batch, problem *failure);
+bool infer_types(row_source *source, struct batch *batch, problem *failure);
 
 /* Sets the dialect's decimal mark, if the columns of numbers show it. */
-bool survey_decimal(row_source *source, const struct batch *batch, problem *failure);
+bool infer_decimal(row_source *source, const struct batch *batch, problem *failure);
 
 /* Sets the dialect's order of day and month, if the columns of times show it. */
-bool survey_date_order(row_source *source, const struct batch *batch, size_t asking_column,
-                       problem *failure);
+bool infer_date_order(row_source *source, const struct batch *batch, size_t asking_column,
+                      problem *failure);
 
 #endif

@@ -5,13 +5,13 @@
 #include "io/csv/cell_kind.h"
 #include "io/csv/number_format.h"
 
-static row_outline outline_row(const csv_row *row, const char *date_format) {
+static row_shape shape_of(const csv_row *row, const char *date_format) {
     const span first = csv_text(row, 0);
     const bool marked = first.length > 1 &&
                         (first.text[0] == '#' || first.text[first.length - 1] == ':') &&
                         cell_kind_of(first, date_format) == CELL_TEXT;
     double ignored = 0;
-    row_outline result = {
+    row_shape result = {
         .line = row->line,
         .cells = row->count,
         .extent = row->extent,
@@ -38,93 +38,93 @@ static row_outline outline_row(const csv_row *row, const char *date_format) {
 }
 
 /* A comment that is wider than the table is no header, but a sentence. */
-static void join_long_comments(struct outline *outline) {
+static void join_long_comments(struct row_shapes *shapes) {
     size_t widest = 0;
-    for (const row_outline *row = outline->rows; row < outline->rows + outline->count; row++)
+    for (const row_shape *row = shapes->rows; row < shapes->rows + shapes->count; row++)
         if (!row->commented && row->cells > widest)
             widest = row->cells;
-    for (row_outline *row = outline->rows; row < outline->rows + outline->count; row++)
+    for (row_shape *row = shapes->rows; row < shapes->rows + shapes->count; row++)
         if (widest > 0 && row->extent > widest)
-            *row = (row_outline){row->line, 1, 1, 1, .texts = 1, .aside = true};
+            *row = (row_shape){row->line, 1, 1, 1, .texts = 1, .aside = true};
 }
 
 /* R's write.table quotes the names of columns and of rows, and has no cell above the latter.
  * Between commas the extra cell could as well be half of 1,5. */
-static bool lacks_first_name(const struct outline *outline) {
-    const row_outline *header = outline->rows;
-    if (outline->separator == ',' || outline->count < 2 || !header->all_quoted ||
+static bool lacks_first_name(const struct row_shapes *shapes) {
+    const row_shape *header = shapes->rows;
+    if (shapes->separator == ',' || shapes->count < 2 || !header->all_quoted ||
         header[1].all_quoted || header[1].values == 0)
         return false;
-    for (const row_outline *row = header + 1; row < header + outline->count; row++)
+    for (const row_shape *row = header + 1; row < header + shapes->count; row++)
         if (!row->starts_quoted || row->extent != header->cells + 1)
             return false;
     return true;
 }
 
-bool outline_read(line_reader *lines, size_t last_line, const char *date_format,
-                  struct outline *outline, problem *failure) {
+bool shapes_read(line_reader *lines, size_t last_line, const char *date_format,
+                 struct row_shapes *shapes, problem *failure) {
     const bookmark mark = lines_bookmark(lines);
     csv_row row = {0};
     read_status status = READ_OK;
-    for (outline->count = 0; outline->count < OUTLINE_ROWS; outline->count++) {
+    for (shapes->count = 0; shapes->count < SAMPLE_ROWS; shapes->count++) {
         const size_t previous_line = lines_number(lines);
-        status = csv_read(lines, outline->separator, last_line, &row, failure);
+        status = csv_read(lines, shapes->separator, last_line, &row, failure);
         if (status != READ_OK && !row.malformed)
             break;
-        row_outline *next = &outline->rows[outline->count];
-        *next = row.malformed ? (row_outline){.line = row.line, .cells = 1, .malformed = true}
-                              : outline_row(&row, date_format);
-        if (outline->count > 0 && row.line > previous_line + 1 && !next[-1].starts_with_value)
+        row_shape *next = &shapes->rows[shapes->count];
+        *next = row.malformed ? (row_shape){.line = row.line, .cells = 1, .malformed = true}
+                              : shape_of(&row, date_format);
+        if (shapes->count > 0 && row.line > previous_line + 1 && !next[-1].starts_with_value)
             next[-1].aside = true;
     }
     const bool failed = status == READ_FAILED && !row.malformed;
     csv_free(&row);
     lines_return(lines, mark);
-    join_long_comments(outline);
-    outline->lacks_first_name = lacks_first_name(outline);
-    if (outline->lacks_first_name) {
-        outline->rows[0].cells++;
-        outline->rows[0].extent++;
-        outline->rows[0].starts_empty = true;
+    join_long_comments(shapes);
+    shapes->lacks_first_name = lacks_first_name(shapes);
+    if (shapes->lacks_first_name) {
+        shapes->rows[0].cells++;
+        shapes->rows[0].extent++;
+        shapes->rows[0].starts_empty = true;
     }
     return !failed;
 }
 
 /* A header may leave the column of row labels unnamed. */
-static size_t breadth(const row_outline *row) {
+static size_t breadth(const row_shape *row) {
     return row->filled + row->starts_empty;
 }
 
-static size_t greatest_breadth(const struct outline *outline) {
+static size_t greatest_breadth(const struct row_shapes *shapes) {
     size_t greatest = 0;
-    for (size_t i = 0; i < outline->count; i++)
-        if (breadth(&outline->rows[i]) > greatest)
-            greatest = breadth(&outline->rows[i]);
+    for (size_t i = 0; i < shapes->count; i++)
+        if (breadth(&shapes->rows[i]) > greatest)
+            greatest = breadth(&shapes->rows[i]);
     return greatest;
 }
 
 /* A title may hold a value too, as in "Exported,2024-03-09", but it does not fill the table. */
-static size_t first_data_row(const struct outline *outline) {
-    const size_t full = greatest_breadth(outline);
-    for (size_t i = 0; i < outline->count; i++) {
-        const row_outline *row = &outline->rows[i];
+static size_t first_data_row(const struct row_shapes *shapes) {
+    const size_t full = greatest_breadth(shapes);
+    for (size_t i = 0; i < shapes->count; i++) {
+        const row_shape *row = &shapes->rows[i];
         if (row->values > 0 && !row->aside &&
             (breadth(row) == full || (row->starts_with_value && row->filled > 1)))
             return i;
     }
-    return outline->count;
+    return shapes->count;
 }
 
-static bool is_remark(const row_outline *row, size_t full) {
+static bool is_remark(const row_shape *row, size_t full) {
     const bool lone_text = row->extent == 1 && row->texts == 1;
     return (lone_text && full > 1) ||
            (row->aside && row->texts > 0 && row->cells < full && row->values < row->filled);
 }
 
 /* The fullest row of names above the data. Of equals the first, as a row of units may follow. */
-static const row_outline *fullest_names(const struct outline *outline, size_t from, size_t data) {
-    const row_outline *best = NULL;
-    for (const row_outline *row = outline->rows + from; row < outline->rows + data; row++) {
+static const row_shape *fullest_names(const struct row_shapes *shapes, size_t from, size_t data) {
+    const row_shape *best = NULL;
+    for (const row_shape *row = shapes->rows + from; row < shapes->rows + data; row++) {
         if (!holds_only_names(row))
             continue;
         const bool fuller = !best || breadth(row) > breadth(best);
@@ -134,16 +134,16 @@ static const row_outline *fullest_names(const struct outline *outline, size_t fr
     return best;
 }
 
-size_t outline_table_start(const struct outline *outline, bool may_have_header) {
-    const size_t full = greatest_breadth(outline), data = first_data_row(outline);
+size_t shapes_table_start(const struct row_shapes *shapes, bool may_have_header) {
+    const size_t full = greatest_breadth(shapes), data = first_data_row(shapes);
     size_t start = 0;
-    while (start + 1 < outline->count && is_remark(&outline->rows[start], full))
+    while (start + 1 < shapes->count && is_remark(&shapes->rows[start], full))
         start++;
     /* In a table of nothing but text, any row could pass for the header. */
-    if (!may_have_header || data == outline->count)
+    if (!may_have_header || data == shapes->count)
         return start;
-    const row_outline *names = fullest_names(outline, start, data);
-    return names && !is_remark(names, full) ? (size_t)(names - outline->rows) : start;
+    const row_shape *names = fullest_names(shapes, start, data);
+    return names && !is_remark(names, full) ? (size_t)(names - shapes->rows) : start;
 }
 
 /* What speaks for a separator. */
@@ -156,18 +156,18 @@ typedef struct {
     size_t value_bytes, uncut_value_bytes; /* in rows of several cells, and in the others */
 } merits;
 
-static merits merits_of(const struct outline *outline) {
-    const size_t start = outline_table_start(outline, true);
-    const row_outline *first = &outline->rows[start], *below = first + 1;
-    const bool alone = start + 1 >= outline->count;
+static merits merits_of(const struct row_shapes *shapes) {
+    const size_t start = shapes_table_start(shapes, true);
+    const row_shape *first = &shapes->rows[start], *below = first + 1;
+    const bool alone = start + 1 >= shapes->count;
     merits found = {.first_line = first->line};
-    /* A malformed row may merely have a quoted cell that runs past the outline's last line. */
+    /* A malformed row may merely have a quoted cell that runs past the last line read. */
     found.even =
         first->extent > 1 && (alone || below->malformed ||
                               (below->cells >= first->extent && below->extent <= first->cells));
     found.mixed = first->texts > 0 && first->values > 0;
     found.headed = found.even && !alone && first->values < first->texts;
-    for (const row_outline *row = outline->rows; row < outline->rows + outline->count; row++) {
+    for (const row_shape *row = shapes->rows; row < shapes->rows + shapes->count; row++) {
         found.cuts += row->cells - 1;
         *(row->cells > 1 ? &found.value_bytes : &found.uncut_value_bytes) += row->value_bytes;
     }
@@ -180,7 +180,7 @@ static bool wins_by_header(merits a, merits b) {
     return a.headed && !b.headed && !(b.even && b.first_line <= a.first_line);
 }
 
-bool outline_is_likelier(const struct outline *a, const struct outline *b) {
+bool shapes_are_likelier(const struct row_shapes *a, const struct row_shapes *b) {
     const merits ours = merits_of(a), theirs = merits_of(b);
     if (wins_by_header(ours, theirs) || wins_by_header(theirs, ours))
         return ours.headed;
@@ -193,14 +193,14 @@ bool outline_is_likelier(const struct outline *a, const struct outline *b) {
     return ours.cuts > theirs.cuts;
 }
 
-bool outline_is_plainly_likelier(const struct outline *a, const struct outline *b) {
+bool shapes_are_plainly_likelier(const struct row_shapes *a, const struct row_shapes *b) {
     const merits ours = merits_of(a), theirs = merits_of(b);
     const bool may_win = a->separator == ' ' ? !theirs.even && !ours.mixed
                                              : !theirs.even || ours.first_line <= theirs.first_line;
     return ours.even && may_win && ours.value_bytes > theirs.value_bytes + theirs.uncut_value_bytes;
 }
 
-bool outline_is_in_doubt(const struct outline *a, const struct outline *b) {
+bool shapes_are_in_doubt(const struct row_shapes *a, const struct row_shapes *b) {
     const merits ours = merits_of(a), theirs = merits_of(b);
     return ours.even && theirs.even && ours.first_line == theirs.first_line && !ours.headed;
 }

@@ -4,7 +4,7 @@
 
 #include "io/csv/csv_row.h"
 
-enum { OUTLINE_ROWS = 200 };
+enum { SAMPLE_ROWS = 200 };
 
 typedef struct {
     size_t line;
@@ -17,32 +17,32 @@ typedef struct {
     bool aside;      /* marked as a remark: by "#", by "Key:", or by an empty line below */
     bool malformed;  /* it cannot be split at this separator */
     bool one_number; /* the whole line reads as one number with a decimal comma */
-} row_outline;
+} row_shape;
 
-struct outline {
+struct row_shapes {
     char separator;
     bool lacks_first_name; /* the header has no cell for the labels of the rows */
     size_t count;
-    row_outline rows[OUTLINE_ROWS];
+    row_shape rows[SAMPLE_ROWS];
 };
 
-/* Outlines the rows up to `last_line`, split at the outline's separator, and goes back. */
-bool outline_read(line_reader *lines, size_t last_line, const char *date_format,
-                  struct outline *outline, problem *failure);
+/* Measures the rows up to `last_line`, split at `shapes->separator`, and goes back. */
+bool shapes_read(line_reader *lines, size_t last_line, const char *date_format,
+                 struct row_shapes *shapes, problem *failure);
 
 /* The first row of the table: the header if there is one. All rows above it are titles. */
-size_t outline_table_start(const struct outline *outline, bool may_have_header);
+size_t shapes_table_start(const struct row_shapes *shapes, bool may_have_header);
 
 /* Whether `a` was split at a likelier separator than `b`. */
-bool outline_is_likelier(const struct outline *a, const struct outline *b);
+bool shapes_are_likelier(const struct row_shapes *a, const struct row_shapes *b);
 
 /* The same for a space or a bar, which are so common in text that they must prove themselves. */
-bool outline_is_plainly_likelier(const struct outline *a, const struct outline *b);
+bool shapes_are_plainly_likelier(const struct row_shapes *a, const struct row_shapes *b);
 
 /* Whether both make a table from the same line on, and no header speaks for `a`. */
-bool outline_is_in_doubt(const struct outline *a, const struct outline *b);
+bool shapes_are_in_doubt(const struct row_shapes *a, const struct row_shapes *b);
 
-static inline bool holds_only_names(const row_outline *row) {
+static inline bool holds_only_names(const row_shape *row) {
     return row->texts > 0 && row->values == 0;
 }
 

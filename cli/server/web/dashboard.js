@@ -48,7 +48,7 @@ function duration(seconds) {
   return `${count} ${unit}${count === "1" ? "" : "s"}`;
 }
 
-function verdictOf({winner, leader, confidence, withheld, settings}) {
+function winnerOf({winner, leader, confidence, withheld, settings}) {
   const sure = confidence > 0.999 ? "over 99.9%" : percent(Math.floor(1000 * confidence) / 1000);
   if (winner !== null)
     return [`${winner} is the winner`,
@@ -68,7 +68,7 @@ function limitsOf({age_seconds, ceiling, settings}) {
 }
 
 function showStatus(status, arms, colours) {
-  [element("verdict").textContent, element("explanation").textContent] = verdictOf(status);
+  [element("winner").textContent, element("explanation").textContent] = winnerOf(status);
   element("limits").textContent = limitsOf(status);
   element("counts").replaceChildren(...["decisions", "rewards", "pending", "late", "refused"].map(
     (key) => make("div", make("dt", key), make("dd", whole(status[key])))));
@@ -114,11 +114,11 @@ function rewardRange(rows) {
   return [low < 0 ? low - margin : Math.max(low - margin, 0), high + margin];
 }
 
-function drawChart(id, rows, colours, spell, options) {
+function drawChart(id, rows, colours, format, options) {
   const showLegend = (row) => element(`${id}-legend`).replaceChildren(
     ...[...colours].map(([name, colour], index) => {
       const value = row[index + 1];
-      return labelled(name, colour, value === null ? "" : `: ${spell(value)}`);
+      return labelled(name, colour, value === null ? "" : `: ${format(value)}`);
     }));
   const settings = {
     ...options,

@@ -106,7 +106,7 @@ def test_combine_shows_its_baselines_dates_and_weights(tmp_path):
     assert report.shares(names) == close(report.at_marks(weights))
     losses = sorted(report.summary["expert_losses"].items(), key=lambda item: item[1])
     assert report.course["experts"] == [{"name": n, "loss": close(v)} for n, v in losses]
-    assert report.verdict == (
+    assert report.headline == (
         "The combined forecast’s loss was 9.2% lower than that of the best single forecaster, "
         "and 14% lower than that of a plain average."
     )
@@ -219,7 +219,7 @@ def test_a_log_shows_the_estimate_so_far_and_arms_free_of_its_bias(tmp_path):
     assert report.figure("logged") == close(report.at_marks(running_mean(keen)))
     (arm,) = (arm for arm in report.course["arms"] if arm["name"] == "a")
     assert keen[shown].mean() < arm["interval"][0] < 0.5 < arm["interval"][1]
-    assert report.verdict.startswith("The policy is not shown to differ from the log")
+    assert report.headline.startswith("The policy is not shown to differ from the log")
 
 
 @pytest.mark.parametrize(("scenario", "points"), [("curved", 7), ("gap", 200), ("signs", 5000)])
@@ -258,7 +258,7 @@ def test_rows_that_a_model_was_trained_on_are_not_shown(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "table", "verdict"),
+    ("arguments", "table", "headline"),
     [
         ("play", "1,0\n", "Over 1 round the learner lost 0.5 more than the best fixed decision"),
         ("play --rule leader", "1,0\n", "no bound covers the run"),
@@ -285,8 +285,8 @@ def test_rows_that_a_model_was_trained_on_are_not_shown(tmp_path):
     ],
     ids=range(14),
 )
-def test_the_verdict_tells_bad_news_too(arguments, table, verdict, tmp_path):
-    assert verdict in make_report(tmp_path, *arguments.split(), stdin=table).verdict
+def test_the_headline_tells_bad_news_too(arguments, table, headline, tmp_path):
+    assert headline in make_report(tmp_path, *arguments.split(), stdin=table).headline
 
 
 def test_a_report_is_an_output_like_the_others(tmp_path):

@@ -128,7 +128,7 @@ def test_a_page_draws_its_charts_and_names_stay_text(browser, case, tmp_path):  
     check(browser, report, charts)
     assert MARKUP[2] in text_of(browser, "#charts")
     assert browser.title.endswith("<i>&.csv")
-    assert browser.find_element("tag name", "body").text.startswith(report.verdict)
+    assert browser.find_element("tag name", "body").text.startswith(report.headline)
 
 
 @pytest.mark.parametrize("case", AWKWARD)

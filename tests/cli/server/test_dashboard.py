@@ -44,12 +44,12 @@ def test_it_shows_the_winner_and_charts_with_names_as_text(page, server, crowd):
     status = server.close_windows()
     server.ok("POST", "/v1/experiments/young/decide", {"arms": ["x"]})
     page.get(server.url)
-    wait_until(lambda: text(page, "verdict") == "No winner yet")
+    wait_until(lambda: text(page, "winner") == "No winner yet")
     assert text(page, "explanation") == f"{BEST} leads so far, but {status['withheld']}."
     assert "wait_seconds is 24 hours. No rule can" in text(page, "limits")
     server.put(wait_seconds=0)
     page.refresh()
-    wait_until(lambda: text(page, "verdict") == f"{BEST} is the winner")
+    wait_until(lambda: text(page, "winner") == f"{BEST} is the winner")
     assert "confidence" in text(page, "explanation")
     rows = [row.split("\t") for row in text(page, "arms").splitlines()]
     best = status["arms"][BEST]
@@ -76,7 +76,7 @@ def test_it_shows_the_winner_and_charts_with_names_as_text(page, server, crowd):
     page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     Select(page.find_element("id", "experiments")).select_by_visible_text("young")
-    wait_until(lambda: text(page, "verdict") == "No results yet")
+    wait_until(lambda: text(page, "winner") == "No results yet")
     assert not page.find_element("id", "charts").is_displayed()
     assert console_errors(page) == []
 
