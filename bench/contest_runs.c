@@ -10,13 +10,14 @@
  * For each run it prints the round at which a winner was first named, and the first at which a
  * false one was (0 for never); whether a winner lapsed; and the regret at the end. */
 #include <bregman/contest.h>
+#include <bregman/host.h>
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ARMS = 5, PAYOUTS = 2, GAP = 20, WINDOW = 600 / GAP, STUB_SIZE = 160 };
+enum { MOST_ARMS = 5, PAYOUTS = 2, GAP = 20, WINDOW = 600 / GAP, MOST_BYTES = 160 };
 static const bregman_arm ARMS[MOST_ARMS] = {
     {.name = "0"}, {.name = "1"}, {.name = "2"}, {.name = "3"}, {.name = "4"}};
 
@@ -41,9 +42,9 @@ struct reward {
 
 struct decision {
     double chances[MOST_ARMS], earned;
-    size_t arm, stub_size;
+    size_t arm, pending_size;
     bool is_taught;
-    unsigned char stub[STUB_SIZE];
+    unsigned char pending[MOST_BYTES];
     struct reward rewards[PAYOUTS];
     struct reward *due; /* at the time of this decision */
 };
@@ -89,22 +90,23 @@ static void decide(struct run *run, long round) {
     struct decision *made = &run->decisions[round];
     double floors[MOST_ARMS];
     bregman_choice choice;
-    bregman_stub stub;
+    bregman_pending_bytes pending;
     check(bregman_contest_enter(run->contest, &site->request, MOST_ARMS, floors, NULL) ||
-          bregman_decide_with_stub(run->model, &site->request, site->has_floors ? floors : NULL,
-                                   &choice, &stub, NULL) ||
-          stub.size > STUB_SIZE);
+          bregman_decide_to_bytes(run->model, &site->request, site->has_floors ? floors : NULL,
+                                  &choice, &pending, NULL) ||
+          pending.size > MOST_BYTES);
     made->arm = choice.index;
-    made->stub_size = stub.size;
-    memcpy(made->stub, stub.bytes, stub.size);
+    made->pending_size = pending.size;
+    memcpy(made->pending, pending.bytes, pending.size);
     memcpy(made->chances, choice.probabilities, site->request.arm_count * sizeof(double));
     schedule_rewards(run, round);
 }
 
 static void teach(struct run *run, struct decision *made, double before) {
-    const bregman_stub stub = {made->stub, made->stub_size};
-    check(made->is_taught ? bregman_revise_stub(run->model, stub, before, made->earned, 0, 1, NULL)
-                          : bregman_reward_stub(run->model, stub, made->earned, 0, 1, NULL));
+    const bregman_pending_bytes pending = {made->pending, made->pending_size};
+    check(made->is_taught
+              ? bregman_revise_bytes(run->model, pending, before, made->earned, 0, 1, NULL)
+              : bregman_reward_bytes(run->model, pending, made->earned, 0, 1, NULL));
     made->is_taught = true;
 }
 

@@ -5,6 +5,7 @@
 #include "report/report.h"
 
 #include <bregman/course.h>
+#include <bregman/host.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,8 @@
 
 #include "io/place.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,6 +6,8 @@
 #include "io/place.h"
 #include "messages.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 #include <sys/stat.h>
 

@@ -4,6 +4,8 @@
 #include "io/csv/table_writer.h"
 #include "io/place.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 
 struct spooled_pass {

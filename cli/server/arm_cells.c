@@ -4,6 +4,8 @@
 #include "io/span.h"
 #include "offer.h"
 
+#include <bregman/host.h>
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -65,8 +65,8 @@ void decide(struct service *service, struct call *call) {
     bregman_request named = *request;
     const char *id = named.id = request->id ? request->id : made;
     bregman_choice choice;
-    bregman_stub stub;
-    if (!take_decision(experiment, service->now.clock, &named, &choice, &stub)) {
+    bregman_pending_bytes pending;
+    if (!take_decision(experiment, service->now.clock, &named, &choice, &pending)) {
         refuse(call, 409, "an experiment has at most %d arms in its life: start another",
                MOST_ARMS_EVER);
         return;
@@ -80,8 +80,8 @@ void decide(struct service *service, struct call *call) {
                                 .request = call->body,
                                 .request_size = call->size,
                                 .answer = call->reply.bytes,
-                                .bytes = stub.bytes,
-                                .size = stub.size});
+                                .bytes = pending.bytes,
+                                .size = pending.size});
     experiment->oldest_open = fmin(experiment->oldest_open, service->now.clock);
 }
 

@@ -4,6 +4,8 @@
 #include "offer.h"
 #include "quotas.h"
 
+#include <bregman/host.h>
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

@@ -73,7 +73,7 @@ void tell_age(const struct experiment *experiment, double clock) {
 }
 
 bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
-                   bregman_choice *choice, bregman_stub *stub) {
+                   bregman_choice *choice, bregman_pending_bytes *pending) {
     double floors[MOST_ARMS_OFFERED];
     bregman_error error;
     tell_age(experiment, clock);
@@ -87,8 +87,8 @@ bool take_decision(struct experiment *experiment, double clock, const bregman_re
     if (experiment->tally.decisions++ == 0)
         experiment->tally.began = clock;
     return library_did(experiment, entry, &error) &&
-           library_did(
-               experiment,
-               bregman_decide_with_stub(experiment->learner, request, floors, choice, stub, &error),
-               &error);
+           library_did(experiment,
+                       bregman_decide_to_bytes(experiment->learner, request, floors, choice,
+                                               pending, &error),
+                       &error);
 }

@@ -10,6 +10,7 @@
 #include "store.h"
 
 #include <bregman/contest.h>
+#include <bregman/host.h>
 
 #include <math.h>
 
@@ -71,7 +72,7 @@ void take_settings(struct experiment *experiment, struct settings settings);
 void take_model(struct experiment *experiment, bregman_model *model);
 /* If the experiment cannot have so many arms, returns false and changes nothing. */
 bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
-                   bregman_choice *choice, bregman_stub *stub);
+                   bregman_choice *choice, bregman_pending_bytes *pending);
 /* Tells the contest the time. Do so before it is changed or read. */
 void tell_age(const struct experiment *experiment, double clock);
 
@@ -90,7 +91,7 @@ enum {
     DECISION_TIME,
     DECISION_CLOCK,
     DECISION_ANSWER,
-    DECISION_STUB,
+    DECISION_BYTES,
     DECISION_END
 };
 

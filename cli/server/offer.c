@@ -3,6 +3,8 @@
 #include "fields.h"
 #include "quotas.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -44,16 +44,16 @@ static sqlite3_stmt *decision_at(struct store *store, int64_t decision) {
 static void teach(struct experiment *experiment, sqlite3_stmt *row, double before, double after) {
     if (!row || sqlite3_column_int64(row, DECISION_POSITION) < experiment->tally.model_at)
         return;
-    bregman_stub stub = {.bytes = sqlite3_column_blob(row, DECISION_STUB)};
-    stub.size = (size_t)sqlite3_column_bytes(row, DECISION_STUB);
+    bregman_pending_bytes pending = {.bytes = sqlite3_column_blob(row, DECISION_BYTES)};
+    pending.size = (size_t)sqlite3_column_bytes(row, DECISION_BYTES);
     const double low = experiment->settings.low, high = experiment->settings.high;
     bregman_error error;
     after = capped(experiment, after);
     library_did(experiment,
                 isnan(before)
-                    ? bregman_reward_stub(experiment->learner, stub, after, low, high, &error)
-                    : bregman_revise_stub(experiment->learner, stub, capped(experiment, before),
-                                          after, low, high, &error),
+                    ? bregman_reward_bytes(experiment->learner, pending, after, low, high, &error)
+                    : bregman_revise_bytes(experiment->learner, pending, capped(experiment, before),
+                                           after, low, high, &error),
                 &error);
 }
 

@@ -161,7 +161,7 @@ static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
     offer.request.id = json_string_value(json_object_get(answer, "id"));
     offer.request.replay = json_string_value(json_object_get(answer, "arm"));
     if (!is_read || !take_decision(experiment, experiment->tally.clock, &offer.request, NULL,
-                                   &(bregman_stub){0}))
+                                   &(bregman_pending_bytes){0}))
         store_fail(experiment->store, is_read ? DAMAGED : "out of memory");
     free_offer(&offer);
     json_decref(body);

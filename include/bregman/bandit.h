@@ -66,36 +66,6 @@ BREGMAN_API bool bregman_is_awaited(const bregman_model *model, const char *id);
 BREGMAN_API bregman_status bregman_regret_limit(bregman_model *model, bregman_figure *limit,
                                                 bregman_error *error);
 
-/* ---- Decisions that the caller keeps ---- */
-
-/* All that the model needs to learn from one decision. A service that stores these with its log
- * holds no memory for the decisions that await a reward. */
-typedef struct {
-    const void *bytes;
-    size_t size;
-} bregman_stub;
-
-/* As bregman_decide, but the model only counts the decision, and does not check its id. Unless
- * `floors` is NULL, arm i has a chance of at least floors[i]. */
-BREGMAN_API bregman_status bregman_decide_with_stub(bregman_model *model,
-                                                    const bregman_request *request,
-                                                    const double *floors, bregman_choice *choice,
-                                                    bregman_stub *stub, bregman_error *error);
-
-/* Give each stub back once, as a copy, even for a failure. `low` and `high` are the worst and the
- * best reward; they stand for the ends of the model's own range, even if that is one of losses.
- * If a log of rewards has widened that range beyond 0 to 1, the reward is taken as it is.
- * Under the rules auto and tracking a reward may lie beyond them: it doubles the range that is
- * learned, if that is still too narrow, and is cut off there. */
-BREGMAN_API bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub,
-                                               double reward, double low, double high,
-                                               bregman_error *error);
-
-/* For those two rules: a stub that has been given back has now earned `after` in all. */
-BREGMAN_API bregman_status bregman_revise_stub(bregman_model *model, bregman_stub stub,
-                                               double before, double after, double low, double high,
-                                               bregman_error *error);
-
 /* Gives a bandit the random numbers of this seed and stream. Copies of one model, and models that
  * were made with one seed, would otherwise draw in step. */
 BREGMAN_API bregman_status bregman_reseed(bregman_model *model, size_t seed, size_t stream,
@@ -132,17 +102,6 @@ BREGMAN_API bregman_status bregman_preview_events(bregman_model *model, const br
 /* Gives a new model of kind "evaluate" a copy of a bandit as its policy, in place of the option. */
 BREGMAN_API bregman_status bregman_set_policy(bregman_model *evaluation, bregman_model *bandit,
                                               bregman_error *error);
-
-/* Writes the cell `arms` of a log, as snprintf would: the names joined by |, with a backslash
- * before each | or backslash within them. */
-BREGMAN_API size_t bregman_list_arms(const bregman_request *request, char *buffer, size_t size);
-
-/* The name that a feature has in a log: `key` itself or, if the log has a column of its own by that
- * name, such as reward or cost, a constant with context_ before it. */
-BREGMAN_API const char *bregman_context_name(const char *key);
-
-/* Spaces, and so a log's columns, have one key if they differ only in case or outer blanks. */
-BREGMAN_API uint64_t bregman_space_key(const char *space);
 
 /* ---- Built-in scenarios ---- */
 

@@ -181,10 +181,6 @@ BREGMAN_API bregman_status bregman_feed(bregman_model *model, const bregman_tabl
                                         bregman_table *results, bregman_table *trace,
                                         bregman_error *error);
 
-/* The last row of a trace: the round that further rows could still join, if there is one. */
-BREGMAN_API bregman_status bregman_trace_open_round(bregman_model *model, bregman_table *trace,
-                                                    bregman_error *error);
-
 /* What the command prints as JSON. */
 typedef enum {
     BREGMAN_NULL,
@@ -227,11 +223,6 @@ BREGMAN_API bregman_status bregman_load(const char *path, const char *kind,
                                         const char *const *options,
                                         const bregman_callbacks *callbacks, bregman_model **model,
                                         bregman_error *error);
-/* For a model that takes another's place, as one made from its bytes does: bregman_save then
- * watches the files that `parent` was loaded from or saved to. */
-BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bregman_model *parent,
-                                                 bregman_error *error);
-
 #ifdef __cplusplus
 }
 #endif

@@ -112,14 +112,6 @@ BREGMAN_API bregman_label_facts bregman_linear_labels(const bregman_model *model
 BREGMAN_API bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *restarted,
                                                              bregman_error *error);
 
-/* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */
-BREGMAN_API void bregman_shuffle(size_t *order, size_t count, uint64_t seed, uint64_t pass);
-
-/* Remembers the rows learned since the last call as one source. If the model has learned the very
- * same rows before, the summary gets a warning with this name in it. */
-BREGMAN_API bregman_status bregman_linear_end_source(bregman_model *model, const char *name,
-                                                     bregman_error *error);
-
 /* ---- Whole models ---- */
 
 typedef struct {
@@ -133,10 +125,6 @@ typedef struct {
 BREGMAN_API bregman_status bregman_linear_coefficients(bregman_model *model, size_t most,
                                                        const bregman_coefficient **coefficients,
                                                        size_t *count, bregman_error *error);
-
-/* The least and the greatest index among the features that the model keeps by name. False, unless
- * it has such features and all are indices, as a matrix's or a LIBSVM file's are. */
-BREGMAN_API bool bregman_linear_indices(const bregman_model *model, size_t *least, size_t *most);
 
 /* Joins models that learned separate shards under the same options into a new one, which can go on
  * learning but has no certificate. An error's `row` is the shard at fault. */

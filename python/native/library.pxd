@@ -43,7 +43,6 @@ cdef extern from "<bregman/bregman.h>" nogil:
     bregman_status bregman_from_bytes(const void *, size_t, const char *, const char **,
                                       const bregman_callbacks *, bregman_model **, bregman_error *)
     bregman_status bregman_to_bytes(bregman_model *, const void **, size_t *, bregman_error *)
-    bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)
     bregman_status bregman_save(bregman_model *, const char *, bregman_error *)
     void bregman_destroy(bregman_model *)
     const char *bregman_kind(const bregman_model *)
@@ -75,7 +74,6 @@ cdef extern from "<bregman/bregman.h>" nogil:
     bregman_status bregman_guess(bregman_model *, const bregman_table *, bregman_error *)
     bregman_status bregman_feed(bregman_model *, const bregman_table *, bregman_table *,
                                 bregman_table *, bregman_error *)
-    bregman_status bregman_trace_open_round(bregman_model *, bregman_table *, bregman_error *)
 
     ctypedef enum bregman_type:
         BREGMAN_COUNT, BREGMAN_NUMBER, BREGMAN_TEXT, BREGMAN_LIST, BREGMAN_OBJECT
@@ -147,8 +145,6 @@ cdef extern from "<bregman/linear.h>" nogil:
     const char *bregman_linear_class(const bregman_model *, size_t)
     bregman_label_facts bregman_linear_labels(const bregman_model *)
     bregman_status bregman_linear_restart_if_spoiled(bregman_model *, c_bool *, bregman_error *)
-    void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)
-    c_bool bregman_linear_indices(const bregman_model *, size_t *, size_t *)
     bregman_status bregman_linear_coefficients(bregman_model *, size_t,
                                                const bregman_coefficient **, size_t *,
                                                bregman_error *)
@@ -175,6 +171,12 @@ cdef extern from "<bregman/bandit.h>" nogil:
     bregman_status bregman_reward(bregman_model *, const char *, double, bregman_error *)
     bregman_status bregman_expire(bregman_model *, const char *, bregman_error *)
     bregman_status bregman_set_policy(bregman_model *, bregman_model *, bregman_error *)
+
+cdef extern from "<bregman/host.h>" nogil:
+    bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)
+    bregman_status bregman_trace_open_round(bregman_model *, bregman_table *, bregman_error *)
+    void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)
+    c_bool bregman_linear_indices(const bregman_model *, size_t *, size_t *)
 
 cdef extern from "<bregman/simulate.h>" nogil:
     bregman_status bregman_simulate(bregman_model *, const char *, bregman_table *, bregman_error *)

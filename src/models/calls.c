@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "models/model.h"
 
+#include <bregman/host.h>
+
 enum { MOST_SUMMARY_KEYS = 32, MOST_WARNINGS = 16 };
 
 bregman_status bregman_find_use(const bregman_model *model, const char *name, size_t index,

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "models/chart_series.h"
 
+#include <bregman/host.h>
+
 #include <errno.h>
 #include <stdlib.h>
 

@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "learners/linear/row.h"
 
+#include <bregman/host.h>
+
 #include <math.h>
 #include <string.h>
 

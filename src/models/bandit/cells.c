@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "table/tables.h"
 
+#include <bregman/host.h>
+
 #include <math.h>
 #include <string.h>
 

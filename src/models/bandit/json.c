@@ -4,6 +4,8 @@
 #include "base/dictionary.h"
 #include "base/error.h"
 
+#include <bregman/host.h>
+
 #include <string.h>
 
 static const char BLANKS[] = " \t\r\n";

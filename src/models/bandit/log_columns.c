@@ -3,6 +3,8 @@
 #include "models/bandit/json.h"
 #include "models/bandit/log.h"
 
+#include <bregman/host.h>
+
 /* ROLE_COUNT for a column that has none. */
 static enum role role_of(const struct log_reading *log, const char *folded) {
     for (enum role role = 0; role <= ROLE_COST; role++)

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "models/bandit/bandit.h"
 
+#include <bregman/host.h>
+
 enum { LOG_COLUMNS = 7 };
 
 static const char **add_text(struct table_maker *maker, const char *name) {

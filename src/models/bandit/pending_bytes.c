@@ -2,6 +2,8 @@
  * reward. */
 #include "models/bandit/bandit.h"
 
+#include <bregman/host.h>
+
 static bregman_status check_floors(const double *floors, size_t count, bregman_error *error) {
     double sum = 0;
     for (size_t i = 0; floors && i < count; i++)
@@ -15,13 +17,14 @@ static bregman_status begin(bregman_model *model, struct bandit **bandit, bregma
     TRY(bregman_begin_bandit_call(model, bandit, error));
     if ((*bandit)->plan.window != BREGMAN_NOWHERE || (*bandit)->policy.rule->true_chances)
         return FAIL(error, BREGMAN_UNSUPPORTED,
-                    "a model with --window, --delay or --rule thompson cannot give out stubs");
+                    "a model with --window, --delay or --rule thompson cannot give out its "
+                    "decisions as bytes");
     return BREGMAN_OK;
 }
 
-bregman_status bregman_decide_with_stub(bregman_model *model, const bregman_request *request,
-                                        const double *floors, bregman_choice *choice,
-                                        bregman_stub *stub, bregman_error *error) {
+bregman_status bregman_decide_to_bytes(bregman_model *model, const bregman_request *request,
+                                       const double *floors, bregman_choice *choice,
+                                       bregman_pending_bytes *stub, bregman_error *error) {
     struct bandit *bandit = NULL;
     struct ticket *ticket = NULL;
     TRY(begin(model, &bandit, error));
@@ -44,7 +47,7 @@ bregman_status bregman_decide_with_stub(bregman_model *model, const bregman_requ
     bandit->rewards_lagged = true;
     if (!writer.target)
         return OUT_OF_MEMORY(error);
-    *stub = (bregman_stub){writer.target, writer.position};
+    *stub = (bregman_pending_bytes){writer.target, writer.position};
     if (choice)
         *choice = (bregman_choice){request->id, arm_name(bandit, arm), index,
                                    bandit->probabilities[index], bandit->probabilities};
@@ -70,8 +73,8 @@ static bregman_status restate(const struct bandit *bandit, double low, double hi
 }
 
 /* Files the stub's ticket again. */
-static bregman_status read_stub(struct bandit *bandit, bregman_stub stub, struct ticket **ticket,
-                                bregman_error *error) {
+static bregman_status read_stub(struct bandit *bandit, bregman_pending_bytes stub,
+                                struct ticket **ticket, bregman_error *error) {
     struct archive archive = {.source = stub.bytes, .size = stub.size};
     if (stub.bytes && !bregman_read_ticket(&archive, &bandit->tickets, bandit->names.count,
                                            least_context(bandit), ticket))
@@ -80,17 +83,18 @@ static bregman_status read_stub(struct bandit *bandit, bregman_stub stub, struct
         return BREGMAN_OK;
     if (*ticket)
         bregman_close_ticket(&bandit->tickets, *ticket);
-    return FAIL(error, BREGMAN_BAD_DATA, "this is not a stub of the model's");
+    return FAIL(error, BREGMAN_BAD_DATA, "these are not the bytes of a decision of the model's");
 }
 
-bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub, double reward,
-                                   double low, double high, bregman_error *error) {
+bregman_status bregman_reward_bytes(bregman_model *model, bregman_pending_bytes stub, double reward,
+                                    double low, double high, bregman_error *error) {
     struct bandit *bandit = NULL;
     struct ticket *ticket = NULL;
     TRY(begin(model, &bandit, error));
     TRY(restate(bandit, low, high, &reward, error));
     if (bandit->stubs == 0)
-        return FAIL(error, BREGMAN_BAD_DATA, "this is not a stub that the model awaits");
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "these are not the bytes of a decision that the model awaits");
     TRY(read_stub(bandit, stub, &ticket, error));
     if (bandit->policy.rule->rescale) {
         bregman_bandit_stretch(bandit, reward);
@@ -104,8 +108,8 @@ bregman_status bregman_reward_stub(bregman_model *model, bregman_stub stub, doub
     return status;
 }
 
-bregman_status bregman_revise_stub(bregman_model *model, bregman_stub stub, double before,
-                                   double after, double low, double high, bregman_error *error) {
+bregman_status bregman_revise_bytes(bregman_model *model, bregman_pending_bytes stub, double before,
+                                    double after, double low, double high, bregman_error *error) {
     struct bandit *bandit = NULL;
     struct ticket *ticket = NULL;
     TRY(begin(model, &bandit, error));

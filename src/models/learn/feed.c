@@ -8,6 +8,8 @@
 #include "learners/linear/mix.h"
 #include "table/tables.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 
 enum { PROGRESS_ROWS = 1 << 14 };

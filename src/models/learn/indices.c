@@ -1,6 +1,8 @@
 /* Which of a matrix's columns, or of a LIBSVM file's indices, a model has met. */
 #include "models/learn/learn.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 
 bool bregman_linear_indices(const bregman_model *model, size_t *least, size_t *most) {

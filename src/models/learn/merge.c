@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <bregman/host.h>
+
 static const struct learn *state_of(const bregman_model *model) {
     return model->state;
 }

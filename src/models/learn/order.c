@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "learners/linear/mix.h"
 
+#include <bregman/host.h>
+
 #include <stdlib.h>
 
 enum { FEWEST_TO_JUDGE = 30, ROWS_A_STRETCH = 10, MOST_RIVAL_BITS = 18 };

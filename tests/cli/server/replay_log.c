@@ -5,6 +5,7 @@
  * a decision, an age at which all arms keep their floors, and requests whose arms are plain names
  * and whose contexts are plain strings. */
 #include <bregman/contest.h>
+#include <bregman/host.h>
 
 #include <sqlite3.h>
 #include <stdio.h>
@@ -20,7 +21,7 @@ struct decision {
     bregman_arm arms[MOST];
     double reward;
     bool is_rewarded;
-    bregman_stub stub;
+    bregman_pending_bytes pending;
 };
 
 static sqlite3 *db;
@@ -64,20 +65,22 @@ static void decide(sqlite3_stmt *event, sqlite3_stmt *parts) {
     sqlite3_reset(parts);
     double floors[MOST];
     bregman_choice choice;
-    bregman_stub stub;
+    bregman_pending_bytes pending;
     CHECK(!bregman_contest_enter(contest, &request, MOST, floors, NULL));
-    CHECK(!bregman_decide_with_stub(learner, &request, floors, &choice, &stub, NULL));
+    CHECK(!bregman_decide_to_bytes(learner, &request, floors, &choice, &pending, NULL));
     CHECK(strcmp(choice.arm, text(event, 3)) == 0);
-    void *copy = malloc(stub.size);
+    void *copy = malloc(pending.size);
     CHECK(copy);
-    made->stub = (bregman_stub){memcpy(copy, stub.bytes, stub.size), stub.size};
+    made->pending =
+        (bregman_pending_bytes){memcpy(copy, pending.bytes, pending.size), pending.size};
     made->position = sqlite3_column_int64(event, 0);
 }
 
 static void reward(struct decision *decision, double value) {
-    CHECK(decision->is_rewarded
-              ? !bregman_revise_stub(learner, decision->stub, decision->reward, value, 0, 1, NULL)
-              : !bregman_reward_stub(learner, decision->stub, value, 0, 1, NULL));
+    CHECK(
+        decision->is_rewarded
+            ? !bregman_revise_bytes(learner, decision->pending, decision->reward, value, 0, 1, NULL)
+            : !bregman_reward_bytes(learner, decision->pending, value, 0, 1, NULL));
     decision->is_rewarded = true;
     decision->reward = value;
 }

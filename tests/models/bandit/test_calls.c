@@ -2,6 +2,8 @@
 #include "harness/bandit.h"
 #include "models/bandit/bandit.h"
 
+#include <bregman/host.h>
+
 /* Arms come and go, and each reward is three rounds late. */
 static bregman_choice busy_round(bregman_model *model, size_t t, const char *replay) {
     char id[32];
@@ -184,15 +186,15 @@ static void a_model_that_does_not_suit_a_call_is_refused(void **state) {
         {"rule=thompson", "cannot give", NULL},     {"losses=yes", NULL, "rewards from 0 to 1"},
         {"range=0,2", NULL, "rewards from 0 to 1"}, {"range=-1,1", NULL, "rewards from 0 to 1"}};
     const bregman_request request = {.arm_count = 2, .arms = ARMS};
-    bregman_stub stub = {0};
+    bregman_pending_bytes pending = {0};
     bregman_error error;
     double regret = 0;
     for (size_t i = 0; i < COUNT(unsuited); i++) {
         bregman_model *model = new_bandit(unsuited[i][0]);
         if (unsuited[i][1]) {
-            expect_refusal(bregman_decide_with_stub(model, &request, NULL, NULL, &stub, &error),
+            expect_refusal(bregman_decide_to_bytes(model, &request, NULL, NULL, &pending, &error),
                            &error, unsuited[i][1]);
-            expect_refusal(bregman_reward_stub(model, stub, 0, 0, 1, &error), &error,
+            expect_refusal(bregman_reward_bytes(model, pending, 0, 0, 1, &error), &error,
                            unsuited[i][1]);
         }
         if (unsuited[i][2])
@@ -205,8 +207,9 @@ static void a_model_that_does_not_suit_a_call_is_refused(void **state) {
                    "no bandit scenario");
     expect_refusal(bregman_simulate_bandit(model, "gap", 9, 0, 0, &regret, &error), &error,
                    "one point");
-    expect_refusal(bregman_reward_stub(model, stub, 0, 0, 1, &error), &error, "not a stub");
-    expect_refusal(bregman_reward_stub(model, stub, 1, 1, 1, &error), &error, "low below high");
+    expect_refusal(bregman_reward_bytes(model, pending, 0, 0, 1, &error), &error,
+                   "not the bytes of a decision");
+    expect_refusal(bregman_reward_bytes(model, pending, 1, 1, 1, &error), &error, "low below high");
     expect_refusal(bregman_set_policy(judge, model, &error), &error, "no arms yet");
     bregman_destroy(model);
     bregman_destroy(judge);

@@ -4,6 +4,7 @@
 #include "stats/betting.h"
 
 #include <bregman/contest.h>
+#include <bregman/host.h>
 
 struct trial {
     bregman_model *model;
@@ -42,14 +43,14 @@ static size_t play(struct trial *trial, size_t count, const double *rates, size_
         double floors[MOST_TEST_ARMS];
         unsigned char kept[256];
         bregman_choice choice;
-        bregman_stub stub;
+        bregman_pending_bytes pending;
         assert_false(bregman_contest_enter(trial->contest, &request, count, floors, NULL));
         assert_false(
-            bregman_decide_with_stub(trial->model, &request, floors, &choice, &stub, NULL));
+            bregman_decide_to_bytes(trial->model, &request, floors, &choice, &pending, NULL));
         const double click = random_uniform(&trial->world) < rates[choice.index];
         record(trial->contest, ARMS, count, choice.probabilities, choice.index, click);
-        stub.bytes = memcpy(kept, stub.bytes, stub.size);
-        assert_false(bregman_reward_stub(trial->model, stub, click, 0, 1, NULL));
+        pending.bytes = memcpy(kept, pending.bytes, pending.size);
+        assert_false(bregman_reward_bytes(trial->model, pending, click, 0, 1, NULL));
         first += choice.index == 0;
     }
     return first;
@@ -232,35 +233,36 @@ static void bad_outcomes_change_nothing(void **state) {
     bregman_contest_destroy(contest);
 }
 
-/* Three decisions are always out, and the stubs' model counts losses on another scale. */
-static void stubs_teach_what_ids_teach(void **state) {
+/* Three decisions are always out, and the bytes' model counts losses on another scale. */
+static void bytes_teach_what_ids_teach(void **state) {
     (void)state;
     bregman_model *by_id = new_bandit("seed=4");
-    bregman_model *by_stub = new_bandit("seed=4", "losses=yes", "range=2,6");
+    bregman_model *by_bytes = new_bandit("seed=4", "losses=yes", "range=2,6");
     unsigned char kept[4][256];
-    bregman_stub stubs[4];
+    bregman_pending_bytes pending[4];
     double values[4];
     for (size_t round = 0; round < 500; round++) {
         const size_t now = round % 4, oldest = (round + 1) % 4;
         bregman_choice choice;
         const bregman_choice expected = decide(by_id, 3, ARMS[now].name);
-        assert_false(bregman_decide_with_stub(by_stub,
-                                              &(bregman_request){.arm_count = 3, .arms = ARMS},
-                                              NULL, &choice, &stubs[now], NULL));
+        assert_false(bregman_decide_to_bytes(by_bytes,
+                                             &(bregman_request){.arm_count = 3, .arms = ARMS}, NULL,
+                                             &choice, &pending[now], NULL));
         expect_all_near(3, choice.probabilities, expected.probabilities, 1e-12);
-        stubs[now].bytes = memcpy(kept[now], stubs[now].bytes, stubs[now].size);
+        pending[now].bytes = memcpy(kept[now], pending[now].bytes, pending[now].size);
         values[now] = (double)(choice.index + round % 3) / 4;
-        by_stub = reloaded(by_stub);
+        by_bytes = reloaded(by_bytes);
         if (round < 3)
             continue;
         reward(by_id, ARMS[oldest].name, values[oldest]);
-        const bregman_stub cut = {stubs[oldest].bytes, stubs[oldest].size - 8};
-        assert_int_equal(bregman_reward_stub(by_stub, cut, 0, 0, 8, NULL), BREGMAN_BAD_DATA);
-        assert_false(bregman_reward_stub(by_stub, stubs[oldest], 8 * values[oldest], 0, 8, NULL));
+        const bregman_pending_bytes cut = {pending[oldest].bytes, pending[oldest].size - 8};
+        assert_int_equal(bregman_reward_bytes(by_bytes, cut, 0, 0, 8, NULL), BREGMAN_BAD_DATA);
+        assert_false(
+            bregman_reward_bytes(by_bytes, pending[oldest], 8 * values[oldest], 0, 8, NULL));
     }
-    assert_true(isnan(regret_limit(by_stub)));
+    assert_true(isnan(regret_limit(by_bytes)));
     bregman_destroy(by_id);
-    bregman_destroy(by_stub);
+    bregman_destroy(by_bytes);
 }
 
 static void floors_are_paid_for_by_the_other_arms(void **state) {
@@ -268,12 +270,12 @@ static void floors_are_paid_for_by_the_other_arms(void **state) {
     bregman_model *model = new_bandit("seed=1");
     const bregman_request request = {.arm_count = 4, .arms = ARMS};
     bregman_choice choice;
-    bregman_stub stub;
-    assert_false(bregman_decide_with_stub(model, &request, (double[]){0.4, 0.25, 0, 0}, &choice,
-                                          &stub, NULL));
+    bregman_pending_bytes pending;
+    assert_false(bregman_decide_to_bytes(model, &request, (double[]){0.4, 0.25, 0, 0}, &choice,
+                                         &pending, NULL));
     expect_all_near(4, choice.probabilities, ((double[]){0.4, 0.25, 0.175, 0.175}), 1e-15);
-    assert_true(bregman_decide_with_stub(model, &request, (double[]){0.6, 0.6, 0, 0}, &choice,
-                                         &stub, NULL));
+    assert_true(bregman_decide_to_bytes(model, &request, (double[]){0.6, 0.6, 0, 0}, &choice,
+                                        &pending, NULL));
     bregman_destroy(model);
 }
 
@@ -287,7 +289,7 @@ int main(void) {
         cmocka_unit_test(luck_in_timing_makes_no_winner),
         cmocka_unit_test(arms_are_compared_where_both_were_offered),
         cmocka_unit_test(bad_outcomes_change_nothing),
-        cmocka_unit_test(stubs_teach_what_ids_teach),
+        cmocka_unit_test(bytes_teach_what_ids_teach),
         cmocka_unit_test(floors_are_paid_for_by_the_other_arms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "harness/bandit.h"
 
 #include <bregman/contest.h>
+#include <bregman/host.h>
 
 static const bregman_request TWO = {.arm_count = 2, .arms = ARMS};
 static const double EVEN[] = {0.5, 0.5};
@@ -234,16 +235,16 @@ static double run_shop(struct shop shop) {
             .arm_count = 2, .arms = ARMS, .feature_count = shop.has_context, .context = &context};
         unsigned char kept[512];
         bregman_choice choice;
-        bregman_stub stub;
-        assert_false(bregman_decide_with_stub(model, &request, NULL, &choice, &stub, NULL));
-        stub.bytes = memcpy(kept, stub.bytes, stub.size);
+        bregman_pending_bytes pending;
+        assert_false(bregman_decide_to_bytes(model, &request, NULL, &choice, &pending, NULL));
+        pending.bytes = memcpy(kept, pending.bytes, pending.size);
         const bool is_right = choice.index == city;
         double sale = shop.size * (random_uniform(&random) < (is_right ? 0.3 : 0.1));
         sale = round == 50 && shop.wild != 0 ? shop.wild : sale;
         right += round >= 4000 && is_right;
-        assert_false(bregman_reward_stub(model, stub, shop.pays_late ? 0 : sale, 0, 1, NULL));
+        assert_false(bregman_reward_bytes(model, pending, shop.pays_late ? 0 : sale, 0, 1, NULL));
         if (shop.pays_late && sale != 0)
-            assert_false(bregman_revise_stub(model, stub, 0, sale, 0, 1, NULL));
+            assert_false(bregman_revise_bytes(model, pending, 0, sale, 0, 1, NULL));
         model = round % 1000 == 60 ? reloaded(model) : model;
     }
     assert_int_equal(isnan(regret_limit(model)) != 0,
@@ -275,20 +276,20 @@ static void tracking_takes_no_move_to_a_slow_arm_for_a_fall(void **state) {
         bregman_model *model = seeded_bandit("rule=tracking", seed);
         struct generator random = bregman_seed_generator(5, seed);
         unsigned char kept[DELAY][256];
-        size_t owed[DELAY] = {0}; /* the sizes of the stubs that will sell */
+        size_t owed[DELAY] = {0}; /* the sizes of the decisions that will sell */
         for (size_t round = 0; round < ROUNDS; round++) {
             const size_t at = round % DELAY;
-            bregman_stub stub = {kept[at], owed[at]};
+            bregman_pending_bytes pending = {kept[at], owed[at]};
             if (owed[at] > 0)
-                assert_false(bregman_revise_stub(model, stub, 0, 1, 0, 1, NULL));
+                assert_false(bregman_revise_bytes(model, pending, 0, 1, 0, 1, NULL));
             bregman_choice choice;
-            assert_false(bregman_decide_with_stub(model, &TWO, NULL, &choice, &stub, NULL));
-            stub.bytes = memcpy(kept[at], stub.bytes, stub.size);
+            assert_false(bregman_decide_to_bytes(model, &TWO, NULL, &choice, &pending, NULL));
+            pending.bytes = memcpy(kept[at], pending.bytes, pending.size);
             const bool is_slow = choice.index == 0;
             const bool sells = random_uniform(&random) < (is_slow ? 0.3 : 0.1);
-            owed[at] = is_slow && sells ? stub.size : 0;
+            owed[at] = is_slow && sells ? pending.size : 0;
             slow += is_slow && round >= 1000;
-            assert_false(bregman_reward_stub(model, stub, sells && !is_slow, 0, 1, NULL));
+            assert_false(bregman_reward_bytes(model, pending, sells && !is_slow, 0, 1, NULL));
         }
         bregman_destroy(model);
     }
@@ -299,12 +300,12 @@ static void other_rules_refuse_what_they_cannot_learn(void **state) {
     (void)state;
     bregman_model *model = new_bandit("rule=exp3");
     unsigned char kept[256];
-    bregman_stub stub;
-    assert_false(bregman_decide_with_stub(model, &TWO, NULL, NULL, &stub, NULL));
-    stub.bytes = memcpy(kept, stub.bytes, stub.size);
-    assert_int_equal(bregman_reward_stub(model, stub, 2, 0, 1, NULL), BREGMAN_BAD_DATA);
-    assert_false(bregman_reward_stub(model, stub, 0, 0, 1, NULL));
-    assert_int_equal(bregman_revise_stub(model, stub, 0, 1, 0, 1, NULL), BREGMAN_UNSUPPORTED);
+    bregman_pending_bytes pending;
+    assert_false(bregman_decide_to_bytes(model, &TWO, NULL, NULL, &pending, NULL));
+    pending.bytes = memcpy(kept, pending.bytes, pending.size);
+    assert_int_equal(bregman_reward_bytes(model, pending, 2, 0, 1, NULL), BREGMAN_BAD_DATA);
+    assert_false(bregman_reward_bytes(model, pending, 0, 0, 1, NULL));
+    assert_int_equal(bregman_revise_bytes(model, pending, 0, 1, 0, 1, NULL), BREGMAN_UNSUPPORTED);
     bregman_destroy(model);
 }
 

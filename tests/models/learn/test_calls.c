@@ -1,6 +1,8 @@
 /* The typed calls: that they agree with each other, with tables, and across threads. */
 #include "harness/linear.h"
 
+#include <bregman/host.h>
+
 #include <pthread.h>
 #include <stdio.h>
 

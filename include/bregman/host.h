@@ -1,0 +1,87 @@
+/* Calls that only a front end needs: the command, the server and the Python package.
+ *
+ * UNSTABLE: anything here may change or go in any release. The rules of ownership are those of
+ * <bregman/bregman.h>. */
+#ifndef BREGMAN_HOST_H
+#define BREGMAN_HOST_H
+
+#include <bregman/bandit.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Any model ---- */
+
+/* The last row of a trace: the round that further rows could still join, if there is one. */
+BREGMAN_API bregman_status bregman_trace_open_round(bregman_model *model, bregman_table *trace,
+                                                    bregman_error *error);
+
+/* For a model that takes another's place, as one made from its bytes does: bregman_save then
+ * watches the files that `parent` was loaded from or saved to. */
+BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bregman_model *parent,
+                                                 bregman_error *error);
+
+/* ---- Linear models ---- */
+
+/* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */
+BREGMAN_API void bregman_shuffle(size_t *order, size_t count, uint64_t seed, uint64_t pass);
+
+/* Remembers the rows learned since the last call as one source. If the model has learned the very
+ * same rows before, the summary gets a warning with this name in it. */
+BREGMAN_API bregman_status bregman_linear_end_source(bregman_model *model, const char *name,
+                                                     bregman_error *error);
+
+/* The least and the greatest index among the features that the model keeps by name. False, unless
+ * it has such features and all are indices, as a matrix's or a LIBSVM file's are. */
+BREGMAN_API bool bregman_linear_indices(const bregman_model *model, size_t *least, size_t *most);
+
+/* ---- A bandit's decisions that the caller keeps ---- */
+
+/* All that the model needs to learn from one decision. A service that stores these with its log
+ * holds no memory for the decisions that await a reward. */
+typedef struct {
+    const void *bytes;
+    size_t size;
+} bregman_pending_bytes;
+
+/* As bregman_decide, but the model only counts the decision, and does not check its id. Unless
+ * `floors` is NULL, arm i has a chance of at least floors[i]. */
+BREGMAN_API bregman_status bregman_decide_to_bytes(bregman_model *model,
+                                                   const bregman_request *request,
+                                                   const double *floors, bregman_choice *choice,
+                                                   bregman_pending_bytes *pending,
+                                                   bregman_error *error);
+
+/* Give each decision's bytes back once, as a copy, even for a failure. `low` and `high` are the
+ * worst and the best reward; they stand for the ends of the model's own range, even if that is one
+ * of losses. If a log of rewards has widened that range beyond 0 to 1, the reward is taken as it
+ * is. Under the rules auto and tracking a reward may lie beyond them: it doubles the range that is
+ * learned, if that is still too narrow, and is cut off there. */
+BREGMAN_API bregman_status bregman_reward_bytes(bregman_model *model, bregman_pending_bytes pending,
+                                                double reward, double low, double high,
+                                                bregman_error *error);
+
+/* For those two rules: a decision that has been given back has now earned `after` in all. */
+BREGMAN_API bregman_status bregman_revise_bytes(bregman_model *model, bregman_pending_bytes pending,
+                                                double before, double after, double low,
+                                                double high, bregman_error *error);
+
+/* ---- Writing a bandit's log ---- */
+
+/* Writes the cell `arms` of a log, as snprintf would: the names joined by |, with a backslash
+ * before each | or backslash within them. */
+BREGMAN_API size_t bregman_list_arms(const bregman_request *request, char *buffer, size_t size);
+
+/* The name that a feature has in a log: `key` itself or, if the log has a column of its own by that
+ * name, such as reward or cost, a constant with context_ before it. */
+BREGMAN_API const char *bregman_context_name(const char *key);
+
+/* Spaces, and so a log's columns, have one key if they differ only in case or outer blanks. */
+BREGMAN_API uint64_t bregman_space_key(const char *space);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
