@@ -9,7 +9,7 @@
 enum { BETS = 20 };
 
 /* What the rounds that offered one arm say of its rewards. All zeros is no rounds. */
-struct wagers {
+struct confidence_sequence {
     double surplus; /* Σ (m − r), m being the centre of each round */
     /* Σ (1 − m) and Σ q over the rounds that raise the centre for exactly j + 1 bets. */
     double headroom[BETS], chance[BETS];
@@ -29,26 +29,27 @@ static inline int octaves_between(double a, double b) {
  *
  * Bet j raises the centre by 1 − m − 2ʲq if that is positive. Filing the round under the last bet
  * for which it is costs one step instead of twenty. */
-static inline void wager_offer(struct wagers *wagers, double centre, double q) {
-    wagers->surplus += centre;
+static inline void sequence_offer(struct confidence_sequence *sequence, double centre, double q) {
+    sequence->surplus += centre;
     const double headroom = 1 - centre;
     if (!(q < headroom)) /* NaN must not become an index */
         return;
     const int octaves = octaves_between(headroom, q), last = octaves < BETS ? octaves : BETS - 1;
-    wagers->headroom[last] += headroom;
-    wagers->chance[last] += q;
+    sequence->headroom[last] += headroom;
+    sequence->chance[last] += q;
 }
 
 /* It was drawn, and paid `reward`. A reward of 1 stands for one that is not known. */
-void bregman_wager_outcome(struct wagers *wagers, double centre, double q, double reward);
+void bregman_sequence_outcome(struct confidence_sequence *sequence, double centre, double q,
+                              double reward);
 
 /* A round that offered it paid `reward`, whichever arm was drawn. */
-static inline void wager_receipt(struct wagers *wagers, double reward) {
-    wagers->surplus -= reward;
+static inline void sequence_receipt(struct confidence_sequence *sequence, double reward) {
+    sequence->surplus -= reward;
 }
 
 /* The limit on the regret against this arm, if it is one of `arms`. */
-double bregman_wagers_limit(const struct wagers *wagers, size_t arms);
-void bregman_archive_wagers(struct archive *archive, struct wagers *wagers);
+double bregman_sequence_limit(const struct confidence_sequence *sequence, size_t arms);
+void bregman_archive_sequence(struct archive *archive, struct confidence_sequence *sequence);
 
 #endif

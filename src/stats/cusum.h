@@ -4,18 +4,18 @@
 
 #include "base/archive.h"
 
-/* All zeros is an alarm that has heard nothing. */
-struct alarm {
-    double count, mean, variance, evidence; /* since it last rang */
+/* All zeros is a test that has seen nothing. */
+struct cusum {
+    double count, mean, variance, evidence; /* since its last alarm */
     size_t false_alarms;                    /* in a row; each doubles the evidence needed */
-    size_t leader;                          /* the best arm when it last rang, plus 1 */
+    size_t leader;                          /* the best arm at that alarm, plus 1 */
 };
 
-bool bregman_alarm_rings(struct alarm *alarm, double reward);
-/* A reward that it has heard has changed. Untold, it would take a move to a slow arm for a fall. */
-void bregman_alarm_revise(struct alarm *alarm, double change);
+bool bregman_cusum_detects(struct cusum *cusum, double reward);
+/* A reward that it has seen has changed. Untold, it would take a move to a slow arm for a fall. */
+void bregman_cusum_revise(struct cusum *cusum, double change);
 /* If the same arm leads as at the last alarm, that one was false. */
-void bregman_alarm_reset(struct alarm *alarm, size_t leader);
-void bregman_archive_alarm(struct archive *archive, struct alarm *alarm);
+void bregman_cusum_reset(struct cusum *cusum, size_t leader);
+void bregman_archive_cusum(struct archive *archive, struct cusum *cusum);
 
 #endif

@@ -20,7 +20,7 @@ struct estimates {
     double stability, clipped;
     double spared; /* the part of `clipped` that a wild reward brought */
 
-    struct alarm alarm;
+    struct cusum cusum;
     double inflation; /* gains are kept 1 + this times too large, so that fading touches no arm */
     size_t restarted; /* how many decisions came before the last restart */
 };
@@ -139,7 +139,7 @@ static bregman_status revise(struct policy *policy, const struct draw *draw, dou
     const double change = admit_reward(&policy->span, policy->rewards, after) - learned;
     add_surprise(policy, draw, clip_to_scale(estimates, change));
     policy->arms[draw->arm].total += change;
-    bregman_alarm_revise(&estimates->alarm, change);
+    bregman_cusum_revise(&estimates->cusum, change);
     return BREGMAN_OK;
 }
 
@@ -163,8 +163,8 @@ static bregman_status learn_and_forget(struct policy *policy, const struct draw 
     learn(policy, draw, reward, error);
     estimates->squares *= 1 - FADING;
     estimates->inflation = (estimates->inflation + FADING) / (1 - FADING);
-    if (bregman_alarm_rings(&estimates->alarm, within_span(policy->span, reward))) {
-        bregman_alarm_reset(&estimates->alarm, leader_of(policy));
+    if (bregman_cusum_detects(&estimates->cusum, within_span(policy->span, reward))) {
+        bregman_cusum_reset(&estimates->cusum, leader_of(policy));
         multiply_gains(policy, 0);
         estimates->squares = 0;
         estimates->restarted = policy->decisions;
@@ -180,9 +180,9 @@ static void rescale(struct policy *policy, struct rescaling by) {
     struct estimates *estimates = policy->state;
     multiply_gains(policy, by.factor);
     estimates->squares *= by.factor * by.factor;
-    estimates->alarm.variance *= by.factor * by.factor;
+    estimates->cusum.variance *= by.factor * by.factor;
     estimates->baseline = by.factor * estimates->baseline + by.shift;
-    estimates->alarm.mean = by.factor * estimates->alarm.mean + by.shift;
+    estimates->cusum.mean = by.factor * estimates->cusum.mean + by.shift;
     for (struct standing *arm = policy->arms; arm < policy->arms + policy->arm_count; arm++)
         arm->total = by.factor * arm->total + by.shift * arm->rewards;
     rescale_span(&policy->span, by);
@@ -217,7 +217,7 @@ static void archive_estimates(struct policy *policy, struct archive *archive) {
                          &estimates->inflation};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         archive_number(archive, numbers[i]);
-    bregman_archive_alarm(archive, &estimates->alarm);
+    bregman_archive_cusum(archive, &estimates->cusum);
     bregman_archive_count(archive, &estimates->restarted);
     if (!is_version_1(archive))
         archive_number(archive, &estimates->spared);

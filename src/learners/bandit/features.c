@@ -208,7 +208,7 @@ static bool encode_context(struct encoder *encoder, const bregman_request *reque
     double *values = encoder->columns_read;
     size_t *stopped = encoder->marks;
     const size_t stops =
-        encoder->kernels->screen(count, values, columns->gates, columns->clock, stopped);
+        encoder->kernels->filter_outliers(count, values, columns->gates, columns->clock, stopped);
     for (size_t i = 0; i < stops; i++)
         tame(encoder, stopped[i], &values[stopped[i]], adapt);
     encoder->kernels->standardise(count, values, columns->moments, adapt);

@@ -8,8 +8,8 @@ INLINE lanes root_of(lanes x) {
     return x;
 }
 
-static size_t screen(size_t count, const double *x, struct gates gates, double now,
-                     size_t *stopped) {
+static size_t filter_outliers(size_t count, const double *x, struct gates gates, double now,
+                              size_t *stopped) {
     size_t found = 0;
     EACH_REGISTER(count, {
         const lanes value = only(live, load(x + i, LANES), NAN), last = load(gates.last + i, LANES);
@@ -122,4 +122,4 @@ static void downdate(size_t size, double *restrict p, const double *v) {
 }
 
 const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {
-    screen, standardise, dots, weigh_by_gaps, multiply, downdate};
+    filter_outliers, standardise, dots, weigh_by_gaps, multiply, downdate};

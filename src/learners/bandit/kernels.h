@@ -30,8 +30,8 @@ static inline size_t place_in_tiles(size_t row, size_t column) {
 
 struct bandit_kernels {
     /* Lists the columns whose values are not NaN and may not pass. Returns how many there are. */
-    size_t (*screen)(size_t count, const double *x, struct gates gates, double now,
-                     size_t *stopped);
+    size_t (*filter_outliers)(size_t count, const double *x, struct gates gates, double now,
+                              size_t *stopped);
     /* x = (x − mean)/deviation, clipped; 0 if x is NaN or the column is constant. */
     void (*standardise)(size_t count, double *x, struct moments moments, bool adapt);
     /* sums[i] = ⟨weights[i], x⟩, or 0 where there are no weights. */

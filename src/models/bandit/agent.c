@@ -35,7 +35,7 @@ void bregman_bandit_close(struct bandit *bandit) {
     if (bandit->policy.state && bandit->policy.rule->close)
         bandit->policy.rule->close(&bandit->policy);
     bregman_close_model(&bandit->model);
-    bregman_free_tickets(&bandit->tickets);
+    bregman_free_decisions(&bandit->pending);
     bregman_arena_clear(&bandit->arrays);
     bregman_arena_clear(&bandit->arena);
 }
@@ -47,7 +47,7 @@ static void archive_arm(struct archive *archive, struct arm_record *record,
     archive->damaged = archive->damaged || record->decisions > SIZE_MAX / 2;
     archive_number(archive, &record->total);
     archive_number(archive, &record->regret);
-    bregman_archive_wagers(archive, &record->wagers);
+    bregman_archive_sequence(archive, &record->sequence);
     archive_number(archive, &standing->gain);
     bregman_archive_flag(archive, &standing->known);
     archive_number(archive, &standing->rewards);
@@ -63,7 +63,7 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
     bregman_archive_count(archive, &bandit->logged);
     bregman_archive_count(archive, &bandit->shown);
     bregman_archive_count(archive, &bandit->received);
-    bregman_archive_count(archive, &bandit->stubs);
+    bregman_archive_count(archive, &bandit->handed_out);
     archive_number(archive, &bandit->receipts);
     bregman_archive_flag(archive, &bandit->offers_varied);
     bregman_archive_flag(archive, &bandit->rewards_lagged);
@@ -81,8 +81,9 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
 /* Version 1 did not count what each arm awaits, and its default rule kept no sums. */
 static void complete_standings(struct bandit *bandit) {
     struct policy *policy = &bandit->policy;
-    for (const struct ticket *ticket = bandit->tickets.oldest; ticket; ticket = ticket->later)
-        policy->arms[ticket->draw.arm].awaited++;
+    for (const struct decision *decision = bandit->pending.oldest; decision;
+         decision = decision->later)
+        policy->arms[decision->draw.arm].awaited++;
     for (size_t arm = 0; policy->rule == &bregman_auto_rule && arm < policy->arm_count; arm++) {
         const double count = policy->arms[arm].rewards = (double)bandit->arms[arm].rewards;
         const double mean = bandit->arms[arm].total / fmax(count, 1);
@@ -108,7 +109,7 @@ bregman_status bregman_bandit_archive(struct bandit *bandit, struct archive *arc
     if (bandit->policy.rule->archive)
         bandit->policy.rule->archive(&bandit->policy, archive);
     TRY(bregman_archive_model(archive, &bandit->model, arms, error));
-    if (!bregman_archive_tickets(archive, &bandit->tickets, arms, least_context(bandit)))
+    if (!bregman_archive_decisions(archive, &bandit->pending, arms, least_context(bandit)))
         return OUT_OF_MEMORY(error);
     if (is_version_1(archive) && !archive->damaged)
         complete_standings(bandit);

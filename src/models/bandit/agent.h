@@ -20,7 +20,7 @@ struct arm_record {
     size_t decisions, rewards;
     double total;  /* of its rewards, in the caller's units */
     double regret; /* against it, if every round's whole row was shown */
-    struct wagers wagers;
+    struct confidence_sequence sequence;
 };
 
 struct bandit_plan {
@@ -38,10 +38,11 @@ struct bandit {
     struct bandit_plan plan;
     struct policy policy;
     struct reward_model model; /* chooses in the rule's place, once features have come */
-    struct tickets tickets;
+    struct pending_decisions pending;
     struct habits habits;
-    size_t stubs; /* awaited decisions whose tickets the caller keeps */
-    /* Once a stub's reward has been revised or has widened plan.range: that range before. */
+    size_t handed_out; /* awaited decisions that the caller keeps */
+    /* Once the reward of one of those has been revised or has widened plan.range: that range
+     * before. */
     bool has_revisions;
     struct range first_range;
     const double *floors;          /* of the decision in hand, or NULL */
@@ -52,7 +53,7 @@ struct bandit {
     struct offer offer;    /* the latest */
     double *probabilities; /* of its arms */
     size_t room;
-    struct roll roll;
+    struct arm_index arm_index;
     struct arena arena, arrays; /* `arrays` are replaced when the room is doubled */
 
     size_t logged;   /* of the policy's decisions, those that came from a log */
@@ -83,23 +84,23 @@ bregman_status bregman_bandit_make_room(struct bandit *bandit, size_t count, bre
 /* Leaves the chances in bandit->probabilities. Those of a rule that draws for itself are 0 and 1,
  * unless `true_chances` asks for them to be worked out. */
 bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_request *request,
-                                     bool true_chances, struct ticket **ticket,
+                                     bool true_chances, struct decision **decision,
                                      bregman_error *error);
-/* Both take values in the caller's units, and may free the ticket. */
-bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticket, double value,
+/* Both take values in the caller's units, and may free the decision. */
+bregman_status bregman_bandit_reward(struct bandit *bandit, struct decision *decision, double value,
                                      bregman_error *error);
-bregman_status bregman_bandit_expire(struct bandit *bandit, struct ticket *ticket,
+bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *decision,
                                      bregman_error *error);
 
 /* Before a decision: closes the windows that are due or, without a window, presumes what the silent
  * decisions have earned. */
 bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error *error);
 /* `terms` has none if the rule is to learn the value. */
-bregman_status bregman_bandit_teach(struct bandit *bandit, const struct draw *draw,
-                                    struct case_terms terms, double value, bregman_error *error);
+bregman_status bregman_bandit_update(struct bandit *bandit, const struct draw *draw,
+                                     struct case_terms terms, double value, bregman_error *error);
 
-/* Takes a change to the value that the ticket has earned. */
-bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
+/* Takes a change to the value that the decision has earned. */
+bregman_status bregman_bandit_revise(struct bandit *bandit, const struct decision *decision,
                                      double before, double after, bregman_error *error);
 /* Both need a rule that has `rescale`. One restates all that has been learned in the units of a
  * wider range; the other doubles the range toward a value outside it. */
@@ -135,11 +136,11 @@ static inline bool is_contextual(const struct bandit *bandit) {
     return bandit->model.encoder.started;
 }
 
-static inline bool are_full(const struct tickets *tickets) {
-    return tickets->bytes >> 20 >= MOST_MEBIBYTES_AWAITED;
+static inline bool are_full(const struct pending_decisions *pending) {
+    return pending->bytes >> 20 >= MOST_MEBIBYTES_AWAITED;
 }
 
-/* The fewest terms that the context of a ticket with terms can have. */
+/* The fewest terms that the context of a decision with terms can have. */
 static inline size_t least_context(const struct bandit *bandit) {
     return is_contextual(bandit) ? bandit->model.encoder.dense : BREGMAN_NOWHERE;
 }

@@ -32,7 +32,7 @@ struct label {
     bool is_made;   /* by the model, so that a log may well have other ids */
 };
 bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
-                                  struct label label, bool true_chances, struct ticket **ticket,
+                                  struct label label, bool true_chances, struct decision **decision,
                                   bregman_error *error);
 
 /* Refuses to turn a model of rewards into one of losses, or the reverse. */

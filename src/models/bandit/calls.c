@@ -21,12 +21,12 @@ void bregman_make_id(const struct bandit *bandit, size_t number, char id[MADE_ID
 }
 
 bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
-                                  struct label label, bool true_chances, struct ticket **ticket,
+                                  struct label label, bool true_chances, struct decision **decision,
                                   bregman_error *error) {
     struct bandit *bandit = job->runs;
     TRY(bregman_provenance_reserve(&job->provenance, error));
-    TRY(bregman_bandit_decide(bandit, request, true_chances, ticket, error));
-    const size_t arm = (*ticket)->draw.arm;
+    TRY(bregman_bandit_decide(bandit, request, true_chances, decision, error));
+    const size_t arm = (*decision)->draw.arm;
     bregman_event event = {.request = *request,
                            .arm = arm_name(bandit, arm),
                            .probability = bandit->probabilities[place_in(bandit->offer, arm)],
@@ -48,27 +48,27 @@ bregman_status bregman_decide(bregman_model *model, const bregman_request *reque
         size_t number = bandit->policy.decisions;
         do /* the caller may have used it */
             bregman_make_id(bandit, ++number, made);
-        while (bregman_find_ticket(&bandit->tickets, made));
+        while (bregman_find_decision(&bandit->pending, made));
         named.id = made;
-    } else if (bregman_find_ticket(&bandit->tickets, request->id)) {
+    } else if (bregman_find_decision(&bandit->pending, request->id)) {
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the id '%.100s' belongs to a decision that is still open: use another",
                     request->id);
     }
-    struct ticket *ticket = NULL;
+    struct decision *decision = NULL;
     TRY(bregman_job_decide(model->state, &named, (struct label){named.id, !request->id}, true,
-                           &ticket, error));
-    const size_t index = place_in(bandit->offer, ticket->draw.arm);
+                           &decision, error));
+    const size_t index = place_in(bandit->offer, decision->draw.arm);
     if (choice)
-        *choice = (bregman_choice){ticket->id, arm_name(bandit, ticket->draw.arm), index,
+        *choice = (bregman_choice){decision->id, arm_name(bandit, decision->draw.arm), index,
                                    bandit->probabilities[index], bandit->probabilities};
     return BREGMAN_OK;
 }
 
-static bregman_status find_open(struct bandit *bandit, const char *id, struct ticket **ticket,
+static bregman_status find_open(struct bandit *bandit, const char *id, struct decision **decision,
                                 bregman_error *error) {
-    *ticket = bregman_find_ticket(&bandit->tickets, id);
-    if (*ticket)
+    *decision = bregman_find_decision(&bandit->pending, id);
+    if (*decision)
         return BREGMAN_OK;
     return FAIL(error, BREGMAN_BAD_DATA,
                 "no decision with the id '%.100s' is open: it is unknown, rewarded or expired",
@@ -78,28 +78,28 @@ static bregman_status find_open(struct bandit *bandit, const char *id, struct ti
 bregman_status bregman_reward(bregman_model *model, const char *id, double reward,
                               bregman_error *error) {
     struct bandit *bandit = NULL;
-    struct ticket *ticket = NULL;
+    struct decision *decision = NULL;
     TRY(bregman_begin_bandit_call(model, &bandit, error));
-    TRY(find_open(bandit, id, &ticket, error));
-    if (!isnan(ticket->held))
+    TRY(find_open(bandit, id, &decision, error));
+    if (!isnan(decision->held))
         return FAIL(error, BREGMAN_BAD_DATA, "the decision '%.100s' already has its reward", id);
-    return bregman_bandit_reward(bandit, ticket, reward, error);
+    return bregman_bandit_reward(bandit, decision, reward, error);
 }
 
 bregman_status bregman_expire(bregman_model *model, const char *id, bregman_error *error) {
     struct bandit *bandit = NULL;
-    struct ticket *ticket = NULL;
+    struct decision *decision = NULL;
     TRY(bregman_begin_bandit_call(model, &bandit, error));
-    TRY(find_open(bandit, id, &ticket, error));
-    return bregman_bandit_expire(bandit, ticket, error);
+    TRY(find_open(bandit, id, &decision, error));
+    return bregman_bandit_expire(bandit, decision, error);
 }
 
 bool bregman_is_awaited(const bregman_model *model, const char *id) {
     if (model->job != &bregman_bandit_job)
         return false;
     const struct bandit_job *job = model->state;
-    const struct ticket *ticket = bregman_find_ticket(&job->runs->tickets, id);
-    return ticket && isnan(ticket->held);
+    const struct decision *decision = bregman_find_decision(&job->runs->pending, id);
+    return decision && isnan(decision->held);
 }
 
 bregman_status bregman_regret_limit(bregman_model *model, bregman_figure *limit,

@@ -13,7 +13,7 @@ char *bregman_append_digits(char *end, uint64_t number);
 /* An arm's name as the cell of the chosen arm gives it: trimmed, in place, and not guarded. */
 const char *bregman_plain_name(char *name);
 
-/* NULL if the cell is empty. A number is spelled in `digits`, so 3 and 3.0 are one name. */
+/* NULL if the cell is empty. A number is written in `digits`, so 3 and 3.0 are one name. */
 const char *bregman_cell_text(const bregman_column *column, size_t row,
                               char digits[WRITTEN_NUMBER_SIZE]);
 

@@ -1,6 +1,6 @@
 #include "models/bandit/feed.h"
 
-enum { MOST_CLASSES = 1000, SURVEYED_ROWS = 1000 };
+enum { MOST_CLASSES = 1000, SCANNED_ROWS = 1000 };
 
 bregman_status bregman_admit_class(struct bandit_job *job, const char *label,
                                    bregman_error *error) {
@@ -10,10 +10,10 @@ bregman_status bregman_admit_class(struct bandit_job *job, const char *label,
     return BREGMAN_OK;
 }
 
-static bregman_status survey_classes(struct bandit_job *job, struct table_reading *reading,
-                                     bregman_error *error) {
+static bregman_status scan_labels(struct bandit_job *job, struct table_reading *reading,
+                                  bregman_error *error) {
     const bregman_table *table = reading->table;
-    for (size_t row = 0; row < table->rows && row < SURVEYED_ROWS; row++) {
+    for (size_t row = 0; row < table->rows && row < SCANNED_ROWS; row++) {
         const char *label =
             bregman_cell_text(&table->columns[reading->target], row, reading->digits);
         if (label)
@@ -33,7 +33,7 @@ bregman_status bregman_lay_out_classes(bregman_model *model, struct table_readin
     TRY(bregman_open_context(job->log.context, reading->table, reading->free_columns,
                              &reading->context, &model->lasting, &model->passing, error));
     const bool unknown = job->runs->names.count == 0 && job->log.declared.arm_count == 0;
-    return unknown ? survey_classes(job, reading, error) : BREGMAN_OK;
+    return unknown ? scan_labels(job, reading, error) : BREGMAN_OK;
 }
 
 /* `right` is the class's place in the offer, or BREGMAN_NOWHERE if it is new. */
@@ -51,7 +51,7 @@ static bregman_status find_class(const struct bandit_job *job, const char *label
     return BREGMAN_OK;
 }
 
-/* A class that is a small whole number is spelled and looked up only once. */
+/* A class that is a small whole number is formatted and looked up only once. */
 static bregman_status read_class(const struct bandit_job *job, struct table_reading *reading,
                                  size_t row, size_t *right, bregman_error *error) {
     const bregman_column *column = &reading->table->columns[reading->target];

@@ -42,13 +42,13 @@ static bregman_status take_offer(bregman_contest *contest, const bregman_request
                                  size_t most_arms, bregman_error *error) {
     if (request->arm_count == 0 || !request->arms)
         return FAIL(error, BREGMAN_BAD_DATA, "a round must offer an arm");
-    TRY(bregman_call_roll(&contest->roll, &contest->names, request, &contest->arena, error));
-    const size_t known = contest->names.count, count = contest->roll.total;
+    TRY(bregman_index_arms(&contest->arm_index, &contest->names, request, &contest->arena, error));
+    const size_t known = contest->names.count, count = contest->arm_index.total;
     if (count > most_arms)
         return FAIL(error, BREGMAN_BAD_DATA, "there can be at most %zu arms in all", most_arms);
     if (!bregman_grow(&contest->arena, &contest->arms, &contest->room, count,
                       sizeof *contest->arms) ||
-        !bregman_enter_newcomers(&contest->roll, &contest->names, request, &contest->arena))
+        !bregman_enter_newcomers(&contest->arm_index, &contest->names, request, &contest->arena))
         return OUT_OF_MEMORY(error);
     for (size_t i = known; i < count; i++)
         contest->arms[i].entered = contest->age;
@@ -63,7 +63,7 @@ bregman_status bregman_contest_enter(bregman_contest *contest, const bregman_req
     TRY(take_offer(contest, request, most_arms, error));
     const bool explores = compares_pairs(contest) && !bregman_has_features(request);
     for (size_t i = 0; floors && i < request->arm_count; i++) {
-        const struct contender *arm = &contest->arms[contest->roll.numbers[i]];
+        const struct contender *arm = &contest->arms[contest->arm_index.numbers[i]];
         floors[i] = explores ? bregman_contest_floor(arm, request->arm_count) : 0;
     }
     return BREGMAN_OK;
@@ -88,7 +88,7 @@ static bool follow_offer(bregman_contest *contest) {
     struct contender *arms = contest->arms;
     bool changed = false;
     for (size_t i = 0; i < count; i++)
-        changed |= arms[i].on_offer != was_called(&contest->roll, i);
+        changed |= arms[i].on_offer != was_requested(&contest->arm_index, i);
     if (!changed)
         return true;
     if (!bregman_widen_pairs(contest, count))
@@ -100,7 +100,7 @@ static bool follow_offer(bregman_contest *contest) {
                     arms[up].recent.up[j] + arms[down].recent.down[j];
     for (size_t i = 0; i < count; i++) {
         arms[i].recent = (struct bets){0};
-        arms[i].on_offer = was_called(&contest->roll, i);
+        arms[i].on_offer = was_requested(&contest->arm_index, i);
     }
     return true;
 }
@@ -207,7 +207,7 @@ bregman_status bregman_contest_close(bregman_contest *contest, const bregman_out
 
     const struct epoch *epoch = &epochs->items[epochs->count - 1];
     for (size_t i = 0; i < outcome->request->arm_count; i++) {
-        struct contender *arm = &contest->arms[contest->roll.numbers[i]];
+        struct contender *arm = &contest->arms[contest->arm_index.numbers[i]];
         const struct bets round =
             bets_in(epoch, outcome->probabilities[i], i == outcome->chosen ? outcome->reward : NAN);
         add_bets(&arm->lifetime, &round, 1);
@@ -216,7 +216,7 @@ bregman_status bregman_contest_close(bregman_contest *contest, const bregman_out
             arm->first_round = contest->rounds;
     }
     /* It enters as having earned nothing, and then that changes. */
-    struct contender *drawn = &contest->arms[contest->roll.numbers[outcome->chosen]];
+    struct contender *drawn = &contest->arms[contest->arm_index.numbers[outcome->chosen]];
     const double q = outcome->probabilities[outcome->chosen], zero = zero_of(contest);
     drawn->decisions++;
     drawn->weight += 1 / q;
@@ -241,7 +241,7 @@ bregman_status bregman_contest_record(bregman_contest *contest, const bregman_re
 /* Only the drawn arm's bets depend on the reward. */
 static void replace_bets(bregman_contest *contest, const bregman_outcome *outcome,
                          const struct epoch *epoch, double before) {
-    const size_t drawn = contest->roll.numbers[outcome->chosen];
+    const size_t drawn = contest->arm_index.numbers[outcome->chosen];
     const double q = outcome->probabilities[outcome->chosen];
     const struct bets old = bets_in(epoch, q, before);
     struct bets change = bets_in(epoch, q, outcome->reward);
@@ -251,8 +251,8 @@ static void replace_bets(bregman_contest *contest, const bregman_outcome *outcom
     add_bets(&contest->arms[drawn].lifetime, &change, 1);
     for (size_t i = 0; compares_pairs(contest) && i < outcome->request->arm_count; i++)
         for (size_t j = 0; i != outcome->chosen && j < STAKES; j++) {
-            contest->pairs[pair_index(drawn, contest->roll.numbers[i]) + j] += change.up[j];
-            contest->pairs[pair_index(contest->roll.numbers[i], drawn) + j] += change.down[j];
+            contest->pairs[pair_index(drawn, contest->arm_index.numbers[i]) + j] += change.up[j];
+            contest->pairs[pair_index(contest->arm_index.numbers[i], drawn) + j] += change.down[j];
         }
 }
 
@@ -264,7 +264,7 @@ bregman_status bregman_contest_revise(bregman_contest *contest, const bregman_ou
     if (!epoch)
         return FAIL(error, BREGMAN_BAD_DATA, "only a decision that has been closed can be revised");
     TRY(take_offer(contest, outcome->request, contest->names.count, error));
-    struct contender *drawn = &contest->arms[contest->roll.numbers[outcome->chosen]];
+    struct contender *drawn = &contest->arms[contest->arm_index.numbers[outcome->chosen]];
     const double q = outcome->probabilities[outcome->chosen];
     if ((compares_pairs(contest) && !bregman_widen_pairs(contest, contest->names.count)) ||
         !bregman_note_late(contest, drawn, contest->age - outcome->time,

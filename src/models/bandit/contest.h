@@ -53,7 +53,7 @@ struct bregman_contest {
     struct dictionary names;
     struct contender *arms;
     size_t room;
-    struct roll roll;
+    struct arm_index arm_index;
 
     /* At pair_index: one arm's bets up plus the other's down, over the rounds that offered both,
      * less those still in `recent`. A steady offer thus costs no step for each pair. */

@@ -78,14 +78,15 @@ static bregman_status play_round(struct bandit_job *job, const struct table_read
     const struct label label = {round->id ? bregman_cell_text(round->id, row, id) : id, !round->id};
     for (size_t run = 0; run < job->run_count; run++) {
         struct bandit *bandit = &job->runs[run];
-        struct ticket *ticket = NULL;
-        TRY(run == 0 ? bregman_job_decide(job, &round->request, label, log != NULL, &ticket, error)
-                     : bregman_bandit_decide(bandit, &round->request, false, &ticket, error));
-        const size_t place = place_in(bandit->offer, ticket->draw.arm);
+        struct decision *decision = NULL;
+        TRY(run == 0
+                ? bregman_job_decide(job, &round->request, label, log != NULL, &decision, error)
+                : bregman_bandit_decide(bandit, &round->request, false, &decision, error));
+        const size_t place = place_in(bandit->offer, decision->draw.arm);
         if (log && run == 0)
             bregman_log_round(log, row, bandit, &round->request, place, round->values[place]);
         bregman_bandit_show_row(bandit, round->values, round->values[place]);
-        TRY(bregman_bandit_reward(bandit, ticket, round->values[place], error));
+        TRY(bregman_bandit_reward(bandit, decision, round->values[place], error));
     }
     double sum = 0;
     for (size_t i = 0; i < round->request.arm_count; i++)

@@ -61,12 +61,12 @@ bregman_status bregman_bandit_take_offer(struct bandit *bandit, const bregman_re
         return FAIL(error, BREGMAN_BAD_DATA, "a round must offer between 1 and %d arms", MOST_ARMS);
     if (repeats_last_offer(bandit, request))
         return BREGMAN_OK;
-    struct roll *roll = &bandit->roll;
-    TRY(bregman_call_roll(roll, &bandit->names, request, &bandit->arena, error));
-    TRY(bregman_bandit_make_room(bandit, roll->total, error));
-    if (!bregman_enter_newcomers(roll, &bandit->names, request, &bandit->arena))
+    struct arm_index *index = &bandit->arm_index;
+    TRY(bregman_index_arms(index, &bandit->names, request, &bandit->arena, error));
+    TRY(bregman_bandit_make_room(bandit, index->total, error));
+    if (!bregman_enter_newcomers(index, &bandit->names, request, &bandit->arena))
         return OUT_OF_MEMORY(error);
-    memcpy(bandit->offer.arms, roll->numbers, request->arm_count * sizeof *roll->numbers);
+    memcpy(bandit->offer.arms, index->numbers, request->arm_count * sizeof *index->numbers);
     bandit->offer.count = request->arm_count;
     return BREGMAN_OK;
 }

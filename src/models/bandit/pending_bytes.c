@@ -1,4 +1,4 @@
-/* Decisions that the caller keeps: the ticket leaves the model as bytes, and comes back with its
+/* Decisions that the caller keeps: the decision leaves the model as bytes, and comes back with its
  * reward. */
 #include "models/bandit/bandit.h"
 
@@ -24,30 +24,30 @@ static bregman_status begin(bregman_model *model, struct bandit **bandit, bregma
 
 bregman_status bregman_decide_to_bytes(bregman_model *model, const bregman_request *request,
                                        const double *floors, bregman_choice *choice,
-                                       bregman_pending_bytes *stub, bregman_error *error) {
+                                       bregman_pending_bytes *bytes, bregman_error *error) {
     struct bandit *bandit = NULL;
-    struct ticket *ticket = NULL;
+    struct decision *decision = NULL;
     TRY(begin(model, &bandit, error));
     TRY(check_floors(floors, request->arm_count, error));
     bregman_request nameless = *request;
     nameless.id = NULL;
     bandit->floors = floors;
     const bregman_status status = bregman_job_decide(
-        model->state, &nameless, (struct label){request->id, false}, true, &ticket, error);
+        model->state, &nameless, (struct label){request->id, false}, true, &decision, error);
     bandit->floors = NULL;
     TRY(status);
 
-    const size_t arm = ticket->draw.arm, index = place_in(bandit->offer, arm);
+    const size_t arm = decision->draw.arm, index = place_in(bandit->offer, arm);
     struct archive counter = {0};
-    bregman_write_ticket(&counter, ticket);
+    bregman_write_decision(&counter, decision);
     struct archive writer = {.target = bregman_allocate(&model->passing, counter.position, 1)};
-    bregman_write_ticket(&writer, ticket);
-    bregman_close_ticket(&bandit->tickets, ticket);
-    bandit->stubs++;
+    bregman_write_decision(&writer, decision);
+    bregman_close_decision(&bandit->pending, decision);
+    bandit->handed_out++;
     bandit->rewards_lagged = true;
     if (!writer.target)
         return OUT_OF_MEMORY(error);
-    *stub = (bregman_pending_bytes){writer.target, writer.position};
+    *bytes = (bregman_pending_bytes){writer.target, writer.position};
     if (choice)
         *choice = (bregman_choice){request->id, arm_name(bandit, arm), index,
                                    bandit->probabilities[index], bandit->probabilities};
@@ -72,57 +72,58 @@ static bregman_status restate(const struct bandit *bandit, double low, double hi
     return BREGMAN_OK;
 }
 
-/* Files the stub's ticket again. */
-static bregman_status read_stub(struct bandit *bandit, bregman_pending_bytes stub,
-                                struct ticket **ticket, bregman_error *error) {
-    struct archive archive = {.source = stub.bytes, .size = stub.size};
-    if (stub.bytes && !bregman_read_ticket(&archive, &bandit->tickets, bandit->names.count,
-                                           least_context(bandit), ticket))
+/* Files the decision in these bytes again. */
+static bregman_status read_bytes(struct bandit *bandit, bregman_pending_bytes bytes,
+                                 struct decision **decision, bregman_error *error) {
+    struct archive archive = {.source = bytes.bytes, .size = bytes.size};
+    if (bytes.bytes && !bregman_read_decision(&archive, &bandit->pending, bandit->names.count,
+                                              least_context(bandit), decision))
         return OUT_OF_MEMORY(error);
-    if (*ticket && !archive.damaged && archive.position == archive.size)
+    if (*decision && !archive.damaged && archive.position == archive.size)
         return BREGMAN_OK;
-    if (*ticket)
-        bregman_close_ticket(&bandit->tickets, *ticket);
+    if (*decision)
+        bregman_close_decision(&bandit->pending, *decision);
     return FAIL(error, BREGMAN_BAD_DATA, "these are not the bytes of a decision of the model's");
 }
 
-bregman_status bregman_reward_bytes(bregman_model *model, bregman_pending_bytes stub, double reward,
-                                    double low, double high, bregman_error *error) {
+bregman_status bregman_reward_bytes(bregman_model *model, bregman_pending_bytes bytes,
+                                    double reward, double low, double high, bregman_error *error) {
     struct bandit *bandit = NULL;
-    struct ticket *ticket = NULL;
+    struct decision *decision = NULL;
     TRY(begin(model, &bandit, error));
     TRY(restate(bandit, low, high, &reward, error));
-    if (bandit->stubs == 0)
+    if (bandit->handed_out == 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "these are not the bytes of a decision that the model awaits");
-    TRY(read_stub(bandit, stub, &ticket, error));
+    TRY(read_bytes(bandit, bytes, &decision, error));
     if (bandit->policy.rule->rescale) {
         bregman_bandit_stretch(bandit, reward);
         reward = clamped(bandit->plan.range, reward);
     }
-    const bregman_status status = bregman_bandit_reward(bandit, ticket, reward, error);
+    const bregman_status status = bregman_bandit_reward(bandit, decision, reward, error);
     if (status == BREGMAN_OK)
-        bandit->stubs--;
+        bandit->handed_out--;
     else
-        bregman_close_ticket(&bandit->tickets, ticket);
+        bregman_close_decision(&bandit->pending, decision);
     return status;
 }
 
-bregman_status bregman_revise_bytes(bregman_model *model, bregman_pending_bytes stub, double before,
-                                    double after, double low, double high, bregman_error *error) {
+bregman_status bregman_revise_bytes(bregman_model *model, bregman_pending_bytes bytes,
+                                    double before, double after, double low, double high,
+                                    bregman_error *error) {
     struct bandit *bandit = NULL;
-    struct ticket *ticket = NULL;
+    struct decision *decision = NULL;
     TRY(begin(model, &bandit, error));
     if (!bandit->policy.rule->rescale)
         return FAIL(error, BREGMAN_UNSUPPORTED, "only the rules auto and tracking revise a reward");
     TRY(restate(bandit, low, high, &before, error));
     TRY(restate(bandit, low, high, &after, error));
-    TRY(read_stub(bandit, stub, &ticket, error));
+    TRY(read_bytes(bandit, bytes, &decision, error));
     bregman_bandit_stretch(bandit, after);
     const struct range range = bandit->plan.range;
-    const bregman_status status =
-        bregman_bandit_revise(bandit, ticket, clamped(range, before), clamped(range, after), error);
-    bregman_close_ticket(&bandit->tickets, ticket);
+    const bregman_status status = bregman_bandit_revise(bandit, decision, clamped(range, before),
+                                                        clamped(range, after), error);
+    bregman_close_decision(&bandit->pending, decision);
     return status;
 }
 

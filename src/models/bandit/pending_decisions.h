@@ -5,46 +5,48 @@
 #include "learners/bandit/features.h"
 #include "learners/bandit/rule.h"
 
-struct ticket {
+struct decision {
     struct draw draw;
-    double centre;   /* of the regret limit's wagers */
+    double centre;   /* of the regret limit's bets */
     double held;     /* a reward that has come but must wait for its window to close, or NaN */
     double presumed; /* what it has been taken to earn until its reward comes, or NaN */
     bool in_session; /* whether that has been counted since the model was opened */
-    const char *id;  /* NULL if the caller keeps the ticket itself */
+    const char *id;  /* NULL if the caller keeps the decision itself */
     struct terms context, own; /* the drawn arm's case; none if the rule made the decision */
 
-    struct ticket *earlier, *later, *same_bucket;
+    struct decision *earlier, *later, *same_bucket;
     size_t size; /* of the one allocation that holds it and its arrays */
 };
 
 /* All zeros is an empty queue. */
-struct tickets {
+struct pending_decisions {
     size_t count, bucket_count;
     size_t bytes; /* that those in the queue need */
-    struct ticket *oldest, *newest, **buckets;
-    size_t presumed;           /* how many are; they are the oldest */
-    struct ticket *unpresumed; /* the one after those */
-    struct ticket *spare;      /* the last one closed, so that a steady stream allocates nothing */
+    struct decision *oldest, *newest, **buckets;
+    size_t presumed;             /* how many are; they are the oldest */
+    struct decision *unpresumed; /* the one after those */
+    struct decision *spare; /* the last one closed, so that a steady stream allocates nothing */
 };
 
-/* A ticket with a copy of the id and room for the offer and terms, or NULL if memory has run out.
+/* A decision with a copy of the id and room for the offer and terms, or NULL if memory has run out.
  * It stays the queue's spare until it is filed. */
-struct ticket *bregman_blank_ticket(struct tickets *tickets, const char *id, size_t arms,
-                                    size_t terms);
-void bregman_file_ticket(struct tickets *tickets, struct ticket *ticket);
-struct ticket *bregman_find_ticket(const struct tickets *tickets, const char *id);
-/* The ticket must be the oldest that is not yet presumed. */
-void bregman_mark_presumed(struct tickets *tickets, struct ticket *ticket, double value);
-void bregman_close_ticket(struct tickets *tickets, struct ticket *ticket);
-void bregman_free_tickets(struct tickets *tickets);
+struct decision *bregman_blank_decision(struct pending_decisions *pending, const char *id,
+                                        size_t arms, size_t terms);
+void bregman_file_decision(struct pending_decisions *pending, struct decision *decision);
+struct decision *bregman_find_decision(const struct pending_decisions *pending, const char *id);
+/* The decision must be the oldest that is not yet presumed. */
+void bregman_mark_presumed(struct pending_decisions *pending, struct decision *decision,
+                           double value);
+void bregman_close_decision(struct pending_decisions *pending, struct decision *decision);
+void bregman_free_decisions(struct pending_decisions *pending);
 
-/* A ticket with terms must have at least `dense` for its context. False if memory has run out. */
-bool bregman_archive_tickets(struct archive *archive, struct tickets *tickets, size_t arm_count,
-                             size_t dense);
-/* The same for one ticket, which reading files. It may be NULL, or unsound, if `damaged` is set. */
-void bregman_write_ticket(struct archive *archive, struct ticket *ticket);
-bool bregman_read_ticket(struct archive *archive, struct tickets *tickets, size_t arm_count,
-                         size_t dense, struct ticket **ticket);
+/* A decision with terms must have at least `dense` for its context. False if memory has run out. */
+bool bregman_archive_decisions(struct archive *archive, struct pending_decisions *pending,
+                               size_t arm_count, size_t dense);
+/* The same for one decision, which reading files. It may be NULL, or unsound, if `damaged` is set.
+ */
+void bregman_write_decision(struct archive *archive, struct decision *decision);
+bool bregman_read_decision(struct archive *archive, struct pending_decisions *pending,
+                           size_t arm_count, size_t dense, struct decision **decision);
 
 #endif

@@ -160,7 +160,7 @@ void bregman_provenance_add(struct provenance *provenance, const bregman_event *
     provenance->through = awaited ? provenance->through : provenance->rows;
 }
 
-void bregman_provenance_taught(struct provenance *provenance, size_t later) {
+void bregman_provenance_learned(struct provenance *provenance, size_t later) {
     if (later >= provenance->rows)
         return;
     const size_t row = provenance->rows - later - 1, place = bregman_kept_among(provenance, row);

@@ -63,7 +63,7 @@ bregman_status bregman_provenance_reserve(struct provenance *provenance, bregman
 void bregman_provenance_add(struct provenance *provenance, const bregman_event *event,
                             const struct fingerprint *print, size_t most);
 /* Says that a reward has been learned, for the decision that `later` rows have followed. */
-void bregman_provenance_taught(struct provenance *provenance, size_t later);
+void bregman_provenance_learned(struct provenance *provenance, size_t later);
 
 bool bregman_is_inherited(const struct provenance *provenance, const bregman_event *event);
 

@@ -29,7 +29,7 @@ static const char *why_no_bound(const struct bandit *bandit) {
         return "this rule has no bound";
     if (bandit->offers_varied)
         return "the bound needs every arm to be offered in every round";
-    if (bandit->rewards_lagged || bandit->tickets.count > 0)
+    if (bandit->rewards_lagged || bandit->pending.count > 0)
         return "the bound needs each reward before the next decision";
     return NULL;
 }
@@ -57,16 +57,17 @@ bregman_status bregman_bandit_certify(struct bandit *bandit, bregman_guarantee *
     return BREGMAN_OK;
 }
 
-/* A copy of every arm's wagers, with the worst assumed of each reward that is awaited. */
-static struct wagers *assume_the_worst(const struct bandit *bandit) {
-    struct wagers *wagers = calloc(bandit->policy.arm_count, sizeof *wagers);
-    for (size_t arm = 0; wagers && arm < bandit->policy.arm_count; arm++)
-        wagers[arm] = bandit->arms[arm].wagers;
-    for (const struct ticket *ticket = bandit->tickets.oldest; wagers && ticket;
-         ticket = ticket->later)
-        bregman_wager_outcome(&wagers[ticket->draw.arm], ticket->centre, ticket->draw.probability,
-                              1);
-    return wagers;
+/* A copy of every arm's confidence sequence, with the worst assumed of each reward that is awaited.
+ */
+static struct confidence_sequence *assume_the_worst(const struct bandit *bandit) {
+    struct confidence_sequence *sequence = calloc(bandit->policy.arm_count, sizeof *sequence);
+    for (size_t arm = 0; sequence && arm < bandit->policy.arm_count; arm++)
+        sequence[arm] = bandit->arms[arm].sequence;
+    for (const struct decision *decision = bandit->pending.oldest; sequence && decision;
+         decision = decision->later)
+        bregman_sequence_outcome(&sequence[decision->draw.arm], decision->centre,
+                                 decision->draw.probability, 1);
+    return sequence;
 }
 
 bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure *limit,
@@ -80,17 +81,17 @@ bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure 
         *limit = missing_figure("the limit needs rewards that come once, and within the range");
         return BREGMAN_OK;
     }
-    if (bandit->stubs > 0) {
-        *limit = missing_figure("the limit needs the decisions whose stubs are still out");
+    if (bandit->handed_out > 0) {
+        *limit = missing_figure("the limit needs the decisions whose bytes are still out");
         return BREGMAN_OK;
     }
-    struct wagers *worst = bandit->tickets.count > 0 ? assume_the_worst(bandit) : NULL;
-    if (bandit->tickets.count > 0 && !worst)
+    struct confidence_sequence *worst = bandit->pending.count > 0 ? assume_the_worst(bandit) : NULL;
+    if (bandit->pending.count > 0 && !worst)
         return OUT_OF_MEMORY(error);
     double most = -INFINITY;
     for (size_t arm = 0; arm < arms; arm++)
-        most =
-            fmax(most, bregman_wagers_limit(worst ? &worst[arm] : &bandit->arms[arm].wagers, arms));
+        most = fmax(
+            most, bregman_sequence_limit(worst ? &worst[arm] : &bandit->arms[arm].sequence, arms));
     free(worst);
     *limit = figure(most * (bandit->plan.range.high - bandit->plan.range.low));
     return BREGMAN_OK;

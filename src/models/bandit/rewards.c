@@ -3,10 +3,10 @@
 
 /* Leaves `own` empty if the rule is to learn. A decision that the rule made before the first
  * context teaches the model, as one with no features. */
-static bregman_status find_terms(struct bandit *bandit, const struct ticket *ticket,
+static bregman_status find_terms(struct bandit *bandit, const struct decision *decision,
                                  struct case_terms *terms, bregman_error *error) {
-    size_t arm = ticket->draw.arm;
-    *terms = (struct case_terms){arm, ticket->context, ticket->own};
+    size_t arm = decision->draw.arm;
+    *terms = (struct case_terms){arm, decision->context, decision->own};
     if (terms->own.count > 0 || !is_contextual(bandit))
         return BREGMAN_OK;
     const bregman_request bare = {.arm_count = 1, .arms = &(bregman_arm){0}};
@@ -16,8 +16,8 @@ static bregman_status find_terms(struct bandit *bandit, const struct ticket *tic
     return bregman_model_inherit(&bandit->model, &bandit->policy, error);
 }
 
-bregman_status bregman_bandit_teach(struct bandit *bandit, const struct draw *draw,
-                                    struct case_terms terms, double value, bregman_error *error) {
+bregman_status bregman_bandit_update(struct bandit *bandit, const struct draw *draw,
+                                     struct case_terms terms, double value, bregman_error *error) {
     struct policy *policy = &bandit->policy;
     const double reward = unit_reward(bandit->plan.range, value);
     TRY(terms.own.count > 0 ? bregman_model_learn(&bandit->model, terms, reward, error)
@@ -28,70 +28,71 @@ bregman_status bregman_bandit_teach(struct bandit *bandit, const struct draw *dr
     return BREGMAN_OK;
 }
 
-static bregman_status reteach(struct bandit *bandit, const struct ticket *ticket, double before,
-                              double after, bregman_error *error) {
+static bregman_status revise_update(struct bandit *bandit, const struct decision *decision,
+                                    double before, double after, bregman_error *error) {
     struct policy *policy = &bandit->policy;
     const double from = unit_reward(bandit->plan.range, before);
     const double to = unit_reward(bandit->plan.range, after);
     struct case_terms terms;
     if (to == from)
         return BREGMAN_OK;
-    TRY(find_terms(bandit, ticket, &terms, error));
+    TRY(find_terms(bandit, decision, &terms, error));
     TRY(terms.own.count > 0 ? bregman_model_revise(&bandit->model, terms, from, to, error)
-                            : policy->rule->revise(policy, &ticket->draw, from, to, error));
-    bandit->arms[ticket->draw.arm].total += after - before;
+                            : policy->rule->revise(policy, &decision->draw, from, to, error));
+    bandit->arms[decision->draw.arm].total += after - before;
     return BREGMAN_OK;
 }
 
 /* How many decisions have followed it. */
-static size_t age_of(const struct bandit *bandit, const struct ticket *ticket) {
-    return bandit->policy.decisions - ticket->draw.number;
+static size_t age_of(const struct bandit *bandit, const struct decision *decision) {
+    return bandit->policy.decisions - decision->draw.number;
 }
 
-/* Learns the ticket's value, in place of any that was presumed. A NaN teaches nothing. */
-static bregman_status learn_value(struct bandit *bandit, const struct ticket *ticket, double value,
-                                  bregman_error *error) {
-    if (!isnan(ticket->presumed))
-        return isnan(value) ? BREGMAN_OK : reteach(bandit, ticket, ticket->presumed, value, error);
+/* Learns the decision's value, in place of any that was presumed. A NaN teaches nothing. */
+static bregman_status learn_value(struct bandit *bandit, const struct decision *decision,
+                                  double value, bregman_error *error) {
+    if (!isnan(decision->presumed))
+        return isnan(value) ? BREGMAN_OK
+                            : revise_update(bandit, decision, decision->presumed, value, error);
     if (!isnan(value)) {
         struct case_terms terms;
-        TRY(find_terms(bandit, ticket, &terms, error));
-        TRY(bregman_bandit_teach(bandit, &ticket->draw, terms, value, error));
+        TRY(find_terms(bandit, decision, &terms, error));
+        TRY(bregman_bandit_update(bandit, &decision->draw, terms, value, error));
         if (bandit->provenance)
-            bregman_provenance_taught(bandit->provenance, age_of(bandit, ticket));
+            bregman_provenance_learned(bandit->provenance, age_of(bandit, decision));
     }
-    size_t *awaited = &bandit->policy.arms[ticket->draw.arm].awaited;
-    *awaited -= *awaited > 0; /* version 1 did not count its stubs */
+    size_t *awaited = &bandit->policy.arms[decision->draw.arm].awaited;
+    *awaited -= *awaited > 0; /* version 1 did not count those handed out */
     return BREGMAN_OK;
 }
 
-/* The ticket's value stands in the session once, however often it changes. */
-static void count_in_session(struct bandit *bandit, struct ticket *ticket, double value) {
-    bandit->session.count += !ticket->in_session;
-    bandit->session.total += value - (ticket->in_session ? ticket->presumed : 0);
-    ticket->in_session = true;
+/* The decision's value stands in the session once, however often it changes. */
+static void count_in_session(struct bandit *bandit, struct decision *decision, double value) {
+    bandit->session.count += !decision->in_session;
+    bandit->session.total += value - (decision->in_session ? decision->presumed : 0);
+    decision->in_session = true;
 }
 
-/* Closes a ticket whose value has been learned. A NaN is a reward that never came. */
-static void settle(struct bandit *bandit, struct ticket *ticket, double value) {
-    const struct draw *draw = &ticket->draw;
+/* Closes a decision whose value has been learned. A NaN is a reward that never came. */
+static void settle(struct bandit *bandit, struct decision *decision, double value) {
+    const struct draw *draw = &decision->draw;
     const double reward = unit_reward(bandit->plan.range, value);
     if (isnan(value)) {
         bandit->rewards_lagged = true;
     } else {
         for (size_t i = 0; i < draw->offer.count; i++)
-            wager_receipt(&bandit->arms[draw->offer.arms[i]].wagers, reward);
+            sequence_receipt(&bandit->arms[draw->offer.arms[i]].sequence, reward);
         bandit->received++;
         bandit->receipts += reward;
     }
-    bregman_wager_outcome(&bandit->arms[draw->arm].wagers, ticket->centre, draw->probability,
-                          isnan(value) ? 1 : reward);
-    bregman_close_ticket(&bandit->tickets, ticket);
+    bregman_sequence_outcome(&bandit->arms[draw->arm].sequence, decision->centre, draw->probability,
+                             isnan(value) ? 1 : reward);
+    bregman_close_decision(&bandit->pending, decision);
 }
 
 /* Whether its window closes before the next decision. */
-static bool is_due(const struct bandit *bandit, const struct ticket *ticket) {
-    return age_of(bandit, ticket) >= bandit->plan.window;
+static bool is_due(const struct bandit *bandit, const struct decision *decision) {
+    return age_of(bandit, decision) >= bandit->plan.window;
 }
 
 static double silent_value(const struct bandit *bandit) {
@@ -99,15 +100,16 @@ static double silent_value(const struct bandit *bandit) {
 }
 
 /* Learns what silence means, but leaves the decision open. */
-static bregman_status presume(struct bandit *bandit, struct ticket *ticket, bregman_error *error) {
+static bregman_status presume(struct bandit *bandit, struct decision *decision,
+                              bregman_error *error) {
     const double value = silent_value(bandit);
-    TRY(learn_value(bandit, ticket, value, error));
-    count_in_session(bandit, ticket, value);
-    bregman_mark_presumed(&bandit->tickets, ticket, value);
+    TRY(learn_value(bandit, decision, value, error));
+    count_in_session(bandit, decision, value);
+    bregman_mark_presumed(&bandit->pending, decision, value);
     return BREGMAN_OK;
 }
 
-/* Whether the model of rewards has been taught nothing but successes. */
+/* Whether the model of rewards has learned nothing but successes. */
 static bool knows_no_failure(const struct bandit *bandit) {
     const double failure = unit_reward(bandit->plan.range, silent_value(bandit));
     return bandit->model.rewards > 0 && failure < bandit->model.span.least;
@@ -118,63 +120,63 @@ static bool knows_no_failure(const struct bandit *bandit) {
  * overdue, the model therefore presumes of all but the last, and it forgets a start on successes
  * alone. */
 static bregman_status presume_overdue(struct bandit *bandit, bregman_error *error) {
-    struct tickets *tickets = &bandit->tickets;
+    struct pending_decisions *pending = &bandit->pending;
     /* Needless zeros would drown a model's small differences, so it is slow to begin. */
-    const bool wary = is_contextual(bandit) && 2 * tickets->presumed < tickets->count;
-    double patience = bregman_patience(&bandit->habits, tickets->count, wary);
-    if (is_contextual(bandit) && (double)age_of(bandit, tickets->oldest) >= patience)
+    const bool wary = is_contextual(bandit) && 2 * pending->presumed < pending->count;
+    double patience = bregman_patience(&bandit->habits, pending->count, wary);
+    if (is_contextual(bandit) && (double)age_of(bandit, pending->oldest) >= patience)
         patience = 1;
     const bool was_misled = knows_no_failure(bandit);
-    while (tickets->unpresumed && (double)age_of(bandit, tickets->unpresumed) >= patience)
-        TRY(presume(bandit, tickets->unpresumed, error));
+    while (pending->unpresumed && (double)age_of(bandit, pending->unpresumed) >= patience)
+        TRY(presume(bandit, pending->unpresumed, error));
     if (was_misled && !knows_no_failure(bandit))
         bregman_model_restart(&bandit->model);
     return BREGMAN_OK;
 }
 
-bregman_status bregman_bandit_reward(struct bandit *bandit, struct ticket *ticket, double value,
+bregman_status bregman_bandit_reward(struct bandit *bandit, struct decision *decision, double value,
                                      bregman_error *error) {
     const struct bandit_plan *plan = &bandit->plan;
     TRY(check_value(plan->range, value, error));
     if (!plan->holds_rewards)
-        TRY(learn_value(bandit, ticket, value, error));
-    count_in_session(bandit, ticket, value);
-    if (ticket->id) /* a table or a stub says nothing of what a caller would leave unsaid */
-        bregman_note_report(&bandit->habits, value, age_of(bandit, ticket), plan->range,
+        TRY(learn_value(bandit, decision, value, error));
+    count_in_session(bandit, decision, value);
+    if (decision->id) /* a table or bytes say nothing of what a caller would leave unsaid */
+        bregman_note_report(&bandit->habits, value, age_of(bandit, decision), plan->range,
                             plan->default_reward);
     if (plan->holds_rewards)
-        ticket->held = value;
+        decision->held = value;
     else
-        settle(bandit, ticket, value);
-    const struct ticket *oldest = bandit->tickets.oldest;
+        settle(bandit, decision, value);
+    const struct decision *oldest = bandit->pending.oldest;
     return oldest && !isnan(oldest->held) && is_due(bandit, oldest)
-               ? bregman_bandit_expire(bandit, bandit->tickets.oldest, error)
+               ? bregman_bandit_expire(bandit, bandit->pending.oldest, error)
                : BREGMAN_OK;
 }
 
-bregman_status bregman_bandit_expire(struct bandit *bandit, struct ticket *ticket,
+bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *decision,
                                      bregman_error *error) {
-    const bool heard = !isnan(ticket->held);
-    const double value = heard ? ticket->held : bandit->plan.default_reward;
+    const bool heard = !isnan(decision->held);
+    const double value = heard ? decision->held : bandit->plan.default_reward;
     const bool telling = isnan(value) && bregman_reports_only_clicks(&bandit->habits);
-    const double lesson = telling ? silent_value(bandit) : value;
-    TRY(learn_value(bandit, ticket, lesson, error));
-    if (!heard && !isnan(lesson))
-        count_in_session(bandit, ticket, lesson);
+    const double feedback = telling ? silent_value(bandit) : value;
+    TRY(learn_value(bandit, decision, feedback, error));
+    if (!heard && !isnan(feedback))
+        count_in_session(bandit, decision, feedback);
     bandit->habits.expiries += !heard;
-    settle(bandit, ticket, value);
+    settle(bandit, decision, value);
     return BREGMAN_OK;
 }
 
 bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error *error) {
-    struct tickets *tickets = &bandit->tickets;
-    while (tickets->oldest && is_due(bandit, tickets->oldest))
-        TRY(bregman_bandit_expire(bandit, tickets->oldest, error));
-    if (bandit->plan.window != BREGMAN_NOWHERE || !tickets->oldest)
+    struct pending_decisions *pending = &bandit->pending;
+    while (pending->oldest && is_due(bandit, pending->oldest))
+        TRY(bregman_bandit_expire(bandit, pending->oldest, error));
+    if (bandit->plan.window != BREGMAN_NOWHERE || !pending->oldest)
         return BREGMAN_OK;
     TRY(presume_overdue(bandit, error));
-    while (are_full(tickets) && !isnan(tickets->oldest->presumed))
-        settle(bandit, tickets->oldest, NAN);
+    while (are_full(pending) && !isnan(pending->oldest->presumed))
+        settle(bandit, pending->oldest, NAN);
     return BREGMAN_OK;
 }
 
@@ -202,9 +204,9 @@ void bregman_bandit_stretch(struct bandit *bandit, double value) {
     bregman_bandit_widen(bandit, doubled_toward(range, value));
 }
 
-bregman_status bregman_bandit_revise(struct bandit *bandit, const struct ticket *ticket,
+bregman_status bregman_bandit_revise(struct bandit *bandit, const struct decision *decision,
                                      double before, double after, bregman_error *error) {
-    TRY(reteach(bandit, ticket, before, after, error));
+    TRY(revise_update(bandit, decision, before, after, error));
     note_revision(bandit);
     return BREGMAN_OK;
 }

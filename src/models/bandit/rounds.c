@@ -20,7 +20,7 @@ static bregman_status weigh(struct bandit *bandit, const bregman_request *reques
     *mixing = 0;
     if (!is_contextual(bandit) && !(featured && policy->rule == &bregman_auto_rule)) {
         bandit->ignored_features |= featured;
-        policy->awaited = bandit->tickets.count - bandit->tickets.presumed + bandit->stubs;
+        policy->awaited = bandit->pending.count - bandit->pending.presumed + bandit->handed_out;
         *mixing = policy->rule->weigh(policy, offer, bandit->probabilities);
         return BREGMAN_OK;
     }
@@ -52,50 +52,51 @@ static void find_true_chances(struct bandit *bandit) {
         bandit->policy.rule->true_chances(&bandit->policy, bandit->offer, bandit->probabilities);
 }
 
-static struct ticket *write_ticket(struct bandit *bandit, const char *id, size_t place) {
+static struct decision *write_decision(struct bandit *bandit, const char *id, size_t place) {
     const struct case_terms terms = case_of(bandit, place);
-    struct ticket *ticket = bregman_blank_ticket(&bandit->tickets, id, bandit->offer.count,
-                                                 terms.context.count + terms.own.count);
-    if (!ticket)
+    struct decision *decision = bregman_blank_decision(&bandit->pending, id, bandit->offer.count,
+                                                       terms.context.count + terms.own.count);
+    if (!decision)
         return NULL;
-    memcpy(ticket->draw.offer.arms, bandit->offer.arms, bandit->offer.count * sizeof(size_t));
-    ticket->draw.arm = terms.arm;
+    memcpy(decision->draw.offer.arms, bandit->offer.arms, bandit->offer.count * sizeof(size_t));
+    decision->draw.arm = terms.arm;
     /* A replayed arm may have had no chance here, if the rule is deterministic. */
-    ticket->draw.probability = larger(bandit->probabilities[place], LEAST_PROBABILITY);
+    decision->draw.probability = larger(bandit->probabilities[place], LEAST_PROBABILITY);
     if (terms.own.count > 0) {
-        ticket->context.count = terms.context.count;
-        ticket->own = (struct terms){terms.own.count, ticket->context.items + terms.context.count};
-        memcpy(ticket->context.items, terms.context.items,
+        decision->context.count = terms.context.count;
+        decision->own =
+            (struct terms){terms.own.count, decision->context.items + terms.context.count};
+        memcpy(decision->context.items, terms.context.items,
                terms.context.count * sizeof(struct term));
-        memcpy(ticket->own.items, terms.own.items, terms.own.count * sizeof(struct term));
+        memcpy(decision->own.items, terms.own.items, terms.own.count * sizeof(struct term));
     }
-    return ticket;
+    return decision;
 }
 
-static void record(struct bandit *bandit, struct ticket *ticket) {
+static void record(struct bandit *bandit, struct decision *decision) {
     const struct offer offer = bandit->offer;
-    const double centre = ticket->centre =
+    const double centre = decision->centre =
         (0.5 + bandit->receipts) / ((double)bandit->received + 1);
     for (size_t i = 0; i < offer.count; i++)
-        wager_offer(&bandit->arms[offer.arms[i]].wagers, centre, bandit->probabilities[i]);
-    bandit->arms[ticket->draw.arm].decisions++;
-    bandit->policy.arms[ticket->draw.arm].awaited++;
+        sequence_offer(&bandit->arms[offer.arms[i]].sequence, centre, bandit->probabilities[i]);
+    bandit->arms[decision->draw.arm].decisions++;
+    bandit->policy.arms[decision->draw.arm].awaited++;
     bandit->offers_varied |= offer.count < bandit->policy.arm_count;
-    bandit->rewards_lagged |= bandit->tickets.count > 0;
-    ticket->draw.number = ++bandit->policy.decisions;
-    bregman_file_ticket(&bandit->tickets, ticket);
+    bandit->rewards_lagged |= bandit->pending.count > 0;
+    decision->draw.number = ++bandit->policy.decisions;
+    bregman_file_decision(&bandit->pending, decision);
 }
 
 bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_request *request,
-                                     bool true_chances, struct ticket **ticket,
+                                     bool true_chances, struct decision **decision,
                                      bregman_error *error) {
     size_t place = 0;
     double mixing = 0;
-    if (are_full(&bandit->tickets) && bandit->tickets.presumed == 0)
+    if (are_full(&bandit->pending) && bandit->pending.presumed == 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "%zu decisions await a reward, and fill the %d MiB that they may have: let "
                     "them expire, or give a shorter --delay or --window",
-                    bandit->tickets.count, MOST_MEBIBYTES_AWAITED);
+                    bandit->pending.count, MOST_MEBIBYTES_AWAITED);
     if (request->replay)
         TRY(bregman_find_offered(request, request->replay, &place, error));
     TRY(bregman_check_features(request, error));
@@ -106,11 +107,11 @@ bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_reques
         lift_to_floors(bandit->offer.count, bandit->floors, bandit->probabilities);
     const size_t drawn = draw_place(bandit->offer.count, bandit->probabilities,
                                     random_uniform(&bandit->policy.generator));
-    *ticket = write_ticket(bandit, request->id, request->replay ? place : drawn);
-    if (!*ticket)
+    *decision = write_decision(bandit, request->id, request->replay ? place : drawn);
+    if (!*decision)
         return OUT_OF_MEMORY(error);
-    (*ticket)->draw.mixing = mixing;
-    record(bandit, *ticket);
+    (*decision)->draw.mixing = mixing;
+    record(bandit, *decision);
     if (true_chances)
         find_true_chances(bandit);
     return BREGMAN_OK;
@@ -144,5 +145,5 @@ bregman_status bregman_bandit_study(struct bandit *bandit, const bregman_request
                               probability, 0};
     bandit->logged++;
     bandit->arms[draw.arm].decisions++;
-    return bregman_bandit_teach(bandit, &draw, case_of(bandit, place), value, error);
+    return bregman_bandit_update(bandit, &draw, case_of(bandit, place), value, error);
 }

@@ -90,17 +90,17 @@ static void add_baselines(struct bandit_means means, struct branch *summary) {
 
 static void warn(const struct bandit_job *job, struct branch *warnings) {
     const struct bandit *bandit = job->runs;
-    const size_t pending = bandit->tickets.presumed > 0 ? 0 : bandit->tickets.count;
+    const size_t open = bandit->pending.presumed > 0 ? 0 : bandit->pending.count;
     if (job->target && !job->reads_logs && job->log.rows == 0)
         bregman_warn_of_twins(bandit, warnings);
     if (bandit->ignored_features)
         bregman_add_text(warnings, NULL, "only --rule auto reads features: this rule ignored them");
-    if (pending > 1000 && pending > bandit->received && !bandit->plan.holds_rewards)
+    if (open > 1000 && open > bandit->received && !bandit->plan.holds_rewards)
         bregman_add_text(warnings, NULL,
                          bregman_format(warnings->arena,
                                         "%zu decisions still await a reward: report failures too, "
                                         "or set --window and --default-reward",
-                                        pending));
+                                        open));
 }
 
 bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guarantee *guarantee,
@@ -120,8 +120,8 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
         bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
     bregman_add_context(&job->log, summary);
     bregman_add_text(summary, "chooses_by", is_contextual(bandit) ? "context" : "arm");
-    bregman_add_count(summary, "pending", bandit->tickets.count);
-    bregman_add_count(summary, "presumed", bandit->tickets.presumed);
+    bregman_add_count(summary, "pending", bandit->pending.count);
+    bregman_add_count(summary, "presumed", bandit->pending.presumed);
     bregman_add_count(summary, "runs", job->run_count);
     bregman_add_number(summary, "regret_standard_error",
                        standard_error(job, guarantee->regret.value));

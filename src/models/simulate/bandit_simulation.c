@@ -6,7 +6,7 @@
 
 /* A success on its way to the bandit. */
 struct click {
-    struct ticket *ticket;
+    struct decision *decision;
     size_t due;
 };
 
@@ -44,25 +44,25 @@ static bregman_status set_stage(struct simulation *simulation, struct arena *are
 /* The table depends on the victim alone, so for any other rule it is fixed beforehand. */
 static bregman_status thwart_victim(struct simulation *simulation, const bregman_request *request,
                                     bregman_error *error) {
-    struct ticket *ticket = NULL;
-    TRY(bregman_bandit_decide(&simulation->victim, request, false, &ticket, error));
+    struct decision *decision = NULL;
+    TRY(bregman_bandit_decide(&simulation->victim, request, false, &decision, error));
     for (size_t arm = 0; arm < request->arm_count; arm++)
-        simulation->row[arm] = arm != ticket->draw.arm;
-    return bregman_bandit_reward(&simulation->victim, ticket, 0, error);
+        simulation->row[arm] = arm != decision->draw.arm;
+    return bregman_bandit_reward(&simulation->victim, decision, 0, error);
 }
 
 /* Failures say nothing, and get the default reward when their windows close. */
-static bregman_status report_clicks(struct simulation *simulation, struct ticket *ticket,
+static bregman_status report_clicks(struct simulation *simulation, struct decision *decision,
                                     bool clicked, bregman_error *error) {
     struct scene *scene = &simulation->scene;
     if (clicked)
         simulation->clicks[simulation->click_count++] = (struct click){
-            ticket, scene->round + bregman_random_below(&scene->generator,
-                                                        simulation->scenario->success_delay)};
+            decision, scene->round + bregman_random_below(&scene->generator,
+                                                          simulation->scenario->success_delay)};
     for (size_t i = simulation->click_count; i-- > 0;) {
         if (simulation->clicks[i].due > scene->round)
             continue;
-        TRY(bregman_bandit_reward(simulation->bandit, simulation->clicks[i].ticket, 1, error));
+        TRY(bregman_bandit_reward(simulation->bandit, simulation->clicks[i].decision, 1, error));
         simulation->clicks[i] = simulation->clicks[--simulation->click_count];
     }
     return BREGMAN_OK;
@@ -84,18 +84,18 @@ static bregman_status play_round(struct simulation *simulation, bregman_error *e
     if (scenario->victim)
         TRY(thwart_victim(simulation, &request, error));
 
-    struct ticket *ticket = NULL;
-    TRY(bregman_bandit_decide(bandit, &request, false, &ticket, error));
-    const double chance = simulation->row[place_in(bandit->offer, ticket->draw.arm)];
+    struct decision *decision = NULL;
+    TRY(bregman_bandit_decide(bandit, &request, false, &decision, error));
+    const double chance = simulation->row[place_in(bandit->offer, decision->draw.arm)];
     const bool success = random_uniform(&scene->generator) < chance;
     if (!scenario->prize)
         bregman_bandit_show_row(bandit, simulation->row, chance);
     simulation->regret =
         scenario->victim ? bregman_bandit_regret(bandit).value : simulation->regret + best - chance;
     if (scenario->success_delay > 0)
-        return report_clicks(simulation, ticket, success, error);
+        return report_clicks(simulation, decision, success, error);
     const double prize = success && scenario->prize ? scenario->prize(&scene->generator) : success;
-    return bregman_bandit_reward(bandit, ticket, prize, error);
+    return bregman_bandit_reward(bandit, decision, prize, error);
 }
 
 /* The bounds speak of the best single arm. Where the best arm changes, or a success pays less than

@@ -158,7 +158,7 @@ static void the_defaults_certificate_follows_its_formula(void **state) {
 
 /* Page's test: the greatest log-likelihood ratio, over all times of change, of a normal law that
  * has fallen by 0.08 deviations against one that has not. Returns when it passes the threshold. */
-static size_t expect_page_test(struct alarm *alarm, double threshold) {
+static size_t expect_page_test(struct cusum *cusum, double threshold) {
     struct generator random = bregman_seed_generator(5, 0);
     double sum = 0, squares = 0, ratio = 0, least_ratio = 0;
     for (size_t n = 1;; n++) {
@@ -168,22 +168,22 @@ static size_t expect_page_test(struct alarm *alarm, double threshold) {
         const double z = (value - sum / (double)n) / sqrt(squares / (double)n);
         ratio += n > 200 ? z * z / 2 - pow(z + 0.08, 2) / 2 : 0;
         least_ratio = fmin(least_ratio, ratio);
-        const bool rings = bregman_alarm_rings(alarm, value);
-        expect_near(alarm->evidence, ratio - least_ratio, 1e-9);
+        const bool rings = bregman_cusum_detects(cusum, value);
+        expect_near(cusum->evidence, ratio - least_ratio, 1e-9);
         assert_int_equal(rings, ratio - least_ratio > threshold);
         if (rings)
             return n;
     }
 }
 
-static void the_alarm_is_pages_test_and_needs_more_after_a_false_one(void **state) {
+static void cusum_is_pages_test_and_needs_more_after_a_false_alarm(void **state) {
     (void)state;
     const size_t leaders[] = {0, 0, 0, 1, 1};
     const double thresholds[] = {10, 10, 20, 40, 10};
-    struct alarm alarm = {0};
+    struct cusum cusum = {0};
     for (size_t i = 0; i < COUNT(leaders); i++) {
-        assert_in_range(expect_page_test(&alarm, thresholds[i]), 1000, 3000);
-        bregman_alarm_reset(&alarm, leaders[i]);
+        assert_in_range(expect_page_test(&cusum, thresholds[i]), 1000, 3000);
+        bregman_cusum_reset(&cusum, leaders[i]);
     }
 }
 
@@ -353,7 +353,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_defaults_follow_their_definitions_as_arms_change_and_rewards_lag),
         cmocka_unit_test(the_defaults_certificate_follows_its_formula),
-        cmocka_unit_test(the_alarm_is_pages_test_and_needs_more_after_a_false_one),
+        cmocka_unit_test(cusum_is_pages_test_and_needs_more_after_a_false_alarm),
         cmocka_unit_test(ucb_plays_the_highest_index),
         cmocka_unit_test(every_rule_tries_each_arm_while_rewards_are_awaited),
         cmocka_unit_test(ucb_counts_the_tries_that_await_their_rewards),

@@ -97,18 +97,18 @@ static void a_refused_call_changes_nothing(void **state) {
 static void open_decisions_have_a_limit_on_their_memory(void **state) {
     (void)state;
     bregman_model *model = new_bandit("rule=greedy");
-    struct tickets *tickets = &((struct bandit_job *)model->state)->runs->tickets;
-    const size_t taken = tickets->bytes = (size_t)399 << 20;
+    struct pending_decisions *pending = &((struct bandit_job *)model->state)->runs->pending;
+    const size_t taken = pending->bytes = (size_t)399 << 20;
     const bregman_request request = {.arm_count = 10, .arms = ARMS};
     bregman_error error;
     bregman_status status = BREGMAN_OK;
     for (size_t t = 0; t < (1 << 20) / 80 && status == BREGMAN_OK; t++)
         status = bregman_decide(model, &request, NULL, &error);
     expect_refusal(status, &error, "fill the 400 MiB");
-    assert_in_range(tickets->count, (1 << 20) / 300, (1 << 20) / 80);
-    while (tickets->oldest)
-        assert_false(bregman_expire(model, tickets->oldest->id, NULL));
-    assert_int_equal(tickets->bytes, taken);
+    assert_in_range(pending->count, (1 << 20) / 300, (1 << 20) / 80);
+    while (pending->oldest)
+        assert_false(bregman_expire(model, pending->oldest->id, NULL));
+    assert_int_equal(pending->bytes, taken);
     ask(model, request);
     bregman_destroy(model);
 }

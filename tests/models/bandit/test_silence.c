@@ -173,13 +173,13 @@ static void saving_keeps_what_was_presumed(void **state) {
 static void silent_decisions_make_way_for_new_ones(void **state) {
     (void)state;
     bregman_model *model = serve(new_bandit("rule=auto"), clicks, &(struct visits){0});
-    struct tickets *tickets = &((struct bandit_job *)model->state)->runs->tickets;
-    const size_t open = tickets->count, oldest = tickets->oldest->draw.number;
-    tickets->bytes = (size_t)MOST_MEBIBYTES_AWAITED << 20;
+    struct pending_decisions *pending = &((struct bandit_job *)model->state)->runs->pending;
+    const size_t open = pending->count, oldest = pending->oldest->draw.number;
+    pending->bytes = (size_t)MOST_MEBIBYTES_AWAITED << 20;
     for (size_t t = 0; t < 100; t++)
         decide(model, 2, NULL);
-    assert_in_range(tickets->count, open - 3, open);
-    assert_true(tickets->oldest->draw.number >= oldest + 100);
+    assert_in_range(pending->count, open - 3, open);
+    assert_true(pending->oldest->draw.number >= oldest + 100);
     bregman_destroy(model);
 }
 
