@@ -33,7 +33,7 @@ static double move(size_t dim, const struct move *how, double *out) {
     EACH_REGISTER(dim, {
         const lanes base =
             m.keep * load(m.point + i, live) + (1 - m.keep) * load(m.anchor + i, live);
-        const lanes moved = base - m.step * (load(m.push + i, live) - m.offset);
+        const lanes moved = base - m.step * (load(m.direction + i, live) - m.offset);
         store(out + i, moved);
         most = greater(most, only(live, moved, -INFINITY));
         poison[turn] += only(live, moved - moved, 0); /* NaN, unless `moved` is finite */

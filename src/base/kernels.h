@@ -38,9 +38,9 @@ struct running_sums {
     double *gradients, *decisions, *drift;
 };
 
-/* keep · point + (1 − keep) · anchor − step · (push − offset) */
+/* keep · point + (1 − keep) · anchor − step · (direction − offset) */
 struct move {
-    const double *point, *anchor, *push;
+    const double *point, *anchor, *direction;
     double keep, step, offset;
 };
 

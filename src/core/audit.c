@@ -125,12 +125,12 @@ static double overshoot(const struct geometry *geometry, const double *theta, co
 void bregman_audit_projection(struct geometry *geometry, const double *theta, struct point point) {
     double *slope = geometry->audit[0], *rival = geometry->audit[1];
     geometry->kernels->add(geometry->dim, point.theta, -1, theta, 0, slope);
-    const bool has_rival = geometry->extreme || geometry->has_projected;
+    const bool has_rival = geometry->linear_oracle || geometry->has_projected;
     if (has_rival && make_direction(geometry, slope, FLOOR * size_of(geometry, theta))) {
-        if (geometry->extreme)
-            geometry->extreme(geometry, slope, point.w, rival);
+        if (geometry->linear_oracle)
+            geometry->linear_oracle(geometry, slope, point.w, rival);
         const double gap = lead(geometry, slope, point.w, rival);
-        if (geometry->extreme && gap < -overshoot(geometry, theta, point.w))
+        if (geometry->linear_oracle && gap < -overshoot(geometry, theta, point.w))
             bregman_note_fault(geometry, WRONG_EXTREME);
         if (gap > 1 && falls_towards(geometry, theta, point.w, rival))
             bregman_note_fault(geometry, WRONG_PROJECTION);
@@ -142,7 +142,7 @@ void bregman_audit_projection(struct geometry *geometry, const double *theta, st
 
 /* A Euclidean step from u along −z comes back to u just if u is in the set and least there. Under
  * another map such a step might leave the range of θ that the run has needed. */
-void bregman_audit_extreme(struct geometry *geometry, const double *z, const double *u,
+void bregman_audit_oracle(struct geometry *geometry, const double *z, const double *u,
                            const double *first, const double *latest) {
     double *direction = geometry->audit[3], *back = geometry->audit[4];
     copy_vector(geometry->dim, direction, z);

@@ -1,6 +1,6 @@
 /* Checks on a caller's own mathematics, made on the points where it is used. Each tests a condition
  * that the proofs need, and leaves room for single precision and for a solver's tolerance. A fault
- * too small to be seen here is left to the last guard on the certificate. */
+ * too small to be seen here is left to the last check on the certificate. */
 #ifndef BREGMAN_CORE_AUDIT_H
 #define BREGMAN_CORE_AUDIT_H
 
@@ -27,7 +27,7 @@ void bregman_audit_inverse(struct geometry *geometry, struct point point);
 /* The caller's `project` has found `point` for `theta`. */
 void bregman_audit_projection(struct geometry *geometry, const double *theta, struct point point);
 /* The caller's `extreme` has found u for z. The other two are decisions. */
-void bregman_audit_extreme(struct geometry *geometry, const double *z, const double *u,
+void bregman_audit_oracle(struct geometry *geometry, const double *z, const double *u,
                            const double *first, const double *latest);
 
 #endif

@@ -28,7 +28,7 @@ size_t VARIANT(bregman_ball_rounds)(struct descent *descent, size_t row, size_t 
         }
         totals.loss += products.xy;
         totals.excess += products.xy;
-        totals.travel -= lambda * growth / 2;
+        totals.penalty -= lambda * growth / 2;
         if (decisions)
             copy_vector(dim, decisions + row * dim, w);
 

@@ -22,18 +22,18 @@ double bregman_linear_regret(const struct descent *descent, const double *u) {
 void bregman_find_best_linear(struct descent *descent, double *best) {
     struct geometry *geometry = &descent->geometry;
     const double *total = descent->sums.gradients;
-    geometry->extreme(geometry, total, descent->first.w, best);
+    geometry->linear_oracle(geometry, total, descent->first.w, best);
     /* Gradients that have cancelled leave only rounding, for which any point will do. */
     if (is_own_set(geometry) && largest_size(geometry->kernels->extent(geometry->dim, total)) >
                                     1e-6 * descent->totals.largest)
-        bregman_audit_extreme(geometry, total, best, descent->first.w, descent->now.w);
+        bregman_audit_oracle(geometry, total, best, descent->first.w, descent->now.w);
 }
 
 static double penalty(struct descent *descent, const double *u) {
     const struct geometry *geometry = &descent->geometry;
     const struct totals *totals = &descent->totals;
     if (descent->update == UPDATE_PLAIN)
-        return totals->travel +
+        return totals->penalty +
                geometry->kernels->dot(geometry->dim, u, geometry->centre, descent->sums.drift);
     const double distance = bregman_distance_from_start(descent, u);
     if (isfinite(distance) || geometry->euclidean)
@@ -51,19 +51,19 @@ static double penalty(struct descent *descent, const double *u) {
 static double closed_form(const struct descent *descent) {
     const struct geometry *geometry = &descent->geometry;
     const struct totals *totals = &descent->totals;
-    const double reach = descent->reach, diameter = geometry->diameter;
+    const double max_divergence = descent->max_divergence, diameter = geometry->diameter;
     const enum step_growth growth = descent->schedule.growth;
     if (growth == STEP_BY_GRADIENTS) /* (B/D + D/2) √(2S), or 3D/4 if lazy */
-        return (reach / diameter + (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
+        return (max_divergence / diameter + (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
                sqrt(2) * root_of_squares(totals);
     if (growth == STEP_BY_STABILITY) /* 2 √((BH + W²) S) */
-        return 2 * hypot(sqrt(reach) * sqrt(geometry->inverse_convexity), geometry->width) *
+        return 2 * hypot(sqrt(max_divergence) * sqrt(geometry->inverse_convexity), geometry->width) *
                root_of_squares(totals);
     /* B λ_T + H G² Σ η_t/2, where Σ η_t is T η_T for a constant step, and at most twice that. */
     const double stated = descent->schedule.stated_size, lambda = totals->inverse_step;
     const double size = stated > 0 ? stated : totals->largest;
     const double rounds = (double)totals->rounds * (growth == STEP_CONSTANT ? 0.5 : 1);
-    return reach * lambda + geometry->inverse_convexity * size * (size / lambda) * rounds;
+    return max_divergence * lambda + geometry->inverse_convexity * size * (size / lambda) * rounds;
 }
 
 static const char *why_no_closed_form(const struct descent *descent) {
@@ -74,7 +74,7 @@ static const char *why_no_closed_form(const struct descent *descent) {
     if (isnan(geometry->inverse_convexity))
         return "the closed form needs a built-in map and set, or the Euclidean map";
     if (geometry->inverse_convexity < DBL_MIN)
-        return "the set is so small that the map's flatness underflows";
+        return "the set is so small that the map's inverse convexity underflows";
     if (is_own_set(geometry) && isinf(geometry->diameter))
         return "the closed form needs the set's diameter";
     if (descent->update == UPDATE_PLAIN && !geometry->euclidean &&
@@ -83,7 +83,7 @@ static const char *why_no_closed_form(const struct descent *descent) {
     if (schedule->stated_size > 0 &&
         descent->totals.largest > schedule->stated_size * (1 + NEGLIGIBLE))
         return "a gradient is larger than the stated G";
-    if (isinf(descent->reach) && geometry->low == 0 && !geometry->euclidean)
+    if (isinf(descent->max_divergence) && geometry->low == 0 && !geometry->euclidean)
         return "the divergence is infinite on the set's boundary";
     return NULL;
 }
@@ -130,7 +130,7 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         set_all_figures(guarantee, figure(0));
         return BREGMAN_OK;
     }
-    if (!geometry->extreme) {
+    if (!geometry->linear_oracle) {
         set_all_figures(guarantee, missing_figure(strcmp(geometry->shape, "all") == 0
                                                       ? "the set is unbounded"
                                                       : "the set has no extreme callback"));

@@ -40,7 +40,7 @@ static double step_to_next(struct descent *descent, struct move move, double lam
     move.step = 1 / lambda;
     if (lambda < 1e-300 || lambda > 1e300) { /* 1/λ is out of range, though z/λ may not be */
         for (size_t i = 0; i < geometry->dim; i++)
-            descent->spare[i] = (move.push[i] - move.offset) / lambda;
+            descent->spare[i] = (move.direction[i] - move.offset) / lambda;
         move = (struct move){move.point, move.anchor, descent->spare, move.keep, 1, 0};
     }
     return geometry->kernels->move(geometry->dim, &move, descent->next.theta);
@@ -61,7 +61,7 @@ static double stability_in_general(struct descent *descent, struct gradient grad
                             : NAN;
     double pull = 0;
     if (isnan(most)) {
-        geometry->extreme(geometry, gradient.z, descent->now.w, trial.w);
+        geometry->linear_oracle(geometry, gradient.z, descent->now.w, trial.w);
     } else {
         geometry->project(geometry, trial, most);
         pull = lambda * bregman_divergence(geometry, trial.w, descent->now);
@@ -74,7 +74,7 @@ static double stability_in_general(struct descent *descent, struct gradient grad
 
 static double stability(struct descent *descent, struct gradient gradient, double lambda) {
     const struct geometry *geometry = &descent->geometry;
-    if (!geometry->extreme)
+    if (!geometry->linear_oracle)
         return 0; /* there will be no certificate */
     if (geometry->euclidean && descent->update == UPDATE_PLAIN)
         return lambda > 0 ? gradient.size * (gradient.size / lambda) / 2 : 0;
@@ -132,21 +132,21 @@ static bregman_status refuse_step(struct descent *descent, bregman_error *error)
                 "the step callback must give positive, finite steps that never grow");
 }
 
-bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt,
-                                   struct gradient push, struct totals *totals,
+bregman_status bregman_mirror_step(struct descent *descent, struct gradient residual,
+                                   struct gradient direction, struct totals *totals,
                                    bregman_error *error) {
     struct geometry *geometry = &descent->geometry;
     const struct schedule *schedule = &descent->schedule;
     const bool plain = descent->update == UPDATE_PLAIN;
     const size_t round = totals->rounds;
-    count_size(totals, felt.size);
+    count_size(totals, residual.size);
 
     /* Only the plain update may look at this round's gradient to choose this round's step. */
     const double lambda =
         inverse_step(schedule, plain ? totals : &descent->totals, round, geometry);
     if (!(lambda >= totals->inverse_step || (lambda >= 0 && schedule->growth != STEP_OWN)))
         return refuse_step(descent, error);
-    const double delta = stability(descent, felt, lambda);
+    const double delta = stability(descent, residual, lambda);
     totals->stability += delta < 0 ? 0 : delta;
     totals->inverse_step = lambda;
 
@@ -158,7 +158,7 @@ bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt
         return bregman_geometry_check(geometry, error);
     }
     const double most =
-        step_to_next(descent, choose_move(descent, push, lambda / divisor), divisor);
+        step_to_next(descent, choose_move(descent, direction, lambda / divisor), divisor);
     if (isnan(most))
         return geometry->failure ? bregman_geometry_check(geometry, error)
                                  : bregman_step_overflows(error);
@@ -169,7 +169,7 @@ bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt
     if (geometry->failure)
         return bregman_geometry_check(geometry, error);
     if (plain)
-        totals->travel += add_drift(descent, lambda, divergence);
+        totals->penalty += add_drift(descent, lambda, divergence);
     return BREGMAN_OK;
 }
 

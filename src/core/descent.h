@@ -21,7 +21,7 @@ struct descent {
     enum update_form update;
     struct point first, anchor; /* w_1, and a: the start if lazy, else w_1 */
     double outside;             /* D(w_1, a), which is 0 unless a lies outside K */
-    double reach;               /* B, a cap on ψ(u) = D(u, a) − D(w_1, a) */
+    double max_divergence;               /* B, a cap on ψ(u) = D(u, a) − D(w_1, a) */
 
     struct point now; /* w_t */
     struct running_sums sums;
@@ -31,7 +31,7 @@ struct descent {
     double *spare;
     fast_path *fast_path; /* NULL if there is none */
 
-    /* For a learner of the wider family, as method.h describes; else all zeros. */
+    /* For a learner of learners/online, as method.h describes; else all zeros. */
     const struct method *method;
     void *state;
     double *unprojected; /* NaN, unless the method has such a point */

@@ -40,15 +40,15 @@ static double distance_to_far_corner(struct descent *descent, double *corner) {
 
 /* ψ is convex, so it is greatest at a vertex. For a caller's map or set this is only a guess at the
  * scale of ψ; it sets the step, and no bound rests on it. */
-static double reach(struct descent *descent) {
+static double max_divergence(struct descent *descent) {
     struct geometry *geometry = &descent->geometry;
     if (geometry->euclidean)
         return geometry->diameter * (geometry->diameter / 2 + sqrt(2 * descent->outside));
-    if (!geometry->extreme)
+    if (!geometry->linear_oracle)
         return INFINITY;
     if (strcmp(geometry->shape, "box") == 0)
         return distance_to_far_corner(descent, descent->spare);
-    geometry->extreme(geometry, descent->anchor.theta, descent->first.w, descent->spare);
+    geometry->linear_oracle(geometry, descent->anchor.theta, descent->first.w, descent->spare);
     return bregman_distance_from_start(descent, descent->spare);
 }
 
@@ -74,7 +74,7 @@ static bregman_status place_start(struct descent *descent, const double *start,
         bregman_copy_point(geometry, descent->anchor, descent->first);
     bregman_copy_point(geometry, descent->now, descent->first);
     descent->outside = bregman_divergence(geometry, descent->first.w, descent->anchor);
-    descent->reach = reach(descent);
+    descent->max_divergence = max_divergence(descent);
     return bregman_geometry_check(geometry, error);
 }
 
@@ -112,7 +112,7 @@ bregman_status bregman_descent_init(struct descent *descent, const struct descen
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     TRY(place_start(descent, plan->start, error));
-    TRY(bregman_schedule_init(&descent->schedule, &plan->step, geometry, descent->reach, error));
+    TRY(bregman_schedule_init(&descent->schedule, &plan->step, geometry, descent->max_divergence, error));
     descent->fast_path = choose_fast_path(descent, !plan->start);
     return BREGMAN_OK;
 }
@@ -142,7 +142,7 @@ void bregman_descent_archive(struct descent *descent, struct archive *archive) {
     archive_number(archive, &totals->stability);
     archive_number(archive, &totals->inverse_step);
     archive_number(archive, &totals->excess);
-    archive_number(archive, &totals->travel);
+    archive_number(archive, &totals->penalty);
     archive_number(archive, &totals->offsets);
     if (descent->method && descent->method->archive)
         descent->method->archive(descent, archive);

@@ -22,7 +22,7 @@ struct geometry;
 /* Replaces point.theta, whose greatest coordinate is `most`, by P(θ) = argmin R(w) − ⟨θ, w⟩. */
 typedef void projection(struct geometry *geometry, struct point point, double most);
 /* The u in K that minimises ⟨z, u⟩. Where z leaves a box or a ball free, u follows `tie`. */
-typedef void linear_minimizer(struct geometry *geometry, const double *z, const double *tie,
+typedef void linear_oracle(struct geometry *geometry, const double *z, const double *tie,
                               double *u);
 
 struct geometry {
@@ -44,7 +44,7 @@ struct geometry {
     projection *project;
     projection *unaudited;     /* under a caller's map, the built-in one that `project` checks */
     bool softmax;              /* entropy on the whole simplex, which has closed forms */
-    linear_minimizer *extreme; /* NULL if the set is unbounded, or the caller gave none */
+    linear_oracle *linear_oracle; /* NULL if the set is unbounded, or the caller gave none */
 
     double *scratch[2];
     bool has_projected;

@@ -1,4 +1,4 @@
-/* How a learner of the wider family takes over the engine's round. The engine still checks each
+/* How a learner of learners/online takes over the engine's round. The engine still checks each
  * gradient, and keeps the sums from which regret is worked out. learners/online/methods.h lists
  * them. */
 #ifndef BREGMAN_CORE_METHOD_H
@@ -58,9 +58,9 @@ struct method {
 bregman_status bregman_step_overflows(bregman_error *error);
 bregman_status bregman_measure_gradient(const struct geometry *geometry, const double *z,
                                         struct gradient *gradient, bregman_error *error);
-/* The engine's update, moving by `push`, but with its step and stability set by `felt`. */
-bregman_status bregman_mirror_step(struct descent *descent, struct gradient felt,
-                                   struct gradient push, struct totals *totals,
+/* The engine's update, moving by `direction`, but with its step and stability set by `residual`. */
+bregman_status bregman_mirror_step(struct descent *descent, struct gradient residual,
+                                   struct gradient direction, struct totals *totals,
                                    bregman_error *error);
 /* Under the Euclidean map: projects descent->next, and keeps for the trace where it was. */
 bregman_status bregman_project_next(struct descent *descent, bregman_error *error);

@@ -39,7 +39,7 @@ static double vertex_weight(const struct geometry *geometry, size_t rank) {
     return left > NEGLIGIBLE ? fmin(geometry->high, left) : 0;
 }
 
-static void simplex_extreme(struct geometry *geometry, const double *z, const double *tie,
+static void simplex_oracle(struct geometry *geometry, const double *z, const double *tie,
                             double *u) {
     (void)tie; /* the lowest index wins */
     const double last = -bregman_pivot(geometry, z, -1);
@@ -85,7 +85,7 @@ static bregman_status simplex(struct geometry *geometry, const double *numbers,
 
 /* ---- Box: LO ≤ w_i ≤ HI ---- */
 
-static void box_extreme(struct geometry *geometry, const double *z, const double *tie, double *u) {
+static void box_oracle(struct geometry *geometry, const double *z, const double *tie, double *u) {
     for (size_t i = 0; i < geometry->dim; i++)
         u[i] = z[i] > 0 ? geometry->low : z[i] < 0 ? geometry->high : tie[i];
 }
@@ -104,14 +104,14 @@ static bregman_status box(struct geometry *geometry, const double *numbers, breg
 
 /* ---- Balls: ‖w‖₂ ≤ R and ‖w‖₁ ≤ R ---- */
 
-static void ball_extreme(struct geometry *geometry, const double *z, const double *tie, double *u) {
+static void ball_oracle(struct geometry *geometry, const double *z, const double *tie, double *u) {
     const size_t dim = geometry->dim;
     const double norm = bregman_norm(dim, z, geometry->kernels->extent(dim, z));
     for (size_t i = 0; i < dim; i++)
         u[i] = norm > 0 ? -geometry->radius * (z[i] / norm) : tie[i];
 }
 
-static void l1_extreme(struct geometry *geometry, const double *z, const double *tie, double *u) {
+static void l1_oracle(struct geometry *geometry, const double *z, const double *tie, double *u) {
     size_t steepest = 0;
     for (size_t i = 1; i < geometry->dim; i++)
         steepest = fabs(z[i]) > fabs(z[steepest]) ? i : steepest;
@@ -131,7 +131,7 @@ static bregman_status ball(struct geometry *geometry, const double *numbers, bre
 
 /* ---- The caller's own ---- */
 
-static void own_extreme(struct geometry *geometry, const double *z, const double *tie, double *u) {
+static void own_oracle(struct geometry *geometry, const double *z, const double *tie, double *u) {
     (void)tie;
     bregman_ask(geometry, "extreme", geometry->own->extreme, z, u);
 }
@@ -143,20 +143,20 @@ static bregman_status own_set(struct geometry *geometry, const double *numbers,
     if (!(own->diameter >= 0))
         return FAIL(error, BREGMAN_BAD_OPTION, "a set's diameter is positive, or 0 if unknown");
     geometry->diameter = own->diameter > 0 ? own->diameter : INFINITY;
-    geometry->extreme = own->extreme ? own_extreme : NULL;
+    geometry->linear_oracle = own->extreme ? own_oracle : NULL;
     return BREGMAN_OK;
 }
 
 static const struct shape {
     const char *name;
     bregman_status (*measure)(struct geometry *, const double *numbers, bregman_error *);
-    linear_minimizer *extreme;
+    linear_oracle *linear_oracle;
 } SHAPES[] = {
-    {"simplex", simplex, simplex_extreme},
-    {"capped-simplex", capped_simplex, simplex_extreme},
-    {"box", box, box_extreme},
-    {"ball", ball, ball_extreme},
-    {"l1", ball, l1_extreme},
+    {"simplex", simplex, simplex_oracle},
+    {"capped-simplex", capped_simplex, simplex_oracle},
+    {"box", box, box_oracle},
+    {"ball", ball, ball_oracle},
+    {"l1", ball, l1_oracle},
     {"own", own_set, NULL},
     {"all", NULL, NULL},
 };
@@ -167,7 +167,7 @@ bregman_status bregman_shape_set(struct geometry *geometry, const struct choice 
     while (shape->measure && strcmp(shape->name, set->name) != 0)
         shape++;
     geometry->shape = shape->name;
-    geometry->extreme = shape->extreme;
+    geometry->linear_oracle = shape->linear_oracle;
     geometry->low = -INFINITY;
     geometry->high = geometry->radius = geometry->diameter = geometry->width = INFINITY;
     return shape->measure ? shape->measure(geometry, set->numbers, error) : BREGMAN_OK;

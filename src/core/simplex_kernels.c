@@ -88,7 +88,7 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
         totals.offsets += offset;
         totals.loss += sum_of(loss) + offset;
         totals.excess += sum_of(loss);
-        totals.travel -= lambda * sum_of(growth) / 2;
+        totals.penalty -= lambda * sum_of(growth) / 2;
     }
     descent->totals = totals;
     return row;

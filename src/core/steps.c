@@ -29,7 +29,7 @@ static struct schedule adaptive(double unused, const struct geometry *geometry, 
     (void)unused;
     if (geometry->euclidean)
         return (struct schedule){STEP_BY_GRADIENTS, sqrt(2) / geometry->diameter, 0};
-    return (struct schedule){STEP_BY_STABILITY, geometry->extreme ? 1 / scale : NAN, 0};
+    return (struct schedule){STEP_BY_STABILITY, geometry->linear_oracle ? 1 / scale : NAN, 0};
 }
 
 static struct schedule own(double unused, const struct geometry *geometry, double scale) {
@@ -48,7 +48,7 @@ static const struct step_rule {
 };
 
 bregman_status bregman_schedule_init(struct schedule *schedule, const struct choice *step,
-                                     const struct geometry *geometry, double reach,
+                                     const struct geometry *geometry, double max_divergence,
                                      bregman_error *error) {
     const struct step_rule *rule = RULES;
     while (rule->schedule != own && strcmp(rule->name, step->name) != 0)
@@ -57,7 +57,7 @@ bregman_status bregman_schedule_init(struct schedule *schedule, const struct cho
     if (rule->takes_number && number <= 0)
         return FAIL(error, BREGMAN_BAD_OPTION, "--step %s:%g needs a positive number", rule->name,
                     number);
-    const double scale = isfinite(reach) && reach > 0 ? reach : (double)geometry->dim;
+    const double scale = isfinite(max_divergence) && max_divergence > 0 ? max_divergence : (double)geometry->dim;
     *schedule = rule->schedule(number, geometry, scale);
     if (geometry->diameter == 0 || (schedule->unit > 0 && isfinite(schedule->unit)))
         return BREGMAN_OK;

@@ -14,7 +14,7 @@ struct totals {
     double stability;    /* Σ δ_t */
     double inverse_step; /* λ of the last round */
     double excess;       /* Σ ⟨z_t, w_t − centre⟩ */
-    double travel;       /* the plain update's penalty at the centre */
+    double penalty;       /* the plain update's penalty at the centre */
     double loss;         /* Σ ⟨z_t, w_t⟩ since the engine was made or loaded */
     double offsets;      /* what was taken off every coordinate of the gradients */
 };
@@ -52,9 +52,9 @@ struct schedule {
     double stated_size; /* the G of `lipschitz`, else 0 */
 };
 
-/* `reach` is B, the cap on ψ; it may be infinite. */
+/* `max_divergence` is B, the cap on ψ; it may be infinite. */
 bregman_status bregman_schedule_init(struct schedule *schedule, const struct choice *step,
-                                     const struct geometry *geometry, double reach,
+                                     const struct geometry *geometry, double max_divergence,
                                      bregman_error *error);
 
 /* NaN, if the callback fails or its step is not positive. */

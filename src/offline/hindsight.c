@@ -23,7 +23,7 @@ bool bregman_search_init(struct search *search, struct geometry *geometry, struc
 void bregman_take_plane(struct search *search, const struct sample *plane) {
     struct geometry *geometry = search->geometry;
     const struct kernels *kernels = geometry->kernels;
-    geometry->extreme(geometry, plane->gradient, plane->u, search->vertex);
+    geometry->linear_oracle(geometry, plane->gradient, plane->u, search->vertex);
     kernels->add(geometry->dim, search->vertex, -1, plane->u, 0, search->vertex);
     search->lower = fmax(search->lower, plane->value + kernels->dot(geometry->dim, plane->gradient,
                                                                     0, search->vertex));

@@ -19,7 +19,7 @@ struct optimum {
     double value, gap; /* the minimum is at least value − gap */
 };
 
-/* `geometry` is Euclidean and has `extreme`. */
+/* `geometry` is Euclidean and has a linear oracle. */
 bregman_status bregman_find_best_fixed(struct geometry *geometry, const struct total_loss *loss,
                                        struct optimum *optimum, bregman_error *error);
 

@@ -114,7 +114,7 @@ static bregman_figure mean_bound(const struct reduction *reduction) {
     const double engine =
         descent->schedule.growth == STEP_BY_GRADIENTS
             ? descent->geometry.diameter * sqrt(2 * reduction->mean_squares)
-            : descent->reach * descent->totals.inverse_step + reduction->mean_stability;
+            : descent->max_divergence * descent->totals.inverse_step + reduction->mean_stability;
     return figure(engine + reduction->mean_mixing_cost);
 }
 

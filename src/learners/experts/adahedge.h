@@ -37,8 +37,8 @@ void bregman_hedge_learn(struct hedge *hedge, const struct hedge_inputs *inputs,
  * proportion to w · exp(r/λ). */
 void bregman_hedge_tilt(struct hedge *hedge, const struct kernels *kernels, size_t count,
                         double *theta, double *w, const double *gains, double scale);
-/* The bounds against a comparator whose ψ is at most `reach`. */
-void bregman_hedge_certify(const struct hedge *hedge, double scale, double reach,
+/* The bounds against a comparator whose ψ is at most `max_divergence`. */
+void bregman_hedge_certify(const struct hedge *hedge, double scale, double max_divergence,
                            bregman_guarantee *guarantee);
 void bregman_hedge_archive(struct hedge *hedge, struct archive *archive);
 

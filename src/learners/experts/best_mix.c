@@ -81,7 +81,7 @@ static bregman_status solve(struct error_matrix *matrix, struct optimum *optimum
     struct geometry simplex;
     optimum->u = new_vector(arena, matrix->width);
     TRY(bregman_geometry_init(&simplex, &plan, arena, error));
-    simplex.extreme(&simplex, matrix->losses, NULL, optimum->u); /* the best expert */
+    simplex.linear_oracle(&simplex, matrix->losses, NULL, optimum->u); /* the best expert */
     if (matrix->gram && mix_by_active_sets(matrix, optimum, arena))
         return BREGMAN_OK;
     const double width = (double)matrix->width;

@@ -22,11 +22,11 @@ void bregman_share_weights(struct hedge *hedge, struct sharing sharing,
 /* B = (k + 1) ln(KT) + ln T */
 void bregman_certify_sharing(const struct hedge *hedge, struct sharing sharing, double dilution,
                              const double *paths, bregman_guarantee *guarantee) {
-    const double reach =
+    const double max_divergence =
         scale(sharing) + (double)(sharing.switches + 2) * log((double)sharing.updates) + dilution;
     guarantee->linearized_regret =
         figure(bregman_best_path(paths, sharing.experts, sharing.switches));
-    bregman_hedge_certify(hedge, scale(sharing), sharing.experts > 1 ? reach : 0, guarantee);
+    bregman_hedge_certify(hedge, scale(sharing), sharing.experts > 1 ? max_divergence : 0, guarantee);
 }
 
 static double best_at(const double *paths, size_t experts, size_t places, size_t place) {

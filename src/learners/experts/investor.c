@@ -21,8 +21,8 @@ static double growth_of(size_t assets, const double *shares, const double *relat
 /* ---- Strategies: each turns the last round into the shares that it now wants ---- */
 
 /* A never forgets, so one wrong price would fix that asset's share for good. While an asset's jumps
- * are rare, they are taught as no change. Returns the gradient to learn from. */
-static const double *screened_gradient(struct investor *investor, const double *relatives) {
+ * are rare, they count as no change. Returns the gradient to learn from. */
+static const double *filtered_gradient(struct investor *investor, const double *relatives) {
     const size_t assets = investor->assets;
     double *x = investor->spare;
     bool any = false;
@@ -48,13 +48,13 @@ static bregman_status newton_step(struct investor *investor, const double *relat
                                   bregman_error *error) {
     (void)error;
     const size_t assets = investor->assets, stride = padded(assets);
-    const double *z = screened_gradient(investor, relatives);
+    const double *z = filtered_gradient(investor, relatives);
     LOOPS_OF(investor->kernels)->add_outer(assets, z, 1, 1, stride, investor->curvature);
     bool any = false;
     for (size_t k = 0; k < assets; k++) {
         const bool appeared = investor->appearances[k] > 0;
-        investor->taught[k] += z[k];
-        investor->solver.linear[k] = appeared ? investor->taught[k] / 4 : INFINITY;
+        investor->filtered_total[k] += z[k];
+        investor->solver.linear[k] = appeared ? investor->filtered_total[k] / 4 : INFINITY;
         any = any || appeared;
     }
     if (any)
@@ -112,7 +112,7 @@ bregman_status bregman_investor_init(struct investor *investor, const struct cho
             return FAIL(error, BREGMAN_BAD_OPTION,
                         "--rule ons takes at most %d assets: use --rule eg:0.05", MOST_FOR_NEWTON);
         investor->curvature = new_vector(arena, assets * padded(assets));
-        investor->taught = new_vector(arena, assets);
+        investor->filtered_total = new_vector(arena, assets);
         investor->jumps = new_vector(arena, assets);
         bregman_reserve_active_set(&investor->solver, assets, arena);
     }
@@ -211,9 +211,9 @@ void bregman_investor_archive(struct investor *investor, struct archive *archive
     for (size_t i = 0; investor->curvature && i < assets; i++)
         bregman_archive_numbers(archive, investor->curvature + i * padded(assets), assets);
     if (investor->curvature && is_version_1(archive)) {
-        copy_vector(assets, investor->taught, investor->total);
+        copy_vector(assets, investor->filtered_total, investor->total);
     } else if (investor->curvature) {
-        bregman_archive_numbers(archive, investor->taught, assets);
+        bregman_archive_numbers(archive, investor->filtered_total, assets);
         bregman_archive_numbers(archive, investor->jumps, assets);
     }
     if (investor->strategy->learn == exponentiated_gradient)

@@ -29,7 +29,7 @@ struct investor {
 
     struct descent descent; /* exponentiated gradient */
     double *curvature;      /* Online Newton Step's A, less the identity */
-    double *taught;         /* its sum of gradients, in which a rare jump is no change */
+    double *filtered_total;         /* its sum of gradients, in which a rare jump is no change */
     double *jumps;          /* how many each asset has made */
     struct active_set solver;
 };

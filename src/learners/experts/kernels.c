@@ -17,8 +17,8 @@ INLINE lanes unless_within(lanes x, double distance) {
     return choose((lane_mask)(size > distance), x, all_lanes(0));
 }
 
-INLINE lanes deviations(const struct lesson *lesson, size_t i, size_t live) {
-    return unless_within(load_inputs(lesson->x + i, live) - lesson->forecast, lesson->tie);
+INLINE lanes deviations(const struct expert_feedback *feedback, size_t i, size_t live) {
+    return unless_within(load_inputs(feedback->x + i, live) - feedback->forecast, feedback->tie);
 }
 
 /* What fades for ever would end among the subnormal numbers, which are slow. */
@@ -28,7 +28,7 @@ INLINE lanes faded(const double *values, double keep) {
                        : unless_within(keep * load(values, LANES), 1e-300);
 }
 
-static struct survey survey(size_t dim, const double *x) {
+static struct row_stats row_stats(size_t dim, const double *x) {
     lanes least = all_lanes(INFINITY), most = -least, sum = {0}, count = {0};
     EACH_REGISTER(dim, {
         const lanes value = load_inputs(x + i, live);
@@ -37,7 +37,7 @@ static struct survey survey(size_t dim, const double *x) {
         sum += choose(is_present(value), value, all_lanes(0));
         count += choose(is_present(value), all_lanes(1), all_lanes(0));
     });
-    return (struct survey){least_of(least), most_of(most), sum_of(sum), sum_of(count)};
+    return (struct row_stats){least_of(least), most_of(most), sum_of(sum), sum_of(count)};
 }
 
 static struct pair mix(size_t dim, const double *w, const double *x) {
@@ -57,18 +57,18 @@ static void overlay(size_t dim, const double *x, double *onto) {
     });
 }
 
-static void add_deviations(size_t dim, const struct lesson *given, double keep, double factor,
+static void add_deviations(size_t dim, const struct expert_feedback *given, double keep, double factor,
                            double *out) {
-    const struct lesson lesson = *given;
+    const struct expert_feedback feedback = *given;
     EACH_REGISTER(
-        dim, { store(out + i, faded(out + i, keep) + factor * deviations(&lesson, i, live)); });
+        dim, { store(out + i, faded(out + i, keep) + factor * deviations(&feedback, i, live)); });
 }
 
-static void add_regrets(size_t dim, const struct lesson *given, double keep, double *regrets,
+static void add_regrets(size_t dim, const struct expert_feedback *given, double keep, double *regrets,
                         double *squares) {
-    const struct lesson lesson = *given;
+    const struct expert_feedback feedback = *given;
     EACH_REGISTER(dim, {
-        const lanes r = -lesson.slope * deviations(&lesson, i, live);
+        const lanes r = -feedback.slope * deviations(&feedback, i, live);
         store(regrets + i, faded(regrets + i, keep) + r);
         store(squares + i, faded(squares + i, keep) + r * r);
     });
@@ -158,7 +158,7 @@ __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly
     double largest = run->poly->largest, potential = *run->potential;
     size_t t = 0;
     for (; t < rows && largest >= POLY_LEAST_SQUARE; t++, x += dim) {
-        const struct survey row = survey(dim, x);
+        const struct row_stats row = row_stats(dim, x);
         const double size = larger(row.most, -row.least);
         if (!(row.count == (double)dim && size <= LARGEST_VALUE &&
               fabs(outcomes[t]) <= LARGEST_VALUE))
@@ -168,14 +168,14 @@ __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly
         const double f = forecasts[t] = within(
             sums.second > 0 ? sums.first / sums.second : row.sum / row.count, row.least, row.most);
         const double miss = f - outcomes[t];
-        const struct lesson lesson = {
+        const struct expert_feedback feedback = {
             x, f, miss, 2 * miss, ROUNDING * size, larger(row.most - f, f - row.least)};
-        if (!teaches(&lesson))
+        if (!is_informative(&feedback))
             continue;
-        add_regrets(dim, &lesson, 1, regrets, squares);
+        add_regrets(dim, &feedback, 1, regrets, squares);
         largest =
-            larger(largest, (lesson.slope * lesson.farthest) * (lesson.slope * lesson.farthest));
-        add_deviations(dim, &lesson, 0, -lesson.slope, spare);
+            larger(largest, (feedback.slope * feedback.farthest) * (feedback.slope * feedback.farthest));
+        add_deviations(dim, &feedback, 0, -feedback.slope, spare);
         potential += potential_rise(dim, regrets, squares, largest, spare);
         EACH_REGISTER(dim, { add_to(run->regrets + i, load(spare + i, LANES)); });
     }
@@ -185,7 +185,7 @@ __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly
 }
 
 const struct expert_kernels VARIANT(bregman_expert_kernels) = {
-    .survey = survey,
+    .row_stats = row_stats,
     .mix = mix,
     .overlay = overlay,
     .add_deviations = add_deviations,

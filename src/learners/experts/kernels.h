@@ -7,7 +7,7 @@
 /* Squares of products of two such numbers are still finite. */
 #define LARGEST_VALUE 1e60
 
-struct survey {
+struct row_stats {
     double least, most, sum, count; /* of those present */
 };
 
@@ -15,9 +15,9 @@ struct moments {
     double least, most, mean, square; /* of r; then ⟨w, r⟩ and ⟨w, r²⟩ */
 };
 
-/* What a row teaches a mixer that had the inputs x and forecast f. Input k deviates by
+/* What a row tells a mixer that had the inputs x and forecast f. Input k deviates by
  * d_k = x_k − f, and would have gained r_k = −slope · d_k. An absent one repeats f. */
-struct lesson {
+struct expert_feedback {
     const double *x;
     double forecast, miss, slope; /* f, f − y, and the loss's slope at f */
     double tie;                   /* a deviation up to this is rounding, and counts as 0 */
@@ -37,8 +37,8 @@ static inline double within(double x, double least, double most) {
     return x < least ? least : x > most ? most : x;
 }
 
-static inline bool teaches(const struct lesson *lesson) {
-    return fabs(lesson->miss) > lesson->tie && lesson->farthest > lesson->tie;
+static inline bool is_informative(const struct expert_feedback *feedback) {
+    return fabs(feedback->miss) > feedback->tie && feedback->farthest > feedback->tie;
 }
 
 /* ML-Poly's state: see ml_poly.h. */
@@ -60,17 +60,17 @@ struct poly_run {
 };
 
 struct expert_kernels {
-    struct survey (*survey)(size_t dim, const double *x);
+    struct row_stats (*row_stats)(size_t dim, const double *x);
     /* Σ w x and Σ w, over those present. */
     struct pair (*mix)(size_t dim, const double *w, const double *x);
     /* Copies those present. */
     void (*overlay)(size_t dim, const double *x, double *onto);
 
     /* out = keep · out + factor · d */
-    void (*add_deviations)(size_t dim, const struct lesson *lesson, double keep, double factor,
+    void (*add_deviations)(size_t dim, const struct expert_feedback *feedback, double keep, double factor,
                            double *out);
     /* R = keep · R + r, and V = keep · V + r² */
-    void (*add_regrets)(size_t dim, const struct lesson *lesson, double keep, double *regrets,
+    void (*add_regrets)(size_t dim, const struct expert_feedback *feedback, double keep, double *regrets,
                         double *squares);
     /* w = R/(V + B) where present and R > floor, else 0. Returns what `mix` would. */
     struct pair (*weigh_regrets)(size_t dim, const double *regrets, const double *squares,

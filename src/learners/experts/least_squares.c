@@ -26,13 +26,13 @@ void bregman_least_squares_count(struct least_squares *fit, double rows, double 
 }
 
 void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
-                                 const struct lesson *lesson, double importance, double keep) {
+                                 const struct expert_feedback *feedback, double importance, double keep) {
     const struct expert_kernels *loops = mixer->loops;
-    const double miss = lesson->miss;
+    const double miss = feedback->miss;
     const double weight = fmin(importance / (fabs(miss) + fit->misses / fit->rows), 1e150);
     double *deviations = mixer->spare[0];
-    loops->add_deviations(mixer->experts, lesson, 0, 1, deviations);
-    loops->add_deviations(mixer->experts, lesson, keep, weight * miss, fit->cross);
+    loops->add_deviations(mixer->experts, feedback, 0, 1, deviations);
+    loops->add_deviations(mixer->experts, feedback, keep, weight * miss, fit->cross);
     loops->add_outer(mixer->experts, deviations, keep, weight, fit->stride, fit->matrix);
     fit->squares = keep * fit->squares + weight * miss * miss;
 }

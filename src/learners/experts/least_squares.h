@@ -27,11 +27,11 @@ struct roster {
 void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares *fit,
                                  const struct roster *roster, struct active_set *solver);
 /* An update is a call of the first, for rows whose |m| sum to `misses`, then one of the second for
- * each. `keep` multiplies all that is known; it is 1 for all lessons but the first. */
+ * each. `keep` multiplies all that is known; it is 1 for all rows but the first. */
 void bregman_least_squares_count(struct least_squares *fit, double rows, double misses,
                                  double keep);
 void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
-                                 const struct lesson *lesson, double importance, double keep);
+                                 const struct expert_feedback *feedback, double importance, double keep);
 void bregman_least_squares_archive(struct least_squares *fit, size_t experts,
                                    struct archive *archive);
 

@@ -41,7 +41,7 @@ bool bregman_mixer_grow(struct mixer *mixer, size_t experts) {
     return true;
 }
 
-const double *bregman_screened_inputs(struct mixer *mixer, const struct forecast *row) {
+const double *bregman_filtered_inputs(struct mixer *mixer, const struct forecast *row) {
     for (size_t k = 0; k < mixer->experts; k++) {
         const bool counts =
             k < row->experts && (row->wild == 0 || fabs(row->x[k] - row->centre) <= row->limit);
@@ -53,8 +53,8 @@ const double *bregman_screened_inputs(struct mixer *mixer, const struct forecast
 double bregman_plain_mean(struct mixer *mixer, const double *x) {
     for (size_t k = 0; k < mixer->experts; k++)
         mixer->weights[k] = 1;
-    const struct survey survey = mixer->loops->survey(mixer->experts, x);
-    return survey.sum / survey.count;
+    const struct row_stats stats = mixer->loops->row_stats(mixer->experts, x);
+    return stats.sum / stats.count;
 }
 
 double bregman_weighted_mean(struct mixer *mixer, const double *x) {
@@ -81,13 +81,13 @@ bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size
     const struct expert_kernels *loops = mixer->loops;
     const size_t experts = mixer->experts;
     for (size_t i = 0; i < count; i++) {
-        const struct lesson lesson = lesson_of(rows[i], inputs_of(mixer, rows[i]));
-        loops->add_deviations(experts, &lesson, i > 0, teaches(&lesson) ? -lesson.slope : 0,
+        const struct expert_feedback feedback = feedback_of(rows[i], inputs_of(mixer, rows[i]));
+        loops->add_deviations(experts, &feedback, i > 0, is_informative(&feedback) ? -feedback.slope : 0,
                               mixer->gains);
         if (i == 0)
-            copy_vector(experts, mixer->awake, lesson.x);
+            copy_vector(experts, mixer->awake, feedback.x);
         else
-            loops->overlay(experts, lesson.x, mixer->awake);
+            loops->overlay(experts, feedback.x, mixer->awake);
     }
     const struct update update = {rows, count, mixer->gains, mixer->awake};
     if (mixer->plan.rule->learn && !mixer->plan.rule->learn(mixer, &update))
@@ -95,7 +95,7 @@ bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size
     mixer->plan.kernels->add(experts, mixer->regrets, 1, mixer->gains, 0, mixer->regrets);
     if (mixer->tried_count < experts) {
         loops->overlay(experts, mixer->awake, mixer->tried);
-        mixer->tried_count = (size_t)loops->survey(experts, mixer->tried).count;
+        mixer->tried_count = (size_t)loops->row_stats(experts, mixer->tried).count;
     }
     return true;
 }
@@ -125,7 +125,7 @@ void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
         return;
     bregman_archive_numbers(archive, mixer->regrets, experts);
     bregman_archive_numbers(archive, mixer->tried, experts);
-    mixer->tried_count = (size_t)mixer->loops->survey(experts, mixer->tried).count;
+    mixer->tried_count = (size_t)mixer->loops->row_stats(experts, mixer->tried).count;
     if (mixer->plan.rule->archive)
         mixer->plan.rule->archive(mixer, archive);
 }

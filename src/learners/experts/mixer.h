@@ -23,7 +23,7 @@ struct forecast {
     /* The default rule's notes. If `wild` is not 0, an expert farther than `limit` from `centre`
      * does not count. */
     size_t wild;
-    double centre, limit, reach;
+    double centre, limit, outcome_limit;
     double blend, candidates[CANDIDATES];
 
     double x[]; /* NaN for the absent */
@@ -100,7 +100,7 @@ void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
 
 /* ---- For rules ---- */
 
-const double *bregman_screened_inputs(struct mixer *mixer, const struct forecast *row);
+const double *bregman_filtered_inputs(struct mixer *mixer, const struct forecast *row);
 /* The mean of those present, with equal weights left in mixer->weights. */
 double bregman_plain_mean(struct mixer *mixer, const double *x);
 /* The mix by mixer->weights or, if those present have none, the plain mean. */
@@ -114,15 +114,15 @@ static inline bool widen_vector(struct mixer *mixer, double **vector, size_t roo
 /* The row's experts that count, one for each that is known now. It lasts until the next call. */
 static inline const double *inputs_of(struct mixer *mixer, const struct forecast *row) {
     return row->wild == 0 && row->experts == mixer->experts ? row->x
-                                                            : bregman_screened_inputs(mixer, row);
+                                                            : bregman_filtered_inputs(mixer, row);
 }
 
 static inline double rounding_of(const struct forecast *row) {
     return ROUNDING * larger(row->most, -row->least);
 }
 
-static inline struct lesson lesson_of(const struct forecast *row, const double *x) {
-    return (struct lesson){
+static inline struct expert_feedback feedback_of(const struct forecast *row, const double *x) {
+    return (struct expert_feedback){
         x,          row->value,       row->value - row->outcome,
         row->slope, rounding_of(row), larger(row->most - row->value, row->value - row->least)};
 }

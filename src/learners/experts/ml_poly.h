@@ -18,9 +18,9 @@ static inline double poly_forecast(struct mixer *mixer, const struct poly *poly,
 
 /* First multiplies all that it knows by `keep`. */
 static inline void poly_learn(const struct mixer *mixer, struct poly *poly,
-                              const struct lesson *lesson, double keep) {
-    const double gain = lesson->slope * lesson->farthest;
-    mixer->loops->add_regrets(mixer->experts, lesson, keep, poly->regrets, poly->squares);
+                              const struct expert_feedback *feedback, double keep) {
+    const double gain = feedback->slope * feedback->farthest;
+    mixer->loops->add_regrets(mixer->experts, feedback, keep, poly->regrets, poly->squares);
     poly->largest = larger(keep * poly->largest, gain * gain);
 }
 

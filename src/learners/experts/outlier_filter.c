@@ -28,52 +28,52 @@ static void set_wild_aside(struct forecast *row) {
     }
 }
 
-void bregman_screen_row(const struct screen *screen, struct forecast *row, double *spare) {
+void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row, double *spare) {
     size_t count = 0;
     for (size_t k = 0; k < row->experts; k++) {
         spare[count] = row->x[k];
         count += !isnan(row->x[k]);
     }
-    if (screen->has_last)
-        spare[count++] = screen->last;
+    if (filter->has_last)
+        spare[count++] = filter->last;
     row->centre = median_of(spare, count);
-    const double spread = spread_of(spare, count, row->centre, screen->widest);
+    const double spread = spread_of(spare, count, row->centre, filter->widest);
     const double rounding = ROUNDING * fabs(row->centre); /* a smaller spread gives no scale */
     row->limit = WILD_SPREADS * larger(spread, rounding);
 
-    /* Wild forecasts count here, so one that proves right widens the screen at once. */
+    /* Wild forecasts count here, so one that proves right widens the filter at once. */
     const double farthest = larger(row->most - row->centre, row->centre - row->least);
-    row->reach = spread > rounding ? larger(OUTCOME_SPREADS * spread, farthest) : INFINITY;
+    row->outcome_limit = spread > rounding ? larger(OUTCOME_SPREADS * spread, farthest) : INFINITY;
     if (farthest > row->limit)
         set_wild_aside(row);
 }
 
-bool bregman_is_outsize(const struct screen *screen, const struct forecast *row) {
-    return !screen->doubts && screen->broadest > 0 &&
-           row->most - row->least > WILD_SPREADS * larger(screen->broadest, screen->widest);
+bool bregman_is_outsize(const struct outlier_filter *filter, const struct forecast *row) {
+    return !filter->doubts && filter->broadest > 0 &&
+           row->most - row->least > WILD_SPREADS * larger(filter->broadest, filter->widest);
 }
 
-bool bregman_belies_screen(const struct screen *screen, const struct forecast *row) {
+bool bregman_belies_filter(const struct outlier_filter *filter, const struct forecast *row) {
     const double size = larger(row->most - row->least, fabs(row->outcome - row->centre));
-    return size > rounding_of(row) && screen->broadest > BELYING_RATIO * size;
+    return size > rounding_of(row) && filter->broadest > BELYING_RATIO * size;
 }
 
-void bregman_screen_learn(struct screen *screen, const struct forecast *row) {
-    screen->has_last = true;
-    screen->last = tame_outcome(row);
-    screen->widest = larger(screen->widest, fabs(screen->last - row->centre));
+void bregman_filter_learn(struct outlier_filter *filter, const struct forecast *row) {
+    filter->has_last = true;
+    filter->last = tame_outcome(row);
+    filter->widest = larger(filter->widest, fabs(filter->last - row->centre));
     if (row->most - row->least > rounding_of(row))
-        screen->broadest = larger(screen->broadest, row->most - row->least);
+        filter->broadest = larger(filter->broadest, row->most - row->least);
 }
 
-void bregman_screen_archive(struct screen *screen, struct archive *archive) {
-    size_t outcomes = screen->has_last; /* version 1 counted them */
+void bregman_filter_archive(struct outlier_filter *filter, struct archive *archive) {
+    size_t outcomes = filter->has_last; /* version 1 counted them */
     bregman_archive_count(archive, &outcomes);
-    screen->has_last = outcomes > 0;
-    archive_number(archive, &screen->widest);
-    archive_number(archive, &screen->last);
+    filter->has_last = outcomes > 0;
+    archive_number(archive, &filter->widest);
+    archive_number(archive, &filter->last);
     if (is_version_1(archive))
         return;
-    bregman_archive_flag(archive, &screen->doubts);
-    archive_number(archive, &screen->broadest);
+    bregman_archive_flag(archive, &filter->doubts);
+    archive_number(archive, &filter->broadest);
 }

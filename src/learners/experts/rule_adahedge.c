@@ -22,8 +22,8 @@ static bool learn(struct mixer *mixer, const struct update *update) {
 
 static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarantee) {
     (void)best;
-    const double reach = log((double)mixer->experts);
-    bregman_hedge_certify(mixer->state, reach, reach, guarantee);
+    const double max_divergence = log((double)mixer->experts);
+    bregman_hedge_certify(mixer->state, max_divergence, max_divergence, guarantee);
 }
 
 static void exchange(struct mixer *mixer, struct archive *archive) {

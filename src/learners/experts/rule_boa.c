@@ -43,10 +43,10 @@ static bool learn(struct mixer *mixer, const struct update *update) {
     double *r = mixer->spare[0], *squares = mixer->spare[1];
     memset(squares, 0, mixer->experts * sizeof *squares);
     for (size_t i = 0; i < update->count; i++) {
-        const struct lesson lesson = lesson_of(update->rows[i], inputs_of(mixer, update->rows[i]));
-        if (!teaches(&lesson))
+        const struct expert_feedback feedback = feedback_of(update->rows[i], inputs_of(mixer, update->rows[i]));
+        if (!is_informative(&feedback))
             continue;
-        mixer->loops->add_deviations(mixer->experts, &lesson, 0, -lesson.slope, r);
+        mixer->loops->add_deviations(mixer->experts, &feedback, 0, -feedback.slope, r);
         for (size_t k = 0; k < mixer->experts; k++)
             squares[k] += r[k] * r[k];
     }

@@ -1,6 +1,6 @@
 /* The default rule, which needs no tuning because it tries the choices side by side.
  *
- *     0  a screen sets wild forecasts aside outlier_filter.h 1  candidates mix the experts in
+ *     0  a filter sets wild forecasts aside outlier_filter.h 1  candidates mix the experts in
  * different ways, with different memories      base_learners.h 2  AdaHedge blends the candidates 3
  * AdaHedge mixes that blend with the experts themselves, each with a tiny prior
  *
@@ -16,21 +16,21 @@
 /* Least squares costs K² or more a row, and gains little from so many. */
 enum { MOST_FITTED_ON_A_ROW = 100, MOST_FITTED = 500 };
 static const double EXPERT_PRIOR = 1e-5;    /* the blend's is 1; neither depends on K */
-static const double LOCAL_NUMBERS = 0x1p28; /* that all local panels may hold: 2 GiB */
+static const double LOCAL_NUMBERS = 0x1p28; /* that all local learners may hold: 2 GiB */
 
 enum { PADDED_CANDIDATES = 16 };
 
 struct stack {
     bool stopped_fitting;
     size_t updates;
-    struct screen *screens;         /* by series */
-    struct panel *shared, **locals; /* by place; NULL where there is none */
-    size_t screen_count, screen_room, local_count, local_room;
+    struct outlier_filter *filters;         /* by series */
+    struct base_learners *shared, **locals; /* by place; NULL where there is none */
+    size_t filter_count, filter_room, local_count, local_room;
     double local_numbers;
 
-    struct hedge blender, guard; /* stages 2 and 3 */
+    struct hedge blender, safeguard; /* stages 2 and 3 */
     double blender_regrets[PADDED_CANDIDATES];
-    double *guard_regrets; /* the blend's, then the experts' */
+    double *safeguard_regrets; /* the blend's, then the experts' */
 
     struct active_set solver;
     size_t members[MOST_FITTED_ON_A_ROW];
@@ -45,7 +45,7 @@ static bool grow(struct mixer *mixer, size_t experts, size_t room) {
     stack->stopped_fitting = stack->stopped_fitting || experts > MOST_FITTED;
     for (size_t i = 0; i < 2; i++)
         stack->short_spare[i] = stack->short_vectors[i];
-    return widen_vector(mixer, &stack->guard_regrets, room) &&
+    return widen_vector(mixer, &stack->safeguard_regrets, room) &&
            widen_vector(mixer, &stack->weighed, room) &&
            widen_vector(mixer, &stack->extended, room) &&
            widen_vector(mixer, &stack->mixed, room) &&
@@ -55,37 +55,37 @@ static bool grow(struct mixer *mixer, size_t experts, size_t room) {
 
 static bool reserve_lists(struct mixer *mixer, size_t series, size_t places) {
     struct stack *stack = mixer->state;
-    if (!bregman_grow(mixer->arena, &stack->screens, &stack->screen_room, series,
-                      sizeof *stack->screens) ||
+    if (!bregman_grow(mixer->arena, &stack->filters, &stack->filter_room, series,
+                      sizeof *stack->filters) ||
         !bregman_grow(mixer->arena, &stack->locals, &stack->local_room, places, sizeof(void *)))
         return false;
-    stack->screen_count = series > stack->screen_count ? series : stack->screen_count;
+    stack->filter_count = series > stack->filter_count ? series : stack->filter_count;
     stack->local_count = places > stack->local_count ? places : stack->local_count;
     return true;
 }
 
-static bool reserve_panel(struct mixer *mixer, struct panel **panel, bool local) {
+static bool reserve_learners(struct mixer *mixer, struct base_learners **base, bool local) {
     const struct stack *stack = mixer->state;
-    return bregman_panel_reserve(panel, mixer->experts, mixer->room, local, !stack->stopped_fitting,
+    return bregman_base_reserve(base, mixer->experts, mixer->room, local, !stack->stopped_fitting,
                                  mixer->arena);
 }
 
-/* Makes room for all that the row touches. A place beyond the limit on memory gets no panel. */
+/* Makes room for all that the row touches. A place beyond the limit on memory gets no learners. */
 static bool reserve_for(struct mixer *mixer, const struct forecast *row) {
     struct stack *stack = mixer->state;
     const bool placed = row->place != BREGMAN_NOWHERE;
     if (!reserve_lists(mixer, row->series + 1, placed ? row->place + 1 : 0) ||
-        !reserve_panel(mixer, &stack->shared, false))
+        !reserve_learners(mixer, &stack->shared, false))
         return false;
     if (!placed || (!stack->locals[row->place] && stack->local_numbers > LOCAL_NUMBERS))
         return true;
     const double experts = (double)mixer->experts + 8; /* with their padding */
     if (!stack->locals[row->place])
         stack->local_numbers += LOCAL_MEMORIES * experts * (stack->stopped_fitting ? 2 : experts);
-    return reserve_panel(mixer, &stack->locals[row->place], true);
+    return reserve_learners(mixer, &stack->locals[row->place], true);
 }
 
-static struct panel *local_panel(const struct stack *stack, const struct forecast *row) {
+static struct base_learners *local_learners(const struct stack *stack, const struct forecast *row) {
     return row->place == BREGMAN_NOWHERE ? NULL : stack->locals[row->place];
 }
 
@@ -95,7 +95,7 @@ static void expect_next_place(const struct stack *stack, const struct forecast *
         return;
     __builtin_prefetch(stack->locals[row->place + 2]);
     if (stack->locals[row->place + 1])
-        bregman_panel_expect(stack->locals[row->place + 1]);
+        bregman_base_expect(stack->locals[row->place + 1]);
 }
 
 static struct hedge_inputs blender_inputs(struct mixer *mixer, const double *present) {
@@ -104,16 +104,16 @@ static struct hedge_inputs blender_inputs(struct mixer *mixer, const double *pre
                                  0,          stack->short_spare,     mixer->plan.kernels};
 }
 
-static struct hedge_inputs guard_inputs(struct mixer *mixer, double blend, const double *x) {
+static struct hedge_inputs safeguard_inputs(struct mixer *mixer, double blend, const double *x) {
     struct stack *stack = mixer->state;
     stack->extended[0] = blend;
     copy_vector(mixer->experts, stack->extended + 1, x);
-    return (struct hedge_inputs){mixer->experts + 1, stack->guard_regrets, stack->extended,
+    return (struct hedge_inputs){mixer->experts + 1, stack->safeguard_regrets, stack->extended,
                                  -log(EXPERT_PRIOR), mixer->spare,         mixer->plan.kernels};
 }
 
 /* No probability is wild. */
-static bool has_screens(const struct mixer *mixer) {
+static bool has_filters(const struct mixer *mixer) {
     return strcmp(mixer->plan.loss.kind->name, "log") != 0;
 }
 
@@ -142,21 +142,21 @@ static void ask_candidates(struct mixer *mixer, struct forecast *row, const doub
     for (size_t j = 0; j < CANDIDATES; j++)
         row->candidates[j] = NAN;
     row->candidates[0] = bregman_plain_mean(mixer, x);
-    bregman_panel_forecast(mixer, stack->shared, row, &roster, &stack->solver);
-    if (local_panel(stack, row))
-        bregman_panel_forecast(mixer, local_panel(stack, row), row, &roster, &stack->solver);
+    bregman_base_forecast(mixer, stack->shared, row, &roster, &stack->solver);
+    if (local_learners(stack, row))
+        bregman_base_forecast(mixer, local_learners(stack, row), row, &roster, &stack->solver);
 }
 
 /* Multiplies the stages out, into one weight for each expert. */
 static void explain_weights(struct mixer *mixer, const struct forecast *row, const double *x) {
     struct stack *stack = mixer->state;
     double *blended = mixer->spare[1];
-    const double mean_share = stack->shares[0] / mixer->loops->survey(mixer->experts, x).count;
+    const double mean_share = stack->shares[0] / mixer->loops->row_stats(mixer->experts, x).count;
     for (size_t k = 0; k < mixer->experts; k++)
         blended[k] = isnan(x[k]) ? 0 : mean_share;
-    bregman_panel_explain(mixer, stack->shared, x, stack->shares, blended);
-    if (local_panel(stack, row))
-        bregman_panel_explain(mixer, local_panel(stack, row), x, stack->shares, blended);
+    bregman_base_explain(mixer, stack->shared, x, stack->shares, blended);
+    if (local_learners(stack, row))
+        bregman_base_explain(mixer, local_learners(stack, row), x, stack->shares, blended);
     for (size_t k = 0; k < mixer->experts; k++)
         mixer->weights[k] = stack->mixed[0] * blended[k] + stack->mixed[k + 1];
 }
@@ -165,13 +165,13 @@ static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
     struct stack *stack = mixer->state;
     if (!reserve_lists(mixer, row->series + 1, 0))
         return false;
-    row->reach = INFINITY;
-    if (has_screens(mixer))
-        bregman_screen_row(&stack->screens[row->series], row, mixer->spare[0]);
+    row->outcome_limit = INFINITY;
+    if (has_filters(mixer))
+        bregman_filter_row(&stack->filters[row->series], row, mixer->spare[0]);
     const double *x = inputs_of(mixer, row), *weighed = weighed_inputs(mixer, x);
     if (!stack->stopped_fitting && mixer->experts > MOST_FITTED_ON_A_ROW)
         stack->stopped_fitting =
-            mixer->loops->survey(mixer->experts, x).count > MOST_FITTED_ON_A_ROW;
+            mixer->loops->row_stats(mixer->experts, x).count > MOST_FITTED_ON_A_ROW;
     if (!reserve_for(mixer, row))
         return false;
     expect_next_place(stack, row);
@@ -181,8 +181,8 @@ static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
     bregman_hedge_weigh(&stack->blender, &candidates, stack->shares);
     row->blend = mixer->loops->mix(CANDIDATES, stack->shares, row->candidates).first;
 
-    const struct hedge_inputs all = guard_inputs(mixer, row->blend, x);
-    bregman_hedge_weigh(&stack->guard, &all, stack->mixed);
+    const struct hedge_inputs all = safeguard_inputs(mixer, row->blend, x);
+    bregman_hedge_weigh(&stack->safeguard, &all, stack->mixed);
     row->value = mixer->loops->mix(all.count, stack->mixed, all.present).first;
     if (explain)
         explain_weights(mixer, row, weighed);
@@ -200,28 +200,28 @@ static int by_place(const void *left, const void *right) {
 }
 
 /* It sorts the rows. */
-static void teach_local_panels(struct mixer *mixer, struct forecast **rows, size_t count) {
+static void update_local_learners(struct mixer *mixer, struct forecast **rows, size_t count) {
     struct stack *stack = mixer->state;
     qsort(rows, count, sizeof(void *), by_place);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && rows[end]->place == rows[first]->place)
             end++;
         expect_next_place(stack, rows[first]);
-        if (local_panel(stack, rows[first]))
-            bregman_panel_learn(mixer, local_panel(stack, rows[first]), rows + first, end - first);
+        if (local_learners(stack, rows[first]))
+            bregman_base_learn(mixer, local_learners(stack, rows[first]), rows + first, end - first);
     }
 }
 
-static void teach_blender(struct mixer *mixer, struct forecast *const *rows, size_t count) {
+static void update_blender(struct mixer *mixer, struct forecast *const *rows, size_t count) {
     struct stack *stack = mixer->state;
     double gains[PADDED_CANDIDATES] = {0}, awake[PADDED_CANDIDATES] = {0};
     copy_vector(CANDIDATES, awake, rows[0]->candidates);
     for (size_t i = 0; i < count; i++) {
         const struct forecast *row = rows[i];
-        const struct lesson lesson =
-            bregman_candidate_lesson(mixer, row, row->candidates, row->blend);
-        if (teaches(&lesson))
-            mixer->loops->add_deviations(CANDIDATES, &lesson, 1, -lesson.slope, gains);
+        const struct expert_feedback feedback =
+            bregman_candidate_feedback(mixer, row, row->candidates, row->blend);
+        if (is_informative(&feedback))
+            mixer->loops->add_deviations(CANDIDATES, &feedback, 1, -feedback.slope, gains);
         mixer->loops->overlay(CANDIDATES, row->candidates, awake);
     }
     const struct hedge_inputs candidates = blender_inputs(mixer, awake);
@@ -231,52 +231,52 @@ static void teach_blender(struct mixer *mixer, struct forecast *const *rows, siz
 }
 
 /* Unlike the others, this stage sees the outcomes as they are. */
-static void teach_guard(struct mixer *mixer, const struct update *update) {
+static void update_safeguard(struct mixer *mixer, const struct update *update) {
     struct stack *stack = mixer->state;
     double *gains = stack->mixed;
     gains[0] = 0;
     copy_vector(mixer->experts, gains + 1, update->gains);
     for (size_t i = 0; i < update->count; i++) {
-        const struct lesson lesson = lesson_of(update->rows[i], NULL);
-        const double deviation = update->rows[i]->blend - lesson.forecast;
-        gains[0] -= teaches(&lesson) && fabs(deviation) > lesson.tie ? lesson.slope * deviation : 0;
+        const struct expert_feedback feedback = feedback_of(update->rows[i], NULL);
+        const double deviation = update->rows[i]->blend - feedback.forecast;
+        gains[0] -= is_informative(&feedback) && fabs(deviation) > feedback.tie ? feedback.slope * deviation : 0;
     }
-    const struct hedge_inputs all = guard_inputs(mixer, 0, update->awake);
-    bregman_hedge_learn(&stack->guard, &all, gains, 1);
-    mixer->plan.kernels->add(all.count, stack->guard_regrets, 1, gains, 0, stack->guard_regrets);
+    const struct hedge_inputs all = safeguard_inputs(mixer, 0, update->awake);
+    bregman_hedge_learn(&stack->safeguard, &all, gains, 1);
+    mixer->plan.kernels->add(all.count, stack->safeguard_regrets, 1, gains, 0, stack->safeguard_regrets);
 }
 
 /* Nothing can judge the first update but the second. Where that belies it, the candidates and the
- * screen start afresh. The blender has learned nothing yet, as its candidates agreed. */
+ * filter start afresh. The blender has learned nothing yet, as its candidates agreed. */
 static void review_first_update(struct stack *stack, const struct update *update) {
     size_t count = 0;
     for (size_t i = 0; i < update->count; i++)
-        if (bregman_belies_screen(&stack->screens[update->rows[i]->series], update->rows[i]))
+        if (bregman_belies_filter(&stack->filters[update->rows[i]->series], update->rows[i]))
             stack->sorted[count++] = update->rows[i];
     for (size_t i = 0; i < count; i++) {
         const struct forecast *row = stack->sorted[i];
-        stack->screens[row->series] = (struct screen){0};
+        stack->filters[row->series] = (struct outlier_filter){0};
         stack->shared = NULL;
         if (row->place < stack->local_count)
             stack->locals[row->place] = NULL;
     }
 }
 
-/* Teaches the screens, and leaves in stack->sorted the rows that are not outsize. Returns how many.
+/* Updates the filters, and leaves in stack->sorted the rows that are not outsize. Returns how many.
  */
-static size_t screen_update(struct mixer *mixer, const struct update *update) {
+static size_t filter_update(struct mixer *mixer, const struct update *update) {
     struct stack *stack = mixer->state;
     struct forecast **rows = stack->sorted;
     size_t count = 0, end = update->count;
     for (size_t i = 0; i < update->count; i++) {
         struct forecast *row = update->rows[i];
-        rows[bregman_is_outsize(&stack->screens[row->series], row) ? --end : count++] = row;
+        rows[bregman_is_outsize(&stack->filters[row->series], row) ? --end : count++] = row;
     }
     for (size_t i = 0; i < update->count; i++) {
-        struct screen *screen = &stack->screens[rows[i]->series];
-        screen->doubts = i >= count;
-        if (i < count && has_screens(mixer))
-            bregman_screen_learn(screen, rows[i]);
+        struct outlier_filter *filter = &stack->filters[rows[i]->series];
+        filter->doubts = i >= count;
+        if (i < count && has_filters(mixer))
+            bregman_filter_learn(filter, rows[i]);
     }
     return count;
 }
@@ -294,14 +294,14 @@ static bool learn(struct mixer *mixer, const struct update *update) {
     for (size_t i = 0; i < update->count; i++)
         if (!reserve_for(mixer, update->rows[i]))
             return false;
-    const size_t count = screen_update(mixer, update);
+    const size_t count = filter_update(mixer, update);
     if (count > 0) {
-        bregman_panel_learn(mixer, stack->shared, stack->sorted, count);
-        teach_blender(mixer, stack->sorted, count);
+        bregman_base_learn(mixer, stack->shared, stack->sorted, count);
+        update_blender(mixer, stack->sorted, count);
     }
     if (stack->local_count > 0)
-        teach_local_panels(mixer, stack->sorted, count);
-    teach_guard(mixer, update);
+        update_local_learners(mixer, stack->sorted, count);
+    update_safeguard(mixer, update);
     stack->updates++;
     return true;
 }
@@ -310,16 +310,16 @@ static bool learn(struct mixer *mixer, const struct update *update) {
  * lateness. */
 static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarantee) {
     (void)best;
-    const struct hedge *guard = &((struct stack *)mixer->state)->guard;
+    const struct hedge *safeguard = &((struct stack *)mixer->state)->safeguard;
     const double factor = 1 + log(1 / EXPERT_PRIOR + (double)mixer->tried_count);
-    guarantee->bound = figure(factor * guard->gaps);
+    guarantee->bound = figure(factor * safeguard->gaps);
     guarantee->worst_case_bound =
-        figure(factor * (sqrt(guard->variance) + 5 * guard->widest / 3 + guard->lateness));
+        figure(factor * (sqrt(safeguard->variance) + 5 * safeguard->widest / 3 + safeguard->lateness));
 }
 
 static void exchange(struct mixer *mixer, struct archive *archive) {
     struct stack *stack = mixer->state;
-    size_t series = stack->screen_count, places = mixer->brief ? 0 : stack->local_count;
+    size_t series = stack->filter_count, places = mixer->brief ? 0 : stack->local_count;
     bregman_archive_flag(archive, &stack->stopped_fitting);
     if (mixer->experts > MOST_FITTED && !stack->stopped_fitting)
         archive->damaged = true;
@@ -329,10 +329,10 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
     else
         bregman_archive_count(archive, &stack->updates);
     bregman_hedge_archive(&stack->blender, archive);
-    bregman_hedge_archive(&stack->guard, archive);
+    bregman_hedge_archive(&stack->safeguard, archive);
     bregman_archive_numbers(archive, stack->blender_regrets, CANDIDATES);
-    bregman_archive_numbers(archive, stack->guard_regrets, mixer->experts + 1);
-    bregman_panel_archive(&stack->shared, mixer, false, archive);
+    bregman_archive_numbers(archive, stack->safeguard_regrets, mixer->experts + 1);
+    bregman_base_archive(&stack->shared, mixer, false, archive);
     bregman_archive_count(archive, &series);
     bregman_archive_count(archive, &places);
     if (!bregman_archive_holds(archive, series) || !bregman_archive_holds(archive, places) ||
@@ -341,9 +341,9 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
         return;
     }
     for (size_t i = 0; i < series; i++)
-        bregman_screen_archive(&stack->screens[i], archive);
+        bregman_filter_archive(&stack->filters[i], archive);
     for (size_t i = 0; i < places; i++)
-        bregman_panel_archive(&stack->locals[i], mixer, true, archive);
+        bregman_base_archive(&stack->locals[i], mixer, true, archive);
 }
 
 const struct mixing_rule bregman_mix_by_default = {

@@ -25,9 +25,9 @@ static bool learn(struct mixer *mixer, const struct update *update) {
     struct mlpol *state = mixer->state;
     struct poly *poly = &state->poly;
     for (size_t i = 0; i < update->count; i++) {
-        const struct lesson lesson = lesson_of(update->rows[i], inputs_of(mixer, update->rows[i]));
-        if (teaches(&lesson))
-            poly_learn(mixer, poly, &lesson, 1);
+        const struct expert_feedback feedback = feedback_of(update->rows[i], inputs_of(mixer, update->rows[i]));
+        if (is_informative(&feedback))
+            poly_learn(mixer, poly, &feedback, 1);
     }
     if (poly->largest > 0)
         state->potential += mixer->loops->potential_rise(

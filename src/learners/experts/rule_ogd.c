@@ -3,13 +3,13 @@
 #include "learners/experts/mixer.h"
 
 /* A newcomer starts with no weight. Its regret starts now, and so must its bound: the engine's
- * bound against it is travel + drift + stability, which a drift of minus the other two makes 0. */
+ * bound against it is penalty + drift + stability, which a drift of minus the other two makes 0. */
 static void carry_over(struct descent *to, const struct descent *from) {
     const size_t known = from->geometry.dim;
     memset(to->now.w, 0, to->geometry.dim * sizeof *to->now.w);
     bregman_descent_copy(to, from);
     for (size_t k = known; k < to->geometry.dim; k++) {
-        to->sums.drift[k] = -from->totals.travel - from->totals.stability;
+        to->sums.drift[k] = -from->totals.penalty - from->totals.stability;
         to->sums.gradients[k] = from->totals.excess;
     }
 }
@@ -57,7 +57,7 @@ static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarant
     const struct totals *totals = &descent->totals;
     const double lateness = mixer->regrets[best] - (totals->excess - descent->sums.gradients[best]);
     guarantee->bound =
-        figure(totals->travel + descent->sums.drift[best] + totals->stability + lateness);
+        figure(totals->penalty + descent->sums.drift[best] + totals->stability + lateness);
     guarantee->worst_case_bound = figure(2 * root_of_squares(totals) + lateness); /* D √(2S) */
 }
 

@@ -36,9 +36,9 @@ static bregman_status fit_box(struct learner *learner, bregman_error *error) {
     if (strcmp(geometry->shape, "box") != 0)
         return BREGMAN_OK;
     geometry->diameter = (geometry->high - geometry->low) * sqrt(fmax((double)ogd->used, 1));
-    ogd->engine.reach = geometry->diameter * geometry->diameter / 2;
+    ogd->engine.max_divergence = geometry->diameter * geometry->diameter / 2;
     return bregman_schedule_init(&ogd->engine.schedule, &learner->plan.step, geometry,
-                                 ogd->engine.reach, error);
+                                 ogd->engine.max_divergence, error);
 }
 
 static bregman_status lengthen(struct learner *learner, size_t used, bregman_error *error) {

@@ -42,7 +42,7 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
             continue;
         const double change = next[i] - w[i], pull = roots[i] * (change / state->scale);
         descent->sums.drift[i] += pull;
-        totals->travel += pull * (change / 2 - (next[i] - descent->geometry.centre));
+        totals->penalty += pull * (change / 2 - (next[i] - descent->geometry.centre));
         totals->stability += state->scale * z[i] * (z[i] / roots[i]) / 2;
     }
     return BREGMAN_OK;

@@ -80,10 +80,10 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
     geometry->kernels->add(geometry->dim, facts->comparator, -1, descent->first.w, 0,
                            descent->spare);
     const double far = length_of(geometry, descent->spare), v = bets->variance;
-    const double reach = bets->longest * far;
+    const double scaled_far = bets->longest * far;
     const double price = fmax(2 * far * sqrt(v * positive_log(2 * far * v)),
-                              4 * reach * positive_log(4 * reach * sqrt(v)));
-    guarantee->bound = figure(bets->unit * (1 + reach + bets->clipped + price));
+                              4 * scaled_far * positive_log(4 * scaled_far * sqrt(v)));
+    guarantee->bound = figure(bets->unit * (1 + scaled_far + bets->clipped + price));
 }
 
 static void exchange(struct descent *descent, struct archive *archive) {

@@ -5,7 +5,7 @@
 static bregman_status open_leader(struct descent *descent, const struct method_plan *plan,
                                   struct arena *arena, bregman_error *error) {
     (void)plan, (void)arena;
-    return descent->geometry.extreme
+    return descent->geometry.linear_oracle
                ? BREGMAN_OK
                : FAIL(error, BREGMAN_BAD_OPTION, "--rule leader needs a bounded --set");
 }
@@ -18,7 +18,7 @@ static bregman_status follow(struct descent *descent, struct gradient gradient,
                            descent->spare);
     if (first_not_finite(geometry->dim, descent->spare) != BREGMAN_NOWHERE)
         return bregman_step_overflows(error);
-    geometry->extreme(geometry, descent->spare, descent->now.w, descent->next.w);
+    geometry->linear_oracle(geometry, descent->spare, descent->now.w, descent->next.w);
     return bregman_geometry_check(geometry, error);
 }
 

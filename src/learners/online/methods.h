@@ -1,4 +1,4 @@
-/* The wider family. A learner is a file in this folder and a row of the table below, from which
+/* The online learners. Each is a file in this folder and a row of the table below, from which
  * come the option --rule, its help, and the rules of the simulator. */
 #ifndef BREGMAN_LEARNERS_ONLINE_METHODS_H
 #define BREGMAN_LEARNERS_ONLINE_METHODS_H

@@ -4,7 +4,7 @@
 #include "learners/online/methods.h"
 
 struct optimistic {
-    double *hint, *surprise, *push;
+    double *hint, *surprise, *direction;
 };
 
 static bregman_status open_optimistic(struct descent *descent, const struct method_plan *plan,
@@ -16,7 +16,7 @@ static bregman_status open_optimistic(struct descent *descent, const struct meth
         descent->update = UPDATE_STABILISED;
     state->hint = new_vector(arena, descent->geometry.dim);
     state->surprise = new_vector(arena, descent->geometry.dim);
-    state->push = new_vector(arena, descent->geometry.dim);
+    state->direction = new_vector(arena, descent->geometry.dim);
     return BREGMAN_OK;
 }
 
@@ -31,8 +31,8 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     /* The active update takes the old hint back. The lazy one starts afresh from Σ z. */
     const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : surprise;
     for (size_t i = 0; i < geometry->dim; i++)
-        state->push[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
-    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->push}, totals, error));
+        state->direction[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
+    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->direction}, totals, error));
     copy_vector(geometry->dim, state->hint, gradient.z);
     return BREGMAN_OK;
 }

@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "learners/experts/best_mix.h"
 
-/* A history as a full matrix. If it is `screened`, our forecast fills the places of the absent and
+/* A history as a full matrix. If it is `filtered`, our forecast fills the places of the absent and
  * the wild; if not, the mean of the others fills those of the absent. */
 struct hindsight {
     const struct history *history;
-    bool screened;
+    bool filtered;
     struct error_matrix matrix;
     size_t *experts;  /* of each column; those never present have none */
     double mean_loss; /* of the plain mean */
@@ -20,12 +20,12 @@ static struct past_row first_row(const struct hindsight *view) {
 }
 
 static bool counts(const struct hindsight *view, const struct past_row *row, size_t k) {
-    return view->screened ? was_counted(row, k) : k < row->experts && !isnan(row->x[k]);
+    return view->filtered ? was_counted(row, k) : k < row->experts && !isnan(row->x[k]);
 }
 
 static double mean_of(const struct hindsight *view, const struct past_row *row) {
-    const struct survey survey = LOOPS_OF(view->matrix.plan->kernels)->survey(row->experts, row->x);
-    return survey.sum / survey.count;
+    const struct row_stats stats = LOOPS_OF(view->matrix.plan->kernels)->row_stats(row->experts, row->x);
+    return stats.sum / stats.count;
 }
 
 static void list_columns(struct hindsight *view, size_t experts) {
@@ -42,7 +42,7 @@ static void fill_row(struct hindsight *view, const struct past_row *row) {
     struct error_matrix *matrix = &view->matrix;
     const struct loss *loss = &matrix->plan->loss;
     const double y = row->head[ROW_OUTCOME];
-    const double filler = view->screened ? row->head[ROW_FORECAST] : mean_of(view, row);
+    const double filler = view->filtered ? row->head[ROW_FORECAST] : mean_of(view, row);
     const double filler_loss = loss_value(loss, filler, y);
     double *errors = matrix->errors + matrix->rows * matrix->width;
     for (size_t i = 0; i < matrix->width; i++) {

@@ -54,12 +54,12 @@ static bregman_status issue(struct combiner *combiner, const struct row *row, st
     struct forecast *forecast = bregman_new_forecast(&combiner->tickets, combiner->experts);
     if (!forecast)
         return OUT_OF_MEMORY(error);
-    const struct survey survey = mixer->loops->survey(combiner->experts, combiner->seated);
+    const struct row_stats stats = mixer->loops->row_stats(combiner->experts, combiner->seated);
     copy_vector(combiner->experts, forecast->x, combiner->seated);
     forecast->serial = ticket->serial;
     forecast->series = row->series;
-    forecast->least = survey.least;
-    forecast->most = survey.most;
+    forecast->least = stats.least;
+    forecast->most = stats.most;
     forecast->place = ticket->forecast ? ticket->forecast->place
                       : placed         ? place_of(combiner, row)
                                        : BREGMAN_NOWHERE;

@@ -7,7 +7,7 @@
 
 static const double LOST_IN_SUMS = 1e-12; /* of the sizes of their terms */
 
-/* Ties are those of the mixer's lesson, so that both count the same gains. */
+/* Ties are those of the mixer's feedback, so that both count the same gains. */
 static void add_row(const struct loss *loss, const struct past_row *row, const double *mix,
                     struct regret_so_far *total) {
     const double f = row->head[ROW_FORECAST], y = row->head[ROW_OUTCOME];

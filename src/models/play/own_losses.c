@@ -69,7 +69,7 @@ static bregman_status look_around(struct own_losses *losses, const double *centr
     for (size_t look = 0; look < 4; look++) {
         for (size_t i = 0; i < play->dim; i++)
             z[i] = look % 2 ? -z[i] : bregman_random_normal(&generator);
-        play->plane.extreme(&play->plane, z, centre, u);
+        play->plane.linear_oracle(&play->plane, z, centre, u);
         TRY(bregman_geometry_check(&play->plane, error));
         for (size_t i = 0; i < play->dim; i++)
             u[i] = centre[i] + (u[i] - centre[i]) / 16;

@@ -159,7 +159,7 @@ static bregman_status measure_gap(struct play *play, bregman_figure *gap, bregma
     struct descent *descent = &play->descent;
     if (descent->totals.rounds == 0) {
         *gap = missing_figure("no round has been played");
-    } else if (!descent->geometry.extreme) {
+    } else if (!descent->geometry.linear_oracle) {
         *gap = missing_figure("the set is unbounded, or has no extreme callback");
     } else if (play->not_exact) {
         *gap = missing_figure("the gradients are not the exact ones of a convex function");
@@ -189,7 +189,7 @@ bregman_status bregman_minimize(bregman_model *model, size_t max_rounds, bool ex
                                 double tolerance, bregman_minimum *minimum, bregman_error *error) {
     TRY(begin_run(model, error));
     struct play *play = model->state;
-    if (!(tolerance >= 0) || (tolerance > 0 && !(exact && play->descent.geometry.extreme)))
+    if (!(tolerance >= 0) || (tolerance > 0 && !(exact && play->descent.geometry.linear_oracle)))
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "a tolerance is 0, or is positive and has exact gradients and a bounded set");
     if (exact && sees_only_values(play))
