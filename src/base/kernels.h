@@ -17,6 +17,11 @@ static inline double smaller(double a, double b) {
     return a < b ? a : b;
 }
 
+/* A matrix's rows are this long, so that each is whole registers. */
+static inline size_t padded(size_t count) {
+    return (count + 7) / 8 * 8;
+}
+
 struct extent {
     double least, most, squares; /* `squares` is NaN if any value is */
 };

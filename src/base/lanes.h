@@ -133,6 +133,15 @@ INLINE lanes only(size_t live, lanes values, double filler) {
     return live < LANES ? choose(first_lanes(live), values, all_lanes(filler)) : values;
 }
 
+/* Where NaN marks a value as absent, so are those past the end. */
+INLINE lanes load_or_absent(const double *x, size_t live) {
+    return only(live, load(x, live), NAN);
+}
+
+INLINE lane_mask is_present(lanes x) {
+    return (lane_mask)(x >= -INFINITY);
+}
+
 INLINE double least_of(lanes a) {
     return -most_of(-a);
 }

@@ -143,7 +143,7 @@ void bregman_audit_projection(struct geometry *geometry, const double *theta, st
 /* A Euclidean step from u along −z comes back to u just if u is in the set and least there. Under
  * another map such a step might leave the range of θ that the run has needed. */
 void bregman_audit_oracle(struct geometry *geometry, const double *z, const double *u,
-                           const double *first, const double *latest) {
+                          const double *first, const double *latest) {
     double *direction = geometry->audit[3], *back = geometry->audit[4];
     copy_vector(geometry->dim, direction, z);
     if (!make_direction(geometry, direction, 0))

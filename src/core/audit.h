@@ -28,6 +28,6 @@ void bregman_audit_inverse(struct geometry *geometry, struct point point);
 void bregman_audit_projection(struct geometry *geometry, const double *theta, struct point point);
 /* The caller's `extreme` has found u for z. The other two are decisions. */
 void bregman_audit_oracle(struct geometry *geometry, const double *z, const double *u,
-                           const double *first, const double *latest);
+                          const double *first, const double *latest);
 
 #endif

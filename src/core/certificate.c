@@ -54,10 +54,12 @@ static double closed_form(const struct descent *descent) {
     const double max_divergence = descent->max_divergence, diameter = geometry->diameter;
     const enum step_growth growth = descent->schedule.growth;
     if (growth == STEP_BY_GRADIENTS) /* (B/D + D/2) √(2S), or 3D/4 if lazy */
-        return (max_divergence / diameter + (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
+        return (max_divergence / diameter +
+                (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
                sqrt(2) * root_of_squares(totals);
     if (growth == STEP_BY_STABILITY) /* 2 √((BH + W²) S) */
-        return 2 * hypot(sqrt(max_divergence) * sqrt(geometry->inverse_convexity), geometry->width) *
+        return 2 *
+               hypot(sqrt(max_divergence) * sqrt(geometry->inverse_convexity), geometry->width) *
                root_of_squares(totals);
     /* B λ_T + H G² Σ η_t/2, where Σ η_t is T η_T for a constant step, and at most twice that. */
     const double stated = descent->schedule.stated_size, lambda = totals->inverse_step;

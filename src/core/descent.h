@@ -21,7 +21,7 @@ struct descent {
     enum update_form update;
     struct point first, anchor; /* w_1, and a: the start if lazy, else w_1 */
     double outside;             /* D(w_1, a), which is 0 unless a lies outside K */
-    double max_divergence;               /* B, a cap on ψ(u) = D(u, a) − D(w_1, a) */
+    double max_divergence;      /* B, a cap on ψ(u) = D(u, a) − D(w_1, a) */
 
     struct point now; /* w_t */
     struct running_sums sums;

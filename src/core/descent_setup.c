@@ -112,7 +112,8 @@ bregman_status bregman_descent_init(struct descent *descent, const struct descen
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     TRY(place_start(descent, plan->start, error));
-    TRY(bregman_schedule_init(&descent->schedule, &plan->step, geometry, descent->max_divergence, error));
+    TRY(bregman_schedule_init(&descent->schedule, &plan->step, geometry, descent->max_divergence,
+                              error));
     descent->fast_path = choose_fast_path(descent, !plan->start);
     return BREGMAN_OK;
 }

@@ -23,7 +23,7 @@ struct geometry;
 typedef void projection(struct geometry *geometry, struct point point, double most);
 /* The u in K that minimises ⟨z, u⟩. Where z leaves a box or a ball free, u follows `tie`. */
 typedef void linear_oracle(struct geometry *geometry, const double *z, const double *tie,
-                              double *u);
+                           double *u);
 
 struct geometry {
     size_t dim;
@@ -42,8 +42,8 @@ struct geometry {
     double diameter, width; /* D and W: Euclidean and l1. Infinite if unbounded or unknown */
     double centre;          /* (centre, …, centre) is near K; sums taken from there keep digits */
     projection *project;
-    projection *unaudited;     /* under a caller's map, the built-in one that `project` checks */
-    bool softmax;              /* entropy on the whole simplex, which has closed forms */
+    projection *unaudited;        /* under a caller's map, the built-in one that `project` checks */
+    bool softmax;                 /* entropy on the whole simplex, which has closed forms */
     linear_oracle *linear_oracle; /* NULL if the set is unbounded, or the caller gave none */
 
     double *scratch[2];

@@ -40,7 +40,7 @@ static double vertex_weight(const struct geometry *geometry, size_t rank) {
 }
 
 static void simplex_oracle(struct geometry *geometry, const double *z, const double *tie,
-                            double *u) {
+                           double *u) {
     (void)tie; /* the lowest index wins */
     const double last = -bregman_pivot(geometry, z, -1);
     size_t rank = 0;

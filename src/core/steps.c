@@ -57,7 +57,8 @@ bregman_status bregman_schedule_init(struct schedule *schedule, const struct cho
     if (rule->takes_number && number <= 0)
         return FAIL(error, BREGMAN_BAD_OPTION, "--step %s:%g needs a positive number", rule->name,
                     number);
-    const double scale = isfinite(max_divergence) && max_divergence > 0 ? max_divergence : (double)geometry->dim;
+    const double scale =
+        isfinite(max_divergence) && max_divergence > 0 ? max_divergence : (double)geometry->dim;
     *schedule = rule->schedule(number, geometry, scale);
     if (geometry->diameter == 0 || (schedule->unit > 0 && isfinite(schedule->unit)))
         return BREGMAN_OK;

@@ -14,7 +14,7 @@ struct totals {
     double stability;    /* Σ δ_t */
     double inverse_step; /* λ of the last round */
     double excess;       /* Σ ⟨z_t, w_t − centre⟩ */
-    double penalty;       /* the plain update's penalty at the centre */
+    double penalty;      /* the plain update's penalty at the centre */
     double loss;         /* Σ ⟨z_t, w_t⟩ since the engine was made or loaded */
     double offsets;      /* what was taken off every coordinate of the gradients */
 };

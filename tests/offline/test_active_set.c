@@ -1,6 +1,6 @@
 #include "base/generator.h"
 #include "harness/check.h"
-#include "learners/experts/active_set.h"
+#include "offline/active_set.h"
 
 enum { MOST = 40 };
 

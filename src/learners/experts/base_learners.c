@@ -48,11 +48,11 @@ static bool widen(struct base_learners *base, size_t room, struct arena *arena) 
     return memory != NULL;
 }
 
-bool bregman_base_reserve(struct base_learners **base, size_t experts, size_t room, bool local, bool fits,
-                           struct arena *arena) {
+bool bregman_base_reserve(struct base_learners **base, size_t experts, size_t room, bool local,
+                          bool fits, struct arena *arena) {
     if (!*base) {
-        *base = bregman_allocate(
-            arena, 1, sizeof **base + pair_count(local) * sizeof(struct candidate_pair));
+        *base = bregman_allocate(arena, 1,
+                                 sizeof **base + pair_count(local) * sizeof(struct candidate_pair));
         if (!*base)
             return false;
         (*base)->local = local;
@@ -75,7 +75,7 @@ void bregman_base_expect(const struct base_learners *base) {
 }
 
 void bregman_base_forecast(struct mixer *mixer, struct base_learners *base, struct forecast *row,
-                            const struct roster *roster, struct active_set *solver) {
+                           const struct roster *roster, struct active_set *solver) {
     const double *x = roster->x;
     for (size_t i = 0; i < pair_count(base->local); i++) {
         struct candidate_pair *pair = &base->pairs[i];
@@ -96,7 +96,7 @@ static void add_share(const struct mixer *mixer, const double *x, double share, 
 }
 
 void bregman_base_explain(struct mixer *mixer, const struct base_learners *base, const double *x,
-                           const double *shares, double *weights) {
+                          const double *shares, double *weights) {
     for (size_t i = 0; i < pair_count(base->local); i++) {
         const size_t candidate = candidate_of(base, i);
         if (base->fits)
@@ -107,19 +107,20 @@ void bregman_base_explain(struct mixer *mixer, const struct base_learners *base,
 }
 
 /* Solving leaves more error than rounding does, so ties are wider here. */
-struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer, const struct forecast *row,
-                                       const double *x, double value) {
+struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer,
+                                                  const struct forecast *row, const double *x,
+                                                  double value) {
     const double outcome = tame_outcome(row);
     return (struct expert_feedback){x,
-                           value,
-                           value - outcome,
-                           loss_slope(&mixer->plan.loss, value, outcome),
-                           rounding_of(row) + 1e-9 * (row->most - row->least),
-                           larger(row->most - value, value - row->least)};
+                                    value,
+                                    value - outcome,
+                                    loss_slope(&mixer->plan.loss, value, outcome),
+                                    rounding_of(row) + 1e-9 * (row->most - row->least),
+                                    larger(row->most - value, value - row->least)};
 }
 
-static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t candidate, double keep,
-                      struct forecast *const *rows, size_t count) {
+static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t candidate,
+                       double keep, struct forecast *const *rows, size_t count) {
     const bool squared = strcmp(mixer->plan.loss.kind->name, "squared") == 0;
     double informative = 0, misses = 0;
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +144,7 @@ static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t ca
 }
 
 static void update_poly(struct mixer *mixer, struct poly *poly, size_t candidate, double keep,
-                       struct forecast *const *rows, size_t count) {
+                        struct forecast *const *rows, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const struct expert_feedback feedback = bregman_candidate_feedback(
             mixer, rows[i], inputs_of(mixer, rows[i]), rows[i]->candidates[candidate]);
@@ -154,8 +155,8 @@ static void update_poly(struct mixer *mixer, struct poly *poly, size_t candidate
     }
 }
 
-void bregman_base_learn(struct mixer *mixer, struct base_learners *base, struct forecast *const *rows,
-                         size_t count) {
+void bregman_base_learn(struct mixer *mixer, struct base_learners *base,
+                        struct forecast *const *rows, size_t count) {
     for (size_t i = 0; i < pair_count(base->local); i++) {
         const size_t candidate = candidate_of(base, i);
         if (base->fits)
@@ -165,7 +166,7 @@ void bregman_base_learn(struct mixer *mixer, struct base_learners *base, struct 
 }
 
 void bregman_base_archive(struct base_learners **base, const struct mixer *mixer, bool local,
-                           struct archive *archive) {
+                          struct archive *archive) {
     size_t experts = *base ? (*base)->experts : 0;
     bool fits = *base && (*base)->fits;
     bregman_archive_count(archive, &experts);

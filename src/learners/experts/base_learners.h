@@ -1,10 +1,11 @@
-/* The base learners, whose forecasts are the candidates: least squares and ML-Poly, each with several memories. Candidates
- * need no guarantee of their own, as the stages above them give one. */
+/* The base learners, whose forecasts are the candidates: least squares and ML-Poly, each with
+ * several memories. Candidates need no guarantee of their own, as the stages above them give one.
+ */
 #ifndef BREGMAN_LEARNERS_EXPERTS_BASE_LEARNERS_H
 #define BREGMAN_LEARNERS_EXPERTS_BASE_LEARNERS_H
 
 #include "learners/experts/least_squares.h"
-#include "learners/experts/ml_poly.h"
+#include "learners/experts/poly_mix.h"
 
 /* Candidate 0 is the plain mean. The shared learners' follow, then those of the row's own place. */
 enum { SHARED_MEMORIES = 4, LOCAL_MEMORIES = 2, FIRST_LOCAL = 1 + 2 * SHARED_MEMORIES };
@@ -20,23 +21,24 @@ struct base_learners {
 
 /* Makes the group if it is NULL, and gives it room for the mixer's experts. Once `fits` has been
  * false, least squares has stopped for good. */
-bool bregman_base_reserve(struct base_learners **base, size_t experts, size_t room, bool local, bool fits,
-                           struct arena *arena);
+bool bregman_base_reserve(struct base_learners **base, size_t experts, size_t room, bool local,
+                          bool fits, struct arena *arena);
 /* Starts to fetch their numbers. With many series, they leave the cache between rounds. */
 void bregman_base_expect(const struct base_learners *base);
 /* Fills in its part of row->candidates. */
 void bregman_base_forecast(struct mixer *mixer, struct base_learners *base, struct forecast *row,
-                            const struct roster *roster, struct active_set *solver);
+                           const struct roster *roster, struct active_set *solver);
 /* Adds each candidate's weights on the last row, times its share, to `weights`. */
 void bregman_base_explain(struct mixer *mixer, const struct base_learners *base, const double *x,
-                           const double *shares, double *weights);
-void bregman_base_learn(struct mixer *mixer, struct base_learners *base, struct forecast *const *rows,
-                         size_t count);
+                          const double *shares, double *weights);
+void bregman_base_learn(struct mixer *mixer, struct base_learners *base,
+                        struct forecast *const *rows, size_t count);
 void bregman_base_archive(struct base_learners **base, const struct mixer *mixer, bool local,
-                           struct archive *archive);
+                          struct archive *archive);
 
 /* What a row tells a candidate, or a mix of them, that forecast `value`. */
-struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer, const struct forecast *row,
-                                       const double *x, double value);
+struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer,
+                                                  const struct forecast *row, const double *x,
+                                                  double value);
 
 #endif

@@ -1,7 +1,7 @@
 #include "learners/experts/best_mix.h"
 
 #include "base/error.h"
-#include "learners/experts/active_set.h"
+#include "offline/active_set.h"
 
 enum { MOST_FOR_A_GRAM_MATRIX = 200 };
 static const double ABSURD_ERROR = 1e7;         /* times the best expert's */

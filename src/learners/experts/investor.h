@@ -5,7 +5,8 @@
 #define BREGMAN_LEARNERS_EXPERTS_INVESTOR_H
 
 #include "core/descent.h"
-#include "learners/experts/active_set.h"
+#include "learners/experts/kernels.h"
+#include "offline/active_set.h"
 
 /* Money, and what trading it costs. */
 struct account {
@@ -29,7 +30,7 @@ struct investor {
 
     struct descent descent; /* exponentiated gradient */
     double *curvature;      /* Online Newton Step's A, less the identity */
-    double *filtered_total;         /* its sum of gradients, in which a rare jump is no change */
+    double *filtered_total; /* its sum of gradients, in which a rare jump is no change */
     double *jumps;          /* how many each asset has made */
     struct active_set solver;
 };

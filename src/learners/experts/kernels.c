@@ -1,16 +1,6 @@
 #include "learners/experts/kernels.h"
 
-#include "base/lanes.h"
-
-#include <float.h>
-
-INLINE lanes load_inputs(const double *x, size_t live) {
-    return only(live, load(x, live), NAN);
-}
-
-INLINE lane_mask is_present(lanes x) {
-    return (lane_mask)(x >= -INFINITY);
-}
+#include "learners/online/ml_poly.h"
 
 INLINE lanes unless_within(lanes x, double distance) {
     const lanes size = (lanes)((lane_bits)x << 1 >> 1);
@@ -18,7 +8,7 @@ INLINE lanes unless_within(lanes x, double distance) {
 }
 
 INLINE lanes deviations(const struct expert_feedback *feedback, size_t i, size_t live) {
-    return unless_within(load_inputs(feedback->x + i, live) - feedback->forecast, feedback->tie);
+    return unless_within(load_or_absent(feedback->x + i, live) - feedback->forecast, feedback->tie);
 }
 
 /* What fades for ever would end among the subnormal numbers, which are slow. */
@@ -31,7 +21,7 @@ INLINE lanes faded(const double *values, double keep) {
 static struct row_stats row_stats(size_t dim, const double *x) {
     lanes least = all_lanes(INFINITY), most = -least, sum = {0}, count = {0};
     EACH_REGISTER(dim, {
-        const lanes value = load_inputs(x + i, live);
+        const lanes value = load_or_absent(x + i, live);
         least = lesser(value, least); /* NaN gives the second */
         most = greater(value, most);
         sum += choose(is_present(value), value, all_lanes(0));
@@ -43,7 +33,7 @@ static struct row_stats row_stats(size_t dim, const double *x) {
 static struct pair mix(size_t dim, const double *w, const double *x) {
     lanes sum = {0}, mass = {0};
     EACH_REGISTER(dim, {
-        const lanes value = load_inputs(x + i, live), weight = load(w + i, live);
+        const lanes value = load_or_absent(x + i, live), weight = load(w + i, live);
         sum += choose(is_present(value), weight * value, all_lanes(0));
         mass += choose(is_present(value), weight, all_lanes(0));
     });
@@ -52,25 +42,25 @@ static struct pair mix(size_t dim, const double *w, const double *x) {
 
 static void overlay(size_t dim, const double *x, double *onto) {
     EACH_REGISTER(dim, {
-        const lanes value = load_inputs(x + i, live);
+        const lanes value = load_or_absent(x + i, live);
         store(onto + i, choose(is_present(value), value, load(onto + i, LANES)));
     });
 }
 
-static void add_deviations(size_t dim, const struct expert_feedback *given, double keep, double factor,
-                           double *out) {
+static void add_deviations(size_t dim, const struct expert_feedback *given, double keep,
+                           double factor, double *out) {
     const struct expert_feedback feedback = *given;
     EACH_REGISTER(
         dim, { store(out + i, faded(out + i, keep) + factor * deviations(&feedback, i, live)); });
 }
 
-static void add_regrets(size_t dim, const struct expert_feedback *given, double keep, double *regrets,
-                        double *squares) {
+static void add_regrets(size_t dim, const struct expert_feedback *given, double keep,
+                        double *regrets, double *squares) {
     const struct expert_feedback feedback = *given;
     EACH_REGISTER(dim, {
-        const lanes r = -feedback.slope * deviations(&feedback, i, live);
-        store(regrets + i, faded(regrets + i, keep) + r);
-        store(squares + i, faded(squares + i, keep) + r * r);
+        const struct poly_sums kept = {faded(regrets + i, keep), faded(squares + i, keep)};
+        poly_update(kept, -feedback.slope * deviations(&feedback, i, live), regrets + i,
+                    squares + i);
     });
 }
 
@@ -78,12 +68,11 @@ static struct pair weigh_regrets(size_t dim, const double *regrets, const double
                                  double largest, double floor, const double *x, double *w) {
     lanes sum = {0}, mass = {0};
     EACH_REGISTER(dim, {
-        const lanes value = load_inputs(x + i, live), regret = load(regrets + i, LANES);
-        const lane_mask counts = is_present(value) & (regret > floor);
-        const lanes weight =
-            choose(counts, regret / (load(squares + i, LANES) + largest), all_lanes(0));
+        const lanes value = load_or_absent(x + i, live), zero = {0};
+        const struct poly_sums sums = poly_sums_at(regrets + i, squares + i);
+        const lanes weight = choose(is_present(value), poly_weights(sums, largest, floor), zero);
         store(w + i, weight);
-        sum += weight * choose(counts, value, all_lanes(0));
+        sum += weight * choose(is_present(value), value, zero);
         mass += weight;
     });
     return (struct pair){sum_of(sum), sum_of(mass)};
@@ -94,8 +83,9 @@ static double potential_rise(size_t dim, const double *regrets, const double *sq
     lanes sum = {0};
     EACH_REGISTER(dim, {
         const lanes gain = load_own(r + i, live);
-        const lanes before = greater(load(regrets + i, LANES) - gain, all_lanes(0));
-        sum += gain * (gain + 2 * before) / (load(squares + i, LANES) + largest);
+        const struct poly_sums sums = poly_sums_at(regrets + i, squares + i);
+        const lanes before = greater(sums.regrets - gain, all_lanes(0));
+        sum += poly_scaled(sums, largest, gain * (gain + 2 * before));
     });
     return sum_of(sum);
 }
@@ -111,44 +101,6 @@ static void add_outer(size_t dim, const double *d, double keep, double factor, s
         else if (scale != 0)
             EACH_REGISTER(dim, { add_to(row + i, scale * load(d + i, live)); });
     }
-}
-
-static void temper(size_t dim, const double *regrets, const double *present, double step,
-                   double favour, double *theta) {
-    const lanes nothing = all_lanes(-INFINITY);
-    lanes leaders = nothing, bonus = {favour};
-    EACH_REGISTER(dim, {
-        const lane_mask counts = is_present(load_inputs(present + i, live));
-        leaders = greater(leaders, choose(counts, load(regrets + i, live), nothing));
-    });
-    const double leader = most_of(leaders);
-    EACH_REGISTER(dim, {
-        const lanes lag = greater(step * (load(regrets + i, live) - leader), all_lanes(-DBL_MAX));
-        store(theta + i, choose(is_present(load_inputs(present + i, live)), lag + bonus, nothing));
-        bonus = all_lanes(0);
-    });
-}
-
-static struct moments moments(size_t dim, const double *theta, const double *w, const double *r) {
-    lanes least = all_lanes(INFINITY), most = -least, mean = {0}, square = {0};
-    EACH_REGISTER(dim, {
-        const lane_mask counts = (lane_mask)(load_inputs(theta + i, live) > -INFINITY);
-        const lanes gain = load(r + i, live), weighed = load(w + i, live) * gain;
-        least = choose(counts, lesser(gain, least), least);
-        most = choose(counts, greater(gain, most), most);
-        mean += weighed;
-        square += weighed * gain;
-    });
-    return (struct moments){least_of(least), most_of(most), sum_of(mean), sum_of(square)};
-}
-
-static double reward(size_t dim, const double *r, double most, double step, double *theta) {
-    lanes top = all_lanes(-INFINITY);
-    EACH_REGISTER(dim, {
-        const lanes lag = lesser(load(r + i, live) - most, all_lanes(0));
-        top = greater(top, only(live, add_to(theta + i, step * lag), -INFINITY));
-    });
-    return most_of(top);
 }
 
 __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly_run *run,
@@ -173,8 +125,8 @@ __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly
         if (!is_informative(&feedback))
             continue;
         add_regrets(dim, &feedback, 1, regrets, squares);
-        largest =
-            larger(largest, (feedback.slope * feedback.farthest) * (feedback.slope * feedback.farthest));
+        largest = larger(largest, (feedback.slope * feedback.farthest) *
+                                      (feedback.slope * feedback.farthest));
         add_deviations(dim, &feedback, 0, -feedback.slope, spare);
         potential += potential_rise(dim, regrets, squares, largest, spare);
         EACH_REGISTER(dim, { add_to(run->regrets + i, load(spare + i, LANES)); });
@@ -193,8 +145,5 @@ const struct expert_kernels VARIANT(bregman_expert_kernels) = {
     .weigh_regrets = weigh_regrets,
     .potential_rise = potential_rise,
     .add_outer = add_outer,
-    .temper = temper,
-    .moments = moments,
-    .reward = reward,
     .stream_poly = stream_poly,
 };

@@ -11,10 +11,6 @@ struct row_stats {
     double least, most, sum, count; /* of those present */
 };
 
-struct moments {
-    double least, most, mean, square; /* of r; then ⟨w, r⟩ and ⟨w, r²⟩ */
-};
-
 /* What a row tells a mixer that had the inputs x and forecast f. Input k deviates by
  * d_k = x_k − f, and would have gained r_k = −slope · d_k. An absent one repeats f. */
 struct expert_feedback {
@@ -28,11 +24,6 @@ struct expert_feedback {
  * result. */
 #define ROUNDING 1e-14
 
-/* A matrix's rows are this long, so that each is whole registers. */
-static inline size_t padded(size_t count) {
-    return (count + 7) / 8 * 8;
-}
-
 static inline double within(double x, double least, double most) {
     return x < least ? least : x > most ? most : x;
 }
@@ -41,7 +32,7 @@ static inline bool is_informative(const struct expert_feedback *feedback) {
     return fabs(feedback->miss) > feedback->tie && feedback->farthest > feedback->tie;
 }
 
-/* ML-Poly's state: see ml_poly.h. */
+/* ML-Poly's state: see poly_mix.h. */
 struct poly {
     double *regrets, *squares, largest; /* R, V and B */
 };
@@ -67,11 +58,11 @@ struct expert_kernels {
     void (*overlay)(size_t dim, const double *x, double *onto);
 
     /* out = keep · out + factor · d */
-    void (*add_deviations)(size_t dim, const struct expert_feedback *feedback, double keep, double factor,
-                           double *out);
+    void (*add_deviations)(size_t dim, const struct expert_feedback *feedback, double keep,
+                           double factor, double *out);
     /* R = keep · R + r, and V = keep · V + r² */
-    void (*add_regrets)(size_t dim, const struct expert_feedback *feedback, double keep, double *regrets,
-                        double *squares);
+    void (*add_regrets)(size_t dim, const struct expert_feedback *feedback, double keep,
+                        double *regrets, double *squares);
     /* w = R/(V + B) where present and R > floor, else 0. Returns what `mix` would. */
     struct pair (*weigh_regrets)(size_t dim, const double *regrets, const double *squares,
                                  double largest, double floor, const double *x, double *w);
@@ -82,14 +73,6 @@ struct expert_kernels {
     /* matrix = keep · matrix + factor · d dᵀ. Its rows are `stride` apart, and padded. */
     void (*add_outer)(size_t dim, const double *d, double keep, double factor, size_t stride,
                       double *matrix);
-
-    /* θ = step · (R − the greatest R) where present, else −∞. The first gets `favour` on top. */
-    void (*temper)(size_t dim, const double *regrets, const double *present, double step,
-                   double favour, double *theta);
-    /* What the gains r come to under the weights w, over the inputs whose θ is not −∞. */
-    struct moments (*moments)(size_t dim, const double *theta, const double *w, const double *r);
-    /* θ += step · min(r − most, 0). Returns the greatest θ. */
-    double (*reward)(size_t dim, const double *r, double most, double step, double *theta);
 
     /* The `stream` of mixer.h for ML-Poly: the kernels above, in one loop with no calls. */
     size_t (*stream_poly)(size_t dim, const struct poly_run *run, size_t rows, const double *x,

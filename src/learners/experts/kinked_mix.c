@@ -2,8 +2,8 @@
  * method work, each step being a quadratic programme on the simplex; μ then shrinks, and so on. The
  * rounded loss's slope s lies between the true slopes, so s·r is below the true loss everywhere,
  * and the least coordinate of the gradient is a lower bound on the minimum. */
-#include "learners/experts/active_set.h"
 #include "learners/experts/best_mix.h"
+#include "offline/active_set.h"
 
 enum { MOST_STEPS = 200, BISECTIONS = 12 };
 static const double TOLERANCE = 1e-9;
@@ -130,7 +130,8 @@ bool bregman_mix_kinked(const struct error_matrix *matrix, struct optimum *optim
     double lower = 0; /* no such loss is negative */
     optimum->value = INFINITY;
     for (int step = 0; step < MOST_STEPS && newton.rounding > finest; step++) {
-        const double value = row_stats(&newton), least = kernels->extent(width, newton.gradient).least;
+        const double value = row_stats(&newton),
+                     least = kernels->extent(width, newton.gradient).least;
         if (value < optimum->value) {
             optimum->value = value;
             copy_vector(width, optimum->u, newton.u);

@@ -26,7 +26,8 @@ void bregman_least_squares_count(struct least_squares *fit, double rows, double 
 }
 
 void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
-                                 const struct expert_feedback *feedback, double importance, double keep) {
+                                 const struct expert_feedback *feedback, double importance,
+                                 double keep) {
     const struct expert_kernels *loops = mixer->loops;
     const double miss = feedback->miss;
     const double weight = fmin(importance / (fabs(miss) + fit->misses / fit->rows), 1e150);

@@ -6,8 +6,8 @@
 #ifndef BREGMAN_LEARNERS_EXPERTS_LEAST_SQUARES_H
 #define BREGMAN_LEARNERS_EXPERTS_LEAST_SQUARES_H
 
-#include "learners/experts/active_set.h"
 #include "learners/experts/mixer.h"
+#include "offline/active_set.h"
 
 struct least_squares {
     size_t stride;                /* of the matrix's rows */
@@ -31,7 +31,8 @@ void bregman_least_squares_solve(const struct mixer *mixer, struct least_squares
 void bregman_least_squares_count(struct least_squares *fit, double rows, double misses,
                                  double keep);
 void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
-                                 const struct expert_feedback *feedback, double importance, double keep);
+                                 const struct expert_feedback *feedback, double importance,
+                                 double keep);
 void bregman_least_squares_archive(struct least_squares *fit, size_t experts,
                                    struct archive *archive);
 

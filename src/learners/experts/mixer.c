@@ -82,8 +82,8 @@ bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size
     const size_t experts = mixer->experts;
     for (size_t i = 0; i < count; i++) {
         const struct expert_feedback feedback = feedback_of(rows[i], inputs_of(mixer, rows[i]));
-        loops->add_deviations(experts, &feedback, i > 0, is_informative(&feedback) ? -feedback.slope : 0,
-                              mixer->gains);
+        loops->add_deviations(experts, &feedback, i > 0,
+                              is_informative(&feedback) ? -feedback.slope : 0, mixer->gains);
         if (i == 0)
             copy_vector(experts, mixer->awake, feedback.x);
         else

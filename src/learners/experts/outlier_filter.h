@@ -6,15 +6,17 @@
 
 #include "learners/experts/mixer.h"
 
-struct outlier_filter {            /* of one series; all zeros at first */
+struct outlier_filter {    /* of one series; all zeros at first */
     bool has_last, doubts; /* the second: its last update had an outsize row */
     double widest, last;   /* the greatest |y − centre|, and the last y */
     double broadest;       /* the greatest range of a row's forecasts */
 };
 
-/* Fills in the row's centre, limit, outcome_limit and wild count, and narrows `least` and `most`. */
+/* Fills in the row's centre, limit, outcome_limit and wild count, and narrows `least` and `most`.
+ */
 void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row, double *spare);
-/* Whether the row must be left out of the update. When such rows go on, the series has really changed. */
+/* Whether the row must be left out of the update. When such rows go on, the series has really
+ * changed. */
 bool bregman_is_outsize(const struct outlier_filter *filter, const struct forecast *row);
 /* Whether the row is so much smaller than those before it that they were the outsize ones. */
 bool bregman_belies_filter(const struct outlier_filter *filter, const struct forecast *row);

@@ -1,5 +1,6 @@
 /* AdaHedge on the experts themselves, with equal priors and b = ln K. */
-#include "learners/experts/adahedge.h"
+#include "learners/experts/mixer.h"
+#include "learners/online/adahedge.h"
 
 static struct hedge_inputs inputs(struct mixer *mixer, const double *present) {
     return (struct hedge_inputs){mixer->experts, mixer->regrets,     present, 0,

@@ -43,7 +43,8 @@ static bool learn(struct mixer *mixer, const struct update *update) {
     double *r = mixer->spare[0], *squares = mixer->spare[1];
     memset(squares, 0, mixer->experts * sizeof *squares);
     for (size_t i = 0; i < update->count; i++) {
-        const struct expert_feedback feedback = feedback_of(update->rows[i], inputs_of(mixer, update->rows[i]));
+        const struct expert_feedback feedback =
+            feedback_of(update->rows[i], inputs_of(mixer, update->rows[i]));
         if (!is_informative(&feedback))
             continue;
         mixer->loops->add_deviations(mixer->experts, &feedback, 0, -feedback.slope, r);

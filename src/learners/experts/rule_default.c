@@ -1,15 +1,16 @@
 /* The default rule, which needs no tuning because it tries the choices side by side.
  *
- *     0  a filter sets wild forecasts aside outlier_filter.h 1  candidates mix the experts in
- * different ways, with different memories      base_learners.h 2  AdaHedge blends the candidates 3
- * AdaHedge mixes that blend with the experts themselves, each with a tiny prior
+ *     0  a filter sets wild forecasts aside                                outlier_filter.h
+ *     1  base learners mix the experts, in two ways and several memories   base_learners.h
+ *     2  AdaHedge blends their forecasts, which are the candidates
+ *     3  the safeguard: AdaHedge on that blend and the experts, each with a tiny prior
  *
  * Stage 3 hardly moves the forecast while the blend does well, and it alone gives the guarantee. */
 #include "base/checksum.h"
 #include "core/certificate.h"
-#include "learners/experts/adahedge.h"
 #include "learners/experts/base_learners.h"
 #include "learners/experts/outlier_filter.h"
+#include "learners/online/adahedge.h"
 
 #include <stdlib.h>
 
@@ -67,7 +68,7 @@ static bool reserve_lists(struct mixer *mixer, size_t series, size_t places) {
 static bool reserve_learners(struct mixer *mixer, struct base_learners **base, bool local) {
     const struct stack *stack = mixer->state;
     return bregman_base_reserve(base, mixer->experts, mixer->room, local, !stack->stopped_fitting,
-                                 mixer->arena);
+                                mixer->arena);
 }
 
 /* Makes room for all that the row touches. A place beyond the limit on memory gets no learners. */
@@ -108,8 +109,9 @@ static struct hedge_inputs safeguard_inputs(struct mixer *mixer, double blend, c
     struct stack *stack = mixer->state;
     stack->extended[0] = blend;
     copy_vector(mixer->experts, stack->extended + 1, x);
-    return (struct hedge_inputs){mixer->experts + 1, stack->safeguard_regrets, stack->extended,
-                                 -log(EXPERT_PRIOR), mixer->spare,         mixer->plan.kernels};
+    return (struct hedge_inputs){mixer->experts + 1, stack->safeguard_regrets,
+                                 stack->extended,    -log(EXPERT_PRIOR),
+                                 mixer->spare,       mixer->plan.kernels};
 }
 
 /* No probability is wild. */
@@ -208,7 +210,8 @@ static void update_local_learners(struct mixer *mixer, struct forecast **rows, s
             end++;
         expect_next_place(stack, rows[first]);
         if (local_learners(stack, rows[first]))
-            bregman_base_learn(mixer, local_learners(stack, rows[first]), rows + first, end - first);
+            bregman_base_learn(mixer, local_learners(stack, rows[first]), rows + first,
+                               end - first);
     }
 }
 
@@ -239,11 +242,14 @@ static void update_safeguard(struct mixer *mixer, const struct update *update) {
     for (size_t i = 0; i < update->count; i++) {
         const struct expert_feedback feedback = feedback_of(update->rows[i], NULL);
         const double deviation = update->rows[i]->blend - feedback.forecast;
-        gains[0] -= is_informative(&feedback) && fabs(deviation) > feedback.tie ? feedback.slope * deviation : 0;
+        gains[0] -= is_informative(&feedback) && fabs(deviation) > feedback.tie
+                        ? feedback.slope * deviation
+                        : 0;
     }
     const struct hedge_inputs all = safeguard_inputs(mixer, 0, update->awake);
     bregman_hedge_learn(&stack->safeguard, &all, gains, 1);
-    mixer->plan.kernels->add(all.count, stack->safeguard_regrets, 1, gains, 0, stack->safeguard_regrets);
+    mixer->plan.kernels->add(all.count, stack->safeguard_regrets, 1, gains, 0,
+                             stack->safeguard_regrets);
 }
 
 /* Nothing can judge the first update but the second. Where that belies it, the candidates and the
@@ -313,8 +319,8 @@ static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarant
     const struct hedge *safeguard = &((struct stack *)mixer->state)->safeguard;
     const double factor = 1 + log(1 / EXPERT_PRIOR + (double)mixer->tried_count);
     guarantee->bound = figure(factor * safeguard->gaps);
-    guarantee->worst_case_bound =
-        figure(factor * (sqrt(safeguard->variance) + 5 * safeguard->widest / 3 + safeguard->lateness));
+    guarantee->worst_case_bound = figure(
+        factor * (sqrt(safeguard->variance) + 5 * safeguard->widest / 3 + safeguard->lateness));
 }
 
 static void exchange(struct mixer *mixer, struct archive *archive) {

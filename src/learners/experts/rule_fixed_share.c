@@ -1,5 +1,6 @@
 /* Fixed share, which fixed_share.h describes, as a rule for forecasts. */
-#include "learners/experts/fixed_share.h"
+#include "learners/experts/mixer.h"
+#include "learners/online/fixed_share.h"
 
 struct fixed_share {
     struct hedge hedge;

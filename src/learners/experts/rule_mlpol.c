@@ -1,7 +1,7 @@
 /* ML-Poly on its own. Its weights make the potential Φ = Σ max(R_k, 0)²/(V_k + B) rise slowly, so
  * a running cap on Φ bounds each R_k by √(Φ (V_k + B)). */
 #include "core/certificate.h"
-#include "learners/experts/ml_poly.h"
+#include "learners/experts/poly_mix.h"
 
 struct mlpol {
     struct poly poly;
@@ -25,7 +25,8 @@ static bool learn(struct mixer *mixer, const struct update *update) {
     struct mlpol *state = mixer->state;
     struct poly *poly = &state->poly;
     for (size_t i = 0; i < update->count; i++) {
-        const struct expert_feedback feedback = feedback_of(update->rows[i], inputs_of(mixer, update->rows[i]));
+        const struct expert_feedback feedback =
+            feedback_of(update->rows[i], inputs_of(mixer, update->rows[i]));
         if (is_informative(&feedback))
             poly_learn(mixer, poly, &feedback, 1);
     }

@@ -1,26 +1,26 @@
-/* Diagonal AdaGrad (Duchi, Hazan and Singer 2011). Each coordinate is a plain descent of its own,
- * with η = c/√(Σ z_i²). Their penalties and stability terms add up in the engine's sums, so the
- * engine's `bound` is this method's. */
+/* AdaGrad, which adagrad.h describes, as a method. The coordinates' penalties and stability terms
+ * add up in the engine's sums, so the engine's `bound` is this method's. */
+#include "learners/online/adagrad.h"
+
 #include "learners/online/methods.h"
 
 struct adagrad {
-    double scale;  /* c */
-    double *roots; /* √(Σ z_i²) */
+    struct adagrad_constants constants;
+    double *roots; /* √S */
 };
 
 static bregman_status open_adagrad(struct descent *descent, const struct method_plan *plan,
                                    struct arena *arena, bregman_error *error) {
     struct adagrad *state = descent->state;
-    const double side = descent->geometry.high - descent->geometry.low;
+    const struct geometry *geometry = &descent->geometry;
+    const double low = geometry->low, high = geometry->high;
     if (!set_is(descent, "box") && !set_is(descent, "all"))
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule adagrad needs --set box:LO,HI or --set all");
-    state->scale = !plan->bare              ? plan->rule.numbers[0]
-                   : set_is(descent, "box") ? side / sqrt(2)
-                                            : 1;
+    const double scale = plan->bare ? adagrad_default_scale(low, high) : plan->rule.numbers[0];
+    state->constants = (struct adagrad_constants){low, high, scale, geometry->centre};
     state->roots = new_vector(arena, descent->geometry.dim);
-    return state->scale > 0
-               ? BREGMAN_OK
-               : FAIL(error, BREGMAN_BAD_OPTION, "--rule adagrad needs a positive STEP");
+    return scale > 0 ? BREGMAN_OK
+                     : FAIL(error, BREGMAN_BAD_OPTION, "--rule adagrad needs a positive STEP");
 }
 
 static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
@@ -28,38 +28,37 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     struct adagrad *state = descent->state;
     const size_t dim = descent->geometry.dim;
     const double *z = gradient.z, *w = descent->now.w;
-    double *roots = descent->spare, *next = descent->next.w;
+    double *roots = descent->spare;
     for (size_t i = 0; i < dim; i++) {
         roots[i] = hypot(state->roots[i], z[i]);
-        next[i] = roots[i] > 0 ? w[i] - state->scale * (z[i] / roots[i]) : w[i];
+        if (!isfinite(roots[i]) ||
+            (z[i] != 0 &&
+             !isfinite(adagrad_step(&state->constants, w[i], z[i], roots[i]).unprojected)))
+            return bregman_step_overflows(error);
     }
-    if (first_not_finite(dim, roots) != BREGMAN_NOWHERE)
-        return bregman_step_overflows(error);
-    TRY(bregman_project_next(descent, error));
     copy_vector(dim, state->roots, roots);
     for (size_t i = 0; i < dim; i++) {
-        if (z[i] == 0)
-            continue;
-        const double change = next[i] - w[i], pull = roots[i] * (change / state->scale);
-        descent->sums.drift[i] += pull;
-        totals->penalty += pull * (change / 2 - (next[i] - descent->geometry.centre));
-        totals->stability += state->scale * z[i] * (z[i] / roots[i]) / 2;
+        const struct adagrad_step moved =
+            z[i] != 0 ? adagrad_step(&state->constants, w[i], z[i], roots[i])
+                      : (struct adagrad_step){w[i], .next = w[i]};
+        descent->unprojected[i] = moved.unprojected;
+        descent->next.w[i] = moved.next;
+        descent->sums.drift[i] += moved.drift;
+        totals->penalty += moved.penalty;
+        totals->stability += moved.stability;
     }
     return BREGMAN_OK;
 }
 
-/* A coordinate's regret is at most (W²/(2c) + c) √(Σ z_i²), on a side of length W. */
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
     (void)facts;
     const struct adagrad *state = descent->state;
-    const double side = descent->geometry.high - descent->geometry.low;
     double roots = 0;
     for (size_t i = 0; i < descent->geometry.dim; i++)
         roots += state->roots[i];
     if (set_is(descent, "box"))
-        guarantee->worst_case_bound =
-            figure((side * (side / state->scale) / 2 + state->scale) * roots);
+        guarantee->worst_case_bound = figure(adagrad_bound(&state->constants, roots));
 }
 
 static void exchange(struct descent *descent, struct archive *archive) {

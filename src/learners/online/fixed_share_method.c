@@ -1,6 +1,6 @@
-/* Fixed share, which learners/experts/fixed_share.h describes, on the gradients of the bare game.
+/* Fixed share, which learners/online/fixed_share.h describes, on the gradients of the bare game.
  */
-#include "learners/experts/fixed_share.h"
+#include "learners/online/fixed_share.h"
 #include "learners/online/methods.h"
 
 enum { MOST_SWITCHES = 10000, MOST_PATHS = 100000000 };

@@ -4,8 +4,8 @@
  *     A = I + Σ y yᵀ        w′ = argmin over u in K of D ⟨y, u⟩ + ½ (u − w)ᵀ A (u − w)
  *
  * That A is (γD)² times the paper's, so no eigenvalue is below 1 whatever the problem's units. */
-#include "learners/experts/active_set.h"
 #include "learners/online/methods.h"
+#include "offline/active_set.h"
 
 enum { MOST_COORDINATES = 1000 };
 

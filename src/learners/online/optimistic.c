@@ -32,7 +32,8 @@ static bregman_status step(struct descent *descent, struct gradient gradient, st
     const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : surprise;
     for (size_t i = 0; i < geometry->dim; i++)
         state->direction[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
-    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->direction}, totals, error));
+    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->direction}, totals,
+                            error));
     copy_vector(geometry->dim, state->hint, gradient.z);
     return BREGMAN_OK;
 }

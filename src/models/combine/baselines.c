@@ -24,7 +24,8 @@ static bool counts(const struct hindsight *view, const struct past_row *row, siz
 }
 
 static double mean_of(const struct hindsight *view, const struct past_row *row) {
-    const struct row_stats stats = LOOPS_OF(view->matrix.plan->kernels)->row_stats(row->experts, row->x);
+    const struct row_stats stats =
+        LOOPS_OF(view->matrix.plan->kernels)->row_stats(row->experts, row->x);
     return stats.sum / stats.count;
 }
 

@@ -75,8 +75,9 @@ static void exchange_forecast(struct combiner *combiner, struct ticket *ticket,
     exchange_index(archive, &place, combiner->places.count + 1);
     forecast->place = archive->source ? place - 1 : forecast->place;
     bregman_archive_count(archive, &forecast->wild);
-    double *numbers[] = {&forecast->value,  &forecast->slope, &forecast->least, &forecast->most,
-                         &forecast->centre, &forecast->limit, &forecast->outcome_limit, &forecast->blend};
+    double *numbers[] = {&forecast->value,         &forecast->slope,  &forecast->least,
+                         &forecast->most,          &forecast->centre, &forecast->limit,
+                         &forecast->outcome_limit, &forecast->blend};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         archive_number(archive, numbers[i]);
     bregman_archive_numbers(archive, forecast->candidates, CANDIDATES);

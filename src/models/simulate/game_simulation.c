@@ -1,6 +1,6 @@
 /* Plays a model of kind "play" in one of the scenarios. */
 #include "base/error.h"
-#include "learners/experts/fixed_share.h"
+#include "learners/online/fixed_share.h"
 #include "models/play/play.h"
 #include "models/simulate/simulate.h"
 

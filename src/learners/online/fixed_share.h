@@ -2,10 +2,10 @@
  * most k times. After each step of exponential weights to a point p, every expert gets a little
  * back: w = (t p + 1/K)/(t + 1). No weight is then below 1/(KT), which caps the price of a switch.
  */
-#ifndef BREGMAN_LEARNERS_EXPERTS_FIXED_SHARE_H
-#define BREGMAN_LEARNERS_EXPERTS_FIXED_SHARE_H
+#ifndef BREGMAN_LEARNERS_ONLINE_FIXED_SHARE_H
+#define BREGMAN_LEARNERS_ONLINE_FIXED_SHARE_H
 
-#include "learners/experts/adahedge.h"
+#include "learners/online/adahedge.h"
 
 struct sharing {
     size_t experts, switches, updates; /* K, k and t */

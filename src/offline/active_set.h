@@ -1,9 +1,9 @@
 /* Minimises wᵀHw + 2cᵀw on the simplex, exactly, where H = I + scale · G. */
-#ifndef BREGMAN_LEARNERS_EXPERTS_ACTIVE_SET_H
-#define BREGMAN_LEARNERS_EXPERTS_ACTIVE_SET_H
+#ifndef BREGMAN_OFFLINE_ACTIVE_SET_H
+#define BREGMAN_OFFLINE_ACTIVE_SET_H
 
 #include "base/arena.h"
-#include "learners/experts/kernels.h"
+#include "base/kernels.h"
 
 struct quadratic_form {
     size_t dim, stride;   /* G's rows are `stride` apart */

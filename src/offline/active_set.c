@@ -1,4 +1,4 @@
-#include "learners/experts/active_set.h"
+#include "offline/active_set.h"
 
 bool bregman_reserve_active_set(struct active_set *set, size_t dim, struct arena *arena) {
     if (dim <= set->room)

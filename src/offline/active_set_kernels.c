@@ -5,7 +5,7 @@
  * Elimination gives H_FF = UᵀD⁻¹U, where U is upper triangular and D is its diagonal. That is done
  * once, and mended as F changes. */
 #include "base/lanes.h"
-#include "learners/experts/active_set.h"
+#include "offline/active_set.h"
 
 enum { MOST_STEPS_A_COORDINATE = 10 };
 

@@ -4,10 +4,11 @@
  * time on the face of the simplex that the inputs present span. With priors that sum to 1, the
  * potential λ ln Σ prior · exp(R/λ) rises by at most δ = λ ln Σ w exp(r/λ) in an update, and falls
  * as λ grows. So R_k ≤ λ ln(1/prior_k) + Σ δ, whatever the absences and delays. */
-#ifndef BREGMAN_LEARNERS_EXPERTS_ADAHEDGE_H
-#define BREGMAN_LEARNERS_EXPERTS_ADAHEDGE_H
+#ifndef BREGMAN_LEARNERS_ONLINE_ADAHEDGE_H
+#define BREGMAN_LEARNERS_ONLINE_ADAHEDGE_H
 
-#include "learners/experts/mixer.h"
+#include "base/archive.h"
+#include "base/kernels.h"
 
 struct hedge {
     double lambda, last_lambda; /* for the next update, and of the last */
@@ -41,5 +42,24 @@ void bregman_hedge_tilt(struct hedge *hedge, const struct kernels *kernels, size
 void bregman_hedge_certify(const struct hedge *hedge, double scale, double max_divergence,
                            bregman_guarantee *guarantee);
 void bregman_hedge_archive(struct hedge *hedge, struct archive *archive);
+
+/* ---- Its loops ---- */
+
+struct gain_moments {
+    double least, most, mean, square; /* of r; then ⟨w, r⟩ and ⟨w, r²⟩ */
+};
+
+struct hedge_kernels {
+    /* θ = step · (R − the greatest R) where present, else −∞. The first gets `favour` on top. */
+    void (*temper)(size_t dim, const double *regrets, const double *present, double step,
+                   double favour, double *theta);
+    /* What the gains r come to under the weights w, over the inputs whose θ is not −∞. */
+    struct gain_moments (*moments)(size_t dim, const double *theta, const double *w,
+                                   const double *r);
+    /* θ += step · min(r − most, 0). Returns the greatest θ. */
+    double (*reward)(size_t dim, const double *r, double most, double step, double *theta);
+};
+
+DECLARE_VARIANTS(const struct hedge_kernels, bregman_hedge_kernels);
 
 #endif

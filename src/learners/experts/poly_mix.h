@@ -1,7 +1,6 @@
-/* ML-Poly (Gaillard, Stoltz and van Erven 2014): w_k ∝ max(R_k, 0)/(V_k + B), where V_k = Σ r_k².
- * B, the greatest r² so far, takes the place of the paper's known range of losses. */
-#ifndef BREGMAN_LEARNERS_EXPERTS_ML_POLY_H
-#define BREGMAN_LEARNERS_EXPERTS_ML_POLY_H
+/* A mix of the experts by learners/online/ml_poly.h, with the greatest r² so far as B. */
+#ifndef BREGMAN_LEARNERS_EXPERTS_POLY_MIX_H
+#define BREGMAN_LEARNERS_EXPERTS_POLY_MIX_H
 
 #include "learners/experts/mixer.h"
 

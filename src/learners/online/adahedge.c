@@ -1,8 +1,10 @@
-#include "learners/experts/adahedge.h"
+#include "learners/online/adahedge.h"
 
 #include "core/certificate.h"
 
 #include <float.h>
+
+#define HEDGE_LOOPS(kernels) CHOOSE_VARIANT(kernels, bregman_hedge_kernels)
 
 /* Weights exp(θ − shift) that add up to `sum`. */
 struct mass {
@@ -21,8 +23,8 @@ static void normalise(const struct kernels *kernels, size_t count, double sum, d
 static struct mass weigh(const struct hedge *hedge, const struct hedge_inputs *inputs, double *w) {
     const struct kernels *kernels = inputs->kernels;
     double *theta = inputs->spare[0];
-    LOOPS_OF(kernels)->temper(inputs->count, inputs->regrets, inputs->present,
-                              hedge->lambda > 0 ? step_of(hedge) : 0, inputs->favour, theta);
+    HEDGE_LOOPS(kernels)->temper(inputs->count, inputs->regrets, inputs->present,
+                                 hedge->lambda > 0 ? step_of(hedge) : 0, inputs->favour, theta);
     const double shift = larger(theta[0], 0);
     const double sum = kernels->exponentiate(inputs->count, theta, shift, w);
     normalise(kernels, inputs->count, sum, w);
@@ -37,13 +39,13 @@ void bregman_hedge_weigh(const struct hedge *hedge, const struct hedge_inputs *i
 /* Leaves in w the trial point, times the sum that it returns. At λ = 0 the best get all of it. */
 static double tilt(struct hedge *hedge, const struct kernels *kernels, size_t count, double *theta,
                    double *w, struct mass mass, const double *gains, double scale) {
-    const struct moments r = LOOPS_OF(kernels)->moments(count, theta, w, gains);
+    const struct gain_moments r = HEDGE_LOOPS(kernels)->moments(count, theta, w, gains);
     const double spread = r.most - r.least, lambda = hedge->lambda;
     hedge->squares += spread * spread / 4;
     hedge->widest = larger(hedge->widest, spread);
     hedge->lateness += larger(r.mean, 0);
     hedge->variance += r.square;
-    const double top = LOOPS_OF(kernels)->reward(count, gains, r.most, step_of(hedge), theta);
+    const double top = HEDGE_LOOPS(kernels)->reward(count, gains, r.most, step_of(hedge), theta);
     const double sum = kernels->exponentiate(count, theta, top, w);
     const double log_sum = top - mass.shift + log(sum / mass.sum);
     hedge->gaps += larger(r.most + (spread > 0 ? lambda * log_sum : 0), 0);
@@ -71,7 +73,8 @@ void bregman_hedge_certify(const struct hedge *hedge, double scale, double max_d
                            bregman_guarantee *guarantee) {
     const double penalty = hedge->last_lambda * max_divergence;
     const double most_gaps = sqrt((scale + 4) * hedge->squares) + hedge->lateness;
-    const double factor = fmax(max_divergence / scale, penalty / hedge->gaps); /* fmax passes over 0/0 */
+    const double factor =
+        fmax(max_divergence / scale, penalty / hedge->gaps); /* fmax passes over 0/0 */
     guarantee->bound = figure(penalty + hedge->gaps);
     guarantee->worst_case_bound = figure((1 + fmax(factor, 0)) * most_gaps);
 }

@@ -1,4 +1,4 @@
-#include "learners/experts/fixed_share.h"
+#include "learners/online/fixed_share.h"
 
 #include "core/certificate.h"
 
@@ -26,7 +26,8 @@ void bregman_certify_sharing(const struct hedge *hedge, struct sharing sharing, 
         scale(sharing) + (double)(sharing.switches + 2) * log((double)sharing.updates) + dilution;
     guarantee->linearized_regret =
         figure(bregman_best_path(paths, sharing.experts, sharing.switches));
-    bregman_hedge_certify(hedge, scale(sharing), sharing.experts > 1 ? max_divergence : 0, guarantee);
+    bregman_hedge_certify(hedge, scale(sharing), sharing.experts > 1 ? max_divergence : 0,
+                          guarantee);
 }
 
 static double best_at(const double *paths, size_t experts, size_t places, size_t place) {
