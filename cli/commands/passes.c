@@ -1,6 +1,6 @@
 /* Most runs read their input once. But the first rows can mislead: a class or a tag may come late,
  * or the file may be sorted by label. Then, if the files allow it, the run starts again with a
- * survey of all the labels, so that its result never rests on a guess that proved wrong. */
+ * scan of all the labels, so that its result never rests on a guess that proved wrong. */
 #include "passes.h"
 
 #include "io/place.h"
@@ -45,9 +45,9 @@ static bool visit_all(struct passes *passes, bregman_action action, batch_visito
     return true;
 }
 
-static bool ask_for_survey(struct passes *passes, bool possible) {
-    passes->wants_survey = possible && !passes->surveyed;
-    return passes->wants_survey;
+static bool ask_for_scan(struct passes *passes, bool possible) {
+    passes->wants_scan = possible && !passes->scanned;
+    return passes->wants_scan;
 }
 
 /* ---- Results ---- */
@@ -74,7 +74,7 @@ static bool write_results(struct passes *passes, const bregman_table *results) {
         return true;
     if (!passes->columns && !keep_header(passes, results))
         return false;
-    if (results->width > passes->width && ask_for_survey(passes, passes->rewindable))
+    if (results->width > passes->width && ask_for_scan(passes, passes->rewindable))
         return false;
     passes->dropped_column = passes->dropped_column || results->width > passes->width;
     for (size_t from = 0, to = 0; from < results->width && to < passes->width; from++)
@@ -89,7 +89,7 @@ static bool write_results(struct passes *passes, const bregman_table *results) {
 
 /* ---- What a pass does with a batch ---- */
 
-static bool survey_rows(const struct source *source, size_t count) {
+static bool scan_rows(const struct source *source, size_t count) {
     bregman_error error;
     return source_succeeded(source,
                             bregman_linear_feed(source->run->model, BREGMAN_SURVEY,
@@ -97,9 +97,9 @@ static bool survey_rows(const struct source *source, size_t count) {
                             &error);
 }
 
-static bool survey_batch(struct passes *passes, const struct source *source) {
+static bool scan_batch(struct passes *passes, const struct source *source) {
     (void)passes;
-    return survey_rows(source, source->count);
+    return scan_rows(source, source->count);
 }
 
 static bool spool_batch(struct passes *passes, const struct source *source) {
@@ -107,7 +107,7 @@ static bool spool_batch(struct passes *passes, const struct source *source) {
         if (!spool_add_example(&passes->examples, &source->examples[i], source->line_numbers[i],
                                passes->run->failure))
             return false;
-    return passes->surveyed || passes->action == BREGMAN_RELEARN || survey_batch(passes, source);
+    return passes->scanned || passes->action == BREGMAN_RELEARN || scan_batch(passes, source);
 }
 
 /* What has gone down a pipe cannot be taken back, so there any doubt is settled beforehand. */
@@ -118,14 +118,14 @@ static bool sample_suffices(struct passes *passes, const struct source *source) 
                                passes->run->outputs.streams[FLAG_OUTPUT];
     const bool in_doubt = (learns && (labels.unsure || labels.sorted)) ||
                           (!passes->rewindable && (tags_may_come || (learns && labels.classes)));
-    return !(in_doubt && ask_for_survey(passes, passes->rereadable));
+    return !(in_doubt && ask_for_scan(passes, passes->rereadable));
 }
 
 static bool feed_batch(struct passes *passes, const struct source *source) {
     struct run *run = passes->run;
     const bool first_pass = passes->action != BREGMAN_RELEARN;
-    if (passes->rows == 0 && first_pass && !passes->surveyed &&
-        !(survey_rows(source, source->count < SAMPLE_ROWS ? source->count : SAMPLE_ROWS) &&
+    if (passes->rows == 0 && first_pass && !passes->scanned &&
+        !(scan_rows(source, source->count < SAMPLE_ROWS ? source->count : SAMPLE_ROWS) &&
           sample_suffices(passes, source)))
         return false;
     bregman_table results = {0}, trace;
@@ -137,8 +137,8 @@ static bool feed_batch(struct passes *passes, const struct source *source) {
     if (source_succeeded(source, status, &error))
         return write_results(passes, &results) &&
                write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
-    ask_for_survey(passes, passes->rewindable && passes->action == BREGMAN_LEARN &&
-                               bregman_linear_labels(run->model).unsure);
+    ask_for_scan(passes, passes->rewindable && passes->action == BREGMAN_LEARN &&
+                             bregman_linear_labels(run->model).unsure);
     return false;
 }
 
@@ -159,14 +159,14 @@ static struct passes start_passes(struct run *run) {
     return passes;
 }
 
-/* If the survey leaves the doubt that a row raised, that row's error stands. */
-static bool survey_afresh(struct passes *passes) {
+/* If the scan leaves the doubt that a row raised, that row's error stands. */
+static bool scan_afresh(struct passes *passes) {
     struct run *run = passes->run;
     const problem earlier = *run->failure;
     forget_header(passes);
-    passes->surveyed = true;
+    passes->scanned = true;
     if (!rewind_outputs(&run->outputs, run->failure) || !open_model(run) ||
-        !visit_all(passes, BREGMAN_SURVEY, survey_batch))
+        !visit_all(passes, BREGMAN_SURVEY, scan_batch))
         return false;
     *run->failure = earlier;
     return !earlier.message[0] || !bregman_linear_labels(run->model).unsure;
@@ -177,7 +177,7 @@ static bool finish_passes(struct passes *passes, bregman_action action, bool don
     struct run *run = passes->run;
     if (done && passes->rows == 0) {
         passes->action = action;
-        passes->surveyed = true;
+        passes->scanned = true;
         done = feed_batch(passes, &(struct source){.run = run});
     }
     const bregman_value warning = {
@@ -195,7 +195,7 @@ bool predict_in_passes(struct run *run) {
     struct passes passes = start_passes(run);
     run->failure->message[0] = '\0';
     const bool done = visit_all(&passes, BREGMAN_PREDICT, feed_batch) ||
-                      (passes.wants_survey && survey_afresh(&passes) &&
+                      (passes.wants_scan && scan_afresh(&passes) &&
                        visit_all(&passes, BREGMAN_PREDICT, feed_batch));
     return finish_passes(&passes, BREGMAN_PREDICT, done);
 }
@@ -212,7 +212,7 @@ static bool learn_as_read(struct passes *passes, bool may_shuffle) {
     const bregman_label_facts labels = bregman_linear_labels(passes->run->model);
     if (!may_shuffle || !labels.sorted || (!labels.classes && !passes->rewindable))
         return true;
-    return !ask_for_survey(passes, passes->rewindable) &&
+    return !ask_for_scan(passes, passes->rewindable) &&
            complain(passes->run->failure, EXIT_BAD_INPUT,
                     "the rows are sorted by class, which spoils the model, and a pipe cannot be "
                     "read again: use --shuffle yes, or --shuffle no to learn them as they are");
@@ -225,7 +225,7 @@ static bool make_first_pass(struct passes *passes, const char *shuffle, size_t c
     if (!*shuffled && (passes->rereadable || count == 1)) {
         if (learn_as_read(passes, !shuffle))
             return true;
-        if (!passes->wants_survey || !survey_afresh(passes))
+        if (!passes->wants_scan || !scan_afresh(passes))
             return false;
         if (shuffle || !bregman_linear_labels(passes->run->model).sorted)
             return learn_as_read(passes, false);

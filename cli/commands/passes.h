@@ -10,8 +10,8 @@ struct passes {
     bregman_action action; /* of the pass that is under way */
     bool rereadable;       /* every input is a file */
     bool rewindable;       /* and so is every output */
-    bool surveyed;         /* every label has been looked at */
-    bool wants_survey;     /* the pass stopped, to start again after a survey */
+    bool scanned;          /* every label has been looked at */
+    bool wants_scan;       /* the pass stopped, to start again after a scan */
     bool in_vw_text;       /* some input is */
     size_t rows;           /* in this pass so far */
 

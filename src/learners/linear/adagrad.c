@@ -17,7 +17,7 @@ struct coordinate {
 };
 
 struct adagrad {
-    double low, high, reach; /* LO, HI and c */
+    double low, high, scale; /* LO, HI and c */
     double linear_loss;      /* Σ ⟨z, w⟩ */
     double slack;            /* Σ δ, and the penalty at u = 0 */
 };
@@ -36,7 +36,7 @@ static bregman_status open_adagrad(struct learner *learner, bregman_error *error
                     "--rule adagrad takes no --step on a box, and sqrt:C with C above 0 elsewhere");
     state->low = box ? set->numbers[0] : -INFINITY;
     state->high = box ? set->numbers[1] : INFINITY;
-    state->reach = box ? (state->high - state->low) / sqrt(2) : given ? step->numbers[0] : 1;
+    state->scale = box ? (state->high - state->low) / sqrt(2) : given ? step->numbers[0] : 1;
     return BREGMAN_OK;
 }
 
@@ -62,7 +62,7 @@ static void descend(struct adagrad *state, struct coordinate *coordinate, double
     state->linear_loss += z * coordinate->weight;
     if (coordinate->squares == 0)
         return;
-    const double lambda = sqrt(coordinate->squares) / state->reach, step = z / lambda;
+    const double lambda = sqrt(coordinate->squares) / state->scale, step = z / lambda;
     const double from = coordinate->weight, moved = from - step;
     const double to = moved < state->low ? state->low : moved > state->high ? state->high : moved;
     state->slack += z * step / 2 + lambda * (from - to) * (from + to) / 2;

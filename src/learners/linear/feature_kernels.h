@@ -1,7 +1,7 @@
 /* The default rule's work on each feature; mix.c has the mathematics and the symbols. A register
  * holds one field of several features, so that they share each square root and division. Raw
- * values and counts are doubles. Once scaled they are floats, in pairs: the lanes' number first,
- * and the guard's second. Part of kernels.c. */
+ * values and counts are doubles. Once scaled they are floats, in pairs: the rates' number first,
+ * and the safeguard's second. Part of kernels.c. */
 #ifndef BREGMAN_LEARNERS_LINEAR_FEATURE_KERNELS_H
 #define BREGMAN_LEARNERS_LINEAR_FEATURE_KERNELS_H
 
@@ -17,7 +17,7 @@ enum { ONE_SCORE_STRIDE = 2 * PIECE, CACHED_RECORDS = 512 };
 
 /* A value this many ranges from its centre is wild. A range of this many root mean squares is a
  * heavy tail: a million normal values span 5. */
-static const double WILD_REACH = 1000, HEAVY_TAIL = 8;
+static const double WILD_DISTANCE = 1000, HEAVY_TAIL = 8;
 
 enum purpose { SCORE_SAVED, SCORE_LIVE, SCORE_AND_MEASURE };
 
@@ -43,8 +43,8 @@ struct sweep {
 
 /* What the sweep leaves for each register of features. */
 struct note {
-    pairs push; /* a·z, and x/S′ */
-    pairs pull; /* how far the average moves, and 1 − S/S′ */
+    pairs direction; /* a·z, and x/S′ */
+    pairs pull;      /* how far the average moves, and 1 − S/S′ */
 };
 
 struct sums {
@@ -136,7 +136,7 @@ INLINE void meet_any(struct features *f) {
  */
 INLINE lanes saved_z(const struct features *f, struct tails tails, struct sums *sums) {
     const lanes zero = {0}, ratio = over(f->distance, f->scale);
-    const condition tame = f->centred & is_less(size_of(ratio), all_lanes(WILD_REACH));
+    const condition tame = f->centred & is_less(size_of(ratio), all_lanes(WILD_DISTANCE));
     const lanes z =
         where(tame, ratio, where(unless(f->centred, is_less(zero, f->scale)), zero, f->z));
     const lanes mean_square = over(f->squares, f->seen);
@@ -200,7 +200,7 @@ INLINE pairs measure(const struct places *places, struct features *f, bool calm,
     const pairs steps = joined(scaled * roots, scaled) / divisors;
     sums->norms += steps * scaled;
     sums->masses += steps * scaled * roots;
-    note->push = joined(steps, scaled);
+    note->direction = joined(steps, scaled);
     note->pull =
         greater_of(constants->rate / greater_of(counts, constants->rate), constants->least_rate);
     if (calm)
@@ -256,7 +256,7 @@ INLINE struct constants constants_of(const struct sweep *sweep) {
 }
 
 INLINE void sweep_first_score(enum purpose purpose, struct records records, const struct row *row,
-                              struct sweep *sweep, eight *first_sums) {
+                              struct sweep *sweep, struct scores *first_sums) {
     const uint32_t *slots = row->slots;
     const double *values = row->values;
     const size_t count = row->count, far = count > row->named + LOOKAHEAD ? count - LOOKAHEAD : 0;
@@ -282,20 +282,20 @@ INLINE void sweep_first_score(enum purpose purpose, struct records records, cons
         sweep->strays = any(sums.strays);
     if (purpose != SCORE_AND_MEASURE)
         return;
-    eight totals;
+    struct scores totals;
     sum_pairs(sums.norms, sums.masses, sums.norms, sums.masses, totals.of);
     sweep->norm = totals.of[0];
     sweep->mass_of_norm = totals.of[2];
     sweep->size = totals.of[3];
     sweep->flags_due = any(sums.due);
-    sweep->bias_step = sweep->bias ? notes_of(row)->push[0] : 0;
+    sweep->bias_step = sweep->bias ? notes_of(row)->direction[0] : 0;
     sweep->bias_rate = sweep->bias ? notes_of(row)->pull[0] : 0;
 }
 
-/* Σ v·z for the lanes and the average, and Σ θ·(S/S′)·(x/S′)/√(κ + n/16) for the guard. Measuring
- * also updates the heads, and leaves the notes that the descent needs. */
+/* Σ v·z for the rates and the average, and Σ θ·(S/S′)·(x/S′)/√(κ + n/16) for the safeguard.
+ * Measuring also updates the heads, and leaves the notes that the descent needs. */
 INLINE void sweep_row(enum purpose purpose, struct records records, struct row *row, size_t scores,
-                      struct sweep *sweep, eight *sums) {
+                      struct sweep *sweep, struct scores *sums) {
     memset(row->slots + row->count, IDLE_SLOT, LANES * sizeof *row->slots);
     memset(row->values + row->count, 0, LANES * sizeof *row->values);
     sweep_first_score(purpose, records, row, sweep, sums);
@@ -311,7 +311,7 @@ INLINE void sweep_row(enum purpose purpose, struct records records, struct row *
 
 /* ---- The descent ---- */
 
-INLINE pairs in_every_pair(const eight *values, size_t first) {
+INLINE pairs in_every_pair(const struct scores *values, size_t first) {
     const float pair[2] = {(float)values->of[first], (float)values->of[first + 1]};
     uint64_t bits = 0;
     memcpy(&bits, pair, sizeof bits);
@@ -320,7 +320,7 @@ INLINE pairs in_every_pair(const eight *values, size_t first) {
 
 /* Goes backwards, as the records that the sweep met last are the nearest in the cache. */
 INLINE void descend_one(struct records records, const struct row *row, size_t offset,
-                        const eight *steps, const pairs share[4]) {
+                        const struct scores *steps, const pairs share[4]) {
     const pairs step[4] = {in_every_pair(steps, 0), in_every_pair(steps, 2),
                            in_every_pair(steps, 4), in_every_pair(steps, 6)};
     const uint32_t *slots = row->slots;
@@ -331,7 +331,7 @@ INLINE void descend_one(struct records records, const struct row *row, size_t of
             fetch_records(records, slots + i * LANES - LOOKAHEAD);
         const struct places places = locate(records, slots + i * LANES);
         const struct fields old = gather(&places, offset);
-        const pairs push = notes[i].push, size = firsts_twice(push);
+        const pairs direction = notes[i].direction, size = firsts_twice(direction);
         const pairs slow = (pairs)old.word[0] - size * step[0];
         const pairs middle = (pairs)old.word[1] - size * step[1];
         const pairs fast = (pairs)old.word[2] - size * step[2];
@@ -340,14 +340,14 @@ INLINE void descend_one(struct records records, const struct row *row, size_t of
         const pairs target = (pairs)((lane_bits)mixed & UINT32_MAX) +
                              (pairs)((lane_bits)mixed >> 32); /* the pair's sum, and 0 */
         scatter(&places, offset, (lanes)slow, (lanes)middle, (lanes)fast,
-                (lanes)(last + (notes[i].pull * (target - last) + push * step[3])));
+                (lanes)(last + (notes[i].pull * (target - last) + direction * step[3])));
     }
 }
 
-/* v −= a·z·step for each lane; the average moves towards the lanes, mixed by `shares`; and
+/* v −= a·z·step for each rate; the average moves towards the rates, mixed by `shares`; and
  * θ = θ·S/S′ + steps[GUARD]·x/S′. */
 INLINE void descend_row(struct records records, const struct row *row, size_t scores,
-                        const eight *steps, const eight *shares) {
+                        const struct scores *steps, const struct scores *shares) {
     const pairs share[4] = {in_every_pair(shares, 0), in_every_pair(shares, 2),
                             in_every_pair(shares, 4), in_every_pair(shares, 6)};
     if (records.stride == ONE_SCORE_STRIDE)

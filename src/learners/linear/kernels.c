@@ -4,27 +4,27 @@
 #include "learners/linear/loss_kernels.h"
 #include "learners/linear/sum_kernels.h"
 
-static const eight RATES = {{0.25, 1, 4, 16, 64, 256}};
-static const double BIAS_BOOST = 64; /* in the nimblest lane, to follow a drifting level */
+static const struct scores RATES = {{0.25, 1, 4, 16, 64, 256}};
+static const double BIAS_BOOST = 64; /* in the fastest rate, to follow a drifting level */
 
 /* ---- Eight numbers, a register at a time ---- */
 
 #define EACH_PART(at) _Pragma("GCC unroll 4") for (size_t at = 0; (at) < EIGHT; (at) += LANES)
 
-INLINE lanes part(const eight *values, size_t at) {
+INLINE lanes part(const struct scores *values, size_t at) {
     return load(values->of + at, LANES);
 }
 
 /* `early` in the places before `k`, and `late` in the others. */
 INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
-    static const eight places = {{0, 1, 2, 3, 4, 5, 6, 7}};
+    static const struct scores places = {{0, 1, 2, 3, 4, 5, 6, 7}};
     return choose((lane_mask)(part(&places, at) < (double)k), early, late);
 }
 
 /* ---- Scoring ---- */
 
 /* The part of 1/λ that all features share. */
-INLINE double guard_reach(const struct epoch *epoch) {
+INLINE double safeguard_rate(const struct epoch *epoch) {
     return epoch->unit / sqrt(epoch->kappa);
 }
 
@@ -37,9 +37,10 @@ INLINE double poisson_ceiling(const struct epoch *epoch, double initial) {
 }
 
 /* Turns the sweep's sums into the eight scores, and mixes them. Returns them as the mixer sees
- * them: for a quantity, all but the guard are held to what the labels so far allow. */
-INLINE const eight *mix_scores(const struct learner *learner, struct bregman_scratch *scratch,
-                               size_t scores, double initial, double reach) {
+ * them: for a quantity, all but the safeguard are held to what the labels so far allow. */
+INLINE const struct scores *mix_scores(const struct learner *learner,
+                                       struct bregman_scratch *scratch, size_t scores,
+                                       double initial, double rate) {
     const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
     const bool counts = learner->plan.loss.kind == POISSON;
     const bool clips = is_quantity(learner->plan.loss) && learner->plan.recipe.bias;
@@ -47,20 +48,20 @@ INLINE const eight *mix_scores(const struct learner *learner, struct bregman_scr
     const lanes origin = all_lanes(initial + epoch->origin);
     const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
     const lanes high = all_lanes(counts ? poisson_ceiling(epoch, initial) : epoch->labels.high);
-    eight *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
+    struct scores *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
     for (size_t score = 0; score < scores; score++) {
         double first = 0;
         lanes excess = {0}; /* over the first, so that equal scores mix to the very same number */
         EACH_PART(at) {
             const lanes sums = part(&raw[score], at);
-            lanes p = split_at(GUARD, at, offset + sums, origin - reach * sums);
+            lanes p = split_at(SAFEGUARD, at, offset + sums, origin - rate * sums);
             store(raw[score].of + at, p);
             if (clips) {
-                p = split_at(GUARD, at, lesser(greater(p, low), high), p);
+                p = split_at(SAFEGUARD, at, lesser(greater(p, low), high), p);
                 store(seen[score].of + at, p);
             }
             first = at == 0 ? p[0] : first;
-            excess += part(&epoch->mixer.shares, at) * (p - first);
+            excess += part(&epoch->aggregation.shares, at) * (p - first);
         }
         scratch->scores[score] = first + sum_of(excess);
     }
@@ -86,41 +87,42 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     struct sweep sweep = {.kappa = mix->epoch.kappa};
     if (weights == BREGMAN_LIVE_WEIGHTS) {
         sweep_row(SCORE_LIVE, records, &scratch->row, scores, &sweep, scratch->raw);
-        mix_scores(learner, scratch, scores, initial, guard_reach(&mix->epoch));
+        mix_scores(learner, scratch, scores, initial, safeguard_rate(&mix->epoch));
         return;
     }
     sweep.tails = tails_for(learner);
     sweep_row(SCORE_SAVED, records, &scratch->row, scores, &sweep, scratch->raw);
     for (size_t score = 0; score < scores; score++)
         scratch->scores[score] =
-            initial + offset_of(learner) + scratch->raw[score].of[saved_lane(mix)];
+            initial + offset_of(learner) + scratch->raw[score].of[saved_learner(mix)];
     if (learner->plan.loss.kind == POISSON && sweep.strays) /* a trend may pass the ceiling */
         scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
 }
 
 /* ---- Learning ---- */
 
-INLINE void update_mixer(struct mixer *mixer, const eight *regrets) {
+INLINE void update_aggregation(struct aggregation *aggregation, const struct scores *regrets) {
     lanes growth = {0}, most = {0}, total = {0};
     EACH_PART(at) {
         const lanes square = part(regrets, at) * part(regrets, at);
-        growth += square / (part(&mixer->squares, at) + (mixer->floor + DBL_MIN));
+        growth += square / (part(&aggregation->squares, at) + (aggregation->floor + DBL_MIN));
         most = greater(most, square);
-        add_to(mixer->regrets.of + at, part(regrets, at));
-        add_to(mixer->squares.of + at, square);
+        add_to(aggregation->regrets.of + at, part(regrets, at));
+        add_to(aggregation->squares.of + at, square);
     }
-    mixer->potential += sum_of(growth) < EIGHT ? sum_of(growth) : EIGHT;
+    aggregation->potential += sum_of(growth) < EIGHT ? sum_of(growth) : EIGHT;
     /* Without a floor, a rounding error could take all of π. */
-    mixer->floor = larger(mixer->floor, most_of(most) / 64);
-    eight weights;
+    aggregation->floor = larger(aggregation->floor, most_of(most) / 64);
+    struct scores weights;
     EACH_PART(at) {
-        store(weights.of + at, greater(part(&mixer->regrets, at), all_lanes(0)) /
-                                   (part(&mixer->squares, at) + (mixer->floor + DBL_MIN)));
+        store(weights.of + at,
+              greater(part(&aggregation->regrets, at), all_lanes(0)) /
+                  (part(&aggregation->squares, at) + (aggregation->floor + DBL_MIN)));
         total += part(&weights, at);
     }
     if (sum_of(total) > 1e-300)
         EACH_PART(at) {
-            store(mixer->shares.of + at, part(&weights, at) / sum_of(total));
+            store(aggregation->shares.of + at, part(&weights, at) / sum_of(total));
         }
 }
 
@@ -133,26 +135,26 @@ INLINE double step_unit(const struct learner *learner, const struct epoch *epoch
                                   : 1;
 }
 
-/* What the average moves towards: the lanes by their shares, or itself if they have none. */
-INLINE eight shares_among_lanes(const struct mixer *mixer) {
+/* What the average moves towards: the rates by their shares, or itself if they have none. */
+INLINE struct scores shares_among_rates(const struct aggregation *aggregation) {
     const lanes zero = {0};
     lanes total = zero;
     EACH_PART(at) {
-        total += split_at(LANE_COUNT, at, part(&mixer->shares, at), zero);
+        total += split_at(RATE_COUNT, at, part(&aggregation->shares, at), zero);
     }
     if (!(sum_of(total) > 1e-300))
-        return (eight){.of[AVERAGE] = 1};
-    eight shares;
+        return (struct scores){.of[AVERAGE] = 1};
+    struct scores shares;
     EACH_PART(at) {
         store(shares.of + at,
-              split_at(LANE_COUNT, at, part(&mixer->shares, at) / sum_of(total), zero));
+              split_at(RATE_COUNT, at, part(&aggregation->shares, at) / sum_of(total), zero));
     }
     return shares;
 }
 
-/* `work` holds each lane's own gradient in `slopes`, and the mix's in `gradient`. */
+/* `work` holds each rate's own gradient in `slopes`, and the mix's in `gradient`. */
 INLINE void descend(struct learner *learner, struct records records, size_t scores,
-                    const struct sweep *sweep, const eight *damping) {
+                    const struct sweep *sweep, const struct scores *damping) {
     const struct epoch *epoch = &((struct mix *)learner->state)->epoch;
     struct bregman_scratch *work = &learner->work;
     const double unit =
@@ -160,29 +162,29 @@ INLINE void descend(struct learner *learner, struct records records, size_t scor
             ? sweep->weight * step_unit(learner, epoch) * sqrt(epoch->rows / epoch->mass_of_norm)
             : 0;
     const double boost = (BIAS_BOOST - 1) * sweep->bias_step;
-    const eight shares = shares_among_lanes(&epoch->mixer);
+    const struct scores shares = shares_among_rates(&epoch->aggregation);
     EACH_PART(at) {
         const lanes rate = unit * part(&RATES, at);
-        const lanes norm = sweep->norm + split_at(NIMBLEST, at, all_lanes(0), all_lanes(boost));
+        const lanes norm = sweep->norm + split_at(FASTEST, at, all_lanes(0), all_lanes(boost));
         const lanes size = rate / (1 + rate * norm * part(damping, at));
         for (size_t score = 0; score < scores; score++)
             store(work->slopes[score].of + at,
-                  split_at(GUARD, at, size * part(&work->slopes[score], at),
+                  split_at(SAFEGUARD, at, size * part(&work->slopes[score], at),
                            all_lanes(sweep->weight * work->gradient[score])));
     }
     descend_row(records, &work->row, scores, work->slopes, &shares);
     for (size_t score = 0; score < scores; score++) {
         struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
-        const double more = boost * work->slopes[score].of[NIMBLEST];
-        bias->of[NIMBLEST] -= (float)more;
-        bias->of[AVERAGE] -= (float)(more * sweep->bias_rate * shares.of[NIMBLEST]);
+        const double more = boost * work->slopes[score].of[FASTEST];
+        bias->of[FASTEST] -= (float)more;
+        bias->of[AVERAGE] -= (float)(more * sweep->bias_rate * shares.of[FASTEST]);
     }
 }
 
 /* The learner sees the limited label, so the certificate pays for the difference in gradients.
  * The limited gradient is a part of the true one, and that part of the tangent lies below the loss.
  */
-static void pay_for_limit(struct learner *learner, const eight *seen, struct lesson lesson,
+static void pay_for_limit(struct learner *learner, const struct scores *seen, struct lesson lesson,
                           double limited) {
     struct mix *mix = learner->state;
     struct bregman_scratch *work = &learner->work;
@@ -210,15 +212,16 @@ static void play_round(struct learner *learner, struct lesson lesson) {
                   1, &sweep, work->raw);
     else
         sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
-    const eight *seen = mix_scores(learner, work, scores, lesson.initial, guard_reach(epoch));
+    const struct scores *seen =
+        mix_scores(learner, work, scores, lesson.initial, safeguard_rate(epoch));
     epoch->rows++;
     epoch->mass_of_norm += h * sweep.mass_of_norm;
 
-    struct verdict verdict;
-    judge(loss, scores, seen, lesson.label, &verdict, work->slopes);
+    struct loss_values values;
+    judge(loss, scores, seen, lesson.label, &values, work->slopes);
     work->loss = loss_at(loss, scores, work->scores, lesson.label, work->point, work->gradient);
     EACH_PART(at) {
-        add_to(mix->regrets.of + at, h * (work->loss - part(&verdict.loss, at)));
+        add_to(mix->regrets.of + at, h * (work->loss - part(&values.loss, at)));
     }
     work->height = 0;
     const double label = is_quantity(loss)
@@ -226,13 +229,13 @@ static void play_round(struct learner *learner, struct lesson lesson) {
                              : lesson.label;
     if (label != lesson.label) {
         pay_for_limit(learner, seen, lesson, label);
-        judge(loss, scores, seen, label, &verdict, work->slopes);
+        judge(loss, scores, seen, label, &values, work->slopes);
     }
-    epoch->lead += h * (verdict.loss.of[STEADY] - verdict.loss.of[AVERAGE]);
+    epoch->lead += h * (values.loss.of[STEADY] - values.loss.of[AVERAGE]);
     if (seen != work->raw)
-        judge(loss, scores, work->raw, label, &verdict, work->slopes);
+        judge(loss, scores, work->raw, label, &values, work->slopes);
 
-    eight regrets = {{0}};
+    struct scores regrets = {{0}};
     for (size_t score = 0; score < scores; score++) {
         const double gradient = h * work->gradient[score];
         work->height += gradient * (work->scores[score] - lesson.initial);
@@ -240,10 +243,10 @@ static void play_round(struct learner *learner, struct lesson lesson) {
             add_to(regrets.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
         }
     }
-    descend(learner, records, scores, &sweep, &verdict.damping);
+    descend(learner, records, scores, &sweep, &values.damping);
     for (size_t score = 0; score < scores; score++)
         work->gradient[score] *= h;
-    update_mixer(&epoch->mixer, &regrets);
+    update_aggregation(&epoch->aggregation, &regrets);
     epoch->kappa = larger(epoch->kappa, h * sweep.size);
     if (loss.kind == POISSON && label * epoch->unit > 1)
         epoch->unit = 1 / label;

@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-/* The places of the eight scores. The six lanes come first. */
-enum { STEADY = 1, NIMBLEST = 5, AVERAGE = 6, GUARD = 7, LANE_COUNT = 6, EIGHT = 8 };
+/* The places of the eight scores. The six rates come first. */
+enum { STEADY = 1, FASTEST = 5, AVERAGE = 6, SAFEGUARD = 7, RATE_COUNT = 6, EIGHT = 8 };
 
-typedef struct {
+struct scores {
     double of[EIGHT];
-} eight;
+};
 
 /* ---- Losses ---- */
 
@@ -42,7 +42,7 @@ struct lesson {
 struct linear_kernels {
     /* The loss at `count` scores. `room` has an entry for each; `gradient` may be NULL. */
     double (*loss_at)(struct loss loss, size_t count, const double *scores, double label,
-                      eight *room, double *gradient);
+                      struct scores *room, double *gradient);
     /* The default rule's `score` and `learn`, once the row has its absent centred features. */
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);

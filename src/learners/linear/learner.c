@@ -79,10 +79,10 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
     larger.scores = new_vector(arena, larger.room);
     larger.gradient = new_vector(arena, larger.room);
     larger.probabilities = new_vector(arena, larger.room);
-    larger.raw = bregman_allocate(arena, larger.room, sizeof(eight));
-    larger.seen = bregman_allocate(arena, larger.room, sizeof(eight));
-    larger.slopes = bregman_allocate(arena, larger.room, sizeof(eight));
-    larger.point = bregman_allocate(arena, larger.room, sizeof(eight));
+    larger.raw = bregman_allocate(arena, larger.room, sizeof(struct scores));
+    larger.seen = bregman_allocate(arena, larger.room, sizeof(struct scores));
+    larger.slopes = bregman_allocate(arena, larger.room, sizeof(struct scores));
+    larger.point = bregman_allocate(arena, larger.room, sizeof(struct scores));
     const bool failed = arena->failed;
     bregman_arena_clear(failed ? arena : &scratch->arena);
     if (!failed)

@@ -71,8 +71,8 @@ INLINE struct judged hinge(lanes p, double sign) {
 }
 
 /* Writes the gradients itself, from place `at` on. */
-INLINE struct judged softmax(size_t count, const eight *scores, size_t at, size_t label,
-                             eight *gradients) {
+INLINE struct judged softmax(size_t count, const struct scores *scores, size_t at, size_t label,
+                             struct scores *gradients) {
     const lanes right = load(scores[label].of + at, LANES);
     lanes most = all_lanes(-INFINITY), sum = {0}, logarithm = {0};
     for (size_t c = 0; c < count; c++)
@@ -93,8 +93,9 @@ INLINE struct judged softmax(size_t count, const eight *scores, size_t at, size_
 }
 
 /* `gradients` may be `scores`. */
-INLINE struct judged judge_from(size_t at, struct loss loss, size_t count, const eight *scores,
-                                double label, eight *gradients) {
+INLINE struct judged judge_from(size_t at, struct loss loss, size_t count,
+                                const struct scores *scores, double label,
+                                struct scores *gradients) {
     const lanes p = load(scores->of + at, LANES);
     switch (loss.kind) {
     case SQUARED:
@@ -112,24 +113,24 @@ INLINE struct judged judge_from(size_t at, struct loss loss, size_t count, const
     }
 }
 
-struct verdict {
-    eight loss;
-    eight damping; /* the curvature that a lane's step allows for */
+struct loss_values {
+    struct scores loss;
+    struct scores damping; /* the curvature that a rate's step allows for */
 };
 
 /* The loss at eight places at once. Both arrays have an entry for each of `count` scores. */
-static void judge(struct loss loss, size_t count, const eight *scores, double label,
-                  struct verdict *verdict, eight *gradients) {
+static void judge(struct loss loss, size_t count, const struct scores *scores, double label,
+                  struct loss_values *values, struct scores *gradients) {
     for (size_t at = 0; at < EIGHT; at += LANES) {
         const struct judged judged = judge_from(at, loss, count, scores, label, gradients);
-        store(verdict->loss.of + at, judged.loss);
-        store(verdict->damping.of + at, judged.damping);
+        store(values->loss.of + at, judged.loss);
+        store(values->damping.of + at, judged.damping);
         store(gradients->of + at, judged.gradient);
     }
 }
 
 static double loss_at(struct loss loss, size_t count, const double *scores, double label,
-                      eight *room, double *gradient) {
+                      struct scores *room, double *gradient) {
     for (size_t c = 0; c < count; c++)
         store(room[c].of, all_lanes(scores[c]));
     const struct judged judged = judge_from(0, loss, count, room, label, room);

@@ -1,15 +1,15 @@
 /* The default rule, which needs no learning rate because it runs six at once.
  *
- * Six *lanes* descend with rates η from ¼ to 256, each on features that are centred at μ where
+ * Six learners descend, with *rates* η from ¼ to 256, each on features that are centred at μ where
  * they are common, and scaled by s:     z = (x − μ)/max(s, |x − μ|),     p = offset + Σ v·z.
  * A seventh score is their running *average*, which is the model that is saved. The eighth, the
- * *guard*, is follow-the-regularised-leader on the raw values, and is there for its theorem:
+ * *safeguard*, is follow-the-regularised-leader on the raw values, and is there for its theorem:
  *
  *     p = origin − Σ θ·x/(S·λ),     θ = Σ h·g·x/S,     λ = √(κ(κ + n/16))/U,     S = max |x|
  *
  * ML-Poly (Gaillard, Stoltz and van Erven 2014) mixes the eight with shares π. Here h is a row's
  * weight and t the sum of them, g the loss's gradient, n the weight of the rows that held a feature
- * and G its Σ h·z². Lane k takes a step that its curvature c damps, so that it cannot overshoot:
+ * and G its Σ h·z². Rate k takes a step that its curvature c damps, so that it cannot overshoot:
  *
  *     v −= a·z·e·g/(1 + e·c·Σ a·z²),     a = √n/G,     e = h·η·unit·√(rows/N),     N = Σ h·a·z²·√n
  *

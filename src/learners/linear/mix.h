@@ -10,13 +10,13 @@ struct head {
     double seen;    /* n: the weight of the rows in which it was not 0 */
     double squares; /* G = Σ h z² */
     double centre;  /* μ */
-    /* The upper halves of two doubles, which unlike floats have a double's range: the guard's
-     * scale S, and the lanes' s. Their sign bits are the flags below. */
+    /* The upper halves of two doubles, which unlike floats have a double's range: the safeguard's
+     * scale S, and the rates' s. Their sign bits are the flags below. */
     uint32_t largest, scale;
 };
 
 struct piece {
-    float of[EIGHT]; /* v for each lane and for the average; the guard's θ */
+    float of[EIGHT]; /* v for each rate and for the average; the safeguard's θ */
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read as words");
@@ -52,9 +52,9 @@ struct label_scales {
     double worst_miss, mean_miss; /* the largest |m|, and σ */
 };
 
-struct mixer {
-    eight shares, regrets, squares; /* π, R and V */
-    double floor, potential;        /* M and Φ */
+struct aggregation {
+    struct scores shares, regrets, squares; /* π, R and V */
+    double floor, potential;                /* M and Φ */
 };
 
 /* All that a fresh start forgets. Every field is a double, as they are saved in one piece. */
@@ -62,15 +62,15 @@ struct epoch {
     double rows, mass, mass_of_norm; /* rows, t and N */
     struct label_scales labels;
     double early[EARLY_LABELS];
-    double origin, kappa, unit; /* the guard's; `unit` is U */
-    struct mixer mixer;
-    double lead; /* of the average over the steady lane */
+    double origin, kappa, unit; /* the safeguard's; `unit` is U */
+    struct aggregation aggregation;
+    double lead; /* of the average over the steady rate */
 };
 
 struct mix {
     struct epoch epoch;
-    eight regrets;    /* the true regret against each of the eight scores */
-    eight allowances; /* what its bound adds for limited labels, and for earlier epochs */
+    struct scores regrets;    /* the true regret against each of the eight scores */
+    struct scores allowances; /* what its bound adds for limited labels, and for earlier epochs */
 
     uint32_t *centred; /* slots */
     size_t centred_count, centred_room;
@@ -98,9 +98,9 @@ static inline void bregman_mix_end_epoch(struct learner *learner) {
     ((struct mix *)learner->state)->epoch.rows = 0;
 }
 
-/* The lane whose weights are the saved model. Under drift the average follows fast lanes, which
+/* The rate whose weights are the saved model. Under drift the average follows fast rates, which
  * are good only for the next row. */
-static inline size_t saved_lane(const struct mix *mix) {
+static inline size_t saved_learner(const struct mix *mix) {
     return mix->epoch.lead >= 0 ? AVERAGE : STEADY;
 }
 

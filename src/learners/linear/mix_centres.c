@@ -8,7 +8,7 @@ static void uncentre(struct learner *learner, uint32_t slot) {
     for (size_t score = 0; scale > 0 && score < learner->scores; score++) {
         const struct piece *piece = piece_of(&learner->store, slot, score);
         struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
-        for (size_t k = 0; k < GUARD; k++)
+        for (size_t k = 0; k < SAFEGUARD; k++)
             bias->of[k] -= piece->of[k] * (float)(head->centre / scale);
     }
     const bool unconfirmed = widened(head->scale) == 0 || head->scale & UNCONFIRMED;
@@ -82,6 +82,6 @@ void bregman_mix_update_flags(struct learner *learner) {
             continue;
         *head = (struct head){head->seen, 0, head->largest & CENTRED ? x : 0, head->largest, 0};
         for (size_t score = 0; score < learner->scores; score++)
-            memset(piece_of(&learner->store, row->slots[i], score), 0, GUARD * sizeof(float));
+            memset(piece_of(&learner->store, row->slots[i], score), 0, SAFEGUARD * sizeof(float));
     }
 }

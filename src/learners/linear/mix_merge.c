@@ -1,5 +1,5 @@
 /* Joins shards under the default rule. Each saved weight v/s is averaged in proportion to n, how
- * much the shard saw of the feature, and each centre in proportion to t. Every lane starts again
+ * much the shard saw of the feature, and each centre in proportion to t. Every rate starts again
  * from there, with the counts of a typical shard, so that it takes steps of the same size. */
 #include "learners/linear/mix.h"
 
@@ -52,8 +52,8 @@ static void merge_weights(struct learner *merged, const struct shard *shard, siz
     for (size_t score = 0; score < merged->scores; score++) {
         const struct piece *saved = piece_of(&learner->store, from, shard->scores[score]);
         struct piece *piece = piece_of(&merged->store, to, score);
-        for (size_t k = 0; k < GUARD; k++)
-            piece->of[k] += (float)(share * saved->of[saved_lane(learner->state)] / shrink);
+        for (size_t k = 0; k < SAFEGUARD; k++)
+            piece->of[k] += (float)(share * saved->of[saved_learner(learner->state)] / shrink);
     }
 }
 

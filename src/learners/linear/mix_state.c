@@ -4,9 +4,9 @@
  *     √((V_k + M)·Φ) + Σ h·(g₀ − g)·(p̂ − p_k)
  *
  * as ML-Poly keeps Σ max(R_k, 0)²/(V_k + M) below Φ; g₀ is the gradient at the true label and g at
- * the limited one. The guard is the k that carries this on to fixed models: against each of them,
- * its own regret grows as √t (Orabona, Crammer and Cesa-Bianchi 2015). On a given run, regret.c
- * finds far tighter figures than that theorem's. */
+ * the limited one. The safeguard is the k that carries this on to fixed models: against each of
+ * them, its own regret grows as √t (Orabona, Crammer and Cesa-Bianchi 2015). On a given run,
+ * regret.c finds far tighter figures than that theorem's. */
 #include "learners/linear/mix.h"
 
 #include "base/error.h"
@@ -21,7 +21,7 @@ void bregman_mix_start_epoch(struct learner *learner) {
     mix->epoch = (struct epoch){.labels.exposure = 1,
                                 .kappa = 1,
                                 .unit = learner->plan.loss.kind == SQUARED ? 0.5 : 1,
-                                .mixer.shares.of[STEADY] = 1};
+                                .aggregation.shares.of[STEADY] = 1};
     mix->allowances = mix->regrets;
     mix->centred_count = 0;
     bregman_store_wipe(&learner->store);
@@ -63,11 +63,11 @@ bool bregman_mix_reserve(struct learner *learner, size_t slots) {
 static void archive_mix(struct learner *learner, struct archive *archive) {
     struct mix *mix = learner->state;
     size_t count = mix->centred_count;
-    const size_t cut = offsetof(struct epoch, mixer);
+    const size_t cut = offsetof(struct epoch, aggregation);
     double unused[2];
     bregman_archive_words(archive, &mix->epoch, cut / sizeof(double));
     if (is_version_1(archive))
-        bregman_archive_numbers(archive, unused, 2); /* sums for the guard's bound */
+        bregman_archive_numbers(archive, unused, 2); /* sums for the safeguard's bound */
     bregman_archive_words(archive, (char *)&mix->epoch + cut,
                           (sizeof mix->epoch - cut) / sizeof(double));
     bregman_archive_numbers(archive, mix->regrets.of, EIGHT);
@@ -86,13 +86,14 @@ static void archive_mix(struct learner *learner, struct archive *archive) {
     }
 }
 
-/* A class to come starts as unlikely as the last one was. Its guard starts at 0, as the theorem
+/* A class to come starts as unlikely as the last one was. Its safeguard starts at 0, as the theorem
  * has every coordinate do. */
 static void start_score(struct learner *learner) {
     const struct store *store = &learner->store;
     for (size_t i = 0; i < store->count; i++)
         memcpy(piece_of(store, store->tenants[i].slot, learner->scores - 1),
-               piece_of(store, store->tenants[i].slot, learner->scores - 2), GUARD * sizeof(float));
+               piece_of(store, store->tenants[i].slot, learner->scores - 2),
+               SAFEGUARD * sizeof(float));
 }
 
 static double range_of(const struct learner *learner, uint32_t slot) {
@@ -106,24 +107,25 @@ static double centre_of(const struct learner *learner, uint32_t slot) {
 static double saved_weight(const struct learner *learner, uint32_t slot, size_t score) {
     const struct piece *piece = piece_of(&learner->store, slot, score);
     const double scale = range_of(learner, slot);
-    return scale > 0 ? piece->of[saved_lane(learner->state)] / scale : 0;
+    return scale > 0 ? piece->of[saved_learner(learner->state)] / scale : 0;
 }
 
-static double guards_slope(const struct learner *learner, uint32_t slot, size_t score) {
+static double safeguard_slope(const struct learner *learner, uint32_t slot, size_t score) {
     const struct head *head = head_of(&learner->store, slot);
     const struct piece *piece = piece_of(&learner->store, slot, score);
-    return piece->of[GUARD] * widened(head->largest);
+    return piece->of[SAFEGUARD] * widened(head->largest);
 }
 
 struct rates_regret bregman_mix_regret(const struct learner *learner) {
     const struct mix *mix = learner->state;
-    const struct mixer *mixer = &mix->epoch.mixer;
+    const struct aggregation *aggregation = &mix->epoch.aggregation;
     size_t best = 0;
     for (size_t k = 1; k < EIGHT; k++)
         best = mix->regrets.of[k] > mix->regrets.of[best] ? k : best;
-    return (struct rates_regret){mix->regrets.of[best],
-                                 sqrt((mixer->squares.of[best] + mixer->floor) * mixer->potential) +
-                                     mix->allowances.of[best]};
+    return (struct rates_regret){
+        mix->regrets.of[best],
+        sqrt((aggregation->squares.of[best] + aggregation->floor) * aggregation->potential) +
+            mix->allowances.of[best]};
 }
 
 const struct rule bregman_mix_rule = {
@@ -141,6 +143,6 @@ const struct rule bregman_mix_rule = {
     .range = range_of,
     .centre = centre_of,
     .offset = offset_of,
-    .shared_slope = guards_slope,
+    .shared_slope = safeguard_slope,
     .merge = bregman_mix_merge,
 };

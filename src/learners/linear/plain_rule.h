@@ -19,7 +19,7 @@ static inline void score_with(weight_reader *weight, const struct learner *learn
     }
 }
 
-/* Sets the loss in `work`, and its gradient times the lesson's weight. */
+/* Sets the loss in `work`, and its gradient times the row's weight. */
 bregman_status bregman_weigh_scores(struct learner *learner, struct lesson lesson,
                                     bregman_error *error);
 

@@ -80,13 +80,13 @@ INLINE bool rotate_gently(double *upper, double *pivot, size_t i, double (*x)[FA
 #pragma GCC unroll 8
     for (size_t r = 0; r < rows; r++) {
         leads[r] = x[r][i];
-        const double push = weights[r] * leads[r];
-        grown = fused(push, leads[r], grown);
+        const double weighted = weights[r] * leads[r];
+        grown = fused(weighted, leads[r], grown);
         if (!(grown <
               2 * *pivot)) /* here, or the compiler would make the rows wait for each other */
             return false;
-        s[r] = push / grown;
-        lighter[r] = fused(-push, s[r], weights[r]);
+        s[r] = weighted / grown;
+        lighter[r] = fused(-weighted, s[r], weights[r]);
     }
     *pivot = grown;
 #pragma GCC unroll 8

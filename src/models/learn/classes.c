@@ -99,17 +99,17 @@ bregman_status bregman_read_label(bregman_model *model, const bregman_example *e
     label->is_new = false;
     if (is_quantity(learn->learner.plan.loss) || (!example->label_text && isinf(example->label)))
         return read_quantity(learn, example, label, error);
-    label->name = bregman_spell(example->label, example->label_text, label->room);
+    label->name = bregman_format_label(example->label, example->label_text, label->room);
     return is_binary(learn) ? read_side(model, label, error)
                             : read_class(learn, example, label, error);
 }
 
 void bregman_count_awaited(struct learn *learn) {
-    const struct dictionary *surveyed = &learn->surveyed.names;
+    const struct dictionary *scanned = &learn->scanned.names;
     learn->awaited = 0;
-    for (size_t i = 0; is_softmax(learn) && !learn->closed && i < surveyed->count; i++)
-        learn->awaited += bregman_look_up(&learn->classes, surveyed->entries[i].key,
-                                          surveyed->entries[i].size) == BREGMAN_NOWHERE;
+    for (size_t i = 0; is_softmax(learn) && !learn->closed && i < scanned->count; i++)
+        learn->awaited += bregman_look_up(&learn->classes, scanned->entries[i].key,
+                                          scanned->entries[i].size) == BREGMAN_NOWHERE;
 }
 
 static bregman_status add_class(bregman_model *model, const char *name, bregman_error *error) {
@@ -138,18 +138,18 @@ bregman_status bregman_keep_label(bregman_model *model, const struct label *labe
     return BREGMAN_OK;
 }
 
-bregman_status bregman_survey(bregman_model *model, const bregman_example *examples, size_t count,
-                              bregman_error *error) {
+bregman_status bregman_scan_labels(bregman_model *model, const bregman_example *examples,
+                                   size_t count, bregman_error *error) {
     struct learn *learn = model->state;
     const bool quantities = learn->has_loss && is_quantity(learn->learner.plan.loss);
     for (const bregman_example *example = examples; example < examples + count; example++) {
-        char room[SPELLING_SIZE];
+        char room[LABEL_SIZE];
         learn->has_tags = learn->has_tags || example->tag;
         if (!isnan(example->label))
-            add_to_ranking(&learn->surveyed_ranking, example->label);
+            add_to_ranking(&learn->scanned_ranking, example->label);
         if (has_label(example) && !quantities &&
-            !bregman_census_add(&learn->surveyed, example,
-                                bregman_spell(example->label, example->label_text, room),
+            !bregman_census_add(&learn->scanned, example,
+                                bregman_format_label(example->label, example->label_text, room),
                                 &model->lasting))
             return OUT_OF_MEMORY(error);
     }
@@ -161,13 +161,13 @@ bregman_label_facts bregman_linear_labels(const bregman_model *model) {
     if (model->job != &bregman_learn_job)
         return (bregman_label_facts){0};
     const struct census *census =
-        learn->surveyed.rows > learn->learned.rows ? &learn->surveyed : &learn->learned;
+        learn->scanned.rows > learn->learned.rows ? &learn->scanned : &learn->learned;
     const char *loss = learn->has_loss ? NULL : bregman_suggest_loss(census, NULL);
     const bool classes = learn->has_loss
                              ? !is_quantity(learn->learner.plan.loss)
                              : !is_same_name("squared", loss) || census->names.count < 2;
-    const struct ranking *ranking = learn->surveyed_ranking.rows > learn->learned_ranking.rows
-                                        ? &learn->surveyed_ranking
+    const struct ranking *ranking = learn->scanned_ranking.rows > learn->learned_ranking.rows
+                                        ? &learn->scanned_ranking
                                         : &learn->learned_ranking;
     const bool sorted =
         classes ? bregman_census_is_sorted(census) : bregman_ranking_is_sorted(ranking);

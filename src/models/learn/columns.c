@@ -61,9 +61,9 @@ enum role bregman_role_of(const bregman_model *model, const char *folded, size_t
 
 bregman_use bregman_learn_column_use(const bregman_model *model, const char *folded, size_t index) {
     const struct learn *learn = model->state;
-    char number[SPELLING_SIZE];
-    switch (bregman_role_of(model, folded ? folded : bregman_spell((double)index + 1, NULL, number),
-                            index)) {
+    char number[LABEL_SIZE];
+    switch (bregman_role_of(
+        model, folded ? folded : bregman_format_label((double)index + 1, NULL, number), index)) {
     case TARGET:
         return learn->has_loss && is_quantity(learn->learner.plan.loss) ? BREGMAN_USE_NUMBERS
                : is_softmax(learn)                                      ? BREGMAN_USE_LABEL
@@ -93,9 +93,9 @@ bregman_status bregman_name_columns(const bregman_table *table, struct names *na
     if (has_header(table))
         return bregman_read_header(table, names, arena, error);
     const char **numbers = bregman_allocate(arena, table->width, sizeof *numbers);
-    char *rooms = bregman_allocate(arena, table->width, SPELLING_SIZE);
+    char *rooms = bregman_allocate(arena, table->width, LABEL_SIZE);
     for (size_t i = 0; !arena->failed && i < table->width; i++)
-        numbers[i] = bregman_spell((double)i + 1, NULL, rooms + i * SPELLING_SIZE);
+        numbers[i] = bregman_format_label((double)i + 1, NULL, rooms + i * LABEL_SIZE);
     return !arena->failed && bregman_names_init(names, numbers, table->width, arena)
                ? BREGMAN_OK
                : OUT_OF_MEMORY(error);

@@ -43,11 +43,12 @@ static void list_classes(const struct learn *learn, bregman_action action,
     const bool grows = action != BREGMAN_PREDICT && !learn->closed;
     enter_all(&all, &learn->classes, arena);
     if (grows)
-        enter_all(&all, &learn->surveyed.names, arena);
+        enter_all(&all, &learn->scanned.names, arena);
     for (size_t i = 0; grows && i < results->maker.rows && all.count < MOST_CLASSES; i++)
         if (has_label(&examples[i])) {
-            char room[SPELLING_SIZE];
-            const char *name = bregman_spell(examples[i].label, examples[i].label_text, room);
+            char room[LABEL_SIZE];
+            const char *name =
+                bregman_format_label(examples[i].label, examples[i].label_text, room);
             bregman_enter(&all, name, strlen(name), arena);
         }
     results->classes = bregman_allocate(arena, all.count, sizeof *results->classes);
@@ -92,9 +93,9 @@ static void find_scores(const struct learn *learn, size_t known, struct results 
     for (size_t c = 0; c < results->class_count; c++) {
         const char *name = results->classes[c];
         const size_t score = bregman_look_up(&learn->classes, name, strlen(name));
-        const bool surveyed =
-            bregman_look_up(&learn->surveyed.names, name, strlen(name)) != BREGMAN_NOWHERE;
-        results->scores[c] = score < known ? score : surveyed ? AWAITED : UNHEARD_OF;
+        const bool scanned =
+            bregman_look_up(&learn->scanned.names, name, strlen(name)) != BREGMAN_NOWHERE;
+        results->scores[c] = score < known ? score : scanned ? AWAITED : UNHEARD_OF;
     }
 }
 
@@ -161,7 +162,8 @@ static bregman_status add_trace_row(struct learner *learner, const struct outcom
     if (!trace->shares)
         return BREGMAN_OK;
     for (size_t k = 0; k < EIGHT; k++)
-        trace->shares[k * room + row] = ((struct mix *)learner->state)->epoch.mixer.shares.of[k];
+        trace->shares[k * room + row] =
+            ((struct mix *)learner->state)->epoch.aggregation.shares.of[k];
     guarantee = bregman_against_rates(learner);
     trace->rates[row] = guarantee.regret.value;
     trace->rates[room + row] = guarantee.bound.value;
@@ -200,10 +202,10 @@ static bregman_status get_ready(bregman_model *model, bregman_action action,
                    : FAIL(error, BREGMAN_BAD_MODEL,
                           "the model has learned nothing yet: give it labelled rows first");
     const bool undecided = !learn->has_loss || (is_binary(learn) && learn->learner.rounds == 0);
-    for (size_t from = 0; undecided && learn->surveyed.rows == 0 && from < count;
+    for (size_t from = 0; undecided && learn->scanned.rows == 0 && from < count;
          from += SAMPLE_ROWS)
-        TRY(bregman_survey(model, examples + from,
-                           count - from < SAMPLE_ROWS ? count - from : SAMPLE_ROWS, error));
+        TRY(bregman_scan_labels(model, examples + from,
+                                count - from < SAMPLE_ROWS ? count - from : SAMPLE_ROWS, error));
     TRY(bregman_settle_loss(model, error));
     bregman_count_awaited(learn);
     return BREGMAN_OK;
@@ -219,7 +221,7 @@ bregman_status bregman_linear_feed(bregman_model *model, bregman_action action,
         *trace = (bregman_table){0};
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
     if (action == BREGMAN_SURVEY)
-        return bregman_survey(model, examples, count, error);
+        return bregman_scan_labels(model, examples, count, error);
     TRY(get_ready(model, action, examples, count, error));
     struct results made = {0};
     struct trace traced = {0};
@@ -255,7 +257,7 @@ bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sa
     first.rows = sample->rows < SAMPLE_ROWS ? sample->rows : SAMPLE_ROWS;
     TRY(bregman_settle_columns(model, sample, error));
     TRY(bregman_linear_examples(model, BREGMAN_SURVEY, &first, &examples, error));
-    return bregman_survey(model, examples, first.rows, error);
+    return bregman_scan_labels(model, examples, first.rows, error);
 }
 
 bregman_status bregman_linear_end_source(bregman_model *model, const char *name,

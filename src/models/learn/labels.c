@@ -12,7 +12,7 @@ static void format(char *room, const char *form, ...) __attribute__((format(prin
 static void format(char *room, const char *form, ...) {
     va_list arguments;
     va_start(arguments, form);
-    bregman_format_into(room, SPELLING_SIZE, form, arguments);
+    bregman_format_into(room, LABEL_SIZE, form, arguments);
     va_end(arguments);
 }
 
@@ -20,9 +20,9 @@ static bool as_number(const char *text, double *number) {
     return *text && strchr("+-.0123456789", *text) && bregman_read_number(&text, number) && !*text;
 }
 
-static const char *spell_number(double number, char *room) {
+static const char *format_number(double number, char *room) {
     if (fabs(number) < 1e18 && number == (double)(int64_t)number) {
-        char *start = room + SPELLING_SIZE - 1;
+        char *start = room + LABEL_SIZE - 1;
         *start = '\0';
         uint64_t digits = (uint64_t)fabs(number);
         do
@@ -41,13 +41,13 @@ static const char *spell_number(double number, char *room) {
 }
 
 /* Only zeros at the end of a plain decimal go: 007 and 1e5 may well be codes. */
-const char *bregman_spell(double number, const char *text, char room[SPELLING_SIZE]) {
+const char *bregman_format_label(double number, const char *text, char room[LABEL_SIZE]) {
     if (!text)
-        return spell_number(number, room);
+        return format_number(number, room);
     size_t point = text[0] == '-';
     while (text[point] >= '0' && text[point] <= '9')
         point++;
-    if (text[point] != '.' || point == (size_t)(text[0] == '-') || point >= SPELLING_SIZE ||
+    if (text[point] != '.' || point == (size_t)(text[0] == '-') || point >= LABEL_SIZE ||
         text[point + 1 + strspn(text + point + 1, "0")] != '\0')
         return text;
     memcpy(room, text, point);

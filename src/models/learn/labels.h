@@ -8,11 +8,11 @@
 
 #include <math.h>
 
-enum { MOST_CLASSES = 10000, SPELLING_SIZE = 32 };
+enum { MOST_CLASSES = 10000, LABEL_SIZE = 32 };
 
 /* The one name of a class or a category, so that 3, 3.0 and "3.0" are the same. It is `text` itself
  * or lies in `room`. A NULL text means the number. */
-const char *bregman_spell(double number, const char *text, char room[SPELLING_SIZE]);
+const char *bregman_format_label(double number, const char *text, char room[LABEL_SIZE]);
 
 /* Names are short, and are compared on every row. `other` may be NULL. */
 static inline bool is_same_name(const char *name, const char *other) {

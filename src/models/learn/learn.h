@@ -66,9 +66,9 @@ struct learn {
     size_t source_count, source_rows;
     const char *repeated_source;
 
-    struct census surveyed, learned;
-    struct ranking surveyed_ranking, learned_ranking;
-    size_t awaited; /* classes that were surveyed and have not come yet */
+    struct census scanned, learned;
+    struct ranking scanned_ranking, learned_ranking;
+    size_t awaited; /* classes that were scanned and have not come yet */
     bool surprised; /* a label did not fit what was guessed */
     bool has_tags;
     struct tally tally;
@@ -91,7 +91,7 @@ static inline char joiner_of(const struct learn *learn) {
 
 /* ---- learn.c ---- */
 
-/* Settles the loss, if need be, and a binary model's sides, from what has been surveyed. */
+/* Settles the loss, if need be, and a binary model's sides, from what has been scanned. */
 bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error);
 
 /* ---- classes.c ---- */
@@ -101,7 +101,7 @@ struct label {
     double value;     /* the quantity, the side's sign, or the class's number */
     const char *name; /* NULL for a quantity */
     bool is_new;
-    char room[SPELLING_SIZE];
+    char room[LABEL_SIZE];
 };
 
 /* Changes nothing that is saved. */
@@ -109,8 +109,8 @@ bregman_status bregman_read_label(bregman_model *model, const bregman_example *e
                                   struct label *label, bregman_error *error);
 bregman_status bregman_keep_label(bregman_model *model, const struct label *label,
                                   bregman_error *error);
-bregman_status bregman_survey(bregman_model *model, const bregman_example *examples, size_t count,
-                              bregman_error *error);
+bregman_status bregman_scan_labels(bregman_model *model, const bregman_example *examples,
+                                   size_t count, bregman_error *error);
 void bregman_count_awaited(struct learn *learn);
 
 /* ---- rounds.c ---- */

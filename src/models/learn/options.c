@@ -133,20 +133,20 @@ static bregman_status take_loss(bregman_model *model, bregman_error *error) {
 
 /* ---- Classes that the options name ---- */
 
-static const char *spelled(const char *text, size_t length, struct arena *arena) {
-    char room[SPELLING_SIZE];
+static const char *class_name(const char *text, size_t length, struct arena *arena) {
+    char room[LABEL_SIZE];
     const size_t skipped = strspn(text, " ") + (text[0] == '+' && text[1] >= '0' && text[1] <= '9');
     while (length > skipped && text[length - 1] == ' ')
         length--;
     const char *copy = bregman_format(arena, "%.*s", (int)(length - skipped), text + skipped);
-    return copy ? bregman_format(arena, "%s", bregman_spell(NAN, copy, room)) : NULL;
+    return copy ? bregman_format(arena, "%s", bregman_format_label(NAN, copy, room)) : NULL;
 }
 
 static bregman_status list_classes(bregman_model *model, struct dictionary *classes,
                                    bregman_error *error) {
     const char *list = bregman_options_text(&model->options, "classes");
     for (; list; list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL) {
-        const char *name = spelled(list, strcspn(list, ","), &model->lasting);
+        const char *name = class_name(list, strcspn(list, ","), &model->lasting);
         const size_t count = classes->count;
         if (!name || bregman_enter(classes, name, strlen(name), &model->lasting) == BREGMAN_NOWHERE)
             return OUT_OF_MEMORY(error);
@@ -163,7 +163,7 @@ static bregman_status take_sides(bregman_model *model, const struct dictionary *
     struct learn *learn = model->state;
     const char *positive = bregman_options_text(&model->options, "positive");
     if (positive)
-        learn->sides[1] = spelled(positive, strlen(positive), &model->lasting);
+        learn->sides[1] = class_name(positive, strlen(positive), &model->lasting);
     if (classes->count == 0 || model->lasting.failed)
         return BREGMAN_OK;
     const char *first = classes->entries[0].key, *second = classes->entries[1].key;
@@ -202,9 +202,9 @@ static bregman_status start_afresh(bregman_model *model, bregman_error *error) {
 
 bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error) {
     struct learn *learn = model->state;
-    const struct dictionary *seen = &learn->surveyed.names;
-    if (!learn->has_loss && learn->surveyed.rows > 0) {
-        const char *loss = bregman_suggest_loss(&learn->surveyed, error);
+    const struct dictionary *seen = &learn->scanned.names;
+    if (!learn->has_loss && learn->scanned.rows > 0) {
+        const char *loss = bregman_suggest_loss(&learn->scanned, error);
         if (!loss)
             return BREGMAN_BAD_OPTION;
         TRY(bregman_options_settle(&model->options, "loss", loss, error));
@@ -213,7 +213,7 @@ bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error) {
     }
     if (is_binary(learn) && !learn->sides[0] && !learn->sides[1] && seen->count >= 2) {
         /* The two commonest, so that a stray label is refused on its own row. */
-        const size_t *counts = learn->surveyed.counts;
+        const size_t *counts = learn->scanned.counts;
         size_t most = counts[1] > counts[0], next = 1 - most;
         for (size_t i = 2; i < seen->count; i++)
             if (counts[i] > counts[next]) {

@@ -238,8 +238,8 @@ bregman_status bregman_linear_learn(bregman_model *model, const bregman_example 
     struct outcome outcome;
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
     const struct learn *learn = model->state;
-    if (!learn->has_loss && learn->surveyed.rows == 0)
-        TRY(bregman_survey(model, example, 1, error));
+    if (!learn->has_loss && learn->scanned.rows == 0)
+        TRY(bregman_scan_labels(model, example, 1, error));
     TRY(bregman_settle_loss(model, error));
     TRY(bregman_learn_round(model, BREGMAN_LEARN, example, prediction, &outcome, error));
     if (prediction)

@@ -25,7 +25,7 @@ struct conversion {
     bregman_example *examples;
     struct field *fields;
     size_t field_count;
-    char *rooms; /* for names that have to be spelled */
+    char *rooms; /* for names that have to be formatted */
     size_t rooms_left;
 };
 
@@ -43,25 +43,25 @@ static bregman_status need_numbers(const struct conversion *conversion, size_t i
 }
 
 /* NULL if memory has run out. */
-static const char *spell(struct conversion *conversion, double number, const char *text) {
+static const char *format_cell(struct conversion *conversion, double number, const char *text) {
     if (conversion->rooms_left == 0) {
-        conversion->rooms = bregman_allocate(conversion->arena, ROOMS_AT_ONCE, SPELLING_SIZE);
+        conversion->rooms = bregman_allocate(conversion->arena, ROOMS_AT_ONCE, LABEL_SIZE);
         if (!conversion->rooms)
             return NULL;
         conversion->rooms_left = ROOMS_AT_ONCE;
     }
-    const char *name = bregman_spell(
-        number, text, conversion->rooms + (conversion->rooms_left - 1) * SPELLING_SIZE);
+    const char *name = bregman_format_label(
+        number, text, conversion->rooms + (conversion->rooms_left - 1) * LABEL_SIZE);
     conversion->rooms_left -= name != text;
     return name;
 }
 
-/* A cell's text, or else its number spelled. NULL if it is missing. */
+/* A cell's text, or else its number formatted. NULL if it is missing. */
 static const char *text_of(struct conversion *conversion, const bregman_column *column,
                            size_t row) {
     return column->text                  ? column->text[row]
            : isnan(column->numbers[row]) ? NULL
-                                         : spell(conversion, column->numbers[row], NULL);
+                                         : format_cell(conversion, column->numbers[row], NULL);
 }
 
 /* Returns whether the cell has a category. */
@@ -69,9 +69,10 @@ static bool read_category(struct conversion *conversion, const struct field *fie
                           bregman_feature *feature) {
     const char *name = text_of(conversion, &field->cells, row);
     size_t length = name ? strlen(name) : 0;
-    /* Only text such as 3.0 has another spelling, and this test is far quicker than spelling it. */
+    /* Only text such as 3.0 has another spelling, and this test is far quicker than formatting it.
+     */
     if (length > 0 && (name[length - 1] == '0' || name[length - 1] == '.')) {
-        name = spell(conversion, NAN, name);
+        name = format_cell(conversion, NAN, name);
         length = name ? strlen(name) : 0;
     }
     name = plain_truth(name, length);

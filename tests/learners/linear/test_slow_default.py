@@ -10,7 +10,7 @@ from linear_support import LOSSES, make_data, results, table_of, weights_of, wri
 from support import run
 
 RATES = np.array([0.25, 1, 4, 16, 64, 256])
-STEADY, NIMBLEST, AVERAGE, GUARD = 1, 5, 6, 7
+STEADY, FASTEST, AVERAGE, SAFEGUARD = 1, 5, 6, 7
 PINBALLS = {"absolute": (0.5, 2), "pinball:0.9": (0.9, 1)}
 
 
@@ -76,7 +76,7 @@ class Slow:
     def drop_rare_centres(self, x):
         for i in np.flatnonzero(self.centred & (x == 0) & (self.n <= self.t / 4)):
             self.s[i] = max(self.s[i], abs(self.mu[i]))
-            self.v[0, :, :GUARD] -= self.v[i, :, :GUARD] * ratio(self.mu[i], self.s[i])
+            self.v[0, :, :SAFEGUARD] -= self.v[i, :, :SAFEGUARD] * ratio(self.mu[i], self.s[i])
             self.mu[i], self.centred[i] = 0, False
 
     def measure(self, x, known, h):
@@ -87,7 +87,7 @@ class Slow:
         move = np.where(self.s > 0, np.clip(distance, -4 * self.s, 4 * self.s), distance)
         s, largest = np.maximum(self.s, abs(move)), np.maximum(self.S, abs(x))
         self.G = self.G * ratio(self.s, s) ** 2 + h * z * z
-        self.v[:, :, GUARD] *= ratio(self.S, largest)[:, None]
+        self.v[:, :, SAFEGUARD] *= ratio(self.S, largest)[:, None]
         self.s, self.S, self.n = s, largest, self.n + h * (x != 0)
         self.mu += self.centred * move * h / self.t
         return z, ratio(x, largest)
@@ -112,7 +112,7 @@ class Slow:
     def descend(self, z, moving, p, y, h):
         a = np.outer(ratio(np.sqrt(self.n), self.G), np.ones(6))
         self.N += h * (a[:, 0] * z * z) @ np.sqrt(self.n)
-        a[0, NIMBLEST] *= 64
+        a[0, FASTEST] *= 64
         e = h * RATES * self.unit() * np.sqrt(self.rows / self.N) * (self.rows > 1)
         _, g, c = judge(self.loss, p[:, :6], y)
         self.v[:, :, :6] -= (a * z[:, None])[:, None] * (e * g / (1 + e * c * (z * z @ a)))
@@ -137,7 +137,7 @@ class Slow:
         seen = np.clip(raw, self.low, self.high) if self.clips else raw.copy()
         if self.loss == "poisson" and self.high > 0:
             seen = np.minimum(raw, np.log(2 * self.high))
-        seen[:, GUARD] = self.origin - (scaled / stiffness) @ self.v[:, :, GUARD]
+        seen[:, SAFEGUARD] = self.origin - (scaled / stiffness) @ self.v[:, :, SAFEGUARD]
         mixed = seen[:, :1] + ((seen - seen[:, :1]) @ self.pi)[:, None]
         self.rows += 1
 
@@ -152,7 +152,7 @@ class Slow:
         self.lead += h * (losses[STEADY] - losses[AVERAGE])
 
         self.descend(z, known & (self.centred | (x != 0)), raw, y, h)
-        self.v[:, :, GUARD] += np.outer(scaled, g)
+        self.v[:, :, SAFEGUARD] += np.outer(scaled, g)
         self.reweigh(g @ (mixed - seen))
         self.kappa = max(self.kappa, h * scaled @ scaled)
         if self.loss == "poisson" and y > 0:
@@ -178,7 +178,7 @@ def merged(shards):
     slow.G = ratio((of("G") * of("s") ** 2).mean(0), slow.s**2)
     for shard in shards:
         factor = ratio(shard.n, of("n").sum(0)) * ratio(slow.s, shard.s)
-        slow.v[:, :, :GUARD] += (factor[:, None] * shard.saved())[:, :, None]
+        slow.v[:, :, :SAFEGUARD] += (factor[:, None] * shard.saved())[:, :, None]
     slow.origin = slow.offset()
     return slow
 
