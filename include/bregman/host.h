@@ -22,6 +22,17 @@ BREGMAN_API bregman_status bregman_trace_open_round(bregman_model *model, bregma
 BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bregman_model *parent,
                                                  bregman_error *error);
 
+/* ---- Cells ---- */
+
+/* Whether a cell, without its outer spaces, is empty or marks a missing value, as NA does. The text
+ * need not end with a NUL.
+ *
+ * A reader knows how its source spells things: separators, decimal marks, and dates such as
+ * 13.3.2024, which it turns into ISO 8601. The library knows what they mean, alike for every
+ * source: these marks, the roles of columns (bregman_column_use), and which moment a time in ISO
+ * 8601 stands for (bregman_is_time). */
+BREGMAN_API bool bregman_is_missing(const char *text, size_t length);
+
 /* ---- Linear models ---- */
 
 /* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */

@@ -23,16 +23,17 @@ static int by_name_then_place(const void *left, const void *right) {
 
 bool bregman_names_init(struct names *names, const char *const *written, size_t count,
                         struct arena *arena) {
-    const char **copies = bregman_allocate(arena, count, sizeof *copies);
+    const char **copies = bregman_allocate(arena, count, 2 * sizeof *copies);
     struct name_key *keys = bregman_allocate(arena, count, sizeof *keys);
     for (size_t i = 0; i < count && !arena->failed; i++) {
         copies[i] = bregman_copy_text(arena, written[i]);
-        keys[i] = (struct name_key){bregman_fold(arena, written[i], strlen(written[i])), i};
+        copies[count + i] = bregman_fold(arena, written[i], strlen(written[i]));
+        keys[i] = (struct name_key){copies[count + i], i};
     }
     if (arena->failed)
         return false;
     qsort(keys, count, sizeof *keys, by_name_then_place);
-    *names = (struct names){count, copies, keys};
+    *names = (struct names){count, copies, copies + count, keys};
     return true;
 }
 
@@ -90,4 +91,17 @@ bool bregman_patterns_match(const struct patterns *patterns, const char *folded)
         if (bregman_pattern_matches(patterns->folded[i], folded))
             return true;
     return false;
+}
+
+bool bregman_patterns_name(const struct patterns *patterns, const char *folded) {
+    for (size_t i = 0; i < patterns->count; i++)
+        if (strcmp(patterns->folded[i], folded) == 0)
+            return true;
+    return false;
+}
+
+bool bregman_is_among(const char *const *list, const char *folded) {
+    while (list && *list && !bregman_pattern_matches(*list, folded))
+        list++;
+    return list && *list;
 }

@@ -9,8 +9,8 @@
 /* A fixed list of names that can be searched. */
 struct names {
     size_t count;
-    const char **written;  /* as given, in order */
-    struct name_key *keys; /* folded and sorted */
+    const char **written, **folded; /* in order */
+    struct name_key *keys;          /* folded and sorted */
 };
 
 /* Copies the names. False if memory has run out. */
@@ -31,5 +31,9 @@ struct patterns {
 bool bregman_patterns_init(struct patterns *patterns, const char *list, struct arena *arena);
 bool bregman_pattern_matches(const char *pattern, const char *folded);
 bool bregman_patterns_match(const struct patterns *patterns, const char *folded);
+/* Whether one of them is this name in full, taking * as a plain character. */
+bool bregman_patterns_name(const struct patterns *patterns, const char *folded);
+/* As bregman_patterns_match, for a constant list that ends with NULL, or is NULL. */
+bool bregman_is_among(const char *const *list, const char *folded);
 
 #endif

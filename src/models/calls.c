@@ -13,8 +13,9 @@ bregman_status bregman_find_use(const bregman_model *model, const char *name, si
     const char *folded = name ? bregman_fold(&arena, name, strlen(name)) : NULL;
     if (name && !folded)
         return OUT_OF_MEMORY(error);
-    *use =
-        model->job->column_use ? model->job->column_use(model, folded, index) : BREGMAN_USE_NOTHING;
+    *use = model->job->column_use ? model->job->column_use(model, folded, index)
+           : model->schema.roles  ? bregman_type_by_name(&model->schema, folded, index)
+                                  : BREGMAN_USE_NOTHING;
     bregman_arena_clear(&arena);
     return BREGMAN_OK;
 }

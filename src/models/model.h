@@ -7,11 +7,13 @@
 #include "base/options.h"
 #include "base/summary.h"
 #include "core/regret_check.h"
+#include "table/schema.h"
 
 struct bregman_model {
     const struct job *job;
     void *state; /* the job's own, `state_size` bytes that start as zeros */
     struct options options;
+    struct schema schema; /* a job that reads tables opens it */
     bregman_callbacks callbacks;
     const struct kernels *kernels;
     struct chart_series *chart_series; /* NULL unless it is kept */
@@ -31,8 +33,9 @@ struct job {
     void (*write)(bregman_model *, struct archive *); /* optional */
     void (*close)(bregman_model *); /* optional: frees what no arena of the model's holds */
 
-    /* A job that reads no tables has none of these three. */
+    /* Optional: advises a reader in the schema's stead. */
     bregman_use (*column_use)(const bregman_model *, const char *folded, size_t index);
+    /* A job that reads no tables has neither of these. */
     bregman_status (*guess)(bregman_model *, const bregman_table *, bregman_error *);
     bregman_status (*feed)(bregman_model *, const bregman_table *, bregman_table *results,
                            bregman_table *trace, bregman_error *);

@@ -12,7 +12,7 @@ static bregman_status require(size_t place, const char *name, size_t role, bregm
 
 static bregman_status require_numbers(const struct header *header, size_t place,
                                       bregman_error *error) {
-    if (place == BREGMAN_NOWHERE || !holds_text(header->table, place))
+    if (place == BREGMAN_NOWHERE || !has_text(header->table, place))
         return BREGMAN_OK;
     return at_cell(error, bregman_first_value(&header->table->columns[place], header->table->rows),
                    place, FAIL(error, BREGMAN_BAD_DATA, "this column must hold numbers, not text"));
@@ -73,9 +73,9 @@ static bregman_status judge_column(bregman_model *model, const struct header *he
         return BREGMAN_OK;
     if (bregman_must_hold_numbers(combine, folded))
         TRY(require_numbers(header, i, error));
-    if (holds_text(table, i) && hides_numbers(&table->columns[i], table->rows))
+    if (has_text(table, i) && hides_numbers(&table->columns[i], table->rows))
         combine->likely_expert = bregman_format(&model->lasting, "%s", table->columns[i].name);
-    if (holds_text(table, i))
+    if (has_text(table, i))
         return bregman_enter(&combine->text_columns, table->columns[i].name,
                              strlen(table->columns[i].name), &model->lasting) == BREGMAN_NOWHERE
                    ? OUT_OF_MEMORY(error)

@@ -125,7 +125,7 @@ bregman_status bregman_fold_header(bregman_model *model, const bregman_table *ta
 
 static bool holds_dates(const bregman_table *table, size_t index) {
     const bregman_column *column = &table->columns[index];
-    return holds_text(table, index) &&
+    return has_text(table, index) &&
            bregman_is_time(column->text[bregman_first_value(column, table->rows)]);
 }
 
@@ -141,7 +141,7 @@ static bregman_status note_usual_names(const bregman_model *model, const struct 
             !bregman_patterns_match(&combine->ignored, name))
             role = ROLE_TIME;
         if (role == GUESSED_ROLES ||
-            (role == ROLE_TARGET ? holds_text(header->table, i) : target_only))
+            (role == ROLE_TARGET ? has_text(header->table, i) : target_only))
             continue;
         if (found[role] && strcmp(found[role], name) != 0)
             return at_cell(error, BREGMAN_NOWHERE, i,

@@ -43,7 +43,7 @@ static inline size_t place_of(const struct header *header, const char *folded) {
     return BREGMAN_NOWHERE;
 }
 
-static inline bool holds_text(const bregman_table *table, size_t index) {
+static inline bool has_text(const bregman_table *table, size_t index) {
     return table->columns[index].text &&
            bregman_first_value(&table->columns[index], table->rows) != BREGMAN_NOWHERE;
 }

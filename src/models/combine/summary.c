@@ -20,7 +20,7 @@ static bool call_roll(bregman_model *model, struct roll *roll) {
     const struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
     *roll = (struct roll){
-        {0, bregman_allocate(&model->passing, combiner->experts, sizeof(char *)), NULL},
+        {.written = bregman_allocate(&model->passing, combiner->experts, sizeof(char *))},
         bregman_allocate(&model->passing, combiner->experts, sizeof(size_t))};
     for (size_t name = 0; name < combiner->names.count && !model->passing.failed; name++)
         if (seat_of(combiner, name) > 0) {

@@ -4,43 +4,46 @@
 #include "models/play/play.h"
 #include "table/tables.h"
 
+enum { LABELS, COORDINATES, ROLE_COUNT };
+
+static const struct column_role ROLES[ROLE_COUNT] = {
+    [LABELS] = {.type = BREGMAN_USE_NOTHING, .takes_dates = true, .takes_row_labels = true},
+    [COORDINATES] = {.type = BREGMAN_USE_ANY, .takes_the_rest = true},
+};
+
+bregman_status bregman_play_open_schema(bregman_model *model, bregman_error *error) {
+    model->schema.known = &((struct play *)model->state)->names;
+    return bregman_open_schema(&model->schema, ROLES, ROLE_COUNT, &model->options, NULL, error);
+}
+
 struct layout {
     size_t count;
-    size_t *columns; /* of each coordinate */
+    const struct bound_column **columns; /* of each coordinate */
     const char **names;
 };
 
-bregman_use bregman_play_column_use(const bregman_model *model, const char *folded, size_t index) {
-    const struct play *play = model->state;
-    if (!folded)
-        return BREGMAN_USE_ANY;
-    if (bregman_patterns_match(&play->ignored, folded) || is_row_label(folded, index))
-        return BREGMAN_USE_NOTHING;
-    return bregman_names_find(&play->names, folded) != BREGMAN_NOWHERE ? BREGMAN_USE_NUMBERS
-                                                                       : BREGMAN_USE_ANY;
-}
-
 static bregman_status list_coordinates(bregman_model *model, const bregman_table *table,
                                        struct layout *layout, bregman_error *error) {
-    for (size_t i = 0; i < table->width; i++) {
-        const bregman_column *column = &table->columns[i];
-        bregman_use use = BREGMAN_USE_ANY;
-        TRY(bregman_find_use(model, column->name, i, &use, error));
-        const size_t row = bregman_first_value(column, table->rows);
-        const bool text = column->text && row != BREGMAN_NOWHERE;
-        const bool dates = use == BREGMAN_USE_ANY && text && bregman_is_time(column->text[row]);
-        if (use == BREGMAN_USE_NOTHING || dates)
-            continue;
-        if (column->text && table->rows > 0)
-            return at_cell(error, text ? row : 0, i,
+    const struct play *play = model->state;
+    struct binding bound;
+    TRY(bregman_bind(&model->schema, table, &bound, &model->passing, error));
+    if (table->width > 0 && play->names.count == 0)
+        TRY(bregman_check_spelling("ignore", &model->schema.ignored, &bound, 1, error));
+    const size_t count = table->width + table->rows == 0 ? play->dim : bound.rest_count;
+    if (count == 0)
+        return FAIL(error, BREGMAN_BAD_DATA, "there is no column of numbers to play on");
+    *layout = (struct layout){count, bound.rest,
+                              bregman_allocate(&model->passing, count, sizeof(char *))};
+    for (size_t i = 0; layout->names && i < count; i++) {
+        const struct bound_column *column = i < bound.rest_count ? bound.rest[i] : NULL;
+        if (column && column->text && table->rows > 0)
+            return at_cell(error, holds_text(column) ? column->first : 0, column->index,
                            FAIL(error, BREGMAN_BAD_DATA,
                                 "this column holds text, not numbers: %sleave it out with --ignore",
-                                column->name ? "" : "give the table a header, and "));
-        layout->names[layout->count] =
-            column->name && column->name[0]
-                ? column->name
-                : bregman_format(&model->passing, "w%zu", layout->count + 1);
-        layout->columns[layout->count++] = i;
+                                has_header(table) ? "" : "give the table a header, and "));
+        layout->names[i] = column && column->name[0]
+                               ? column->name
+                               : bregman_format(&model->passing, "w%zu", i + 1);
     }
     return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
@@ -49,25 +52,24 @@ static bregman_status list_coordinates(bregman_model *model, const bregman_table
 static bregman_status match_by_name(bregman_model *model, struct layout *layout,
                                     bregman_error *error) {
     const struct play *play = model->state;
-    size_t *columns = bregman_allocate(&model->passing, play->dim, sizeof *columns);
-    bool *found = bregman_allocate(&model->passing, play->dim, sizeof *found);
+    const struct bound_column **columns =
+        bregman_allocate(&model->passing, play->dim, sizeof(void *));
+    if (!columns)
+        return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < layout->count; i++) {
-        const char *name = layout->names[i];
-        const char *folded = bregman_fold(&model->passing, name, strlen(name));
-        if (model->passing.failed)
-            return OUT_OF_MEMORY(error);
-        const size_t place = bregman_names_find(&play->names, folded);
+        const struct bound_column *column = layout->columns[i];
+        const size_t place =
+            bregman_names_find(&play->names, column->name[0] ? column->folded : layout->names[i]);
         if (place == BREGMAN_NOWHERE)
-            return at_cell(error, BREGMAN_NOWHERE, layout->columns[i],
+            return at_cell(error, BREGMAN_NOWHERE, column->index,
                            FAIL(error, BREGMAN_BAD_DATA,
                                 "earlier rounds had no column '%.100s': rename it, or leave it out "
                                 "with --ignore",
-                                name));
-        columns[place] = layout->columns[i];
-        found[place] = true;
+                                layout->names[i]));
+        columns[place] = column;
     }
     for (size_t i = 0; i < play->dim; i++)
-        if (!found[i])
+        if (!columns[i])
             return FAIL(error, BREGMAN_BAD_DATA,
                         "earlier rounds had a column '%.100s', and every round needs it",
                         play->names.written[i]);
@@ -78,23 +80,7 @@ static bregman_status match_by_name(bregman_model *model, struct layout *layout,
 static bregman_status lay_out(bregman_model *model, const bregman_table *table,
                               struct layout *layout, bregman_error *error) {
     struct play *play = model->state;
-    struct names header;
-    TRY(bregman_read_header(table, &header, &model->passing, error));
-    const size_t room = table->width > 0 ? table->width : play->dim;
-    *layout = (struct layout){0, bregman_allocate(&model->passing, room, sizeof(size_t)),
-                              bregman_allocate(&model->passing, room, sizeof(char *))};
-    if (model->passing.failed)
-        return OUT_OF_MEMORY(error);
-    if (table->width > 0 && play->names.count == 0)
-        TRY(bregman_check_ignored(&play->ignored, table, &model->passing, error));
     TRY(list_coordinates(model, table, layout, error));
-    if (table->width == 0 && table->rows == 0 && play->dim > 0) { /* nothing has come yet */
-        for (; layout->count < play->dim; layout->count++)
-            layout->names[layout->count] =
-                bregman_format(&model->passing, "w%zu", layout->count + 1);
-    } else if (layout->count == 0) {
-        return FAIL(error, BREGMAN_BAD_DATA, "there is no column of numbers to play on");
-    }
     if (has_header(table) && play->names.count > 0)
         TRY(match_by_name(model, layout, error));
     TRY(at_row(error, play->dim > 0 && table->rows > 0 ? 0 : BREGMAN_NOWHERE,
@@ -104,7 +90,7 @@ static bregman_status lay_out(bregman_model *model, const bregman_table *table,
         return OUT_OF_MEMORY(error);
     if (play->names.count > 0)
         layout->names = play->names.written;
-    return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+    return BREGMAN_OK;
 }
 
 bregman_status bregman_play_guess(bregman_model *model, const bregman_table *sample,
@@ -138,14 +124,14 @@ static bregman_status play_row(bregman_model *model, const bregman_table *table,
                                size_t row, bregman_error *error) {
     struct play *play = model->state;
     for (size_t i = 0; i < play->dim; i++)
-        outputs->row[i] = table->columns[layout->columns[i]].numbers[row];
+        outputs->row[i] = layout->columns[i]->numbers[row];
     const bool drawn = model->chart_series && bregman_play_draws_path(model);
     if (outputs->figures || drawn)
         copy_vector(play->dim, outputs->theta, play->descent.now.theta);
     const bregman_status status =
         bregman_play_rows(model, 1, outputs->row, outputs->decision, error);
     if (status != BREGMAN_OK && error && error->column != BREGMAN_NOWHERE)
-        error->column = layout->columns[error->column];
+        error->column = layout->columns[error->column]->index;
     TRY(status);
     for (size_t i = 0; outputs->decisions && i < play->dim; i++)
         outputs->decisions[i * table->rows + row] = outputs->decision[i];

@@ -176,10 +176,7 @@ static bregman_status settle_options(bregman_model *model, bregman_error *error)
                  : strcmp(loss, "unknown") == 0   ? PLAY_UNKNOWN
                                                   : PLAY_OWN;
     TRY(settle_rule_and_map(model, error));
-    if (!bregman_patterns_init(&play->ignored, bregman_options_text(options, "ignore"),
-                               &model->lasting))
-        return OUT_OF_MEMORY(error);
-    return BREGMAN_OK;
+    return bregman_play_open_schema(model, error);
 }
 
 /* Returns whether the engine's vectors follow, which they do once a round has been played. */
@@ -258,7 +255,6 @@ const struct job bregman_play_job = {
     .state_size = sizeof(struct play),
     .open = open_play,
     .write = write_play,
-    .column_use = bregman_play_column_use,
     .guess = bregman_play_guess,
     .feed = bregman_play_feed,
     .certify = bregman_play_certify,

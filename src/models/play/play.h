@@ -11,7 +11,6 @@ struct play {
     enum play_loss loss;
     size_t dim;         /* 0 until it is known; only then is there an engine */
     struct names names; /* of the coordinates, once a table has given them */
-    struct patterns ignored;
     struct descent descent;
     struct geometry plane; /* the same set under the Euclidean map, if the loss is not linear */
     double *gradient, *best, *average;
@@ -35,6 +34,7 @@ static inline bool sees_only_values(const struct play *play) {
     return play->descent.method && play->descent.method->probes > 0;
 }
 
+bregman_status bregman_play_open_schema(bregman_model *model, bregman_error *error);
 /* Builds the engine, unless it is there. */
 bregman_status bregman_play_set_dim(bregman_model *model, size_t dim, bregman_error *error);
 /* After a failure: if no round has been played, the length and names are as they were `before`. */
@@ -65,7 +65,6 @@ bregman_status bregman_play_follow(bregman_model *model, bregman_error *error);
 /* The entries of bregman_play_job that other files hold. */
 bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,
                                     bregman_error *error);
-bregman_use bregman_play_column_use(const bregman_model *model, const char *folded, size_t index);
 bregman_status bregman_play_guess(bregman_model *model, const bregman_table *sample,
                                   bregman_error *error);
 bregman_status bregman_play_feed(bregman_model *model, const bregman_table *table,

@@ -1,0 +1,314 @@
+#include "table/schema.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "table/tables.h"
+
+#include <math.h>
+#include <stdio.h>
+
+const char *const bregman_time_names[] = {"date",     "time",  "timestamp", "ds", "target_end_date",
+                                          "datetime", "dates", NULL};
+
+static void read_option(const struct column_role *role, const char *value, struct patterns *named,
+                        struct arena *arena) {
+    *named = (struct patterns){0};
+    if (!value || (role->may_be_none && strcmp(value, "none") == 0))
+        return;
+    if (role->is_list) {
+        bregman_patterns_init(named, value, arena);
+    } else if ((named->folded = bregman_allocate(arena, 1, sizeof(char *)))) {
+        named->folded[0] = bregman_fold(arena, value, strlen(value));
+        named->count = named->folded[0] != NULL;
+    }
+}
+
+bregman_status bregman_open_schema(struct schema *schema, const struct column_role *roles,
+                                   size_t count, const struct options *options, const void *state,
+                                   bregman_error *error) {
+    struct schema opened = {roles,
+                            count,
+                            UNUSED_COLUMN,
+                            state,
+                            .known = schema->known,
+                            .numbers_columns = schema->numbers_columns};
+    for (size_t role = 0; role < count; role++) {
+        const char *option = roles[role].option.name;
+        const char *value = option ? bregman_options_text(options, option) : NULL;
+        read_option(&roles[role], value, &opened.named[role], options->arena);
+        opened.is_set[role] = value;
+        opened.rest = roles[role].takes_the_rest ? role : opened.rest;
+    }
+    if (!bregman_patterns_init(&opened.ignored, bregman_options_text(options, "ignore"),
+                               options->arena))
+        return OUT_OF_MEMORY(error);
+    *schema = opened;
+    return BREGMAN_OK;
+}
+
+/* ---- Roles ---- */
+
+static const char *name_in_options(const char *folded, size_t index) {
+    return index == 0 && is_row_label(folded, index) ? UNNAMED_COLUMN : folded;
+}
+
+static bool is_listed(const struct patterns *list, bool in_full, const char *folded, size_t index) {
+    bool (*const has)(const struct patterns *, const char *) =
+        in_full ? bregman_patterns_name : bregman_patterns_match;
+    return has(list, folded) || (index == 0 && has(list, name_in_options(folded, index)));
+}
+
+static bool is_known(const struct schema *schema, const char *folded) {
+    return schema->known && bregman_names_find(schema->known, folded) != BREGMAN_NOWHERE;
+}
+
+/* Rules 1 to 4, which leave no doubt. BREGMAN_NOWHERE if none applies. */
+static size_t certain_role(const struct schema *schema, const char *folded, size_t index) {
+    const struct column_role *roles = schema->roles;
+    for (size_t role = 0; role < schema->role_count; role++)
+        if (role != schema->rest &&
+            is_listed(&schema->named[role], !roles[role].is_list, folded, index))
+            return role;
+    if (is_listed(&schema->ignored, false, folded, index))
+        return IGNORED_COLUMN;
+    if (schema->rest != UNUSED_COLUMN &&
+        (is_known(schema, folded) || bregman_patterns_name(&schema->named[schema->rest], folded)))
+        return schema->rest;
+    for (size_t role = 0; role < schema->role_count; role++)
+        if (!schema->is_set[role] && bregman_is_among(roles[role].usual, folded))
+            return role;
+    return BREGMAN_NOWHERE;
+}
+
+static size_t find_role(const struct schema *schema, const char *folded, size_t index, bool leads,
+                        bool holds_dates) {
+    const struct column_role *roles = schema->roles;
+    const size_t certain = folded ? certain_role(schema, folded, index) : BREGMAN_NOWHERE;
+    if (certain != BREGMAN_NOWHERE)
+        return certain;
+    for (size_t role = 0; holds_dates && role < schema->role_count; role++)
+        if (!schema->is_set[role] && roles[role].takes_dates)
+            return role;
+    for (size_t role = 0; folded && role < schema->role_count; role++)
+        if (!schema->is_set[role] &&
+            ((leads && bregman_is_among(roles[role].leading, folded)) ||
+             (roles[role].takes_row_labels && is_row_label(folded, index))))
+            return role;
+    if (schema->rest == UNUSED_COLUMN || !schema->is_set[schema->rest])
+        return schema->rest;
+    return folded && bregman_patterns_match(&schema->named[schema->rest], folded) ? schema->rest
+                                                                                  : UNUSED_COLUMN;
+}
+
+static bregman_use type_in_role(const struct schema *schema, size_t role, const char *folded) {
+    if (role >= MOST_ROLES)
+        return BREGMAN_USE_NOTHING;
+    if (schema->roles[role].type_of)
+        return schema->roles[role].type_of(schema->state, folded);
+    return role == schema->rest && is_known(schema, folded) ? BREGMAN_USE_NUMBERS
+                                                            : schema->roles[role].type;
+}
+
+size_t bregman_role_by_name(const struct schema *schema, const char *folded, size_t index) {
+    return find_role(schema, folded, index, index == 0, false);
+}
+
+static const char *number_of_column(size_t index, char room[WRITTEN_NUMBER_SIZE]) {
+    snprintf(room, WRITTEN_NUMBER_SIZE, "%zu", index + 1);
+    return room;
+}
+
+bregman_use bregman_type_by_name(const struct schema *schema, const char *folded, size_t index) {
+    char room[WRITTEN_NUMBER_SIZE];
+    if (!folded && schema->numbers_columns)
+        folded = number_of_column(index, room);
+    return type_in_role(schema, bregman_role_by_name(schema, folded, index), folded ? folded : "");
+}
+
+/* ---- Binding ---- */
+
+static bregman_status read_names(const struct schema *schema, const bregman_table *table,
+                                 struct names *header, struct arena *arena, bregman_error *error) {
+    const char **names = bregman_allocate(arena, table->width, sizeof *names);
+    for (size_t i = 0; names && i < table->width; i++)
+        names[i] = has_header(table)         ? table->columns[i].name
+                   : schema->numbers_columns ? bregman_format(arena, "%zu", i + 1)
+                                             : "";
+    if (arena->failed || !bregman_names_init(header, names, table->width, arena))
+        return OUT_OF_MEMORY(error);
+    const size_t repeated = bregman_names_repeated(header);
+    if (repeated == BREGMAN_NOWHERE)
+        return BREGMAN_OK;
+    return at_cell(error, BREGMAN_NOWHERE, repeated,
+                   FAIL(error, BREGMAN_BAD_DATA, "two columns are named '%.100s': rename one",
+                        header->written[repeated]));
+}
+
+static enum content content_of(const bregman_column *cells, size_t first) {
+    if (first == BREGMAN_NOWHERE)
+        return HOLDS_NOTHING;
+    return cells->numbers                        ? HOLDS_NUMBERS
+           : bregman_is_time(cells->text[first]) ? HOLDS_DATES
+                                                 : HOLDS_TEXT;
+}
+
+bregman_status bregman_find_roles(const struct schema *schema, const bregman_table *table,
+                                  struct binding *binding, struct arena *arena,
+                                  bregman_error *error) {
+    *binding =
+        (struct binding){table->rows, table->width, has_header(table) || schema->numbers_columns,
+                         .columns = bregman_allocate(arena, table->width, sizeof *binding->columns),
+                         .rest = bregman_allocate(arena, table->width, sizeof(void *))};
+    TRY(read_names(schema, table, &binding->header, arena, error));
+    bool leads = true;
+    for (size_t i = 0; i < table->width; i++) {
+        const bregman_column *cells = &table->columns[i];
+        const char *folded = binding->header.folded[i];
+        const size_t first = bregman_first_value(cells, table->rows);
+        const enum content content = content_of(cells, first);
+        const size_t role =
+            find_role(schema, binding->has_names ? folded : NULL, i, leads, content == HOLDS_DATES);
+        binding->columns[i] = (struct bound_column){binding->header.written[i],
+                                                    folded,
+                                                    i,
+                                                    role,
+                                                    content,
+                                                    first,
+                                                    cells->numbers,
+                                                    cells->text,
+                                                    NULL};
+        leads = leads && (role != schema->rest || holds_text(&binding->columns[i]));
+    }
+    return BREGMAN_OK;
+}
+
+const struct bound_column *bregman_column_named(const struct binding *binding, const char *folded) {
+    if (binding->width > 0 && strcmp(folded, name_in_options(binding->columns->folded, 0)) == 0)
+        return binding->columns;
+    const size_t index = bregman_names_find(&binding->header, folded);
+    return index != BREGMAN_NOWHERE ? &binding->columns[index] : NULL;
+}
+
+bregman_status bregman_name_of_role(const struct schema *schema, const struct binding *binding,
+                                    size_t role, const char **name, bregman_error *error) {
+    const char *option = schema->roles[role].option.name;
+    for (size_t i = 0; i < binding->width; i++) {
+        if (binding->columns[i].role != role)
+            continue;
+        const char *found = name_in_options(binding->columns[i].folded, i);
+        if (*name && strcmp(*name, found) != 0)
+            return at_cell(error, BREGMAN_NOWHERE, i,
+                           FAIL(error, BREGMAN_BAD_DATA,
+                                "both '%.80s' and '%.80s' could be the %s: choose with --%s", *name,
+                                found, option, option));
+        *name = found;
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status refuse_absent(const char *option, const char *name, bregman_error *error) {
+    return FAIL(error, BREGMAN_BAD_DATA,
+                "--%s names '%.80s', but there is no such column: check the spelling", option,
+                name);
+}
+
+bregman_status bregman_check_spelling(const char *option, const struct patterns *list,
+                                      const struct binding *bindings, size_t count,
+                                      bregman_error *error) {
+    if (list->count > 0 && count > 0 && !bindings->has_names)
+        return FAIL(error, BREGMAN_BAD_DATA, "--%s names '%.80s', but the table has no header",
+                    option, list->folded[0]);
+    for (size_t p = 0; p < list->count; p++) {
+        const struct patterns pattern = {1, &list->folded[p]};
+        bool found = false;
+        for (const struct binding *binding = bindings; binding < bindings + count; binding++)
+            for (size_t i = 0; i < binding->width && !found; i++)
+                found = is_listed(&pattern, false, binding->columns[i].folded, i);
+        if (!found)
+            return refuse_absent(option, list->folded[p], error);
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_require_numbers(const struct bound_column *column, bregman_error *error) {
+    if (!holds_text(column))
+        return BREGMAN_OK;
+    return at_cell(error, column->first, column->index,
+                   FAIL(error, BREGMAN_BAD_DATA,
+                        "'%.80s' is text in a column of numbers: correct it",
+                        column->text[column->first]));
+}
+
+static bregman_status bind_numbers(struct bound_column *column, size_t rows, struct arena *arena,
+                                   bregman_error *error) {
+    TRY(bregman_require_numbers(column, error));
+    if (column->numbers)
+        return BREGMAN_OK;
+    double *blanks = new_vector(arena, rows);
+    for (size_t row = 0; blanks && row < rows; row++)
+        blanks[row] = NAN;
+    column->numbers = blanks;
+    column->text = NULL;
+    return blanks ? BREGMAN_OK : OUT_OF_MEMORY(error);
+}
+
+static bregman_status bind_times(struct bound_column *column, size_t rows, struct arena *arena,
+                                 bregman_error *error) {
+    struct moment *times = bregman_allocate(arena, rows, sizeof *times);
+    if (!times)
+        return OUT_OF_MEMORY(error);
+    const bregman_column cells = {NULL, column->numbers, column->text};
+    for (size_t row = 0; row < rows; row++)
+        TRY(at_cell(error, row, column->index, bregman_time_in(&cells, row, &times[row], error)));
+    column->times = times;
+    return BREGMAN_OK;
+}
+
+/* One column may be named by two options, and is then found for both. */
+static bregman_status bind_role(const struct schema *schema, struct binding *binding, size_t role,
+                                bregman_error *error) {
+    const struct column_role *spec = &schema->roles[role];
+    const struct patterns *named = &schema->named[role];
+    const char *option = spec->option.name;
+    if (named->count > 0 && !spec->is_list)
+        binding->of[role] = bregman_column_named(binding, named->folded[0]);
+    if (named->count > 0 && !spec->is_list && !spec->optional && !binding->of[role])
+        return refuse_absent(option, named->folded[0], error);
+    if (named->count > 0 && spec->is_list && !spec->optional)
+        TRY(bregman_check_spelling(option, named, binding, 1, error));
+    if (option && !schema->is_set[role] && role != schema->rest)
+        TRY(bregman_name_of_role(schema, binding, role, &(const char *){NULL}, error));
+    if (spec->required && !binding->of[role])
+        return FAIL(error, BREGMAN_BAD_DATA, "there is no column '%.80s': name it with --%s",
+                    spec->usual[0], option);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bind_roles(const struct schema *schema, struct binding *binding,
+                                  struct arena *arena, bregman_error *error) {
+    struct bound_column *const end = binding->columns + binding->width;
+    for (const struct bound_column *column = binding->columns; column < end; column++) {
+        if (column->role >= MOST_ROLES)
+            continue;
+        if (!binding->of[column->role])
+            binding->of[column->role] = column;
+        if (column->role == schema->rest)
+            binding->rest[binding->rest_count++] = column;
+    }
+    for (size_t role = 0; role < schema->role_count; role++)
+        TRY(bind_role(schema, binding, role, error));
+    for (struct bound_column *column = binding->columns; column < end; column++) {
+        const bregman_use type = type_in_role(schema, column->role, column->folded);
+        if (type == BREGMAN_USE_NUMBERS)
+            TRY(bind_numbers(column, binding->rows, arena, error));
+        if (type == BREGMAN_USE_TIME)
+            TRY(bind_times(column, binding->rows, arena, error));
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bind(const struct schema *schema, const bregman_table *table,
+                            struct binding *binding, struct arena *arena, bregman_error *error) {
+    TRY(bregman_find_roles(schema, table, binding, arena, error));
+    return bregman_bind_roles(schema, binding, arena, error);
+}
