@@ -81,8 +81,8 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
 /* Version 1 did not count what each arm awaits, and its default rule kept no sums. */
 static void complete_standings(struct bandit *bandit) {
     struct policy *policy = &bandit->policy;
-    for (const struct decision *decision = bandit->pending.oldest; decision;
-         decision = decision->later)
+    for (const struct decision *decision = bandit->pending.queue.oldest; decision;
+         decision = decision->link.newer)
         policy->arms[decision->draw.arm].awaited++;
     for (size_t arm = 0; policy->rule == &bregman_auto_rule && arm < policy->arm_count; arm++) {
         const double count = policy->arms[arm].rewards = (double)bandit->arms[arm].rewards;

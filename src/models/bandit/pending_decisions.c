@@ -3,33 +3,8 @@
 #include <bregman/feature_key.h>
 #include <stdlib.h>
 
-static struct decision **bucket_of(const struct pending_decisions *pending, const char *id) {
-    return &pending->buckets[bregman_feature_key(0, id, strlen(id)) & (pending->bucket_count - 1)];
-}
-
-static void index_decision(struct pending_decisions *pending, struct decision *decision) {
-    if (!decision->id)
-        return;
-    struct decision **bucket = bucket_of(pending, decision->id);
-    decision->same_bucket = *bucket;
-    *bucket = decision;
-}
-
-static bool make_room_for_id(struct pending_decisions *pending) {
-    if (pending->count < pending->bucket_count)
-        return true;
-    size_t count = 16;
-    while (count <= pending->count)
-        count *= 2;
-    struct decision **buckets = calloc(count, sizeof(void *));
-    if (!buckets)
-        return false;
-    free(pending->buckets);
-    pending->buckets = buckets;
-    pending->bucket_count = count;
-    for (struct decision *decision = pending->oldest; decision; decision = decision->later)
-        index_decision(pending, decision);
-    return true;
+static size_t hash_of(const char *id) {
+    return bregman_feature_key(0, id, strlen(id));
 }
 
 static size_t size_for(const char *id, size_t arms, size_t terms) {
@@ -46,7 +21,7 @@ static size_t need_of(const struct decision *decision) {
 struct decision *bregman_blank_decision(struct pending_decisions *pending, const char *id,
                                         size_t arms, size_t terms) {
     size_t size = size_for(id, arms, terms);
-    if (id && !make_room_for_id(pending))
+    if (id && !bregman_pending_reserve(&pending->by_id, pending->queue.count, &pending->arena))
         return NULL;
     if (pending->spare && pending->spare->size >= size) {
         size = pending->spare->size;
@@ -69,20 +44,18 @@ struct decision *bregman_blank_decision(struct pending_decisions *pending, const
 }
 
 void bregman_file_decision(struct pending_decisions *pending, struct decision *decision) {
+    pending_enqueue(&pending->queue, &decision->link);
+    if (decision->id)
+        pending_insert(&pending->by_id, &decision->link, hash_of(decision->id));
     pending->spare = NULL;
-    decision->earlier = pending->newest;
-    *(pending->newest ? &pending->newest->later : &pending->oldest) = decision;
-    pending->newest = decision;
     pending->unpresumed = pending->unpresumed ? pending->unpresumed : decision;
-    pending->count++;
     pending->bytes += need_of(decision);
-    index_decision(pending, decision);
 }
 
 struct decision *bregman_find_decision(const struct pending_decisions *pending, const char *id) {
-    struct decision *decision = id && pending->buckets ? *bucket_of(pending, id) : NULL;
+    struct decision *decision = id ? pending_bucket(&pending->by_id, hash_of(id)) : NULL;
     while (decision && strcmp(decision->id, id) != 0)
-        decision = decision->same_bucket;
+        decision = decision->link.same_bucket;
     return decision;
 }
 
@@ -90,33 +63,29 @@ void bregman_mark_presumed(struct pending_decisions *pending, struct decision *d
                            double value) {
     decision->presumed = value;
     pending->presumed++;
-    pending->unpresumed = decision->later;
+    pending->unpresumed = decision->link.newer;
 }
 
 void bregman_close_decision(struct pending_decisions *pending, struct decision *decision) {
-    if (decision->id) {
-        struct decision **link = bucket_of(pending, decision->id);
-        while (*link != decision)
-            link = &(*link)->same_bucket;
-        *link = decision->same_bucket;
-    }
-    *(decision->earlier ? &decision->earlier->later : &pending->oldest) = decision->later;
-    *(decision->later ? &decision->later->earlier : &pending->newest) = decision->earlier;
-    pending->unpresumed = pending->unpresumed == decision ? decision->later : pending->unpresumed;
+    pending_dequeue(&pending->queue, &decision->link);
+    if (decision->id)
+        pending_erase(&pending->by_id, &decision->link);
+    pending->unpresumed =
+        pending->unpresumed == decision ? decision->link.newer : pending->unpresumed;
     pending->presumed -= !isnan(decision->presumed);
-    pending->count--;
     pending->bytes -= need_of(decision);
     free(pending->spare);
     pending->spare = decision;
 }
 
 void bregman_free_decisions(struct pending_decisions *pending) {
-    for (struct decision *decision = pending->oldest, *later = NULL; decision; decision = later) {
-        later = decision->later;
+    for (struct decision *decision = pending->queue.oldest, *later = NULL; decision;
+         decision = later) {
+        later = decision->link.newer;
         free(decision);
     }
     free(pending->spare);
-    free(pending->buckets);
+    bregman_arena_clear(&pending->arena);
     *pending = (struct pending_decisions){0};
 }
 
@@ -176,9 +145,9 @@ void bregman_write_decision(struct archive *archive, struct decision *decision) 
 
 bool bregman_read_decision(struct archive *archive, struct pending_decisions *pending,
                            size_t arm_count, size_t dense, struct decision **decision) {
-    const size_t before = pending->count;
+    const size_t before = pending->queue.count;
     const bool had_memory = archive_decision(archive, pending, NULL, arm_count, dense);
-    *decision = pending->count > before ? pending->newest : NULL;
+    *decision = pending->queue.count > before ? pending->queue.newest : NULL;
     return had_memory;
 }
 
@@ -186,9 +155,9 @@ bool bregman_read_decision(struct archive *archive, struct pending_decisions *pe
 static void archive_presumptions(struct archive *archive, struct pending_decisions *pending) {
     size_t count = pending->presumed;
     bregman_archive_count(archive, &count);
-    archive->damaged = archive->damaged || count > pending->count;
-    for (struct decision *decision = pending->oldest; count-- > 0 && !archive->damaged;
-         decision = decision->later) {
+    archive->damaged = archive->damaged || count > pending->queue.count;
+    for (struct decision *decision = pending->queue.oldest; count-- > 0 && !archive->damaged;
+         decision = decision->link.newer) {
         double value = decision->presumed;
         archive_number(archive, &value);
         archive->damaged = archive->damaged || isnan(value);
@@ -199,13 +168,13 @@ static void archive_presumptions(struct archive *archive, struct pending_decisio
 
 bool bregman_archive_decisions(struct archive *archive, struct pending_decisions *pending,
                                size_t arm_count, size_t dense) {
-    size_t count = pending->count;
+    size_t count = pending->queue.count;
     bregman_archive_count(archive, &count);
-    struct decision *written = pending->oldest;
+    struct decision *written = pending->queue.oldest;
     for (size_t i = 0; i < count && !archive->damaged; i++) {
         if (!archive_decision(archive, pending, written, arm_count, dense))
             return false;
-        written = written ? written->later : NULL;
+        written = written ? written->link.newer : NULL;
     }
     if (!is_version_1(archive))
         archive_presumptions(archive, pending);

@@ -4,8 +4,10 @@
 
 #include "learners/bandit/features.h"
 #include "learners/bandit/rule.h"
+#include "models/pending.h"
 
 struct decision {
+    struct pending_link link;
     struct draw draw;
     double centre;   /* of the regret limit's bets */
     double held;     /* a reward that has come but must wait for its window to close, or NaN */
@@ -13,16 +15,15 @@ struct decision {
     bool in_session; /* whether that has been counted since the model was opened */
     const char *id;  /* NULL if the caller keeps the decision itself */
     struct terms context, own; /* the drawn arm's case; none if the rule made the decision */
-
-    struct decision *earlier, *later, *same_bucket;
-    size_t size; /* of the one allocation that holds it and its arrays */
+    size_t size;               /* of the one allocation that holds it and its arrays */
 };
 
 /* All zeros is an empty queue. */
 struct pending_decisions {
-    size_t count, bucket_count;
-    size_t bytes; /* that those in the queue need */
-    struct decision *oldest, *newest, **buckets;
+    struct pending_queue queue;
+    struct pending_index by_id;
+    struct arena arena;
+    size_t bytes;                /* that those in the queue need */
     size_t presumed;             /* how many are; they are the oldest */
     struct decision *unpresumed; /* the one after those */
     struct decision *spare; /* the last one closed, so that a steady stream allocates nothing */

@@ -29,7 +29,7 @@ static const char *why_no_bound(const struct bandit *bandit) {
         return "this rule has no bound";
     if (bandit->offers_varied)
         return "the bound needs every arm to be offered in every round";
-    if (bandit->rewards_lagged || bandit->pending.count > 0)
+    if (bandit->rewards_lagged || bandit->pending.queue.count > 0)
         return "the bound needs each reward before the next decision";
     return NULL;
 }
@@ -63,8 +63,8 @@ static struct confidence_sequence *assume_the_worst(const struct bandit *bandit)
     struct confidence_sequence *sequence = calloc(bandit->policy.arm_count, sizeof *sequence);
     for (size_t arm = 0; sequence && arm < bandit->policy.arm_count; arm++)
         sequence[arm] = bandit->arms[arm].sequence;
-    for (const struct decision *decision = bandit->pending.oldest; sequence && decision;
-         decision = decision->later)
+    for (const struct decision *decision = bandit->pending.queue.oldest; sequence && decision;
+         decision = decision->link.newer)
         bregman_sequence_outcome(&sequence[decision->draw.arm], decision->centre,
                                  decision->draw.probability, 1);
     return sequence;
@@ -85,8 +85,9 @@ bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure 
         *limit = missing_figure("the limit needs the decisions whose bytes are still out");
         return BREGMAN_OK;
     }
-    struct confidence_sequence *worst = bandit->pending.count > 0 ? assume_the_worst(bandit) : NULL;
-    if (bandit->pending.count > 0 && !worst)
+    struct confidence_sequence *worst =
+        bandit->pending.queue.count > 0 ? assume_the_worst(bandit) : NULL;
+    if (bandit->pending.queue.count > 0 && !worst)
         return OUT_OF_MEMORY(error);
     double most = -INFINITY;
     for (size_t arm = 0; arm < arms; arm++)

@@ -122,9 +122,9 @@ static bool knows_no_failure(const struct bandit *bandit) {
 static bregman_status presume_overdue(struct bandit *bandit, bregman_error *error) {
     struct pending_decisions *pending = &bandit->pending;
     /* Needless zeros would drown a model's small differences, so it is slow to begin. */
-    const bool wary = is_contextual(bandit) && 2 * pending->presumed < pending->count;
-    double patience = bregman_patience(&bandit->habits, pending->count, wary);
-    if (is_contextual(bandit) && (double)age_of(bandit, pending->oldest) >= patience)
+    const bool wary = is_contextual(bandit) && 2 * pending->presumed < pending->queue.count;
+    double patience = bregman_patience(&bandit->habits, pending->queue.count, wary);
+    if (is_contextual(bandit) && (double)age_of(bandit, pending->queue.oldest) >= patience)
         patience = 1;
     const bool was_misled = knows_no_failure(bandit);
     while (pending->unpresumed && (double)age_of(bandit, pending->unpresumed) >= patience)
@@ -148,9 +148,9 @@ bregman_status bregman_bandit_reward(struct bandit *bandit, struct decision *dec
         decision->held = value;
     else
         settle(bandit, decision, value);
-    const struct decision *oldest = bandit->pending.oldest;
+    const struct decision *oldest = bandit->pending.queue.oldest;
     return oldest && !isnan(oldest->held) && is_due(bandit, oldest)
-               ? bregman_bandit_expire(bandit, bandit->pending.oldest, error)
+               ? bregman_bandit_expire(bandit, bandit->pending.queue.oldest, error)
                : BREGMAN_OK;
 }
 
@@ -170,13 +170,13 @@ bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *dec
 
 bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error *error) {
     struct pending_decisions *pending = &bandit->pending;
-    while (pending->oldest && is_due(bandit, pending->oldest))
-        TRY(bregman_bandit_expire(bandit, pending->oldest, error));
-    if (bandit->plan.window != BREGMAN_NOWHERE || !pending->oldest)
+    while (pending->queue.oldest && is_due(bandit, pending->queue.oldest))
+        TRY(bregman_bandit_expire(bandit, pending->queue.oldest, error));
+    if (bandit->plan.window != BREGMAN_NOWHERE || !pending->queue.oldest)
         return BREGMAN_OK;
     TRY(presume_overdue(bandit, error));
-    while (are_full(pending) && !isnan(pending->oldest->presumed))
-        settle(bandit, pending->oldest, NAN);
+    while (are_full(pending) && pending->presumed > 0)
+        settle(bandit, pending->queue.oldest, NAN);
     return BREGMAN_OK;
 }
 

@@ -20,7 +20,8 @@ static bregman_status weigh(struct bandit *bandit, const bregman_request *reques
     *mixing = 0;
     if (!is_contextual(bandit) && !(featured && policy->rule == &bregman_auto_rule)) {
         bandit->ignored_features |= featured;
-        policy->awaited = bandit->pending.count - bandit->pending.presumed + bandit->handed_out;
+        policy->awaited =
+            bandit->pending.queue.count - bandit->pending.presumed + bandit->handed_out;
         *mixing = policy->rule->weigh(policy, offer, bandit->probabilities);
         return BREGMAN_OK;
     }
@@ -82,7 +83,7 @@ static void record(struct bandit *bandit, struct decision *decision) {
     bandit->arms[decision->draw.arm].decisions++;
     bandit->policy.arms[decision->draw.arm].awaited++;
     bandit->offers_varied |= offer.count < bandit->policy.arm_count;
-    bandit->rewards_lagged |= bandit->pending.count > 0;
+    bandit->rewards_lagged |= bandit->pending.queue.count > 0;
     decision->draw.number = ++bandit->policy.decisions;
     bregman_file_decision(&bandit->pending, decision);
 }
@@ -96,7 +97,7 @@ bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_reques
         return FAIL(error, BREGMAN_BAD_DATA,
                     "%zu decisions await a reward, and fill the %d MiB that they may have: let "
                     "them expire, or give a shorter --delay or --window",
-                    bandit->pending.count, MOST_MEBIBYTES_AWAITED);
+                    bandit->pending.queue.count, MOST_MEBIBYTES_AWAITED);
     if (request->replay)
         TRY(bregman_find_offered(request, request->replay, &place, error));
     TRY(bregman_check_features(request, error));

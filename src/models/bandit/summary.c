@@ -90,7 +90,7 @@ static void add_baselines(struct bandit_means means, struct branch *summary) {
 
 static void warn(const struct bandit_job *job, struct branch *warnings) {
     const struct bandit *bandit = job->runs;
-    const size_t open = bandit->pending.presumed > 0 ? 0 : bandit->pending.count;
+    const size_t open = bandit->pending.presumed > 0 ? 0 : bandit->pending.queue.count;
     if (job->target && !job->reads_logs && job->log.rows == 0)
         bregman_warn_of_twins(bandit, warnings);
     if (bandit->ignored_features)
@@ -120,7 +120,7 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
         bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
     bregman_add_context(&job->log, summary);
     bregman_add_text(summary, "chooses_by", is_contextual(bandit) ? "context" : "arm");
-    bregman_add_count(summary, "pending", bandit->pending.count);
+    bregman_add_count(summary, "pending", bandit->pending.queue.count);
     bregman_add_count(summary, "presumed", bandit->pending.presumed);
     bregman_add_count(summary, "runs", job->run_count);
     bregman_add_number(summary, "regret_standard_error",
