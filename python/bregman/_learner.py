@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from . import _native
 from ._frames import Columns, Frame
-from ._options import spell_options
+from ._options import format_options
 from ._results import BregmanWarning, Result, Summary
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -36,7 +36,7 @@ class Learner:
     _warned: set[str]
 
     def __init__(self, **options: Any) -> None:
-        self._adopt(_native.Model(self._kind, spell_options(self._kind, options)))
+        self._adopt(_native.Model(self._kind, format_options(self._kind, options)))
 
     def _adopt(self, model: _native.Model) -> None:
         self._model = model

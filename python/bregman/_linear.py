@@ -11,7 +11,7 @@ from . import _native
 from ._cells import Doubles, as_text
 from ._features import Layout, Order, Rows, check_keys, layout_in, take
 from ._learner import Learner
-from ._options import spell_options
+from ._options import format_options
 
 CLASS_LOSSES = ("logistic", "hinge", "softmax")
 
@@ -33,7 +33,7 @@ def labels_named(names: Sequence[str]) -> list[Any]:
     return list(names)
 
 
-def survey(model: _native.Model, names: Sequence[str] | None, places: Doubles) -> None:
+def scan_labels(model: _native.Model, names: Sequence[str] | None, places: Doubles) -> None:
     """Show the model some labels, as quantities or as places among the names. It learns nothing."""
     blank = _native.Matrix(np.empty((len(places), 0)), None)
     _native.learn(model, _native.SURVEY, blank, places, names, None, range(len(places)))
@@ -41,7 +41,7 @@ def survey(model: _native.Model, names: Sequence[str] | None, places: Doubles) -
 
 def is_sorted(names: Sequence[str] | None, places: Doubles) -> bool:
     model = _native.Model("learn", ["loss=squared" if names is None else "loss=softmax", "bits=1"])
-    survey(model, names, places)
+    scan_labels(model, names, places)
     return _native.is_sorted(model)
 
 
@@ -51,7 +51,7 @@ class LinearModel(Learner):
     outdated = False  # whether one of them has been set since
 
     def __init__(self, options: Mapping[str, Any], layout: Layout) -> None:
-        self._model = _native.Model("learn", spell_options("learn", options))
+        self._model = _native.Model("learn", format_options("learn", options))
         self._warned = set()
         self._describe(layout)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _native
 from ._learner import Learner, Path
-from ._options import spell_options
+from ._options import format_options
 from .bandits import Bandit
 from .descent import Map, MirrorDescent, Set
 from .experts import Combiner, Portfolio
@@ -34,7 +34,7 @@ def load(path: Path, **options: Any) -> Any:
         combiner = Combiner.__new__(Combiner)
         combiner._open(options, path)
         return combiner
-    model = _native.Model(None, spell_options(None, options), path=os.fsencode(path))
+    model = _native.Model(None, format_options(None, options), path=os.fsencode(path))
     if model.kind != "learn":
         return LEARNERS[model.kind]._around(model)
 

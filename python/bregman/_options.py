@@ -21,7 +21,7 @@ def keywords_of(kind: str) -> list[str]:
     return [name.replace("-", "_") for name, *_ in _native.options_of(kind)]
 
 
-def spell_options(kind: str | None, keywords: Mapping[str, Any]) -> list[str]:
+def format_options(kind: str | None, keywords: Mapping[str, Any]) -> list[str]:
     """Turn no_bias=True into "no-bias=yes". None leaves an option at its default."""
     known = keywords_of(kind) if kind else list(keywords)
     for keyword in keywords:
@@ -30,15 +30,15 @@ def spell_options(kind: str | None, keywords: Mapping[str, Any]) -> list[str]:
             hint = f"did you mean {near[0]!r}?" if near else f"the options are {', '.join(known)}"
             raise TypeError(f"there is no option {keyword!r}: {hint}")
     given = [name for name, value in keywords.items() if name in known and value is not None]
-    spelled = {name: _spell(name, keywords[name]) for name in given}
+    formatted = {name: _format(name, keywords[name]) for name in given}
     return [
         f"{name.replace('_', '-')}={text}"
-        for name, text in spelled.items()
+        for name, text in formatted.items()
         if text or name not in MAY_BE_EMPTY
     ]
 
 
-def _spell(keyword: str, value: Any) -> str:
+def _format(keyword: str, value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool | np.bool_):
@@ -48,8 +48,8 @@ def _spell(keyword: str, value: Any) -> str:
     if not isinstance(value, Iterable) or isinstance(value, bytes | Mapping):
         raise TypeError(f"{keyword} takes text, a number or a list, not {value!r:.80}")
     if keyword == "quadratic":  # each item is a cross, which may itself be a pair
-        return ";".join(_spell("a cross", cross) for cross in value)
-    items = [_spell(keyword, item) for item in value]
+        return ";".join(_format("a cross", cross) for cross in value)
+    items = [_format(keyword, item) for item in value]
     if any("," in item for item in items):
         raise ValueError(f"a name in {keyword} cannot hold a comma: write * in its place")
     return ",".join(items)

@@ -41,8 +41,8 @@ class Bandit(Learner):
                 self._context = _context_columns(model)
             if self._context:
                 context = _as_learned(context or {}, self._context)
-            spelled = [name if type(name) is str else as_text(name) or "" for name in names]
-            made, index, chances = _native.decide(model, spelled, features, context, as_text(id))
+            formatted = [name if type(name) is str else as_text(name) or "" for name in names]
+            made, index, chances = _native.decide(model, formatted, features, context, as_text(id))
         return Decision(made, names[index], chances[index], dict(zip(names, chances, strict=True)))
 
     def reward(self, id: Any, reward: float) -> None:

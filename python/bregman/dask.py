@@ -18,7 +18,7 @@ from ._estimator import OnlineEstimator, _same, merge
 from ._features import COLUMN_OPTIONS
 from ._learner import warn
 from ._linear import name_of
-from ._options import spell_options
+from ._options import format_options
 from ._results import Summary
 
 try:
@@ -154,7 +154,7 @@ def _read_file(estimator: OnlineEstimator, path: Any) -> Any:
         model = estimator._linear._model
     else:
         options = {name: getattr(estimator, name) for name in ("target", *COLUMN_OPTIONS)}
-        model = _native.Model("learn", spell_options("learn", options))
+        model = _native.Model("learn", format_options("learn", options))
 
     def is_target(name: str) -> bool:
         return bool(estimator.target) and _same(name, estimator.target or "")

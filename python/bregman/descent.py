@@ -12,7 +12,7 @@ from . import _native
 from ._cells import Doubles, library_of
 from ._frames import Frame, is_records, named_columns
 from ._learner import Learner, Path, open_model
-from ._options import spell_options, with_options_of
+from ._options import format_options, with_options_of
 from ._results import Result
 
 Loss = Callable[[Doubles], tuple[float, ArrayLike]]
@@ -123,8 +123,8 @@ class MirrorDescent(Learner):
             own["gradient"] = losses = _Losses(
                 _as_functions(() if past is None else past, row_loss)
             )
-        spelled = spell_options("play", options)
-        self._adopt(open_model("play", spelled, own, path))
+        formatted = format_options("play", options)
+        self._adopt(open_model("play", formatted, own, path))
         self._row_loss, self._losses = row_loss, losses
         if path is not None and losses and self._rounds() != len(losses.functions):
             raise ValueError(f"past must hold the losses of all {self._rounds()} saved rounds")
@@ -252,7 +252,7 @@ def minimize(
         raise ValueError(f"max_rounds must be 0 or more, not {max_rounds}")
     options |= {"dim": dim, "set": set, "loss": "unknown"}
     own = _take_own_parts(options) | {"gradient": lambda _, w: (0, gradient(w))}
-    model = _native.Model("play", spell_options("play", options), own)
+    model = _native.Model("play", format_options("play", options), own)
     if (model.option("rule") or "").startswith(("one-point", "two-point")):
         raise ValueError("this rule learns from the values of losses: use MirrorDescent.run")
     return Minimum(*_native.minimize(model, max_rounds, exact, tol or 0))

@@ -13,7 +13,7 @@ from . import _native
 from ._cells import Doubles, is_missing
 from ._estimator import Labels, OnlineEstimator, merge, register_with_river
 from ._features import Layout, read_input
-from ._linear import CLASS_LOSSES, LinearModel, labels_named, name_of, sorted_labels, survey
+from ._linear import CLASS_LOSSES, LinearModel, labels_named, name_of, scan_labels, sorted_labels
 from ._options import with_options_of
 
 __all__ = ["OnlineClassifier", "OnlineRegressor", "merge"]
@@ -113,7 +113,7 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
         positive = None if self.positive is None else name_of(self.positive)
         settled = {"loss": loss, "classes": names if can_list else None, "positive": positive}
         linear = LinearModel(options | settled, layout)
-        survey(linear._model, names, np.arange(len(names), dtype=np.float64))
+        scan_labels(linear._model, names, np.arange(len(names), dtype=np.float64))
         linear.add_classes(labels)
         return linear
 

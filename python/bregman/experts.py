@@ -9,7 +9,7 @@ from . import _native
 from ._cells import as_text, is_missing
 from ._frames import Columns, Frame
 from ._learner import Learner, Path, open_model
-from ._options import spell_options, with_options_of
+from ._options import format_options, with_options_of
 from ._results import Result
 
 
@@ -33,8 +33,8 @@ class Combiner(Learner):
 
     def _open(self, options: dict[str, Any], path: Path | None = None) -> None:
         own = {"loss": options.pop("loss")} if callable(options.get("loss")) else {}
-        spelled = spell_options("combine", options)
-        self._adopt(open_model("combine", spelled, own, path))
+        formatted = format_options("combine", options)
+        self._adopt(open_model("combine", formatted, own, path))
 
     def run(self, frame: Any = None, outcomes: Any = None, *, trace: bool = False) -> Result:
         """Forecast each row, and learn from each outcome once it is known.
