@@ -42,21 +42,10 @@ def reward(Model model not None, str id not None, double value):
 
 
 def expire(Model model not None, str id not None):
-    model.begin()
-    try:
+    with Call(model):
         model.check(bregman_expire(model.handle, c_text(id), &model.error))
-    finally:
-        model.end()
 
 
 def set_policy(Model evaluation not None, Model bandit not None):
-    evaluation.begin()
-    try:
-        bandit.begin()
-        try:
-            evaluation.check(bregman_set_policy(evaluation.handle, bandit.handle,
-                                                &evaluation.error))
-        finally:
-            bandit.end()
-    finally:
-        evaluation.end()
+    with Call(evaluation), Call(bandit):
+        evaluation.check(bregman_set_policy(evaluation.handle, bandit.handle, &evaluation.error))

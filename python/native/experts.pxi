@@ -15,15 +15,12 @@ def combine(Model model not None, Table table, Table outcomes, bint traced):
         combination.outcomes = &outcomes.table
     if traced:
         combination.trace = &trace
-    model.begin()
-    try:
+    with Call(model):
         with nogil:
             status = bregman_combine(model.handle, &combination, &model.error)
         blames_outcomes = outcomes is not None and combination.culprit >= combination.count
         model.check_table(status, outcomes if blames_outcomes else table)
         return python_columns(&results), python_columns(&weights), python_columns(&trace)
-    finally:
-        model.end()
 
 
 def forecast(Model model not None, time, names, forecasts):

@@ -13,16 +13,13 @@ def table_examples(Model model not None, Table table not None, bint learning, ro
     cdef bregman_status status
     examples.make_room(table.table.rows)
     examples.pool.kept += [table, model]
-    model.begin()
-    try:
+    with Call(model):
         with nogil:
             status = bregman_linear_examples(model.handle,
                                              BREGMAN_LEARN if learning else BREGMAN_PREDICT,
                                              &table.table, &made, &model.error)
         model.check(status, table.names, rows)
         memcpy(examples.all, made, examples.count * sizeof(bregman_example))
-    finally:
-        model.end()
     return examples
 
 
@@ -42,8 +39,7 @@ cdef class Pass:
         cdef bregman_example batch[BATCH_ROWS]
         cdef bregman_status status = BREGMAN_OK
         cdef size_t start = 0, count = 1, work = 0
-        self.model.begin()
-        try:
+        with Call(self.model):
             with nogil:
                 while start < examples.count and (count := examples.take(start, batch)) > 0:
                     status = self.visit(batch, start, count)
@@ -57,8 +53,6 @@ cdef class Pass:
                         if on_progress(<void *>self.model, start, examples.count) != 0:
                             break
             self.model.check(status, None, rows[start:])
-        finally:
-            self.model.end()
         if start < examples.count:
             raise ValueError(f"row {rows[start]}: the matrix is damaged: an index is out of range")
         return 0
@@ -183,32 +177,23 @@ def predict_one(Model model not None, row, bint live):
 
 
 def classes_of(Model model not None):
-    model.begin()
-    try:
+    with Call(model):
         classes = [python_text(bregman_linear_class(model.handle, c)) for c in range(2)]
         while bregman_linear_class(model.handle, len(classes)):
             classes.append(python_text(bregman_linear_class(model.handle, len(classes))))
         return classes
-    finally:
-        model.end()
 
 
 def is_sorted(Model model not None):
-    model.begin()
-    try:
+    with Call(model):
         return bregman_linear_labels(model.handle).sorted
-    finally:
-        model.end()
 
 
 def restart_if_spoiled(Model model not None):
     cdef c_bool restarted = False
-    model.begin()
-    try:
+    with Call(model):
         model.check(bregman_linear_restart_if_spoiled(model.handle, &restarted, &model.error))
         return restarted
-    finally:
-        model.end()
 
 
 def shuffled(size_t count, uint64_t seed, uint64_t number):
@@ -223,22 +208,16 @@ def shuffled(size_t count, uint64_t seed, uint64_t number):
 def coefficients(Model model not None, size_t most):
     cdef const bregman_coefficient *found = NULL
     cdef size_t count = 0
-    model.begin()
-    try:
+    with Call(model):
         model.check(bregman_linear_coefficients(model.handle, most, &found, &count, &model.error))
         return [(python_text(found[i].name), python_text(found[i].of_class), found[i].weight,
                  found[i].effect) for i in range(count)]
-    finally:
-        model.end()
 
 
 def indices(Model model not None):
     cdef size_t least = 0, most = 0
-    model.begin()
-    try:
+    with Call(model):
         return (least, most) if bregman_linear_indices(model.handle, &least, &most) else None
-    finally:
-        model.end()
 
 
 def merge(shards):
@@ -249,11 +228,9 @@ def merge(shards):
                                                                                sizeof(void *))
     cdef Model merged = Model.__new__(Model)
     cdef bregman_status status
-    begun = []
-    try:
+    with ExitStack() as calls:
         for model in sorted(set(models), key=id):  # one order for all threads, so none deadlock
-            (<Model?>model).begin()
-            begun.append(model)
+            calls.enter_context(Call(model))
         for i in range(count):
             handles[i] = (<Model>models[i]).handle
         with nogil:
@@ -261,7 +238,4 @@ def merge(shards):
         merged.check(status)
         for i in range(count):
             merged.check(bregman_inherit_files(merged.handle, handles[i], &merged.error))
-    finally:
-        for model in begun:
-            (<Model>model).end()
     return merged

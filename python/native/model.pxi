@@ -164,100 +164,91 @@ cdef class Model:
         return python_text(bregman_kind(self.handle)) if self.handle else None
 
     def option(self, name):
-        self.begin()
-        try:
+        with Call(self):
             return python_text(bregman_option_value(self.handle, c_text(name)))
-        finally:
-            self.end()
 
     def column_use(self, name, size_t index):
-        self.begin()
-        try:
+        with Call(self):
             return bregman_column_use(self.handle, c_text(name), index)
-        finally:
-            self.end()
 
     def guess(self, Table table not None):
         cdef bregman_status status
-        self.begin()
-        try:
+        with Call(self):
             with nogil:
                 status = bregman_guess(self.handle, &table.table, &self.error)
             self.check_table(status, table)
-        finally:
-            self.end()
 
     def feed(self, Table table not None, bint traced):
         cdef bregman_table results, trace = bregman_table(0, 0, NULL)
         cdef bregman_status status
-        self.begin()
-        try:
+        with Call(self):
             with nogil:
                 status = bregman_feed(self.handle, &table.table, &results,
                                       &trace if traced else NULL, &self.error)
             self.check_table(status, table)
             return python_columns(&results), python_columns(&trace)
-        finally:
-            self.end()
 
     def trace_open_round(self):
         cdef bregman_table trace
-        self.begin()
-        try:
+        with Call(self):
             self.check(bregman_trace_open_round(self.handle, &trace, &self.error))
             return python_columns(&trace)
-        finally:
-            self.end()
 
     def summary(self, make_object):
         cdef const bregman_value *summary = NULL
         cdef bregman_status status
-        self.begin()
-        try:
+        with Call(self):
             with nogil:
                 status = bregman_summary(self.handle, &summary, &self.error)
             self.check(status)
             return python_value(summary, make_object)
-        finally:
-            self.end()
 
     def to_bytes(self):
         cdef const void *state = NULL
         cdef size_t size = 0
         cdef bregman_status status
-        self.begin()
-        try:
+        with Call(self):
             with nogil:
                 status = bregman_to_bytes(self.handle, &state, &size, &self.error)
             self.check(status)
             return (<const char *>state)[:size]
-        finally:
-            self.end()
 
     def save(self, bytes path not None):
         cdef const char *c_path = c_path_of(path)
         cdef bregman_status status
-        self.begin()
-        try:
+        with Call(self):
             with nogil:
                 status = bregman_save(self.handle, c_path, &self.error)
             self.check(status)
-        finally:
-            self.end()
 
     def reopen(self, options, own, bint afresh):
         with self:
             state = None if afresh else self.to_bytes()
-            self.begin()
             old, old_own = self.handle, self.own
             try:
-                self.open(python_text(bregman_kind(old)), options, own, state, None)
-                bregman_destroy(old)
+                with Call(self):
+                    self.open(python_text(bregman_kind(old)), options, own, state, None)
+                    bregman_destroy(old)
             except BaseException:
                 self.own = old_own
                 raise
-            finally:
-                self.end()
+
+
+@cython.final
+@cython.internal
+cdef class Call:
+    """`begin` and `end` around a block. The calls of a single round have no time to make one."""
+
+    cdef Model model
+
+    def __cinit__(self, Model model not None):
+        self.model = model
+
+    def __enter__(self):
+        self.model.begin()
+
+    def __exit__(self, *exception):
+        self.model.end()
 
 
 cdef const char *c_path_of(bytes path) except NULL:

@@ -18,6 +18,8 @@ from libc.string cimport memcpy, memset, strlen
 
 from library cimport *
 
+from contextlib import ExitStack
+
 import numpy as np
 
 include "memory.pxi"

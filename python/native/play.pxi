@@ -48,38 +48,29 @@ def play_rows(Model model not None, rows):
     decisions = new_array(rounds * dim)
     cdef double *played = pool.doubles(decisions, rounds * dim, PyBUF_WRITABLE)
     cdef bregman_status status
-    model.begin()
-    try:
+    with Call(model):
         with nogil:
             status = bregman_update(model.handle, rounds, dim, <double *>view.buf, played,
                                     &model.error)
         model.check(status, (None,) * dim if status != BREGMAN_OK else None, range(rounds))
-    finally:
-        model.end()
     return decisions.reshape(rounds, dim)
 
 
 def play_functions(Model model not None, size_t rounds):
     cdef Pool pool = Pool()
-    model.begin()
-    try:
+    with Call(model):
         dim = bregman_dim(model.handle)
         decisions = new_array((rounds, dim))
         played = <double *>pool.view(decisions, 2, PyBUF_WRITABLE).buf
         model.check(bregman_run(model.handle, rounds, played, &model.error), None, range(rounds))
         return decisions
-    finally:
-        model.end()
 
 
 def minimize(Model model not None, size_t max_rounds, bint exact, double tolerance):
     cdef bregman_minimum found
-    model.begin()
-    try:
+    with Call(model):
         model.check(
             bregman_minimize(model.handle, max_rounds, exact, tolerance, &found, &model.error))
         return (python_array(found.point, bregman_dim(model.handle)), found.rounds,
                 None if isnan(found.gap.value) else found.gap.value,
                 python_text(found.gap.why_missing))
-    finally:
-        model.end()
