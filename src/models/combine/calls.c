@@ -70,11 +70,11 @@ static bregman_status play(struct combiner *combiner, const struct row *row, dou
          (combiner->plan.probabilities || !isfinite(extent.squares)) && i < row->count; i++)
         TRY(at_cell(error, 0, i, bregman_check_value(combiner, row->values[i], false, error)));
     TRY(bregman_check_value(combiner, row->outcome, true, error));
-    struct ticket *ticket = NULL;
-    TRY(bregman_take_row(combiner, row, &ticket, NULL, error));
-    TRY(bregman_finish_rows(combiner, &ticket, 1, error));
+    struct pending_row *pending = NULL;
+    TRY(bregman_take_row(combiner, row, &pending, NULL, error));
+    TRY(bregman_finish_rows(combiner, &pending, 1, error));
     if (combined)
-        *combined = ticket ? ticket->published : NAN;
+        *combined = pending ? pending->published : NAN;
     return BREGMAN_OK;
 }
 
@@ -108,17 +108,17 @@ bregman_status bregman_observe(bregman_model *model, const char *time, double ou
     const double when[] = {time ? row.time.second : (double)combiner->serial - 1,
                            row.time.fraction};
     const struct row_key key = {{time ? when[0] : 0, when[1]}, {when[0], when[1]}, 0, 0};
-    struct ticket *ticket = bregman_ticket_for(&combiner->tickets, &key, 0);
+    struct pending_row *pending = bregman_pending_for(&combiner->pending_rows, &key, 0);
     TRY(bregman_check_value(combiner, outcome, true, error));
     if (!time && combine->last_was_blank)
         return BREGMAN_OK;
-    if (!ticket || !isnan(ticket->outcome))
+    if (!pending || !isnan(pending->outcome))
         return FAIL(
             error, BREGMAN_BAD_DATA,
             "no row is waiting for that outcome: it has had one, was never forecast, or was "
             "given up after --wait");
-    TRY(bregman_take_outcome(combiner, ticket, outcome, error));
-    return bregman_finish_rows(combiner, &ticket, 1, error);
+    TRY(bregman_take_outcome(combiner, pending, outcome, error));
+    return bregman_finish_rows(combiner, &pending, 1, error);
 }
 
 bregman_status bregman_combine_rows(bregman_model *model, size_t rows, size_t experts,

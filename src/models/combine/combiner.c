@@ -7,11 +7,11 @@ void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan
     *combiner = (struct combiner){
         .plan = *plan, .forgotten = {-INFINITY, 0}, .abandoned.time = {-INFINITY, 0}, .file = 1};
     combiner->plan.mixer.loss.failure = &combiner->loss_failure;
-    bregman_tickets_init(&combiner->tickets);
+    bregman_pending_rows_init(&combiner->pending_rows);
 }
 
 void bregman_combiner_free(struct combiner *combiner) {
-    bregman_tickets_free(&combiner->tickets);
+    bregman_pending_rows_free(&combiner->pending_rows);
     for (size_t i = 0; i < combiner->level_count; i++)
         bregman_arena_clear(&combiner->levels[i]->mixer.remade);
     bregman_arena_clear(&combiner->arena);
@@ -63,30 +63,30 @@ bregman_status bregman_check_value(const struct combiner *combiner, double value
     return BREGMAN_OK;
 }
 
-double bregman_sorting_loss(const struct combiner *combiner, const struct ticket *ticket) {
-    const struct loss *loss = &combiner->levels[ticket->level]->mixer.plan.loss;
-    const double unsorted = ticket->forecast->value, y = ticket->outcome;
-    return ticket->published == unsorted
+double bregman_sorting_loss(const struct combiner *combiner, const struct pending_row *pending) {
+    const struct loss *loss = &combiner->levels[pending->level]->mixer.plan.loss;
+    const double unsorted = pending->forecast->value, y = pending->outcome;
+    return pending->published == unsorted
                ? 0
-               : loss_value(loss, ticket->published, y) - loss_value(loss, unsorted, y);
+               : loss_value(loss, pending->published, y) - loss_value(loss, unsorted, y);
 }
 
-/* One update: the ready tickets of the earliest round, at one level. */
+/* One update: the ready rows of the earliest round, at one level. */
 static bregman_status learn_next(struct combiner *combiner, bregman_error *error) {
-    struct tickets *tickets = &combiner->tickets;
-    struct heap *ready = &tickets->ready;
+    struct pending_rows *pending_rows = &combiner->pending_rows;
+    struct heap *ready = &pending_rows->ready;
     if (!bregman_grow(&combiner->arena, &combiner->batch, &combiner->batch_room, ready->count,
                       sizeof(void *)))
         return OUT_OF_MEMORY(error);
-    const struct ticket *first = ready->items[0];
+    const struct pending_row *first = ready->items[0];
     const size_t round = first->round, level = first->level, end = ready->count;
     size_t count = 0;
-    /* The tickets wait in the places that the heap has given up, in case they must go back. */
+    /* The pending rows wait in the places that the heap has given up, in case they must go back. */
     for (; ready->count > 0 && (first = ready->items[0])->round == round && first->level == level;
          count++) {
-        struct ticket *ticket = bregman_heap_pop(ready);
-        ready->items[ready->count] = ticket;
-        combiner->batch[count] = ticket->forecast;
+        struct pending_row *pending = bregman_heap_pop(ready);
+        ready->items[ready->count] = pending;
+        combiner->batch[count] = pending->forecast;
     }
     if (!bregman_mixer_learn(&combiner->levels[level]->mixer, combiner->batch, count)) {
         while (ready->count < end)
@@ -94,33 +94,33 @@ static bregman_status learn_next(struct combiner *combiner, bregman_error *error
         return OUT_OF_MEMORY(error);
     }
     for (size_t i = ready->count; i < end; i++) {
-        struct ticket *ticket = ready->items[i];
-        combiner->sorting_loss += bregman_sorting_loss(combiner, ticket);
-        if (ticket->forecast->kept)
-            ticket->forecast->kept[ROW_LEARNED] = (double)combiner->tally.rounds;
-        bregman_free_forecast(tickets, ticket->forecast);
-        ticket->forecast = NULL;
-        ticket->ready = false;
-        bregman_release_ticket(tickets, ticket);
+        struct pending_row *pending = ready->items[i];
+        combiner->sorting_loss += bregman_sorting_loss(combiner, pending);
+        if (pending->forecast->kept)
+            pending->forecast->kept[ROW_LEARNED] = (double)combiner->tally.rounds;
+        bregman_free_forecast(pending_rows, pending->forecast);
+        pending->forecast = NULL;
+        pending->ready = false;
+        bregman_release_pending(pending_rows, pending);
     }
     combiner->learned_round = round > combiner->learned_round ? round : combiner->learned_round;
     return bregman_loss_check(&combiner->plan.mixer.loss, error);
 }
 
 bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bregman_error *error) {
-    const struct heap *ready = &combiner->tickets.ready;
+    const struct heap *ready = &combiner->pending_rows.ready;
     while (ready->count > 0 &&
-           ((struct ticket *)ready->items[0])->round + combiner->plan.delay < round)
+           ((struct pending_row *)ready->items[0])->round + combiner->plan.delay < round)
         TRY(learn_next(combiner, error));
     return BREGMAN_OK;
 }
 
-/* The outcomes due by `origin` can now be known, and their tickets start to age. */
+/* The outcomes due by `origin` can now be known, and their pending rows start to age. */
 static void reach_time(struct combiner *combiner, const double origin[2]) {
-    struct tickets *tickets = &combiner->tickets;
-    while (tickets->ahead.count > 0 &&
-           !is_before(origin, ((struct ticket *)tickets->ahead.items[0])->due))
-        bregman_remember(combiner, bregman_heap_pop(&tickets->ahead));
+    struct pending_rows *pending_rows = &combiner->pending_rows;
+    while (pending_rows->ahead.count > 0 &&
+           !is_before(origin, ((struct pending_row *)pending_rows->ahead.items[0])->due))
+        bregman_remember(combiner, bregman_heap_pop(&pending_rows->ahead));
 }
 
 /* A time that the round still forecasts is unknown to it, even if it lies before the origin. Rows
@@ -134,7 +134,7 @@ static bregman_status open_round(struct combiner *combiner, const struct moment 
     TRY(bregman_learn_before(combiner, combiner->rounds + 1, error));
     combiner->rounds++;
     combiner->tally.rounds++;
-    bregman_age_tickets(combiner, now);
+    bregman_age_pending(combiner, now);
     return BREGMAN_OK;
 }
 

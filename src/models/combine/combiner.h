@@ -62,11 +62,11 @@ struct combiner {
     struct level **levels;
     size_t level_count, level_room;
 
-    struct tickets tickets;
+    struct pending_rows pending_rows;
     size_t serial, times, rounds; /* so far */
     struct moment now;            /* the latest origin */
     struct clock clock;           /* of the origins, if rows have times */
-    double forgotten[2];          /* the latest origin of any ticket that has expired */
+    double forgotten[2];          /* the latest origin of any pending row that has expired */
     struct row_key abandoned;     /* the last row that was given up without its outcome */
     struct moment skipped_until;  /* the last origin since `now` that had only empty rows */
     size_t skipped;               /* how many such there were; they keep their places in blocks */
@@ -101,11 +101,12 @@ static inline size_t seat_of(const struct combiner *combiner, size_t name) {
 
 /* ---- Rows: combiner_rows.c ---- */
 
-/* Forecasts the row unless it is known, and takes its outcome. *ticket is NULL if the row gets
+/* Forecasts the row unless it is known, and takes its outcome. *pending is NULL if the row gets
  * no forecast, and lasts until a row with a later origin is given. If a forecast is made, `weights`
  * may receive each name's. */
 bregman_status bregman_take_row(struct combiner *combiner, const struct row *row,
-                                struct ticket **ticket, double *weights, bregman_error *error);
+                                struct pending_row **pending, double *weights,
+                                bregman_error *error);
 
 /* Plays some of `rows` rows like the first, whose values follow its own, if that can be done
  * faster. It may play none. A call's last row should go the usual way, so that its saved state is
@@ -116,12 +117,12 @@ bregman_status bregman_stream_rows(struct combiner *combiner, const struct row *
 
 /* ---- Outcomes: combiner_outcomes.c ---- */
 
-/* Call this on the tickets of one origin, even after a failure, before their forecasts are read or
- * later rows given. */
-bregman_status bregman_finish_rows(struct combiner *combiner, struct ticket *const *tickets,
+/* Call this on the pending rows of one origin, even after a failure, before their forecasts are
+ * read or later rows given. */
+bregman_status bregman_finish_rows(struct combiner *combiner, struct pending_row *const *group,
                                    size_t count, bregman_error *error);
-/* Leaves the ticket to be finished. */
-bregman_status bregman_take_outcome(struct combiner *combiner, struct ticket *ticket,
+/* Leaves the pending row to be finished. */
+bregman_status bregman_take_outcome(struct combiner *combiner, struct pending_row *pending,
                                     double outcome, bregman_error *error);
 /* Notes the outcome of every row with this time and series. False if memory has run out. */
 bool bregman_know_outcome(struct combiner *combiner, const double time[2], size_t series,
@@ -133,21 +134,21 @@ bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *
 bool bregman_outcomes_miss(const struct combiner *combiner);
 double bregman_known_outcome(const struct combiner *combiner, const double time[2], size_t series);
 
-/* ---- How long tickets are kept: combiner_memory.c ---- */
+/* ---- How long pending rows are kept: combiner_memory.c ---- */
 
-/* Starts the rounds for which a listed ticket is remembered. */
-void bregman_remember(struct combiner *combiner, struct ticket *ticket);
-/* Call this when a pending ticket has got its outcome. */
-void bregman_note_answer(struct combiner *combiner, struct ticket *ticket);
+/* Starts the rounds for which a listed row is remembered. */
+void bregman_remember(struct combiner *combiner, struct pending_row *pending);
+/* Call this when a waiting row has got its outcome. */
+void bregman_note_answer(struct combiner *combiner, struct pending_row *pending);
 /* Call this when a round has been opened at the origin `now`. */
-void bregman_age_tickets(struct combiner *combiner, const double now[2]);
-/* Refuses another round while the overdue tickets fill their limit. */
+void bregman_age_pending(struct combiner *combiner, const double now[2]);
+/* Refuses another round while the overdue rows fill their limit. */
 bregman_status bregman_check_overdue(const struct combiner *combiner, bregman_error *error);
 
 /* ---- Rounds: combiner.c ---- */
 
 /* Moves the clock to a new row's origin, and opens a round if that calls for one. `due` is that of
- * the row's ticket, or NULL if there are no origins. */
+ * the pending row, or NULL if there are no origins. */
 bregman_status bregman_advance(struct combiner *combiner, const struct moment *origin,
                                const double *due, bregman_error *error);
 /* Notes the origin of a row without experts. The clock stays, as the row may yet be filled in. */
@@ -162,8 +163,8 @@ bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner
  * `newcomers` they also hold against experts that are yet to come, who have gained 0. */
 void bregman_combiner_certify(struct combiner *combiner, bool newcomers,
                               bregman_guarantee *guarantee);
-/* What publishing the ticket's forecast in its sorted place has added to its loss. */
-double bregman_sorting_loss(const struct combiner *combiner, const struct ticket *ticket);
+/* What publishing the pending row's forecast in its sorted place has added to its loss. */
+double bregman_sorting_loss(const struct combiner *combiner, const struct pending_row *pending);
 /* Refuses what the loss has no value for. NaN is missing, and passes. */
 bregman_status bregman_check_value(const struct combiner *combiner, double value, bool is_outcome,
                                    bregman_error *error);

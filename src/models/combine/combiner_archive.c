@@ -52,25 +52,25 @@ static void exchange_levels(struct combiner *combiner, struct archive *archive) 
     }
 }
 
-static void exchange_forecast(struct combiner *combiner, struct ticket *ticket,
+static void exchange_forecast(struct combiner *combiner, struct pending_row *pending,
                               struct archive *archive) {
-    size_t experts = ticket->forecast ? ticket->forecast->experts : 0;
-    exchange_index(archive, &experts, combiner->levels[ticket->level]->mixer.experts + 1);
+    size_t experts = pending->forecast ? pending->forecast->experts : 0;
+    exchange_index(archive, &experts, combiner->levels[pending->level]->mixer.experts + 1);
     if (experts == 0 || archive->damaged) {
         archive->damaged =
-            archive->damaged || (isnan(ticket->outcome) && !isnan(ticket->published));
+            archive->damaged || (isnan(pending->outcome) && !isnan(pending->published));
         return;
     }
     if (archive->source)
-        ticket->forecast = bregman_new_forecast(&combiner->tickets, experts);
-    struct forecast *forecast = ticket->forecast;
+        pending->forecast = bregman_new_forecast(&combiner->pending_rows, experts);
+    struct forecast *forecast = pending->forecast;
     if (!forecast) {
         archive->damaged = true;
         return;
     }
-    forecast->serial = ticket->serial;
-    forecast->series = ticket->key.series;
-    forecast->outcome = ticket->outcome;
+    forecast->serial = pending->serial;
+    forecast->series = pending->key.series;
+    forecast->outcome = pending->outcome;
     size_t place = combiner->brief ? 0 : forecast->place + 1; /* BREGMAN_NOWHERE becomes 0 */
     exchange_index(archive, &place, combiner->places.count + 1);
     forecast->place = archive->source ? place - 1 : forecast->place;
@@ -84,75 +84,77 @@ static void exchange_forecast(struct combiner *combiner, struct ticket *ticket,
     bregman_archive_numbers(archive, forecast->x, experts);
 }
 
-static void exchange_ticket(struct combiner *combiner, struct ticket *ticket,
-                            struct archive *archive) {
-    bregman_archive_numbers(archive, ticket->key.origin, 2);
-    bregman_archive_numbers(archive, ticket->key.time, 2);
+static void exchange_pending(struct combiner *combiner, struct pending_row *pending,
+                             struct archive *archive) {
+    bregman_archive_numbers(archive, pending->key.origin, 2);
+    bregman_archive_numbers(archive, pending->key.time, 2);
     if (combiner->plan.has_origins)
-        bregman_archive_numbers(archive, ticket->due, 2);
-    exchange_index(archive, &ticket->key.series, combiner->series.count + 1);
-    bregman_archive_count(archive, &ticket->key.repeat);
-    exchange_index(archive, &ticket->level, combiner->level_count);
-    bregman_archive_count(archive, &ticket->serial);
-    exchange_index(archive, &ticket->round, combiner->rounds + 1);
-    bregman_archive_count(archive, &ticket->expiry);
-    bregman_archive_word(archive, &ticket->fingerprint);
-    archive_number(archive, &ticket->published);
-    archive_number(archive, &ticket->outcome);
+        bregman_archive_numbers(archive, pending->due, 2);
+    exchange_index(archive, &pending->key.series, combiner->series.count + 1);
+    bregman_archive_count(archive, &pending->key.repeat);
+    exchange_index(archive, &pending->level, combiner->level_count);
+    bregman_archive_count(archive, &pending->serial);
+    exchange_index(archive, &pending->round, combiner->rounds + 1);
+    bregman_archive_count(archive, &pending->expiry);
+    bregman_archive_word(archive, &pending->fingerprint);
+    archive_number(archive, &pending->published);
+    archive_number(archive, &pending->outcome);
     if (!archive->damaged)
-        exchange_forecast(combiner, ticket, archive);
+        exchange_forecast(combiner, pending, archive);
 }
 
-static void write_ticket(struct combiner *combiner, struct ticket *ticket,
-                         struct archive *archive) {
-    bregman_archive_flag(archive, &ticket->listed);
-    exchange_ticket(combiner, ticket, archive);
+static void write_pending(struct combiner *combiner, struct pending_row *pending,
+                          struct archive *archive) {
+    bregman_archive_flag(archive, &pending->listed);
+    exchange_pending(combiner, pending, archive);
 }
 
-/* A brief archive has only the tickets that are ready or ahead. */
-static void write_tickets(struct combiner *combiner, struct archive *archive) {
-    const struct tickets *tickets = &combiner->tickets;
+/* A brief archive has only the pending rows that are ready or ahead. */
+static void write_pending_rows(struct combiner *combiner, struct archive *archive) {
+    const struct pending_rows *pending_rows = &combiner->pending_rows;
     const bool brief = combiner->brief;
-    size_t count = brief ? tickets->ahead.count + tickets->ready.count : tickets->count;
+    size_t count =
+        brief ? pending_rows->ahead.count + pending_rows->ready.count : pending_rows->count;
     bregman_archive_count(archive, &count);
-    struct ticket_walk walk = {0};
-    for (struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
-        if (!brief || !ticket->queue)
-            write_ticket(combiner, ticket, archive);
-    for (size_t i = 0; i < tickets->ready.count; i++)
-        if (brief || !((struct ticket *)tickets->ready.items[i])->listed)
-            write_ticket(combiner, tickets->ready.items[i], archive);
+    struct pending_walk walk = {0};
+    for (struct pending_row *pending = NULL; (pending = bregman_next_pending(pending_rows, &walk));)
+        if (!brief || !pending->queue)
+            write_pending(combiner, pending, archive);
+    for (size_t i = 0; i < pending_rows->ready.count; i++)
+        if (brief || !((struct pending_row *)pending_rows->ready.items[i])->listed)
+            write_pending(combiner, pending_rows->ready.items[i], archive);
 }
 
-static void read_tickets(struct combiner *combiner, struct archive *archive) {
-    struct tickets *tickets = &combiner->tickets;
+static void read_pending_rows(struct combiner *combiner, struct archive *archive) {
+    struct pending_rows *pending_rows = &combiner->pending_rows;
     size_t count = 0;
     bregman_archive_count(archive, &count);
     for (size_t i = 0; i < count && !archive->damaged; i++) {
-        struct ticket *ticket = bregman_new_ticket(tickets, &combiner->arena);
-        if (!ticket) {
+        struct pending_row *pending = bregman_new_pending(pending_rows, &combiner->arena);
+        if (!pending) {
             archive->damaged = true;
             return;
         }
         bool listed = false;
         bregman_archive_flag(archive, &listed);
-        exchange_ticket(combiner, ticket, archive);
+        exchange_pending(combiner, pending, archive);
         if (listed)
-            bregman_list_ticket(tickets, ticket);
-        if (listed && ticket->expiry == 0)
-            bregman_heap_push(&tickets->ahead, ticket);
+            bregman_list_pending(pending_rows, pending);
+        if (listed && pending->expiry == 0)
+            bregman_heap_push(&pending_rows->ahead, pending);
         else if (listed)
-            bregman_queue_ticket(tickets, ticket,
-                                 ticket->expiry < combiner->rounds ? &tickets->overdue
-                                                                   : &tickets->remembered,
-                                 ticket->expiry);
-        queue_if_ready(tickets, ticket);
-        bregman_release_ticket(tickets, ticket);
+            bregman_queue_pending(pending_rows, pending,
+                                  pending->expiry < combiner->rounds ? &pending_rows->overdue
+                                                                     : &pending_rows->remembered,
+                                  pending->expiry);
+        queue_if_ready(pending_rows, pending);
+        bregman_release_pending(pending_rows, pending);
     }
-    struct ticket_walk walk = {0};
-    for (const struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
-        if (is_pending(ticket))
-            bregman_begin_wait(tickets, ticket);
+    struct pending_walk walk = {0};
+    for (const struct pending_row *pending = NULL;
+         (pending = bregman_next_pending(pending_rows, &walk));)
+        if (lacks_outcome(pending))
+            bregman_begin_wait(pending_rows, pending);
 }
 
 /* ---- From version 1 ---- */
@@ -163,12 +165,12 @@ static int by_time(const void *left, const void *right) {
                                 : (a->round > b->round) - (a->round < b->round);
 }
 
-/* Its tickets were its only record of the last origins. */
+/* Its pending rows were its only record of the last origins. */
 static void rebuild_clock(struct combiner *combiner, struct archive *archive) {
     if (!combiner->plan.timed || combiner->times == 0)
         return;
     struct arena arena = {0};
-    struct stop *stops = bregman_allocate(&arena, combiner->tickets.count + 1, sizeof *stops);
+    struct stop *stops = bregman_allocate(&arena, combiner->pending_rows.count + 1, sizeof *stops);
     if (!stops) {
         archive->damaged = true;
         return;
@@ -176,11 +178,12 @@ static void rebuild_clock(struct combiner *combiner, struct archive *archive) {
     const double now = seconds_of(&combiner->now);
     size_t count = 0;
     stops[count++] = (struct stop){now, now, combiner->rounds};
-    struct ticket_walk walk = {0};
-    for (struct ticket *ticket = NULL; (ticket = bregman_next_ticket(&combiner->tickets, &walk));) {
-        const double origin = ticket->key.origin[0] + ticket->key.origin[1];
-        if (!isnan(ticket->published) && origin < now)
-            stops[count++] = (struct stop){origin, origin, ticket->round};
+    struct pending_walk walk = {0};
+    for (struct pending_row *pending = NULL;
+         (pending = bregman_next_pending(&combiner->pending_rows, &walk));) {
+        const double origin = pending->key.origin[0] + pending->key.origin[1];
+        if (!isnan(pending->published) && origin < now)
+            stops[count++] = (struct stop){origin, origin, pending->round};
     }
     qsort(stops, count, sizeof *stops, by_time);
     for (size_t i = 0; i < count; i++)
@@ -192,14 +195,14 @@ static void rebuild_clock(struct combiner *combiner, struct archive *archive) {
 
 /* It had the total losses, sorted and unsorted, of the rows scored, whether learned or not. */
 static void recount_sorting(struct combiner *combiner, double unsorted_total) {
-    const struct tickets *tickets = &combiner->tickets;
-    const struct heap *heaps[] = {&tickets->ready, &tickets->ahead};
+    const struct pending_rows *pending_rows = &combiner->pending_rows;
+    const struct heap *heaps[] = {&pending_rows->ready, &pending_rows->ahead};
     combiner->sorting_loss -= unsorted_total;
     for (size_t h = 0; h < 2; h++)
         for (size_t i = 0; i < heaps[h]->count; i++) {
-            const struct ticket *ticket = heaps[h]->items[i];
-            if (ticket->forecast && !is_pending(ticket))
-                combiner->sorting_loss -= bregman_sorting_loss(combiner, ticket);
+            const struct pending_row *pending = heaps[h]->items[i];
+            if (pending->forecast && !lacks_outcome(pending))
+                combiner->sorting_loss -= bregman_sorting_loss(combiner, pending);
         }
 }
 
@@ -227,7 +230,7 @@ void bregman_combiner_archive(struct combiner *combiner, struct archive *archive
     bregman_archive_dictionary(archive, &combiner->series);
     exchange_places(combiner, archive);
     exchange_levels(combiner, archive);
-    (archive->source ? read_tickets : write_tickets)(combiner, archive);
+    (archive->source ? read_pending_rows : write_pending_rows)(combiner, archive);
     if (!is_version_1(archive)) {
         bregman_clock_archive(&combiner->clock, archive);
     } else if (!archive->damaged) {

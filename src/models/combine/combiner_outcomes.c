@@ -7,24 +7,24 @@
 
 static const double LARGEST_GAIN = 1e140; /* its square is summed */
 
-bregman_status bregman_take_outcome(struct combiner *combiner, struct ticket *ticket,
+bregman_status bregman_take_outcome(struct combiner *combiner, struct pending_row *pending,
                                     double outcome, bregman_error *error) {
-    if (isnan(outcome) || isnan(ticket->published))
+    if (isnan(outcome) || isnan(pending->published))
         return BREGMAN_OK;
-    if (!isnan(ticket->outcome)) {
-        combiner->tally.revised += outcome != ticket->outcome;
-        combiner->tally.repeated += outcome == ticket->outcome;
+    if (!isnan(pending->outcome)) {
+        combiner->tally.revised += outcome != pending->outcome;
+        combiner->tally.repeated += outcome == pending->outcome;
         return BREGMAN_OK;
     }
-    struct forecast *forecast = ticket->forecast;
-    const struct loss *loss = &combiner->levels[ticket->level]->mixer.plan.loss;
+    struct forecast *forecast = pending->forecast;
+    const struct loss *loss = &combiner->levels[pending->level]->mixer.plan.loss;
     forecast->slope = loss_slope(loss, forecast->value, outcome);
     TRY(bregman_loss_check(loss, error));
     if (fabs(forecast->slope) * (forecast->most - forecast->least) > LARGEST_GAIN)
         return FAIL(error, BREGMAN_BAD_DATA, "the loss is too steep here: scale it down");
-    ticket->outcome = forecast->outcome = outcome;
-    ticket->unscored = true;
-    bregman_note_answer(combiner, ticket);
+    pending->outcome = forecast->outcome = outcome;
+    pending->unscored = true;
+    bregman_note_answer(combiner, pending);
     return BREGMAN_OK;
 }
 
@@ -32,7 +32,7 @@ bregman_status bregman_take_outcome(struct combiner *combiner, struct ticket *ti
 
 struct sibling {
     double quantile;
-    struct ticket *ticket;
+    struct pending_row *pending;
 };
 
 /* The fresh forecasts of one row's levels are sorted among themselves. Any published earlier must
@@ -41,57 +41,57 @@ static void uncross(const struct combiner *combiner, const struct row_key *key) 
     struct sibling siblings[MOST_LEVELS];
     double fresh[MOST_LEVELS];
     size_t count = 0, fresh_count = 0;
-    for (struct ticket *ticket = NULL;
-         (ticket = bregman_next_sibling(&combiner->tickets, key, ticket));) {
-        if (isnan(ticket->published) || count == MOST_LEVELS)
+    for (struct pending_row *pending = NULL;
+         (pending = bregman_next_sibling(&combiner->pending_rows, key, pending));) {
+        if (isnan(pending->published) || count == MOST_LEVELS)
             continue;
         siblings[count++] =
-            (struct sibling){combiner->levels[ticket->level]->mixer.plan.loss.quantile, ticket};
-        if (ticket->fresh)
-            fresh[fresh_count++] = ticket->published;
+            (struct sibling){combiner->levels[pending->level]->mixer.plan.loss.quantile, pending};
+        if (pending->fresh)
+            fresh[fresh_count++] = pending->published;
     }
     qsort(siblings, count, sizeof *siblings, bregman_compare_numbers);
     qsort(fresh, fresh_count, sizeof *fresh, bregman_compare_numbers);
     double floor = -INFINITY, ceiling = INFINITY;
     for (size_t i = 0, next = 0; i < count; i++) {
-        struct ticket *ticket = siblings[i].ticket;
-        if (ticket->fresh)
-            ticket->published = larger(fresh[next++], floor);
-        floor = ticket->published;
+        struct pending_row *pending = siblings[i].pending;
+        if (pending->fresh)
+            pending->published = larger(fresh[next++], floor);
+        floor = pending->published;
     }
     for (size_t i = count; i-- > 0;) {
-        struct ticket *ticket = siblings[i].ticket;
-        ceiling = ticket->published =
-            ticket->fresh ? fmin(ticket->published, ceiling) : ticket->published;
-        ticket->fresh = false;
+        struct pending_row *pending = siblings[i].pending;
+        ceiling = pending->published =
+            pending->fresh ? fmin(pending->published, ceiling) : pending->published;
+        pending->fresh = false;
     }
 }
 
-static bregman_status score(struct combiner *combiner, struct ticket *ticket,
+static bregman_status score(struct combiner *combiner, struct pending_row *pending,
                             bregman_error *error) {
-    struct level *level = combiner->levels[ticket->level];
+    struct level *level = combiner->levels[pending->level];
     const struct loss *loss = &level->mixer.plan.loss;
-    const double suffered = loss_value(loss, ticket->published, ticket->outcome);
-    ticket->unscored = false;
-    queue_if_ready(&combiner->tickets, ticket);
+    const double suffered = loss_value(loss, pending->published, pending->outcome);
+    pending->unscored = false;
+    queue_if_ready(&combiner->pending_rows, pending);
     combiner->scored++;
     TRY(bregman_loss_check(loss, error));
-    if (!bregman_keep_row(&level->history, ticket->forecast, &combiner->arena))
+    if (!bregman_keep_row(&level->history, pending->forecast, &combiner->arena))
         return OUT_OF_MEMORY(error);
     combiner->tally.scored++;
     combiner->tally.loss += suffered;
     return BREGMAN_OK;
 }
 
-bregman_status bregman_finish_rows(struct combiner *combiner, struct ticket *const *tickets,
+bregman_status bregman_finish_rows(struct combiner *combiner, struct pending_row *const *group,
                                    size_t count, bregman_error *error) {
     bregman_status status = BREGMAN_OK;
     for (size_t i = 0; i < count; i++) {
-        struct ticket *ticket = tickets[i];
-        if (ticket && ticket->fresh && combiner->plan.has_quantiles)
-            uncross(combiner, &ticket->key);
+        struct pending_row *pending = group[i];
+        if (pending && pending->fresh && combiner->plan.has_quantiles)
+            uncross(combiner, &pending->key);
         const bregman_status scored =
-            ticket && ticket->unscored ? score(combiner, ticket, error) : BREGMAN_OK;
+            pending && pending->unscored ? score(combiner, pending, error) : BREGMAN_OK;
         status = scored != BREGMAN_OK ? scored : status;
     }
     return status;
@@ -125,28 +125,28 @@ void bregman_forget_outcomes(struct combiner *combiner) {
     combiner->outcome_room = 0;
 }
 
-static bregman_status apply_outcome(struct combiner *combiner, struct ticket *ticket,
+static bregman_status apply_outcome(struct combiner *combiner, struct pending_row *pending,
                                     bregman_error *error) {
-    const double outcome = bregman_known_outcome(combiner, ticket->key.time, ticket->key.series);
+    const double outcome = bregman_known_outcome(combiner, pending->key.time, pending->key.series);
     combiner->tally.joined += !isnan(outcome);
-    if (outcome == ticket->outcome)
+    if (outcome == pending->outcome)
         return BREGMAN_OK; /* such a table usually holds the whole past */
-    TRY(bregman_take_outcome(combiner, ticket, outcome, error));
-    return bregman_finish_rows(combiner, &ticket, 1, error);
+    TRY(bregman_take_outcome(combiner, pending, outcome, error));
+    return bregman_finish_rows(combiner, &pending, 1, error);
 }
 
 bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *error) {
-    const struct tickets *tickets = &combiner->tickets;
+    const struct pending_rows *pending_rows = &combiner->pending_rows;
     const struct row_key *abandoned = &combiner->abandoned;
     if (!isnan(bregman_known_outcome(combiner, abandoned->time, abandoned->series)))
         combiner->tally.outcome_expired = true;
-    /* An answer moves tickets between the queues, so they are listed first. */
-    struct ticket **list =
-        bregman_allocate(&combiner->outcome_arena, tickets->count + 1, sizeof(void *));
+    /* An answer moves pending rows between the queues, so they are listed first. */
+    struct pending_row **list =
+        bregman_allocate(&combiner->outcome_arena, pending_rows->count + 1, sizeof(void *));
     if (!list)
         return OUT_OF_MEMORY(error);
-    struct ticket_walk walk = {0};
-    for (size_t i = 0; (list[i] = bregman_next_ticket(tickets, &walk));)
+    struct pending_walk walk = {0};
+    for (size_t i = 0; (list[i] = bregman_next_pending(pending_rows, &walk));)
         i++;
     for (; *list; list++)
         TRY(apply_outcome(combiner, *list, error));
@@ -154,7 +154,7 @@ bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *
 }
 
 bool bregman_outcomes_miss(const struct combiner *combiner) {
-    const struct tickets *tickets = &combiner->tickets;
+    const struct pending_rows *pending_rows = &combiner->pending_rows;
     if (combiner->tally.joined > 0)
         return false;
     double latest = -INFINITY;
@@ -163,8 +163,9 @@ bool bregman_outcomes_miss(const struct combiner *combiner) {
         memcpy(&second, combiner->known_outcomes.entries[i].key, sizeof second);
         latest = larger(latest, second);
     }
-    for (const struct ticket *ticket = tickets->remembered.oldest; ticket; ticket = ticket->newer)
-        if (is_pending(ticket) && ticket->key.time[0] <= latest)
+    for (const struct pending_row *pending = pending_rows->remembered.oldest; pending;
+         pending = pending->newer)
+        if (lacks_outcome(pending) && pending->key.time[0] <= latest)
             return true;
     return false;
 }

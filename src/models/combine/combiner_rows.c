@@ -46,34 +46,34 @@ static void report_weights(const struct combiner *combiner, const double *by_sea
         by_name[name] = combiner->seats[name] > 0 ? by_seat[combiner->seats[name] - 1] : 0;
 }
 
-/* Gives the ticket a forecast from the seated values, in place of any that it has. */
-static bregman_status issue(struct combiner *combiner, const struct row *row, struct ticket *ticket,
-                            double *weights, bregman_error *error) {
-    struct mixer *mixer = &combiner->levels[ticket->level]->mixer;
+/* Gives the pending row a forecast from the seated values, in place of any that it has. */
+static bregman_status issue(struct combiner *combiner, const struct row *row,
+                            struct pending_row *pending, double *weights, bregman_error *error) {
+    struct mixer *mixer = &combiner->levels[pending->level]->mixer;
     const bool placed = combiner->plan.has_series || combiner->plan.block != 1;
-    struct forecast *forecast = bregman_new_forecast(&combiner->tickets, combiner->experts);
+    struct forecast *forecast = bregman_new_forecast(&combiner->pending_rows, combiner->experts);
     if (!forecast)
         return OUT_OF_MEMORY(error);
     const struct row_stats stats = mixer->loops->row_stats(combiner->experts, combiner->seated);
     copy_vector(combiner->experts, forecast->x, combiner->seated);
-    forecast->serial = ticket->serial;
+    forecast->serial = pending->serial;
     forecast->series = row->series;
     forecast->least = stats.least;
     forecast->most = stats.most;
-    forecast->place = ticket->forecast ? ticket->forecast->place
-                      : placed         ? place_of(combiner, row)
-                                       : BREGMAN_NOWHERE;
+    forecast->place = pending->forecast ? pending->forecast->place
+                      : placed          ? place_of(combiner, row)
+                                        : BREGMAN_NOWHERE;
     if ((placed && forecast->place == BREGMAN_NOWHERE) ||
         !bregman_mixer_forecast(mixer, forecast, weights ? combiner->seated : NULL)) {
-        bregman_free_forecast(&combiner->tickets, forecast);
+        bregman_free_forecast(&combiner->pending_rows, forecast);
         return OUT_OF_MEMORY(error);
     }
     if (weights)
         report_weights(combiner, combiner->seated, weights);
-    bregman_free_forecast(&combiner->tickets, ticket->forecast);
-    ticket->forecast = forecast;
-    ticket->published = forecast->value;
-    ticket->fresh = true;
+    bregman_free_forecast(&combiner->pending_rows, pending->forecast);
+    pending->forecast = forecast;
+    pending->published = forecast->value;
+    pending->fresh = true;
     combiner->tally.wild += forecast->wild;
     return BREGMAN_OK;
 }
@@ -84,10 +84,10 @@ enum { REPEATS_COMPARED = 32 };
 
 /* Repeats of a key match in order, from the start of each file. Within a file, a row that only adds
  * its outcome to an earlier one is that row. Leaves the row's own key in `key`. */
-static struct ticket *match(struct combiner *combiner, struct row_key *key, size_t level,
-                            uint64_t print, bool has_outcome) {
-    const struct tickets *tickets = &combiner->tickets;
-    struct ticket *first = bregman_ticket_for(tickets, key, level);
+static struct pending_row *match(struct combiner *combiner, struct row_key *key, size_t level,
+                                 uint64_t print, bool has_outcome) {
+    const struct pending_rows *pending_rows = &combiner->pending_rows;
+    struct pending_row *first = bregman_pending_for(pending_rows, key, level);
     if (!first)
         return NULL;
     if (first->file != combiner->file) {
@@ -96,24 +96,25 @@ static struct ticket *match(struct combiner *combiner, struct row_key *key, size
     }
     for (; has_outcome && first->answered < first->claimed; first->answered++) {
         key->repeat = first->answered;
-        struct ticket *earlier = bregman_ticket_for(tickets, key, level);
-        if (!earlier || !is_pending(earlier))
+        struct pending_row *earlier = bregman_pending_for(pending_rows, key, level);
+        if (!earlier || !lacks_outcome(earlier))
             continue;
         if (print == 0 || print == earlier->fingerprint)
             return earlier;
         break;
     }
     key->repeat = first->claimed++;
-    return bregman_ticket_for(tickets, key, level);
+    return bregman_pending_for(pending_rows, key, level);
 }
 
-/* An outcome has come without the forecasts of its ticket. If it has those of another repeat, the
- * order has changed. The first few are enough to show that. */
-static bregman_status check_order(struct combiner *combiner, const struct ticket *ticket,
+/* An outcome has come without the forecasts of its pending row. If it has those of another repeat,
+ * the order has changed. The first few are enough to show that. */
+static bregman_status check_order(struct combiner *combiner, const struct pending_row *pending,
                                   uint64_t print, bregman_error *error) {
-    struct row_key key = ticket->key;
+    struct row_key key = pending->key;
     for (key.repeat = 0; key.repeat < REPEATS_COMPARED; key.repeat++) {
-        const struct ticket *other = bregman_ticket_for(&combiner->tickets, &key, ticket->level);
+        const struct pending_row *other =
+            bregman_pending_for(&combiner->pending_rows, &key, pending->level);
         if (!other)
             break;
         if (print != 0 && print == other->fingerprint)
@@ -126,69 +127,71 @@ static bregman_status check_order(struct combiner *combiner, const struct ticket
     return BREGMAN_OK;
 }
 
-/* Whether a new forecast for the ticket would know only what its round may. */
-static bool is_still_ahead(const struct combiner *combiner, const struct ticket *ticket) {
+/* Whether a new forecast for the pending row would know only what its round may. */
+static bool is_still_ahead(const struct combiner *combiner, const struct pending_row *pending) {
     if (combiner->plan.has_origins)
-        return ticket->round == combiner->rounds;
+        return pending->round == combiner->rounds;
     return combiner->learned_round == 0 ||
-           combiner->learned_round + combiner->plan.delay < ticket->round;
+           combiner->learned_round + combiner->plan.delay < pending->round;
 }
 
 /* A row that still has no outcome may be forecast again: from new values, or with what has been
  * learned since. With its outcome it brings nothing else, as it must be judged as it was issued. */
 static bregman_status revisit(struct combiner *combiner, const struct row *row,
-                              struct ticket *ticket, uint64_t print, double *weights,
+                              struct pending_row *pending, uint64_t print, double *weights,
                               bregman_error *error) {
-    if (!is_pending(ticket) || !isnan(row->outcome) || print == 0)
+    if (!lacks_outcome(pending) || !isnan(row->outcome) || print == 0)
         return BREGMAN_OK;
-    const bool ahead = is_still_ahead(combiner, ticket);
-    if (!ahead && print == ticket->fingerprint)
+    const bool ahead = is_still_ahead(combiner, pending);
+    if (!ahead && print == pending->fingerprint)
         return BREGMAN_OK;
     if (ahead)
-        TRY(bregman_learn_before(combiner, ticket->round, error));
-    TRY(issue(combiner, row, ticket, weights, error));
-    ticket->fingerprint = print;
+        TRY(bregman_learn_before(combiner, pending->round, error));
+    TRY(issue(combiner, row, pending, weights, error));
+    pending->fingerprint = print;
     combiner->tally.late += !ahead;
     return BREGMAN_OK;
 }
 
-static void file_ticket(struct combiner *combiner, struct ticket *ticket) {
-    struct tickets *tickets = &combiner->tickets;
-    ticket->file = combiner->file;
-    ticket->claimed = 1;
-    bregman_list_ticket(tickets, ticket);
+static void file_pending(struct combiner *combiner, struct pending_row *pending) {
+    struct pending_rows *pending_rows = &combiner->pending_rows;
+    pending->file = combiner->file;
+    pending->claimed = 1;
+    bregman_list_pending(pending_rows, pending);
     if (combiner->plan.has_origins)
-        bregman_heap_push(&tickets->ahead, ticket);
+        bregman_heap_push(&pending_rows->ahead, pending);
     else
-        bregman_remember(combiner, ticket);
+        bregman_remember(combiner, pending);
 }
 
 static bregman_status first_forecast(struct combiner *combiner, const struct row *row,
-                                     struct ticket *ticket, double *weights, bregman_error *error) {
-    ticket->round = combiner->rounds;
-    TRY(issue(combiner, row, ticket, weights, error));
-    bregman_begin_wait(&combiner->tickets, ticket);
+                                     struct pending_row *pending, double *weights,
+                                     bregman_error *error) {
+    pending->round = combiner->rounds;
+    TRY(issue(combiner, row, pending, weights, error));
+    bregman_begin_wait(&combiner->pending_rows, pending);
     combiner->tally.late += combiner->plan.timed &&
                             compare_moments(&row->origin, &combiner->now) < 0 &&
                             (combiner->plan.block > 0 || row->origin.day < combiner->now.day);
     return BREGMAN_OK;
 }
 
-static bregman_status new_ticket(struct combiner *combiner, const struct row_key *key, size_t level,
-                                 struct ticket **ticket, bregman_error *error) {
-    *ticket = bregman_new_ticket(&combiner->tickets, &combiner->arena);
-    if (!*ticket)
+static bregman_status new_pending(struct combiner *combiner, const struct row_key *key,
+                                  size_t level, struct pending_row **pending,
+                                  bregman_error *error) {
+    *pending = bregman_new_pending(&combiner->pending_rows, &combiner->arena);
+    if (!*pending)
         return OUT_OF_MEMORY(error);
-    (*ticket)->key = *key;
-    (*ticket)->level = level;
-    (*ticket)->serial = combiner->serial++;
+    (*pending)->key = *key;
+    (*pending)->level = level;
+    (*pending)->serial = combiner->serial++;
     return BREGMAN_OK;
 }
 
-/* A row without experts opens no round. It has a ticket only so that its repeats keep their order,
+/* A row without experts opens no round. It is kept only so that its repeats keep their order,
  * and may be filled in later. */
 static bregman_status take_timed_row(struct combiner *combiner, const struct row *row, size_t level,
-                                     struct ticket **ticket, double *weights,
+                                     struct pending_row **pending, double *weights,
                                      bregman_error *error) {
     struct row_key key = {{row->origin.second, row->origin.fraction},
                           {row->time.second, row->time.fraction},
@@ -196,38 +199,39 @@ static bregman_status take_timed_row(struct combiner *combiner, const struct row
                           0};
     const uint64_t print = fingerprint_of(combiner->experts, combiner->seated);
     const double due[] = {bregman_when_over(&row->time, &row->origin), row->time.fraction};
-    *ticket = match(combiner, &key, level, print, !isnan(row->outcome));
-    if (*ticket && is_pending(*ticket) && !isnan(row->outcome) && print != (*ticket)->fingerprint)
-        TRY(check_order(combiner, *ticket, print, error));
-    if (*ticket && !isnan((*ticket)->published))
-        return revisit(combiner, row, *ticket, print, weights, error);
-    if (!*ticket && !is_before(combiner->forgotten, key.origin)) {
+    *pending = match(combiner, &key, level, print, !isnan(row->outcome));
+    if (*pending && lacks_outcome(*pending) && !isnan(row->outcome) &&
+        print != (*pending)->fingerprint)
+        TRY(check_order(combiner, *pending, print, error));
+    if (*pending && !isnan((*pending)->published))
+        return revisit(combiner, row, *pending, print, weights, error);
+    if (!*pending && !is_before(combiner->forgotten, key.origin)) {
         combiner->tally.too_old++;
         return BREGMAN_OK;
     }
     if (print != 0) {
         TRY(bregman_advance(combiner, &row->origin, combiner->plan.has_origins ? due : NULL,
                             error));
-        *ticket = *ticket ? bregman_ticket_for(&combiner->tickets, &key, level)
-                          : NULL; /* it may have expired */
+        *pending = *pending ? bregman_pending_for(&combiner->pending_rows, &key, level)
+                            : NULL; /* it may have expired */
     }
-    if (!*ticket) {
-        TRY(new_ticket(combiner, &key, level, ticket, error));
-        copy_vector(2, (*ticket)->due, due);
-        file_ticket(combiner, *ticket);
+    if (!*pending) {
+        TRY(new_pending(combiner, &key, level, pending, error));
+        copy_vector(2, (*pending)->due, due);
+        file_pending(combiner, *pending);
     }
-    (*ticket)->fingerprint = print;
+    (*pending)->fingerprint = print;
     if (print != 0)
-        return first_forecast(combiner, row, *ticket, weights, error);
+        return first_forecast(combiner, row, *pending, weights, error);
     bregman_skip_origin(combiner, &row->origin);
     combiner->tally.blank++;
-    *ticket = NULL;
+    *pending = NULL;
     return BREGMAN_OK;
 }
 
 /* Such a row is never sent again, so it is listed only if its outcome is still to come. */
 static bregman_status take_untimed_row(struct combiner *combiner, const struct row *row,
-                                       size_t level, struct ticket **ticket, double *weights,
+                                       size_t level, struct pending_row **pending, double *weights,
                                        bregman_error *error) {
     size_t present = 0;
     while (present < combiner->experts && isnan(combiner->seated[present]))
@@ -239,27 +243,28 @@ static bregman_status take_untimed_row(struct combiner *combiner, const struct r
     }
     const double serial = (double)combiner->serial;
     TRY(bregman_advance(combiner, &(struct moment){.second = serial}, NULL, error));
-    TRY(new_ticket(combiner, &(struct row_key){.time = {serial, 0}}, level, ticket, error));
-    bregman_status status = first_forecast(combiner, row, *ticket, weights, error);
+    TRY(new_pending(combiner, &(struct row_key){.time = {serial, 0}}, level, pending, error));
+    bregman_status status = first_forecast(combiner, row, *pending, weights, error);
     if (status == BREGMAN_OK)
-        status = bregman_take_outcome(combiner, *ticket, row->outcome, error);
+        status = bregman_take_outcome(combiner, *pending, row->outcome, error);
     if (status != BREGMAN_OK) {
-        bregman_release_ticket(&combiner->tickets, *ticket);
-        *ticket = NULL;
+        bregman_release_pending(&combiner->pending_rows, *pending);
+        *pending = NULL;
     } else if (isnan(row->outcome)) {
-        file_ticket(combiner, *ticket);
+        file_pending(combiner, *pending);
     }
     return status;
 }
 
 bregman_status bregman_take_row(struct combiner *combiner, const struct row *row,
-                                struct ticket **ticket, double *weights, bregman_error *error) {
-    *ticket = NULL;
+                                struct pending_row **pending, double *weights,
+                                bregman_error *error) {
+    *pending = NULL;
     const size_t level = bregman_enter_level(combiner, row->quantile);
     if (level == BREGMAN_NOWHERE || !seat_values(combiner, row))
         return OUT_OF_MEMORY(error);
     if (!combiner->plan.timed)
-        return take_untimed_row(combiner, row, level, ticket, weights, error);
-    TRY(take_timed_row(combiner, row, level, ticket, weights, error));
-    return *ticket ? bregman_take_outcome(combiner, *ticket, row->outcome, error) : BREGMAN_OK;
+        return take_untimed_row(combiner, row, level, pending, weights, error);
+    TRY(take_timed_row(combiner, row, level, pending, weights, error));
+    return *pending ? bregman_take_outcome(combiner, *pending, row->outcome, error) : BREGMAN_OK;
 }

@@ -1,4 +1,4 @@
-/* A faster way through rows that need no tickets: they have no times, each is a round with all its
+/* A faster way through rows that need not be kept: they have no times, each is a round with all its
  * experts and its outcome, and nothing else is waiting. The results are the same to the bit. */
 #include "base/error.h"
 #include "models/combine/combiner.h"
@@ -8,7 +8,7 @@ enum { ROWS_AT_A_TIME = 128 }; /* few enough to stay in the cache until they are
 static bool can_stream(const struct combiner *combiner, const struct row *row) {
     const struct combiner_plan *plan = &combiner->plan;
     bool can = plan->mixer.rule->stream && plan->block == 1 && plan->delay == 0 &&
-               !combiner->tickets.remembered.oldest &&
+               !combiner->pending_rows.remembered.oldest &&
                strcmp(plan->mixer.loss.kind->name, "squared") == 0 && combiner->level_count == 1 &&
                row->count == combiner->experts &&
                combiner->levels[0]->mixer.tried_count == row->count;

@@ -14,7 +14,7 @@ struct playing {
     size_t first_file;
     double *values, *row_weights;
     size_t *names;
-    struct ticket **tickets; /* of the rows of one origin */
+    struct pending_row **group; /* of the rows of one origin */
 
     struct table_maker results, weights, trace;
     double *outcomes, *forecasts, *shares, *figures; /* by column; NULL where they are not wanted */
@@ -180,7 +180,7 @@ static bregman_status play_row(struct playing *playing, size_t first, size_t end
     for (size_t name = 0; weights && name < names; name++)
         weights[name] = NAN;
     TRY(at_row(error, entry->row,
-               bregman_take_row(combiner, &row, &playing->tickets[first], weights, error)));
+               bregman_take_row(combiner, &row, &playing->group[first], weights, error)));
     if (followed)
         bregman_combine_follow(playing->model, rounds, weights);
     if (playing->figures && rounds > 0 && combiner->tally.rounds > rounds)
@@ -206,11 +206,11 @@ static bregman_status play_origin(struct playing *playing, size_t *next, bregman
     } while (status == BREGMAN_OK && combine->roles[ROLE_TIME] && *next < entries->count &&
              !is_before(entries->rows[first].origin, entries->rows[*next].origin));
     const bregman_status finished =
-        bregman_finish_rows(&combine->combiner, playing->tickets + first, *next - first,
+        bregman_finish_rows(&combine->combiner, playing->group + first, *next - first,
                             status == BREGMAN_OK ? error : NULL);
     for (size_t i = first; playing->forecasts && i < *next; i++)
-        if (playing->tickets[i])
-            playing->forecasts[entries->rows[i].result] = playing->tickets[i]->published;
+        if (playing->group[i])
+            playing->forecasts[entries->rows[i].result] = playing->group[i]->published;
     copy_vector(2, combine->last_origin, entries->rows[first].origin);
     return status != BREGMAN_OK ? status : finished;
 }
@@ -247,7 +247,7 @@ static bregman_status combine_tables(bregman_model *model, bregman_combination *
     playing.values = new_vector(arena, combine->combiner.names.count + 1);
     playing.row_weights = new_vector(arena, combine->combiner.names.count + 1);
     playing.names = bregman_allocate(arena, combine->combiner.names.count + 1, sizeof(size_t));
-    playing.tickets = bregman_allocate(arena, playing.entries.count, sizeof(void *));
+    playing.group = bregman_allocate(arena, playing.entries.count, sizeof(void *));
     if (combination->count > 0 && (combination->results || combination->weights))
         start_results(&playing);
     if (combination->trace) {

@@ -14,7 +14,7 @@ struct row_key {
     size_t series, repeat;     /* `repeat` counts earlier rows that are otherwise the same */
 };
 
-struct ticket {
+struct pending_row {
     struct row_key key;
     double due[2]; /* the first origin that can know its outcome */
     size_t level, serial, round;
@@ -29,76 +29,79 @@ struct ticket {
     size_t file, claimed,
         answered;           /* at repeat 0: how far that file has come through the repeats */
     size_t waiting_repeats; /* there too: how many of the others lack their outcome */
-    struct ticket_queue *queue;
-    struct ticket *next_in_bucket, *older, *newer;
+    struct pending_queue *queue;
+    struct pending_row *next_in_bucket, *older, *newer;
 };
 
-struct ticket_queue {
-    struct ticket *oldest, *newest;
+struct pending_queue {
+    struct pending_row *oldest, *newest;
     size_t count;
 };
 
-struct tickets {
-    struct ticket **buckets; /* rows that differ only in their level share one */
+struct pending_rows {
+    struct pending_row **buckets; /* rows that differ only in their level share one */
     size_t bucket_count, count;
     struct heap ahead; /* not yet due; the earliest first */
     struct heap ready; /* with an outcome that may be learned; by round, then level, then serial */
-    struct ticket_queue remembered, overdue; /* until their expiry, and after it */
-    struct ticket *released, *unused;        /* a list, and the rest of the newest block */
-    struct forecast *spare_forecast;         /* malloc costs as much as a simple rule does */
+    struct pending_queue remembered, overdue; /* until their expiry, and after it */
+    struct pending_row *released, *unused;    /* a list, and the rest of the newest block */
+    struct forecast *spare_forecast;          /* malloc costs as much as a simple rule does */
 };
 
-void bregman_tickets_init(struct tickets *tickets);
-void bregman_tickets_free(struct tickets *tickets);
+void bregman_pending_rows_init(struct pending_rows *pending_rows);
+void bregman_pending_rows_free(struct pending_rows *pending_rows);
 
-/* Both are zeroed, but for a forecast's x. NULL if memory has run out. Having a ticket is enough
- * for nothing below to fail. */
-struct ticket *bregman_new_ticket(struct tickets *tickets, struct arena *arena);
-struct forecast *bregman_new_forecast(struct tickets *tickets, size_t experts);
-void bregman_free_forecast(struct tickets *tickets, struct forecast *forecast);
-/* Takes the ticket back, unless it is listed or ready. */
-void bregman_release_ticket(struct tickets *tickets, struct ticket *ticket);
+/* Both are zeroed, but for a forecast's x. NULL if memory has run out. Having a pending row is
+ * enough for nothing below to fail. */
+struct pending_row *bregman_new_pending(struct pending_rows *pending_rows, struct arena *arena);
+struct forecast *bregman_new_forecast(struct pending_rows *pending_rows, size_t experts);
+void bregman_free_forecast(struct pending_rows *pending_rows, struct forecast *forecast);
+/* Takes the pending row back, unless it is listed or ready. */
+void bregman_release_pending(struct pending_rows *pending_rows, struct pending_row *pending);
 
-void bregman_list_ticket(struct tickets *tickets, struct ticket *ticket);
-/* Moves a listed ticket to the end of that queue. */
-void bregman_queue_ticket(struct tickets *tickets, struct ticket *ticket,
-                          struct ticket_queue *queue, size_t expiry);
-void bregman_forget_ticket(struct tickets *tickets, struct ticket *ticket);
+void bregman_list_pending(struct pending_rows *pending_rows, struct pending_row *pending);
+/* Moves a listed row to the end of that queue. */
+void bregman_queue_pending(struct pending_rows *pending_rows, struct pending_row *pending,
+                           struct pending_queue *queue, size_t expiry);
+void bregman_forget_pending(struct pending_rows *pending_rows, struct pending_row *pending);
 
-/* A way through the listed tickets, which starts with all zeros: the overdue, the remembered, and
+/* A way through the listed rows, which starts with all zeros: the overdue, the remembered, and
  * those ahead. */
-struct ticket_walk {
+struct pending_walk {
     size_t queues, place;
-    struct ticket *next;
+    struct pending_row *next;
 };
 
-struct ticket *bregman_next_ticket(const struct tickets *tickets, struct ticket_walk *walk);
+struct pending_row *bregman_next_pending(const struct pending_rows *pending_rows,
+                                         struct pending_walk *walk);
 
-/* The next listed ticket with this key, at any level; the first if `after` is NULL. */
-struct ticket *bregman_next_sibling(const struct tickets *tickets, const struct row_key *key,
-                                    const struct ticket *after);
-struct ticket *bregman_ticket_for(const struct tickets *tickets, const struct row_key *key,
-                                  size_t level);
-/* The ticket of repeat 0, through which the others are found. NULL if this is it. */
-struct ticket *bregman_first_repeat(const struct tickets *tickets, const struct ticket *ticket);
-/* Call this when a listed ticket has become pending. */
-void bregman_begin_wait(const struct tickets *tickets, const struct ticket *ticket);
+/* The next listed row with this key, at any level; the first if `after` is NULL. */
+struct pending_row *bregman_next_sibling(const struct pending_rows *pending_rows,
+                                         const struct row_key *key,
+                                         const struct pending_row *after);
+struct pending_row *bregman_pending_for(const struct pending_rows *pending_rows,
+                                        const struct row_key *key, size_t level);
+/* The pending row of repeat 0, through which the others are found. NULL if this is it. */
+struct pending_row *bregman_first_repeat(const struct pending_rows *pending_rows,
+                                         const struct pending_row *pending);
+/* Call this when a listed row has begun to wait for its outcome. */
+void bregman_begin_wait(const struct pending_rows *pending_rows, const struct pending_row *pending);
 
 static inline bool is_before(const double a[2], const double b[2]) {
     return a[0] < b[0] || (a[0] == b[0] && a[1] < b[1]);
 }
 
-static inline bool is_pending(const struct ticket *ticket) {
-    return ticket->forecast && isnan(ticket->outcome);
+static inline bool lacks_outcome(const struct pending_row *pending) {
+    return pending->forecast && isnan(pending->outcome);
 }
 
-/* Queues the ticket to be learned, if it has all that it needs. */
-static inline void queue_if_ready(struct tickets *tickets, struct ticket *ticket) {
-    const bool ahead = ticket->listed && ticket->expiry == 0;
-    if (ticket->forecast && !isnan(ticket->outcome) && !ahead && !ticket->unscored &&
-        !ticket->ready) {
-        ticket->ready = true;
-        bregman_heap_push(&tickets->ready, ticket);
+/* Queues the pending row to be learned, if it has all that it needs. */
+static inline void queue_if_ready(struct pending_rows *pending_rows, struct pending_row *pending) {
+    const bool ahead = pending->listed && pending->expiry == 0;
+    if (pending->forecast && !isnan(pending->outcome) && !ahead && !pending->unscored &&
+        !pending->ready) {
+        pending->ready = true;
+        bregman_heap_push(&pending_rows->ready, pending);
     }
 }
 

@@ -214,7 +214,7 @@ static bregman_status add_baselines(bregman_model *model, const struct roll *rol
 
 /* What a row of the next round would get if every expert were on it, and they agreed. */
 static bool next_weights(struct combiner *ahead, struct mixer *mixer, double *weights) {
-    struct forecast *row = bregman_new_forecast(&ahead->tickets, ahead->experts);
+    struct forecast *row = bregman_new_forecast(&ahead->pending_rows, ahead->experts);
     if (!row)
         return false;
     row->place = BREGMAN_NOWHERE;
@@ -223,7 +223,7 @@ static bool next_weights(struct combiner *ahead, struct mixer *mixer, double *we
     for (size_t k = 0; k < ahead->experts; k++)
         row->x[k] = 0.5;
     const bool made = bregman_mixer_forecast(mixer, row, weights);
-    bregman_free_forecast(&ahead->tickets, row);
+    bregman_free_forecast(&ahead->pending_rows, row);
     return made;
 }
 
@@ -252,12 +252,13 @@ static bregman_status add_weights(bregman_model *model, const struct roll *roll,
     return BREGMAN_OK;
 }
 
-static size_t count_pending(const struct tickets *tickets) {
-    size_t pending = 0;
-    struct ticket_walk walk = {0};
-    for (const struct ticket *ticket = NULL; (ticket = bregman_next_ticket(tickets, &walk));)
-        pending += is_pending(ticket);
-    return pending;
+static size_t count_pending(const struct pending_rows *pending_rows) {
+    size_t count = 0;
+    struct pending_walk walk = {0};
+    for (const struct pending_row *pending = NULL;
+         (pending = bregman_next_pending(pending_rows, &walk));)
+        count += lacks_outcome(pending);
+    return count;
 }
 
 static void add_columns(const struct combine *combine, struct branch *summary) {
@@ -286,7 +287,7 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_number(summary, "mean_loss",
                        tally->scored > 0 ? tally->loss / (double)tally->scored : NAN);
     bregman_add_count(summary, "scored", tally->scored);
-    bregman_add_count(summary, "pending", count_pending(&combiner->tickets));
+    bregman_add_count(summary, "pending", count_pending(&combiner->pending_rows));
     bregman_add_count(summary, "empty", tally->blank);
     bregman_add_count(summary, "repeated", tally->repeated);
     bregman_add_count(summary, "wild", tally->wild);
