@@ -49,7 +49,7 @@ static void a_callers_loss_is_left_alone_from_its_failure_to_the_check(void **st
         bregman_status failure = BREGMAN_OK;
         bregman_error error;
         const bregman_callbacks own = {sizeof own, &calls, .loss = echo};
-        const struct loss loss = {bregman_find_loss("own"), 0, &own, &failure};
+        const struct loss loss = {bregman_find_loss("own"), {0}, &own, &failure};
         expect_near(loss_value(&loss, cases[i].forecast, cases[i].outcome), 0, 0);
         expect_near(loss_slope(&loss, 2, 3), 0, 0);
         assert_int_equal(calls, 1);

@@ -70,14 +70,14 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
 static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
     struct ftrl *state = learner->state;
     struct bregman_scratch *work = &learner->work;
-    const enum loss_kind kind = learner->plan.loss.kind;
+    const struct loss *loss = &learner->plan.loss;
     score_with(weight_of, learner, work, lesson.initial);
     TRY(bregman_weigh_scores(learner, lesson, error));
     state->mass += lesson.weight;
     state->label_size += (fabs(lesson.label) - state->label_size) * (lesson.weight / state->mass);
     const double size = state->label_size > 0 ? state->label_size : 1;
-    const double usual_gradient = kind == SQUARED || kind == POISSON ? size : 1;
-    const double stiffness = 1 / (state->alpha * (kind == SQUARED || kind == PINBALL ? size : 1));
+    const double usual_gradient = is_squared(loss) || is_count(loss) ? size : 1;
+    const double stiffness = 1 / (state->alpha * (scores_like_labels(loss) ? size : 1));
 
     for (size_t i = 0; i < work->row.count; i++) {
         const uint32_t slot = work->row.slots[i];

@@ -171,7 +171,7 @@ bregman_status bregman_search_history(struct learner *learner, bool bounded, str
     const struct total_loss loss = {
         total_loss, &replay,
         (double)((2 * learner->history->size + 20 * learner->history->count) * learner->scores),
-        plan->loss.kind == PINBALL || plan->loss.kind == HINGE};
+        plan->loss.kind->kinked};
     *best = (struct optimum){.u = new_vector(arena, replay.dim)};
     if (arena->failed)
         return OUT_OF_MEMORY(error);

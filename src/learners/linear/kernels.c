@@ -42,8 +42,8 @@ INLINE const struct scores *mix_scores(const struct learner *learner,
                                        struct bregman_scratch *scratch, size_t scores,
                                        double initial, double rate) {
     const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
-    const bool counts = learner->plan.loss.kind == POISSON;
-    const bool clips = is_quantity(learner->plan.loss) && learner->plan.recipe.bias;
+    const bool counts = is_count(&learner->plan.loss);
+    const bool clips = is_quantity(&learner->plan.loss) && learner->plan.recipe.bias;
     const lanes offset = all_lanes(initial + offset_of(learner));
     const lanes origin = all_lanes(initial + epoch->origin);
     const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
@@ -72,10 +72,9 @@ INLINE const struct scores *mix_scores(const struct learner *learner,
  * grows exponentially. */
 static struct tails tails_for(const struct learner *learner) {
     const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
-    const enum loss_kind kind = learner->plan.loss.kind;
-    const bool wide = (kind == SQUARED || kind == PINBALL) &&
+    const bool wide = scores_like_labels(&learner->plan.loss) &&
                       epoch->labels.high - epoch->labels.low > 16 * epoch->labels.mean_miss;
-    const double stop = kind == POISSON ? 3 : 5;
+    const double stop = is_count(&learner->plan.loss) ? 3 : 5;
     return (struct tails){wide ? INFINITY : stop, 32 * epoch->mass / larger(epoch->rows, 1)};
 }
 
@@ -95,7 +94,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     for (size_t score = 0; score < scores; score++)
         scratch->scores[score] =
             initial + offset_of(learner) + scratch->raw[score].of[saved_learner(mix)];
-    if (learner->plan.loss.kind == POISSON && sweep.strays) /* a trend may pass the ceiling */
+    if (is_count(&learner->plan.loss) && sweep.strays) /* a trend may pass the ceiling */
         scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
 }
 
@@ -128,11 +127,12 @@ INLINE void update_aggregation(struct aggregation *aggregation, const struct sco
 
 /* What turns a gradient into a change of score. */
 INLINE double step_unit(const struct learner *learner, const struct epoch *epoch) {
-    const struct loss loss = learner->plan.loss;
-    return loss.kind == SQUARED   ? 0.5
-           : loss.kind == PINBALL ? epoch->labels.mean_miss / loss.factor
-           : loss.kind == POISSON ? 1 / poisson_level(epoch)
-                                  : 1;
+    const struct loss *loss = &learner->plan.loss;
+    return is_squared(loss) ? 0.5
+           : scores_like_labels(loss)
+               ? miss_per_slope(loss, epoch->labels.mean, epoch->labels.mean_miss)
+           : is_count(loss) ? 1 / poisson_level(epoch)
+                            : 1;
 }
 
 /* What the average moves towards: the rates by their shares, or itself if they have none. */
@@ -203,7 +203,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
     struct mix *mix = learner->state;
     struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
-    const struct loss loss = learner->plan.loss;
+    const struct loss *loss = &learner->plan.loss;
     const double h = lesson.weight;
 
     struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
@@ -218,7 +218,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
     epoch->mass_of_norm += h * sweep.mass_of_norm;
 
     struct loss_values values;
-    judge(loss, scores, seen, lesson.label, &values, work->slopes);
+    evaluate(loss, scores, seen, lesson.label, &values, work->slopes);
     work->loss = loss_at(loss, scores, work->scores, lesson.label, work->point, work->gradient);
     EACH_PART(at) {
         add_to(mix->regrets.of + at, h * (work->loss - part(&values.loss, at)));
@@ -229,11 +229,11 @@ static void play_round(struct learner *learner, struct lesson lesson) {
                              : lesson.label;
     if (label != lesson.label) {
         pay_for_limit(learner, seen, lesson, label);
-        judge(loss, scores, seen, label, &values, work->slopes);
+        evaluate(loss, scores, seen, label, &values, work->slopes);
     }
     epoch->lead += h * (values.loss.of[STEADY] - values.loss.of[AVERAGE]);
     if (seen != work->raw)
-        judge(loss, scores, work->raw, label, &values, work->slopes);
+        evaluate(loss, scores, work->raw, label, &values, work->slopes);
 
     struct scores regrets = {{0}};
     for (size_t score = 0; score < scores; score++) {
@@ -248,7 +248,7 @@ static void play_round(struct learner *learner, struct lesson lesson) {
         work->gradient[score] *= h;
     update_aggregation(&epoch->aggregation, &regrets);
     epoch->kappa = larger(epoch->kappa, h * sweep.size);
-    if (loss.kind == POISSON && label * epoch->unit > 1)
+    if (is_count(loss) && label * epoch->unit > 1)
         epoch->unit = 1 / label;
     if (sweep.flags_due)
         bregman_mix_update_flags(learner);

@@ -2,6 +2,7 @@
 #ifndef BREGMAN_LEARNERS_LINEAR_KERNELS_H
 #define BREGMAN_LEARNERS_LINEAR_KERNELS_H
 
+#include "core/losses.h"
 #include "learners/linear/row.h"
 
 #include <string.h>
@@ -15,16 +16,25 @@ struct scores {
 
 /* ---- Losses ---- */
 
-enum loss_kind { SQUARED, PINBALL, POISSON, LOGISTIC, HINGE, SOFTMAX };
+/* A label is a quantity, which may be a count; a sign (±1); or a class's number. */
+static inline bool is_quantity(const struct loss *loss) {
+    return loss->kind->outcomes <= COUNTS;
+}
 
-/* A label is a quantity, a sign (±1) or a class's number. */
-struct loss {
-    enum loss_kind kind;
-    double tau, factor; /* pinball's; the absolute loss is twice pinball:0.5 */
-};
+/* Whether the score is the logarithm of a count, or else whether it is in the label's own units. */
+static inline bool is_count(const struct loss *loss) {
+    return loss->kind->outcomes == COUNTS;
+}
 
-static inline bool is_quantity(struct loss loss) {
-    return loss.kind <= POISSON;
+static inline bool scores_like_labels(const struct loss *loss) {
+    return loss->kind->outcomes == QUANTITIES;
+}
+
+/* 1/(2c), where c is the mean curvature of the loss within `miss` of the label. */
+static inline double miss_per_slope(const struct loss *loss, double label, double miss) {
+    const double y = loss->kind->of_miss ? 0 : label;
+    const double rise = loss_slope(loss, y + miss, y) - loss_slope(loss, y - miss, y);
+    return rise > 0 ? miss / rise : 0;
 }
 
 /* exp of any score up to this can be squared. */
@@ -41,7 +51,7 @@ struct lesson {
 
 struct linear_kernels {
     /* The loss at `count` scores. `room` has an entry for each; `gradient` may be NULL. */
-    double (*loss_at)(struct loss loss, size_t count, const double *scores, double label,
+    double (*loss_at)(const struct loss *loss, size_t count, const double *scores, double label,
                       struct scores *room, double *gradient);
     /* The default rule's `score` and `learn`, once the row has its absent centred features. */
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,

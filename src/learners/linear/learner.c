@@ -100,7 +100,7 @@ void bregman_scratch_free(struct bregman_scratch *scratch) {
 
 double bregman_loss_at(const struct learner *learner, struct bregman_scratch *scratch, size_t count,
                        const double *scores, double label, double *gradient) {
-    return learner->kernels->loss_at(learner->plan.loss, count, scores, label, scratch->point,
+    return learner->kernels->loss_at(&learner->plan.loss, count, scores, label, scratch->point,
                                      gradient);
 }
 
@@ -108,7 +108,7 @@ static bregman_status prepare_scratch(const struct learner *learner, const bregm
                                       size_t scores, struct bregman_scratch *scratch,
                                       size_t *derived, bregman_error *error) {
     if (!(fabs(example->initial) <= LARGEST_INITIAL) ||
-        (learner->plan.loss.kind == POISSON && fabs(example->initial) > LARGEST_EXPONENT))
+        (is_count(&learner->plan.loss) && fabs(example->initial) > LARGEST_EXPONENT))
         return FAIL(error, BREGMAN_BAD_DATA, "the initial score %g is out of range: correct it",
                     example->initial);
     const size_t extra = learner->rule->extra_slots ? learner->rule->extra_slots(learner) : 0;
@@ -119,8 +119,7 @@ static bregman_status prepare_scratch(const struct learner *learner, const bregm
 
 /* A loss that depends on p − y alone can take the initial score off the label instead. */
 static double shift_of(const struct learner *learner, const bregman_example *example) {
-    const enum loss_kind kind = learner->plan.loss.kind;
-    return kind == SQUARED || kind == PINBALL ? example->initial : 0;
+    return learner->plan.loss.kind->of_miss ? example->initial : 0;
 }
 
 static void score_prepared(const struct learner *learner, const bregman_example *example,

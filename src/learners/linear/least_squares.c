@@ -42,7 +42,7 @@ static struct least_squares *new_squares(void) {
 }
 
 bool bregman_squares_reserve(struct learner *learner) {
-    if (learner->squares || learner->rounds > 0 || learner->plan.loss.kind != SQUARED)
+    if (learner->squares || learner->rounds > 0 || !is_squared(&learner->plan.loss))
         return true;
     learner->squares = new_squares();
     return learner->squares;
@@ -109,7 +109,7 @@ void bregman_squares_archive(struct learner *learner, struct archive *archive) {
     if (columns == 0)
         return;
     archive->damaged = archive->damaged || columns < FIRST_FEATURE_COLUMN ||
-                       columns > MOST_COLUMNS || learner->plan.loss.kind != SQUARED;
+                       columns > MOST_COLUMNS || !is_squared(&learner->plan.loss);
     if (archive->source && !archive->damaged && !(learner->squares = new_squares()))
         archive->damaged = archive->arena->failed = true;
     struct least_squares *squares = learner->squares;

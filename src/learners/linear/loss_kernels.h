@@ -8,7 +8,7 @@
 
 #include <float.h>
 
-struct judged {
+struct loss_lanes {
     lanes loss, gradient, damping;
 };
 
@@ -25,16 +25,16 @@ INLINE lanes log_one_plus(lanes x) {
     return t * (even + odd * t2) + where(high, all_lanes(M_LN2), all_lanes(0));
 }
 
-INLINE struct judged squared(lanes p, double y) {
-    return (struct judged){(p - y) * (p - y), 2 * (p - y), all_lanes(2)};
+INLINE struct loss_lanes squared(lanes p, double y) {
+    return (struct loss_lanes){(p - y) * (p - y), 2 * (p - y), all_lanes(2)};
 }
 
-INLINE struct judged pinball(lanes p, double y, double tau, double factor) {
+INLINE struct loss_lanes pinball(lanes p, double y, double tau, double factor) {
     const lanes zero = {0}, miss = p - y;
     const lanes slope = where(is_less(zero, miss), all_lanes(factor * (1 - tau)),
                               where(is_less(miss, zero), all_lanes(-factor * tau), zero));
-    return (struct judged){slope * miss, slope,
-                           factor / 2 / greater(size_of(miss), all_lanes(1e-150))};
+    return (struct loss_lanes){slope * miss, slope,
+                               factor / 2 / greater(size_of(miss), all_lanes(1e-150))};
 }
 
 /* eᵈ − 1 − d, for |d| < 1/16. */
@@ -48,31 +48,32 @@ INLINE lanes beyond_tangent(lanes d) {
 
 /* Half the deviance: eᵖ − y + y (ln y − p). It goes on straight past the largest exponent. Near a
  * large count those terms cancel, so there it is y (eᵈ − 1 − d), with d = p − ln y. */
-INLINE struct judged poisson(lanes p, double y) {
+INLINE struct loss_lanes poisson(lanes p, double y) {
     const lanes zero = {0}, capped = lesser(p, all_lanes(LARGEST_EXPONENT));
     const lanes small = exponential(-size_of(capped)).value, d = p - (y > 0 ? log(y) : 0);
     const lanes mean = where(is_less(zero, p), 1 / greater(small, all_lanes(DBL_MIN)), small);
     const condition near = is_less(size_of(d), all_lanes(y > 0 ? 1.0 / 16 : 0));
     const lanes excess = y * beyond_tangent(where(near, d, zero));
-    return (struct judged){where(near, excess, mean * (1 + (p - capped)) - y - y * d),
-                           where(near, excess + y * d, mean - y), greater(mean, all_lanes(y))};
+    return (struct loss_lanes){where(near, excess, mean * (1 + (p - capped)) - y - y * d),
+                               where(near, excess + y * d, mean - y), greater(mean, all_lanes(y))};
 }
 
-INLINE struct judged logistic(lanes p, double sign) {
+INLINE struct loss_lanes logistic(lanes p, double sign) {
     const lanes zero = {0}, margin = p * sign, small = exponential(-size_of(p)).value;
     const lanes wrong = where(is_less(margin, zero), all_lanes(1), small) / (1 + small);
-    return (struct judged){greater(-margin, zero) + log_one_plus(small), -sign * wrong, wrong / 8};
+    return (struct loss_lanes){greater(-margin, zero) + log_one_plus(small), -sign * wrong,
+                               wrong / 8};
 }
 
-INLINE struct judged hinge(lanes p, double sign) {
+INLINE struct loss_lanes hinge(lanes p, double sign) {
     const lanes zero = {0}, shortfall = greater(1 - p * sign, zero);
-    return (struct judged){shortfall, where(is_less(zero, shortfall), all_lanes(-sign), zero),
-                           all_lanes(0.5)};
+    return (struct loss_lanes){shortfall, where(is_less(zero, shortfall), all_lanes(-sign), zero),
+                               all_lanes(0.5)};
 }
 
 /* Writes the gradients itself, from place `at` on. */
-INLINE struct judged softmax(size_t count, const struct scores *scores, size_t at, size_t label,
-                             struct scores *gradients) {
+INLINE struct loss_lanes softmax(size_t count, const struct scores *scores, size_t at, size_t label,
+                                 struct scores *gradients) {
     const lanes right = load(scores[label].of + at, LANES);
     lanes most = all_lanes(-INFINITY), sum = {0}, logarithm = {0};
     for (size_t c = 0; c < count; c++)
@@ -88,29 +89,40 @@ INLINE struct judged softmax(size_t count, const struct scores *scores, size_t a
               load(gradients[c].of + at, LANES) * inverse - (double)(c == label));
     for (size_t i = 0; i < LANES; i++)
         logarithm[i] = i > 0 && sum[i] == sum[i - 1] ? logarithm[i - 1] : log(sum[i]);
-    return (struct judged){logarithm + (most - right), load(gradients[0].of + at, LANES),
-                           load(gradients[label].of + at, LANES) / -8};
+    return (struct loss_lanes){logarithm + (most - right), load(gradients[0].of + at, LANES),
+                               load(gradients[label].of + at, LANES) / -8};
+}
+
+/* Any other loss of a quantity, from its value and its slope. */
+static __attribute__((noinline)) struct loss_lanes lane_by_lane(const struct loss *loss, lanes p,
+                                                                double y) {
+    struct loss_lanes found = {0};
+    for (size_t i = 0; i < LANES; i++) {
+        found.loss[i] = loss_value(loss, p[i], y);
+        found.gradient[i] = loss_slope(loss, p[i], y);
+        found.damping[i] = 0.5 / larger(miss_per_slope(loss, y, fabs(p[i] - y)), 1e-150);
+    }
+    return found;
 }
 
 /* `gradients` may be `scores`. */
-INLINE struct judged judge_from(size_t at, struct loss loss, size_t count,
-                                const struct scores *scores, double label,
-                                struct scores *gradients) {
+INLINE struct loss_lanes evaluate_from(size_t at, const struct loss *loss, size_t count,
+                                       const struct scores *scores, double label,
+                                       struct scores *gradients) {
     const lanes p = load(scores->of + at, LANES);
-    switch (loss.kind) {
-    case SQUARED:
+    if (is_squared(loss))
         return squared(p, label);
-    case PINBALL:
-        return pinball(p, label, loss.tau, loss.factor);
-    case POISSON:
-        return poisson(p, label);
-    case LOGISTIC:
+    if (loss->kind == &bregman_logistic_loss)
         return logistic(p, label);
-    case HINGE:
-        return hinge(p, label);
-    default:
+    if (loss->kind == &bregman_softmax_loss)
         return softmax(count, scores, at, (size_t)label, gradients);
-    }
+    if (loss->kind == &bregman_pinball_loss)
+        return pinball(p, label, loss->quantile, 1);
+    if (loss->kind == &bregman_absolute_loss)
+        return pinball(p, label, 0.5, 2);
+    if (loss->kind == &bregman_poisson_loss)
+        return poisson(p, label);
+    return loss->kind == &bregman_hinge_loss ? hinge(p, label) : lane_by_lane(loss, p, label);
 }
 
 struct loss_values {
@@ -119,24 +131,24 @@ struct loss_values {
 };
 
 /* The loss at eight places at once. Both arrays have an entry for each of `count` scores. */
-static void judge(struct loss loss, size_t count, const struct scores *scores, double label,
-                  struct loss_values *values, struct scores *gradients) {
+static void evaluate(const struct loss *loss, size_t count, const struct scores *scores,
+                     double label, struct loss_values *values, struct scores *gradients) {
     for (size_t at = 0; at < EIGHT; at += LANES) {
-        const struct judged judged = judge_from(at, loss, count, scores, label, gradients);
-        store(values->loss.of + at, judged.loss);
-        store(values->damping.of + at, judged.damping);
-        store(gradients->of + at, judged.gradient);
+        const struct loss_lanes found = evaluate_from(at, loss, count, scores, label, gradients);
+        store(values->loss.of + at, found.loss);
+        store(values->damping.of + at, found.damping);
+        store(gradients->of + at, found.gradient);
     }
 }
 
-static double loss_at(struct loss loss, size_t count, const double *scores, double label,
+static double loss_at(const struct loss *loss, size_t count, const double *scores, double label,
                       struct scores *room, double *gradient) {
     for (size_t c = 0; c < count; c++)
         store(room[c].of, all_lanes(scores[c]));
-    const struct judged judged = judge_from(0, loss, count, room, label, room);
+    const struct loss_lanes found = evaluate_from(0, loss, count, room, label, room);
     for (size_t c = 0; gradient && c < count; c++)
-        gradient[c] = c == 0 ? judged.gradient[0] : room[c].of[0];
-    return judged.loss[0];
+        gradient[c] = c == 0 ? found.gradient[0] : room[c].of[0];
+    return found.loss[0];
 }
 
 #endif

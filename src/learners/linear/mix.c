@@ -46,9 +46,9 @@ static void play_first_round(struct learner *learner, struct lesson lesson) {
     bregman_mix_start_epoch(learner);
     for (size_t i = 1; learner->plan.recipe.bias && i < count; i++)
         bregman_mix_centre(learner, row->slots[i]);
-    if (is_quantity(learner->plan.loss))
+    if (is_quantity(&learner->plan.loss))
         epoch->labels.mean = epoch->labels.low = epoch->labels.high = lesson.label;
-    if (learner->plan.loss.kind == POISSON) {
+    if (is_count(&learner->plan.loss)) {
         epoch->labels.exposure = exp(lesson.initial);
         epoch->unit = 1 / poisson_level(epoch);
     }

@@ -86,8 +86,8 @@ static inline double offset_of(const struct learner *learner) {
     const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
     if (!learner->plan.recipe.bias)
         return 0;
-    return learner->plan.loss.kind == POISSON ? log(poisson_level(epoch) / epoch->labels.exposure)
-                                              : epoch->labels.mean;
+    return is_count(&learner->plan.loss) ? log(poisson_level(epoch) / epoch->labels.exposure)
+                                         : epoch->labels.mean;
 }
 
 void bregman_mix_start_epoch(struct learner *learner);

@@ -7,17 +7,17 @@
 double bregman_mix_limit_label(struct learner *learner, double score, struct lesson lesson) {
     struct epoch *epoch = &((struct mix *)learner->state)->epoch;
     struct label_scales *labels = &epoch->labels;
-    const struct loss loss = learner->plan.loss;
-    const double expected = loss.kind == POISSON ? exp(fmin(score, LARGEST_EXPONENT)) : score;
+    const struct loss *loss = &learner->plan.loss;
+    const double expected = is_count(loss) ? exp(fmin(score, LARGEST_EXPONENT)) : score;
     const double limit = 4 * labels->worst_miss, share = lesson.weight / epoch->mass;
     double label = lesson.label, miss = label - expected;
     if (labels->low < labels->high && limit > 0 && fabs(miss) > limit) {
         miss = copysign(limit, miss);
         label = expected + miss;
     }
-    if (loss.kind == PINBALL && miss != 0 && labels->worst_miss == 0)
-        epoch->unit = fabs(miss) / loss.factor;
-    if (loss.kind == POISSON)
+    if (scores_like_labels(loss) && !is_squared(loss) && miss != 0 && labels->worst_miss == 0)
+        epoch->unit = miss_per_slope(loss, label, fabs(miss));
+    if (is_count(loss))
         labels->exposure += (exp(lesson.initial) - labels->exposure) * share;
     labels->mean += (label - labels->mean) * share;
     labels->mean_miss += (fabs(miss) - labels->mean_miss) * share;
@@ -35,7 +35,7 @@ static int ascending(const void *a, const void *b) {
 
 bool bregman_mix_began_wildly(const struct learner *learner) {
     const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
-    if (!is_quantity(learner->plan.loss) || epoch->rows < 4 || epoch->rows > EARLY_LABELS ||
+    if (!is_quantity(&learner->plan.loss) || epoch->rows < 4 || epoch->rows > EARLY_LABELS ||
         learner->rounds > 2 * EARLY_LABELS || learner->merged)
         return false;
     const size_t count = (size_t)epoch->rows;

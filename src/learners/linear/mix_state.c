@@ -20,7 +20,7 @@ void bregman_mix_start_epoch(struct learner *learner) {
     struct mix *mix = learner->state;
     mix->epoch = (struct epoch){.labels.exposure = 1,
                                 .kappa = 1,
-                                .unit = learner->plan.loss.kind == SQUARED ? 0.5 : 1,
+                                .unit = is_squared(&learner->plan.loss) ? 0.5 : 1,
                                 .aggregation.shares.of[STEADY] = 1};
     mix->allowances = mix->regrets;
     mix->centred_count = 0;

@@ -28,7 +28,7 @@ static bool find_fit(struct learner *learner, struct fit *fit) {
 static const char *why_no_regret(const struct learner *learner) {
     if (learner->history && !has_every_row(learner))
         return "the rows from before the load were not kept";
-    if (learner->plan.loss.kind != SQUARED || learner->store.count - 1 > MOST_FITTED)
+    if (!is_squared(&learner->plan.loss) || learner->store.count - 1 > MOST_FITTED)
         return "the exact regret needs the squared loss and at most 64 features, or --hindsight";
     return learner->squares ? "the sums for the exact regret overflow" : WITHOUT_SUMS;
 }

@@ -112,9 +112,9 @@ double bregman_box_radius(const struct learner *learner, const struct box *box, 
 
 /* A change of score that matters: a usual miss, or 1 where scores are logarithms or margins. */
 static double unit_of_score(const struct learner *learner) {
-    const enum loss_kind kind = learner->plan.loss.kind;
+    const struct loss *loss = &learner->plan.loss;
     const double mean_loss = learner->total_loss / learner->tangents.mass;
-    return kind == SQUARED ? sqrt(mean_loss) : kind == PINBALL ? mean_loss : 1;
+    return is_squared(loss) ? sqrt(mean_loss) : scores_like_labels(loss) ? mean_loss : 1;
 }
 
 /* A feature that the rule has slighted still gets the mean effect, and its share of a unit. Without

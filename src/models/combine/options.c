@@ -29,7 +29,7 @@ static const struct option_spec OPTIONS[] = {
     {{"ignore", "A,B", NULL, "columns, or models, to leave out"}, OPTION_TEXT, OPTION_REPLACEABLE},
     COLUMN("long", "MODEL,VALUE",
            "read one row for each expert, with its name and forecast in these columns"),
-    {{"loss", "squared | absolute | percentage | log | pinball:TAU | pinball", NULL,
+    {{"loss", COMBINE_LOSSES, NULL,
       "what to make small (default: squared or, with quantiles, pinball at each row's level)"},
      OPTION_PART,
      OPTION_FIXED},
@@ -92,10 +92,7 @@ static bregman_status read_column_options(bregman_model *model, bregman_error *e
 
 static bregman_status check_numbers(const bregman_model *model, bregman_error *error) {
     const struct options *options = &model->options;
-    const char *loss = bregman_options_text(options, "loss");
-    const double tau = bregman_options_choice(options, "loss").numbers[0];
-    if (loss && strchr(loss, ':') && !(tau > 0 && tau < 1))
-        return FAIL(error, BREGMAN_BAD_OPTION, "--loss pinball:TAU needs a TAU between 0 and 1");
+    TRY(bregman_check_loss_option(options, error));
     if (count_option(model, "remember") == 0 ||
         (count_option(model, "block") == 0 && !bregman_options_choice(options, "block").name[0]))
         return FAIL(error, BREGMAN_BAD_OPTION, "--block and --remember must be at least 1");
@@ -117,7 +114,7 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
     const struct loss_kind *kind = bregman_find_loss(loss.name[0] ? loss.name : "squared");
     return (struct combiner_plan){
         .mixer = {bregman_find_mixing_rule(bregman_options_text(&model->options, "rule")),
-                  {kind, loss.numbers[0], &model->callbacks, NULL},
+                  {kind, {loss.numbers[0]}, &model->callbacks, NULL},
                   count_option(model, "switches"),
                   model->kernels},
         .block = count_option(model, "block"),
@@ -128,7 +125,7 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
         .has_origins = combine->roles[ROLE_ORIGIN],
         .has_series = combine->series.count > 0,
         .has_quantiles = combine->roles[ROLE_QUANTILE],
-        .probabilities = strcmp(kind->name, "log") == 0};
+        .probabilities = kind->outcomes == PROBABILITIES};
 }
 
 /* Whether the options suit the columns that there are. */

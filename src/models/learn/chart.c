@@ -63,7 +63,7 @@ bregman_status bregman_learn_follow(bregman_model *model, bregman_action action,
         return BREGMAN_OK;
     notes->predicts = action == BREGMAN_PREDICT;
     const bool counts = action != BREGMAN_RELEARN && weight > 0;
-    if (counts && learn->learner.plan.loss.kind == LOGISTIC)
+    if (counts && is_binary(learn) && !is_hinge(learn))
         count_forecast(notes, prediction->value, label > 0, weight);
     else if (counts && is_softmax(learn) && prediction->label)
         count_forecast(notes, prediction->value,

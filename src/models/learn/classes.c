@@ -18,7 +18,7 @@ static bregman_status read_quantity(const struct learn *learn, const bregman_exa
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the label %g is beyond the limit of %g: scale it down", label->value,
                     LARGEST_LABEL);
-    if (learn->learner.plan.loss.kind == POISSON && label->value < 0)
+    if (is_count(loss_of(learn)) && label->value < 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the label %g is negative, but --loss poisson is for counts: correct it, or "
                     "use --loss squared",
@@ -97,7 +97,7 @@ bregman_status bregman_read_label(bregman_model *model, const bregman_example *e
     const struct learn *learn = model->state;
     label->name = NULL;
     label->is_new = false;
-    if (is_quantity(learn->learner.plan.loss) || (!example->label_text && isinf(example->label)))
+    if (is_quantity(loss_of(learn)) || (!example->label_text && isinf(example->label)))
         return read_quantity(learn, example, label, error);
     label->name = bregman_format_label(example->label, example->label_text, label->room);
     return is_binary(learn) ? read_side(model, label, error)
@@ -141,7 +141,7 @@ bregman_status bregman_keep_label(bregman_model *model, const struct label *labe
 bregman_status bregman_scan_labels(bregman_model *model, const bregman_example *examples,
                                    size_t count, bregman_error *error) {
     struct learn *learn = model->state;
-    const bool quantities = learn->has_loss && is_quantity(learn->learner.plan.loss);
+    const bool quantities = learn->has_loss && is_quantity(loss_of(learn));
     for (const bregman_example *example = examples; example < examples + count; example++) {
         char room[LABEL_SIZE];
         learn->has_tags = learn->has_tags || example->tag;
@@ -164,7 +164,7 @@ bregman_label_facts bregman_linear_labels(const bregman_model *model) {
         learn->scanned.rows > learn->learned.rows ? &learn->scanned : &learn->learned;
     const char *loss = learn->has_loss ? NULL : bregman_suggest_loss(census, NULL);
     const bool classes = learn->has_loss
-                             ? !is_quantity(learn->learner.plan.loss)
+                             ? !is_quantity(loss_of(learn))
                              : !is_same_name("squared", loss) || census->names.count < 2;
     const struct ranking *ranking = learn->scanned_ranking.rows > learn->learned_ranking.rows
                                         ? &learn->scanned_ranking

@@ -65,9 +65,9 @@ bregman_use bregman_learn_column_use(const bregman_model *model, const char *fol
     switch (bregman_role_of(
         model, folded ? folded : bregman_format_label((double)index + 1, NULL, number), index)) {
     case TARGET:
-        return learn->has_loss && is_quantity(learn->learner.plan.loss) ? BREGMAN_USE_NUMBERS
-               : is_softmax(learn)                                      ? BREGMAN_USE_LABEL
-                                                                        : BREGMAN_USE_ANY;
+        return learn->has_loss && is_quantity(loss_of(learn)) ? BREGMAN_USE_NUMBERS
+               : is_softmax(learn)                            ? BREGMAN_USE_LABEL
+                                                              : BREGMAN_USE_ANY;
     case ID:
         return BREGMAN_USE_TEXT;
     case WEIGHT:

@@ -65,9 +65,9 @@ static void start_results(bregman_model *model, bregman_action action,
                           const bregman_example *examples, size_t count, struct results *results) {
     struct learn *learn = model->state;
     struct arena *arena = &model->passing;
-    const enum loss_kind kind = learn->learner.plan.loss.kind;
+
     *results = (struct results){.maker = {arena, NULL, count, 0}, .known = BREGMAN_NOWHERE};
-    if (kind == SOFTMAX)
+    if (is_softmax(learn))
         list_classes(learn, action, examples, results);
     results->maker = bregman_start_table(arena, count, 2 + results->class_count);
     for (size_t i = 0; i < count && !learn->has_tags; i++)
@@ -78,7 +78,7 @@ static void start_results(bregman_model *model, bregman_action action,
         bregman_add_column(&results->maker,
                            (bregman_column){name ? name : "tag", NULL, results->tags});
     }
-    if (kind == SOFTMAX || kind == HINGE)
+    if (is_softmax(learn) || is_hinge(learn))
         results->labels = bregman_allocate(arena, count, sizeof *results->labels);
     else
         results->values = new_vector(arena, count);

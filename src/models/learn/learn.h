@@ -75,13 +75,21 @@ struct learn {
     struct sample sample;
 };
 
+/* Until `has_loss`, it is the squared loss. */
+static inline const struct loss *loss_of(const struct learn *learn) {
+    return &learn->learner.plan.loss;
+}
+
 static inline bool is_binary(const struct learn *learn) {
-    const enum loss_kind kind = learn->learner.plan.loss.kind;
-    return kind == LOGISTIC || kind == HINGE;
+    return loss_of(learn)->kind->outcomes == SIGNS;
 }
 
 static inline bool is_softmax(const struct learn *learn) {
-    return learn->learner.plan.loss.kind == SOFTMAX;
+    return loss_of(learn)->kind->outcomes == CLASSES;
+}
+
+static inline bool is_hinge(const struct learn *learn) {
+    return loss_of(learn)->kind == &bregman_hinge_loss;
 }
 
 /* What stands between a space and a name. */

@@ -22,7 +22,7 @@ static const struct option_spec OPTIONS[] = {
     OPTION("categorical", "A,B", NULL, "columns whose numbers are categories, as text always is",
            TEXT, FIXED),
     OPTION("weight", "COL", NULL, "a column with each row's importance", TEXT, FIXED),
-    OPTION("loss", "squared | logistic | softmax | hinge | absolute | pinball:TAU | poisson", NULL,
+    OPTION("loss", LEARN_LOSSES, NULL,
            "what a miss costs (default: squared, logistic or softmax, as the labels suggest)",
            CHOICE, FIXED),
     OPTION("positive", "LABEL", NULL,
@@ -94,6 +94,7 @@ static bregman_status make_plan(bregman_model *model, struct learner_plan *plan,
         return FAIL(error, BREGMAN_BAD_OPTION, "--ngram must lie between 1 and %d", LONGEST_NGRAM);
     *plan = (struct learner_plan){
         .rule = bregman_options_text(options, "rule"),
+        .loss.kind = &bregman_squared_loss,
         .recipe = {.ngram = (size_t)ngram, .bias = is_set_to(options, "no-bias", "no")},
         .bits = (unsigned)bits,
         .set = bregman_options_choice(options, "set"),
@@ -111,22 +112,15 @@ static bregman_status make_plan(bregman_model *model, struct learner_plan *plan,
 }
 
 static bregman_status take_loss(bregman_model *model, bregman_error *error) {
-    static const char *const names[] = {
-        [SQUARED] = "squared",   [PINBALL] = "pinball", [POISSON] = "poisson",
-        [LOGISTIC] = "logistic", [HINGE] = "hinge",     [SOFTMAX] = "softmax"};
     struct learn *learn = model->state;
     const struct choice choice = bregman_options_choice(&model->options, "loss");
-    struct loss loss = {PINBALL, 0.5, 2}; /* absolute */
-    for (enum loss_kind kind = SQUARED; kind <= SOFTMAX; kind++)
-        if (strcmp(choice.name, names[kind]) == 0)
-            loss = (struct loss){kind, choice.numbers[0], 1};
-    if (loss.kind == PINBALL && !(loss.tau > 0 && loss.tau < 1))
-        return FAIL(error, BREGMAN_BAD_OPTION, "--loss pinball:TAU needs TAU between 0 and 1");
-    learn->learner.plan.loss = loss;
+    TRY(bregman_check_loss_option(&model->options, error));
+    learn->learner.plan.loss =
+        (struct loss){bregman_find_loss(choice.name), .parameter = choice.numbers[0]};
     learn->has_loss = true;
     if (bregman_options_text(&model->options, "positive") && !is_binary(learn))
         return FAIL(error, BREGMAN_BAD_OPTION, "--positive needs --loss logistic or hinge");
-    if (bregman_options_text(&model->options, "classes") && is_quantity(loss))
+    if (bregman_options_text(&model->options, "classes") && is_quantity(loss_of(learn)))
         return FAIL(error, BREGMAN_BAD_OPTION, "--classes needs --loss softmax, logistic or hinge");
     return BREGMAN_OK;
 }

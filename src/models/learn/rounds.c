@@ -40,16 +40,15 @@ static struct normaliser describe_classes(const struct learn *learn, size_t know
 static void describe_score(const struct learn *learn, struct bregman_scratch *scratch,
                            bregman_prediction *prediction) {
     const double score = scratch->scores[0];
-    const enum loss_kind kind = learn->learner.plan.loss.kind;
-    *prediction =
-        (bregman_prediction){.value = kind == POISSON ? exp(fmin(score, LARGEST_EXPONENT)) : score,
-                             .scores = scratch->scores};
+    *prediction = (bregman_prediction){
+        .value = is_count(loss_of(learn)) ? exp(fmin(score, LARGEST_EXPONENT)) : score,
+        .scores = scratch->scores};
     if (!is_binary(learn))
         return;
     prediction->label = learn->sides[score > 0];
     prediction->classes = 2;
     prediction->value = score > 0 ? 1 : -1;
-    if (kind == HINGE)
+    if (is_hinge(learn))
         return;
     const double odds = exp(-fabs(score));
     scratch->probabilities[score > 0] = 1 / (1 + odds);
@@ -67,20 +66,19 @@ static size_t class_of(const struct learn *learn, double label) {
 /* The loss of a model that knows the labels so far and no features. */
 static double baseline_loss(struct learn *learn, double label, size_t known) {
     struct learner *learner = &learn->learner;
-    const enum loss_kind kind = learner->plan.loss.kind;
     const double *masses = learn->class_masses;
-    if (kind == HINGE)
+    if (is_hinge(learn))
         return (masses[1] > masses[0]) == (label > 0) ? 0 : 2;
-    if (kind == LOGISTIC || kind == SOFTMAX) {
+    if (!is_quantity(loss_of(learn))) {
         /* Half a row of each class, in the unit of the weights. */
         const double prior = learner->rounds > 0 ? learn->mass / (double)learner->rounds / 2 : 1;
-        const size_t classes = kind == LOGISTIC ? 2 : known + !learn->closed;
+        const size_t classes = is_binary(learn) ? 2 : known + !learn->closed;
         return log((learn->mass + prior * (double)classes) /
                    (masses[class_of(learn, label)] + prior));
     }
-    const double score = kind != POISSON   ? learn->mean
-                         : learn->mean > 0 ? log(learn->mean)
-                                           : -log((double)learner->rounds + 1);
+    const double score = !is_count(loss_of(learn)) ? learn->mean
+                         : learn->mean > 0         ? log(learn->mean)
+                                                   : -log((double)learner->rounds + 1);
     return bregman_loss_at(learner, &learner->work, 1, &score, label, NULL);
 }
 
@@ -105,7 +103,7 @@ static void count_loss(struct learn *learn, double label, double weight,
 static void remember(struct learn *learn, const bregman_example *example, double label) {
     const double weight = example->weight;
     learn->mass += weight;
-    if (!is_quantity(learn->learner.plan.loss))
+    if (!is_quantity(loss_of(learn)))
         learn->class_masses[class_of(learn, label)] += weight;
     else if (weight > 0)
         learn->mean += (label - learn->mean) * (weight / learn->mass);

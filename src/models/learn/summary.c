@@ -214,7 +214,7 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
     bregman_add_count(summary, "labelled", tally->labelled);
     bregman_add_count(summary, "lifetime_rounds", learner->rounds);
     bregman_add_number(summary, "mean_loss", tally->loss / mass);
-    if (!is_quantity(learner->plan.loss)) {
+    if (!is_quantity(&learner->plan.loss)) {
         bregman_add_number(summary, "accuracy", tally->right / mass);
         bregman_add_number(summary, "auc", area_under_curve(tally->bins));
     }
