@@ -2,12 +2,11 @@
  * and would take a file that was cut short for a whole one. */
 #include "byte_stream.h"
 
-#include "chunk.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,31 +27,6 @@ struct byte_stream {
 };
 
 static const char GZIP[] = "gzip", ZSTD[] = "zstd";
-
-/* A zstd file may begin with a frame that holds no data, as those of pzstd do. */
-#define SKIPPABLE(first) SIGNATURE(first "\x2a\x4d\x18", ZSTD)
-
-static const signature compressions[] = {
-    SIGNATURE("\x1f\x8b", GZIP),
-    SIGNATURE("\x28\xb5\x2f\xfd", ZSTD),
-    SKIPPABLE("\x50"),
-    SKIPPABLE("\x51"),
-    SKIPPABLE("\x52"),
-    SKIPPABLE("\x53"),
-    SKIPPABLE("\x54"),
-    SKIPPABLE("\x55"),
-    SKIPPABLE("\x56"),
-    SKIPPABLE("\x57"),
-    SKIPPABLE("\x58"),
-    SKIPPABLE("\x59"),
-    SKIPPABLE("\x5a"),
-    SKIPPABLE("\x5b"),
-    SKIPPABLE("\x5c"),
-    SKIPPABLE("\x5d"),
-    SKIPPABLE("\x5e"),
-    SKIPPABLE("\x5f"),
-    {0},
-};
 
 static bool read_stored(void *source, char *buffer, size_t capacity, size_t *count,
                         problem *failure) {
@@ -106,17 +80,21 @@ void bytes_close(byte_stream *stream) {
     free(stream);
 }
 
+/* A zstd file may begin with a frame that holds no data, as those of pzstd do. */
 static bool start(byte_stream *stream, problem *failure) {
-    enum { GZIP_WRAPPER = 16 };
-    const signature *found = NULL;
-    if (!chunk_recognise(&stream->stored, compressions, &found, failure))
+    enum { GZIP_MAGIC = 0x8b1f, GZIP_WRAPPER = 16 };
+    uint32_t magic = 0; /* little-endian, as the processor is */
+    if (!chunk_peek(&stream->stored, (char *)&magic, failure))
         return false;
     stream->started = true;
-    stream->compression = found ? found->meaning : NULL;
-    if (stream->compression == GZIP)
+    if ((uint16_t)magic == GZIP_MAGIC) {
+        stream->compression = GZIP;
         return inflateInit2(&stream->gzip, GZIP_WRAPPER + MAX_WBITS) == Z_OK ||
                out_of_memory(failure);
-    if (stream->compression == ZSTD) {
+    }
+    if (magic == ZSTD_MAGICNUMBER ||
+        (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
+        stream->compression = ZSTD;
         stream->zstd = ZSTD_createDStream();
         return stream->zstd || out_of_memory(failure);
     }
@@ -193,8 +171,8 @@ static bool read_compressed(byte_stream *stream, char *buffer, size_t capacity, 
     }
 }
 
-bool bytes_read(byte_stream *stream, char *buffer, size_t capacity, size_t *count,
-                problem *failure) {
+bool bytes_read(void *source, char *buffer, size_t capacity, size_t *count, problem *failure) {
+    byte_stream *stream = source;
     struct chunk *stored = &stream->stored;
     *count = 0;
     if (!stream->started && !start(stream, failure))

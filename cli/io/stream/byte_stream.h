@@ -2,10 +2,8 @@
 #ifndef BREGMAN_CLI_IO_STREAM_BYTE_STREAM_H
 #define BREGMAN_CLI_IO_STREAM_BYTE_STREAM_H
 
-#include "io/problem.h"
+#include "chunk.h"
 #include "io/span.h"
-
-#include <stddef.h>
 
 typedef struct byte_stream byte_stream;
 
@@ -13,9 +11,7 @@ typedef struct byte_stream byte_stream;
 byte_stream *bytes_open(const char *path, problem *failure);
 void bytes_close(byte_stream *stream);
 
-/* Waits for at least one byte, and never for more. A count of 0 is the end. */
-bool bytes_read(byte_stream *stream, char *buffer, size_t capacity, size_t *count,
-                problem *failure);
+chunk_source bytes_read;
 
 const char *bytes_compression(const byte_stream *stream); /* "gzip", "zstd" or NULL */
 double bytes_progress(const byte_stream *stream);         /* NaN if the size is unknown */

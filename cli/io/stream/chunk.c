@@ -18,22 +18,11 @@ bool chunk_refill(struct chunk *chunk, problem *failure) {
     return true;
 }
 
-static bool agrees_so_far(const struct chunk *chunk, const signature *candidate) {
-    const size_t known = chunk_length(chunk);
-    return memcmp(chunk->bytes + chunk->start, candidate->bytes,
-                  known < candidate->length ? known : candidate->length) == 0;
-}
-
-bool chunk_recognise(struct chunk *chunk, const signature *signatures, const signature **found,
-                     problem *failure) {
-    *found = NULL;
-    for (const signature *candidate = signatures; candidate->length && !*found; candidate++) {
-        while (chunk_length(chunk) < candidate->length && agrees_so_far(chunk, candidate) &&
-               !chunk->exhausted)
-            if (!chunk_refill(chunk, failure))
-                return false;
-        if (chunk_length(chunk) >= candidate->length && agrees_so_far(chunk, candidate))
-            *found = candidate;
-    }
+bool chunk_peek(struct chunk *chunk, char magic[MAGIC_SIZE], problem *failure) {
+    while (chunk->end < MAGIC_SIZE && !chunk->exhausted && !strpbrk(chunk->bytes, "\r\n"))
+        if (!chunk_refill(chunk, failure))
+            return false;
+    memset(magic, '\n', MAGIC_SIZE);
+    memcpy(magic, chunk->bytes, chunk->end < MAGIC_SIZE ? chunk->end : MAGIC_SIZE);
     return true;
 }

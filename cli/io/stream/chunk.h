@@ -1,4 +1,4 @@
-/* Bytes that one layer has read and not yet used, and the signatures that they may begin with. */
+/* Bytes that one layer has read and not yet used. */
 #ifndef BREGMAN_CLI_IO_STREAM_CHUNK_H
 #define BREGMAN_CLI_IO_STREAM_CHUNK_H
 
@@ -6,12 +6,13 @@
 
 #include <stddef.h>
 
-enum { CHUNK_SIZE = 64 * 1024 };
+enum { CHUNK_SIZE = 64 * 1024, MAGIC_SIZE = 4 };
 
 /* Waits for at least one byte, and never for more. A count of 0 is the end. */
 typedef bool chunk_source(void *source, char *buffer, size_t capacity, size_t *count,
                           problem *failure);
 
+/* Start it zeroed, but for its source. */
 struct chunk {
     chunk_source *read;
     void *source;
@@ -27,17 +28,8 @@ static inline size_t chunk_length(const struct chunk *chunk) {
 /* Adds to the unused bytes, of which there must be few, unless the source has ended. */
 bool chunk_refill(struct chunk *chunk, problem *failure);
 
-typedef struct {
-    const char *bytes, *meaning;
-    size_t length;
-} signature;
-
-#define SIGNATURE(bytes, meaning)                                                                  \
-    { bytes, meaning, sizeof(bytes) - 1 }
-
-/* Finds the first signature that the chunk begins with, or NULL. The list ends with length 0.
- * It reads on only while a match is still possible, so a pipe's short first line is not held. */
-bool chunk_recognise(struct chunk *chunk, const signature *signatures, const signature **found,
-                     problem *failure);
+/* Copies the first bytes, padded with LFs. No magic number holds a line end, so it reads no further
+ * than one, and a pipe's short first line is not held back. */
+bool chunk_peek(struct chunk *chunk, char magic[MAGIC_SIZE], problem *failure);
 
 #endif

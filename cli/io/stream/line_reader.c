@@ -12,35 +12,30 @@ enum { MOST_EMPTY_LINES = 4000000, MOST_EMPTY_BYTES = 128 * MEBIBYTE };
 struct line_reader {
     const char *name;
     byte_stream *bytes;
-    text_stream *text;
     char *buffer;
     size_t capacity, first, end;
     bool exhausted;
     line_position last, next; /* where the last line began, and where the next one will */
     size_t hold;              /* the offset of the outermost bookmark, or SIZE_MAX */
+    text_stream text;
 };
-
-static bool open_streams(line_reader *reader, const char *path, const char *encoding,
-                         problem *failure) {
-    reader->capacity = 2 * CHUNK_SIZE;
-    reader->buffer = calloc(reader->capacity, 1);
-    if (!reader->buffer)
-        return out_of_memory(failure);
-    reader->bytes = bytes_open(path, failure);
-    reader->text = reader->bytes ? text_open(reader->bytes, encoding, failure) : NULL;
-    return reader->text || locate(failure, (place){.file = reader->name});
-}
 
 line_reader *lines_open(const char *path, const char *encoding, problem *failure) {
     line_reader *reader = calloc(1, sizeof *reader);
-    if (!reader) {
+    if (!reader || !(reader->buffer = calloc(2, CHUNK_SIZE))) {
+        free(reader);
         out_of_memory(failure);
         return NULL;
     }
+    reader->capacity = 2 * CHUNK_SIZE;
     reader->name = strcmp(path, "-") == 0 ? "standard input" : path;
     reader->hold = SIZE_MAX;
-    if (open_streams(reader, path, encoding, failure))
+    reader->text.encoding = encoding;
+    reader->text.encoded.read = bytes_read;
+    reader->text.encoded.source = reader->bytes = bytes_open(path, failure);
+    if (reader->bytes)
         return reader;
+    locate(failure, (place){.file = reader->name});
     lines_close(reader);
     return NULL;
 }
@@ -48,7 +43,7 @@ line_reader *lines_open(const char *path, const char *encoding, problem *failure
 void lines_close(line_reader *reader) {
     if (!reader)
         return;
-    text_close(reader->text);
+    text_close(&reader->text);
     bytes_close(reader->bytes);
     free(reader->buffer);
     free(reader);
@@ -89,7 +84,7 @@ static bool refill(line_reader *reader, problem *failure) {
         reader->capacity *= 2;
     }
     size_t count = 0;
-    if (!text_read(reader->text, reader->buffer + kept, &count, failure))
+    if (!text_read(&reader->text, reader->buffer + kept, &count, failure))
         return locate(failure, next_line(reader));
     reader->end += count;
     reader->exhausted = count == 0;
@@ -119,8 +114,8 @@ static bool find_line_end(line_reader *reader, size_t *stop, problem *failure) {
         if (*stop < reader->end)
             return *text_at(reader, *stop) != '\0' ||
                    complain_at(failure, next_line(reader),
-                               "a NUL byte, which text does not hold; save the table as CSV, or "
-                               "name its encoding, as in --encoding UTF-16LE");
+                               "a NUL byte, which text does not hold; name its encoding, as in "
+                               "--encoding UTF-16LE" IF_NOT_TEXT);
         if (reader->exhausted)
             return true;
         if (!refill(reader, failure))

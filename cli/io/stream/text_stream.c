@@ -1,37 +1,15 @@
 #include "text_stream.h"
 
 #include <errno.h>
-#include <iconv.h>
-#include <stdlib.h>
 #include <string.h>
-
-struct text_stream {
-    const char *encoding;
-    iconv_t converter;
-    bool started;
-    struct chunk encoded;
-};
 
 static const char UTF8[] = "UTF-8";
 
-static const signature byte_order_marks[] = {
-    SIGNATURE("\xef\xbb\xbf", UTF8),       SIGNATURE("\xff\xfe\0\0", "UTF-32LE"),
-    SIGNATURE("\0\0\xfe\xff", "UTF-32BE"), SIGNATURE("\xff\xfe", "UTF-16LE"),
-    SIGNATURE("\xfe\xff", "UTF-16BE"),     {0},
-};
-
-/* Without these, a workbook would be reported as text in the wrong encoding. */
-static const signature binary_formats[] = {
-    SIGNATURE("PK\x03\x04", "a zip archive or a workbook (.xlsx, .ods)"),
-    SIGNATURE("\xd0\xcf\x11\xe0", "an Excel workbook (.xls)"),
-    SIGNATURE("PAR1\x15", "a Parquet file"),
-    SIGNATURE("ARROW1\0", "an Arrow or Feather file"),
-    SIGNATURE("\x93NUMPY", "a NumPy array"),
-    SIGNATURE("SQLite format 3\0", "an SQLite database"),
-    SIGNATURE("\xfd\x37zXZ", "an xz archive"),
-    SIGNATURE("BZh91AY&SY", "a bzip2 archive"),
-    {0},
-};
+static const struct byte_order_mark {
+    const char *bytes, *encoding;
+    size_t length;
+} MARKS[] = {{"\xef\xbb\xbf", UTF8, 3},  {"\xff\xfe\0\0", "UTF-32LE", 4}, {"\0\0\xfe\xff", "UTF-32BE", 4},
+             {"\xff\xfe", "UTF-16LE", 2}, {"\xfe\xff", "UTF-16BE", 2},     {"", UTF8, 0}};
 
 static bool open_converter(const char *encoding, iconv_t *converter, problem *failure) {
     *converter = iconv_open(UTF8, encoding);
@@ -53,42 +31,21 @@ bool text_check_encoding(const char *encoding, problem *failure) {
     return true;
 }
 
-static bool read_encoded(void *source, char *buffer, size_t capacity, size_t *count,
-                         problem *failure) {
-    return bytes_read(source, buffer, capacity, count, failure);
-}
-
-text_stream *text_open(byte_stream *bytes, const char *encoding, problem *failure) {
-    text_stream *stream = calloc(1, sizeof *stream);
-    if (!stream) {
-        out_of_memory(failure);
-        return NULL;
-    }
-    stream->encoding = encoding ? encoding : UTF8;
-    stream->encoded.read = read_encoded;
-    stream->encoded.source = bytes;
-    return stream;
-}
-
 void text_close(text_stream *stream) {
-    if (stream && stream->started)
+    if (stream->started)
         iconv_close(stream->converter);
-    free(stream);
 }
 
 static bool start(text_stream *stream, problem *failure) {
-    const signature *format = NULL, *mark = NULL;
-    if (!chunk_recognise(&stream->encoded, binary_formats, &format, failure) ||
-        !chunk_recognise(&stream->encoded, byte_order_marks, &mark, failure))
+    char magic[MAGIC_SIZE];
+    if (!chunk_peek(&stream->encoded, magic, failure))
         return false;
-    if (format)
-        return complain(failure, EXIT_BAD_INPUT,
-                        "this is %s, not text; save the table as CSV, plain or in gzip or zstd",
-                        format->meaning);
-    if (mark) {
-        stream->encoding = mark->meaning;
-        stream->encoded.start += mark->length;
-    }
+    const struct byte_order_mark *mark = MARKS;
+    while (memcmp(magic, mark->bytes, mark->length) != 0)
+        mark++;
+    if (mark->length > 0 || !stream->encoding)
+        stream->encoding = mark->encoding;
+    stream->encoded.start = mark->length;
     stream->started = open_converter(stream->encoding, &stream->converter, failure);
     return stream->started;
 }
@@ -132,7 +89,7 @@ bool text_read(text_stream *stream, char *buffer, size_t *count, problem *failur
         if (!valid)
             return complain(failure, EXIT_BAD_INPUT,
                             "the text is not valid %s; name its encoding, as in --encoding "
-                            "windows-1252, or save it as UTF-8",
+                            "windows-1252, or save it as UTF-8" IF_NOT_TEXT,
                             stream->encoding);
         if (stream->encoded.exhausted)
             return true;

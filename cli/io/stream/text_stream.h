@@ -2,15 +2,22 @@
 #ifndef BREGMAN_CLI_IO_STREAM_TEXT_STREAM_H
 #define BREGMAN_CLI_IO_STREAM_TEXT_STREAM_H
 
-#include "byte_stream.h"
 #include "chunk.h"
 
-typedef struct text_stream text_stream;
+#include <iconv.h>
+
+/* How a message about bytes that are no text ends. */
+#define IF_NOT_TEXT "; a workbook (.xlsx), a Parquet file or an archive must be saved as CSV first"
+
+/* Start it zeroed, but for the first two. */
+typedef struct {
+    const char *encoding; /* NULL for UTF-8 */
+    struct chunk encoded;
+    iconv_t converter;
+    bool started;
+} text_stream;
 
 bool text_check_encoding(const char *encoding, problem *failure);
-
-/* Borrows both arguments. A NULL encoding is UTF-8. NULL on failure. */
-text_stream *text_open(byte_stream *bytes, const char *encoding, problem *failure);
 void text_close(text_stream *stream);
 
 /* Writes whole characters, up to CHUNK_SIZE bytes. A count of 0 is the end. All the text before a
