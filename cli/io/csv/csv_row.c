@@ -1,19 +1,12 @@
 #include "csv_row.h"
 
 #include "io/place.h"
+#include "io/stretch.h"
 
 #include <stdlib.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-enum { STRETCH = 64 }; /* bytes that are searched at once */
-_Static_assert((int)STRETCH <= (int)LINE_PADDING, "a stretch may begin at the end of a line");
-
 typedef struct {
     line_reader *lines;
-    char separator;
     size_t last_line;
     csv_row *row;
     size_t at; /* the offset in the row's text */
@@ -113,8 +106,8 @@ static bool split_quoted(splitter *split) {
         split->at++;
     }
     const size_t end = split->at - 1;
-    skip_blanks(split, split->separator);
-    if (!at_end(split) && next_letter(split) != split->separator)
+    skip_blanks(split, split->row->separator);
+    if (!at_end(split) && next_letter(split) != split->row->separator)
         return refuse(split, opening_line,
                       lines_number(split->lines) == opening_line
                           ? "text follows the closing quote; put the whole cell in quotes, and "
@@ -133,15 +126,15 @@ static bool split_row(splitter *split) {
         if (row->count + STRETCH >= row->capacity && !make_room(split))
             return false;
         /* Two tabs enclose an empty cell, but a run of spaces is one separator. */
-        skip_blanks(split, split->separator == '\t' ? '\t' : '\0');
+        skip_blanks(split, split->row->separator == '\t' ? '\t' : '\0');
         if (!at_end(split) && next_letter(split) == '"') {
             if (!split_quoted(split))
                 return false;
         } else {
             const size_t start = split->at;
-            if (start == 0 && split->separator == ' ' && span_take_prefix(&rest, remark))
+            if (start == 0 && split->row->separator == ' ' && span_take_prefix(&rest, remark))
                 split->at += strlen(*remark);
-            split->at = find(split, split->separator);
+            split->at = find(split, split->row->separator);
             add_cell(row, start, split->at, false);
         }
         if (at_end(split))
@@ -149,32 +142,13 @@ static bool split_row(splitter *split) {
     }
 }
 
-/* Bit i speaks of byte i of a stretch. */
-typedef struct {
-    uint64_t separators, quotes, others; /* others might have to be trimmed */
-} marks;
+static inline letters are(letters next, signed char letter) {
+    return next == letter;
+}
 
-static marks marks_of(const char stretch[STRETCH], char separator) {
-    marks found = {0};
-#ifdef __SSE2__
-    typedef signed char letters __attribute__((vector_size(16)));
-    for (size_t i = 0; i < STRETCH; i += sizeof(letters)) {
-        letters next;
-        memcpy(&next, stretch + i, sizeof next);
-        found.separators |= (uint64_t)_mm_movemask_epi8((__m128i)(next == (signed char)separator))
-                            << i;
-        found.quotes |= (uint64_t)_mm_movemask_epi8((__m128i)(next == '"')) << i;
-        found.others |= (uint64_t)_mm_movemask_epi8((__m128i)(next <= ' ')) << i;
-    }
-#else
-    for (size_t i = 0; i < STRETCH; i++) {
-        found.separators |= (uint64_t)(stretch[i] == separator) << i;
-        found.quotes |= (uint64_t)(stretch[i] == '"') << i;
-        found.others |= (uint64_t)((signed char)stretch[i] <= ' ') << i;
-    }
-#endif
-    found.others &= ~found.separators;
-    return found;
+/* Bytes beyond ASCII are negative, and so pass. */
+static inline letters may_be_blank_but_for(letters next, signed char separator) {
+    return (next <= ' ') & (next != separator);
 }
 
 /* Whether each of the row's quotes is the first or the last letter of a cell that has both. */
@@ -191,25 +165,24 @@ static bool unquote_cells(csv_row *row, size_t quotes) {
 
 /* In most rows every separator ends a cell, so no cell's search need wait for the one before.
  * False if the row needs the care of split_row, which also makes room for the cells. */
-static bool split_quickly(csv_row *row, char separator) {
+static bool split_quickly(csv_row *row) {
+    const char separator = row->separator;
     const span text = row->text;
     if (separator == ' ' || row->capacity == 0)
         return false;
     csv_cell *cell = row->cells;
-    uint64_t others = 0;
+    uint64_t blanks = 0;
     size_t start = 0, quotes = 0;
     for (size_t at = 0; at <= text.length; at += STRETCH) {
-        marks found = marks_of(text.text + at, separator);
-        if (text.length - at < STRETCH) {
-            const uint64_t end = (uint64_t)1 << (text.length - at);
-            found = (marks){(found.separators & (end - 1)) | end, found.quotes & (end - 1),
-                            found.others & (end - 1)};
-        }
-        others |= found.others;
-        quotes += found.quotes ? (size_t)__builtin_popcountll(found.quotes) : 0;
+        const char *stretch = text.text + at;
+        const uint64_t last = text.length - at < STRETCH ? (uint64_t)1 << (text.length - at) : 0;
+        const uint64_t within = last - 1, quoted = mask_of(stretch, are, '"') & within;
+        uint64_t ends = (mask_of(stretch, are, separator) & within) | last;
+        blanks |= mask_of(stretch, may_be_blank_but_for, separator) & within;
+        quotes += quoted ? (size_t)__builtin_popcountll(quoted) : 0;
         if (row->capacity - (size_t)(cell - row->cells) < STRETCH)
             return false;
-        for (uint64_t ends = found.separators; ends; ends &= ends - 1) {
+        for (; ends; ends &= ends - 1) {
             const size_t end = at + (size_t)__builtin_ctzll(ends);
             *cell++ = (csv_cell){(uint32_t)start, (uint32_t)(end - start), false, false};
             start = end + 1;
@@ -222,18 +195,18 @@ static bool split_quickly(csv_row *row, char separator) {
         row->count = 0;
         return false;
     }
-    for (size_t i = 0; others && i < row->count; i++)
+    for (size_t i = 0; blanks && i < row->count; i++)
         trim_cell(row, &row->cells[i]);
     return true;
 }
 
-bool csv_is_ruled(const csv_row *row, char separator) {
+bool csv_is_ruled(const csv_row *row) {
     const span text = row->text;
     size_t dashes = 0;
     bool ruled = false;
     for (size_t i = 0; i < text.length; i++) {
         const char letter = text.text[i];
-        if (letter != '-' && letter != '+' && letter != ' ' && letter != separator)
+        if (letter != '-' && letter != '+' && letter != ' ' && letter != row->separator)
             return false;
         dashes = letter == '-' ? dashes + 1 : 0;
         ruled |= dashes == 3;
@@ -241,8 +214,7 @@ bool csv_is_ruled(const csv_row *row, char separator) {
     return ruled;
 }
 
-read_status csv_read_any(line_reader *lines, char separator, size_t last_line, csv_row *row,
-                         problem *failure) {
+read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const csv_row *), csv_row *row, problem *failure) {
     row->malformed = false;
     const line_position start = lines_position(lines);
     for (;;) {
@@ -252,25 +224,13 @@ read_status csv_read_any(line_reader *lines, char separator, size_t last_line, c
             return status;
         row->line = lines_number(lines);
         row->count = 0;
-        splitter split = {lines, separator, last_line, row, 0, failure};
-        if (!split_quickly(row, separator) && !split_row(&split))
+        splitter split = {lines, last_line, row, 0, failure};
+        if (!split_quickly(row) && !split_row(&split))
             return READ_FAILED;
         for (row->extent = row->count; row->extent > 0 && row->cells[row->extent - 1].length == 0;)
             row->extent--;
-        if (row->extent > 0)
+        if (row->extent > 0 && !skips(row))
             return READ_OK;
-        if (!lines_check_gap(lines, start, failure))
-            return READ_FAILED;
-    }
-}
-
-read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_row *row,
-                     problem *failure) {
-    const line_position start = lines_position(lines);
-    for (;;) {
-        const read_status status = csv_read_any(lines, separator, last_line, row, failure);
-        if (status != READ_OK || !csv_is_ruled(row, separator))
-            return status;
         if (!lines_check_gap(lines, start, failure))
             return READ_FAILED;
     }

@@ -15,8 +15,9 @@ typedef struct {
     bool quoted, escaped; /* escaped: it holds doubled quotes */
 } csv_cell;
 
-/* Start it zeroed, and use it for row after row. */
+/* Start it with its separator alone, and use it for row after row. */
 typedef struct {
+    char separator;
     span text;
     size_t line; /* where the row begins */
     csv_cell *cells;
@@ -25,14 +26,10 @@ typedef struct {
     bool malformed; /* the read failed on this row's quotes or size, so later lines can be read */
 } csv_row;
 
-/* Reads the next row that is not empty, and no line after `last_line`. */
-read_status csv_read_any(line_reader *lines, char separator, size_t last_line, csv_row *row,
-                         problem *failure);
+/* Reads the next row that is neither empty nor one that it `skips`, and no line after `last_line`. */
+read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const csv_row *), csv_row *row, problem *failure);
 /* Such as ----+----, which the shells of databases draw below the header. */
-bool csv_is_ruled(const csv_row *row, char separator);
-/* As csv_read_any, but it passes over ruled lines. */
-read_status csv_read(line_reader *lines, char separator, size_t last_line, csv_row *row,
-                     problem *failure);
+bool csv_is_ruled(const csv_row *row);
 void csv_free(csv_row *row);
 
 /* A cell without its outer quotes and blanks. Inner quotes are still doubled. */

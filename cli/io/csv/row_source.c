@@ -21,23 +21,14 @@ static bool repeats_header(const row_source *source) {
 }
 
 /* A row of dashes with a cell for each column is data, unless it underlines each name. */
-static bool is_decoration(const row_source *source) {
-    const csv_row *row = &source->row;
+static bool is_decoration(const csv_row *row) {
+    const row_source *source = (const row_source *)row;
     const bool underlines = row->line == source->line_below_header && row->extent >= source->width;
-    return (underlines || row->count < source->width) &&
-           csv_is_ruled(row, source->dialect.separator);
+    return repeats_header(source) || ((underlines || row->count < source->width) && csv_is_ruled(row));
 }
 
 static read_status read_row(row_source *source, problem *failure) {
-    const line_position start = lines_position(source->lines);
-    for (;;) {
-        const read_status status =
-            csv_read_any(source->lines, source->dialect.separator, SIZE_MAX, &source->row, failure);
-        if (status != READ_OK || !(repeats_header(source) || is_decoration(source)))
-            return status;
-        if (!lines_check_gap(source->lines, start, failure))
-            return READ_FAILED;
-    }
+    return csv_read(source->lines, SIZE_MAX, is_decoration, &source->row, failure);
 }
 
 bool rows_skip_repeats(row_source *source) {

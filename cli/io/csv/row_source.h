@@ -6,10 +6,10 @@
 #include "io/sniff/dialect.h"
 
 typedef struct {
+    csv_row row; /* the last one read; first, so that it leads back here */
     line_reader *lines;
     struct dialect dialect;
     size_t width;
-    csv_row row;  /* the last one read */
     char *header; /* as it was written, if rows that repeat it are skipped */
     size_t header_length, line_below_header;
     size_t first_total, first_note, first_gap; /* lines; the gap is the one above its line */

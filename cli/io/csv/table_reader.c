@@ -100,7 +100,7 @@ void table_close(table_reader *reader) {
 static bool read_names(table_reader *reader, const struct layout *layout, problem *failure) {
     row_source *source = &reader->source;
     csv_row *row = &source->row;
-    if (csv_read(source->lines, source->dialect.separator, SIZE_MAX, row, failure) != READ_OK)
+    if (csv_read(source->lines, SIZE_MAX, csv_is_ruled, row, failure) != READ_OK)
         return false;
     reader->facts.header_line = row->line;
     source->line_below_header = lines_number(source->lines) + 1;
@@ -138,6 +138,7 @@ static bool start(table_reader *reader, problem *failure) {
     reader->started = true;
     if (!layout_find(reader->source.lines, &reader->source.dialect, &layout, failure))
         return false;
+    reader->source.row.separator = reader->source.dialect.separator;
     reader->source.width = layout.width;
     reader->facts.title_rows = layout.title_rows;
     if (layout.width == 0)

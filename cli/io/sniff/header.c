@@ -91,14 +91,14 @@ static void study_row_below(const csv_row *row, const char *date_format, evidenc
 
 static bool gather(line_reader *lines, const struct dialect *dialect, csv_row *row, evidence *found,
                    problem *failure) {
-    if (csv_read(lines, dialect->separator, SIZE_MAX, row, failure) != READ_OK)
+    if (csv_read(lines, SIZE_MAX, csv_is_ruled, row, failure) != READ_OK)
         return false;
     if (!study_first_row(row, dialect->date_format, found))
         return out_of_memory(failure);
     if ((found->texts + found->times == 0 && found->counts == UNCOUNTED) || found->values == 0 ||
         dialect->line_by_line)
         return true;
-    const read_status status = csv_read(lines, dialect->separator, SIZE_MAX, row, failure);
+    const read_status status = csv_read(lines, SIZE_MAX, csv_is_ruled, row, failure);
     if (status == READ_OK)
         study_row_below(row, dialect->date_format, found);
     return status != READ_FAILED;
@@ -139,7 +139,7 @@ bool header_detect(line_reader *lines, const struct dialect *dialect, bool *is_h
     evidence found = {0};
     if (choice == HEADER_UNKNOWN) {
         const bookmark mark = lines_bookmark(lines);
-        csv_row row = {0};
+        csv_row row = {.separator = dialect->separator};
         const bool gathered = gather(lines, dialect, &row, &found, failure);
         if (gathered)
             choice = judge(&found);

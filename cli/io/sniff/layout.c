@@ -44,18 +44,10 @@ static read_status find_horizon(line_reader *lines, size_t wanted, size_t *last_
                                 problem *failure) {
     const bookmark mark = lines_bookmark(lines);
     read_status status = READ_OK;
-    line_position last_filled = mark.position;
-    for (size_t found = 0; found < wanted && status == READ_OK;) {
+    for (size_t found = 0; found < wanted && status == READ_OK; found++) {
         const size_t limit = found < LEAST_SAMPLE_ROWS ? 2 * LONGEST_LINE : SAMPLE_BYTES;
         span line = {0};
-        status =
-            lines_bytes_since(lines, mark) < limit ? lines_next(lines, &line, failure) : READ_END;
-        if (status == READ_OK && !is_blank(line)) {
-            found++;
-            last_filled = lines_position(lines);
-        } else if (status == READ_OK && !lines_check_gap(lines, last_filled, failure)) {
-            status = READ_FAILED;
-        }
+        status = lines_bytes_since(lines, mark) < limit ? next_filled_line(lines, &line, failure) : READ_END;
     }
     *last_line = lines_number(lines);
     lines_return(lines, mark);
@@ -166,8 +158,8 @@ static bool skip_to_line(line_reader *lines, size_t number, problem *failure) {
 /* A first row that runs past the sample, in a long quoted cell, is measured on its own. */
 static bool measure_first_row(line_reader *lines, const struct dialect *dialect, size_t *width,
                               problem *failure) {
-    csv_row row = {0};
-    const read_status status = csv_read(lines, dialect->separator, SIZE_MAX, &row, failure);
+    csv_row row = {.separator = dialect->separator};
+    const read_status status = csv_read(lines, SIZE_MAX, csv_is_ruled, &row, failure);
     *width = status == READ_OK ? row.extent : 0;
     csv_free(&row);
     lines_unread(lines);

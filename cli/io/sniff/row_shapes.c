@@ -64,11 +64,11 @@ static bool lacks_first_name(const struct row_shapes *shapes) {
 bool shapes_read(line_reader *lines, size_t last_line, const char *date_format,
                  struct row_shapes *shapes, problem *failure) {
     const bookmark mark = lines_bookmark(lines);
-    csv_row row = {0};
+    csv_row row = {.separator = shapes->separator};
     read_status status = READ_OK;
     for (shapes->count = 0; shapes->count < SAMPLE_ROWS; shapes->count++) {
         const size_t previous_line = lines_number(lines);
-        status = csv_read(lines, shapes->separator, last_line, &row, failure);
+        status = csv_read(lines, last_line, csv_is_ruled, &row, failure);
         if (status != READ_OK && !row.malformed)
             break;
         row_shape *next = &shapes->rows[shapes->count];

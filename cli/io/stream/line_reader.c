@@ -1,6 +1,7 @@
 #include "line_reader.h"
 
 #include "io/place.h"
+#include "io/stretch.h"
 #include "text_stream.h"
 
 #include <stdint.h>
@@ -76,7 +77,7 @@ static bool refill(line_reader *reader, problem *failure) {
     if (keep > reader->first)
         memmove(reader->buffer, text_at(reader, keep), kept + 1);
     reader->first = keep;
-    if (kept + CHUNK_SIZE + LINE_PADDING > reader->capacity) {
+    if (kept + CHUNK_SIZE + STRETCH > reader->capacity) {
         char *larger = realloc(reader->buffer, 2 * reader->capacity);
         if (!larger)
             return out_of_memory(failure);

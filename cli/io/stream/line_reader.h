@@ -7,8 +7,6 @@
 
 enum { MEBIBYTE = 1024 * 1024, LONGEST_LINE = 16 * MEBIBYTE };
 
-enum { LINE_PADDING = 64 }; /* bytes after a line that may be loaded, whatever they hold */
-
 typedef enum { READ_FAILED, READ_END, READ_OK } read_status;
 
 typedef struct line_reader line_reader;
@@ -21,7 +19,8 @@ const char *lines_name(const line_reader *reader); /* the path, or "standard inp
 const byte_stream *lines_bytes(const line_reader *reader);
 size_t lines_number(const line_reader *reader); /* of the last line read, from 1 */
 
-/* The next line without its end, valid until the next call. It never waits for a later line. */
+/* The next line without its end, valid until the next call. It never waits for a later line.
+ * A STRETCH of bytes after it may be loaded, whatever they hold. */
 read_status lines_next(line_reader *reader, span *line, problem *failure);
 
 /* A quick way past the `count` whole lines that have been read already, given with their LFs. It

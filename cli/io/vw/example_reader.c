@@ -1,6 +1,6 @@
 #include "example_reader.h"
 
-#include "io/place.h"
+#include "io/stretch.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -70,7 +70,7 @@ static bool fill(const example_reader *reader, struct example_batch *batch) {
         ended = status != READ_OK || batch->failed;
     }
     if (batch->line_count > 0)
-        memset(batch->text + batch->size, 0, TEXT_PADDING);
+        memset(batch->text + batch->size, 0, STRETCH);
     batch->compression = bytes_compression(lines_bytes(reader->lines));
     batch->progress = bytes_progress(lines_bytes(reader->lines));
     return !ended;

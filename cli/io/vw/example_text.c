@@ -197,8 +197,8 @@ static bool take_libsvm_line(struct parser *parser, bregman_example *example) {
 
 char *examples_extend(struct example_batch *batch, size_t size) {
     const size_t total = batch->size + size;
-    if (total + TEXT_PADDING > batch->capacity) {
-        const size_t capacity = total + total / 2 + TEXT_PADDING;
+    if (total + STRETCH > batch->capacity) {
+        const size_t capacity = total + total / 2 + STRETCH;
         char *longer = realloc(batch->text, capacity);
         if (!longer)
             return NULL;

@@ -17,11 +17,10 @@ typedef struct {
 } example_grammar;
 
 enum { LARGE_TEXT = 1 << 19 };
-enum { TEXT_PADDING = 64 }; /* bytes after the text that may be read */
 
 /* Start it zeroed, and use it again and again. Names in the examples point into the text. */
 struct example_batch {
-    char *text; /* whole lines, each ending in \n */
+    char *text; /* whole lines, each ending in \n, and room for a STRETCH more */
     size_t size, capacity;
     size_t first_line, line_count;
 

@@ -3,13 +3,9 @@
 #ifndef BREGMAN_CLI_IO_VW_WORDS_H
 #define BREGMAN_CLI_IO_VW_WORDS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "io/stretch.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include <stdbool.h>
 
 static inline bool is_blank(char letter) {
     return letter == ' ' || letter == '\t';
@@ -25,34 +21,23 @@ static inline bool ends_word(char letter) {
     return is_blank(letter) || letter == '\n' || letter == '|';
 }
 
-/* Walks through the places where a word ends or has a colon. They are found 64 bytes at a time, so
- * that the processor can start on a word before it has finished with the last. */
+/* Walks through the places where a word ends or has a colon. */
 struct breaks {
     char *block;
     uint64_t left; /* a bit for each place in the block that has not been given yet */
 };
 
+static inline letters end_word_or_are(letters next, signed char letter) {
+    return (next == ' ') | (next == '\t') | (next == '\n') | (next == '|') | (next == letter);
+}
+
 static inline struct breaks breaks_from(char *text) {
-    struct breaks breaks = {text, 0};
-#ifdef __SSE2__
-    typedef char letters __attribute__((vector_size(16)));
-    for (size_t i = 0; i < 64; i += sizeof(letters)) {
-        letters next;
-        memcpy(&next, text + i, sizeof next);
-        const letters found = (letters)((next == ' ') | (next == '\t') | (next == '\n') |
-                                        (next == '|') | (next == ':'));
-        breaks.left |= (uint64_t)(unsigned)_mm_movemask_epi8((__m128i)found) << i;
-    }
-#else
-    for (size_t i = 0; i < 64; i++)
-        breaks.left |= (uint64_t)(ends_word(text[i]) || text[i] == ':') << i;
-#endif
-    return breaks;
+    return (struct breaks){text, mask_of(text, end_word_or_are, ':')};
 }
 
 static inline __attribute__((always_inline)) char *next_break(struct breaks *breaks) {
     while (!breaks->left)
-        *breaks = breaks_from(breaks->block + 64);
+        *breaks = breaks_from(breaks->block + STRETCH);
     char *found = breaks->block + __builtin_ctzll(breaks->left);
     breaks->left &= breaks->left - 1;
     return found;
