@@ -26,8 +26,7 @@ void bytes_close(byte_stream *stream) {
         (void)fclose((FILE *)stream);
 }
 
-bool bytes_read(void *source, char *buffer, size_t capacity, size_t *count,
-                problem *failure) {
+bool bytes_read(void *source, char *buffer, size_t capacity, size_t *count, problem *failure) {
     *count = fread(buffer, 1, capacity, source);
     return !ferror(source) ||
            complain(failure, EXIT_BAD_INPUT, "cannot read it: %s", strerror(errno));

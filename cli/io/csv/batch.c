@@ -34,7 +34,6 @@ void batch_free(struct batch *batch) {
     for (size_t i = 0; i < batch->width; i++) {
         free(batch->columns[i].numbers);
         free(batch->columns[i].text);
-        free(batch->columns[i].name);
     }
     free_blocks(batch->blocks);
     free(batch->columns);
@@ -122,31 +121,25 @@ bool batch_set_type(struct batch *batch, struct column *column, column_type type
     return true;
 }
 
-bool batch_hand_over(struct batch *batch, struct batch *shown, bregman_table *table) {
-    *table = (bregman_table){0};
-    if (batch->width == 0)
-        return true;
-    batch_clear(shown);
-    if (shown->width == 0 && !batch_create(shown, batch->width))
+bool batch_follow(struct batch *batch, const struct batch *previous) {
+    batch_clear(batch);
+    if (batch->width < previous->width && !batch_create(batch, previous->width))
         return false;
-    for (size_t i = 0; i < batch->width; i++)
-        if (batch->columns[i].text && !shown->columns[i].text &&
-            !batch_set_type(shown, &shown->columns[i], COLUMN_TEXT))
-            return false;
     for (size_t i = 0; i < batch->width; i++) {
-        struct column *column = &batch->columns[i], spare = shown->columns[i];
-        shown->views[i] = (bregman_column){column->name, column->numbers, column->text};
-        shown->columns[i] = (struct column){.numbers = column->numbers, .text = column->text};
-        column->numbers = spare.numbers;
-        column->text = spare.text;
+        struct column *column = &batch->columns[i], next = previous->columns[i];
+        if (next.text && !column->text && !batch_set_type(batch, column, COLUMN_TEXT))
+            return false;
+        next.numbers = column->numbers;
+        next.text = column->text;
+        *column = next;
     }
-    const struct batch full = *batch;
-    *batch = *shown;
-    *shown = full;
-    shown->columns = batch->columns;
-    shown->views = batch->views;
-    batch->columns = full.columns;
-    batch->views = full.views;
-    *table = (bregman_table){shown->rows, shown->width, shown->views};
     return true;
+}
+
+bregman_table batch_table(struct batch *batch) {
+    for (size_t i = 0; i < batch->width; i++) {
+        const struct column *column = &batch->columns[i];
+        batch->views[i] = (bregman_column){column->name, column->numbers, column->text};
+    }
+    return (bregman_table){batch->rows, batch->width, batch->views};
 }

@@ -22,7 +22,7 @@ struct column {
     const char **text;
     const char *unit; /* that every number has, or NULL */
     bool plain;       /* it has had a number, without a unit and not as a label */
-    char *name;       /* NULL without a header */
+    const char *name; /* NULL without a header */
 };
 
 struct batch {
@@ -51,8 +51,9 @@ const char *batch_copy_text(struct batch *batch, span text);
 /* Types a column that is open or holds numbers. If it turns to text, so do the rows so far. */
 bool batch_set_type(struct batch *batch, struct column *column, column_type type);
 
-/* Moves the rows to `shown`, which starts zeroed, so that the batch can be filled again while they
- * are in use. The table keeps the batch's names. */
-bool batch_hand_over(struct batch *batch, struct batch *shown, bregman_table *table);
+/* Empties the batch, and gives it the columns of the one before, which may be itself. */
+bool batch_follow(struct batch *batch, const struct batch *previous);
+
+bregman_table batch_table(struct batch *batch);
 
 #endif

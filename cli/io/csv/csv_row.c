@@ -214,7 +214,8 @@ bool csv_is_ruled(const csv_row *row) {
     return ruled;
 }
 
-read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const csv_row *), csv_row *row, problem *failure) {
+read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const csv_row *),
+                     csv_row *row, problem *failure) {
     row->malformed = false;
     const line_position start = lines_position(lines);
     for (;;) {

@@ -26,8 +26,10 @@ typedef struct {
     bool malformed; /* the read failed on this row's quotes or size, so later lines can be read */
 } csv_row;
 
-/* Reads the next row that is neither empty nor one that it `skips`, and no line after `last_line`. */
-read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const csv_row *), csv_row *row, problem *failure);
+/* Reads the next row that is neither empty nor one that it `skips`, and no line after `last_line`.
+ */
+read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const csv_row *),
+                     csv_row *row, problem *failure);
 /* Such as ----+----, which the shells of databases draw below the header. */
 bool csv_is_ruled(const csv_row *row);
 void csv_free(csv_row *row);

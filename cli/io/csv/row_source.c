@@ -24,7 +24,8 @@ static bool repeats_header(const row_source *source) {
 static bool is_decoration(const csv_row *row) {
     const row_source *source = (const row_source *)row;
     const bool underlines = row->line == source->line_below_header && row->extent >= source->width;
-    return repeats_header(source) || ((underlines || row->count < source->width) && csv_is_ruled(row));
+    return repeats_header(source) ||
+           ((underlines || row->count < source->width) && csv_is_ruled(row));
 }
 
 static read_status read_row(row_source *source, problem *failure) {

@@ -40,8 +40,9 @@ table_reader *table_adopt(struct line_reader *lines, const table_options *option
                           problem *failure);
 void table_close(table_reader *reader);
 
-/* The next rows, valid until the next call: all that remain if `whole`, else a batch of bounded
- * size. At the end the table has no rows, but still its columns; an empty file has none. */
+/* The next rows, valid until the next call: all of them if the first call says `whole`, else a
+ * batch of bounded size. At the end the table has no rows, but still its columns; an empty file has
+ * none. */
 bool table_read(table_reader *reader, bool whole, bregman_table *table, problem *failure);
 
 const table_facts *table_describe(const table_reader *reader);

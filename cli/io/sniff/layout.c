@@ -47,7 +47,8 @@ static read_status find_horizon(line_reader *lines, size_t wanted, size_t *last_
     for (size_t found = 0; found < wanted && status == READ_OK; found++) {
         const size_t limit = found < LEAST_SAMPLE_ROWS ? 2 * LONGEST_LINE : SAMPLE_BYTES;
         span line = {0};
-        status = lines_bytes_since(lines, mark) < limit ? next_filled_line(lines, &line, failure) : READ_END;
+        status = lines_bytes_since(lines, mark) < limit ? next_filled_line(lines, &line, failure)
+                                                        : READ_END;
     }
     *last_line = lines_number(lines);
     lines_return(lines, mark);

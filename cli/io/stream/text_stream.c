@@ -8,8 +8,9 @@ static const char UTF8[] = "UTF-8";
 static const struct byte_order_mark {
     const char *bytes, *encoding;
     size_t length;
-} MARKS[] = {{"\xef\xbb\xbf", UTF8, 3},  {"\xff\xfe\0\0", "UTF-32LE", 4}, {"\0\0\xfe\xff", "UTF-32BE", 4},
-             {"\xff\xfe", "UTF-16LE", 2}, {"\xfe\xff", "UTF-16BE", 2},     {"", UTF8, 0}};
+} MARKS[] = {{"\xef\xbb\xbf", UTF8, 3},       {"\xff\xfe\0\0", "UTF-32LE", 4},
+             {"\0\0\xfe\xff", "UTF-32BE", 4}, {"\xff\xfe", "UTF-16LE", 2},
+             {"\xfe\xff", "UTF-16BE", 2},     {"", UTF8, 0}};
 
 static bool open_converter(const char *encoding, iconv_t *converter, problem *failure) {
     *converter = iconv_open(UTF8, encoding);

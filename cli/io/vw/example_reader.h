@@ -1,5 +1,4 @@
-/* Reads VW or LIBSVM text in batches, which other threads read and parse ahead. They are handed
- * over in order, so threads change no result. */
+/* Reads VW or LIBSVM text in batches, which other threads read and parse ahead. */
 #ifndef BREGMAN_CLI_IO_VW_EXAMPLE_READER_H
 #define BREGMAN_CLI_IO_VW_EXAMPLE_READER_H
 

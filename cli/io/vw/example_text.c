@@ -236,10 +236,12 @@ static size_t most_features(const struct example_batch *batch) {
     return count;
 }
 
-static bool parse_lines(struct example_batch *batch, example_grammar grammar, const char *file) {
-    if (!examples_reserve(batch, most_features(batch)))
-        return out_of_memory(&batch->failure);
-    struct parser parser = {NULL, batch->text, batch->features, {.file = file}, &batch->failure};
+bool examples_parse(struct example_batch *batch, example_grammar grammar, const char *file,
+                    problem *failure) {
+    batch->count = 0;
+    if (batch->line_count > 0 && !examples_reserve(batch, most_features(batch)))
+        return out_of_memory(failure);
+    struct parser parser = {NULL, batch->text, batch->features, {.file = file}, failure};
     for (size_t i = 0; i < batch->line_count; i++) {
         bregman_example example = {.features = parser.next, .label = NAN, .weight = 1};
         parser.where.line = batch->first_line + i;
@@ -262,13 +264,8 @@ static bool parse_lines(struct example_batch *batch, example_grammar grammar, co
     return true;
 }
 
-void examples_parse(struct example_batch *batch, example_grammar grammar, const char *file) {
-    batch->count = 0;
-    if (batch->line_count > 0 && !parse_lines(batch, grammar, file))
-        batch->failed = true;
-}
-
-void examples_free(struct example_batch *batch) {
+void examples_free(void *slot) {
+    struct example_batch *batch = slot;
     free(batch->text);
     free(batch->examples);
     free(batch->lines);

@@ -32,8 +32,6 @@ struct example_batch {
 
     const char *compression; /* these two as the byte stream had them after this text */
     double progress;
-    bool failed;
-    problem failure;
 };
 
 /* Room for `size` more bytes of text; and for an example for each line, and that many features.
@@ -41,8 +39,9 @@ struct example_batch {
 char *examples_extend(struct example_batch *batch, size_t size);
 bool examples_reserve(struct example_batch *batch, size_t features);
 
-/* Parses the batch's text, which it changes. A failure is left in the batch, with its place. */
-void examples_parse(struct example_batch *batch, example_grammar grammar, const char *file);
-void examples_free(struct example_batch *batch);
+/* Parses the batch's text, which it changes. */
+bool examples_parse(struct example_batch *batch, example_grammar grammar, const char *file,
+                    problem *failure);
+void examples_free(void *slot); /* a batch, as the read-ahead holds it */
 
 #endif
