@@ -3,7 +3,7 @@
 bool bregman_pending_reserve(struct pending_index *index, size_t count, struct arena *arena) {
     if (count < index->room)
         return true;
-    struct pending_index wider = {.room = 16};
+    struct pending_index wider = {.room = LEAST_PENDING_ROOM};
     while (wider.room <= count)
         wider.room *= 2;
     wider.buckets = bregman_allocate(arena, wider.room, sizeof(void *));

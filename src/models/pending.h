@@ -18,12 +18,14 @@ struct pending_queue {
     size_t count;
 };
 
+enum { LEAST_PENDING_ROOM = 16 };
+
 struct pending_index {
     void **buckets;
     size_t room; /* a power of two */
 };
 
-/* Makes room for one more than `count` rows. False if memory has run out. */
+/* Doubles the room until it is more than `count`. False if memory has run out. */
 bool bregman_pending_reserve(struct pending_index *index, size_t count, struct arena *arena);
 
 /* The first row that may have this hash, or NULL. `same_bucket` leads to the others. */

@@ -164,7 +164,7 @@ bool bregman_outcomes_miss(const struct combiner *combiner) {
         latest = larger(latest, second);
     }
     for (const struct pending_row *pending = pending_rows->remembered.oldest; pending;
-         pending = pending->newer)
+         pending = pending->link.newer)
         if (lacks_outcome(pending) && pending->key.time[0] <= latest)
             return true;
     return false;

@@ -5,6 +5,7 @@
 
 #include "base/heap.h"
 #include "learners/experts/mixer.h"
+#include "models/pending.h"
 #include "table/times.h"
 
 /* What tells a row from all others, but for its quantile level. A row without a time has its serial
@@ -15,6 +16,7 @@ struct row_key {
 };
 
 struct pending_row {
+    struct pending_link link;
     struct row_key key;
     double due[2]; /* the first origin that can know its outcome */
     size_t level, serial, round;
@@ -30,17 +32,11 @@ struct pending_row {
         answered;           /* at repeat 0: how far that file has come through the repeats */
     size_t waiting_repeats; /* there too: how many of the others lack their outcome */
     struct pending_queue *queue;
-    struct pending_row *next_in_bucket, *older, *newer;
-};
-
-struct pending_queue {
-    struct pending_row *oldest, *newest;
-    size_t count;
 };
 
 struct pending_rows {
-    struct pending_row **buckets; /* rows that differ only in their level share one */
-    size_t bucket_count, count;
+    struct pending_index by_key; /* rows that differ only in their level share a bucket */
+    size_t count;
     struct heap ahead; /* not yet due; the earliest first */
     struct heap ready; /* with an outcome that may be learned; by round, then level, then serial */
     struct pending_queue remembered, overdue; /* until their expiry, and after it */
@@ -48,22 +44,22 @@ struct pending_rows {
     struct forecast *spare_forecast;          /* malloc costs as much as a simple rule does */
 };
 
-void bregman_pending_rows_init(struct pending_rows *pending_rows);
-void bregman_pending_rows_free(struct pending_rows *pending_rows);
+void bregman_pending_rows_init(struct pending_rows *rows);
+void bregman_pending_rows_free(struct pending_rows *rows);
 
 /* Both are zeroed, but for a forecast's x. NULL if memory has run out. Having a pending row is
  * enough for nothing below to fail. */
-struct pending_row *bregman_new_pending(struct pending_rows *pending_rows, struct arena *arena);
-struct forecast *bregman_new_forecast(struct pending_rows *pending_rows, size_t experts);
-void bregman_free_forecast(struct pending_rows *pending_rows, struct forecast *forecast);
+struct pending_row *bregman_new_pending(struct pending_rows *rows, struct arena *arena);
+struct forecast *bregman_new_forecast(struct pending_rows *rows, size_t experts);
+void bregman_free_forecast(struct pending_rows *rows, struct forecast *forecast);
 /* Takes the pending row back, unless it is listed or ready. */
-void bregman_release_pending(struct pending_rows *pending_rows, struct pending_row *pending);
+void bregman_release_pending(struct pending_rows *rows, struct pending_row *pending);
 
-void bregman_list_pending(struct pending_rows *pending_rows, struct pending_row *pending);
+void bregman_list_pending(struct pending_rows *rows, struct pending_row *pending);
 /* Moves a listed row to the end of that queue. */
-void bregman_queue_pending(struct pending_rows *pending_rows, struct pending_row *pending,
+void bregman_queue_pending(struct pending_rows *rows, struct pending_row *pending,
                            struct pending_queue *queue, size_t expiry);
-void bregman_forget_pending(struct pending_rows *pending_rows, struct pending_row *pending);
+void bregman_forget_pending(struct pending_rows *rows, struct pending_row *pending);
 
 /* A way through the listed rows, which starts with all zeros: the overdue, the remembered, and
  * those ahead. */
@@ -72,20 +68,19 @@ struct pending_walk {
     struct pending_row *next;
 };
 
-struct pending_row *bregman_next_pending(const struct pending_rows *pending_rows,
+struct pending_row *bregman_next_pending(const struct pending_rows *rows,
                                          struct pending_walk *walk);
 
 /* The next listed row with this key, at any level; the first if `after` is NULL. */
-struct pending_row *bregman_next_sibling(const struct pending_rows *pending_rows,
-                                         const struct row_key *key,
+struct pending_row *bregman_next_sibling(const struct pending_rows *rows, const struct row_key *key,
                                          const struct pending_row *after);
-struct pending_row *bregman_pending_for(const struct pending_rows *pending_rows,
-                                        const struct row_key *key, size_t level);
+struct pending_row *bregman_pending_for(const struct pending_rows *rows, const struct row_key *key,
+                                        size_t level);
 /* The pending row of repeat 0, through which the others are found. NULL if this is it. */
-struct pending_row *bregman_first_repeat(const struct pending_rows *pending_rows,
+struct pending_row *bregman_first_repeat(const struct pending_rows *rows,
                                          const struct pending_row *pending);
 /* Call this when a listed row has begun to wait for its outcome. */
-void bregman_begin_wait(const struct pending_rows *pending_rows, const struct pending_row *pending);
+void bregman_begin_wait(const struct pending_rows *rows, const struct pending_row *pending);
 
 static inline bool is_before(const double a[2], const double b[2]) {
     return a[0] < b[0] || (a[0] == b[0] && a[1] < b[1]);
@@ -96,12 +91,12 @@ static inline bool lacks_outcome(const struct pending_row *pending) {
 }
 
 /* Queues the pending row to be learned, if it has all that it needs. */
-static inline void queue_if_ready(struct pending_rows *pending_rows, struct pending_row *pending) {
+static inline void queue_if_ready(struct pending_rows *rows, struct pending_row *pending) {
     const bool ahead = pending->listed && pending->expiry == 0;
     if (pending->forecast && !isnan(pending->outcome) && !ahead && !pending->unscored &&
         !pending->ready) {
         pending->ready = true;
-        bregman_heap_push(&pending_rows->ready, pending);
+        bregman_heap_push(&rows->ready, pending);
     }
 }
 
