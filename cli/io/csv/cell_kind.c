@@ -4,13 +4,6 @@
 #include "date_format.h"
 #include "number_format.h"
 
-bool cell_marks_missing(span cell) {
-    /* Then #N/A in other languages, and what databases, pandas and printf write. */
-    static const char *const markers[] = {"NA",   "N/A",  "NaN",  "null", "#N/A", "#NV",  "#N/D",
-                                          "#N/B", "#I/T", "#Н/Д", "\\N",  "<NA>", "-nan", NULL};
-    return span_is_any_of(cell, markers);
-}
-
 bool cell_is_time(span cell, const char *date_format) {
     iso_time time;
     return date_read(cell, date_format, DAY_FIRST, &time) ||

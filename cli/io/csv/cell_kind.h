@@ -4,6 +4,8 @@
 
 #include "io/span.h"
 
+#include <bregman/host.h>
+
 typedef enum {
     CELL_MISSING,
     CELL_NUMBER,
@@ -12,17 +14,8 @@ typedef enum {
     CELL_TEXT
 } cell_kind;
 
-enum { LONGEST_MISSING_MARKER = 6 }; /* in bytes */
-bool cell_marks_missing(span cell);
-
-/* Every cell of text is asked, and its length or first letter answers for most. */
 static inline bool cell_is_missing(span cell) {
-    if (cell.length == 0 || cell.length > LONGEST_MISSING_MARKER)
-        return cell.length == 0;
-    const char first = cell.text[0];
-    return (first == 'N' || first == 'n' || first == '#' || first == '\\' || first == '<' ||
-            first == '-') &&
-           cell_marks_missing(cell);
+    return bregman_is_missing(cell.text, cell.length);
 }
 
 bool cell_is_time(span cell, const char *date_format);
