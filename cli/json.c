@@ -3,88 +3,99 @@
 #include "messages.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_ABRIDGED = 400 }; /* bytes */
 
-static size_t abridged_length(const char *text) {
-    size_t length = strnlen(text, LONGEST_ABRIDGED);
+static _Thread_local bool has_run_out;
+
+/* After one failure all fail, or the parser would copy a string whose closing quote it has lost. */
+static void *allocate(size_t size) {
+    void *memory = has_run_out ? NULL : malloc(size);
+    has_run_out = !memory;
+    return memory;
+}
+
+static bool take_shortage(void) {
+    const bool had_run_out = has_run_out;
+    has_run_out = false;
+    return had_run_out;
+}
+
+void start_json(void) {
+    json_set_alloc_funcs(allocate, free);
+    json_object_seed(0);
+}
+
+/* Takes over `json`. */
+static char *dump(json_t *json, size_t flags) {
+    char *text = json_dumps(json, flags);
+    json_decref(json);
+    if (!take_shortage())
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *json_text(json_t *json) {
+    return dump(json, JSON_COMPACT | JSON_REAL_PRECISION(17));
+}
+
+json_t *parse_json(const char *text, size_t size, size_t flags, json_error_t *error) {
+    json_t *json = json_loadb(text ? text : "", size, JSON_REJECT_DUPLICATES | flags, error);
+    const bool is_short = take_shortage();
+    if (is_short)
+        json_decref(json);
+    errno = is_short ? ENOMEM : 0;
+    return is_short ? NULL : json;
+}
+
+/* ---- The library's values ---- */
+
+/* Jansson refuses what is not UTF-8, and an option's value need not be. */
+static json_t *text_to_json(const char *text, size_t most_items) {
+    size_t length = most_items == SIZE_MAX ? strlen(text) : strnlen(text, LONGEST_ABRIDGED);
     while (length > 0 && ((unsigned char)text[length] & 0xC0) == 0x80)
         length--;
-    return length;
-}
-
-/* Jansson refuses what is not UTF-8, and an option's value need not be. The caller frees it. */
-static char *mended_copy(const char *text, bool whole) {
-    char *copy = strndup(text, whole ? strlen(text) : abridged_length(text));
-    if (copy)
-        mend_letters(copy);
-    return copy;
-}
-
-static json_t *text_to_json(const char *text, bool whole) {
-    char *copy = mended_copy(text, whole);
+    char *copy = allocate(length + 1);
+    if (!copy)
+        return NULL;
+    *stpncpy(copy, text, length) = '\0';
+    mend_letters(copy);
     json_t *string = json_string(copy);
     free(copy);
     return string;
 }
 
-/* Takes over the item, even if it fails. */
-static bool add_member(json_t *object, const char *key, bool whole, json_t *item) {
-    char *copy = mended_copy(key, whole);
-    const bool added = json_object_set_new(object, copy, item) == 0;
-    free(copy);
-    return added;
-}
-
-/* NULL if memory runs out; Jansson's setters pass that on. */
 static json_t *to_json(const bregman_value *value, size_t most_items) {
-    const bool whole = most_items == SIZE_MAX;
-    switch (value->type) {
-    case BREGMAN_NULL:
-        return json_null();
-    case BREGMAN_COUNT:
+    if (value->type == BREGMAN_COUNT)
         return json_integer((json_int_t)value->count);
-    case BREGMAN_NUMBER:
+    if (value->type == BREGMAN_NUMBER)
         return json_real(value->number);
-    case BREGMAN_TEXT:
-        return text_to_json(value->text, whole);
-    default:
-        break;
-    }
-    if (value->count > most_items)
+    if (value->type == BREGMAN_TEXT)
+        return text_to_json(value->text, most_items);
+    if (value->type == BREGMAN_NULL || value->count > most_items)
         return json_null();
     json_t *parent = value->type == BREGMAN_LIST ? json_array() : json_object();
     for (const bregman_value *item = value->items; item < value->items + value->count; item++)
-        if (value->type == BREGMAN_LIST
-                ? json_array_append_new(parent, to_json(item, most_items)) != 0
-                : !add_member(parent, item->key, whole, to_json(item, most_items))) {
-            json_decref(parent);
-            return NULL;
+        if (value->type == BREGMAN_LIST) {
+            json_array_append_new(parent, to_json(item, most_items));
+        } else {
+            json_t *key = text_to_json(item->key, most_items);
+            json_object_set_new(parent, json_string_value(key), to_json(item, most_items));
+            json_decref(key);
         }
     return parent;
 }
 
-bool print_json(FILE *stream, const bregman_value *summary, size_t missing) {
+char *summary_as_json(const bregman_value *summary, size_t missing) {
     json_t *object = to_json(summary, SIZE_MAX);
-    const bool printed =
-        json_object_set_new(object, "missing", json_integer((json_int_t)missing)) == 0 &&
-        json_dumpf(object, stream, JSON_REAL_PRECISION(17)) == 0 && fputc('\n', stream) != EOF;
-    json_decref(object);
-    return printed;
+    json_object_set_new(object, "missing", json_integer((json_int_t)missing));
+    return dump(object, JSON_REAL_PRECISION(17));
 }
 
 char *abridge_as_json(const bregman_value *value, size_t most_items) {
-    json_t *object = to_json(value, most_items);
-    errno = 0;
-    char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    if (errno == ENOMEM) { /* Jansson may have just dropped part of a key */
-        free(text);
-        text = NULL;
-    }
-    json_decref(object);
-    return text;
+    return dump(to_json(value, most_items), JSON_COMPACT | JSON_REAL_PRECISION(12));
 }

@@ -155,8 +155,11 @@ static bool print_summary(struct run *run, const bregman_value *summary) {
         size_t missing = 0;
         for (size_t i = 0; facts_of(run, i); i++)
             missing += facts_of(run, i)->missing;
-        if (!print_json(stream, summary, missing) && !ferror(stream))
+        char *json = summary_as_json(summary, missing);
+        if (!json)
             return out_of_memory(run->failure);
+        fprintf(stream, "%s\n", json);
+        free(json);
     } else if (!flags[FLAG_QUIET]) {
         for (size_t i = 0; facts_of(run, i); i++)
             describe_file(stream, facts_of(run, i));
@@ -201,6 +204,7 @@ static bool is_dash(const char *path) {
 
 bool run_command(const struct arguments *arguments, problem *failure) {
     const char *const *flags = arguments->flags;
+    start_json();
     struct run run = {.arguments = arguments, .failure = failure};
     run.interactive =
         arguments->file_count == 1 && is_dash(arguments->files[0]) && is_dash(flags[FLAG_OUTPUT]);
@@ -221,7 +225,6 @@ bool run_command(const struct arguments *arguments, problem *failure) {
                       arguments->command->feed(&run) && conclude(&run);
 
     clear_progress(&run.progress);
-    /* The readers go first, as a signal could reach their threads while the outputs are freed. */
     for (size_t i = 0; i < run.reader_count; i++)
         table_close(run.readers[i]);
     close_outputs(&run.outputs);

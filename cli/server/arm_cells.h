@@ -2,7 +2,7 @@
 #ifndef BREGMAN_CLI_SERVER_ARM_CELLS_H
 #define BREGMAN_CLI_SERVER_ARM_CELLS_H
 
-#include "whole_json.h"
+#include "json.h"
 
 #include <stdbool.h>
 

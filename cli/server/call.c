@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "messages.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,11 +26,8 @@ bool refuse(struct call *call, unsigned status, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    json_t *text = json_string(message);
-    for (char *letter = message; !text && *letter; letter++) /* a quotation was not UTF-8 */
-        if ((unsigned char)*letter > 127)
-            *letter = '?';
-    reply_json(call, status, json_pack("{so}", "error", text ? text : json_string(message)));
+    mend_letters(message); /* a quotation need not be UTF-8 */
+    reply_json(call, status, json_pack("{ss}", "error", message));
     return false;
 }
 

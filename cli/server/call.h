@@ -2,8 +2,8 @@
 #ifndef BREGMAN_CLI_SERVER_CALL_H
 #define BREGMAN_CLI_SERVER_CALL_H
 
+#include "json.h"
 #include "offer.h"
-#include "whole_json.h"
 
 struct service;
 

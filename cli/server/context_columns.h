@@ -3,7 +3,7 @@
 #ifndef BREGMAN_CLI_SERVER_CONTEXT_COLUMNS_H
 #define BREGMAN_CLI_SERVER_CONTEXT_COLUMNS_H
 
-#include "whole_json.h"
+#include "json.h"
 
 #include <stdbool.h>
 

@@ -285,7 +285,7 @@ static bool connect_to_read(struct store *store) {
 bool store_open(struct store *store, const char *path, bool to_serve, problem *failure) {
     *store = (struct store){.path = path, .lock = -1};
     int version = 0;
-    start_json(); /* whatever uses JSON opens a store first */
+    start_json(); /* the server's commands all open a store first */
     if (to_serve && lock_file(store) && connect(store) && check_schema(store, &version))
         prepare_to_serve(store, version);
     if (!to_serve && connect_to_read(store) &&

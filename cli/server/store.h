@@ -4,7 +4,7 @@
 #define BREGMAN_CLI_SERVER_STORE_H
 
 #include "io/problem.h"
-#include "whole_json.h"
+#include "json.h"
 
 #include <sqlite3.h>
 #include <stdint.h>

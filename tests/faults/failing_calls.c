@@ -5,7 +5,6 @@
  * to clean up, and one that comes in the middle of a loop. */
 #include <errno.h>
 #include <execinfo.h>
-#include <jansson.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -83,7 +82,6 @@ int __wrap_fsync(int file) { // NOLINT(bugprone-reserved-identifier)
 /* What a runtime calls before or after main, as to count coverage, is not the command's. */
 int __real_main(int count, char **words);  // NOLINT(bugprone-reserved-identifier)
 int __wrap_main(int count, char **words) { // NOLINT(bugprone-reserved-identifier)
-    json_set_alloc_funcs(__wrap_malloc, free);
     failing = getenv("FAILING_CALL");
     const int status = __real_main(count, words);
     failing = NULL;
