@@ -1,6 +1,5 @@
 #include "bandit_input.h"
 
-#include "io/place.h"
 #include "io/vw/event_text.h"
 #include "source.h"
 

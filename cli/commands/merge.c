@@ -1,7 +1,6 @@
 /* bregman merge */
 #include "learn.h"
 
-#include "io/place.h"
 #include "messages.h"
 #include "run.h"
 

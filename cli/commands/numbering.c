@@ -1,7 +1,5 @@
 #include "numbering.h"
 
-#include "io/place.h"
-
 #include <bregman/host.h>
 
 #include <stdlib.h>

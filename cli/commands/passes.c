@@ -3,7 +3,6 @@
  * scan of all the labels, so that its result never rests on a guess that proved wrong. */
 #include "passes.h"
 
-#include "io/place.h"
 #include "messages.h"
 
 #include <bregman/host.h>

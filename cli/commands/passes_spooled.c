@@ -2,7 +2,6 @@
 #include "passes.h"
 
 #include "io/csv/table_writer.h"
-#include "io/place.h"
 
 #include <bregman/host.h>
 

@@ -1,7 +1,5 @@
 #include "source.h"
 
-#include "io/place.h"
-
 #include <stdlib.h>
 
 static bool choose_format(struct source *source) {

@@ -2,7 +2,6 @@
 
 #include "amount.h"
 #include "cell_kind.h"
-#include "io/place.h"
 #include "io/plain_number.h"
 #include "io/sniff/infer_types.h"
 #include "number_format.h"

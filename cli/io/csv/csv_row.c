@@ -1,6 +1,5 @@
 #include "csv_row.h"
 
-#include "io/place.h"
 #include "io/stretch.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 #include "row_source.h"
 
 #include "closing_row.h"
-#include "io/place.h"
 
 #include <stdlib.h>
 

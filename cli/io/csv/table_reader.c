@@ -15,7 +15,6 @@
 
 #include "amount.h"
 #include "convert.h"
-#include "io/place.h"
 #include "io/sniff/layout.h"
 #include "io/stream/read_ahead.h"
 

@@ -4,7 +4,6 @@
 
 #include "io/csv/cell_kind.h"
 #include "io/csv/csv_row.h"
-#include "io/place.h"
 #include "io/plain_number.h"
 
 #include <stdlib.h>

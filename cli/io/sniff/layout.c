@@ -1,7 +1,6 @@
 #include "layout.h"
 
 #include "header.h"
-#include "io/place.h"
 #include "row_shapes.h"
 
 enum { SAMPLE_BYTES = MEBIBYTE, LEAST_SAMPLE_ROWS = 4 };

@@ -1,6 +1,5 @@
 #include "line_reader.h"
 
-#include "io/place.h"
 #include "io/stretch.h"
 #include "text_stream.h"
 

@@ -10,7 +10,6 @@
 #include "event_text.h"
 
 #include "io/csv/number_format.h"
-#include "io/place.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,7 +7,6 @@
 
 #include "io/csv/cell_kind.h"
 #include "io/csv/number_format.h"
-#include "io/place.h"
 #include "words.h"
 
 #include <math.h>
