@@ -26,8 +26,8 @@ void append_event(struct experiment *experiment, struct moment now, struct event
                 has_value ? event.value : NAN, event.name);
 }
 
-bool library_did(struct experiment *experiment, bregman_status status, const bregman_error *error) {
-    return status == BREGMAN_OK || store_fail(experiment->store, error->message);
+bool library_did(struct experiment *experiment, bregman_status status) {
+    return status == BREGMAN_OK || store_fail(experiment->store, experiment->error.message);
 }
 
 static void start_learner(struct experiment *experiment, const struct settings *settings) {
@@ -35,10 +35,9 @@ static void start_learner(struct experiment *experiment, const struct settings *
     snprintf(rule, sizeof rule, "rule=%s", rule_name(settings));
     snprintf(seed, sizeof seed, "seed=%" PRId64, experiment->seed);
     const char *const options[] = {rule, seed, "rewards=yes", NULL};
-    bregman_error error;
     bregman_destroy(experiment->learner);
-    library_did(experiment, bregman_create("bandit", options, NULL, &experiment->learner, &error),
-                &error);
+    library_did(experiment,
+                bregman_create("bandit", options, NULL, &experiment->learner, &experiment->error));
 }
 
 /* The rule and the range change only while there is nothing to lose. */
@@ -48,12 +47,9 @@ void take_settings(struct experiment *experiment, struct settings settings) {
     if (!experiment->learner || settings.tracks != old.tracks)
         start_learner(experiment, &settings);
     if (!experiment->contest || settings.low != old.low || settings.high != old.high) {
-        bregman_error error;
         bregman_contest_destroy(experiment->contest);
-        library_did(
-            experiment,
-            bregman_contest_create(settings.low, settings.high, &experiment->contest, &error),
-            &error);
+        library_did(experiment, bregman_contest_create(settings.low, settings.high,
+                                                       &experiment->contest, &experiment->error));
     }
 }
 
@@ -61,9 +57,8 @@ void take_model(struct experiment *experiment, bregman_model *model) {
     bregman_destroy(experiment->learner);
     experiment->learner = model;
     experiment->tally.model_at = experiment->tally.last;
-    bregman_error error;
-    library_did(experiment, bregman_reseed(model, experiment->seed, experiment->tally.last, &error),
-                &error);
+    library_did(experiment, bregman_reseed(model, experiment->seed, experiment->tally.last,
+                                           &experiment->error));
     experiment->settings.tracks = strcmp(bregman_option_value(model, "rule"), "tracking") == 0;
 }
 
@@ -75,20 +70,18 @@ void tell_age(const struct experiment *experiment, double clock) {
 bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
                    bregman_choice *choice, bregman_pending_bytes *pending) {
     double floors[MOST_ARMS_OFFERED];
-    bregman_error error;
     tell_age(experiment, clock);
     const bregman_status entry =
         request->arm_count > MOST_ARMS_OFFERED
             ? BREGMAN_BAD_DATA
-            : bregman_contest_enter(experiment->contest, request, MOST_ARMS_EVER, floors, &error);
+            : bregman_contest_enter(experiment->contest, request, MOST_ARMS_EVER, floors,
+                                    &experiment->error);
     if (entry == BREGMAN_BAD_DATA)
         return false;
     experiment->is_touched = true;
     if (experiment->tally.decisions++ == 0)
         experiment->tally.began = clock;
-    return library_did(experiment, entry, &error) &&
-           library_did(experiment,
-                       bregman_decide_to_bytes(experiment->learner, request, floors, choice,
-                                               pending, &error),
-                       &error);
+    return library_did(experiment, entry) &&
+           library_did(experiment, bregman_decide_to_bytes(experiment->learner, request, floors,
+                                                           choice, pending, &experiment->error));
 }

@@ -40,6 +40,7 @@ struct experiment {
     struct tally tally;
     bregman_model *learner;
     bregman_contest *contest;
+    bregman_error error; /* for any call on those two */
 
     double oldest_open;     /* that decision's clock, or infinity */
     size_t work;            /* of replaying what follows the snapshot, in plain events */
@@ -64,8 +65,8 @@ struct event {
 void append_event(struct experiment *experiment, struct moment now, struct event event);
 /* Counts an event, new or replayed. */
 void pass_event(struct experiment *experiment, double clock, size_t size);
-/* Fails the store, with the library's words, unless the status is BREGMAN_OK. */
-bool library_did(struct experiment *experiment, bregman_status status, const bregman_error *error);
+/* Fails the store, with the words in `error`, unless the status is BREGMAN_OK. */
+bool library_did(struct experiment *experiment, bregman_status status);
 
 void take_settings(struct experiment *experiment, struct settings settings);
 /* Takes over the model. Call it once its event has been counted. */

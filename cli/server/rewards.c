@@ -47,14 +47,13 @@ static void teach(struct experiment *experiment, sqlite3_stmt *row, double befor
     bregman_pending_bytes pending = {.bytes = sqlite3_column_blob(row, DECISION_BYTES)};
     pending.size = (size_t)sqlite3_column_bytes(row, DECISION_BYTES);
     const double low = experiment->settings.low, high = experiment->settings.high;
-    bregman_error error;
     after = capped(experiment, after);
     library_did(experiment,
                 isnan(before)
-                    ? bregman_reward_bytes(experiment->learner, pending, after, low, high, &error)
+                    ? bregman_reward_bytes(experiment->learner, pending, after, low, high,
+                                           &experiment->error)
                     : bregman_revise_bytes(experiment->learner, pending, capped(experiment, before),
-                                           after, low, high, &error),
-                &error);
+                                           after, low, high, &experiment->error));
 }
 
 /* The reply to the decision names every arm and its probability. */
@@ -79,12 +78,11 @@ static void judge(struct experiment *experiment, sqlite3_stmt *row, double befor
         if (json_object_iter_value(at) == drawn)
             outcome.chosen = request.arm_count;
     }
-    bregman_error error;
     library_did(experiment,
-                isnan(before) ? bregman_contest_close(experiment->contest, &outcome, &error)
-                              : bregman_contest_revise(experiment->contest, &outcome,
-                                                       capped(experiment, before), &error),
-                &error);
+                isnan(before)
+                    ? bregman_contest_close(experiment->contest, &outcome, &experiment->error)
+                    : bregman_contest_revise(experiment->contest, &outcome,
+                                             capped(experiment, before), &experiment->error));
     json_decref(answer);
 }
 

@@ -56,15 +56,12 @@ static void note_snapshot(struct experiment *experiment, size_t size) {
 void save_snapshot(struct experiment *experiment) {
     const void *learner = NULL, *contest = NULL;
     size_t learner_size = 0, contest_size = 0;
-    bregman_error error;
     experiment->is_touched = true;
     if (experiment->store->failed ||
-        !library_did(experiment,
-                     bregman_to_bytes(experiment->learner, &learner, &learner_size, &error),
-                     &error) ||
-        !library_did(experiment,
-                     bregman_contest_to_bytes(experiment->contest, &contest, &contest_size, &error),
-                     &error))
+        !library_did(experiment, bregman_to_bytes(experiment->learner, &learner, &learner_size,
+                                                  &experiment->error)) ||
+        !library_did(experiment, bregman_contest_to_bytes(experiment->contest, &contest,
+                                                          &contest_size, &experiment->error)))
         return;
     char *text = json_text(json_pack(STATE_FORMAT, "settings", settings_json(&experiment->settings),
                                      TALLY_FIELDS(, experiment->tally)));
@@ -83,11 +80,8 @@ static size_t column_size(sqlite3_stmt *row, int column) {
 static bregman_model *column_model(struct experiment *experiment, sqlite3_stmt *row, int column) {
     const void *bytes = sqlite3_column_blob(row, column);
     bregman_model *model = NULL;
-    bregman_error error;
-    library_did(
-        experiment,
-        bregman_from_bytes(bytes, column_size(row, column), "bandit", NULL, NULL, &model, &error),
-        &error);
+    library_did(experiment, bregman_from_bytes(bytes, column_size(row, column), "bandit", NULL,
+                                               NULL, &model, &experiment->error));
     return model;
 }
 
@@ -140,11 +134,8 @@ static void load_snapshot(struct experiment *experiment) {
     json_decref(state);
     experiment->learner = column_model(experiment, row, 1);
     const void *bytes = sqlite3_column_blob(row, 2);
-    bregman_error error;
-    library_did(
-        experiment,
-        bregman_contest_from_bytes(bytes, column_size(row, 2), &experiment->contest, &error),
-        &error);
+    library_did(experiment, bregman_contest_from_bytes(bytes, column_size(row, 2),
+                                                       &experiment->contest, &experiment->error));
     note_snapshot(experiment, column_size(row, 1) + column_size(row, 2));
     if (is_version_1)
         count_version_1_late_rewards(experiment);
