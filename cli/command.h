@@ -65,8 +65,7 @@ struct command {
     bool (*act)(const struct arguments *arguments, problem *failure);
 
     bool (*feed)(struct run *run); /* gives the model its input, and writes its results */
-    void (*describe)(FILE *stream, const bregman_value *summary);
-    void (*describe_certificate)(FILE *stream, const bregman_value *summary); /* NULL: the usual */
+    void (*describe)(FILE *stream, const bregman_value *summary); /* in words */
     /* With FLAG_REPORT: the sentence with which a report opens, as plain text. */
     void (*headline)(FILE *stream, const bregman_value *summary);
 };

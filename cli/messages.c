@@ -3,16 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_SHOWN = 6 };
-
-struct line {
-    char text[4096];
-};
-
-static void append(struct line *line, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-static void append(struct line *line, const char *format, ...) {
+void append(struct line *line, const char *format, ...) {
     const size_t length = strlen(line->text);
     va_list arguments;
     va_start(arguments, format);
@@ -68,7 +59,13 @@ void print_figure(FILE *stream, const char *label, const bregman_value *number,
                remark ? remark : "");
 }
 
-void print_numbers(FILE *stream, const char *label, const bregman_value *list) {
+struct line counted(const bregman_value *summary, const char *key, const char *noun) {
+    struct line line = {""};
+    append(&line, "%zu %s%s", count_of(summary, key), noun, plural(count_of(summary, key)));
+    return line;
+}
+
+struct line listed(const bregman_value *list) {
     struct line line = {""};
     for (size_t i = 0; i < list->count && i < MOST_SHOWN; i++)
         if (list->items[i].text)
@@ -77,30 +74,39 @@ void print_numbers(FILE *stream, const char *label, const bregman_value *list) {
             append(&line, "%s%.6g", i > 0 ? ", " : "", list->items[i].number);
     if (list->count > MOST_SHOWN)
         append(&line, " and %zu more", list->count - MOST_SHOWN);
-    if (list->count > 0)
-        print_line(stream, "%s: %s", label, line.text);
+    return line;
 }
 
-static bool ranks_above(const bregman_value *a, const bregman_value *b) {
-    return a->number > b->number || (a->number == b->number && a < b);
+void print_numbers(FILE *stream, const char *label, const bregman_value *list) {
+    if (list->count > 0)
+        print_line(stream, "%s: %s", label, listed(list).text);
+}
+
+static bool ranks_above(const bregman_value *a, const bregman_value *b, const char *key) {
+    const double x = (key ? bregman_item(a, key) : a)->number;
+    const double y = (key ? bregman_item(b, key) : b)->number;
+    return x > y || (x == y && a < b);
+}
+
+const bregman_value *next_greatest(const bregman_value *object, const char *key,
+                                   const bregman_value *last) {
+    const bregman_value *next = NULL;
+    for (size_t i = 0; i < object->count; i++) {
+        const bregman_value *item = &object->items[i];
+        if ((!last || ranks_above(last, item, key)) && (!next || ranks_above(item, next, key)))
+            next = item;
+    }
+    return next;
 }
 
 void print_greatest(FILE *stream, const char *label, const bregman_value *object) {
     struct line line = {""};
-    const bregman_value *last = NULL;
     size_t shown = 0;
-    for (; shown < MOST_SHOWN; shown++) {
-        const bregman_value *next = NULL;
-        for (size_t i = 0; i < object->count; i++) {
-            const bregman_value *item = &object->items[i];
-            if ((!last || ranks_above(last, item)) && (!next || ranks_above(item, next)))
-                next = item;
-        }
-        if (!next || (last && next->number < 0.0005))
-            break;
-        append(&line, "%s%s %.3f", last ? ", " : "", next->key, next->number);
-        last = next;
-    }
+    for (const bregman_value *item = NULL;
+         shown < MOST_SHOWN && (item = next_greatest(object, NULL, item)) &&
+         !(shown > 0 && item->number < 0.0005);
+         shown++)
+        append(&line, "%s%s %.3f", shown > 0 ? ", " : "", item->key, item->number);
     if (object->count > shown)
         append(&line, " and %zu more", object->count - shown);
     if (shown > 0)

@@ -49,20 +49,26 @@ table_reader *open_input(struct run *run, const char *path, bool line_by_line) {
     return reader;
 }
 
+bool feed_table(struct run *run, const bregman_table *table, const table_reader *reader) {
+    bregman_table results, trace;
+    bregman_error error;
+    const bregman_status status =
+        bregman_feed(run->model, table, if_wanted(run, FLAG_OUTPUT, &results),
+                     if_wanted(run, FLAG_TRACE, &trace), &error);
+    return succeeded(run, status, &error, reader) &&
+           write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure) &&
+           write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
+}
+
 bool feed_file(struct run *run, table_reader *reader) {
-    bregman_table table, results, trace;
+    bregman_table table;
     bregman_error error;
     for (bool first = true; table_read(reader, false, &table, run->failure); first = false) {
         if (!first && table.rows == 0)
             return true;
         if (first && !succeeded(run, bregman_guess(run->model, &table, &error), &error, reader))
             return false;
-        const bregman_status status =
-            bregman_feed(run->model, &table, if_wanted(run, FLAG_OUTPUT, &results),
-                         if_wanted(run, FLAG_TRACE, &trace), &error);
-        if (!succeeded(run, status, &error, reader) ||
-            !write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure) ||
-            !write_table(&run->outputs, FLAG_TRACE, &trace, run->failure))
+        if (!feed_table(run, &table, reader))
             return false;
         show_progress(&run->progress, table_describe(reader)->rows,
                       table_describe(reader)->progress);
@@ -140,14 +146,6 @@ const table_facts *facts_of(const struct run *run, size_t index) {
     return index < run->fact_count ? &run->facts[index] : NULL;
 }
 
-void describe_run(FILE *stream, const struct run *run, const bregman_value *summary) {
-    run->arguments->command->describe(stream, summary);
-    if (run->arguments->command->describe_certificate)
-        run->arguments->command->describe_certificate(stream, summary);
-    else
-        describe_certificate(stream, summary);
-}
-
 static bool print_summary(struct run *run, const bregman_value *summary) {
     const char *const *flags = run->arguments->flags;
     FILE *stream = run->outputs.uses_standard_output ? stderr : stdout;
@@ -163,7 +161,7 @@ static bool print_summary(struct run *run, const bregman_value *summary) {
     } else if (!flags[FLAG_QUIET]) {
         for (size_t i = 0; facts_of(run, i); i++)
             describe_file(stream, facts_of(run, i));
-        describe_run(stream, run, summary);
+        run->arguments->command->describe(stream, summary);
     }
     /* A summary that was asked for is a result, wherever it goes. */
     if (flags[FLAG_JSON] && stream == stderr && ferror(stderr))

@@ -29,8 +29,6 @@ bool run_command(const struct arguments *arguments, problem *failure);
 
 /* What was found in each file that has been read. NULL past the last. */
 const table_facts *facts_of(const struct run *run, size_t index);
-/* The summary in words, but for the files. */
-void describe_run(FILE *stream, const struct run *run, const bregman_value *summary);
 
 /* ---- For a command's `feed` ---- */
 
@@ -51,6 +49,8 @@ table_reader *open_input(struct run *run, const char *path, bool line_by_line);
 /* Gives the model every file in turn, a batch at a time. */
 bool feed_in_batches(struct run *run);
 bool feed_file(struct run *run, table_reader *reader);
+/* Gives it the table that the reader has just read, and writes what comes of it. */
+bool feed_table(struct run *run, const bregman_table *table, const table_reader *reader);
 
 /* Words a library call's failure, at its place in the reader's last table if there is a reader. */
 bool succeeded(struct run *run, bregman_status status, const bregman_error *error,

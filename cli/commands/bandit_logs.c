@@ -3,6 +3,7 @@
 #include "bandit_messages.h"
 #include "report/headlines.h"
 
+/* The interval takes the certificate's place. */
 static void describe_estimates(FILE *stream, const bregman_value *summary, const char *whose) {
     const bregman_value *interval = bregman_item(summary, "interval");
     const char *reason = bregman_item(summary, "reason")->text;
@@ -42,35 +43,25 @@ static void describe_estimates(FILE *stream, const bregman_value *summary, const
 
 static void describe_left_out(FILE *stream, const bregman_value *summary, const char *key,
                               const char *why) {
-    const size_t rows = bregman_item(summary, key)->count;
-    if (rows > 0)
-        print_line(stream, "Left out %zu row%s that %s.", rows, plural(rows), why);
+    if (count_of(summary, key) > 0)
+        print_line(stream, "Left out %s that %s.", counted(summary, key, "row").text, why);
 }
 
 static void describe_learning(FILE *stream, const bregman_value *summary) {
-    const size_t rounds = bregman_item(summary, "rounds")->count;
-    const size_t arms = bregman_item(summary, "arms")->count;
-    print_line(stream, "Learned from %zu decision%s among %zu arm%s.", rounds, plural(rounds), arms,
-               plural(arms));
+    print_line(stream, "Learned from %s among %s.", counted(summary, "rounds", "decision").text,
+               counted(summary, "arms", "arm").text);
     describe_left_out(stream, summary, "trained_on", "the model had already learned");
     describe_values(stream, summary);
     describe_estimates(stream, summary, "the policy while it learned");
 }
 
 static void describe_evaluation(FILE *stream, const bregman_value *summary) {
-    const size_t rounds = bregman_item(summary, "rounds")->count;
-    const size_t arms = bregman_item(summary, "arms")->count;
-    print_line(stream, "Evaluated %s on %zu decision%s among %zu arm%s.",
-               setting(summary, "policy"), rounds, plural(rounds), arms, plural(arms));
+    print_line(stream, "Evaluated %s on %s among %s.", setting(summary, "policy"),
+               counted(summary, "rounds", "decision").text, counted(summary, "arms", "arm").text);
     describe_left_out(stream, summary, "trained_on", "the model was trained on");
     describe_left_out(stream, summary, "not_offered", "did not offer the policy's arm");
     describe_values(stream, summary);
     describe_estimates(stream, summary, "the policy");
-}
-
-/* The interval takes the certificate's place. */
-static void say_nothing(FILE *stream, const bregman_value *summary) {
-    (void)stream, (void)summary;
 }
 
 #define ABOUT_LOGS                                                                                 \
@@ -95,7 +86,6 @@ const struct command bandit_learn_command = {
     .most_files = (size_t)-1,
     .feed = feed_logs,
     .describe = describe_learning,
-    .describe_certificate = say_nothing,
     .headline = policy_headline,
 };
 
@@ -112,6 +102,5 @@ const struct command bandit_evaluate_command = {
     .most_files = (size_t)-1,
     .feed = feed_logs,
     .describe = describe_evaluation,
-    .describe_certificate = say_nothing,
     .headline = policy_headline,
 };

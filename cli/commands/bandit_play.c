@@ -3,37 +3,6 @@
 #include "report/headlines.h"
 #include "run.h"
 
-static void describe(FILE *stream, const bregman_value *summary) {
-    const size_t rounds = bregman_item(summary, "rounds")->count;
-    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
-    const size_t arms = bregman_item(summary, "arms")->count;
-    const size_t runs = bregman_item(summary, "runs")->count;
-    const size_t pending = bregman_item(summary, "pending")->count;
-    const bregman_value *baselines = bregman_item(summary, "baselines");
-    print_line(stream, "Played %zu round%s on %zu arm%s by the rule %s.", rounds, plural(rounds),
-               arms, plural(arms), setting(summary, "rule"));
-    describe_values(stream, summary);
-    if (runs > 1)
-        print_line(stream,
-                   "Figures are means over %zu runs; a log or a saved state is the first's.", runs);
-    if (pending > 0)
-        print_line(stream, "%zu decision%s still to be learned from.", pending,
-                   pending == 1 ? " is" : "s are");
-    if (lifetime > rounds)
-        print_line(stream, "The arms and the certificate cover all %zu rounds so far.", lifetime);
-    if (rounds > 0) {
-        fputc('\n', stream);
-        print_line(stream, "Mean %s", value_word(summary));
-        print_figure(stream, "this run",
-                     bregman_item(summary, counts_losses(summary) ? "mean_loss" : "mean_reward"),
-                     NULL);
-        print_figure(stream, "even chances", bregman_item(baselines, "uniform"), NULL);
-        print_figure(stream, "best single arm", bregman_item(baselines, "best_arm"),
-                     "in hindsight");
-    }
-    describe_arms(stream, summary);
-}
-
 static void describe_guarantee(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
     const bregman_value *regret = bregman_item(certificate, "regret");
@@ -57,6 +26,37 @@ static void describe_guarantee(FILE *stream, const bregman_value *summary) {
         print_line(stream, "  Some figures are left out: %s.", reason);
 }
 
+static void describe(FILE *stream, const bregman_value *summary) {
+    const size_t rounds = count_of(summary, "rounds");
+    const size_t lifetime = count_of(summary, "lifetime_rounds");
+    const size_t runs = count_of(summary, "runs");
+    const size_t pending = count_of(summary, "pending");
+    const bregman_value *baselines = bregman_item(summary, "baselines");
+    print_line(stream, "Played %s on %s by the rule %s.", counted(summary, "rounds", "round").text,
+               counted(summary, "arms", "arm").text, setting(summary, "rule"));
+    describe_values(stream, summary);
+    if (runs > 1)
+        print_line(stream,
+                   "Figures are means over %zu runs; a log or a saved state is the first's.", runs);
+    if (pending > 0)
+        print_line(stream, "%zu decision%s still to be learned from.", pending,
+                   pending == 1 ? " is" : "s are");
+    if (lifetime > rounds)
+        print_line(stream, "The arms and the certificate cover all %zu rounds so far.", lifetime);
+    if (rounds > 0) {
+        fputc('\n', stream);
+        print_line(stream, "Mean %s", value_word(summary));
+        print_figure(stream, "this run",
+                     bregman_item(summary, counts_losses(summary) ? "mean_loss" : "mean_reward"),
+                     NULL);
+        print_figure(stream, "even chances", bregman_item(baselines, "uniform"), NULL);
+        print_figure(stream, "best single arm", bregman_item(baselines, "best_arm"),
+                     "in hindsight");
+    }
+    describe_arms(stream, summary);
+    describe_guarantee(stream, summary);
+}
+
 const struct command bandit_play_command = {
     .name = "bandit play",
     .kind = "bandit",
@@ -75,6 +75,5 @@ const struct command bandit_play_command = {
     .most_files = (size_t)-1,
     .feed = feed_in_batches,
     .describe = describe,
-    .describe_certificate = describe_guarantee,
     .headline = bandit_headline,
 };

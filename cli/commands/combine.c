@@ -58,29 +58,28 @@ static bool feed(struct run *run) {
         arguments->flags[FLAG_OUTCOMES] && arguments->flags[FLAG_LOAD] && !arguments->names_files;
     bregman_table *tables = calloc(arguments->file_count + 1, sizeof *tables);
     const bool fed = tables ? feed_tables(run, outcomes_alone ? 0 : arguments->file_count, tables)
-                            : complain(run->failure, EXIT_BAD_INPUT, "out of memory");
+                            : out_of_memory(run->failure);
     free(tables);
     return fed;
 }
 
 static void describe_count(FILE *stream, const bregman_value *summary, const char *key,
                            const char *label) {
-    if (bregman_item(summary, key)->count > 0)
-        print_line(stream, "%s: %zu", label, bregman_item(summary, key)->count);
+    if (count_of(summary, key) > 0)
+        print_line(stream, "%s: %zu", label, count_of(summary, key));
 }
 
 static void describe_settings(FILE *stream, const bregman_value *summary) {
     static const char *const usual[][2] = {{"time", "none"},   {"origin", "none"},
                                            {"series", "none"}, {"quantile", "none"},
                                            {"block", "1"},     {"delay", "0"}};
-    char list[1024] = "";
+    struct line list = {""};
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
         const char *value = setting(summary, usual[i][0]);
         if (value && strcmp(value, usual[i][1]) != 0)
-            snprintf(list + strlen(list), sizeof list - strlen(list), ", %s %s", usual[i][0],
-                     value);
+            append(&list, ", %s %s", usual[i][0], value);
     }
-    print_line(stream, "Target %s%s, rule %s.", setting(summary, "target"), list,
+    print_line(stream, "Target %s%s, rule %s.", setting(summary, "target"), list.text,
                setting(summary, "rule"));
 }
 
@@ -93,13 +92,12 @@ static const char *best_expert(const bregman_value *summary) {
 
 static void describe_losses(FILE *stream, const bregman_value *summary) {
     const bregman_value *baselines = bregman_item(summary, "baselines");
-    const size_t scored = bregman_item(summary, "scored")->count;
     const bool by_level = strcmp(setting(summary, "quantile"), "none") != 0;
     char remark[256];
     snprintf(remark, sizeof remark, "%s, in hindsight",
              by_level ? "at each level" : best_expert(summary));
-    print_line(stream, "Mean %s loss on %zu row%s", setting(summary, "loss"), scored,
-               plural(scored));
+    print_line(stream, "Mean %s loss on %s", setting(summary, "loss"),
+               counted(summary, "scored", "row").text);
     print_figure(stream, "this run", bregman_item(summary, "mean_loss"), NULL);
     print_figure(stream, "plain mean", bregman_item(baselines, "mean"), NULL);
     print_figure(stream, "best expert", bregman_item(baselines, "best_expert"), remark);
@@ -108,13 +106,12 @@ static void describe_losses(FILE *stream, const bregman_value *summary) {
 }
 
 static void describe(FILE *stream, const bregman_value *summary) {
-    const size_t rounds = bregman_item(summary, "rounds")->count;
-    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
-    const size_t experts = bregman_item(summary, "experts")->count;
-    print_line(stream, "Combined %zu expert%s over %zu round%s, on %s kernels.", experts,
-               plural(experts), rounds, plural(rounds), bregman_item(summary, "kernels")->text);
+    const size_t lifetime = count_of(summary, "lifetime_rounds");
+    print_line(stream, "Combined %s over %s, on %s kernels.",
+               counted(summary, "experts", "expert").text, counted(summary, "rounds", "round").text,
+               bregman_item(summary, "kernels")->text);
     describe_settings(stream, summary);
-    if (lifetime > rounds)
+    if (lifetime > count_of(summary, "rounds"))
         print_line(stream, "The certificate covers all %zu rounds so far.", lifetime);
     print_numbers(stream, "Left out, as they hold text", bregman_item(summary, "text_columns"));
     print_numbers(stream, "New experts", bregman_item(summary, "new_experts"));
@@ -123,10 +120,11 @@ static void describe(FILE *stream, const bregman_value *summary) {
     describe_count(stream, summary, "repeated", "Rows that were scored before");
     describe_count(stream, summary, "wild", "Wild forecasts set aside");
     fputc('\n', stream);
-    if (bregman_item(summary, "scored")->count > 0)
+    if (count_of(summary, "scored") > 0)
         describe_losses(stream, summary);
     if (strcmp(setting(summary, "rule"), "median") != 0)
         print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
+    describe_certificate(stream, summary);
 }
 
 const struct command combine_command = {

@@ -63,28 +63,22 @@ static void describe_any(FILE *stream, const bregman_value *summary) {
             print_greatest(stream, item->key, item);
 }
 
-static bool is_linear(const bregman_value *summary) {
-    return strcmp(bregman_item(summary, "kind")->text, "learn") == 0;
-}
-
 static void describe_state(FILE *stream, const bregman_value *summary) {
     const bregman_value *options = bregman_item(summary, "options");
-    const size_t rounds = bregman_item(summary, "lifetime_rounds")->count;
-    print_line(stream, "A state saved by %s, after %zu round%s, with these options:",
-               bregman_item(summary, "kind")->text, rounds, plural(rounds));
+    const char *kind = bregman_item(summary, "kind")->text;
+    print_line(stream, "A state saved by %s, after %s, with these options:", kind,
+               counted(summary, "lifetime_rounds", "round").text);
     for (size_t i = 0; i < options->count; i++)
         print_line(stream, "  %-20s %s", options->items[i].key, options->items[i].text);
     fputc('\n', stream);
-    if (!is_linear(summary)) {
+    if (strcmp(kind, "learn") != 0) {
         describe_any(stream, summary);
+        describe_certificate(stream, summary);
         return;
     }
     describe_linear_model(stream, summary);
     describe_heaviest(stream, summary, HEAVIEST_SHOWN);
-}
-
-static void describe_its_certificate(FILE *stream, const bregman_value *summary) {
-    (is_linear(summary) ? describe_linear_certificate : describe_certificate)(stream, summary);
+    describe_linear_certificate(stream, summary);
 }
 
 const struct command inspect_command = {
@@ -100,5 +94,4 @@ const struct command inspect_command = {
     .begins_with_model = true,
     .feed = inspect,
     .describe = describe_state,
-    .describe_certificate = describe_its_certificate,
 };

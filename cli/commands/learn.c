@@ -5,10 +5,6 @@
 #include "passes.h"
 #include "report/headlines.h"
 
-static size_t count_of(const bregman_value *summary, const char *key) {
-    return bregman_item(summary, key)->count;
-}
-
 static size_t count_columns(const bregman_value *summary, const char *role) {
     const bregman_value *columns = bregman_item(summary, "columns");
     size_t count = 0;
@@ -96,6 +92,7 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
     if (passes > 1)
         print_line(stream, "It made %zu passes; the mean loss is the first one's.", passes);
     describe_losses(stream, summary, "Each row predicted before it was learned");
+    describe_linear_certificate(stream, summary);
 }
 
 static void describe_predicting(FILE *stream, const bregman_value *summary) {
@@ -155,10 +152,6 @@ void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
     describe_regret(stream, rates, "the theorem, evaluated on this run");
 }
 
-static void say_nothing(FILE *stream, const bregman_value *summary) {
-    (void)stream, (void)summary;
-}
-
 const struct command learn_command = {
     .name = "learn",
     .kind = "learn",
@@ -176,7 +169,6 @@ const struct command learn_command = {
     .instead_of = instead_of_vw_option,
     .feed = learn_in_passes,
     .describe = describe_learning,
-    .describe_certificate = describe_linear_certificate,
     .headline = learn_headline,
 };
 
@@ -200,6 +192,5 @@ const struct command predict_command = {
     .instead_of = instead_of_vw_option,
     .feed = predict_in_passes,
     .describe = describe_predicting,
-    .describe_certificate = say_nothing,
     .headline = learn_headline,
 };

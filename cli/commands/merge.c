@@ -45,10 +45,10 @@ static bool merge(struct run *run) {
 }
 
 static void describe_merging(FILE *stream, const bregman_value *summary) {
-    const size_t models = bregman_item(summary, "models")->count;
-    print_line(stream, "Merged %zu model%s, of %zu rounds in all.", models, plural(models),
-               bregman_item(summary, "lifetime_rounds")->count);
+    print_line(stream, "Merged %s, of %zu rounds in all.", counted(summary, "models", "model").text,
+               count_of(summary, "lifetime_rounds"));
     describe_linear_model(stream, summary);
+    describe_certificate(stream, summary);
 }
 
 const struct command merge_command = {

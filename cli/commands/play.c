@@ -10,7 +10,7 @@
 static bool show_decision(struct run *run, const bregman_table *heading) {
     bregman_column *columns = calloc(heading->width, sizeof *columns);
     if (!columns)
-        return complain(run->failure, EXIT_BAD_INPUT, "out of memory");
+        return out_of_memory(run->failure);
     for (size_t i = 0; i < heading->width; i++)
         columns[i] =
             (bregman_column){heading->columns[i].name, bregman_decision(run->model) + i, NULL};
@@ -44,12 +44,9 @@ static bool feed(struct run *run) {
 }
 
 static void describe(FILE *stream, const bregman_value *summary) {
-    const size_t rounds = bregman_item(summary, "rounds")->count;
-    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
-    const size_t dim = bregman_item(summary, "next")->count;
-    print_line(stream, "Played %zu round%s in %zu dimension%s, with %s loss, on %s kernels.",
-               rounds, plural(rounds), dim, plural(dim), setting(summary, "loss"),
-               bregman_item(summary, "kernels")->text);
+    print_line(stream, "Played %s in %s, with %s loss, on %s kernels.",
+               counted(summary, "rounds", "round").text, counted(summary, "next", "dimension").text,
+               setting(summary, "loss"), bregman_item(summary, "kernels")->text);
     const char *rule = setting(summary, "rule");
     const char *update = setting(summary, "update"), *step = setting(summary, "step");
     const bool is_engine = strcmp(rule, "descent") == 0;
@@ -61,9 +58,9 @@ static void describe(FILE *stream, const bregman_value *summary) {
     else
         print_line(stream, "Set %s, map %s.", setting(summary, "set"), setting(summary, "map"));
     print_numbers(stream, "Coordinates", bregman_item(summary, "columns"));
-    if (lifetime > rounds)
-        print_line(stream, "The average and the certificate cover the %zu round%s so far.",
-                   lifetime, plural(lifetime));
+    if (count_of(summary, "lifetime_rounds") > count_of(summary, "rounds"))
+        print_line(stream, "The average and the certificate cover the %s so far.",
+                   counted(summary, "lifetime_rounds", "round").text);
     fputc('\n', stream);
     if (bregman_item(summary, "mean_loss")->type != BREGMAN_NULL) {
         print_line(stream, "Mean loss");
@@ -76,6 +73,7 @@ static void describe(FILE *stream, const bregman_value *summary) {
     print_numbers(stream, "Next decision", bregman_item(summary, "next"));
     print_numbers(stream, "Average decision", bregman_item(summary, "average"));
     print_numbers(stream, "Best fixed decision", bregman_item(summary, "best_fixed"));
+    describe_certificate(stream, summary);
 }
 
 const struct command play_command = {

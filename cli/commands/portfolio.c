@@ -10,31 +10,23 @@ static bool feed(struct run *run) {
     if (run->interactive)
         return feed_in_batches(run);
     table_reader *reader = open_input(run, run->arguments->files[0], false);
-    bregman_table table, results, trace;
-    bregman_error error;
-    if (!reader || !table_read(reader, true, &table, run->failure))
-        return false;
-    const bregman_status status =
-        bregman_feed(run->model, &table, if_wanted(run, FLAG_OUTPUT, &results),
-                     if_wanted(run, FLAG_TRACE, &trace), &error);
-    return succeeded(run, status, &error, reader) &&
-           write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure) &&
-           write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
+    bregman_table table;
+    return reader && table_read(reader, true, &table, run->failure) &&
+           feed_table(run, &table, reader);
 }
 
 static void describe(FILE *stream, const bregman_value *summary) {
     const bregman_value *baselines = bregman_item(summary, "baselines");
-    const size_t rounds = bregman_item(summary, "rounds")->count;
-    const size_t lifetime = bregman_item(summary, "lifetime_rounds")->count;
-    const size_t assets = bregman_item(summary, "assets")->count;
     const char *relatives = setting(summary, "relatives");
-    print_line(stream, "Invested in %zu asset%s over %zu round%s, on %s kernels.", assets,
-               plural(assets), rounds, plural(rounds), bregman_item(summary, "kernels")->text);
+    print_line(stream, "Invested in %s over %s, on %s kernels.",
+               counted(summary, "assets", "asset").text, counted(summary, "rounds", "round").text,
+               bregman_item(summary, "kernels")->text);
     print_line(stream, "The cells are %s; rule %s, fee %s.",
                relatives && strcmp(relatives, "yes") == 0 ? "relatives" : "prices",
                setting(summary, "rule"), setting(summary, "fee"));
     fputc('\n', stream);
-    print_line(stream, "Wealth from 1, after %zu round%s", lifetime, plural(lifetime));
+    print_line(stream, "Wealth from 1, after %s",
+               counted(summary, "lifetime_rounds", "round").text);
     print_figure(stream, "this portfolio", bregman_item(summary, "wealth"), NULL);
     print_figure(stream, "equal shares", bregman_item(baselines, "uniform"),
                  "rebalanced every round");
@@ -45,6 +37,7 @@ static void describe(FILE *stream, const bregman_value *summary) {
     fputc('\n', stream);
     print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
     print_numbers(stream, "Kept at their last price", bregman_item(summary, "unquoted"));
+    describe_certificate(stream, summary);
 }
 
 const struct command portfolio_command = {

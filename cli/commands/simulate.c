@@ -51,13 +51,10 @@ static void describe(FILE *stream, const bregman_value *summary) {
         list_scenarios(stream, bregman_item(summary, "scenarios"));
         return;
     }
-    const size_t runs = bregman_item(summary, "runs")->count;
-    const size_t rounds = bregman_item(summary, "rounds")->count;
     print_line(stream, "Scenario %s: %s.", bregman_item(summary, "scenario")->text,
                bregman_item(summary, "about")->text);
-    print_line(stream,
-               "The %s after %zu round%s, over %zu run%s:", bregman_item(summary, "measure")->text,
-               rounds, plural(rounds), runs, plural(runs));
+    print_line(stream, "The %s after %s, over %s:", bregman_item(summary, "measure")->text,
+               counted(summary, "rounds", "round").text, counted(summary, "runs", "run").text);
     int width = (int)strlen("rule");
     for (size_t i = 0; i < results->count; i++)
         if ((int)strlen(results->items[i].key) > width)
@@ -76,10 +73,6 @@ static void describe(FILE *stream, const bregman_value *summary) {
     }
 }
 
-static void describe_no_certificate(FILE *stream, const bregman_value *summary) {
-    (void)stream, (void)summary; /* each rule's bounds are in its row */
-}
-
 const struct command simulate_command = {
     .name = "simulate",
     .kind = "simulate",
@@ -89,11 +82,10 @@ const struct command simulate_command = {
              "mean regret beside its bound. Every rule meets the same seeds. -o writes those "
              "figures over time, and --report draws them.",
     .example = "bregman simulate alternating --rules leader,descent --report leader.html",
-    .flags = ONLY(FLAG_OUTPUT) | ONLY(FLAG_REPORT) | ONLY(FLAG_JSON) | ONLY(FLAG_QUIET) |
-             ONLY(FLAG_STRICT) | ONLY(FLAG_SEED) | ONLY(FLAG_THREADS) | ONLY(FLAG_HELP),
+    .flags = SUMMARY_FLAGS | ONLY(FLAG_OUTPUT) | ONLY(FLAG_REPORT) | ONLY(FLAG_SEED) |
+             ONLY(FLAG_THREADS),
     .most_files = (size_t)-1,
     .feed = feed,
     .describe = describe,
-    .describe_certificate = describe_no_certificate,
     .headline = simulate_headline,
 };

@@ -31,7 +31,7 @@ static struct words figure(double value) {
     return whole ? grouped : digits;
 }
 
-static struct words counted(double count, const char *noun) {
+static struct words with_noun(double count, const char *noun) {
     struct words words;
     snprintf(words.text, sizeof words.text, "%.24s %s%s", figure(count).text, noun,
              count == 1 ? "" : "s");
@@ -67,7 +67,7 @@ void play_headline(FILE *stream, const bregman_value *summary) {
         return;
     }
     fprintf(stream, "Over %s the learner ",
-            counted(number(summary, "lifetime_rounds"), "round").text);
+            with_noun(number(summary, "lifetime_rounds"), "round").text);
     if (!isnan(regret))
         fprintf(stream, "lost %s %s than %s", figure(fabs(regret)).text,
                 regret < 0 ? "less" : "more", against);
@@ -105,12 +105,12 @@ void portfolio_headline(FILE *stream, const bregman_value *summary) {
     if (rounds == 0)
         fputs("No round was played.", stream);
     else if (isnan(wealth) || isnan(hold))
-        fprintf(stream, "Over %s wealth grew too great to count.", counted(rounds, "round").text);
+        fprintf(stream, "Over %s wealth grew too great to count.", with_noun(rounds, "round").text);
     else
         fprintf(
             stream,
             "Over %s the portfolio turned 1 into %s, which is %s the %s from buying and holding.",
-            counted(rounds, "round").text, figure(wealth).text, compared(wealth, hold).text,
+            with_noun(rounds, "round").text, figure(wealth).text, compared(wealth, hold).text,
             figure(hold).text);
 }
 
@@ -119,10 +119,10 @@ void learn_headline(FILE *stream, const bregman_value *summary) {
     const double constant = baseline(summary, "constant");
     if (isnan(loss)) {
         fprintf(stream, "Of %s, none had a label to judge the model by.",
-                counted(number(summary, "rounds"), "row").text);
+                with_noun(number(summary, "rounds"), "row").text);
         return;
     }
-    fprintf(stream, "On %s the model", counted(number(summary, "labelled"), "row").text);
+    fprintf(stream, "On %s the model", with_noun(number(summary, "labelled"), "row").text);
     if (isnan(accuracy))
         fputs("’s", stream);
     else /* 100% must mean every row */
@@ -143,7 +143,7 @@ void bandit_headline(FILE *stream, const bregman_value *summary) {
         return;
     }
     fprintf(stream, "Over %s the bandit’s mean %s was %s that of choosing at random",
-            counted(number(summary, "rounds"), "round").text, value_word(summary),
+            with_noun(number(summary, "rounds"), "round").text, value_word(summary),
             compared(mean, baseline(summary, "uniform")).text);
     if (!isnan(best))
         fprintf(stream, ", and %s that of the best single arm", compared(mean, best).text);
@@ -205,7 +205,7 @@ void simulate_headline(FILE *stream, const bregman_value *summary) {
     const char *measure =
         strstr(bregman_item(summary, "measure")->text, "regret") ? "regret" : "excess loss";
     const char *mean = number(summary, "runs") > 1 ? "mean " : "";
-    fprintf(stream, "After %s, ", counted(number(summary, "rounds"), "round").text);
+    fprintf(stream, "After %s, ", with_noun(number(summary, "rounds"), "round").text);
     if (results->count == 1)
         fprintf(stream, "the %s%s of %.80s was %s", mean, measure, best->key, figure(least).text);
     else if (least == most)

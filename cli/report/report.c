@@ -112,7 +112,7 @@ static char *put_into_words(const struct run *run, const bregman_value *summary)
     if (facts_of(run, MOST_FILES_LISTED))
         print_line(stream, "Read %zu more.",
                    run->reader_count + run->fact_count - MOST_FILES_LISTED);
-    describe_run(stream, run, summary);
+    run->arguments->command->describe(stream, summary);
     const bool failed = ferror(stream);
     if (fclose(stream) == 0 && !failed)
         return text;

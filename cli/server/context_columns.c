@@ -133,7 +133,7 @@ static bool would_be_misread(const char *text) {
 }
 
 /* A category that would be misread gets quotation marks, in place of the context's own value. */
-static const char *spell_category(json_t *context, void *at) {
+static const char *format_category(json_t *context, void *at) {
     const char *text = category_of(json_object_iter_value(at));
     if (would_be_misread(text))
         return json_object_iter_set_new(context, at, json_sprintf("\"%s\"", text))
@@ -159,7 +159,7 @@ bool fill_context(const struct context_columns *columns, json_t *context, const 
         } else if (json_is_number(value)) {
             numbers[place] = json_number_value(value);
         } else {
-            is_whole &= (texts[place] = spell_category(context, at)) != NULL;
+            is_whole &= (texts[place] = format_category(context, at)) != NULL;
         }
     }
     if (rest)

@@ -167,7 +167,7 @@ static bool copy_log(struct copying *copying) {
     export.numbers = calloc(export.width, sizeof *export.numbers);
     const bool written = export.columns && export.texts && export.numbers
                              ? write_decisions(&export)
-                             : complain(copying->failure, EXIT_BAD_INPUT, "out of memory");
+                             : out_of_memory(copying->failure);
     free(export.columns);
     free(export.texts);
     free(export.numbers);
