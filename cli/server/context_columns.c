@@ -151,15 +151,15 @@ bool fill_context(const struct context_columns *columns, json_t *context, const 
         if (!is_given(value))
             continue;
         const struct key *key = find_key(columns, bregman_context_name(json_object_iter_key(at)));
-        const size_t place = key ? key->place : BREGMAN_NOWHERE;
-        if (place == BREGMAN_NOWHERE || texts[place] || !isnan(numbers[place]) ||
+        const size_t index = key ? key->place : BREGMAN_NOWHERE;
+        if (index == BREGMAN_NOWHERE || texts[index] || !isnan(numbers[index]) ||
             json_is_number(value) != (key->numbers > key->texts)) {
             rest = rest ? rest : json_object();
             is_whole &= json_object_set(rest, json_object_iter_key(at), value) == 0;
         } else if (json_is_number(value)) {
-            numbers[place] = json_number_value(value);
+            numbers[index] = json_number_value(value);
         } else {
-            is_whole &= (texts[place] = format_category(context, at)) != NULL;
+            is_whole &= (texts[index] = format_category(context, at)) != NULL;
         }
     }
     if (rest)

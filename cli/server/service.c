@@ -87,14 +87,14 @@ static bool load_experiments(struct service *service) {
             store_fail(store, "an experiment is missing: restore a backup");
             break;
         }
-        struct experiment **place = &service->experiments[number];
-        if (*place)
+        struct experiment **slot = &service->experiments[number];
+        if (*slot)
             continue;
-        *place = blank_experiment(store, number, column_text(store, row, 1),
+        *slot = blank_experiment(store, number, column_text(store, row, 1),
                                   sqlite3_column_int64(row, 2));
-        if (*place) {
-            (*place)->refused = sqlite3_column_int64(row, 3);
-            restore_experiment(*place);
+        if (*slot) {
+            (*slot)->refused = sqlite3_column_int64(row, 3);
+            restore_experiment(*slot);
         }
     }
     service->is_loaded = store_commit(store);

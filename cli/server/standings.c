@@ -34,10 +34,10 @@ json_t *point_json(const struct experiment *experiment) {
     bregman_standing most[MOST_ARMS_CHARTED + 1], arm;
     size_t count = 0;
     for (size_t i = 0; bregman_contest_standing(experiment->contest, i, &arm); i++) {
-        size_t place = count;
-        for (; place > 0 && most[place - 1].decisions < arm.decisions; place--)
-            most[place] = most[place - 1];
-        most[place] = arm;
+        size_t rank = count;
+        for (; rank > 0 && most[rank - 1].decisions < arm.decisions; rank--)
+            most[rank] = most[rank - 1];
+        most[rank] = arm;
         count += count < MOST_ARMS_CHARTED;
     }
     json_t *arms = json_object();

@@ -55,17 +55,17 @@ static sqlite3_stmt *prepare(struct store *store, const char *sql) {
     return store->statements[i].prepared;
 }
 
-static int bind(sqlite3_stmt *query, int place, char type, va_list *arguments) {
+static int bind(sqlite3_stmt *query, int index, char type, va_list *arguments) {
     if (type == 'i')
-        return sqlite3_bind_int64(query, place, va_arg(*arguments, int64_t));
+        return sqlite3_bind_int64(query, index, va_arg(*arguments, int64_t));
     if (type == 'f')
-        return sqlite3_bind_double(query, place, va_arg(*arguments, double));
+        return sqlite3_bind_double(query, index, va_arg(*arguments, double));
     const char *bytes = va_arg(*arguments, const char *);
     if (type == 's')
-        return sqlite3_bind_text(query, place, bytes, -1, SQLITE_STATIC);
+        return sqlite3_bind_text(query, index, bytes, -1, SQLITE_STATIC);
     const size_t size = va_arg(*arguments, size_t);
-    return type == 't' ? sqlite3_bind_text64(query, place, bytes, size, SQLITE_STATIC, SQLITE_UTF8)
-                       : sqlite3_bind_blob64(query, place, bytes, size, SQLITE_STATIC);
+    return type == 't' ? sqlite3_bind_text64(query, index, bytes, size, SQLITE_STATIC, SQLITE_UTF8)
+                       : sqlite3_bind_blob64(query, index, bytes, size, SQLITE_STATIC);
 }
 
 static sqlite3_stmt *bound(struct store *store, const char *sql, const char *types,
