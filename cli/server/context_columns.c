@@ -1,6 +1,7 @@
 #include "context_columns.h"
 
 #include "io/csv/cell_kind.h"
+#include "io/grow.h"
 #include "offer.h"
 #include "quotas.h"
 
@@ -44,13 +45,8 @@ static bool can_head_column(const char *name) {
 }
 
 static struct key *add_key(struct context_columns *columns, const char *name) {
-    if (!columns->keys || columns->key_count == columns->room) {
-        struct key *keys = realloc(columns->keys, (2 * columns->room + 16) * sizeof *keys);
-        if (!keys)
-            return NULL;
-        columns->keys = keys;
-        columns->room = 2 * columns->room + 16;
-    }
+    if (!grow(&columns->keys, &columns->room, columns->key_count + 1, sizeof *columns->keys))
+        return NULL;
     char digits[KEY_SIZE];
     const json_int_t number = (json_int_t)columns->key_count++;
     struct key *key = &columns->keys[number];

@@ -1,5 +1,6 @@
 #include "batch.h"
 
+#include "io/grow.h"
 #include "io/plain_number.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ bool batch_create(struct batch *batch, size_t width) {
     if (!batch->columns || !batch->views)
         return false;
     batch->width = width;
-    return batch_reserve(batch, 1);
+    return batch_grow(batch);
 }
 
 static void free_blocks(struct text_block *block) {
@@ -50,27 +51,13 @@ void batch_clear(struct batch *batch) {
     batch->blocks->used = 0;
 }
 
-static bool resize_column(struct column *column, size_t capacity) {
-    if (column->text) {
-        const char **text = realloc(column->text, capacity * sizeof *text);
-        column->text = text ? text : column->text;
-        return text != NULL;
-    }
-    double *numbers = realloc(column->numbers, capacity * sizeof *numbers);
-    column->numbers = numbers ? numbers : column->numbers;
-    return numbers != NULL;
-}
-
-bool batch_reserve(struct batch *batch, size_t rows) {
-    if (rows <= batch->capacity)
-        return true;
-    const size_t capacity = rows > 2 * batch->capacity ? rows : 2 * batch->capacity;
-    size_t *lines = realloc(batch->lines, capacity * sizeof *lines);
-    if (!lines)
+bool batch_grow(struct batch *batch) {
+    const size_t capacity = batch->capacity > 0 ? 2 * batch->capacity : 1;
+    if (!resize(&batch->lines, capacity, sizeof *batch->lines))
         return false;
-    batch->lines = lines;
-    for (size_t i = 0; i < batch->width; i++)
-        if (!resize_column(&batch->columns[i], capacity))
+    for (struct column *column = batch->columns; column < batch->columns + batch->width; column++)
+        if (column->text ? !resize(&column->text, capacity, sizeof *column->text)
+                         : !resize(&column->numbers, capacity, sizeof *column->numbers))
             return false;
     batch->capacity = capacity;
     return true;

@@ -39,8 +39,8 @@ bool batch_create(struct batch *batch, size_t width);
 void batch_free(struct batch *batch);
 void batch_clear(struct batch *batch);
 
-/* Makes room for `rows` in all. */
-bool batch_reserve(struct batch *batch, size_t rows);
+/* Doubles the room for rows. */
+bool batch_grow(struct batch *batch);
 
 /* Room for a string, which stays in place until the batch is cleared. */
 char *batch_allocate_text(struct batch *batch, size_t size);

@@ -246,7 +246,7 @@ static size_t store_plain_cells(const row_source *source, struct batch *batch, s
 }
 
 bool convert_row(row_source *source, struct batch *batch, size_t *missing, problem *failure) {
-    if (batch->rows == batch->capacity && !batch_reserve(batch, batch->rows + 1))
+    if (batch->rows == batch->capacity && !batch_grow(batch))
         return out_of_memory(failure);
     for (size_t i = 0; (i = store_plain_cells(source, batch, i, missing)) < batch->width; i++)
         if (!store_value(&(conversion){source, batch, i, &batch->columns[i], failure}))

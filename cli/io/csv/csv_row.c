@@ -1,5 +1,6 @@
 #include "csv_row.h"
 
+#include "io/grow.h"
 #include "io/stretch.h"
 
 #include <stdlib.h>
@@ -51,10 +52,8 @@ static bool make_room(splitter *split) {
     }
     const size_t capacity =
         STRETCH + (row->count < MOST_COLUMNS / 4 ? 2 * row->count + 16 : MOST_COLUMNS);
-    csv_cell *cells = realloc(row->cells, capacity * sizeof *cells);
-    if (!cells)
+    if (!resize(&row->cells, capacity, sizeof *row->cells))
         return out_of_memory(split->failure);
-    row->cells = cells;
     row->capacity = capacity;
     return true;
 }

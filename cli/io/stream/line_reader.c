@@ -1,5 +1,6 @@
 #include "line_reader.h"
 
+#include "io/grow.h"
 #include "io/stretch.h"
 #include "text_stream.h"
 
@@ -76,13 +77,8 @@ static bool refill(line_reader *reader, problem *failure) {
     if (keep > reader->first)
         memmove(reader->buffer, text_at(reader, keep), kept + 1);
     reader->first = keep;
-    if (kept + CHUNK_SIZE + STRETCH > reader->capacity) {
-        char *larger = realloc(reader->buffer, 2 * reader->capacity);
-        if (!larger)
-            return out_of_memory(failure);
-        reader->buffer = larger;
-        reader->capacity *= 2;
-    }
+    if (!grow(&reader->buffer, &reader->capacity, kept + CHUNK_SIZE + STRETCH, 1))
+        return out_of_memory(failure);
     size_t count = 0;
     if (!text_read(&reader->text, reader->buffer + kept, &count, failure))
         return locate(failure, next_line(reader));

@@ -1,5 +1,7 @@
 #include "spool.h"
 
+#include "io/grow.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -40,13 +42,8 @@ void spool_close(struct spool *spool) {
 }
 
 bool spool_end_record(struct spool *spool, problem *failure) {
-    if (spool->count == spool->room) {
-        size_t *longer = realloc(spool->ends, (2 * spool->room + 1024) * sizeof *longer);
-        if (!longer)
-            return out_of_memory(failure);
-        spool->ends = longer;
-        spool->room = 2 * spool->room + 1024;
-    }
+    if (!grow(&spool->ends, &spool->room, spool->count + 1, sizeof *spool->ends))
+        return out_of_memory(failure);
     spool->ends[spool->count++] = (size_t)ftello(spool->stream);
     return !ferror(spool->stream) || cannot_spool(failure);
 }

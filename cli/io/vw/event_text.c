@@ -10,6 +10,7 @@
 #include "event_text.h"
 
 #include "io/csv/number_format.h"
+#include "io/grow.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,27 +43,18 @@ bool events_span_lines(const bregman_example *examples, size_t count) {
     return false;
 }
 
-static const char *keep(struct event_builder *builder, span text) {
-    return batch_copy_text(&builder->texts, text);
-}
-
 /* The keys are dropped, so that a namespace matches whatever its case, as it does in other input.
  */
 static bool add_features(struct event_builder *builder, const bregman_example *example) {
-    const size_t count = builder->feature_count + example->count;
-    if (count >= builder->feature_room) {
-        bregman_feature *more = realloc(builder->features, 2 * (count + 1) * sizeof *more);
-        if (!more)
-            return false;
-        builder->features = more;
-        builder->feature_room = 2 * (count + 1);
-    }
+    const size_t count = builder->feature_count + example->count + 1; /* so that it is never NULL */
+    if (!grow(&builder->features, &builder->feature_room, count, sizeof *builder->features))
+        return false;
     const char *space = NULL;
     for (size_t i = 0; i < example->count; i++) {
         const bregman_feature *feature = &example->features[i];
         if (i == 0 || feature->space != feature[-1].space)
-            space = keep(builder, span_of(feature->space));
-        const char *name = keep(builder, span_of(feature->name));
+            space = batch_copy_text(&builder->texts, span_of(feature->space));
+        const char *name = batch_copy_text(&builder->texts, span_of(feature->name));
         if (!space || !name)
             return false;
         builder->features[builder->feature_count++] =
@@ -73,14 +65,10 @@ static bool add_features(struct event_builder *builder, const bregman_example *e
 
 static const char *add_arm(struct event_builder *builder, span name, size_t feature_count) {
     size_t *count = &builder->event.request.arm_count;
-    if (*count == builder->arm_room) {
-        bregman_arm *more = realloc(builder->arms, 2 * (*count + 8) * sizeof *more);
-        if (!more)
-            return NULL;
-        builder->arms = more;
-        builder->arm_room = 2 * (*count + 8);
-    }
-    builder->arms[*count] = (bregman_arm){keep(builder, name), feature_count, NULL};
+    if (!grow(&builder->arms, &builder->arm_room, *count + 1, sizeof *builder->arms))
+        return NULL;
+    builder->arms[*count] =
+        (bregman_arm){batch_copy_text(&builder->texts, name), feature_count, NULL};
     return builder->arms[(*count)++].name;
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/csv/cell_kind.h"
 #include "io/csv/number_format.h"
+#include "io/grow.h"
 #include "words.h"
 
 #include <math.h>
@@ -195,17 +196,10 @@ static bool take_libsvm_line(struct parser *parser, bregman_example *example) {
 /* ---- Batches ---- */
 
 char *examples_extend(struct example_batch *batch, size_t size) {
-    const size_t total = batch->size + size;
-    if (total + STRETCH > batch->capacity) {
-        const size_t capacity = total + total / 2 + STRETCH;
-        char *longer = realloc(batch->text, capacity);
-        if (!longer)
-            return NULL;
-        batch->text = longer;
-        batch->capacity = capacity;
-    }
-    batch->size = total;
-    return batch->text + total - size;
+    if (!grow(&batch->text, &batch->capacity, batch->size + size + STRETCH, 1))
+        return NULL;
+    batch->size += size;
+    return batch->text + batch->size - size;
 }
 
 bool examples_reserve(struct example_batch *batch, size_t features) {
