@@ -6,14 +6,18 @@
 
 static const double LARGEST_LABEL = 1e24; /* the default rule's weights are floats */
 
+bregman_status bregman_refuse_text_label(const char *text, bregman_error *error) {
+    return FAIL(error, BREGMAN_BAD_DATA,
+                "the label '%.80s' is not a number: correct it, or use --loss softmax if the "
+                "labels are classes",
+                text);
+}
+
 static bregman_status read_quantity(const struct learn *learn, const bregman_example *example,
                                     struct label *label, bregman_error *error) {
     label->value = example->label;
     if (example->label_text)
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "the label '%.80s' is not a number: correct it, or use --loss softmax if the "
-                    "labels are classes",
-                    example->label_text);
+        return bregman_refuse_text_label(example->label_text, error);
     if (fabs(label->value) > LARGEST_LABEL)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the label %g is beyond the limit of %g: scale it down", label->value,

@@ -1,118 +1,70 @@
-/* The role of each of a table's columns. */
+/* The roles of a table's columns. The model keeps those of its first table. */
 #include "models/learn/learn.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "table/tables.h"
 
-static const char USUAL_TARGETS[] = "y,target,label,class,actual,observed,outcome";
-
-static bool is_listed(const char *list, const char *folded, struct arena *arena) {
-    struct patterns patterns;
-    return bregman_patterns_init(&patterns, list, arena) &&
-           bregman_patterns_match(&patterns, folded);
+static bregman_use type_of_target(const void *state, const char *folded) {
+    (void)folded;
+    const struct learn *learn = state;
+    return learn->has_loss && is_quantity(loss_of(learn)) ? BREGMAN_USE_NUMBERS
+           : is_softmax(learn)                            ? BREGMAN_USE_LABEL
+                                                          : BREGMAN_USE_ANY;
 }
 
-static bool is_named(const char *name, const char *folded, struct arena *arena) {
-    const char *wanted = name ? bregman_fold(arena, name, strlen(name)) : NULL;
-    return wanted && strcmp(wanted, folded) == 0;
-}
-
-/* The roles, in their order of precedence. */
-static enum role first_role(const struct options *options, const char *folded, size_t index,
-                            struct arena *arena) {
-    const char *target = bregman_options_text(options, "target");
-    const char *id = bregman_options_text(options, "id");
-    if (is_named(target, folded, arena))
-        return TARGET;
-    if (is_named(bregman_options_text(options, "weight"), folded, arena))
-        return WEIGHT;
-    if (is_named(id, folded, arena))
-        return ID;
-    if (!*folded)
-        return index > 0 ? UNTYPED : id ? UNUSED : ID;
-    if (is_listed(bregman_options_text(options, "ignore"), folded, arena))
-        return UNUSED;
-    if (!target && is_listed(USUAL_TARGETS, folded, arena))
-        return TARGET;
-    if (is_listed(bregman_options_text(options, "categorical"), folded, arena))
-        return CATEGORY;
-    return UNTYPED;
-}
-
-/* What the options alone make of a column. */
-static enum role given_role(const struct options *options, const char *folded, size_t index) {
-    struct arena arena = {0};
-    const enum role role = first_role(options, folded, index, &arena);
-    bregman_arena_clear(&arena);
-    return role;
-}
-
-enum role bregman_role_of(const bregman_model *model, const char *folded, size_t index) {
-    const struct columns *columns = &((const struct learn *)model->state)->columns;
+static enum column_kind kind_of_feature(const struct columns *columns, const char *folded) {
     if (columns->names.count == 0)
-        return given_role(&model->options, folded, index);
-    const size_t place = *folded ? bregman_names_find(&columns->names, folded) : BREGMAN_NOWHERE;
-    if (place != BREGMAN_NOWHERE && columns->roles[place] != UNUSED && columns->roles[place] != ID)
-        return (enum role)columns->roles[place];
-    const enum role role = given_role(&model->options, folded, index);
-    return role == ID || role == UNUSED ? role : place == BREGMAN_NOWHERE ? STRANGER : UNUSED;
+        return bregman_patterns_match(&columns->categorical, folded) ? CATEGORY : UNTYPED;
+    const size_t place = bregman_names_find(&columns->names, folded);
+    return place == BREGMAN_NOWHERE ? STRANGER : (enum column_kind)columns->kinds[place];
 }
 
-bregman_use bregman_learn_column_use(const bregman_model *model, const char *folded, size_t index) {
-    const struct learn *learn = model->state;
-    char number[LABEL_SIZE];
-    switch (bregman_role_of(
-        model, folded ? folded : bregman_format_label((double)index + 1, NULL, number), index)) {
-    case TARGET:
-        return learn->has_loss && is_quantity(loss_of(learn)) ? BREGMAN_USE_NUMBERS
-               : is_softmax(learn)                            ? BREGMAN_USE_LABEL
-                                                              : BREGMAN_USE_ANY;
-    case ID:
-        return BREGMAN_USE_TEXT;
-    case WEIGHT:
-    case NUMBER:
-        return BREGMAN_USE_NUMBERS;
-    case CATEGORY:
-        return BREGMAN_USE_LABEL;
-    case UNTYPED:
-        return BREGMAN_USE_ANY;
-    default:
-        return BREGMAN_USE_NOTHING;
-    }
+static bregman_use type_of_feature(const void *state, const char *folded) {
+    const enum column_kind kind = kind_of_feature(&((const struct learn *)state)->columns, folded);
+    return kind == NUMBER     ? BREGMAN_USE_NUMBERS
+           : kind == CATEGORY ? BREGMAN_USE_LABEL
+           : kind == UNTYPED  ? BREGMAN_USE_ANY
+                              : BREGMAN_USE_NOTHING;
 }
 
-const char *bregman_id_column(const bregman_model *model) {
-    const struct columns *columns = &((const struct learn *)model->state)->columns;
-    const char *id = bregman_options_text(&model->options, "id");
-    return id || columns->names.count == 0 ? id : "id";
-}
+static const struct column_role ROLES[] = {
+    [ROLE_TARGET] = {{"target"},
+                     .type_of = type_of_target,
+                     .optional = true,
+                     .usual =
+                         NAMES("y", "target", "label", "class", "actual", "observed", "outcome")},
+    [ROLE_WEIGHT] = {{"weight"}, BREGMAN_USE_NUMBERS, .optional = true},
+    [ROLE_ID] = {{"id"}, BREGMAN_USE_TEXT, .optional = true, .takes_row_labels = true},
+    [ROLE_FEATURES] = {.type_of = type_of_feature, .takes_the_rest = true},
+};
 
-bregman_status bregman_name_columns(const bregman_table *table, struct names *names,
-                                    struct arena *arena, bregman_error *error) {
-    if (has_header(table))
-        return bregman_read_header(table, names, arena, error);
-    const char **numbers = bregman_allocate(arena, table->width, sizeof *numbers);
-    char *rooms = bregman_allocate(arena, table->width, LABEL_SIZE);
-    for (size_t i = 0; !arena->failed && i < table->width; i++)
-        numbers[i] = bregman_format_label((double)i + 1, NULL, rooms + i * LABEL_SIZE);
-    return !arena->failed && bregman_names_init(names, numbers, table->width, arena)
-               ? BREGMAN_OK
-               : OUT_OF_MEMORY(error);
+bregman_status bregman_open_columns(bregman_model *model, bregman_error *error) {
+    struct learn *learn = model->state;
+    model->schema =
+        (struct schema){.known = &learn->columns.feature_names, .numbers_columns = true};
+    if (!bregman_patterns_init(&learn->columns.categorical,
+                               bregman_options_text(&model->options, "categorical"),
+                               &model->lasting))
+        return OUT_OF_MEMORY(error);
+    return bregman_open_schema(&model->schema, ROLES, sizeof ROLES / sizeof *ROLES, &model->options,
+                               learn, error);
 }
 
 bregman_status bregman_adopt_columns(bregman_model *model, const char *const *names,
-                                     const size_t *roles, size_t count, bregman_error *error) {
+                                     const size_t *kinds, size_t count, bregman_error *error) {
     struct learn *learn = model->state;
     struct arena *arena = &model->lasting;
     struct columns columns = learn->columns;
-    columns.roles = bregman_allocate(arena, count, sizeof *columns.roles);
-    columns.folded = bregman_allocate(arena, count, sizeof *columns.folded);
+    const char **features = bregman_allocate(arena, count, sizeof *features);
+    size_t feature_count = 0;
+    columns.kinds = bregman_allocate(arena, count, sizeof *columns.kinds);
     for (size_t i = 0; !arena->failed && i < count; i++) {
-        columns.roles[i] = roles[i];
-        columns.folded[i] = bregman_fold(arena, names[i], strlen(names[i]));
+        columns.kinds[i] = kinds[i];
+        if (kinds[i] >= UNTYPED)
+            features[feature_count++] = names[i];
     }
-    if (arena->failed || !bregman_names_init(&columns.names, names, count, arena))
+    if (arena->failed || !bregman_names_init(&columns.names, names, count, arena) ||
+        !bregman_names_init(&columns.feature_names, features, feature_count, arena))
         return OUT_OF_MEMORY(error);
     learn->columns = columns;
     learn->learner.plan.recipe.folds_spaces = true;
@@ -120,92 +72,95 @@ bregman_status bregman_adopt_columns(bregman_model *model, const char *const *na
 }
 
 bregman_status bregman_check_columns(bregman_model *model, bregman_error *error) {
-    const struct columns *columns = &((const struct learn *)model->state)->columns;
-    for (size_t i = 0; i < columns->names.count; i++) {
-        const enum role given = given_role(&model->options, columns->folded[i], i);
-        if (columns->roles[i] >= UNTYPED && (given == ID || given == UNUSED))
+    const struct names *features = &((const struct learn *)model->state)->columns.feature_names;
+    for (size_t i = 0; i < features->count; i++) {
+        const size_t role = bregman_role_by_name(&model->schema, features->folded[i], 1);
+        if (role != ROLE_FEATURES)
             return FAIL(error, BREGMAN_BAD_OPTION,
                         "--%s contradicts the saved state, in which '%.80s' is a feature: leave "
                         "the option out, or start afresh",
-                        given == ID ? "id" : "ignore", columns->names.written[i]);
+                        role == ROLE_ID ? "id" : "ignore", features->written[i]);
     }
     return BREGMAN_OK;
 }
 
-/* ---- Settling ---- */
+/* ---- Binding ---- */
 
-static bregman_status check_lists(bregman_model *model, const char *const *folded, size_t count,
-                                  bregman_error *error) {
-    static const char *const options[] = {"target", "id", "weight", "ignore", "categorical"};
-    for (size_t option = 0; option < sizeof options / sizeof *options; option++) {
-        const char *value = bregman_options_text(&model->options, options[option]);
-        const char *whole = value ? bregman_fold(&model->passing, value, strlen(value)) : NULL;
-        struct patterns patterns = {whole != NULL, &whole};
-        if (option >= 3 && !bregman_patterns_init(&patterns, value, &model->passing))
-            return OUT_OF_MEMORY(error);
-        for (size_t p = 0; p < patterns.count; p++) {
-            size_t i = 0;
-            while (i < count &&
-                   !(option >= 3 ? bregman_pattern_matches(patterns.folded[p], folded[i])
-                                 : strcmp(whole, folded[i]) == 0))
-                i++;
-            if (i == count)
-                return FAIL(error, BREGMAN_BAD_DATA,
-                            "--%s names '%.80s', but there is no such column: check the spelling",
-                            options[option], patterns.folded[p]);
-        }
-    }
-    return BREGMAN_OK;
+static bregman_status require_role(const struct schema *schema, const struct binding *binding,
+                                   size_t role, bregman_error *error) {
+    return binding->of[role] ? BREGMAN_OK
+                             : bregman_check_spelling(ROLES[role].option.name, &schema->named[role],
+                                                      NULL, 0, error);
 }
 
-static bregman_status find_target(const bregman_table *table, const struct names *names,
-                                  const size_t *roles, size_t *target, bregman_error *error) {
-    *target = BREGMAN_NOWHERE;
-    for (size_t i = 0; i < names->count; i++) {
-        if (roles[i] == TARGET && *target != BREGMAN_NOWHERE)
-            return FAIL(error, BREGMAN_BAD_DATA,
-                        "both '%.80s' and '%.80s' could be the target: choose with --target",
-                        names->written[*target], names->written[i]);
-        *target = roles[i] == TARGET ? i : *target;
-    }
-    if (*target != BREGMAN_NOWHERE)
-        return BREGMAN_OK;
-    return FAIL(error, BREGMAN_BAD_DATA,
-                has_header(table)
-                    ? "no column is plainly the one to predict: name it with --target"
-                    : "the table has no header: give the number of the column to predict, as in "
-                      "--target 1");
+static enum column_kind first_kind(const struct columns *columns,
+                                   const struct bound_column *column) {
+    if (column->role == ROLE_FEATURES && *column->folded &&
+        !is_row_label(column->folded, column->index))
+        return kind_of_feature(columns, column->folded);
+    return column->role == ROLE_TARGET   ? TARGET
+           : column->role == ROLE_WEIGHT ? WEIGHT
+           : column->role == ROLE_ID     ? ID
+                                         : UNUSED;
 }
 
-bregman_status bregman_settle_columns(bregman_model *model, const bregman_table *table,
-                                      bregman_error *error) {
-    const struct learn *learn = model->state;
-    struct arena *arena = &model->passing;
-    struct names names;
-    if (learn->columns.names.count > 0 || table->width == 0)
-        return BREGMAN_OK;
-    if (learn->learner.rounds > 0)
+static bregman_status settle_columns(bregman_model *model, const struct binding *binding,
+                                     bool has_header, bregman_error *error) {
+    const struct columns *columns = &((const struct learn *)model->state)->columns;
+    for (size_t role = 0; role < ROLE_FEATURES; role++)
+        TRY(require_role(&model->schema, binding, role, error));
+    TRY(bregman_check_spelling("ignore", &model->schema.ignored, binding, 1, error));
+    TRY(bregman_check_spelling("categorical", &columns->categorical, binding, 1, error));
+    size_t *kinds = bregman_allocate(&model->passing, binding->width, sizeof *kinds);
+    if (!kinds)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < binding->width; i++) {
+        const struct bound_column *column = &binding->columns[i];
+        kinds[i] = first_kind(columns, column);
+        if (i > 0 && !*column->folded && column->content != HOLDS_NOTHING)
+            return at_cell(error, BREGMAN_NOWHERE, i,
+                           FAIL(error, BREGMAN_BAD_DATA, "the column has no name: give it one"));
+    }
+    const struct bound_column *target = binding->of[ROLE_TARGET];
+    if (!target)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    has_header ? "no column is plainly the one to predict: name it with --target"
+                               : "the table has no header: give the number of the column to "
+                                 "predict, as in --target 1");
+    TRY(bregman_options_settle(&model->options, "target",
+                               *target->folded ? target->name : UNNAMED_COLUMN, error));
+    TRY(bregman_open_columns(model, error));
+    return bregman_adopt_columns(model, binding->header.written, kinds, binding->width, error);
+}
+
+bregman_status bregman_bind_columns(bregman_model *model, const bregman_table *table,
+                                    struct binding *binding, bregman_error *error) {
+    struct learn *learn = model->state;
+    const struct schema *schema = &model->schema;
+    const size_t known = learn->columns.names.count;
+    if (known == 0 && learn->learner.rounds > 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the model learned from named features, as in VW or LIBSVM text, so it cannot "
                     "take a table: give it the same kind of input");
-    TRY(bregman_name_columns(table, &names, arena, error));
-    size_t *roles = bregman_allocate(arena, names.count, sizeof *roles), target = 0;
-    const char **folded = bregman_allocate(arena, names.count, sizeof *folded);
-    for (size_t i = 0; !arena->failed && i < names.count; i++)
-        folded[i] = bregman_fold(arena, names.written[i], strlen(names.written[i]));
-    if (arena->failed)
-        return OUT_OF_MEMORY(error);
-    TRY(check_lists(model, folded, names.count, error));
-    for (size_t i = 0; i < names.count; i++) {
-        roles[i] = given_role(&model->options, folded[i], i);
-        if (*folded[i] || roles[i] != UNTYPED)
-            continue;
-        if (bregman_first_value(&table->columns[i], table->rows) != BREGMAN_NOWHERE)
-            return at_cell(error, BREGMAN_NOWHERE, i,
-                           FAIL(error, BREGMAN_BAD_DATA, "the column has no name: give it one"));
-        roles[i] = UNUSED;
+    if (known > 0 && !has_header(table) && table->width != known)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the table has %zu columns and no header, but the model's has %zu: add a "
+                    "header, or the columns that are missing",
+                    table->width, known);
+    TRY(bregman_find_roles(schema, table, binding, &learn->columns.examples, error));
+    for (size_t i = 0; i < binding->width; i++) {
+        struct bound_column *column = &binding->columns[i];
+        if (column->role == ROLE_ID && i > 0 && !schema->is_set[ROLE_ID])
+            column->role = UNUSED_COLUMN; /* a row label from an earlier saving */
+        if (column->role == ROLE_TARGET && holds_text(column) &&
+            type_of_target(learn, "") == BREGMAN_USE_NUMBERS)
+            return at_cell(error, column->first, i,
+                           bregman_refuse_text_label(column->text[column->first], error));
     }
-    TRY(find_target(table, &names, roles, &target, error));
-    TRY(bregman_options_settle(&model->options, "target", names.written[target], error));
-    return bregman_adopt_columns(model, names.written, roles, names.count, error);
+    TRY(bregman_bind_roles(schema, binding, &learn->columns.examples, error));
+    if (known == 0)
+        return settle_columns(model, binding, has_header(table), error);
+    return bregman_options_given(&model->options, "id")
+               ? require_role(schema, binding, ROLE_ID, error)
+               : BREGMAN_OK;
 }

@@ -73,10 +73,13 @@ static void start_results(bregman_model *model, bregman_action action,
     for (size_t i = 0; i < count && !learn->has_tags; i++)
         learn->has_tags = examples[i].tag;
     if (learn->has_tags) {
-        const char *name = bregman_id_column(model);
+        const char *name = bregman_options_text(&model->options, "id");
         results->tags = bregman_allocate(arena, count, sizeof *results->tags);
         bregman_add_column(&results->maker,
-                           (bregman_column){name ? name : "tag", NULL, results->tags});
+                           (bregman_column){name                             ? name
+                                            : learn->columns.names.count > 0 ? "id"
+                                                                             : "tag",
+                                            NULL, results->tags});
     }
     if (is_softmax(learn) || is_hinge(learn))
         results->labels = bregman_allocate(arena, count, sizeof *results->labels);
@@ -255,7 +258,6 @@ bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sa
     const bregman_example *examples = NULL;
     bregman_table first = *sample;
     first.rows = sample->rows < SAMPLE_ROWS ? sample->rows : SAMPLE_ROWS;
-    TRY(bregman_settle_columns(model, sample, error));
     TRY(bregman_linear_examples(model, BREGMAN_SURVEY, &first, &examples, error));
     return bregman_scan_labels(model, examples, first.rows, error);
 }

@@ -1,4 +1,5 @@
-/* Streaming linear models: the learner of linear/, with named classes and columns around it. */
+/* Streaming linear models: the learner of learners/linear, with named classes and columns around
+ * it. */
 #ifndef BREGMAN_MODELS_LEARN_LEARN_H
 #define BREGMAN_MODELS_LEARN_LEARN_H
 
@@ -9,13 +10,16 @@
 
 enum { SAMPLE_ROWS = 1000, KEPT_ROWS = 2048, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
 
-/* Features come last. A stranger is a column that the model's first table did not have. */
-enum role { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY, ROLE_COUNT };
+enum { ROLE_TARGET, ROLE_WEIGHT, ROLE_ID, ROLE_FEATURES };
+
+/* What a model keeps of a column; these numbers are saved. Features come last. A stranger is a
+ * column that the model's first table did not have. */
+enum column_kind { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY };
 
 struct columns {
-    struct names names; /* none unless a table has come */
-    size_t *roles;
-    const char **folded;
+    struct names names, feature_names; /* none unless a table has come */
+    size_t *kinds;
+    struct patterns categorical;
     size_t last_target;   /* the target's place in the last table, for errors */
     const char *stranger; /* a column that came too late to be used */
     struct arena examples;
@@ -97,7 +101,16 @@ static inline char joiner_of(const struct learn *learn) {
     return learn->columns.names.count > 0 ? '=' : '^';
 }
 
-/* ---- learn.c ---- */
+/* ---- options.c ---- */
+
+extern const struct option_spec bregman_learn_options[];
+/* The learner's plan, but for the loss. */
+bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *plan,
+                                    bregman_error *error);
+/* Takes in --loss, which must have a value. */
+bregman_status bregman_take_loss(bregman_model *model, bregman_error *error);
+/* For a new model: takes in what the options say of the loss and the classes. */
+bregman_status bregman_take_classes(bregman_model *model, bregman_error *error);
 
 /* Settles the loss, if need be, and a binary model's sides, from what has been scanned. */
 bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error);
@@ -119,6 +132,7 @@ bregman_status bregman_keep_label(bregman_model *model, const struct label *labe
                                   bregman_error *error);
 bregman_status bregman_scan_labels(bregman_model *model, const bregman_example *examples,
                                    size_t count, bregman_error *error);
+bregman_status bregman_refuse_text_label(const char *text, bregman_error *error);
 void bregman_count_awaited(struct learn *learn);
 
 /* ---- rounds.c ---- */
@@ -134,14 +148,12 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
                                    const bregman_example *example, bool described,
                                    struct outcome *outcome, bregman_error *error);
 
-/* ---- sample.c ---- */
+/* ---- order.c ---- */
 
 /* Sets `kept` if the example joins the sample. Its label, weight and loss are then to be filled. */
 bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
                                   struct kept_row **kept, bregman_error *error);
 void bregman_sample_free(struct sample *sample);
-
-/* ---- order.c ---- */
 
 static const double FAR_WORSE = 1.5; /* as a ratio of losses */
 
@@ -163,20 +175,16 @@ bregman_status bregman_learn_follow(bregman_model *model, bregman_action action,
 
 /* ---- columns.c ---- */
 
-enum role bregman_role_of(const bregman_model *model, const char *folded, size_t index);
-bregman_use bregman_learn_column_use(const bregman_model *model, const char *folded, size_t index);
-bregman_status bregman_settle_columns(bregman_model *model, const bregman_table *table,
-                                      bregman_error *error);
-/* Takes these names and roles. */
+/* Opens the model's schema. */
+bregman_status bregman_open_columns(bregman_model *model, bregman_error *error);
+/* The first table settles the columns. The binding lasts as long as their `examples`. */
+bregman_status bregman_bind_columns(bregman_model *model, const bregman_table *table,
+                                    struct binding *binding, bregman_error *error);
+/* Takes these names and kinds. */
 bregman_status bregman_adopt_columns(bregman_model *model, const char *const *names,
-                                     const size_t *roles, size_t count, bregman_error *error);
+                                     const size_t *kinds, size_t count, bregman_error *error);
 /* After a load, --id and --ignore may name new columns, but not the model's features. */
 bregman_status bregman_check_columns(bregman_model *model, bregman_error *error);
-/* The name of the column that tags come from, or NULL. */
-const char *bregman_id_column(const bregman_model *model);
-/* A header's names, or else the columns' numbers from 1. */
-bregman_status bregman_name_columns(const bregman_table *table, struct names *names,
-                                    struct arena *arena, bregman_error *error);
 
 /* ---- The entries of bregman_learn_job that other files hold ---- */
 

@@ -49,33 +49,26 @@ static bregman_status check_numbering(const bregman_model *first, const bregman_
     return BREGMAN_OK;
 }
 
-static size_t count_features(const struct columns *columns) {
-    size_t count = 0;
-    for (size_t i = 0; i < columns->names.count; i++)
-        count += columns->roles[i] >= UNTYPED;
-    return count;
-}
-
 static bregman_status join_columns(struct columns *columns, const struct columns *its,
                                    bregman_error *error) {
-    if (count_features(columns) != count_features(its))
+    if (columns->feature_names.count != its->feature_names.count)
         return FAIL(error, BREGMAN_BAD_MODEL,
                     "it has %zu columns of features, but an earlier model has %zu: learn every "
                     "shard with the same columns",
-                    count_features(its), count_features(columns));
+                    its->feature_names.count, columns->feature_names.count);
     for (size_t i = 0; i < its->names.count; i++) {
-        const size_t place = bregman_names_find(&columns->names, its->folded[i]);
-        if (its->roles[i] < UNTYPED)
+        const size_t place = bregman_names_find(&columns->names, its->names.folded[i]);
+        if (its->kinds[i] < UNTYPED)
             continue;
-        if (place == BREGMAN_NOWHERE || columns->roles[place] < UNTYPED ||
-            (columns->roles[place] != UNTYPED && its->roles[i] != UNTYPED &&
-             columns->roles[place] != its->roles[i]))
+        if (place == BREGMAN_NOWHERE || columns->kinds[place] < UNTYPED ||
+            (columns->kinds[place] != UNTYPED && its->kinds[i] != UNTYPED &&
+             columns->kinds[place] != its->kinds[i]))
             return FAIL(error, BREGMAN_BAD_MODEL,
                         "its column '%.80s' is absent from an earlier model, or of another type "
                         "there: learn every shard with the same columns and --categorical",
                         its->names.written[i]);
-        if (its->roles[i] != UNTYPED)
-            columns->roles[place] = its->roles[i];
+        if (its->kinds[i] != UNTYPED)
+            columns->kinds[place] = its->kinds[i];
     }
     return BREGMAN_OK;
 }
@@ -143,7 +136,7 @@ static bregman_status join_all(bregman_model *merged, const bregman_model *first
     struct learn *learn = merged->state;
     const struct columns *columns = &state_of(first)->columns;
     if (columns->names.count > 0)
-        TRY(bregman_adopt_columns(merged, columns->names.written, columns->roles,
+        TRY(bregman_adopt_columns(merged, columns->names.written, columns->kinds,
                                   columns->names.count, error));
     for (size_t s = 0; s < count; s++)
         if (state_of(models[s])->learner.rounds > 0) {

@@ -1,18 +1,15 @@
-/* The options and the state of `learn`. */
+/* The options of `learn`, and the learner's plan that they come to. */
 #include "models/learn/learn.h"
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/chart_series.h"
-
-#include <stdlib.h>
 
 enum { MOST_BITS = 28, LONGEST_NGRAM = 8 };
 
 #define OPTION(name, accepts, preset, help, type, life)                                            \
     { {name, accepts, preset, help}, OPTION_##type, OPTION_##life }
 
-static const struct option_spec OPTIONS[] = {
+const struct option_spec bregman_learn_options[] = {
     OPTION("target", "COL", NULL,
            "the column to predict (default: y, target, label, class, actual, observed or outcome)",
            TEXT, FIXED),
@@ -79,8 +76,8 @@ static bregman_status read_penalty(const struct options *options, const char *na
     return BREGMAN_OK;
 }
 
-static bregman_status make_plan(bregman_model *model, struct learner_plan *plan,
-                                bregman_error *error) {
+bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *plan,
+                                    bregman_error *error) {
     struct options *options = &model->options;
     const bool penalised =
         bregman_options_text(options, "l1") || bregman_options_text(options, "l2");
@@ -111,7 +108,7 @@ static bregman_status make_plan(bregman_model *model, struct learner_plan *plan,
                                 &model->lasting, error);
 }
 
-static bregman_status take_loss(bregman_model *model, bregman_error *error) {
+bregman_status bregman_take_loss(bregman_model *model, bregman_error *error) {
     struct learn *learn = model->state;
     const struct choice choice = bregman_options_choice(&model->options, "loss");
     TRY(bregman_check_loss_option(&model->options, error));
@@ -172,7 +169,7 @@ static bregman_status take_sides(bregman_model *model, const struct dictionary *
     return BREGMAN_OK;
 }
 
-static bregman_status start_afresh(bregman_model *model, bregman_error *error) {
+bregman_status bregman_take_classes(bregman_model *model, bregman_error *error) {
     struct learn *learn = model->state;
     struct options *options = &model->options;
     struct dictionary classes = {0};
@@ -183,7 +180,7 @@ static bregman_status start_afresh(bregman_model *model, bregman_error *error) {
                                    error));
     if (!bregman_options_text(options, "loss"))
         return BREGMAN_OK;
-    TRY(take_loss(model, error));
+    TRY(bregman_take_loss(model, error));
     if (!is_softmax(learn))
         return take_sides(model, &classes, error);
     learn->classes = classes;
@@ -202,7 +199,7 @@ bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error) {
         if (!loss)
             return BREGMAN_BAD_OPTION;
         TRY(bregman_options_settle(&model->options, "loss", loss, error));
-        TRY(take_loss(model, error));
+        TRY(bregman_take_loss(model, error));
         learn->guessed_loss = true;
     }
     if (is_binary(learn) && !learn->sides[0] && !learn->sides[1] && seen->count >= 2) {
@@ -221,121 +218,3 @@ bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error) {
     }
     return BREGMAN_OK;
 }
-
-/* ---- Saving and loading ---- */
-
-static size_t options_with_values(const struct options *options) {
-    size_t bits = 0;
-    for (size_t i = 0; OPTIONS[i].shown.name; i++)
-        bits |= (size_t)(OPTIONS[i].life != OPTION_FIXED ||
-                         bregman_options_text(options, OPTIONS[i].shown.name))
-                << i;
-    return bits;
-}
-
-static void exchange_columns(bregman_model *model, struct archive *archive) {
-    struct columns *columns = &((struct learn *)model->state)->columns;
-    struct names names = columns->names;
-    bregman_archive_names(archive, &names);
-    size_t *roles = archive->source ? bregman_allocate(archive->arena, names.count, sizeof *roles)
-                                    : columns->roles;
-    for (size_t i = 0; roles && i < names.count; i++) {
-        bregman_archive_count(archive, &roles[i]);
-        archive->damaged = archive->damaged || roles[i] == STRANGER || roles[i] >= ROLE_COUNT;
-    }
-    if (archive->source && roles && !archive->damaged && names.count > 0)
-        bregman_adopt_columns(model, names.written, roles, names.count, NULL);
-}
-
-static void exchange(bregman_model *model, struct archive *archive) {
-    struct learn *learn = model->state;
-    exchange_columns(model, archive);
-    bregman_archive_dictionary(archive, &learn->classes);
-    bregman_archive_flag(archive, &learn->closed);
-    bregman_archive_text(archive, &learn->sides[0]);
-    bregman_archive_text(archive, &learn->sides[1]);
-    archive_number(archive, &learn->mass);
-    archive_number(archive, &learn->mean);
-    const size_t classes = learn->classes.count;
-    archive->damaged = archive->damaged || classes > MOST_CLASSES;
-    if (!archive->damaged)
-        bregman_archive_numbers(archive, learn->class_masses, classes > 2 ? classes : 2);
-    bregman_archive_count(archive, &learn->source_count);
-    bregman_archive_words(archive, learn->sources,
-                          learn->source_count < MOST_SOURCES ? learn->source_count : MOST_SOURCES);
-    if (!archive->damaged)
-        bregman_learner_archive(&learn->learner, archive);
-    if (learn->learner.scores != (is_softmax(learn) ? classes + !learn->closed : 1))
-        archive->damaged = true;
-}
-
-static void write_learn(bregman_model *model, struct archive *archive) {
-    size_t valued = options_with_values(&model->options);
-    bregman_archive_count(archive, &valued);
-    exchange(model, archive);
-}
-
-/* A saved state without --quadratic, say, is contradicted by any. */
-static bregman_status refuse_additions(bregman_model *model, struct archive *saved,
-                                       bregman_error *error) {
-    size_t valued = 0;
-    bregman_archive_count(saved, &valued);
-    const size_t added = saved->damaged ? 0 : options_with_values(&model->options) & ~valued;
-    for (size_t i = 0; OPTIONS[i].shown.name; i++)
-        if (added >> i & 1)
-            return FAIL(error, BREGMAN_BAD_OPTION,
-                        "--%s contradicts the saved state, which has none: leave the option out, "
-                        "or start afresh",
-                        OPTIONS[i].shown.name);
-    return BREGMAN_OK;
-}
-
-static bregman_status open_learn(bregman_model *model, struct archive *saved,
-                                 bregman_error *error) {
-    struct learn *learn = model->state;
-    struct learner_plan plan;
-    if (saved)
-        TRY(refuse_additions(model, saved, error));
-    learn->class_masses = new_vector(&model->lasting, MOST_CLASSES + 1);
-    if (!learn->class_masses)
-        return OUT_OF_MEMORY(error);
-    TRY(make_plan(model, &plan, error));
-    TRY(bregman_learner_init(&learn->learner, &plan, error));
-    if (!saved)
-        return start_afresh(model, error);
-    if (bregman_options_text(&model->options, "loss"))
-        TRY(take_loss(model, error));
-    exchange(model, saved);
-    learn->rounds_before = learn->learner.rounds;
-    return saved->damaged ? BREGMAN_OK : bregman_check_columns(model, error);
-}
-
-static void close_learn(bregman_model *model) {
-    struct learn *learn = model->state;
-    bregman_learner_free(&learn->learner);
-    bregman_sample_free(&learn->sample);
-    bregman_arena_clear(&learn->columns.examples);
-    free(learn->columns.features);
-}
-
-static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee,
-                              bregman_error *error) {
-    return bregman_learner_certify(&((struct learn *)model->state)->learner, true, guarantee,
-                                   error);
-}
-
-const struct job bregman_learn_job = {
-    .kind = "learn",
-    .options = OPTIONS,
-    .state_size = sizeof(struct learn),
-    .open = open_learn,
-    .write = write_learn,
-    .close = close_learn,
-    .column_use = bregman_learn_column_use,
-    .guess = bregman_learn_guess,
-    .feed = bregman_learn_feed,
-    .certify = certify,
-    .add_to_certificate = bregman_learn_add_to_certificate,
-    .summarise = bregman_learn_summarise,
-    .chart = bregman_learn_chart,
-};

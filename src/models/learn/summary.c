@@ -112,14 +112,14 @@ static void add_model(bregman_model *model, struct branch *summary) {
 }
 
 static void add_columns(const struct columns *columns, struct branch *summary) {
-    static const char *const roles[] = {
+    static const char *const kinds[] = {
         [UNUSED] = "ignored",   [TARGET] = "target", [ID] = "id",
         [WEIGHT] = "weight",    [UNTYPED] = "empty", [NUMBER] = "number",
         [CATEGORY] = "category"};
     struct branch object =
         bregman_add_branch(summary, "columns", BREGMAN_OBJECT, columns->names.count);
     for (size_t i = 0; i < columns->names.count; i++)
-        bregman_add_text(&object, columns->names.written[i], roles[columns->roles[i]]);
+        bregman_add_text(&object, columns->names.written[i], kinds[columns->kinds[i]]);
 }
 
 /* ---- Warnings ---- */
@@ -134,7 +134,7 @@ static void warn_of_ids(const struct learn *learn, struct branch *warnings) {
     const struct columns *columns = &learn->columns;
     const struct store *store = &learn->learner.store;
     for (size_t i = 0; i < columns->names.count; i++)
-        if (columns->roles[i] == NUMBER && looks_like_id(columns->folded[i])) {
+        if (columns->kinds[i] == NUMBER && looks_like_id(columns->names.folded[i])) {
             WARN(warnings,
                  "the column '%.80s' is used as a quantity; if it is an identifier, name it with "
                  "--id, --ignore or --categorical",

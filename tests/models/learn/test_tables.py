@@ -151,3 +151,22 @@ def test_no_rows(tmp_path, text):
     assert (summary["rounds"], summary["mean_loss"]) == (0, None)
     assert (tmp_path / "out.csv").read_text() == "prediction\n"
     assert "nothing" in run("predict", tmp_path / "model", stdin="| a\n", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "kinds"),
+    [
+        ("Unnamed: 0,a", [], ["id", "number"]),
+        (",Unnamed: 0", [], ["id", "ignored"]),
+        ("Unnamed: 0,a", ["--id", "a"], ["ignored", "id"]),
+    ],
+)
+def test_the_row_labels_that_pandas_saves_are_no_features(header, options, kinds):
+    summary = run_json("learn", *options, stdin=f"{header},y\n0,4,1.5\n1,3,2.5\n")
+    assert list(summary["columns"].values()) == [*kinds, "target"]
+
+
+def test_a_list_of_categories_yields_to_the_target_and_to_ignore():
+    text = "a,b,y\n0,4,1.5\n1,3,2.5\n"
+    summary = run_json("learn", "--categorical", "*", "--ignore", "b", stdin=text)
+    assert summary["columns"] == {"a": "category", "b": "ignored", "y": "target"}

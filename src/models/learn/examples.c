@@ -1,0 +1,184 @@
+/* Turns a table's rows into examples. Each column is a namespace. */
+#include "models/learn/learn.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { ROOMS_AT_ONCE = 256 };
+
+/* A column of features. */
+struct field {
+    const double *numbers; /* NULL for categories */
+    const struct bound_column *column;
+    const char *space;
+    uint64_t key; /* a number's, or else the namespace's */
+};
+
+struct conversion {
+    struct binding binding;
+    struct arena *arena;
+    bregman_example *examples;
+    struct field *fields;
+    size_t field_count;
+    char *rooms; /* for names that have to be formatted */
+    size_t rooms_left;
+};
+
+/* NULL if memory has run out. */
+static const char *format_cell(struct conversion *conversion, double number, const char *text) {
+    if (conversion->rooms_left == 0) {
+        conversion->rooms = bregman_allocate(conversion->arena, ROOMS_AT_ONCE, LABEL_SIZE);
+        if (!conversion->rooms)
+            return NULL;
+        conversion->rooms_left = ROOMS_AT_ONCE;
+    }
+    const char *name = bregman_format_label(
+        number, text, conversion->rooms + (conversion->rooms_left - 1) * LABEL_SIZE);
+    conversion->rooms_left -= name != text;
+    return name;
+}
+
+/* A cell's text, or else its number formatted. NULL if it is missing. */
+static const char *text_of(struct conversion *conversion, const struct bound_column *column,
+                           size_t row) {
+    return column->text                  ? column->text[row]
+           : isnan(column->numbers[row]) ? NULL
+                                         : format_cell(conversion, column->numbers[row], NULL);
+}
+
+/* Returns whether the cell has a category. */
+static bool read_category(struct conversion *conversion, const struct field *field, size_t row,
+                          bregman_feature *feature) {
+    const char *name = text_of(conversion, field->column, row);
+    size_t length = name ? strlen(name) : 0;
+    /* Only text such as 3.0 has another spelling, and this test is far quicker than formatting it.
+     */
+    if (length > 0 && (name[length - 1] == '0' || name[length - 1] == '.')) {
+        name = format_cell(conversion, NAN, name);
+        length = name ? strlen(name) : 0;
+    }
+    name = plain_truth(name, length);
+    if (name)
+        *feature =
+            (bregman_feature){field->space, name, 1, bregman_feature_key(field->key, name, length)};
+    return name;
+}
+
+/* Row by row, so that the features are written in the order in which they lie. */
+static bregman_status add_features(struct conversion *conversion, bregman_feature *next,
+                                   bregman_error *error) {
+    const struct field *fields = conversion->fields, *end = fields + conversion->field_count;
+    for (size_t row = 0; row < conversion->binding.rows; row++) {
+        const bregman_feature *first = next;
+        for (const struct field *field = fields; field < end; field++) {
+            if (!field->numbers) {
+                next += read_category(conversion, field, row, next);
+                continue;
+            }
+            const double value = field->numbers[row];
+            *next++ = (bregman_feature){field->space, "", value, field->key};
+            if (fabs(value) > LARGEST_VALUE)
+                return at_cell(error, row, field->column->index,
+                               bregman_refuse_value(next - 1, error));
+        }
+        conversion->examples[row] =
+            (bregman_example){first, (size_t)(next - first), .label = NAN, .weight = 1};
+    }
+    return BREGMAN_OK;
+}
+
+static bregman_status add_the_rest(struct conversion *conversion, bregman_error *error) {
+    const struct bound_column *const *of = conversion->binding.of;
+    const struct bound_column *target = of[ROLE_TARGET], *weight = of[ROLE_WEIGHT];
+    for (size_t row = 0; row < conversion->binding.rows; row++) {
+        bregman_example *example = &conversion->examples[row];
+        example->label = target && target->numbers ? target->numbers[row] : NAN;
+        example->label_text = target && target->text ? target->text[row] : NULL;
+        example->tag = of[ROLE_ID] ? text_of(conversion, of[ROLE_ID], row) : NULL;
+        if (!weight || weight == target)
+            continue;
+        example->weight = weight->numbers[row];
+        if (has_label(example))
+            TRY(at_cell(error, row, weight->index, bregman_check_weight(example->weight, error)));
+    }
+    return BREGMAN_OK;
+}
+
+/* Features come in the model's order of columns, so the table's order changes nothing. A column
+ * gets its type from its first value. */
+static bregman_status find_fields(struct columns *columns, bregman_action action,
+                                  struct conversion *conversion, bregman_error *error) {
+    const bool learns = action == BREGMAN_LEARN || action == BREGMAN_RELEARN;
+    for (size_t i = 0; i < columns->names.count; i++) {
+        const char *folded = columns->names.folded[i], *space = columns->names.written[i];
+        const struct bound_column *column =
+            bregman_column_named(&conversion->binding, *folded ? folded : UNNAMED_COLUMN);
+        size_t *kind = &columns->kinds[i];
+        if (!column && (*kind > UNTYPED || (learns && (*kind == TARGET || *kind == WEIGHT))))
+            return FAIL(error, BREGMAN_BAD_DATA,
+                        "there is no column '%.100s', which the model needs: add it, with empty "
+                        "cells where its values are not known",
+                        space);
+        if (*kind == UNTYPED && column && column->content != HOLDS_NOTHING &&
+            action != BREGMAN_PREDICT)
+            *kind = holds_text(column) ? CATEGORY : NUMBER;
+        if (!column || *kind <= UNTYPED)
+            continue;
+        const uint64_t within = bregman_feature_key(0, folded, strlen(folded));
+        conversion->fields[conversion->field_count++] =
+            *kind == NUMBER
+                ? (struct field){column->numbers, column, space, bregman_feature_key(within, "", 0)}
+                : (struct field){NULL, column, space, within};
+    }
+    return BREGMAN_OK;
+}
+
+/* What errors, results and warnings will need to know of the table. */
+static void note_columns(bregman_model *model, const struct binding *binding) {
+    struct learn *learn = model->state;
+    struct columns *columns = &learn->columns;
+    const struct bound_column *target = binding->of[ROLE_TARGET];
+    columns->last_target = target ? target->index : BREGMAN_NOWHERE;
+    learn->has_tags = learn->has_tags || binding->of[ROLE_ID];
+    for (size_t i = binding->rest_count; i-- > 0 && !columns->stranger;) {
+        const struct bound_column *column = binding->rest[i];
+        if (*column->folded &&
+            bregman_names_find(&columns->names, column->folded) == BREGMAN_NOWHERE)
+            columns->stranger = bregman_copy_text(&model->lasting, column->name);
+    }
+}
+
+bregman_status bregman_linear_examples(bregman_model *model, bregman_action action,
+                                       const bregman_table *table, const bregman_example **examples,
+                                       bregman_error *error) {
+    TRY(bregman_begin_call(model, &bregman_learn_job, error));
+    TRY(bregman_check_shape(table, error));
+    struct columns *columns = &((struct learn *)model->state)->columns;
+    struct arena *arena = &columns->examples;
+    bregman_arena_clear(arena);
+    struct conversion conversion = {
+        {.rows = table->rows},
+        arena,
+        bregman_allocate(arena, table->rows, sizeof(bregman_example)),
+        .fields =
+            bregman_allocate(arena, table->width + columns->names.count, sizeof(struct field))};
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
+    if (table->width > 0) {
+        TRY(bregman_bind_columns(model, table, &conversion.binding, error));
+        TRY(find_fields(columns, action, &conversion, error));
+        note_columns(model, &conversion.binding);
+    }
+    const size_t most = table->rows * conversion.field_count + 1;
+    bregman_feature *features = realloc(columns->features, most * sizeof *features);
+    if (!features)
+        return OUT_OF_MEMORY(error);
+    columns->features = features;
+    TRY(add_features(&conversion, features, error));
+    TRY(add_the_rest(&conversion, error));
+    if (examples)
+        *examples = conversion.examples;
+    return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
