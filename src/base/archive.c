@@ -27,15 +27,9 @@ static const unsigned char *take(struct archive *archive, size_t size) {
     return archive->source + archive->position - size;
 }
 
+/* The library is built for little-endian processors only, so words are copied as they lie. */
 static uint64_t exchange_word(struct archive *archive, uint64_t word) {
-    if (archive->source) {
-        const unsigned char *bytes = take(archive, WORD);
-        return bytes ? read_little_endian(bytes, WORD) : 0;
-    }
-    unsigned char bytes[WORD];
-    for (size_t i = 0; i < WORD; i++)
-        bytes[i] = (unsigned char)(word >> (8 * i));
-    put(archive, bytes, WORD);
+    bregman_archive_bytes(archive, &word, WORD);
     return word;
 }
 
@@ -88,7 +82,6 @@ void bregman_archive_flag(struct archive *archive, bool *flag) {
     *flag = exchange_word(archive, *flag) != 0;
 }
 
-/* The library is built for little-endian processors only, so words are copied as they lie. */
 void bregman_archive_words(struct archive *archive, void *words, size_t count) {
     if (count > 0 && (!archive->source || bregman_archive_holds(archive, count)))
         bregman_archive_bytes(archive, words, count * WORD);
