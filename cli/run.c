@@ -139,28 +139,21 @@ bool warn(struct run *run, const bregman_value *warnings) {
     return true;
 }
 
-const table_facts *facts_of(const struct run *run, size_t index) {
-    if (index < run->reader_count)
-        return table_describe(run->readers[index]);
-    index -= run->reader_count;
-    return index < run->fact_count ? &run->facts[index] : NULL;
-}
-
 static bool print_summary(struct run *run, const bregman_value *summary) {
     const char *const *flags = run->arguments->flags;
     FILE *stream = run->outputs.uses_standard_output ? stderr : stdout;
     if (flags[FLAG_JSON]) {
         size_t missing = 0;
-        for (size_t i = 0; facts_of(run, i); i++)
-            missing += facts_of(run, i)->missing;
+        for (size_t i = 0; i < run->fact_count; i++)
+            missing += run->facts[i].missing;
         char *json = summary_as_json(summary, missing);
         if (!json)
             return out_of_memory(run->failure);
         fprintf(stream, "%s\n", json);
         free(json);
     } else if (!flags[FLAG_QUIET]) {
-        for (size_t i = 0; facts_of(run, i); i++)
-            describe_file(stream, facts_of(run, i));
+        for (size_t i = 0; i < run->fact_count; i++)
+            describe_file(stream, &run->facts[i]);
         run->arguments->command->describe(stream, summary);
     }
     /* A summary that was asked for is a result, wherever it goes. */
@@ -183,6 +176,8 @@ static bool sum_up(struct run *run, const bregman_value *summary, const char *co
 }
 
 static bool conclude(struct run *run) {
+    for (size_t i = 0; i < run->reader_count; i++)
+        run->facts[run->fact_count++] = *table_describe(run->readers[i]);
     const bregman_value *summary = NULL;
     bregman_error error;
     char *course = NULL; /* as JSON, since the summary's call ends the life of the tree */
@@ -210,15 +205,11 @@ bool run_command(const struct arguments *arguments, problem *failure) {
     run.progress = start_progress(!flags[FLAG_QUIET] && !run.interactive && !rows_on_screen);
     run.readers = calloc(arguments->file_count + 1, sizeof(void *));
     run.facts = calloc(arguments->file_count + 1, sizeof *run.facts);
-    if (!run.readers || !run.facts) {
-        free(run.readers);
-        free(run.facts);
-        return out_of_memory(failure);
-    }
 
     const table_options reading = reading_options(&run, false);
     /* The outputs go first: a state's draft keeps others from saving to it once it is loaded. */
-    const bool done = table_check_options(&reading, failure) &&
+    const bool done = ((run.readers && run.facts) || out_of_memory(failure)) &&
+                      table_check_options(&reading, failure) &&
                       open_outputs(&run.outputs, arguments, failure) && open_model(&run) &&
                       arguments->command->feed(&run) && conclude(&run);
 

@@ -18,7 +18,7 @@ struct run {
     bool interactive;       /* each line is answered as it arrives */
     table_reader **readers; /* those opened so far */
     size_t reader_count;
-    table_facts *facts; /* of each file that the command has read and closed by itself */
+    table_facts *facts; /* of each file; those of `readers` are added when the feeding has ended */
     size_t fact_count;
 
     bregman_value added[MOST_ADDED]; /* to the model's summary */
@@ -26,9 +26,6 @@ struct run {
 };
 
 bool run_command(const struct arguments *arguments, problem *failure);
-
-/* What was found in each file that has been read. NULL past the last. */
-const table_facts *facts_of(const struct run *run, size_t index);
 
 /* ---- For a command's `feed` ---- */
 

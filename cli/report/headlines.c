@@ -5,10 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-struct words {
-    char text[64];
-};
-
 static double number(const bregman_value *object, const char *key) {
     return bregman_item(object, key)->number;
 }
@@ -18,8 +14,8 @@ static double baseline(const bregman_value *summary, const char *key) {
 }
 
 /* Three significant digits; whole thousands are written out, in groups. */
-static struct words figure(double value) {
-    struct words digits, grouped = {""};
+static struct line figure(double value) {
+    struct line digits, grouped = {""};
     const bool whole = fabs(value) >= 999.5 && fabs(value) < 1e15;
     snprintf(digits.text, sizeof digits.text, whole ? "%.0f" : "%.3g", value);
     const size_t length = strlen(digits.text);
@@ -31,18 +27,18 @@ static struct words figure(double value) {
     return whole ? grouped : digits;
 }
 
-static struct words with_noun(double count, const char *noun) {
-    struct words words;
+static struct line with_noun(double count, const char *noun) {
+    struct line words;
     snprintf(words.text, sizeof words.text, "%.24s %s%s", figure(count).text, noun,
              count == 1 ? "" : "s");
     return words;
 }
 
 /* Such as "14% lower than". A percentage would mislead unless both are of one sign. */
-static struct words compared(double ours, double theirs) {
+static struct line compared(double ours, double theirs) {
     const char *side = ours < theirs ? "lower" : "higher";
     const double percent = 100 * fabs(ours / theirs - 1);
-    struct words words = {"about the same as"};
+    struct line words = {"about the same as"};
     if (ours == theirs || percent < 0.05)
         return words;
     if (!(ours >= 0 && theirs > 0))

@@ -104,14 +104,13 @@ static char *put_into_words(const struct run *run, const bregman_value *summary)
         return NULL;
     run->arguments->command->headline(stream, summary);
     fputc('\0', stream);
-    for (size_t i = 0; i < MOST_FILES_LISTED && facts_of(run, i); i++) {
-        table_facts facts = *facts_of(run, i);
+    for (size_t i = 0; i < MOST_FILES_LISTED && i < run->fact_count; i++) {
+        table_facts facts = run->facts[i];
         facts.name = without_folder(facts.name);
         describe_file(stream, &facts);
     }
-    if (facts_of(run, MOST_FILES_LISTED))
-        print_line(stream, "Read %zu more.",
-                   run->reader_count + run->fact_count - MOST_FILES_LISTED);
+    if (run->fact_count > MOST_FILES_LISTED)
+        print_line(stream, "Read %zu more.", run->fact_count - MOST_FILES_LISTED);
     run->arguments->command->describe(stream, summary);
     const bool failed = ferror(stream);
     if (fclose(stream) == 0 && !failed)
