@@ -32,13 +32,9 @@ bool bytes_read(void *source, char *buffer, size_t capacity, size_t *count, prob
            complain(failure, EXIT_BAD_INPUT, "cannot read it: %s", strerror(errno));
 }
 
-const char *bytes_compression(const byte_stream *stream) {
+double bytes_progress(const byte_stream *stream, const char **compression) {
     (void)stream;
-    return NULL;
-}
-
-double bytes_progress(const byte_stream *stream) {
-    (void)stream;
+    *compression = NULL;
     return NAN;
 }
 

@@ -50,11 +50,9 @@ bool table_check_options(const table_options *options, problem *failure) {
 
 static void update_facts(const table_reader *reader, struct rows *rows) {
     const struct dialect *dialect = &reader->source.dialect;
-    const byte_stream *bytes = lines_bytes(reader->source.lines);
     table_facts *facts = &rows->facts;
     facts->name = lines_name(reader->source.lines);
-    facts->compression = bytes_compression(bytes);
-    facts->progress = bytes_progress(bytes);
+    facts->progress = lines_progress(reader->source.lines, &facts->compression);
     facts->separator = (char)(dialect->separator ? dialect->separator : ',');
     facts->decimal = dialect->decimal == ',' ? ',' : '.';
     facts->closing_line = reader->source.closing_line;

@@ -33,15 +33,13 @@ bool can_separate(char letter) {
 
 bool dialect_from_options(const table_options *options, struct dialect *dialect, problem *failure) {
     const char *separator = options->separator;
+    *dialect = (struct dialect){.date_format = options->date_format,
+                                .line_by_line = options->line_by_line};
     dialect->separator = (char)choose(separator, separators);
     if (separator && can_separate(separator[0]) && separator[1] == '\0')
         dialect->separator = separator[0];
     dialect->decimal = (char)choose(options->decimal, decimals);
     dialect->header = (header_choice)choose(options->header, headers);
-    dialect->date_format = options->date_format;
-    dialect->date_order_known = dialect->date_order_sought = false;
-    dialect->date_order = DAY_FIRST;
-    dialect->line_by_line = options->line_by_line;
 
     if (separator && !dialect->separator)
         return refuse("separator", separator, "comma, semicolon, tab, space or a mark such as |",

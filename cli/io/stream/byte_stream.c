@@ -187,11 +187,8 @@ bool bytes_read(void *source, char *buffer, size_t capacity, size_t *count, prob
     return true;
 }
 
-const char *bytes_compression(const byte_stream *stream) {
-    return stream->compression;
-}
-
-double bytes_progress(const byte_stream *stream) {
+double bytes_progress(const byte_stream *stream, const char **compression) {
+    *compression = stream->compression;
     const double share = stream->taken / stream->size;
     return share > 1 ? 1 : share; /* a file can grow while it is read */
 }

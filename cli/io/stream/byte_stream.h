@@ -13,8 +13,8 @@ void bytes_close(byte_stream *stream);
 
 chunk_source bytes_read;
 
-const char *bytes_compression(const byte_stream *stream); /* "gzip", "zstd" or NULL */
-double bytes_progress(const byte_stream *stream);         /* NaN if the size is unknown */
+/* Sets the compression to "gzip", "zstd" or NULL. Returns the share read, or NaN if unknown. */
+double bytes_progress(const byte_stream *stream, const char **compression);
 
 /* Cuts off an ending that promises compression, such as ".gz". */
 bool take_compressed_ending(span *name);

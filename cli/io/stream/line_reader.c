@@ -54,8 +54,8 @@ const char *lines_name(const line_reader *reader) {
     return reader->name;
 }
 
-const byte_stream *lines_bytes(const line_reader *reader) {
-    return reader->bytes;
+double lines_progress(const line_reader *reader, const char **compression) {
+    return bytes_progress(reader->bytes, compression);
 }
 
 size_t lines_number(const line_reader *reader) {

@@ -16,7 +16,7 @@ line_reader *lines_open(const char *path, const char *encoding, problem *failure
 void lines_close(line_reader *reader);
 
 const char *lines_name(const line_reader *reader); /* the path, or "standard input" */
-const byte_stream *lines_bytes(const line_reader *reader);
+double lines_progress(const line_reader *reader, const char **compression); /* as bytes_progress */
 size_t lines_number(const line_reader *reader); /* of the last line read, from 1 */
 
 /* The next line without its end, valid until the next call. It never waits for a later line.

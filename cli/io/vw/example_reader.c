@@ -58,8 +58,7 @@ static read_status fill(void *context, void *slot, size_t *bytes, problem *failu
     }
     if (batch->line_count > 0)
         memset(batch->text + batch->size, 0, STRETCH);
-    batch->compression = bytes_compression(lines_bytes(reader->lines));
-    batch->progress = bytes_progress(lines_bytes(reader->lines));
+    batch->progress = lines_progress(reader->lines, &batch->compression);
     *bytes = batch->size;
     return status;
 }
@@ -85,7 +84,7 @@ example_reader *examples_open(line_reader *lines, const example_options *options
             lines, *options,
             ahead_open((struct batch_reader){
                 reader, sizeof(struct example_batch), 1 + BATCHES_EACH * workers, workers,
-                !isnan(bytes_progress(lines_bytes(lines))), fill, parse, examples_free})};
+                !isnan(lines_progress(lines, &(const char *){NULL})), fill, parse, examples_free})};
     if (reader && reader->ahead)
         return reader;
     free(reader);

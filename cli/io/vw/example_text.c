@@ -29,10 +29,6 @@ static bool refuse(const struct parser *parser, const char *start, const char *c
     return complain_at(parser->failure, where, "\"%s\" %s", excerpt_of(word).text, cause);
 }
 
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 /* Whether a word that is no number was meant as one, and so is not to be taken for a name. */
 static bool is_broken_number(const char *word) {
     const int letter = word[0] | 32;
@@ -172,10 +168,10 @@ static bool take_libsvm_line(struct parser *parser, bregman_example *example) {
         at = skip_blanks(at + strcspn(at, " \t\n"));
     for (; *at != '\n' && *at != '#'; at = skip_blanks(at)) {
         const char *word = at;
-        while (at[0] == '0' && is_digit(at[1]))
+        while (at[0] == '0' && digit_at(at + 1) <= 9)
             at++;
         char *index = at;
-        while (is_digit(*at))
+        while (digit_at(at) <= 9)
             at++;
         char *end = at++;
         double value = 0;
