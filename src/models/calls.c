@@ -7,22 +7,16 @@
 
 enum { MOST_SUMMARY_KEYS = 32, MOST_WARNINGS = 16 };
 
-bregman_status bregman_find_use(const bregman_model *model, const char *name, size_t index,
-                                bregman_use *use, bregman_error *error) {
+bregman_use bregman_column_use(const bregman_model *model, const char *name, size_t index) {
     struct arena arena = {0};
     const char *folded = name ? bregman_fold(&arena, name, strlen(name)) : NULL;
-    if (name && !folded)
-        return OUT_OF_MEMORY(error);
-    *use = model->job->column_use ? model->job->column_use(model, folded, index)
-           : model->schema.roles  ? bregman_type_by_name(&model->schema, folded, index)
-                                  : BREGMAN_USE_NOTHING;
+    if (name && !folded) /* out of memory, but this is only advice */
+        return BREGMAN_USE_ANY;
+    const bregman_use use = model->job->column_use ? model->job->column_use(model, folded, index)
+                            : model->schema.roles
+                                ? bregman_type_by_name(&model->schema, folded, index)
+                                : BREGMAN_USE_NOTHING;
     bregman_arena_clear(&arena);
-    return BREGMAN_OK;
-}
-
-bregman_use bregman_column_use(const bregman_model *model, const char *name, size_t index) {
-    bregman_use use = BREGMAN_USE_ANY;
-    bregman_find_use(model, name, index, &use, NULL);
     return use;
 }
 

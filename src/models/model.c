@@ -22,6 +22,9 @@ static const struct job *find_job(const char *kind) {
 
 const bregman_option *bregman_option_at(const char *kind, size_t index) {
     const struct job *job = find_job(kind);
+    for (size_t role = 0; job && job->roles && role < MOST_ROLES; role++)
+        if (job->roles[role].option.help && index-- == 0)
+            return &job->roles[role].option;
     for (size_t i = 0; job && job->options[i].shown.name; i++)
         if (i == index)
             return &job->options[i].shown;
@@ -104,13 +107,36 @@ static bregman_status choose_job(bregman_model *model, const char *kind, struct 
     return BREGMAN_OK;
 }
 
+/* The options of the job's roles, then its others. NULL if memory has run out. */
+static const struct option_spec *gather_options(const struct job *job, struct arena *arena) {
+    if (!job->roles)
+        return job->options;
+    struct option_spec *specs = bregman_allocate(arena, MOST_OPTIONS + 1, sizeof *specs);
+    size_t count = 0;
+    for (size_t role = 0; specs && role < MOST_ROLES; role++)
+        if (job->roles[role].option.help)
+            specs[count++] =
+                (struct option_spec){job->roles[role].option, OPTION_TEXT, OPTION_FIXED};
+    for (size_t i = 0; specs && job->options[i].shown.name; i++)
+        specs[count++] = job->options[i];
+    return specs;
+}
+
+bregman_status bregman_read_roles(bregman_model *model, bregman_error *error) {
+    return bregman_open_schema(&model->schema, model->job->roles, MOST_ROLES, &model->options,
+                               model->state, error);
+}
+
 static bregman_status open_model(bregman_model *model, const char *kind, struct archive *saved,
                                  const char *const *options, const bregman_callbacks *callbacks,
                                  bregman_error *error) {
     errno = 0;
     TRY(take_callbacks(model, callbacks, error));
     TRY(choose_job(model, kind, saved, error));
-    model->options = (struct options){.specs = model->job->options, .arena = &model->lasting};
+    model->options = (struct options){.specs = gather_options(model->job, &model->lasting),
+                                      .arena = &model->lasting};
+    if (!model->options.specs)
+        return OUT_OF_MEMORY(error);
     if (saved)
         bregman_options_archive(&model->options, saved);
     model->state = bregman_allocate(&model->lasting, 1, model->job->state_size);
@@ -118,6 +144,8 @@ static bregman_status open_model(bregman_model *model, const char *kind, struct 
     TRY(bregman_options_apply(&model->options, options, error));
     TRY(bregman_choose_kernels(bregman_options_text(&model->options, "kernels"), &model->kernels,
                                error));
+    if (model->job->roles)
+        TRY(bregman_read_roles(model, error));
     TRY(model->job->open(model, saved, error));
     if (saved && saved->position != saved->size)
         saved->damaged = true;

@@ -26,6 +26,9 @@ struct bregman_model {
 struct job {
     const char *kind;
     const struct option_spec *options;
+    /* Optional: MOST_ROLES rows, the spare ones empty. The schema is open before `open` is called,
+     * and the options that the rows declare come before the others. */
+    const struct column_role *roles;
     size_t state_size;
 
     /* Builds the state from the options and, after a load, from `saved`, which is else NULL. */
@@ -81,9 +84,8 @@ static inline enum promise promise_of(const bregman_model *model) {
 /* Ends the last call's results. With a job, it also checks that the model is of that kind. */
 bregman_status bregman_begin_call(bregman_model *model, const struct job *job,
                                   bregman_error *error);
-/* As bregman_column_use, which only advises a reader; but this says if memory has run out. */
-bregman_status bregman_find_use(const bregman_model *model, const char *name, size_t index,
-                                bregman_use *use, bregman_error *error);
+/* Opens the schema on the job's roles and the options as they stand. */
+bregman_status bregman_read_roles(bregman_model *model, bregman_error *error);
 bregman_status bregman_check_shape(const bregman_table *table, bregman_error *error);
 bregman_status bregman_report_progress(bregman_model *model, size_t done, size_t total,
                                        bregman_error *error);

@@ -31,6 +31,7 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
                             UNUSED_COLUMN,
                             state,
                             .known = schema->known,
+                            .type_without_role = schema->type_without_role,
                             .numbers_columns = schema->numbers_columns};
     for (size_t role = 0; role < count; role++) {
         const char *option = roles[role].option.name;
@@ -48,14 +49,14 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
 
 /* ---- Roles ---- */
 
-static const char *name_in_options(const char *folded, size_t index) {
+const char *bregman_name_in_options(const char *folded, size_t index) {
     return index == 0 && is_row_label(folded, index) ? UNNAMED_COLUMN : folded;
 }
 
 static bool is_listed(const struct patterns *list, bool in_full, const char *folded, size_t index) {
     bool (*const has)(const struct patterns *, const char *) =
         in_full ? bregman_patterns_name : bregman_patterns_match;
-    return has(list, folded) || (index == 0 && has(list, name_in_options(folded, index)));
+    return has(list, folded) || (index == 0 && has(list, bregman_name_in_options(folded, index)));
 }
 
 static bool is_known(const struct schema *schema, const char *folded) {
@@ -66,8 +67,11 @@ static bool is_known(const struct schema *schema, const char *folded) {
 static size_t certain_role(const struct schema *schema, const char *folded, size_t index) {
     const struct column_role *roles = schema->roles;
     for (size_t role = 0; role < schema->role_count; role++)
-        if (role != schema->rest &&
-            is_listed(&schema->named[role], !roles[role].is_list, folded, index))
+        if (!roles[role].is_list && is_listed(&schema->named[role], true, folded, index))
+            return role;
+    for (size_t role = 0; role < schema->role_count; role++)
+        if (roles[role].is_list && role != schema->rest &&
+            is_listed(&schema->named[role], false, folded, index))
             return role;
     if (is_listed(&schema->ignored, false, folded, index))
         return IGNORED_COLUMN;
@@ -102,7 +106,8 @@ static size_t find_role(const struct schema *schema, const char *folded, size_t 
 
 static bregman_use type_in_role(const struct schema *schema, size_t role, const char *folded) {
     if (role >= MOST_ROLES)
-        return BREGMAN_USE_NOTHING;
+        return schema->type_without_role ? schema->type_without_role(schema->state, folded)
+                                         : BREGMAN_USE_NOTHING;
     if (schema->roles[role].type_of)
         return schema->roles[role].type_of(schema->state, folded);
     return role == schema->rest && is_known(schema, folded) ? BREGMAN_USE_NUMBERS
@@ -183,7 +188,8 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
 }
 
 const struct bound_column *bregman_column_named(const struct binding *binding, const char *folded) {
-    if (binding->width > 0 && strcmp(folded, name_in_options(binding->columns->folded, 0)) == 0)
+    if (binding->width > 0 &&
+        strcmp(folded, bregman_name_in_options(binding->columns->folded, 0)) == 0)
         return binding->columns;
     const size_t index = bregman_names_find(&binding->header, folded);
     return index != BREGMAN_NOWHERE ? &binding->columns[index] : NULL;
@@ -195,7 +201,7 @@ bregman_status bregman_name_of_role(const struct schema *schema, const struct bi
     for (size_t i = 0; i < binding->width; i++) {
         if (binding->columns[i].role != role)
             continue;
-        const char *found = name_in_options(binding->columns[i].folded, i);
+        const char *found = bregman_name_in_options(binding->columns[i].folded, i);
         if (*name && strcmp(*name, found) != 0)
             return at_cell(error, BREGMAN_NOWHERE, i,
                            FAIL(error, BREGMAN_BAD_DATA,
@@ -206,28 +212,50 @@ bregman_status bregman_name_of_role(const struct schema *schema, const struct bi
     return BREGMAN_OK;
 }
 
-static bregman_status refuse_absent(const char *option, const char *name, bregman_error *error) {
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "--%s names '%.80s', but there is no such column: check the spelling", option,
-                name);
+static bregman_status check_names(const char *option, const struct patterns *list, bool in_full,
+                                  const struct binding *bindings, size_t count,
+                                  bregman_error *error) {
+    for (size_t p = 0; p < list->count; p++) {
+        const struct patterns pattern = {1, &list->folded[p]};
+        bool found = false;
+        for (const struct binding *binding = bindings; binding < bindings + count; binding++)
+            for (size_t i = 0; binding->has_names && i < binding->width && !found; i++)
+                found = is_listed(&pattern, in_full, binding->columns[i].folded, i);
+        if (!found)
+            return FAIL(
+                error, BREGMAN_BAD_DATA, "--%s names '%.80s', but %s", option, list->folded[p],
+                count == 0 || bindings->has_names ? "there is no such column: check the spelling"
+                                                  : "the table has no header");
+    }
+    return BREGMAN_OK;
 }
 
 bregman_status bregman_check_spelling(const char *option, const struct patterns *list,
                                       const struct binding *bindings, size_t count,
                                       bregman_error *error) {
-    if (list->count > 0 && count > 0 && !bindings->has_names)
-        return FAIL(error, BREGMAN_BAD_DATA, "--%s names '%.80s', but the table has no header",
-                    option, list->folded[0]);
-    for (size_t p = 0; p < list->count; p++) {
-        const struct patterns pattern = {1, &list->folded[p]};
-        bool found = false;
-        for (const struct binding *binding = bindings; binding < bindings + count; binding++)
-            for (size_t i = 0; i < binding->width && !found; i++)
-                found = is_listed(&pattern, false, binding->columns[i].folded, i);
-        if (!found)
-            return refuse_absent(option, list->folded[p], error);
+    return check_names(option, list, false, bindings, count, error);
+}
+
+bregman_status bregman_check_role(const struct schema *schema, size_t role,
+                                  const struct binding *bindings, size_t count,
+                                  bregman_error *error) {
+    const struct column_role *spec = &schema->roles[role];
+    return check_names(spec->option.name, &schema->named[role], !spec->is_list, bindings, count,
+                       error);
+}
+
+/* Periods within a year start again from time to time, so they must mostly fall. */
+bool bregman_is_falling_period(const struct bound_column *column, size_t rows) {
+    if (!column->numbers ||
+        !bregman_is_among(NAMES("year", "month", "week", "day", "hour", "period", "round"),
+                          column->folded))
+        return false;
+    size_t falls = 0, rises = 0;
+    for (size_t row = 1; row < rows; row++) {
+        falls += column->numbers[row] < column->numbers[row - 1];
+        rises += column->numbers[row] > column->numbers[row - 1];
     }
-    return BREGMAN_OK;
+    return falls > (strcmp(column->folded, "year") == 0 ? 0 : 3 * rises + 1);
 }
 
 bregman_status bregman_require_numbers(const struct bound_column *column, bregman_error *error) {
@@ -252,16 +280,36 @@ static bregman_status bind_numbers(struct bound_column *column, size_t rows, str
     return blanks ? BREGMAN_OK : OUT_OF_MEMORY(error);
 }
 
+static bregman_status read_time(const struct bound_column *column, size_t row,
+                                struct moment *moment, bregman_error *error) {
+    const char *text = column->text ? column->text[row] : NULL;
+    *moment = (struct moment){.second = column->numbers ? column->numbers[row] + 0.0 : NAN};
+    if (text && !bregman_read_time(text, moment))
+        return FAIL(error, BREGMAN_BAD_DATA, "'%.80s' is not a time: write it as 2024-03-09 14:05",
+                    text);
+    if (!isfinite(moment->second))
+        return FAIL(error, BREGMAN_BAD_DATA, "the time is missing: every row needs one");
+    return BREGMAN_OK;
+}
+
 static bregman_status bind_times(struct bound_column *column, size_t rows, struct arena *arena,
                                  bregman_error *error) {
     struct moment *times = bregman_allocate(arena, rows, sizeof *times);
     if (!times)
         return OUT_OF_MEMORY(error);
-    const bregman_column cells = {NULL, column->numbers, column->text};
     for (size_t row = 0; row < rows; row++)
-        TRY(at_cell(error, row, column->index, bregman_time_in(&cells, row, &times[row], error)));
+        TRY(at_cell(error, row, column->index, read_time(column, row, &times[row], error)));
     column->times = times;
     return BREGMAN_OK;
+}
+
+static bregman_status bind_type(const struct schema *schema, size_t role,
+                                struct bound_column *column, size_t rows, struct arena *arena,
+                                bregman_error *error) {
+    const bregman_use type = type_in_role(schema, role, column->folded);
+    if (type == BREGMAN_USE_NUMBERS)
+        return bind_numbers(column, rows, arena, error);
+    return type == BREGMAN_USE_TIME ? bind_times(column, rows, arena, error) : BREGMAN_OK;
 }
 
 /* One column may be named by two options, and is then found for both. */
@@ -272,10 +320,8 @@ static bregman_status bind_role(const struct schema *schema, struct binding *bin
     const char *option = spec->option.name;
     if (named->count > 0 && !spec->is_list)
         binding->of[role] = bregman_column_named(binding, named->folded[0]);
-    if (named->count > 0 && !spec->is_list && !spec->optional && !binding->of[role])
-        return refuse_absent(option, named->folded[0], error);
-    if (named->count > 0 && spec->is_list && !spec->optional)
-        TRY(bregman_check_spelling(option, named, binding, 1, error));
+    if (!spec->optional)
+        TRY(bregman_check_role(schema, role, binding, 1, error));
     if (option && !schema->is_set[role] && role != schema->rest)
         TRY(bregman_name_of_role(schema, binding, role, &(const char *){NULL}, error));
     if (spec->required && !binding->of[role])
@@ -297,13 +343,12 @@ bregman_status bregman_bind_roles(const struct schema *schema, struct binding *b
     }
     for (size_t role = 0; role < schema->role_count; role++)
         TRY(bind_role(schema, binding, role, error));
-    for (struct bound_column *column = binding->columns; column < end; column++) {
-        const bregman_use type = type_in_role(schema, column->role, column->folded);
-        if (type == BREGMAN_USE_NUMBERS)
-            TRY(bind_numbers(column, binding->rows, arena, error));
-        if (type == BREGMAN_USE_TIME)
-            TRY(bind_times(column, binding->rows, arena, error));
-    }
+    for (struct bound_column *column = binding->columns; column < end; column++)
+        TRY(bind_type(schema, column->role, column, binding->rows, arena, error));
+    for (size_t role = 0; role < schema->role_count; role++)
+        if (binding->of[role] && binding->of[role]->role != role)
+            TRY(bind_type(schema, role, &binding->columns[binding->of[role]->index], binding->rows,
+                          arena, error));
     return BREGMAN_OK;
 }
 

@@ -5,7 +5,7 @@
  * column gets its role, its type is checked, and its times are parsed.
  *
  * A column's role is decided by the first of these that applies:
- *   1. a role's option names it;
+ *   1. a role's option names it, or else lists it;
  *   2. --ignore matches it;
  *   3. the model knows it as one of the rest, or the rest's option names it in full;
  *   4. it has one of the usual names of a role whose option is not set;
@@ -56,7 +56,9 @@ struct schema {
 
     /* The job sets these, if it wants them. */
     const struct names *known; /* the rest that it has met: numbers, unless type_of differs */
-    bool numbers_columns;      /* without a header, the columns are named 1, 2, … */
+    /* For a column that has no role, but that the job would still look at. */
+    bregman_use (*type_without_role)(const void *state, const char *folded);
+    bool numbers_columns; /* without a header, the columns are named 1, 2, … */
 };
 
 /* Reads the options, into their arena. Call it again when one has been settled. */
@@ -110,6 +112,8 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
 bregman_status bregman_bind_roles(const struct schema *schema, struct binding *binding,
                                   struct arena *arena, bregman_error *error);
 
+/* What an option calls a column: its folded name, or UNNAMED_COLUMN for a row label in front. */
+const char *bregman_name_in_options(const char *folded, size_t index);
 /* The column that an option means by this folded name, or NULL. */
 const struct bound_column *bregman_column_named(const struct binding *binding, const char *folded);
 /* Sets *name to what an option would call the role's column, if the table has one. Refuses a second
@@ -121,6 +125,12 @@ bregman_status bregman_name_of_role(const struct schema *schema, const struct bi
 bregman_status bregman_check_spelling(const char *option, const struct patterns *list,
                                       const struct binding *bindings, size_t count,
                                       bregman_error *error);
+/* The same, for what a role's option names. */
+bregman_status bregman_check_role(const struct schema *schema, size_t role,
+                                  const struct binding *bindings, size_t count,
+                                  bregman_error *error);
+/* Whether it numbers years, months or the like, and shows that the rows go back in time. */
+bool bregman_is_falling_period(const struct bound_column *column, size_t rows);
 /* Refuses a column that holds text. */
 bregman_status bregman_require_numbers(const struct bound_column *column, bregman_error *error);
 

@@ -27,18 +27,6 @@ size_t bregman_first_value(const bregman_column *column, size_t rows) {
     return BREGMAN_NOWHERE;
 }
 
-bregman_status bregman_time_in(const bregman_column *column, size_t row, struct moment *moment,
-                               bregman_error *error) {
-    const char *text = column->text ? column->text[row] : NULL;
-    *moment = (struct moment){.second = column->numbers ? column->numbers[row] + 0.0 : NAN};
-    if (text && !bregman_read_time(text, moment))
-        return FAIL(error, BREGMAN_BAD_DATA, "'%.80s' is not a time: write it as 2024-03-09 14:05",
-                    text);
-    if (!isfinite(moment->second))
-        return FAIL(error, BREGMAN_BAD_DATA, "the time is missing: every row needs one");
-    return BREGMAN_OK;
-}
-
 struct table_maker bregman_start_table(struct arena *arena, size_t rows, size_t most_columns) {
     return (struct table_maker){
         arena, bregman_allocate(arena, most_columns, sizeof(bregman_column)), rows, 0};
@@ -75,41 +63,4 @@ void bregman_fill_trace_row(double *columns, size_t rows, size_t row, size_t rou
                                           shown.worst_case_bound.value};
     for (size_t i = 0; i < TRACE_COLUMNS; i++)
         columns[i * rows + row] = values[i] + 0.0; /* adding 0 turns −0 into 0 */
-}
-
-/* Periods within a year start again from time to time, so they must mostly fall. */
-bool bregman_is_falling_period(const bregman_column *column, size_t rows) {
-    static const char *const periods[] = {"year", "month",  "week",  "day",
-                                          "hour", "period", "round", NULL};
-    const char *const *period = periods;
-    if (!column->name || !column->numbers)
-        return false;
-    while (*period && !bregman_same_word(column->name, *period))
-        period++;
-    size_t falls = 0, rises = 0;
-    for (size_t row = 1; *period && row < rows; row++) {
-        falls += column->numbers[row] < column->numbers[row - 1];
-        rises += column->numbers[row] > column->numbers[row - 1];
-    }
-    return falls > (period == periods ? 0 : 3 * rises + 1);
-}
-
-bregman_status bregman_check_ignored(const struct patterns *ignored, const bregman_table *table,
-                                     struct arena *arena, bregman_error *error) {
-    const size_t width = has_header(table) && ignored->count > 0 ? table->width : 0;
-    const char **folded = bregman_allocate(arena, width, sizeof *folded);
-    for (size_t j = 0; j < width && !arena->failed; j++)
-        folded[j] = bregman_fold(arena, table->columns[j].name, strlen(table->columns[j].name));
-    if (arena->failed)
-        return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < ignored->count; i++) {
-        size_t j = 0;
-        while (j < width && !bregman_pattern_matches(ignored->folded[i], folded[j]))
-            j++;
-        if (j == width)
-            return FAIL(error, BREGMAN_BAD_DATA, "--ignore names '%.80s', but %s",
-                        ignored->folded[i],
-                        has_header(table) ? "there is no such column" : "the table has no header");
-    }
-    return BREGMAN_OK;
 }

@@ -15,17 +15,6 @@ bregman_status bregman_read_header(const bregman_table *table, struct names *nam
 /* The first row with a value, or BREGMAN_NOWHERE if the column is empty. */
 size_t bregman_first_value(const bregman_column *column, size_t rows);
 
-/* A number, or text in ISO 8601. A missing time is an error. */
-bregman_status bregman_time_in(const bregman_column *column, size_t row, struct moment *moment,
-                               bregman_error *error);
-
-/* Whether it numbers years, months or the like, and shows that the rows go back in time. */
-bool bregman_is_falling_period(const bregman_column *column, size_t rows);
-
-/* Refuses an --ignore that matches no column: a misspelt name must not leave its column in. */
-bregman_status bregman_check_ignored(const struct patterns *ignored, const bregman_table *table,
-                                     struct arena *arena, bregman_error *error);
-
 static inline bool has_header(const bregman_table *table) {
     return table->width > 0 && table->columns[0].name;
 }

@@ -24,12 +24,14 @@ static bregman_status begin_row(bregman_model *model, const char *time, struct r
     TRY(bregman_begin_call(model, &bregman_combine_job, error));
     struct combine *combine = model->state;
     const struct combiner_plan *plan = &combine->combiner.plan;
-    if (plan->has_origins || plan->has_series || plan->has_quantiles || combine->roles[ROLE_MODEL])
+    if (plan->has_origins || plan->has_series || plan->has_quantiles ||
+        has_role(combine, ROLE_MODEL))
         return FAIL(error, BREGMAN_UNSUPPORTED,
                     "origins, series and quantiles need tables: use bregman_combine");
-    const char *names[ROLE_COUNT] = {[ROLE_TIME] = time ? "time" : NULL};
+    const bool names_time = time && !model->schema.is_set[ROLE_TIME];
+    const char *names[MOST_ROLES] = {[ROLE_TIME] = names_time ? "time" : NULL};
     if (!combine->settled)
-        TRY(bregman_settle_roles(model, names, NULL, error));
+        TRY(bregman_settle_roles(model, names, error));
     if (plan->timed != (time != NULL))
         return FAIL(error, BREGMAN_BAD_DATA, "this model's rows have %s",
                     plan->timed ? "times, so each needs one" : "no times");

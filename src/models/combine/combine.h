@@ -7,15 +7,17 @@
 
 #include <bregman/experts.h>
 
-/* The columns that are not experts, but for those of the series, of which there can be several. */
+/* The places in bregman_combine_roles that the code refers to. */
 enum role {
     ROLE_TARGET,
     ROLE_TIME,
     ROLE_ORIGIN,
+    ROLE_SERIES,
     ROLE_QUANTILE,
     ROLE_MODEL,
     ROLE_VALUE,
-    ROLE_COUNT
+    ROLE_EXPERTS,
+    ROLE_LABELS
 };
 enum { MOST_SERIES_COLUMNS = 16 };
 enum { SERIES_JOINT = '\x1f' }; /* between a series' labels: ASCII's separator of fields */
@@ -24,10 +26,10 @@ enum time_kind { TIMES_UNSEEN, TIMES_ARE_DATES, TIMES_ARE_NUMBERS };
 
 struct combine {
     struct combiner combiner;
-    bool settled;                  /* the roles; the target's may still be open */
-    const char *roles[ROLE_COUNT]; /* folded names, or NULL */
-    struct patterns series, experts, ignored;
-    const char **spellings; /* of each of the combiner's names, which are folded */
+    const struct schema *schema; /* the model's */
+    bool settled;                /* the roles; the target's may still be open */
+    struct patterns experts;     /* columns or, with --long, models */
+    const char **spellings;      /* of each of the combiner's names, which are folded */
     size_t spelling_room;
     size_t time_kind;
     bool rounds_chosen;  /* by --block or --delay */
@@ -42,11 +44,15 @@ struct combine {
     struct combiner ahead; /* a copy for the summary, which has learned everything */
 };
 
-/* ---- combine.c ---- */
+static inline bool has_role(const struct combine *combine, enum role role) {
+    return combine->schema->named[role].count > 0;
+}
+
+/* ---- options.c ---- */
 
 /* Gives each role that is still open the column `names[role]`, or none, and builds the combiner. */
-bregman_status bregman_settle_roles(bregman_model *model, const char *const names[ROLE_COUNT],
-                                    const char *series, bregman_error *error);
+bregman_status bregman_settle_roles(bregman_model *model, const char *const names[MOST_ROLES],
+                                    bregman_error *error);
 /* The expert's number in combiner.names, or BREGMAN_NOWHERE if memory has run out. */
 size_t bregman_enter_expert(bregman_model *model, const char *name);
 bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
@@ -58,16 +64,19 @@ bregman_status bregman_check_rounds(const struct combine *combine, const struct 
 
 /* ---- roles.c ---- */
 
-bregman_use bregman_combine_column_use(const bregman_model *model, const char *folded,
-                                       size_t index);
-bool bregman_is_expert(const struct combine *combine, const char *folded);
+extern const struct column_role bregman_combine_roles[MOST_ROLES];
+/* Amends the schema, each time it has been opened, by what its table cannot say: --long. */
+bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error);
+/* Settles the roles that are still open. There is a binding for each table, and the outcomes'. */
+bregman_status bregman_guess_roles(bregman_model *model, bregman_combination *combination,
+                                   struct binding *bindings, size_t count, bregman_error *error);
 
 /* ---- columns.c ---- */
 
-struct columns { /* places in one table, or BREGMAN_NOWHERE */
-    const bregman_table *table;
-    size_t roles[ROLE_COUNT], series[MOST_SERIES_COLUMNS];
-    size_t expert_count, *experts, *names;
+struct columns {          /* of one table */
+    struct binding bound; /* its `rest` are the experts */
+    const struct bound_column *series[MOST_SERIES_COLUMNS];
+    size_t *names; /* each expert's number in combiner.names */
 };
 
 /* One `columns` for each table, and one more for the outcomes. Settles the roles if they are open.
@@ -77,15 +86,15 @@ bregman_status bregman_find_columns(bregman_model *model, bregman_combination *c
 
 /* ---- unnamed_times.c ---- */
 
-/* Judges a column that has no role, before the roles are settled. `time` is that column's place, or
- * BREGMAN_NOWHERE. */
-bregman_status bregman_check_stray_times(bregman_model *model, const bregman_table *table,
-                                         size_t place, size_t time, bregman_error *error);
+/* Judges the columns that have no role of their own, before the roles are settled. `time` may be
+ * NULL. */
+bregman_status bregman_check_unnamed_times(bregman_model *model, const struct binding *bound,
+                                           const struct bound_column *time, bregman_error *error);
 
 /* ---- entries.c ---- */
 
 struct entry_row {
-    double origin[2], time[2]; /* seconds, and their fraction; the rest is read again when needed */
+    double origin[2], time[2]; /* seconds, and their fraction, for sorting */
     size_t series, table, row;
     size_t name;   /* with --long, the model's number; BREGMAN_NOWHERE if it is left out */
     size_t result; /* its row in the results; with --long, only a key's first row has one */
@@ -101,9 +110,12 @@ struct entries {
 bregman_status bregman_read_entries(bregman_model *model, bregman_combination *combination,
                                     const struct columns *columns, struct entries *entries,
                                     bregman_error *error);
-/* The entry's time or origin in full. All zeros if there are no times. */
-struct moment bregman_moment_of(const struct columns *columns, const struct entry_row *entry,
-                                enum role role);
+
+/* The entry's time or origin in full. */
+static inline const struct moment *moment_of(const struct columns *columns,
+                                             const struct entry_row *entry, enum role role) {
+    return &columns[entry->table].bound.of[role]->times[entry->row];
+}
 
 /* ---- order.c ---- */
 

@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/combine/combine.h"
-#include "table/tables.h"
 
 enum { MOST_MODELS = 10000 }; /* each row of forecasts has a place for each */
 
@@ -20,38 +19,20 @@ struct reading {
 
 static bregman_status at_role(const struct reading *reading, enum role role,
                               bregman_status status) {
-    return at_cell(reading->error, reading->row, reading->columns->roles[role], status);
-}
-
-static double number_in(const struct columns *columns, enum role role, size_t row) {
-    const size_t place = columns->roles[role];
-    const double *numbers =
-        place != BREGMAN_NOWHERE ? columns->table->columns[place].numbers : NULL;
-    return numbers ? numbers[row] : NAN;
+    const struct bound_column *column = reading->columns->bound.of[role];
+    return at_cell(reading->error, reading->row, column ? column->index : BREGMAN_NOWHERE, status);
 }
 
 static bregman_status read_time(const struct reading *reading, enum role role, double time[2]) {
-    const bregman_column *column = &reading->columns->table->columns[reading->columns->roles[role]];
-    struct moment moment;
-    TRY(bregman_time_in(column, reading->row, &moment, reading->error));
-    time[0] = moment.second;
-    time[1] = moment.fraction;
+    const struct bound_column *column = reading->columns->bound.of[role];
+    time[0] = column->times[reading->row].second;
+    time[1] = column->times[reading->row].fraction;
     return bregman_check_time_kind(reading->combine, column->numbers != NULL, reading->error);
 }
 
-struct moment bregman_moment_of(const struct columns *columns, const struct entry_row *entry,
-                                enum role role) {
-    const size_t place = columns[entry->table].roles[role];
-    struct moment moment = {0};
-    if (place != BREGMAN_NOWHERE)
-        bregman_time_in(&columns[entry->table].table->columns[place], entry->row, &moment, NULL);
-    return moment;
-}
-
 /* A number is written so that 3 and 3.0 are one label.  */
-static const char *label_in(const struct reading *reading, size_t place,
+static const char *label_in(const struct reading *reading, const struct bound_column *column,
                             char digits[WRITTEN_NUMBER_SIZE]) {
-    const bregman_column *column = &reading->columns->table->columns[place];
     if (column->text)
         return column->text[reading->row] ? column->text[reading->row] : "";
     digits[0] = '\0';
@@ -63,7 +44,7 @@ static const char *label_in(const struct reading *reading, size_t place,
 static bregman_status read_series(struct reading *reading, size_t *series) {
     struct combiner *combiner = &reading->combine->combiner;
     size_t size = 0;
-    for (size_t i = 0; i < reading->combine->series.count; i++) {
+    for (size_t i = 0; i < reading->model->schema.named[ROLE_SERIES].count; i++) {
         char digits[WRITTEN_NUMBER_SIZE];
         const char *label = label_in(reading, reading->columns->series[i], digits);
         const size_t length = strlen(label);
@@ -82,7 +63,7 @@ static bregman_status read_series(struct reading *reading, size_t *series) {
 static bregman_status read_quantile(struct reading *reading, double *quantile) {
     const struct combiner *combiner = &reading->combine->combiner;
     struct arena *arena = &reading->model->passing;
-    const double level = number_in(reading->columns, ROLE_QUANTILE, reading->row);
+    const double level = reading->columns->bound.of[ROLE_QUANTILE]->numbers[reading->row];
     if (!(level > 0 && level < 1))
         return FAIL(reading->error, BREGMAN_BAD_DATA,
                     "a quantile's level must lie between 0 and 1, such as 0.9");
@@ -101,10 +82,15 @@ static bregman_status read_quantile(struct reading *reading, double *quantile) {
     return BREGMAN_OK;
 }
 
+static bool is_chosen(const struct combine *combine, const char *folded) {
+    return !bregman_patterns_match(&combine->schema->ignored, folded) &&
+           (combine->experts.count == 0 || bregman_patterns_match(&combine->experts, folded));
+}
+
 static bregman_status read_model(struct reading *reading, size_t *name) {
     struct arena *arena = &reading->model->passing;
     char digits[WRITTEN_NUMBER_SIZE];
-    const char *label = label_in(reading, reading->columns->roles[ROLE_MODEL], digits);
+    const char *label = label_in(reading, reading->columns->bound.of[ROLE_MODEL], digits);
     if (!label[0])
         return FAIL(reading->error, BREGMAN_BAD_DATA, "the model's name is missing");
     const size_t known = reading->models.count;
@@ -112,7 +98,7 @@ static bregman_status read_model(struct reading *reading, size_t *name) {
     if (place == known && bregman_grow(arena, &reading->model_names, &reading->model_room,
                                        known + 1, sizeof(size_t))) {
         const char *folded = bregman_fold(arena, label, strlen(label));
-        const bool wanted = folded && bregman_is_expert(reading->combine, folded);
+        const bool wanted = folded && is_chosen(reading->combine, folded);
         reading->model_names[place] =
             wanted ? bregman_enter_expert(reading->model, label) : BREGMAN_NOWHERE;
         arena->failed = arena->failed || (wanted && reading->model_names[place] == BREGMAN_NOWHERE);
@@ -130,30 +116,30 @@ static bregman_status read_model(struct reading *reading, size_t *name) {
 
 static bregman_status read_key_and_outcome(struct reading *reading, struct entry_row *entry) {
     const struct combiner *combiner = &reading->combine->combiner;
-    const size_t *roles = reading->columns->roles;
-    if (roles[ROLE_TIME] != BREGMAN_NOWHERE)
+    const struct bound_column *const *of = reading->columns->bound.of;
+    if (of[ROLE_TIME])
         TRY(at_role(reading, ROLE_TIME, read_time(reading, ROLE_TIME, entry->time)));
     copy_vector(2, entry->origin, entry->time);
-    if (roles[ROLE_ORIGIN] != BREGMAN_NOWHERE)
+    if (of[ROLE_ORIGIN])
         TRY(at_role(reading, ROLE_ORIGIN, read_time(reading, ROLE_ORIGIN, entry->origin)));
     TRY(read_series(reading, &entry->series));
     entry->quantile = combiner->plan.mixer.loss.quantile;
-    if (roles[ROLE_QUANTILE] != BREGMAN_NOWHERE)
+    if (of[ROLE_QUANTILE])
         TRY(at_role(reading, ROLE_QUANTILE, read_quantile(reading, &entry->quantile)));
-    if (roles[ROLE_MODEL] != BREGMAN_NOWHERE)
+    if (of[ROLE_MODEL])
         TRY(at_role(reading, ROLE_MODEL, read_model(reading, &entry->name)));
-    entry->outcome = number_in(reading->columns, ROLE_TARGET, reading->row);
+    entry->outcome = of[ROLE_TARGET] ? of[ROLE_TARGET]->numbers[reading->row] : NAN;
     return at_role(reading, ROLE_TARGET,
                    bregman_check_value(combiner, entry->outcome, true, reading->error));
 }
 
-static bregman_status check_forecasts(const struct reading *reading, size_t place) {
-    const bregman_table *table = reading->columns->table;
-    const double *numbers = place != BREGMAN_NOWHERE ? table->columns[place].numbers : NULL;
-    for (size_t row = 0; numbers && row < table->rows; row++)
+static bregman_status check_forecasts(const struct reading *reading,
+                                      const struct bound_column *column) {
+    const double *numbers = column->numbers;
+    for (size_t row = 0; row < reading->columns->bound.rows; row++)
         if (!(numbers[row] >= 0 && numbers[row] <= 1) &&
             (isinf(numbers[row]) || reading->combine->combiner.plan.probabilities))
-            TRY(at_cell(reading->error, row, place,
+            TRY(at_cell(reading->error, row, column->index,
                         bregman_check_value(&reading->combine->combiner, numbers[row], false,
                                             reading->error)));
     return BREGMAN_OK;
@@ -162,7 +148,7 @@ static bregman_status check_forecasts(const struct reading *reading, size_t plac
 static bregman_status read_outcomes(struct reading *reading) {
     struct combiner *combiner = &reading->combine->combiner;
     bregman_forget_outcomes(combiner);
-    for (reading->row = 0; reading->row < reading->columns->table->rows; reading->row++) {
+    for (reading->row = 0; reading->row < reading->columns->bound.rows; reading->row++) {
         struct entry_row entry = {0};
         TRY(read_key_and_outcome(reading, &entry));
         const double earlier = bregman_known_outcome(combiner, entry.time, entry.series);
@@ -182,15 +168,12 @@ static bregman_status read_outcomes(struct reading *reading) {
 /* Such a model may be yet to come, so this is no error. */
 static void note_unmatched(const struct reading *reading, const struct patterns *patterns) {
     for (size_t i = 0; i < patterns->count; i++) {
-        bool matched = false;
+        bool matched = bregman_column_named(&reading->columns->bound, patterns->folded[i]);
         for (size_t m = 0; m < reading->models.count && !matched; m++) {
             const char *name = reading->models.entries[m].key;
             const char *folded = bregman_fold(&reading->model->passing, name, strlen(name));
             matched = !folded || bregman_pattern_matches(patterns->folded[i], folded);
         }
-        for (size_t j = 0; j < reading->columns->table->width && !matched; j++)
-            matched =
-                bregman_same_word(patterns->folded[i], reading->columns->table->columns[j].name);
         if (!matched)
             reading->combine->unmatched = patterns->folded[i];
     }
@@ -198,15 +181,16 @@ static void note_unmatched(const struct reading *reading, const struct patterns 
 
 static bregman_status read_table(struct reading *reading, size_t table, struct entries *entries) {
     const struct columns *columns = reading->columns;
-    for (reading->row = 0; reading->row < columns->table->rows; reading->row++) {
+    for (reading->row = 0; reading->row < columns->bound.rows; reading->row++) {
         struct entry_row *entry = &entries->rows[entries->count];
         *entry =
             (struct entry_row){.table = table, .row = reading->row, .result = entries->count++};
         TRY(read_key_and_outcome(reading, entry));
     }
-    for (size_t i = 0; i < columns->expert_count; i++)
-        TRY(check_forecasts(reading, columns->experts[i]));
-    return check_forecasts(reading, columns->roles[ROLE_VALUE]);
+    for (size_t i = 0; i < columns->bound.rest_count; i++)
+        TRY(check_forecasts(reading, columns->bound.rest[i]));
+    const struct bound_column *values = columns->bound.of[ROLE_VALUE];
+    return values ? check_forecasts(reading, values) : BREGMAN_OK;
 }
 
 bregman_status bregman_read_entries(bregman_model *model, bregman_combination *combination,
@@ -229,9 +213,9 @@ bregman_status bregman_read_entries(bregman_model *model, bregman_combination *c
     if (rows > 0 && combine->combiner.names.count == 0)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "--experts and --ignore leave none of the models: check their spelling");
-    if (combine->roles[ROLE_MODEL] && rows > 0 && combine->combiner.rounds == 0) {
+    if (has_role(combine, ROLE_MODEL) && rows > 0 && combine->combiner.rounds == 0) {
         note_unmatched(&reading, &combine->experts);
-        note_unmatched(&reading, &combine->ignored);
+        note_unmatched(&reading, &model->schema.ignored);
     }
     TRY(bregman_order_entries(model, combination, columns, entries, error));
     if (!combination->outcomes)

@@ -23,26 +23,26 @@ struct playing {
 
 /* ---- Results ---- */
 
-/* The column that plays this part in `columns`; the series' come after the roles. */
-static size_t column_of(const struct columns *columns, size_t part) {
-    return part < ROLE_COUNT ? columns->roles[part] : columns->series[part - ROLE_COUNT];
-}
-
 /* Gathers a column of the keys from all tables. If they differ in kind, text is used for all. */
-static bregman_column gather(const struct playing *playing, size_t part) {
+static bregman_column gather(const struct playing *playing, const struct bound_column *first) {
     struct arena *arena = &playing->model->passing;
     const struct entries *entries = &playing->entries;
+    const char *name = bregman_name_in_options(first->folded, first->index);
+    const struct bound_column **parts =
+        bregman_allocate(arena, playing->combination->count, sizeof(void *));
+    if (!parts)
+        return (bregman_column){0};
     bool any_text = false;
-    for (size_t t = 0; t < playing->combination->count; t++)
-        any_text = any_text ||
-                   playing->columns[t].table->columns[column_of(&playing->columns[t], part)].text;
+    for (size_t t = 0; t < playing->combination->count; t++) {
+        parts[t] = bregman_column_named(&playing->columns[t].bound, name);
+        any_text = any_text || (parts[t] && parts[t]->text);
+    }
     double *numbers = any_text ? NULL : new_vector(arena, entries->results);
     const char **text = any_text ? bregman_allocate(arena, entries->results, sizeof *text) : NULL;
     for (const struct entry_row *entry = entries->rows;
          entry < entries->rows + entries->count && !arena->failed; entry++) {
-        const struct columns *columns = &playing->columns[entry->table];
-        const bregman_column *column = &columns->table->columns[column_of(columns, part)];
-        if (entry->result == BREGMAN_NOWHERE)
+        const struct bound_column *column = parts[entry->table];
+        if (!column || entry->result == BREGMAN_NOWHERE)
             continue;
         if (numbers) {
             numbers[entry->result] = column->numbers[entry->row];
@@ -54,8 +54,7 @@ static bregman_column gather(const struct playing *playing, size_t part) {
                 digits ? bregman_write_number(digits, column->numbers[entry->row]) : NULL;
         }
     }
-    return (bregman_column){
-        playing->columns->table->columns[column_of(playing->columns, part)].name, numbers, text};
+    return (bregman_column){first->name, numbers, text};
 }
 
 static double *add_empty_columns(struct table_maker *maker, const char *const *names,
@@ -66,29 +65,27 @@ static double *add_empty_columns(struct table_maker *maker, const char *const *n
     return numbers;
 }
 
-/* The keys and the target stand in the order of the first table's columns. */
+/* The target, and the keys that options name, stand in the order of the first table's columns. */
 static void start_results(struct playing *playing) {
     const struct combine *combine = playing->model->state;
-    const struct columns *first = playing->columns;
+    const struct binding *first = &playing->columns->bound;
     const size_t rows = playing->entries.results, names = combine->combiner.names.count;
-    const size_t parts = ROLE_COUNT + combine->series.count;
-    playing->results = bregman_start_table(&playing->model->passing, rows, parts + 1);
-    playing->weights = bregman_start_table(&playing->model->passing, rows, parts + names);
-    for (size_t i = 0; i < first->table->width; i++)
-        for (size_t part = 0; part < parts; part++) {
-            if (column_of(first, part) != i || part == ROLE_MODEL || part == ROLE_VALUE)
-                continue;
-            if (part == ROLE_TARGET) {
-                playing->outcomes =
-                    add_empty_columns(&playing->results, &first->table->columns[i].name, 1);
-            } else {
-                const bregman_column column = gather(playing, part);
-                bregman_add_column(&playing->results, column);
-                bregman_add_column(&playing->weights, column);
-            }
+    playing->results = bregman_start_table(&playing->model->passing, rows, first->width + 2);
+    playing->weights = bregman_start_table(&playing->model->passing, rows, first->width + names);
+    for (const struct bound_column *column = first->columns; column < first->columns + first->width;
+         column++) {
+        if (column == first->of[ROLE_TARGET]) {
+            playing->outcomes = add_empty_columns(&playing->results, &column->name, 1);
+        } else if (column->role != ROLE_TARGET && column->role < MOST_ROLES &&
+                   bregman_combine_roles[column->role].option.help) {
+            const bregman_column key = gather(playing, column);
+            bregman_add_column(&playing->results, key);
+            bregman_add_column(&playing->weights, key);
         }
+    }
     if (!playing->outcomes)
-        playing->outcomes = add_empty_columns(&playing->results, &combine->roles[ROLE_TARGET], 1);
+        playing->outcomes =
+            add_empty_columns(&playing->results, combine->schema->named[ROLE_TARGET].folded, 1);
     playing->forecasts = add_empty_columns(&playing->results, &(const char *){"forecast"}, 1);
     if (playing->combination->weights)
         playing->shares = add_empty_columns(&playing->weights, combine->spellings, names);
@@ -121,43 +118,38 @@ static void expect_row(const struct playing *playing, size_t index) {
     if (index >= playing->entries.count)
         return;
     const struct entry_row *entry = &playing->entries.rows[index];
-    const struct columns *columns = &playing->columns[entry->table];
-    const size_t time = columns->roles[ROLE_TIME];
-    if (time == BREGMAN_NOWHERE)
+    const struct binding *bound = &playing->columns[entry->table].bound;
+    if (!bound->of[ROLE_TIME])
         return;
-    const bregman_column *times = &columns->table->columns[time];
-    __builtin_prefetch(times->text ? (const void *)&times->text[entry->row]
-                                   : &times->numbers[entry->row]);
-    for (size_t i = 0; i < columns->expert_count; i++)
-        __builtin_prefetch(&columns->table->columns[columns->experts[i]].numbers[entry->row]);
+    __builtin_prefetch(moment_of(playing->columns, entry, ROLE_TIME));
+    for (size_t i = 0; i < bound->rest_count; i++)
+        __builtin_prefetch(&bound->rest[i]->numbers[entry->row]);
 }
 
 static struct row row_of(const struct playing *playing, size_t first, size_t end) {
     struct combine *combine = playing->model->state;
     const struct entry_row *entry = &playing->entries.rows[first];
-    const struct columns *columns = &playing->columns[entry->table];
-    const struct moment time = bregman_moment_of(playing->columns, entry, ROLE_TIME);
-    struct row row = {combine->roles[ROLE_ORIGIN]
-                          ? bregman_moment_of(playing->columns, entry, ROLE_ORIGIN)
-                          : time,
-                      time,
-                      entry->series,
-                      entry->quantile,
-                      entry->outcome,
-                      columns->expert_count,
-                      columns->names,
-                      playing->values};
+    const struct binding *bound = &playing->columns[entry->table].bound;
+    struct row row = {.series = entry->series,
+                      .quantile = entry->quantile,
+                      .outcome = entry->outcome,
+                      .count = bound->rest_count,
+                      .names = playing->columns[entry->table].names,
+                      .values = playing->values};
+    if (bound->of[ROLE_TIME])
+        row.time = *moment_of(playing->columns, entry, ROLE_TIME);
+    row.origin =
+        bound->of[ROLE_ORIGIN] ? *moment_of(playing->columns, entry, ROLE_ORIGIN) : row.time;
     const double joined = bregman_known_outcome(&combine->combiner, entry->time, row.series);
     combine->combiner.tally.joined += !isnan(joined);
     row.outcome = isnan(row.outcome) ? joined : row.outcome;
     for (size_t i = 0; i < row.count; i++)
-        playing->values[i] = columns->table->columns[columns->experts[i]].numbers[entry->row];
-    for (; combine->roles[ROLE_MODEL] && entry < playing->entries.rows + end; entry++) {
-        columns = &playing->columns[entry->table];
-        const double *values = columns->table->columns[columns->roles[ROLE_VALUE]].numbers;
+        playing->values[i] = bound->rest[i]->numbers[entry->row];
+    for (; has_role(combine, ROLE_MODEL) && entry < playing->entries.rows + end; entry++) {
+        const double *values = playing->columns[entry->table].bound.of[ROLE_VALUE]->numbers;
         row.names = playing->names;
         playing->names[row.count] = entry->name;
-        playing->values[row.count] = values ? values[entry->row] : NAN;
+        playing->values[row.count] = values[entry->row];
         row.count += entry->name != BREGMAN_NOWHERE;
     }
     return row;
@@ -171,7 +163,7 @@ static bregman_status play_row(struct playing *playing, size_t first, size_t end
     const struct row row = row_of(playing, first, end);
     expect_row(playing, end);
     const size_t rounds = combiner->tally.rounds, names = combiner->names.count;
-    combiner->file = playing->first_file + (combine->roles[ROLE_MODEL] ? 0 : entry->table);
+    combiner->file = playing->first_file + (has_role(combine, ROLE_MODEL) ? 0 : entry->table);
     playing->combination->culprit = entry->table;
     const bool followed = playing->model->chart_series;
     double *weights = playing->shares || (followed && bregman_combine_wants_weights(playing->model))
@@ -203,7 +195,7 @@ static bregman_status play_origin(struct playing *playing, size_t *next, bregman
         const size_t end = bregman_end_of_row(combine, entries, *next);
         status = play_row(playing, *next, end, error);
         *next = end;
-    } while (status == BREGMAN_OK && combine->roles[ROLE_TIME] && *next < entries->count &&
+    } while (status == BREGMAN_OK && has_role(combine, ROLE_TIME) && *next < entries->count &&
              !is_before(entries->rows[first].origin, entries->rows[*next].origin));
     const bregman_status finished =
         bregman_finish_rows(&combine->combiner, playing->group + first, *next - first,

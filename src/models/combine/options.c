@@ -4,31 +4,20 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/chart_series.h"
-#include "models/combine/roles.h"
 
 enum { MOST_SWITCHES = 1000 };
-static const char NONE[] = "none";
-
-#define COLUMN(name, accepts, help)                                                                \
-    { {name, accepts, NULL, help}, OPTION_TEXT, OPTION_FIXED }
 
 static const struct option_spec OPTIONS[] = {
-    COLUMN("target", "COL", "the outcome (default: y, target, actual, observed or outcome)"),
-    COLUMN("time", "COL",
-           "what time the forecast is for, or none (default: date, time, timestamp, ds or "
-           "target_end_date)"),
-    COLUMN("origin", "COL",
-           "when it was made, or none (default: cutoff, origin_date or reference_date)"),
-    COLUMN("series", "A,B", "what tells series apart, or none (default: series or unique_id)"),
-    COLUMN("quantile", "COL", "each row's quantile level, or none (default: quantile or tau)"),
     {{"experts", "A,B", NULL,
       "the forecasts; * matches anything (default: every other column of numbers, but for year, "
       "month, week, day, hour, horizon, id and index)"},
      OPTION_TEXT,
      OPTION_REPLACEABLE},
     {{"ignore", "A,B", NULL, "columns, or models, to leave out"}, OPTION_TEXT, OPTION_REPLACEABLE},
-    COLUMN("long", "MODEL,VALUE",
-           "read one row for each expert, with its name and forecast in these columns"),
+    {{"long", "MODEL,VALUE", NULL,
+      "read one row for each expert, with its name and forecast in these columns"},
+     OPTION_TEXT,
+     OPTION_FIXED},
     {{"loss", COMBINE_LOSSES, NULL,
       "what to make small (default: squared or, with quantiles, pinball at each row's level)"},
      OPTION_PART,
@@ -54,40 +43,8 @@ static const struct option_spec OPTIONS[] = {
     {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
 };
 
-enum { NAMED_ROLES = ROLE_MODEL }; /* those before it have an option each */
-
-static const char *column_option(const bregman_model *model, const char *name) {
-    const char *value = bregman_options_text(&model->options, name);
-    return value && strcmp(value, NONE) != 0 ? value : NULL;
-}
-
 static size_t count_option(const bregman_model *model, const char *name) {
     return (size_t)bregman_options_choice(&model->options, name).numbers[0];
-}
-
-static bregman_status read_column_options(bregman_model *model, bregman_error *error) {
-    struct combine *combine = model->state;
-    struct arena *arena = &model->lasting;
-    struct patterns pair;
-    for (size_t role = 0; role < NAMED_ROLES; role++) {
-        const char *name = column_option(model, bregman_roles[role].option);
-        combine->roles[role] = name ? bregman_fold(arena, name, strlen(name)) : NULL;
-    }
-    bregman_patterns_init(&combine->series, column_option(model, "series"), arena);
-    bregman_patterns_init(&combine->experts, bregman_options_text(&model->options, "experts"),
-                          arena);
-    bregman_patterns_init(&combine->ignored, bregman_options_text(&model->options, "ignore"),
-                          arena);
-    if (!bregman_patterns_init(&pair, column_option(model, "long"), arena))
-        return OUT_OF_MEMORY(error);
-    if (pair.count != 0 && pair.count != 2)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--long takes two columns, MODEL,VALUE");
-    if (combine->series.count > MOST_SERIES_COLUMNS)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--series takes at most %d columns",
-                    MOST_SERIES_COLUMNS);
-    combine->roles[ROLE_MODEL] = pair.count > 0 ? pair.folded[0] : NULL;
-    combine->roles[ROLE_VALUE] = pair.count > 0 ? pair.folded[1] : NULL;
-    return BREGMAN_OK;
 }
 
 static bregman_status check_numbers(const bregman_model *model, bregman_error *error) {
@@ -121,21 +78,24 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
         .delay = count_option(model, "delay"),
         .remember = count_option(model, "remember"),
         .wait = count_option(model, "wait"),
-        .timed = combine->roles[ROLE_TIME],
-        .has_origins = combine->roles[ROLE_ORIGIN],
-        .has_series = combine->series.count > 0,
-        .has_quantiles = combine->roles[ROLE_QUANTILE],
+        .timed = has_role(combine, ROLE_TIME),
+        .has_origins = has_role(combine, ROLE_ORIGIN),
+        .has_series = has_role(combine, ROLE_SERIES),
+        .has_quantiles = has_role(combine, ROLE_QUANTILE),
         .probabilities = kind->outcomes == PROBABILITIES};
 }
 
 /* Whether the options suit the columns that there are. */
-static bregman_status check_roles(const bregman_model *model, const char *const names[ROLE_COUNT],
-                                  bool has_series, bregman_error *error) {
-    const char *loss = bregman_options_text(&model->options, "loss");
+static bregman_status check_roles(const bregman_model *model, const char *const found[MOST_ROLES],
+                                  bregman_error *error) {
+    const char *loss = bregman_options_text(&model->options, "loss"), *names[MOST_ROLES];
+    for (size_t role = 0; role < MOST_ROLES; role++)
+        names[role] =
+            has_role(model->state, role) ? model->schema.named[role].folded[0] : found[role];
     const char *needs_time = names[ROLE_ORIGIN]                  ? "--origin"
                              : names[ROLE_QUANTILE]              ? "--quantile"
-                             : has_series                        ? "--series"
-                             : column_option(model, "long")      ? "--long"
+                             : names[ROLE_SERIES]                ? "--series"
+                             : names[ROLE_MODEL]                 ? "--long"
                              : count_option(model, "block") == 0 ? "--block day"
                                                                  : NULL;
     if (needs_time && !names[ROLE_TIME])
@@ -153,24 +113,24 @@ static bregman_status check_roles(const bregman_model *model, const char *const 
     return BREGMAN_OK;
 }
 
-bregman_status bregman_settle_roles(bregman_model *model, const char *const names[ROLE_COUNT],
-                                    const char *series, bregman_error *error) {
+bregman_status bregman_settle_roles(bregman_model *model, const char *const names[MOST_ROLES],
+                                    bregman_error *error) {
     struct combine *combine = model->state;
     struct options *options = &model->options;
     const bool first = !combine->settled;
     if (first)
-        TRY(check_roles(model, names, series || combine->series.count > 0, error));
-    for (size_t role = 0; role < NAMED_ROLES; role++)
-        if (!bregman_options_text(options, bregman_roles[role].option) &&
-            (names[role] || role != ROLE_TARGET))
-            TRY(bregman_options_settle(options, bregman_roles[role].option,
-                                       names[role] ? names[role] : NONE, error));
-    if (series || !bregman_options_text(options, "series"))
-        TRY(bregman_options_settle(options, "series", series ? series : NONE, error));
+        TRY(check_roles(model, names, error));
+    for (size_t role = 0; role < MOST_ROLES; role++) {
+        const bregman_option *option = &bregman_combine_roles[role].option;
+        if (names[role] || (option->help && !model->schema.is_set[role] && role != ROLE_TARGET))
+            TRY(bregman_options_settle(options, option->name, names[role] ? names[role] : "none",
+                                       error));
+    }
+    TRY(bregman_read_roles(model, error));
+    TRY(bregman_amend_schema(model, error));
     if (!bregman_options_text(options, "loss"))
-        TRY(bregman_options_settle(options, "loss", names[ROLE_QUANTILE] ? "pinball" : "squared",
-                                   error));
-    TRY(read_column_options(model, error));
+        TRY(bregman_options_settle(
+            options, "loss", has_role(combine, ROLE_QUANTILE) ? "pinball" : "squared", error));
     if (first) {
         const struct combiner_plan plan = plan_combiner(model);
         bregman_combiner_init(&combine->combiner, &plan);
@@ -219,7 +179,7 @@ bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
  * future. */
 bregman_status bregman_check_rounds(const struct combine *combine, const struct moment *before,
                                     const struct moment *time, bregman_error *error) {
-    if (combine->rounds_chosen || combine->roles[ROLE_ORIGIN] ||
+    if (combine->rounds_chosen || has_role(combine, ROLE_ORIGIN) ||
         combine->time_kind != TIMES_ARE_DATES || before->day != time->day ||
         compare_moments(before, time) == 0)
         return BREGMAN_OK;
@@ -255,7 +215,7 @@ static bregman_status open_combine(bregman_model *model, struct archive *saved,
                     "combine takes only the loss and progress callbacks");
     TRY(bregman_options_own(&model->options, "loss", own->loss, error));
     TRY(check_numbers(model, error));
-    TRY(read_column_options(model, error));
+    TRY(bregman_amend_schema(model, error));
     const struct combiner_plan plan = plan_combiner(model);
     bregman_combiner_init(&combine->combiner, &plan);
     if (saved)
@@ -280,11 +240,11 @@ static void close_combine(bregman_model *model) {
 const struct job bregman_combine_job = {
     .kind = "combine",
     .options = OPTIONS,
+    .roles = bregman_combine_roles,
     .state_size = sizeof(struct combine),
     .open = open_combine,
     .write = exchange,
     .close = close_combine,
-    .column_use = bregman_combine_column_use,
     .guess = bregman_combine_guess,
     .feed = bregman_combine_feed,
     .trace_open_round = bregman_combine_trace_open_round,

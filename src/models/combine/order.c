@@ -38,7 +38,7 @@ static int by_key(const void *a, const void *b) {
 size_t bregman_end_of_row(const struct combine *combine, const struct entries *entries,
                           size_t first) {
     size_t end = first + 1;
-    while (combine->roles[ROLE_MODEL] && end < entries->count &&
+    while (has_role(combine, ROLE_MODEL) && end < entries->count &&
            compare_keys(&entries->rows[first], &entries->rows[end]) == 0)
         end++;
     return end;
@@ -48,7 +48,7 @@ static bregman_status refuse(bregman_combination *combination, const struct colu
                              const struct entry_row *entry, enum role role, const char *message,
                              bregman_error *error) {
     combination->culprit = entry->table;
-    return at_cell(error, entry->row, columns[entry->table].roles[role],
+    return at_cell(error, entry->row, columns[entry->table].bound.of[role]->index,
                    FAIL(error, BREGMAN_BAD_DATA, "%s", message));
 }
 
@@ -94,16 +94,16 @@ static bregman_status join_long_rows(bregman_model *model, bregman_combination *
 static bregman_status check_rounds(const struct combine *combine, bregman_combination *combination,
                                    const struct columns *columns, const struct entries *entries,
                                    bregman_error *error) {
-    struct moment before = combine->combiner.now;
+    const struct moment *before = &combine->combiner.now;
     for (size_t i = 0; i < entries->count; i++) {
         const struct entry_row *entry = &entries->rows[i];
         if (i > 0 && compare_times(entry - 1, entry) == 0)
             continue;
-        const struct moment time = bregman_moment_of(columns, entry, ROLE_TIME);
+        const struct moment *time = moment_of(columns, entry, ROLE_TIME);
         combination->culprit = entry->table;
         if (i > 0 || combine->combiner.times > 0)
-            TRY(at_cell(error, entry->row, columns[entry->table].roles[ROLE_TIME],
-                        bregman_check_rounds(combine, &before, &time, error)));
+            TRY(at_cell(error, entry->row, columns[entry->table].bound.of[ROLE_TIME]->index,
+                        bregman_check_rounds(combine, before, time, error)));
         before = time;
     }
     return BREGMAN_OK;
@@ -117,35 +117,32 @@ static bregman_status check_far_origins(const struct combine *combine,
     for (size_t i = 0; i < entries->count; i++)
         bregman_watch_date(&watch, entries->rows[i].origin[0], i);
     const struct entry_row *entry = &entries->rows[watch.first];
-    const enum role role = combine->roles[ROLE_ORIGIN] ? ROLE_ORIGIN : ROLE_TIME;
+    const enum role role = has_role(combine, ROLE_ORIGIN) ? ROLE_ORIGIN : ROLE_TIME;
     combination->culprit = entry->table;
-    return at_cell(error, entry->row, columns[entry->table].roles[role],
+    return at_cell(error, entry->row, columns[entry->table].bound.of[role]->index,
                    bregman_check_far_dates(&watch, error));
 }
 
 /* An outcome goes to every row of its time and series, so a label that both tables have must not
  * tell such rows apart. */
-static bregman_status check_join(const bregman_table *outcomes, const struct columns *columns,
+static bregman_status check_join(const struct binding *outcomes, const struct binding *forecasts,
                                  const struct entries *entries, bregman_error *error) {
-    for (size_t i = 0; i < outcomes->width; i++)
-        for (size_t j = 0; outcomes->columns[i].text && j < columns->table->width; j++) {
-            const bregman_column *column = &columns->table->columns[j];
-            if (j == columns->roles[ROLE_TIME] || !column->text ||
-                !bregman_same_word(column->name, outcomes->columns[i].name))
-                continue;
-            for (const struct entry_row *b = entries->rows + 1; b < entries->rows + entries->count;
-                 b++) {
-                const struct entry_row *a = b - 1;
-                if (a->table == 0 && b->table == 0 && compare_keys(a, b) == 0 &&
-                    column->text[a->row] && column->text[b->row] &&
-                    strcmp(column->text[a->row], column->text[b->row]) != 0)
-                    return at_cell(
-                        error, BREGMAN_NOWHERE, i,
-                        FAIL(error, BREGMAN_BAD_DATA,
-                             "this column tells the forecasts of one time apart, but outcomes are "
-                             "joined on time and series: add it to --series, or use --ignore"));
-            }
+    for (size_t i = 0; i < outcomes->width; i++) {
+        const struct bound_column *column =
+            bregman_column_named(forecasts, outcomes->columns[i].folded);
+        if (!outcomes->columns[i].text || !column || !column->text || column->role == ROLE_TIME)
+            continue;
+        for (size_t e = 1; e < entries->count; e++) {
+            const struct entry_row *a = &entries->rows[e - 1], *b = a + 1;
+            if (a->table == 0 && b->table == 0 && compare_keys(a, b) == 0 && column->text[a->row] &&
+                column->text[b->row] && strcmp(column->text[a->row], column->text[b->row]) != 0)
+                return at_cell(
+                    error, BREGMAN_NOWHERE, i,
+                    FAIL(error, BREGMAN_BAD_DATA,
+                         "this column tells the forecasts of one time apart, but outcomes are "
+                         "joined on time and series: add it to --series, or use --ignore"));
         }
+    }
     return BREGMAN_OK;
 }
 
@@ -153,8 +150,8 @@ bregman_status bregman_order_entries(bregman_model *model, bregman_combination *
                                      const struct columns *columns, struct entries *entries,
                                      bregman_error *error) {
     const struct combine *combine = model->state;
-    const bool is_long = combine->roles[ROLE_MODEL];
-    if (!combine->roles[ROLE_TIME] || entries->count == 0)
+    const bool is_long = has_role(combine, ROLE_MODEL);
+    if (!has_role(combine, ROLE_TIME) || entries->count == 0)
         return BREGMAN_OK;
     qsort(entries->rows, entries->count, sizeof *entries->rows, is_long ? by_key : by_time);
     if (is_long)
@@ -164,6 +161,6 @@ bregman_status bregman_order_entries(bregman_model *model, bregman_combination *
         TRY(check_far_origins(combine, combination, columns, entries, error));
     combination->culprit = combination->count;
     return combination->outcomes && !is_long
-               ? check_join(combination->outcomes, columns, entries, error)
+               ? check_join(&columns[combination->count].bound, &columns->bound, entries, error)
                : BREGMAN_OK;
 }

@@ -3,14 +3,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/combine/combine.h"
-#include "table/tables.h"
 
-static bool read_cell(const bregman_column *column, size_t row, struct moment *moment) {
+static bool read_cell(const struct bound_column *column, size_t row, struct moment *moment) {
     return column->text && column->text[row] && bregman_read_time(column->text[row], moment);
 }
 
 /* Whether rounds in the order of the rows would not be those that these times call for. */
-static bool contradicts_rows(const bregman_column *column, size_t rows, bool rounds_chosen) {
+static bool contradicts_rows(const struct bound_column *column, size_t rows, bool rounds_chosen) {
     struct moment last = {.second = -INFINITY, .day = -INFINITY}, time;
     bool varies = false, shares_days = false;
     for (size_t row = 0; row < rows; row++) {
@@ -26,7 +25,8 @@ static bool contradicts_rows(const bregman_column *column, size_t rows, bool rou
     return varies && shares_days && !rounds_chosen;
 }
 
-static bool precedes_times(const bregman_column *column, const bregman_column *times, size_t rows) {
+static bool precedes_times(const struct bound_column *column, const struct bound_column *times,
+                           size_t rows) {
     struct moment made, time;
     for (size_t row = 0; row < rows; row++)
         if (read_cell(column, row, &made) && read_cell(times, row, &time) &&
@@ -35,31 +35,36 @@ static bool precedes_times(const bregman_column *column, const bregman_column *t
     return false;
 }
 
-static bool looks_further_ahead(const bregman_column *column, size_t rows) {
-    const bool horizons = column->numbers && bregman_same_word(column->name, "horizon");
+static bool looks_further_ahead(const struct bound_column *column, size_t rows) {
+    const bool horizons = column->numbers && strcmp(column->folded, "horizon") == 0;
     for (size_t row = 0; horizons && row < rows; row++)
         if (column->numbers[row] > 1)
             return true;
     return false;
 }
 
-bregman_status bregman_check_stray_times(bregman_model *model, const bregman_table *table,
-                                         size_t place, size_t time, bregman_error *error) {
+bregman_status bregman_check_unnamed_times(bregman_model *model, const struct binding *bound,
+                                           const struct bound_column *time, bregman_error *error) {
     struct combine *combine = model->state;
-    const bregman_column *column = &table->columns[place];
-    if (time == BREGMAN_NOWHERE && !bregman_options_text(&model->options, "time") &&
-        (contradicts_rows(column, table->rows, combine->rounds_chosen) ||
-         bregman_is_falling_period(column, table->rows)))
-        return at_cell(error, BREGMAN_NOWHERE, place,
-                       FAIL(error, BREGMAN_BAD_DATA,
-                            "by this column, the rows go back in time or share days: name the "
-                            "time with --time, or use --time none to play them as they stand"));
-    if (time != BREGMAN_NOWHERE && !bregman_options_text(&model->options, "origin") &&
-        !bregman_options_given(&model->options, "delay") &&
-        precedes_times(column, &table->columns[time], table->rows))
-        combine->likely_origin = bregman_format(&model->lasting, "%s", column->name);
-    if (!bregman_options_text(&model->options, "origin") && !combine->rounds_chosen &&
-        looks_further_ahead(column, table->rows))
-        combine->likely_horizon = bregman_format(&model->lasting, "%s", column->name);
+    const bool *is_set = model->schema.is_set;
+    for (size_t i = 0; i < bound->width; i++) {
+        const struct bound_column *column = &bound->columns[i];
+        if (column->role != ROLE_EXPERTS && column->role != ROLE_LABELS &&
+            column->role != UNUSED_COLUMN)
+            continue;
+        if (!time && !is_set[ROLE_TIME] &&
+            (contradicts_rows(column, bound->rows, combine->rounds_chosen) ||
+             bregman_is_falling_period(column, bound->rows)))
+            return at_cell(error, BREGMAN_NOWHERE, i,
+                           FAIL(error, BREGMAN_BAD_DATA,
+                                "by this column, the rows go back in time or share days: name the "
+                                "time with --time, or use --time none to play them as they stand"));
+        if (time && !is_set[ROLE_ORIGIN] && !bregman_options_given(&model->options, "delay") &&
+            precedes_times(column, time, bound->rows))
+            combine->likely_origin = bregman_copy_text(&model->lasting, column->name);
+        if (!is_set[ROLE_ORIGIN] && !combine->rounds_chosen &&
+            looks_further_ahead(column, bound->rows))
+            combine->likely_horizon = bregman_copy_text(&model->lasting, column->name);
+    }
     return BREGMAN_OK;
 }

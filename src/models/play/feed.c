@@ -4,17 +4,10 @@
 #include "models/play/play.h"
 #include "table/tables.h"
 
-enum { LABELS, COORDINATES, ROLE_COUNT };
-
-static const struct column_role ROLES[ROLE_COUNT] = {
-    [LABELS] = {.type = BREGMAN_USE_NOTHING, .takes_dates = true, .takes_row_labels = true},
-    [COORDINATES] = {.type = BREGMAN_USE_ANY, .takes_the_rest = true},
+const struct column_role bregman_play_roles[MOST_ROLES] = {
+    {.type = BREGMAN_USE_NOTHING, .takes_dates = true, .takes_row_labels = true},
+    {.type = BREGMAN_USE_ANY, .takes_the_rest = true}, /* the coordinates */
 };
-
-bregman_status bregman_play_open_schema(bregman_model *model, bregman_error *error) {
-    model->schema.known = &((struct play *)model->state)->names;
-    return bregman_open_schema(&model->schema, ROLES, ROLE_COUNT, &model->options, NULL, error);
-}
 
 struct layout {
     size_t count;

@@ -175,8 +175,7 @@ static bregman_status settle_options(bregman_model *model, bregman_error *error)
                  : strcmp(loss, "quadratic") == 0 ? PLAY_QUADRATIC
                  : strcmp(loss, "unknown") == 0   ? PLAY_UNKNOWN
                                                   : PLAY_OWN;
-    TRY(settle_rule_and_map(model, error));
-    return bregman_play_open_schema(model, error);
+    return settle_rule_and_map(model, error);
 }
 
 /* Returns whether the engine's vectors follow, which they do once a round has been played. */
@@ -205,6 +204,7 @@ static void write_play(bregman_model *model, struct archive *archive) {
 
 static bregman_status open_play(bregman_model *model, struct archive *saved, bregman_error *error) {
     struct play *play = model->state;
+    model->schema.known = &play->names;
     TRY(settle_options(model, error));
     size_t dim = (size_t)bregman_options_choice(&model->options, "dim").numbers[0];
     if (!bregman_options_text(&model->options, "dim"))
@@ -252,6 +252,7 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
 const struct job bregman_play_job = {
     .kind = "play",
     .options = OPTIONS,
+    .roles = bregman_play_roles,
     .state_size = sizeof(struct play),
     .open = open_play,
     .write = write_play,

@@ -20,11 +20,11 @@ static bregman_status record_round(bregman_model *model, const struct sheet *she
                                    struct books *books, bregman_error *error) {
     struct portfolio *portfolio = model->state;
     struct investor *ours = &portfolio->investors[OURS];
-    const size_t round = books->rounds++, rows = sheet->table->rows;
+    const size_t round = books->rounds++, rows = sheet->rows;
     if (books->dates)
-        books->dates[round] = sheet->table->columns[sheet->time].text[row];
+        books->dates[round] = sheet->time->text[row];
     if (books->times)
-        books->times[round] = sheet->table->columns[sheet->time].numbers[row];
+        books->times[round] = sheet->time->numbers[row];
     for (size_t i = 0; books->weights && i < ours->assets; i++)
         books->weights[i * rows + round] = ours->held[i];
     if (books->wealths)
@@ -82,7 +82,7 @@ static bool read_cells(const bregman_model *model, const struct sheet *sheet, si
 
 static void find_tails(const bregman_model *model, const struct sheet *sheet, struct books *books) {
     const size_t assets = ((const struct portfolio *)model->state)->assets.count;
-    for (size_t place = 0; place < sheet->table->rows; place++) {
+    for (size_t place = 0; place < sheet->rows; place++) {
         if (!read_cells(model, sheet, sheet->order[place].row, books->cells))
             continue;
         books->rows_left++;
@@ -114,14 +114,14 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
                                bregman_error *error) {
     struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
-    const bool timed = sheet->time != BREGMAN_NOWHERE;
+    const bool timed = dated->time;
     double *cells = books->cells;
     if (!read_cells(model, sheet, dated->row, cells))
         return BREGMAN_OK;
     books->rows_left--;
-    cells[assets] = seconds_of(&dated->time);
+    cells[assets] = timed ? seconds_of(dated->time) : 0;
     const uint64_t print = timed ? fingerprint_of(assets + 1, cells) : 0;
-    if (timed && !is_new(portfolio, &dated->time, print)) {
+    if (timed && !is_new(portfolio, dated->time, print)) {
         portfolio->repeated++;
         return BREGMAN_OK;
     }
@@ -131,12 +131,12 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
         TRY(bregman_portfolio_round(model, sheet->relatives ? cells : books->relatives, error));
         TRY(record_round(model, sheet, dated->row, books, error));
         if (model->chart_series)
-            bregman_portfolio_follow(model, books->dates ? &dated->time : NULL, false);
+            bregman_portfolio_follow(model, books->dates ? dated->time : NULL, false);
     }
     bregman_note_listed(portfolio, cells);
     portfolio->has_prices = !sheet->relatives;
     if (timed)
-        note_time(portfolio, &dated->time, print);
+        note_time(portfolio, dated->time, print);
     else
         portfolio->clock.count = portfolio->clock.times = 0;
     return BREGMAN_OK;
@@ -146,18 +146,19 @@ static void open_books(bregman_model *model, const struct sheet *sheet, bool res
                        struct books *books) {
     const struct names *assets = &((struct portfolio *)model->state)->assets;
     struct arena *arena = &model->passing;
-    const size_t rows = sheet->table->rows;
+    const size_t rows = sheet->rows;
     *books = (struct books){bregman_start_table(arena, rows, assets->count + 2),
                             bregman_start_table(arena, rows, TRACE_COLUMNS),
                             .cells = new_vector(arena, assets->count + 1),
                             .relatives = new_vector(arena, assets->count),
                             .tails = bregman_allocate(arena, assets->count, sizeof(size_t))};
-    if (sheet->time != BREGMAN_NOWHERE) {
-        const bregman_column *column = &sheet->table->columns[sheet->time];
+    if (sheet->time) {
+        const struct bound_column *column = sheet->time;
         books->times = column->numbers ? new_vector(arena, rows) : NULL;
         books->dates = column->numbers ? NULL : bregman_allocate(arena, rows, sizeof(char *));
-        bregman_add_column(&books->results, (bregman_column){column->name ? column->name : "time",
-                                                             books->times, books->dates});
+        bregman_add_column(
+            &books->results,
+            (bregman_column){sheet->has_names ? column->name : "time", books->times, books->dates});
     }
     if (results) {
         books->weights = bregman_add_columns(&books->results, "", assets->written, assets->count);

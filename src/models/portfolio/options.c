@@ -216,9 +216,7 @@ static bregman_status open_portfolio(bregman_model *model, struct archive *saved
     if (strcmp(rule.name, "eg") == 0 && !(rule.numbers[0] >= 1e-50 && rule.numbers[0] <= 1e50))
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule eg:ETA needs a positive step, such as eg:0.05");
-    if (!bregman_patterns_init(&portfolio->ignored, bregman_options_text(options, "ignore"),
-                               &model->lasting))
-        return OUT_OF_MEMORY(error);
+    model->schema.known = &portfolio->assets;
     if (saved)
         bregman_archive_names(saved, &portfolio->assets);
     if (saved && portfolio->assets.count > 0) {
@@ -233,10 +231,10 @@ static bregman_status open_portfolio(bregman_model *model, struct archive *saved
 const struct job bregman_portfolio_job = {
     .kind = "portfolio",
     .options = OPTIONS,
+    .roles = bregman_portfolio_roles,
     .state_size = sizeof(struct portfolio),
     .open = open_portfolio,
     .write = write_portfolio,
-    .column_use = bregman_portfolio_column_use,
     .guess = bregman_portfolio_guess,
     .feed = bregman_portfolio_feed,
     .certify = bregman_portfolio_certify,

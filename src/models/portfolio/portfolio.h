@@ -13,7 +13,6 @@ enum { LONGEST_HOLIDAY = 10 }; /* in rounds, beyond twice an asset's longest gap
 
 struct portfolio {
     struct names assets; /* none, until the first table or call */
-    struct patterns ignored;
     struct investor investors[INVESTORS];
     size_t rounds;
     double *log_growths;  /* of each asset, which stands still while it is absent */
@@ -38,21 +37,21 @@ struct portfolio {
 };
 
 struct dated_row {
-    struct moment time;
+    const struct moment *time; /* or NULL */
     size_t row;
 };
 
+/* A table of prices that has been checked. */
 struct sheet {
-    const bregman_table *table;
-    size_t time, count;       /* the column of times, or BREGMAN_NOWHERE; how many are assets */
-    size_t *columns, *places; /* of each asset: in the table, and in the portfolio */
-    const char **names;
+    size_t rows, count;                        /* how many columns are assets */
+    const struct bound_column *time, **assets; /* `time` may be NULL */
+    size_t *places;                            /* of each asset in the portfolio */
     struct dated_row *order;
-    bool relatives;
+    bool has_names, relatives;
 };
 
 static inline double cell(const struct sheet *sheet, size_t row, size_t asset) {
-    const double *numbers = sheet->table->columns[sheet->columns[asset]].numbers;
+    const double *numbers = sheet->assets[asset]->numbers;
     return numbers ? numbers[row] : NAN;
 }
 
@@ -85,8 +84,7 @@ bregman_status bregman_best_fixed_shares(bregman_model *model, const double **sh
 void bregman_portfolio_follow(bregman_model *model, const struct moment *date, bool last);
 
 /* The entries of bregman_portfolio_job that other files hold. */
-bregman_use bregman_portfolio_column_use(const bregman_model *model, const char *folded,
-                                         size_t index);
+extern const struct column_role bregman_portfolio_roles[MOST_ROLES];
 bregman_status bregman_portfolio_guess(bregman_model *model, const bregman_table *sample,
                                        bregman_error *error);
 bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table *table,

@@ -54,7 +54,7 @@ def test_a_day_is_the_date_as_written(combine):
     assert combine(rows, "--block day").summary["rounds"] == 3
 
 
-@pytest.mark.parametrize("name", ["datetime", "Datum", "Week"])
+@pytest.mark.parametrize("name", ["valid_at", "Datum", "Week"])
 def test_times_under_an_unusual_name_hide_no_look_ahead(combine, name):
     daily, hourly = (
         [{name if k == "date" else k: v for k, v in row.items()} for row in history(2, per_day=n)]
