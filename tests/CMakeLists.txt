@@ -37,6 +37,7 @@ function(wrap_calls program)
     endforeach()
 endfunction()
 
+wrap_calls(table_arrow calloc)
 wrap_calls(models_play_no_memory calloc)
 wrap_calls(models_combine_failures malloc calloc)
 wrap_calls(models_learn_failures calloc realloc)

@@ -33,6 +33,12 @@ BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bre
  * 8601 stands for (bregman_is_time). */
 BREGMAN_API bool bregman_is_missing(const char *text, size_t length);
 
+/* Types a frame's column of text. Unless *use is TEXT, marks for a missing value become NULL. ANY and
+ * TIME become NUMBERS if most of the first values are numbers, LABEL if they are not, and stay if
+ * there are none. Unless the use is then LABEL or TEXT, `numbers` is filled. */
+BREGMAN_API bregman_status bregman_infer_cells(const char **text, size_t rows, bregman_use *use,
+                                               double *numbers, bregman_error *error);
+
 /* ---- Linear models ---- */
 
 /* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */

@@ -1,23 +1,21 @@
-"""One column of Python's, as the numbers or the text that the library wants of it."""
+"""One column of NumPy's or Python's, as the numbers or the text that the library wants of it."""
 
 import datetime
 import decimal
 import enum
 import numbers
 import sys
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Text
+from ._native import infer_cells
 
 Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
 
-MISSING = frozenset(["", "na", "n/a", "nan", "null", "#n/a"])
 CATEGORIES = ("category", "dictionary")  # as pandas and Arrow begin the names of such types
-SAMPLE_SIZE = 1000
 LARGEST_EXACT = 2**53
 
 
@@ -35,7 +33,7 @@ class Use(enum.IntEnum):
 def library_of(value: object) -> str:
     """The package that a value's class, or an ancestor of it, comes from."""
     packages = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
-    return next((name for name in ("pandas", "polars", "pyarrow") if name in packages), "")
+    return next((name for name in ("pandas", "polars") if name in packages), "")
 
 
 def is_missing(value: Any) -> bool:
@@ -55,7 +53,10 @@ def as_text(value: Any) -> str | None:
         return None
     if isinstance(value, bool | np.bool_ | int | np.integer):
         return str(value)
-    if isinstance(value, numbers.Real | decimal.Decimal):
+    if isinstance(value, decimal.Decimal):
+        whole, _, fraction = f"{value or 0:f}".partition(".")
+        return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
+    if isinstance(value, numbers.Real):
         return repr(float(value) + 0.0).removesuffix(".0")
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, "auto"))
@@ -70,42 +71,27 @@ def as_text(value: Any) -> str | None:
 
 def as_array(column: Any) -> tuple[NDArray[Any], bool]:
     """The column's values, shared if they can be, and whether its type says they are categories."""
-    library = library_of(column)
-    if library == "pandas":
-        if isinstance(column.dtype, np.dtype):
-            return column.to_numpy(), False
-        return column.to_numpy(object, na_value=None), column.dtype.name.startswith(CATEGORIES)
-    if library == "polars":
-        name = type(column.dtype).__name__
-        whole = column.dtype.is_integer() and not column.has_nulls()
-        zoneless = name == "Datetime" and not column.dtype.time_zone  # a list has no nanoseconds
-        if column.dtype.is_float() or whole or zoneless:
-            return column.to_numpy(), False
-        return _objects(column.to_list()), name in ("Categorical", "Enum")
-    if library == "pyarrow" and str(column.type).startswith(CATEGORIES):
-        return _objects(column.to_pylist()), True
+    if library_of(column) == "pandas" and not isinstance(column.dtype, np.dtype):
+        values = column.astype(object).to_numpy(
+            na_value=None
+        )  # or large categories would be rounded
+        return values, column.dtype.name.startswith(CATEGORIES)
     if isinstance(column, list | tuple | np.ma.MaskedArray):
-        return _objects(list(column)), False
+        return np.fromiter(column, object, len(column)), False
     return np.asarray(column), False
 
 
-def _objects(values: list[Any]) -> NDArray[Any]:
-    return np.fromiter(values, object, len(values))
-
-
-def convert(column: Any, use: Use, name: object, truth_as_text: bool) -> Cells:
+def convert(column: Any, use: Use, truth_as_text: bool) -> Cells:
     """Numbers are not copied if they are float64 already."""
-    if isinstance(column, Text):  # only a linear model is given one, and it looks at no cell
-        return cast(Cells, column)
     values, categories = as_array(column)
     if values.ndim != 1:
-        raise ValueError(f"column {name!r} must have one dimension, not the shape {values.shape}")
+        raise ValueError(f"it must have one dimension, not the shape {values.shape}")
     if categories and use == Use.ANY:
         use = Use.LABEL
     truth_as_text = use in (Use.LABEL, Use.TEXT) or (truth_as_text and use == Use.ANY)
     kind = values.dtype.kind
     if kind == "m":
-        raise TypeError(f"column {name!r} holds durations: give them as numbers, or ignore it")
+        raise TypeError("it holds durations: give them as numbers, or ignore it")
     if kind == "M":
         texts = np.datetime_as_string(values, "auto").tolist()
         return [None if text == "NaT" else text for text in texts]
@@ -113,10 +99,7 @@ def convert(column: Any, use: Use, name: object, truth_as_text: bool) -> Cells:
         use = Use.TEXT
     if (kind in "iuf" and use != Use.TEXT) or (kind == "b" and not truth_as_text):
         return np.require(values, np.float64, ["C", "A"])
-    try:
-        return _from_objects(values.tolist(), use, truth_as_text)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"column {name!r}: {error}") from None
+    return _from_objects(values.tolist(), use, truth_as_text)
 
 
 def _from_objects(values: list[Any], use: Use, truth_as_text: bool) -> Cells:
@@ -126,35 +109,4 @@ def _from_objects(values: list[Any], use: Use, truth_as_text: bool) -> Cells:
     if bool in types or np.bool_ in types:
         truth = str if truth_as_text else int
         values = [truth(v) if isinstance(v, bool | np.bool_) else v for v in values]
-    texts = values if types <= {str} else [as_text(value) for value in values]
-    if use == Use.TEXT:
-        return texts
-    blanks = {text for text in set(texts) if text and text.strip().lower() in MISSING}
-    if blanks:
-        texts = [None if text in blanks else text for text in texts]
-    if use == Use.LABEL or (use != Use.NUMBERS and not _mostly_numbers(texts)):
-        return texts
-    found = np.full(len(texts), np.nan)
-    for row, text in enumerate(texts):
-        if text and not _is_number(text):
-            raise ValueError(
-                f"row {row} holds {text!r:.80} among numbers: correct it or, if the column holds "
-                "categories, give it that type"
-            )
-        found[row] = float(text or "nan")
-    return found
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return "_" not in text
-
-
-def _mostly_numbers(texts: list[str | None]) -> bool:
-    """One mistyped cell makes pandas read a whole column as text, and must not go unnoticed."""
-    sample = [text for text in texts if text][:SAMPLE_SIZE]
-    numeric = set(filter(_is_number, set(sample)))
-    return 2 * sum(text in numeric for text in sample) > len(sample) or not sample
+    return infer_cells(values if types <= {str} else [as_text(value) for value in values], use)

@@ -9,11 +9,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import column_or_1d
 
 from . import _native
+from ._arrow import Batch, for_each_batch, is_stream
 from ._cells import Doubles, library_of
 from ._features import Layout, Rows, layout_of, read_input
 from ._frames import named_columns
@@ -208,9 +209,38 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         return labels
 
     def _learn(self, X: Any, y: Any, weights: Any, classes: Any, part: Part) -> None:
-        whole = part == "whole"
-        if not whole and self.__sklearn_is_fitted__():
+        afresh = part == "whole" or not self.__sklearn_is_fitted__()
+        if not afresh:
             self._refuse_changes(self._linear)
+        finds_classes = afresh and is_classifier(self) and classes is None and self.classes is None
+        if is_stream(X) and not finds_classes and self._needs_each_row_once(part, weights):
+            learner = type(self)(**self.get_params()) if part == "whole" else self
+            learner._learn_stream(X, y, weights, classes)
+            self._linear = learner._linear
+        else:
+            self._learn_rows(X, y, weights, classes, part)
+        if afresh and part != "partition":
+            self._linear.summary()  # for its warnings
+
+    def _needs_each_row_once(self, part: Part, weights: Any) -> bool:
+        """Left to itself, `fit` shuffles sorted rows. It also checks the weights as a whole."""
+        shuffle = _read_shuffle(self.shuffle)
+        if part == "whole":
+            return shuffle is False and self.passes == 1 and weights is None
+        return not shuffle
+
+    def _learn_stream(self, X: Any, y: Any, weights: Any, classes: Any) -> None:
+        def learn(batch: Batch) -> int:
+            own = [_beside(batch, values) for values in (y, weights)]
+            self._learn_rows(batch, own[0], own[1], None if batch.first else classes, "stream")
+            return batch.rows
+
+        rows = sum(for_each_batch(X, learn))
+        if any(np.ndim(values) and len(values) > rows for values in (y, weights)):
+            raise ValueError(f"X has only {rows} rows, and there are more labels or weights")
+
+    def _learn_rows(self, X: Any, y: Any, weights: Any, classes: Any, part: Part) -> None:
+        whole = part == "whole"
         X = read_input(X, self)
         labels = self._read_labels(self._target(X, y))
         feed = partial(self._feed, X, labels, weights, classes, part)
@@ -225,8 +255,6 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             self._linear = made
         elif self.__dict__.setdefault("_linear", made) is not made:  # another thread came first
             feed(self._linear)
-        if part != "partition":
-            self._linear.summary()  # for its warnings
 
     def _feed(
         self,
@@ -329,6 +357,15 @@ def _plain(value: Any) -> Any:
     if isinstance(value, str | Mapping) or not isinstance(value, Collection):
         return value
     return [_plain(item) for item in value]
+
+
+def _beside(batch: Batch, values: Any) -> Any:
+    """A batch's part of the labels or the weights of a whole stream."""
+    if values is None or np.isscalar(values):
+        return values
+    if len(values) < batch.first + batch.rows:
+        raise ValueError(f"X has more rows than the {len(values)} labels or weights")
+    return values[batch.first : batch.first + batch.rows]
 
 
 def _same(name: str, other: str) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _native
+from ._arrow import read_whole
 from ._cells import Use, is_missing
 from ._frames import Frame, columns_of_records, is_records, named_columns
 from ._learner import warn
@@ -41,6 +42,7 @@ class Layout:
 
 def read_input(X: Any, owner: object) -> Any:
     """A list of dicts, a frame whose columns have names, or else a dense or CSR matrix."""
+    X = read_whole(X)
     columns = named_columns(X)
     if is_records(X) or (columns and any(isinstance(name, str) for name, _ in columns)):
         return X

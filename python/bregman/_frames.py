@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._arrow import Batch, Column, read_column, read_whole
 from ._cells import Cells, Use, as_array, as_text, convert, is_missing, library_of
 
 Columns = list[tuple[str, Cells]]
@@ -19,12 +20,10 @@ def is_records(data: object) -> bool:
 
 def named_columns(data: Any) -> list[tuple[Any, Any]] | None:
     """The columns of a frame, a dict of columns or a structured array; None for anything else."""
-    if library_of(data) == "polars" and hasattr(data, "get_columns"):
-        return [(column.name, column) for column in data.get_columns()]
+    if isinstance(data, Batch):
+        return data.columns
     if isinstance(data, Mapping) or (library_of(data) == "pandas" and data.ndim == 2):
         return list(data.items())
-    if library_of(data) == "pyarrow" and hasattr(data, "column_names"):
-        return list(zip(data.column_names, data.columns, strict=True))
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
     return None
@@ -39,8 +38,8 @@ class Frame:
     """A user's table, with each column converted for the use that a model has for it."""
 
     def __init__(self, data: Any, model: _native.Model, with_index: bool = True) -> None:
-        data = columns_of_records(data) if is_records(data) else data
-        self.data: Any = data
+        data = columns_of_records(data) if is_records(data) else read_whole(data)
+        self.data: Any = data.source if isinstance(data, Batch) else data
         columns = named_columns(data)
         self.has_header = columns is not None
         if columns is None:
@@ -50,7 +49,7 @@ class Frame:
         names = [as_text(name) or "" for name, _ in columns]
         self.index = _index_columns(data, names, model) if with_index else []
         self.names = [name for name, _ in self.index] + names
-        self.sources = [source for _, source in self.index + columns]
+        self.sources = [read_column(source) for _, source in self.index + columns]
         self.rows = _count_rows(self.names, self.sources)
         self.uses = [
             Use(model.column_use(name if self.has_header else None, place))
@@ -64,7 +63,7 @@ class Frame:
         self.columns = [
             unread
             if use == Use.NOTHING
-            else convert(_in_json(name, source) if is_log else source, use, name, truth_as_text)
+            else _cells(name, _in_json(name, source) if is_log else source, use, truth_as_text)
             for name, source, use in zip(self.names, self.sources, self.uses, strict=True)
         ]
 
@@ -105,9 +104,9 @@ class Frame:
         chosen, source = [rows[text] for text in cells], self.sources[place]
         if library_of(source) == "pandas":
             return source.array.take(np.array(chosen, dtype=np.intp))
-        return (
-            source.gather(chosen) if library_of(source) == "polars" else as_array(source)[0][chosen]
-        )
+        if library_of(self.data) == "polars":
+            return self.data.to_series(place).gather(chosen)
+        return as_array(source)[0][chosen]
 
     def _as_pandas(self, columns: Columns, restored: list[tuple[str, Any]], indexed: bool) -> Any:
         pandas = sys.modules["pandas"]
@@ -140,6 +139,17 @@ class Frame:
         )
 
 
+def _cells(name: str, column: Any, use: Use, truth_as_text: bool) -> Any:
+    if isinstance(column, _native.Text):  # only a linear model is given one, and it reads no cell
+        return column
+    try:
+        return (Column.cells if isinstance(column, Column) else convert)(column, use, truth_as_text)
+    except (TypeError, ValueError) as error:
+        raise (TypeError if isinstance(error, TypeError) else ValueError)(
+            f"column {name!r}: {error}"
+        ) from None
+
+
 def _in_json(name: str, column: Any) -> Any:
     """A log's features may be dicts, which the library reads as it does those of a file."""
     if name.strip().lower() not in ("arm_features", "context"):
@@ -157,6 +167,20 @@ def _plain(value: Any) -> Any:
     return None if is_missing(value) else value if isinstance(value, str) else float(value)
 
 
+def join(parts: list[Any]) -> Any:
+    """The results of a stream's batches, which are dicts of columns, as one."""
+    if len(parts) == 1 or not parts[0]:
+        return parts[0]
+    return {name: _join_cells([part[name] for part in parts]) for name in parts[0]}
+
+
+def _join_cells(parts: list[Any]) -> Any:
+    """A batch that has no value in a column of text gives NaN."""
+    if all(isinstance(part, np.ndarray) and part.dtype == parts[0].dtype for part in parts):
+        return np.concatenate(parts)
+    return [None if is_missing(cell) else cell for part in parts for cell in part]
+
+
 def stack(columns: Columns) -> Any:
     return (
         np.column_stack([np.asarray(cells) for _, cells in columns])
@@ -169,7 +193,7 @@ def _as_matrix(data: Any) -> Any:
     matrix = np.asanyarray(data)
     if matrix.ndim != 2:
         raise (ValueError if matrix.ndim else TypeError)(
-            "expected a pandas or polars frame, a dict of columns, a list of dicts or a 2-D array, "
+            "expected a frame, an Arrow stream, a dict of columns, a list of dicts or a 2-D array, "
             f"not {type(data).__name__}" + (f" of the shape {matrix.shape}" if matrix.ndim else "")
         )
     return np.asarray(matrix) if isinstance(matrix, np.matrix) else matrix

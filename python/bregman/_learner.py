@@ -6,7 +6,8 @@ import warnings
 from typing import Any, ClassVar, TypeVar
 
 from . import _native
-from ._frames import Columns, Frame
+from ._arrow import for_each_batch
+from ._frames import Frame, join
 from ._options import format_options
 from ._results import BregmanWarning, Result, Summary
 
@@ -70,16 +71,19 @@ class Learner:
         self._model.save(os.fsencode(path))
 
     def _run_table(self, data: Any, trace: bool, new_file: bool = False) -> Result:
-        with self._model as model:
-            frame = Frame(data, model)
+        def feed(batch: Any) -> tuple[Any, Any]:
+            nonlocal new_file
+            frame = Frame(batch, model)
             table = frame.table()
             if new_file:
                 model.guess(table)
-            return self._conclude(frame, *model.feed(table, trace))
+            new_file = False
+            results, rounds = model.feed(table, trace)
+            return frame.like(results), frame.like(rounds, keep_shape=False) if rounds else None
 
-    def _conclude(self, frame: Frame, results: Columns, trace: Columns, **more: Any) -> Result:
-        traced = frame.like(trace, keep_shape=False) if trace else None
-        return Result(self.summary(), frame=frame.like(results), trace=traced, **more)
+        with self._model as model:
+            frames, traces = map(list, zip(*for_each_batch(data, feed), strict=True))
+            return Result(self.summary(), frame=join(frames), trace=join(traces))
 
     def __getstate__(self) -> dict[str, Any]:
         with self._model as model:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._arrow import for_each_batch
 from ._cells import Doubles, as_text
-from ._features import Layout, Order, Rows, check_keys, layout_in, take
+from ._features import Layout, Order, Rows, check_keys, layout_in, read_input, take
 from ._learner import Learner
 from ._options import format_options
 
@@ -117,9 +118,12 @@ class LinearModel(Learner):
             )
 
     def predict(self, X: Any, owner: object, scores: bool = False) -> Doubles:
+        def predict_batch(batch: Any) -> list[Doubles]:
+            batches = Rows(read_input(batch, owner), self.layout, model, owner).batches(False)
+            return [_native.predict(model, examples, scores, rows) for examples, rows in batches]
+
         with self._model as model:
-            batches = Rows(X, self.layout, model, owner).batches(False)
-            parts = [_native.predict(model, examples, scores, rows) for examples, rows in batches]
+            parts = [part for found in for_each_batch(X, predict_batch) for part in found]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _one_row(self, x: Any, learning: bool) -> Any:

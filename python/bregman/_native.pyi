@@ -38,6 +38,18 @@ class Table:
         self, names: Sequence[str] | None, columns: Sequence[_Cells | Text], rows: int
     ) -> None: ...
 
+class Arrow:
+    """Takes over the stream in a capsule, and holds one batch of it."""
+
+    def __init__(self, capsule: object) -> None: ...
+    def next(self, rows: int) -> int: ...
+    def header(self) -> list[tuple[str | None, str]]:
+        """Each column's name and Arrow format."""
+
+    def cells(self, index: int, use: int) -> _Cells: ...
+
+def infer_cells(texts: list[str | None], use: int) -> _Cells: ...
+
 class Model:
     """A new model, or one from `state` or `path`. `with model:` keeps other threads out."""
 

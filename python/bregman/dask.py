@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 
 from . import _native
+from ._arrow import read_whole
 from ._cells import Use
 from ._estimator import OnlineEstimator, _same, merge
 from ._features import COLUMN_OPTIONS
@@ -173,6 +174,7 @@ def _load(estimator: OnlineEstimator, part: Any, read: Reader | None) -> tuple[A
     """X and y as given, and the labels."""
     found = read(estimator, part) if read else part
     X, y = found if isinstance(found, tuple) else (found, None)
+    X = read_whole(X)
     return X, y, estimator._target(X, y)
 
 

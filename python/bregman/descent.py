@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._arrow import is_arrow
 from ._cells import Doubles, library_of
 from ._frames import Frame, is_records, named_columns
 from ._learner import Learner, Path, open_model
@@ -156,8 +157,8 @@ class MirrorDescent(Learner):
 
         Row t of the result's `frame` was decided before row t of G was seen.
         """
-        G = list(G) if isinstance(G, Iterator) else G
-        G = G.toarray() if hasattr(G, "toarray") else G  # the decisions are dense anyway
+        G = list(G) if isinstance(G, Iterator) and not is_arrow(G) else G
+        G = G.toarray() if hasattr(type(G), "toarray") else G  # the decisions are dense anyway
         functions = isinstance(G, list | tuple) and any(map(callable, G))
         with self._model as model:
             if functions or self._row_loss:
@@ -166,7 +167,7 @@ class MirrorDescent(Learner):
                 decisions = self._play_functions(G)
             else:
                 self._refuse_rows_after_functions()
-                if trace or is_records(G) or named_columns(G) is not None:
+                if trace or is_records(G) or _is_frame(G):
                     return self._run_table(G, trace)
                 decisions = _native.play_rows(model, G)
             return Result(self.summary(), frame=decisions, trace=None)
@@ -220,8 +221,12 @@ class MirrorDescent(Learner):
             return state
 
 
+def _is_frame(rounds: Any) -> bool:
+    return is_arrow(rounds) or named_columns(rounds) is not None
+
+
 def _as_functions(rounds: Any, row_loss: RowLoss | None) -> list[Loss]:
-    if named_columns(rounds) is not None:
+    if _is_frame(rounds):
         raise TypeError("with a loss function, give the rounds as an array or a list")
     if row_loss:
         # The caller may go on to fill the same array with the next row.

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from . import _native
 from ._cells import Doubles, is_missing
 from ._estimator import Labels, OnlineEstimator, merge, register_with_river
-from ._features import Layout, read_input
+from ._features import Layout
 from ._linear import CLASS_LOSSES, LinearModel, labels_named, name_of, scan_labels, sorted_labels
 from ._options import with_options_of
 
@@ -49,7 +49,7 @@ class OnlineRegressor(RegressorMixin, OnlineEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Doubles:
         """Predict new rows, as `bregman predict` does."""
-        return self._fitted.predict(read_input(X, self), self)[:, 0]
+        return self._fitted.predict(X, self)[:, 0]
 
     def learn_one(self, x: Row, y: float, w: float | None = None) -> None:
         """Learn from a dict of numbers and categories, with the importance `w`."""
@@ -142,7 +142,6 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
     def _by_class(self, X: Any, scores: bool, absent: float) -> tuple[NDArray[Any], Doubles]:
         """The classes, and a column for each."""
         linear = self._fitted
-        X = read_input(X, self)
         with linear._model:
             found, classes, labels = linear.predict(X, self, scores), self.classes_, linear.labels
         if found.shape[1] < len(labels):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._arrow import read_whole
 from ._cells import as_text, is_missing
 from ._frames import Columns, Frame
 from ._learner import Learner, Path, open_model
@@ -57,7 +58,12 @@ class Combiner(Learner):
             source = forecasts or known
             assert source
             rounds = _join(rounds, model.trace_open_round()) if trace else []
-            return self._conclude(source, results, rounds, weights_frame=source.like(weights))
+            return Result(
+                self.summary(),
+                frame=source.like(results),
+                trace=source.like(rounds, keep_shape=False) if rounds else None,
+                weights_frame=source.like(weights),
+            )
 
     def forecast(self, forecasts: Any, time: Any = None) -> float:
         """Combine one row of one series: a dict by expert, or a sequence."""
@@ -91,7 +97,7 @@ class Portfolio(Learner):
 
         The result's `frame` has each round's shares, and the wealth after it.
         """
-        return self._run_table(frame, trace)
+        return self._run_table(read_whole(frame), trace)
 
 
 @with_options_of("combine")

@@ -2,7 +2,7 @@
 
 cdef uint64_t DEFAULT_SPACE = bregman_feature_key(0, "", 0)
 cdef object whole_types = (int, np.integer)
-cdef object complex_types = (complex, np.complexfloating)
+cdef object unreal_types = (complex, np.complexfloating, np.datetime64)
 
 
 @cython.final
@@ -173,6 +173,6 @@ cdef dict as_dict(row):
 cdef double number_in(key, value) except? -1:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' own None
         return NAN
-    if isinstance(value, complex_types) or not hasattr(value, "__float__"):
+    if isinstance(value, unreal_types) or not hasattr(value, "__float__"):
         raise TypeError(f"the value of {key!r:.80} must be a number or text, not {value!r:.80}")
     return value

@@ -1,6 +1,6 @@
 # The library's public headers, as Cython needs them.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 cdef extern from "<stdbool.h>":
     ctypedef bint c_bool "bool"
@@ -70,7 +70,9 @@ cdef extern from "<bregman/bregman.h>" nogil:
     ctypedef struct bregman_table:
         size_t rows, width
         const bregman_column *columns
-    int bregman_column_use(const bregman_model *, const char *, size_t)
+    ctypedef enum bregman_use:
+        BREGMAN_USE_ANY, BREGMAN_USE_LABEL, BREGMAN_USE_TEXT
+    bregman_use bregman_column_use(const bregman_model *, const char *, size_t)
     bregman_status bregman_guess(bregman_model *, const bregman_table *, bregman_error *)
     bregman_status bregman_feed(bregman_model *, const bregman_table *, bregman_table *,
                                 bregman_table *, bregman_error *)
@@ -85,6 +87,17 @@ cdef extern from "<bregman/bregman.h>" nogil:
         size_t count
         const bregman_value *items
     bregman_status bregman_summary(bregman_model *, const bregman_value **, bregman_error *)
+
+cdef extern from "<bregman/arrow.h>" nogil:
+    struct ArrowArrayStream
+    ctypedef struct bregman_arrow
+    ctypedef int (*bregman_zones)(void *, const char *, int64_t, int *) noexcept nogil
+    bregman_status bregman_arrow_open(ArrowArrayStream *, bregman_zones, void *, bregman_arrow **,
+                                      bregman_error *)
+    void bregman_arrow_close(bregman_arrow *)
+    bregman_status bregman_arrow_next(bregman_arrow *, size_t, bregman_table *, bregman_error *)
+    bregman_status bregman_arrow_convert(bregman_arrow *, size_t, bregman_use, bregman_error *)
+    const char *bregman_arrow_format(const bregman_arrow *, size_t)
 
 cdef extern from "<bregman/experts.h>" nogil:
     ctypedef struct bregman_combination:
@@ -173,6 +186,8 @@ cdef extern from "<bregman/bandit.h>" nogil:
     bregman_status bregman_set_policy(bregman_model *, bregman_model *, bregman_error *)
 
 cdef extern from "<bregman/host.h>" nogil:
+    bregman_status bregman_infer_cells(const char **, size_t, bregman_use *, double *,
+                                       bregman_error *)
     bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)
     bregman_status bregman_trace_open_round(bregman_model *, bregman_table *, bregman_error *)
     void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)

@@ -148,11 +148,7 @@ cdef class Model:
         if names is not None and self.error.column < <size_t>len(names):
             place.append(f"column {names[self.error.column] or self.error.column!r}")
         message = (", ".join(place) + ": " if place else "") + python_text(self.error.message)
-        if status == BREGMAN_IO:
-            raise OSError(number, message)
-        if status == BREGMAN_NO_MEMORY:
-            raise MemoryError(message)
-        raise (TypeError if status == BREGMAN_UNSUPPORTED else ValueError)(message)
+        raise exception_for(status, number, message)
 
     cdef int check_table(self, bregman_status status, Table table) except -1:
         return self.check(status, table.names, range(table.table.rows))
@@ -249,6 +245,14 @@ cdef class Call:
 
     def __exit__(self, *exception):
         self.model.end()
+
+
+cdef object exception_for(bregman_status status, int number, message):
+    if status == BREGMAN_IO:
+        return OSError(number, message)
+    if status == BREGMAN_NO_MEMORY:
+        return MemoryError(message)
+    return (TypeError if status == BREGMAN_UNSUPPORTED else ValueError)(message)
 
 
 cdef const char *c_path_of(bytes path) except NULL:

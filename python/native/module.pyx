@@ -8,6 +8,7 @@ from cpython.dict cimport PyDict_Next, PyDict_Size
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AsDouble, PyFloat_Check
 from cpython.long cimport PyLong_AsDouble
+from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.errno cimport errno
@@ -19,6 +20,9 @@ from libc.string cimport memcpy, memset, strlen
 from library cimport *
 
 from contextlib import ExitStack
+from datetime import datetime
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -28,6 +32,7 @@ include "features.pxi"
 include "examples.pxi"
 include "callbacks.pxi"
 include "model.pxi"
+include "arrow.pxi"
 include "reader.pxi"
 include "play.pxi"
 include "experts.pxi"

@@ -1,8 +1,6 @@
 # A file, as the command reads it.
 
 cdef extern from "reader.h" nogil:
-    ctypedef enum bregman_use:
-        BREGMAN_USE_ANY
     ctypedef struct table_reader
     ctypedef struct table_options:
         bregman_use (*use)(void *, const char *, size_t) noexcept

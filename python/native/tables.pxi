@@ -64,17 +64,15 @@ cdef class Table:
         self.table = bregman_table(rows, width, made)
 
 
+cdef object python_cells(const bregman_column *column, size_t rows):
+    if column.text:
+        return [python_text(column.text[row]) for row in range(rows)]
+    return python_array(column.numbers, rows)
+
+
 cdef list python_columns(const bregman_table *table):
-    cdef const bregman_column *column
-    columns = []
-    for i in range(table.width):
-        column = &table.columns[i]
-        if column.text:
-            cells = [python_text(column.text[row]) for row in range(table.rows)]
-        else:
-            cells = python_array(column.numbers, table.rows)
-        columns.append((python_text(column.name), cells))
-    return columns
+    return [(python_text(table.columns[i].name), python_cells(&table.columns[i], table.rows))
+            for i in range(table.width)]
 
 
 cdef object python_value(const bregman_value *value, make_object):

@@ -1,0 +1,122 @@
+"""Objects with `__arrow_c_stream__`, whose cells the library reads, whole or a batch at a time."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._cells import Use, library_of
+from ._native import Arrow
+
+Found = TypeVar("Found")
+CELLS_IN_A_BATCH, LEAST_ROWS = 1 << 19, 4096
+TIME_UNITS = {"D": "D", "s": "s", "m": "ms", "u": "us", "n": "ns"}
+
+
+def is_arrow(data: object) -> bool:
+    """pandas would need pyarrow to make a stream."""
+    return hasattr(type(data), "__arrow_c_stream__") and library_of(data) != "pandas"
+
+
+def is_stream(data: object) -> bool:
+    """What can be sliced is in memory already."""
+    return is_arrow(data) and not hasattr(type(data), "slice")
+
+
+@dataclass
+class Column:
+    """Of the reader's latest batch."""
+
+    reader: Arrow
+    index: int
+    format: str
+    rows: int
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.__array__())
+
+    def cells(self, use: Use, truth_as_text: bool = False) -> Any:
+        in_words = truth_as_text and use == Use.ANY and self.format == "b"
+        return self.reader.cells(self.index, Use.LABEL if in_words else use)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """The values in their own type, for labels, for dicts and for results."""
+        if self.format in ("b", "e", "f", "g", "n") or self.format.startswith("d:"):
+            numbers = np.array(self.cells(Use.NUMBERS))
+            return numbers != 0 if self.format == "b" and not np.isnan(numbers).any() else numbers
+        cells = self.cells(
+            Use.LABEL if len(self.format) == 1 and self.format not in "uU" else Use.TEXT
+        )
+        if isinstance(cells, np.ndarray):
+            return cells if np.isnan(cells).any() else cells.astype(np.int64)
+        if self.format.startswith("t"):
+            return _as_times(cells, TIME_UNITS[self.format[2]], zoned=len(self.format) > 4)
+        if self.format in ("u", "U", "vu"):
+            return np.array(cells, object)
+        return np.array([cell and json.loads(cell) for cell in cells])
+
+
+def _as_times(texts: list[str | None], unit: str, zoned: bool) -> NDArray[Any]:
+    """NumPy has no zones, so those times are given in UTC."""
+    times = np.array([text and text[: -6 if zoned else None] for text in texts], f"M8[{unit}]")
+    ahead = [60 * int(t[-6:-3]) + int(t[-6] + t[-2:]) if t and zoned else 0 for t in texts]
+    return times - np.array(ahead, "m8[m]") if zoned else times
+
+
+class Batch:
+    """The next rows of `source`, which begin at the row `first`."""
+
+    def __init__(self, source: Any, reader: Arrow, most: int, first: int = 0) -> None:
+        self.source, self.first, self.rows = source, first, reader.next(most)
+        self.columns = [
+            (name, Column(reader, index, format, self.rows))
+            for index, (name, format) in enumerate(reader.header())
+        ]
+
+    def is_table(self) -> bool:
+        return all(name is not None for name, _ in self.columns)
+
+
+def read_whole(data: Any) -> Any:
+    """An Arrow table as one `Batch`. Anything else stays as it is."""
+    if not is_arrow(data):
+        return data
+    batch = Batch(data, Arrow(data.__arrow_c_stream__()), sys.maxsize)
+    return batch if batch.columns and batch.is_table() else data
+
+
+def read_column(column: Any) -> Any:
+    """An Arrow array as a `Column`. Anything else stays as it is."""
+    if hasattr(column, "__arrow_c_array__") and not is_arrow(column) and "pyarrow" in sys.modules:
+        column = sys.modules["pyarrow"].chunked_array([column])
+    if not is_arrow(column):
+        return column
+    batch = Batch(column, Arrow(column.__arrow_c_stream__()), sys.maxsize)
+    return column if batch.is_table() else batch.columns[0][1]
+
+
+def for_each_batch(data: Any, function: Callable[[Any], Found]) -> list[Found]:
+    """A stream is cut anew, so that its own cuts change nothing. Anything else is one batch."""
+    if not is_stream(data):
+        return [function(read_whole(data))]
+    reader = Arrow(data.__arrow_c_stream__())
+    most = max(CELLS_IN_A_BATCH // (len(Batch(data, reader, 0).columns) or 1), LEAST_ROWS)
+    found: list[Found] = []
+    while (batch := Batch(data, reader, most, most * len(found))).rows or not found:
+        try:
+            found.append(function(batch))
+        except ValueError as error:  # whose row counts from the start of the batch
+            place = r"^((?:column .+?: )?row )(\d+)"
+            message = re.sub(place, lambda at: f"{at[1]}{batch.first + int(at[2])}", str(error))
+            raise ValueError(message).with_traceback(error.__traceback__) from None
+        if batch.rows < most:
+            break
+    return found

@@ -1,0 +1,57 @@
+/* Text that a frame holds, typed as the same cells would be in a file. */
+#include "base/error.h"
+#include "base/text.h"
+
+#include <bregman/host.h>
+#include <math.h>
+#include <string.h>
+
+enum { SAMPLE_SIZE = 1000 };
+static const char BLANKS[] = " \t\r\n";
+
+static bool is_missing(const char *text) {
+    text += strspn(text, BLANKS);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
+        length--;
+    return bregman_is_missing(text, length);
+}
+
+/* Infinity is a number, for the model to refuse. Hexadecimal is a code. */
+static bool read_number(const char *text, double *number) {
+    const char *end = text;
+    bregman_read_number(&end, number);
+    return end[strspn(end, BLANKS)] == '\0' && !strpbrk(text, "xX");
+}
+
+/* One mistyped cell makes pandas read a whole column as text, and must not go unnoticed. */
+static bool is_mostly_text(const char **text, size_t rows, size_t *sampled) {
+    size_t numbers = 0;
+    for (size_t row = 0; row < rows && *sampled < SAMPLE_SIZE; row++) {
+        *sampled += text[row] != NULL;
+        numbers += text[row] && read_number(text[row], &(double){0});
+    }
+    return *sampled > 0 && 2 * numbers <= *sampled;
+}
+
+bregman_status bregman_infer_cells(const char **text, size_t rows, bregman_use *use,
+                                   double *numbers, bregman_error *error) {
+    for (size_t row = 0; *use != BREGMAN_USE_TEXT && row < rows; row++)
+        text[row] = text[row] && !is_missing(text[row]) ? text[row] : NULL;
+    size_t sampled = 0;
+    if (*use == BREGMAN_USE_ANY || *use == BREGMAN_USE_TIME)
+        *use = is_mostly_text(text, rows, &sampled) ? BREGMAN_USE_LABEL
+               : sampled > 0                        ? BREGMAN_USE_NUMBERS
+                                                    : *use;
+    for (size_t row = 0; *use != BREGMAN_USE_LABEL && *use != BREGMAN_USE_TEXT && row < rows;
+         row++) {
+        numbers[row] = NAN;
+        if (text[row] && !read_number(text[row], &numbers[row]))
+            return at_row(error, row,
+                          FAIL(error, BREGMAN_BAD_DATA,
+                               "row %zu holds '%.80s' among numbers: correct it or, if the column "
+                               "holds categories, give it that type",
+                               row, text[row]));
+    }
+    return BREGMAN_OK;
+}
