@@ -48,6 +48,16 @@ bool bregman_widen(struct arena *arena, void *array, size_t old_room, size_t roo
     return true;
 }
 
+bool bregman_reallocate(void *array, size_t *room, size_t count, size_t size) {
+    void *block = NULL;
+    memcpy(&block, array, sizeof block);
+    if (!(block = realloc(block, count * size)))
+        return false;
+    memcpy(array, &block, sizeof block);
+    *room = count;
+    return true;
+}
+
 void bregman_arena_clear(struct arena *arena) {
     while (arena->blocks) {
         struct block *block = arena->blocks;

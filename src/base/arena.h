@@ -33,6 +33,14 @@ static inline bool bregman_grow(struct arena *arena, void *array, size_t *room, 
     return true;
 }
 
+/* For an array outside any arena, whose old copies must not pile up: makes sure of `count` places,
+ * which are not zeroed. The caller frees it. */
+bool bregman_reallocate(void *array, size_t *room, size_t count, size_t size);
+
+static inline bool bregman_reserve(void *array, size_t *room, size_t count, size_t size) {
+    return count <= *room || bregman_reallocate(array, room, count + count / 2, size);
+}
+
 static inline double *new_vector(struct arena *arena, size_t dim) {
     return bregman_allocate(arena, dim, sizeof(double));
 }

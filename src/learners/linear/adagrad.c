@@ -1,14 +1,10 @@
-/* Diagonal AdaGrad (Duchi, Hazan and Singer 2011). Each coordinate is its own projected gradient
- * descent, with gradients z and the step c/√S, where S = Σ z²:
- *
- *     w = clip(w − c·z/√S, LO, HI)
- *
- * On a box c = (HI − LO)/√2, and the certificate is the sum of the coordinates' own; see
- * core/certificate.c for the plain update's. On all of space c is 1. */
+/* The diagonal AdaGrad of online/adagrad.h, on a box or on all of space. A row moves only its own
+ * coordinates, and the certificate is the sum of theirs. */
 #include "learners/linear/plain_rule.h"
 
 #include "base/error.h"
 #include "core/certificate.h"
+#include "learners/online/adagrad.h"
 
 struct coordinate {
     double weight, squares; /* w and S */
@@ -17,26 +13,18 @@ struct coordinate {
 };
 
 struct adagrad {
-    double low, high, scale; /* LO, HI and c */
-    double linear_loss;      /* Σ ⟨z, w⟩ */
-    double slack;            /* Σ δ, and the penalty at u = 0 */
+    struct adagrad_constants constants;
+    double linear_loss; /* Σ ⟨z, w⟩ */
+    double slack;       /* Σ δ, and the penalty at u = 0 */
 };
 
 static bregman_status open_adagrad(struct learner *learner, bregman_error *error) {
-    struct adagrad *state = learner->state;
-    const struct choice *set = &learner->plan.set, *step = &learner->plan.step;
-    const bool box = strcmp(set->name, "box") == 0, given = strcmp(step->name, "sqrt") == 0;
-    if (!box && set->name[0] && strcmp(set->name, "all") != 0)
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "--rule adagrad takes --set box:LO,HI or all; for %s, use --rule ogd",
-                    set->name);
-    if (step->name[0] && strcmp(step->name, "adaptive") != 0 &&
-        (box || !given || step->numbers[0] <= 0))
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "--rule adagrad takes no --step on a box, and sqrt:C with C above 0 elsewhere");
-    state->low = box ? set->numbers[0] : -INFINITY;
-    state->high = box ? set->numbers[1] : INFINITY;
-    state->scale = box ? (state->high - state->low) / sqrt(2) : given ? step->numbers[0] : 1;
+    (void)error;
+    const struct learner_plan *plan = &learner->plan;
+    const double low = plan->bounded ? plan->set.numbers[0] : -INFINITY;
+    const double high = plan->bounded ? plan->set.numbers[1] : INFINITY;
+    ((struct adagrad *)learner->state)->constants = (struct adagrad_constants){
+        low, high, plan->scale > 0 ? plan->scale : adagrad_default_scale(low, high), 0};
     return BREGMAN_OK;
 }
 
@@ -62,12 +50,11 @@ static void descend(struct adagrad *state, struct coordinate *coordinate, double
     state->linear_loss += z * coordinate->weight;
     if (coordinate->squares == 0)
         return;
-    const double lambda = sqrt(coordinate->squares) / state->scale, step = z / lambda;
-    const double from = coordinate->weight, moved = from - step;
-    const double to = moved < state->low ? state->low : moved > state->high ? state->high : moved;
-    state->slack += z * step / 2 + lambda * (from - to) * (from + to) / 2;
-    coordinate->drift += lambda * (to - from);
-    coordinate->weight = to;
+    const struct adagrad_step step =
+        adagrad_step(&state->constants, coordinate->weight, z, sqrt(coordinate->squares));
+    state->slack += step.stability + step.penalty;
+    coordinate->drift += step.drift;
+    coordinate->weight = step.next;
 }
 
 static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
@@ -111,21 +98,20 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     for (size_t i = 0; i < store->count; i++)
         for (size_t score = 0; score < learner->scores; score++) {
             const struct coordinate *its = piece_of(store, store->tenants[i].slot, score);
-            const double best = its->gradients > 0   ? state->low
-                                : its->gradients < 0 ? state->high
+            const double best = its->gradients > 0   ? state->constants.low
+                                : its->gradients < 0 ? state->constants.high
                                                      : 0;
             regret -= best * its->gradients;
             bound += best * its->drift;
-            roots += sqrt(2 * its->squares);
+            roots += sqrt(its->squares);
         }
     guarantee->linearized_regret = figure(regret);
     guarantee->bound = figure(bound);
-    guarantee->worst_case_bound = figure((state->high - state->low) * roots);
+    guarantee->worst_case_bound = figure(adagrad_bound(&state->constants, roots));
     return BREGMAN_OK;
 }
 
 const struct rule bregman_adagrad_rule = {
-    .name = "adagrad",
     .state_size = sizeof(struct adagrad),
     .open = open_adagrad,
     .archive = archive_adagrad,

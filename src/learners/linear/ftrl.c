@@ -18,21 +18,8 @@ struct coordinate {
 };
 
 struct ftrl {
-    double alpha;
     double mass, label_size; /* the weight of all rows, and the mean |y| */
 };
-
-static bregman_status open_ftrl(struct learner *learner, bregman_error *error) {
-    const struct choice *set = &learner->plan.set, *step = &learner->plan.step;
-    const bool given = strcmp(step->name, "sqrt") == 0 && step->numbers[0] > 0;
-    if (set->name[0] && strcmp(set->name, "all") != 0)
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "--rule ftrl has no --set: keep its weights small with --l1 or --l2");
-    if (step->name[0] && !given && strcmp(step->name, "adaptive") != 0)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--rule ftrl takes --step sqrt:C, with C above 0");
-    ((struct ftrl *)learner->state)->alpha = given ? step->numbers[0] : DEFAULT_ALPHA;
-    return BREGMAN_OK;
-}
 
 static void archive_ftrl(struct learner *learner, struct archive *archive) {
     struct ftrl *state = learner->state;
@@ -77,7 +64,8 @@ static bregman_status learn(struct learner *learner, struct lesson lesson, bregm
     state->label_size += (fabs(lesson.label) - state->label_size) * (lesson.weight / state->mass);
     const double size = state->label_size > 0 ? state->label_size : 1;
     const double usual_gradient = is_squared(loss) || is_count(loss) ? size : 1;
-    const double stiffness = 1 / (state->alpha * (scores_like_labels(loss) ? size : 1));
+    const double alpha = learner->plan.scale > 0 ? learner->plan.scale : DEFAULT_ALPHA;
+    const double stiffness = 1 / (alpha * (scores_like_labels(loss) ? size : 1));
 
     for (size_t i = 0; i < work->row.count; i++) {
         const uint32_t slot = work->row.slots[i];
@@ -122,9 +110,7 @@ static bregman_status merge(struct learner *merged, const struct shard *shards, 
 }
 
 const struct rule bregman_ftrl_rule = {
-    .name = "ftrl",
     .state_size = sizeof(struct ftrl),
-    .open = open_ftrl,
     .archive = archive_ftrl,
     .score = score_row,
     .learn = learn,

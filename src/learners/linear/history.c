@@ -7,26 +7,6 @@
 
 enum { MOST_KEPT = 100000000 };
 
-static bool make_room(struct history *history, size_t slots) {
-    if (history->count == history->room) {
-        const size_t room = history->room + history->room / 2 + 64;
-        struct past_round *longer = realloc(history->rounds, room * sizeof *longer);
-        if (!longer)
-            return false;
-        history->rounds = longer;
-        history->room = room;
-    }
-    if (history->size + slots > history->entry_room) {
-        const size_t room = history->size + history->size / 2 + slots;
-        struct past_entry *longer = realloc(history->entries, room * sizeof *longer);
-        if (!longer)
-            return false;
-        history->entries = longer;
-        history->entry_room = room;
-    }
-    return true;
-}
-
 bregman_status bregman_history_reserve(struct history *history, size_t slots,
                                        bregman_error *error) {
     if (history->size + history->count > MOST_KEPT)
@@ -34,7 +14,10 @@ bregman_status bregman_history_reserve(struct history *history, size_t slots,
             error, BREGMAN_BAD_DATA,
             "--hindsight keeps at most %d values and labels: leave it out, or learn fewer rows",
             MOST_KEPT);
-    return make_room(history, slots)
+    return bregman_reserve(&history->rounds, &history->room, history->count + 1,
+                           sizeof *history->rounds) &&
+                   bregman_reserve(&history->entries, &history->entry_room, history->size + slots,
+                                   sizeof *history->entries)
                ? BREGMAN_OK
                : FAIL(error, BREGMAN_NO_MEMORY,
                       "out of memory: --hindsight keeps every row, so leave it out or learn fewer");
@@ -164,9 +147,7 @@ static bregman_status search_all(struct replay *replay, struct total_loss loss,
 bregman_status bregman_search_history(struct learner *learner, bool bounded, struct optimum *best,
                                       struct arena *arena, bregman_error *error) {
     const struct learner_plan *plan = &learner->plan;
-    struct gazetteer gazetteer;
-    bregman_gazetteer_init(&gazetteer, &learner->store, 0, arena);
-    struct replay replay = {learner, gazetteer.positions,
+    struct replay replay = {learner, bregman_store_positions(&learner->store, arena),
                             .dim = learner->store.count * learner->scores};
     const struct total_loss loss = {
         total_loss, &replay,

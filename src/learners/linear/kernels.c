@@ -1,258 +1,136 @@
-/* A round of the default rule; mix.c has the mathematics and the symbols. On short rows the work on
- * the eight scores takes as long as that on the features, so it too is done in registers. */
-#include "learners/linear/feature_kernels.h"
+/* The loss at one point, and the sums of tangents.h and least_squares.h. */
+#include "learners/linear/learner.h"
 #include "learners/linear/loss_kernels.h"
-#include "learners/linear/sum_kernels.h"
 
-static const struct scores RATES = {{0.25, 1, 4, 16, 64, 256}};
-static const double BIAS_BOOST = 64; /* in the fastest rate, to follow a drifting level */
+/* ---- Tangents ---- */
 
-/* ---- Eight numbers, a register at a time ---- */
-
-#define EACH_PART(at) _Pragma("GCC unroll 4") for (size_t at = 0; (at) < EIGHT; (at) += LANES)
-
-INLINE lanes part(const struct scores *values, size_t at) {
-    return load(values->of + at, LANES);
+/* The usual case: one score, and nothing missing. Slots past `last` share its sum. */
+INLINE void add_plain_slopes(double *slopes, const struct row *row, size_t count, size_t last,
+                             double gradient) {
+    const uint32_t *slots = row->slots;
+    const double *values = row->values;
+    size_t i = 0;
+    for (; i + LANES <= row->in_order; i += LANES)
+        add_to(slopes + BIAS_SLOT + i, gradient * load(values + i, LANES));
+#pragma GCC unroll 4
+    for (; i < count; i++)
+        slopes[lesser_size(slots[i], last)] += gradient * values[i];
 }
 
-/* `early` in the places before `k`, and `late` in the others. */
-INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
-    static const struct scores places = {{0, 1, 2, 3, 4, 5, 6, 7}};
-    return choose((lane_mask)(part(&places, at) < (double)k), early, late);
-}
-
-/* ---- Scoring ---- */
-
-/* The part of 1/λ that all features share. */
-INLINE double safeguard_rate(const struct epoch *epoch) {
-    return epoch->unit / sqrt(epoch->kappa);
-}
-
-/* A count is not forecast at over twice the largest so far, unless its exposure is long. */
-INLINE double poisson_ceiling(const struct epoch *epoch, double initial) {
-    const struct label_scales *labels = &epoch->labels;
-    const double longer =
-        initial == 0 && labels->exposure == 1 ? 0 : initial - log(labels->exposure);
-    return labels->high > 0 ? log(2 * labels->high) + larger(longer, 0) : INFINITY;
-}
-
-/* Turns the sweep's sums into the eight scores, and mixes them. Returns them as the mixer sees
- * them: for a quantity, all but the safeguard are held to what the labels so far allow. */
-INLINE const struct scores *mix_scores(const struct learner *learner,
-                                       struct bregman_scratch *scratch, size_t scores,
-                                       double initial, double rate) {
-    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
-    const bool counts = is_count(&learner->plan.loss);
-    const bool clips = is_quantity(&learner->plan.loss) && learner->plan.recipe.bias;
-    const lanes offset = all_lanes(initial + offset_of(learner));
-    const lanes origin = all_lanes(initial + epoch->origin);
-    const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
-    const lanes high = all_lanes(counts ? poisson_ceiling(epoch, initial) : epoch->labels.high);
-    struct scores *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
-    for (size_t score = 0; score < scores; score++) {
-        double first = 0;
-        lanes excess = {0}; /* over the first, so that equal scores mix to the very same number */
-        EACH_PART(at) {
-            const lanes sums = part(&raw[score], at);
-            lanes p = split_at(SAFEGUARD, at, offset + sums, origin - rate * sums);
-            store(raw[score].of + at, p);
-            if (clips) {
-                p = split_at(SAFEGUARD, at, lesser(greater(p, low), high), p);
-                store(seen[score].of + at, p);
-            }
-            first = at == 0 ? p[0] : first;
-            excess += part(&epoch->aggregation.shares, at) * (p - first);
-        }
-        scratch->scores[score] = first + sum_of(excess);
-    }
-    return seen;
-}
-
-/* Where labels span many misses, a tail's slope may well be true. Under poisson, an error in it
- * grows exponentially. */
-static struct tails tails_for(const struct learner *learner) {
-    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
-    const bool wide = scores_like_labels(&learner->plan.loss) &&
-                      epoch->labels.high - epoch->labels.low > 16 * epoch->labels.mean_miss;
-    const double stop = is_count(&learner->plan.loss) ? 3 : 5;
-    return (struct tails){wide ? INFINITY : stop, 32 * epoch->mass / larger(epoch->rows, 1)};
-}
-
-static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
-                      bregman_weights weights, double initial) {
-    const struct mix *mix = learner->state;
-    const struct records records = {learner->store.records, learner->store.stride};
-    const size_t scores = learner->scores;
-    struct sweep sweep = {.kappa = mix->epoch.kappa};
-    if (weights == BREGMAN_LIVE_WEIGHTS) {
-        sweep_row(SCORE_LIVE, records, &scratch->row, scores, &sweep, scratch->raw);
-        mix_scores(learner, scratch, scores, initial, safeguard_rate(&mix->epoch));
-        return;
-    }
-    sweep.tails = tails_for(learner);
-    sweep_row(SCORE_SAVED, records, &scratch->row, scores, &sweep, scratch->raw);
-    for (size_t score = 0; score < scores; score++)
-        scratch->scores[score] =
-            initial + offset_of(learner) + scratch->raw[score].of[saved_learner(mix)];
-    if (is_count(&learner->plan.loss) && sweep.strays) /* a trend may pass the ceiling */
-        scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
-}
-
-/* ---- Learning ---- */
-
-INLINE void update_aggregation(struct aggregation *aggregation, const struct scores *regrets) {
-    lanes growth = {0}, most = {0}, total = {0};
-    EACH_PART(at) {
-        const lanes square = part(regrets, at) * part(regrets, at);
-        growth += square / (part(&aggregation->squares, at) + (aggregation->floor + DBL_MIN));
-        most = greater(most, square);
-        add_to(aggregation->regrets.of + at, part(regrets, at));
-        add_to(aggregation->squares.of + at, square);
-    }
-    aggregation->potential += sum_of(growth) < EIGHT ? sum_of(growth) : EIGHT;
-    /* Without a floor, a rounding error could take all of π. */
-    aggregation->floor = larger(aggregation->floor, most_of(most) / 64);
-    struct scores weights;
-    EACH_PART(at) {
-        store(weights.of + at,
-              greater(part(&aggregation->regrets, at), all_lanes(0)) /
-                  (part(&aggregation->squares, at) + (aggregation->floor + DBL_MIN)));
-        total += part(&weights, at);
-    }
-    if (sum_of(total) > 1e-300)
-        EACH_PART(at) {
-            store(aggregation->shares.of + at, part(&weights, at) / sum_of(total));
-        }
-}
-
-/* What turns a gradient into a change of score. */
-INLINE double step_unit(const struct learner *learner, const struct epoch *epoch) {
-    const struct loss *loss = &learner->plan.loss;
-    return is_squared(loss) ? 0.5
-           : scores_like_labels(loss)
-               ? miss_per_slope(loss, epoch->labels.mean, epoch->labels.mean_miss)
-           : is_count(loss) ? 1 / poisson_level(epoch)
-                            : 1;
-}
-
-/* What the average moves towards: the rates by their shares, or itself if they have none. */
-INLINE struct scores shares_among_rates(const struct aggregation *aggregation) {
-    const lanes zero = {0};
-    lanes total = zero;
-    EACH_PART(at) {
-        total += split_at(RATE_COUNT, at, part(&aggregation->shares, at), zero);
-    }
-    if (!(sum_of(total) > 1e-300))
-        return (struct scores){.of[AVERAGE] = 1};
-    struct scores shares;
-    EACH_PART(at) {
-        store(shares.of + at,
-              split_at(RATE_COUNT, at, part(&aggregation->shares, at) / sum_of(total), zero));
-    }
-    return shares;
-}
-
-/* `work` holds each rate's own gradient in `slopes`, and the mix's in `gradient`. */
-INLINE void descend(struct learner *learner, struct records records, size_t scores,
-                    const struct sweep *sweep, const struct scores *damping) {
-    const struct epoch *epoch = &((struct mix *)learner->state)->epoch;
-    struct bregman_scratch *work = &learner->work;
-    const double unit =
-        epoch->rows > 1 && epoch->mass_of_norm > 0
-            ? sweep->weight * step_unit(learner, epoch) * sqrt(epoch->rows / epoch->mass_of_norm)
-            : 0;
-    const double boost = (BIAS_BOOST - 1) * sweep->bias_step;
-    const struct scores shares = shares_among_rates(&epoch->aggregation);
-    EACH_PART(at) {
-        const lanes rate = unit * part(&RATES, at);
-        const lanes norm = sweep->norm + split_at(FASTEST, at, all_lanes(0), all_lanes(boost));
-        const lanes size = rate / (1 + rate * norm * part(damping, at));
-        for (size_t score = 0; score < scores; score++)
-            store(work->slopes[score].of + at,
-                  split_at(SAFEGUARD, at, size * part(&work->slopes[score], at),
-                           all_lanes(sweep->weight * work->gradient[score])));
-    }
-    descend_row(records, &work->row, scores, work->slopes, &shares);
-    for (size_t score = 0; score < scores; score++) {
-        struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
-        const double more = boost * work->slopes[score].of[FASTEST];
-        bias->of[FASTEST] -= (float)more;
-        bias->of[AVERAGE] -= (float)(more * sweep->bias_rate * shares.of[FASTEST]);
+static void add_any_slopes(struct tangents *tangents, const struct bregman_scratch *work,
+                           size_t count, size_t scores) {
+    const size_t last = tangents->slots - 1, width = tangents->width;
+    const double *gradient = work->gradient;
+    tangents->has_gaps = tangents->has_gaps || work->row.has_gaps;
+    for (size_t i = 0; i < count; i++) {
+        const bool missing = isnan(work->row.values[i]);
+        const double value = missing ? 1 : work->row.values[i];
+        double *sums = (missing ? tangents->gaps : tangents->slopes) +
+                       lesser_size(work->row.slots[i], last) * width;
+        if (width == 1)
+            *sums += *gradient * value;
+        else
+            for (size_t score = 0; score < scores; score += LANES)
+                add_to(sums + score, load(gradient + score, LANES) * value);
     }
 }
 
-/* The learner sees the limited label, so the certificate pays for the difference in gradients.
- * The limited gradient is a part of the true one, and that part of the tangent lies below the loss.
- */
-static void pay_for_limit(struct learner *learner, const struct scores *seen, struct lesson lesson,
-                          double limited) {
-    struct mix *mix = learner->state;
-    struct bregman_scratch *work = &learner->work;
-    const double true_gradient = work->gradient[0], mixed = work->scores[0];
-    bregman_loss_at(learner, work, 1, work->scores, limited, work->gradient);
-    const double hidden = lesson.weight * (true_gradient - work->gradient[0]);
-    if (hidden != 0)
-        work->height = work->loss * (hidden / true_gradient);
-    for (size_t k = 0; k < EIGHT; k++)
-        mix->allowances.of[k] += hidden * (mixed - seen->of[k]);
-}
-
-static void play_round(struct learner *learner, struct lesson lesson) {
-    const struct records records = {learner->store.records, learner->store.stride};
-    const size_t scores = learner->scores;
-    struct mix *mix = learner->state;
-    struct epoch *epoch = &mix->epoch;
-    struct bregman_scratch *work = &learner->work;
-    const struct loss *loss = &learner->plan.loss;
-    const double h = lesson.weight;
-
-    struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
-    if (records.stride == ONE_SCORE_STRIDE) /* the usual case, compiled apart */
-        sweep_row(SCORE_AND_MEASURE, (struct records){records.start, ONE_SCORE_STRIDE}, &work->row,
-                  1, &sweep, work->raw);
+/* After its own features a row has only shared slots and zeros. */
+static void add_slopes(struct learner *learner) {
+    struct tangents *tangents = &learner->tangents;
+    const struct bregman_scratch *work = &learner->work;
+    const size_t count = learner->rule->shared_slope ? work->row.named : work->row.count;
+    if (tangents->width > 1 || work->row.has_gaps)
+        add_any_slopes(tangents, work, count, learner->scores);
+    else if (tangents->slots == learner->store.slots)
+        add_plain_slopes(tangents->slopes, &work->row, count, SIZE_MAX, *work->gradient);
     else
-        sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
-    const struct scores *seen =
-        mix_scores(learner, work, scores, lesson.initial, safeguard_rate(epoch));
-    epoch->rows++;
-    epoch->mass_of_norm += h * sweep.mass_of_norm;
-
-    struct loss_values values;
-    evaluate(loss, scores, seen, lesson.label, &values, work->slopes);
-    work->loss = loss_at(loss, scores, work->scores, lesson.label, work->point, work->gradient);
-    EACH_PART(at) {
-        add_to(mix->regrets.of + at, h * (work->loss - part(&values.loss, at)));
-    }
-    work->height = 0;
-    const double label = is_quantity(loss)
-                             ? bregman_mix_limit_label(learner, work->scores[0], lesson)
-                             : lesson.label;
-    if (label != lesson.label) {
-        pay_for_limit(learner, seen, lesson, label);
-        evaluate(loss, scores, seen, label, &values, work->slopes);
-    }
-    epoch->lead += h * (values.loss.of[STEADY] - values.loss.of[AVERAGE]);
-    if (seen != work->raw)
-        evaluate(loss, scores, work->raw, label, &values, work->slopes);
-
-    struct scores regrets = {{0}};
-    for (size_t score = 0; score < scores; score++) {
-        const double gradient = h * work->gradient[score];
-        work->height += gradient * (work->scores[score] - lesson.initial);
-        EACH_PART(at) {
-            add_to(regrets.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
-        }
-    }
-    descend(learner, records, scores, &sweep, &values.damping);
-    for (size_t score = 0; score < scores; score++)
-        work->gradient[score] *= h;
-    update_aggregation(&epoch->aggregation, &regrets);
-    epoch->kappa = larger(epoch->kappa, h * sweep.size);
-    if (is_count(loss) && label * epoch->unit > 1)
-        epoch->unit = 1 / label;
-    if (sweep.flags_due)
-        bregman_mix_update_flags(learner);
+        add_plain_slopes(tangents->slopes, &work->row, count, tangents->slots - 1, *work->gradient);
 }
 
-const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at,    score_row, play_round,
-                                                               add_slopes, add_block, rotate_in};
+/* ---- Least squares. A row x of weight h meets the factor's i-th row U, whose pivot is d:
+ *
+ *     d′ = d + h·x_i²,     s = h·x_i/d′,     h′ = h·d/d′,     x′ = x − x_i·U,     U′ = U + s·x′
+ *
+ * Where the pivot more than doubles, that last sum cancels, and U′ = (d/d′)·U + s·x is used. ----
+ */
+
+/* Returns h′. */
+static double rotate_steeply(double *upper, double *pivot, size_t i, double *x, double weight) {
+    const double lead = x[i], grown = *pivot + weight * lead * lead;
+    const double kept = grown > 0 ? *pivot / grown : 1, s = grown > 0 ? weight * lead / grown : 0;
+    for (size_t k = 0; k < i; k++) {
+        const double before = upper[k];
+        upper[k] = kept * before + s * x[k];
+        x[k] = kept > 0 ? x[k] - lead * before : 0;
+    }
+    x[i] = 0;
+    *pivot = grown;
+    return weight * kept;
+}
+
+/* Rotates at column i, unless that would be steep for any of the rows. Whole registers do no harm:
+ * U is 1 at i, which clears x there, and both are 0 further on. */
+INLINE bool rotate_gently(double *upper, double *pivot, size_t i, double (*x)[FACTOR_WIDTH],
+                          double *weights, size_t rows) {
+    double leads[BLOCK_ROWS], s[BLOCK_ROWS], lighter[BLOCK_ROWS], grown = *pivot;
+#pragma GCC unroll 8
+    for (size_t r = 0; r < rows; r++) {
+        leads[r] = x[r][i];
+        const double weighted = weights[r] * leads[r];
+        grown = fused(weighted, leads[r], grown);
+        if (!(grown <
+              2 * *pivot)) /* here, or the compiler would make the rows wait for each other */
+            return false;
+        s[r] = weighted / grown;
+        lighter[r] = fused(-weighted, s[r], weights[r]);
+    }
+    *pivot = grown;
+#pragma GCC unroll 8
+    for (size_t r = 0; r < rows; r++)
+        weights[r] = lighter[r];
+    for (size_t end = i / LANES + 1; end > 0; end--) { /* the next lead first */
+        const size_t k = (end - 1) * LANES;
+        lanes u = load(upper + k, LANES);
+#pragma GCC unroll 8
+        for (size_t r = 0; r < rows; r++) {
+            const lanes rest = fused_lanes(-leads[r], u, load(x[r] + k, LANES));
+            store(x[r] + k, rest);
+            u = fused_lanes(s[r], rest, u);
+        }
+        store(upper + k, u);
+    }
+    return true;
+}
+
+/* Leaves the rows all zeros, but for their misses. */
+static void rotate_in(struct factor *factor, size_t columns, struct block_of_rows *block,
+                      size_t rows) {
+    for (size_t i = columns; i-- > LABEL_COLUMN;) {
+        double *upper = factor->upper[i], *pivot = &factor->pivots[i];
+        if (rows == BLOCK_ROWS &&
+            rotate_gently(upper, pivot, i, block->values, block->weights, BLOCK_ROWS))
+            continue;
+        for (size_t r = 0; r < rows; r++)
+            if (block->values[r][i] != 0 &&
+                !rotate_gently(upper, pivot, i, &block->values[r], &block->weights[r], 1))
+                block->weights[r] =
+                    rotate_steeply(upper, pivot, i, block->values[r], block->weights[r]);
+    }
+}
+
+static void add_block(struct least_squares *squares) {
+    for (size_t k = 0; k < squares->columns; k += LANES) {
+        const lanes origin = load(squares->origins + k, LANES);
+        const lanes unit = load(squares->units + k, LANES);
+        for (size_t r = 0; r < squares->waiting; r++) {
+            const lanes value = load(squares->block.values[r] + k, LANES);
+            store(squares->block.values[r] + k,
+                  (where(is_number(value), value, all_lanes(0)) - origin) * unit);
+        }
+    }
+    rotate_in(&squares->factor, squares->columns, &squares->block, squares->waiting);
+}
+
+const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, add_slopes, add_block,
+                                                               rotate_in};

@@ -1,4 +1,4 @@
-/* The losses, the default rule's round and the sums, built once for each instruction set. */
+/* The losses and the sums that every rule shares, built once for each instruction set. */
 #ifndef BREGMAN_LEARNERS_LINEAR_KERNELS_H
 #define BREGMAN_LEARNERS_LINEAR_KERNELS_H
 
@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-/* The places of the eight scores. The six rates come first. */
-enum { STEADY = 1, FASTEST = 5, AVERAGE = 6, SAFEGUARD = 7, RATE_COUNT = 6, EIGHT = 8 };
+/* A number for each of the default rule's base learners. The losses work on that many at once. */
+enum { BASE_LEARNERS = 8 };
 
 struct scores {
-    double of[EIGHT];
+    double of[BASE_LEARNERS];
 };
 
 /* ---- Losses ---- */
@@ -53,11 +53,6 @@ struct linear_kernels {
     /* The loss at `count` scores. `room` has an entry for each; `gradient` may be NULL. */
     double (*loss_at)(const struct loss *loss, size_t count, const double *scores, double label,
                       struct scores *room, double *gradient);
-    /* The default rule's `score` and `learn`, once the row has its absent centred features. */
-    void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
-                  double initial);
-    void (*play_round)(struct learner *, struct lesson);
-
     void (*add_slopes)(struct learner *);
     /* Moves the rows that wait to their origins and units, and rotates them in. */
     void (*add_block)(struct least_squares *);

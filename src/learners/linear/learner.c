@@ -6,36 +6,21 @@
 /* The default rule keeps its weights in floats, which these limits leave room for. */
 static const double LARGEST_WEIGHT = 1e12, LEAST_WEIGHT = 1e-30, LARGEST_INITIAL = 1e24;
 
-extern const struct linear_kernels bregman_linear_kernels_portable, bregman_linear_kernels_avx2,
-    bregman_linear_kernels_avx512;
-
-static const struct linear_kernels *kernels_like(const struct kernels *dense) {
-#ifdef BREGMAN_X86_KERNELS
-    if (strcmp(dense->name, "avx512") == 0)
-        return &bregman_linear_kernels_avx512;
-    if (strcmp(dense->name, "avx2") == 0)
-        return &bregman_linear_kernels_avx2;
-#endif
-    (void)dense;
-    return &bregman_linear_kernels_portable;
-}
+DECLARE_VARIANTS(const struct linear_kernels, bregman_linear_kernels);
 
 bregman_status bregman_learner_init(struct learner *learner, const struct learner_plan *plan,
                                     bregman_error *error) {
-    static const struct rule *const rules[] = {&bregman_descent_rule, &bregman_adagrad_rule,
-                                               &bregman_ftrl_rule, &bregman_mix_rule};
-    const struct rule *const *rule = rules;
-    while (*rule != &bregman_mix_rule && strcmp((*rule)->name, plan->rule) != 0)
-        rule++;
-    *learner = (struct learner){
-        .plan = *plan, .rule = *rule, .kernels = kernels_like(plan->kernels), .scores = 1};
+    *learner = (struct learner){.plan = *plan,
+                                .rule = plan->rule,
+                                .kernels = CHOOSE_VARIANT(plan->kernels, bregman_linear_kernels),
+                                .scores = 1};
     learner->state = bregman_allocate(&learner->arena, 1, learner->rule->state_size);
     if (plan->keeps_history)
         learner->history = bregman_allocate(&learner->arena, 1, sizeof *learner->history);
     if (learner->arena.failed || !bregman_store_init(&learner->store, plan->bits) ||
         !bregman_tangents_reserve(learner) || !bregman_scratch_reserve(&learner->work, 1))
         return OUT_OF_MEMORY(error);
-    return learner->rule->open(learner, error);
+    return learner->rule->open ? learner->rule->open(learner, error) : BREGMAN_OK;
 }
 
 void bregman_learner_free(struct learner *learner) {

@@ -19,11 +19,13 @@ struct bregman_scratch {
 };
 
 struct learner_plan {
-    const char *rule;
+    const struct rule *rule;
     struct loss loss;
     struct recipe recipe;
     unsigned bits;
     struct choice set, step; /* without a name if none was given */
+    bool bounded;            /* the set is not all of space */
+    double scale;            /* the C of a step C/√…, for adagrad and ftrl; 0 for their own */
     double l1, l2;
     bool keeps_history;
     const struct kernels *kernels;
@@ -59,7 +61,7 @@ struct shard {
 struct rule {
     const char *name;
     size_t state_size;
-    bregman_status (*open)(struct learner *, bregman_error *); /* checks the plan */
+    bregman_status (*open)(struct learner *, bregman_error *); /* optional */
     void (*close)(struct learner *);                           /* optional */
     void (*archive)(struct learner *, struct archive *);
 

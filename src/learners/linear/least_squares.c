@@ -5,7 +5,7 @@
 #include <float.h>
 
 enum { MOST_COLUMNS = FIRST_FEATURE_COLUMN + 1 + MOST_FITTED };
-_Static_assert((int)MOST_COLUMNS <= FACTOR_WIDTH && FACTOR_WIDTH % EIGHT == 0, "whole registers");
+_Static_assert((int)MOST_COLUMNS <= FACTOR_WIDTH && FACTOR_WIDTH % 8 == 0, "whole registers");
 
 static const double LARGEST_UNIT = 0x1p300; /* a tiny first value may be followed by usual ones */
 

@@ -1,4 +1,4 @@
-/* Each loss with its gradient and its damping, at a register of scores. Part of kernels.c. */
+/* Each loss with its gradient and its damping, at a register of scores.  */
 #ifndef BREGMAN_LEARNERS_LINEAR_LOSS_KERNELS_H
 #define BREGMAN_LEARNERS_LINEAR_LOSS_KERNELS_H
 
@@ -123,22 +123,6 @@ INLINE struct loss_lanes evaluate_from(size_t at, const struct loss *loss, size_
     if (loss->kind == &bregman_poisson_loss)
         return poisson(p, label);
     return loss->kind == &bregman_hinge_loss ? hinge(p, label) : lane_by_lane(loss, p, label);
-}
-
-struct loss_values {
-    struct scores loss;
-    struct scores damping; /* the curvature that a rate's step allows for */
-};
-
-/* The loss at eight places at once. Both arrays have an entry for each of `count` scores. */
-static void evaluate(const struct loss *loss, size_t count, const struct scores *scores,
-                     double label, struct loss_values *values, struct scores *gradients) {
-    for (size_t at = 0; at < EIGHT; at += LANES) {
-        const struct loss_lanes found = evaluate_from(at, loss, count, scores, label, gradients);
-        store(values->loss.of + at, found.loss);
-        store(values->damping.of + at, found.damping);
-        store(gradients->of + at, found.gradient);
-    }
 }
 
 static double loss_at(const struct loss *loss, size_t count, const double *scores, double label,

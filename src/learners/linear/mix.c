@@ -1,32 +1,64 @@
-/* The default rule, which needs no learning rate because it runs six at once.
+/* The default rule, which needs no learning rate because it runs six at once. ML-Poly (Gaillard,
+ * Stoltz and van Erven 2014) mixes the scores of eight base learners:
  *
- * Six learners descend, with *rates* η from ¼ to 256, each on features that are centred at μ where
- * they are common, and scaled by s:     z = (x − μ)/max(s, |x − μ|),     p = offset + Σ v·z.
- * A seventh score is their running *average*, which is the model that is saved. The eighth, the
- * *safeguard*, is follow-the-regularised-leader on the raw values, and is there for its theorem:
+ *   - six gradient descents, with *rates* η from ¼ to 256, on features that are scaled as they
+ * come;
+ *   - their running *average*, which is the model that is saved;
+ *   - the *safeguard*, which is follow-the-regularised-leader on the raw values (Orabona, Crammer
+ *     and Cesa-Bianchi 2015), and is there for its theorem.
  *
- *     p = origin − Σ θ·x/(S·λ),     θ = Σ h·g·x/S,     λ = √(κ(κ + n/16))/U,     S = max |x|
+ * A row has features x, a label y and a weight h; t is the sum of the weights. For each feature, n
+ * is the weight of the rows that held it, μ its centre, s its scale and S = max |x|. A round is:
  *
- * ML-Poly (Gaillard, Stoltz and van Erven 2014) mixes the eight with shares π. Here h is a row's
- * weight and t the sum of them, g the loss's gradient, n the weight of the rows that held a feature
- * and G its Σ h·z². Rate k takes a step that its curvature c damps, so that it cannot overshoot:
+ *   1. Scale.     z = (x − μ)/max(s, |x − μ|),   and then n, μ, s, S and G = Σ h·z² move on.
+ *   2. Score.     p = offset + Σ v·z,   but for the safeguard
+ *                 p = origin − Σ θ·x/(S·λ),   λ = √(κ(κ + n/16))/U.
+ *   3. Mix.       p̂ = Σ π_k·p_k is the prediction.
+ *   4. Descend.   With the loss's gradient g and curvature c at a rate's own score,
+ *                 v −= a·z·e·g/(1 + e·c·Σ a·z²),   a = √n/G,   e = h·η·unit·√(rows/N),
+ *                 where N = Σ h·a·z²·√n. The divisor keeps a step from overshooting. The average
+ *                 moves towards the rates, and with g at p̂ the safeguard adds θ += h·g·x/S.
+ *   5. Reweigh.   ML-Poly learns π from the gains h·g·(p̂ − p_k).
  *
- *     v −= a·z·e·g/(1 + e·c·Σ a·z²),     a = √n/G,     e = h·η·unit·√(rows/N),     N = Σ h·a·z²·√n
+ * Nothing depends on the scale of a feature, a label or the weights. A round costs time in
+ * proportion to the row's features and the centred ones. tests/learners/linear/test_slow_default.py
+ * is these steps in NumPy. The fast form departs from them in three ways:
  *
- * Nothing depends on the scale of a feature, a label or the weights. kernels.c plays a round,
- * feature_kernels.h does its work on each feature, and mix_state.c has the theorems. */
+ *   - a feature's eight weights are floats, which share a cache line with its counts (mix.h);
+ *   - steps 1 and 2 are one pass over the row, and step 4 is a second (mix_features.h);
+ *   - the work on the eight scores is done in vector registers too (mix_kernels.c, the round).
+ *
+ * mix_scales.c chooses the centred features and limits wild labels; mix_merge.c joins shards. */
 #include "learners/linear/mix.h"
 
-void bregman_mix_score(const struct learner *learner, struct bregman_scratch *scratch,
-                       bregman_weights weights, double initial) {
+#include <stdlib.h>
+
+DECLARE_VARIANTS(const struct mix_kernels, bregman_mix_kernels);
+
+/* ---- A round ---- */
+
+static void start_epoch(struct learner *learner) {
+    struct mix *mix = learner->state;
+    mix->epoch = (struct epoch){.labels.exposure = 1,
+                                .kappa = 1,
+                                .unit = is_squared(&learner->plan.loss) ? 0.5 : 1,
+                                .aggregation.shares.of[STEADY] = 1};
+    mix->allowances = mix->regrets;
+    mix->centred_count = 0;
+    bregman_store_wipe(&learner->store);
+    bregman_tangents_restart(learner);
+}
+
+static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
+                      bregman_weights weights, double initial) {
     bregman_mix_add_absent(learner->state, &scratch->row);
-    learner->kernels->score(learner, scratch, weights, initial);
+    mix_of(learner)->kernels->score(learner, scratch, weights, initial);
 }
 
 static void play_round(struct learner *learner, struct lesson lesson) {
-    ((struct mix *)learner->state)->epoch.mass += lesson.weight;
+    mix_of(learner)->epoch.mass += lesson.weight;
     bregman_mix_add_or_drop_absent(learner);
-    learner->kernels->play_round(learner, lesson);
+    mix_of(learner)->kernels->play_round(learner, lesson);
 }
 
 /* The first row sets the origins. It is then played like any other, but what counts is the
@@ -37,13 +69,13 @@ static void play_first_round(struct learner *learner, struct lesson lesson) {
     struct bregman_scratch *work = &learner->work;
     struct row *row = &work->row;
     const size_t count = row->count;
-    bregman_mix_score(learner, work, BREGMAN_LIVE_WEIGHTS, lesson.initial);
+    score_row(learner, work, BREGMAN_LIVE_WEIGHTS, lesson.initial);
     const double forecast = work->scores[0];
     const double loss =
         bregman_loss_at(learner, work, learner->scores, work->scores, lesson.label, NULL);
     row->count = count;
 
-    bregman_mix_start_epoch(learner);
+    start_epoch(learner);
     for (size_t i = 1; learner->plan.recipe.bias && i < count; i++)
         bregman_mix_centre(learner, row->slots[i]);
     if (is_quantity(&learner->plan.loss))
@@ -60,8 +92,7 @@ static void play_first_round(struct learner *learner, struct lesson lesson) {
     work->loss = loss;
 }
 
-bregman_status bregman_mix_learn(struct learner *learner, struct lesson lesson,
-                                 bregman_error *error) {
+static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
     (void)error;
     const struct mix *mix = learner->state;
     if (mix->epoch.rows == 0 || bregman_mix_began_wildly(learner))
@@ -70,3 +101,119 @@ bregman_status bregman_mix_learn(struct learner *learner, struct lesson lesson,
         play_round(learner, lesson);
     return BREGMAN_OK;
 }
+
+/* ---- The state ---- */
+
+static bregman_status open_mix(struct learner *learner, bregman_error *error) {
+    (void)error;
+    mix_of(learner)->kernels = CHOOSE_VARIANT(learner->plan.kernels, bregman_mix_kernels);
+    start_epoch(learner);
+    return BREGMAN_OK;
+}
+
+static void close_mix(struct learner *learner) {
+    free(mix_of(learner)->centred);
+}
+
+static size_t extra_slots(const struct learner *learner) {
+    return mix_of(learner)->centred_count;
+}
+
+bool bregman_mix_reserve(struct learner *learner, size_t slots) {
+    struct mix *mix = learner->state;
+    return bregman_reserve(&mix->centred, &mix->centred_room, mix->centred_count + slots,
+                           sizeof *mix->centred);
+}
+
+static void archive_mix(struct learner *learner, struct archive *archive) {
+    struct mix *mix = learner->state;
+    size_t count = mix->centred_count;
+    const size_t cut = offsetof(struct epoch, aggregation);
+    double unused[2];
+    bregman_archive_words(archive, &mix->epoch, cut / sizeof(double));
+    if (is_version_1(archive))
+        bregman_archive_numbers(archive, unused, 2); /* sums for the safeguard's bound */
+    bregman_archive_words(archive, (char *)&mix->epoch + cut,
+                          (sizeof mix->epoch - cut) / sizeof(double));
+    bregman_archive_numbers(archive, mix->regrets.of, BASE_LEARNERS);
+    bregman_archive_numbers(archive, mix->allowances.of, BASE_LEARNERS);
+    bregman_archive_count(archive, &count);
+    archive->damaged = archive->damaged || !(mix->epoch.rows >= 0);
+    if (archive->source && bregman_archive_holds(archive, count) &&
+        !bregman_mix_reserve(learner, count))
+        archive->damaged = archive->arena->failed = true;
+    for (size_t i = 0; i < count && !archive->damaged; i++) {
+        size_t slot = archive->source ? 0 : mix->centred[i];
+        bregman_archive_count(archive, &slot);
+        archive->damaged = archive->damaged || slot >= learner->store.slots;
+        if (archive->source)
+            mix->centred[mix->centred_count++] = (uint32_t)slot;
+    }
+}
+
+/* A class to come starts as unlikely as the last one was. Its safeguard starts at 0, as the theorem
+ * has every coordinate do. */
+static void start_score(struct learner *learner) {
+    const struct store *store = &learner->store;
+    for (size_t i = 0; i < store->count; i++)
+        memcpy(piece_of(store, store->tenants[i].slot, learner->scores - 1),
+               piece_of(store, store->tenants[i].slot, learner->scores - 2),
+               SAFEGUARD * sizeof(float));
+}
+
+static double range_of(const struct learner *learner, uint32_t slot) {
+    return widened(mix_head(learner, slot)->scale);
+}
+
+static double centre_of(const struct learner *learner, uint32_t slot) {
+    return mix_head(learner, slot)->centre;
+}
+
+static double saved_weight(const struct learner *learner, uint32_t slot, size_t score) {
+    const struct piece *piece = piece_of(&learner->store, slot, score);
+    const double scale = range_of(learner, slot);
+    return scale > 0 ? piece->of[saved_learner(learner->state)] / scale : 0;
+}
+
+static double safeguard_slope(const struct learner *learner, uint32_t slot, size_t score) {
+    const struct head *head = head_of(&learner->store, slot);
+    const struct piece *piece = piece_of(&learner->store, slot, score);
+    return piece->of[SAFEGUARD] * widened(head->largest);
+}
+
+/* For any data, the regret against the k-th base learner is at most
+ *
+ *     √((V_k + M)·Φ) + Σ h·(g₀ − g)·(p̂ − p_k)
+ *
+ * as ML-Poly keeps Σ max(R_k, 0)²/(V_k + M) below Φ; g₀ is the gradient at the true label and g at
+ * the limited one. The safeguard is the k that carries this on to fixed models, against each of
+ * which its own regret grows as √t. On a given run, regret.c finds far tighter figures. */
+struct rates_regret bregman_mix_regret(const struct learner *learner) {
+    const struct mix *mix = learner->state;
+    const struct aggregation *aggregation = &mix->epoch.aggregation;
+    size_t best = 0;
+    for (size_t k = 1; k < BASE_LEARNERS; k++)
+        best = mix->regrets.of[k] > mix->regrets.of[best] ? k : best;
+    return (struct rates_regret){
+        mix->regrets.of[best],
+        sqrt((aggregation->squares.of[best] + aggregation->floor) * aggregation->potential) +
+            mix->allowances.of[best]};
+}
+
+const struct rule bregman_mix_rule = {
+    .state_size = sizeof(struct mix),
+    .open = open_mix,
+    .close = close_mix,
+    .archive = archive_mix,
+    .extra_slots = extra_slots,
+    .reserve = bregman_mix_reserve,
+    .score = score_row,
+    .learn = learn,
+    .start_score = start_score,
+    .weight = saved_weight,
+    .range = range_of,
+    .centre = centre_of,
+    .offset = offset_of,
+    .shared_slope = safeguard_slope,
+    .merge = bregman_mix_merge,
+};

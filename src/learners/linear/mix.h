@@ -4,6 +4,9 @@
 
 #include "learners/linear/learner.h"
 
+/* The places of the base learners. The six rates come first. */
+enum { STEADY = 1, FASTEST = 5, AVERAGE = 6, SAFEGUARD = 7, RATE_COUNT = 6 };
+
 /* ---- A feature's record ---- */
 
 struct head {
@@ -16,7 +19,7 @@ struct head {
 };
 
 struct piece {
-    float of[EIGHT]; /* v for each rate and for the average; the safeguard's θ */
+    float of[BASE_LEARNERS]; /* v for each rate and for the average; the safeguard's θ */
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read as words");
@@ -67,7 +70,15 @@ struct epoch {
     double lead; /* of the average over the steady rate */
 };
 
+/* The rule's `score` and `learn`, once the row has its absent centred features. */
+struct mix_kernels {
+    void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
+                  double initial);
+    void (*play_round)(struct learner *, struct lesson);
+};
+
 struct mix {
+    const struct mix_kernels *kernels;
     struct epoch epoch;
     struct scores regrets;    /* the true regret against each of the eight scores */
     struct scores allowances; /* what its bound adds for limited labels, and for earlier epochs */
@@ -76,6 +87,14 @@ struct mix {
     size_t centred_count, centred_room;
 };
 
+static inline struct mix *mix_of(const struct learner *learner) {
+    return learner->state;
+}
+
+static inline struct head *mix_head(const struct learner *learner, uint32_t slot) {
+    return head_of(&learner->store, slot);
+}
+
 /* The mean count, or something small until there has been one. */
 static inline double poisson_level(const struct epoch *epoch) {
     return epoch->labels.mean > 0 ? epoch->labels.mean : 1 / (epoch->rows + 1);
@@ -83,19 +102,18 @@ static inline double poisson_level(const struct epoch *epoch) {
 
 /* The score of a row without features. */
 static inline double offset_of(const struct learner *learner) {
-    const struct epoch *epoch = &((const struct mix *)learner->state)->epoch;
+    const struct epoch *epoch = &mix_of(learner)->epoch;
     if (!learner->plan.recipe.bias)
         return 0;
     return is_count(&learner->plan.loss) ? log(poisson_level(epoch) / epoch->labels.exposure)
                                          : epoch->labels.mean;
 }
 
-void bregman_mix_start_epoch(struct learner *learner);
 bool bregman_mix_reserve(struct learner *learner, size_t slots);
 
 /* The next row that is learned starts a new epoch. The certificate goes on through it. */
 static inline void bregman_mix_end_epoch(struct learner *learner) {
-    ((struct mix *)learner->state)->epoch.rows = 0;
+    mix_of(learner)->epoch.rows = 0;
 }
 
 /* The rate whose weights are the saved model. Under drift the average follows fast rates, which
@@ -104,7 +122,7 @@ static inline size_t saved_learner(const struct mix *mix) {
     return mix->epoch.lead >= 0 ? AVERAGE : STEADY;
 }
 
-/* ---- mix_centres.c ---- */
+/* ---- mix_scales.c ---- */
 
 void bregman_mix_centre(struct learner *learner, uint32_t slot);
 /* A centred feature that is absent has z ≠ 0, so it joins the row. */
@@ -116,18 +134,13 @@ void bregman_mix_add_or_drop_absent(struct learner *learner);
  * value start again. */
 void bregman_mix_update_flags(struct learner *learner);
 
-/* ---- mix_labels.c ---- */
-
 /* Notes a quantity's label, and returns it as the rule is to learn it. */
 double bregman_mix_limit_label(struct learner *learner, double score, struct lesson lesson);
 /* Nothing limits the first two labels. One that later ones show to be wild has set every scale. */
 bool bregman_mix_began_wildly(const struct learner *learner);
 
-/* The entries of bregman_mix_rule that other files hold. */
-void bregman_mix_score(const struct learner *learner, struct bregman_scratch *scratch,
-                       bregman_weights weights, double initial);
-bregman_status bregman_mix_learn(struct learner *learner, struct lesson lesson,
-                                 bregman_error *error);
+/* ---- mix_merge.c and mix.c ---- */
+
 bregman_status bregman_mix_merge(struct learner *merged, const struct shard *shards, size_t count,
                                  bregman_error *error);
 
@@ -136,8 +149,5 @@ struct rates_regret {
     double regret, bound;
 };
 struct rates_regret bregman_mix_regret(const struct learner *learner);
-
-/* The names of the eight scores. */
-extern const char *const bregman_score_names[EIGHT];
 
 #endif

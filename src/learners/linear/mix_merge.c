@@ -6,11 +6,11 @@
 #include "base/error.h"
 
 static void merge_epochs(struct learner *merged, const struct shard *shards, size_t count) {
-    struct epoch *epoch = &((struct mix *)merged->state)->epoch;
+    struct epoch *epoch = &mix_of(merged)->epoch;
     struct label_scales *labels = &epoch->labels;
     double mass = 0;
     for (size_t s = 0; s < count; s++) {
-        const struct epoch *its = &((const struct mix *)shards[s].learner->state)->epoch;
+        const struct epoch *its = &mix_of(shards[s].learner)->epoch;
         const bool first = s == 0;
         mass += its->mass;
         labels->mean += (its->labels.mean - labels->mean) * (its->mass / mass);
@@ -64,9 +64,9 @@ bregman_status bregman_mix_merge(struct learner *merged, const struct shard *sha
     merge_epochs(merged, shards, count);
     for (const struct shard *shard = shards; shard < shards + count; shard++) {
         const struct store *its = &shard->learner->store;
-        const double mass = ((const struct mix *)shard->learner->state)->epoch.mass;
+        const double mass = mix_of(shard->learner)->epoch.mass;
         for (size_t i = 0; i < its->count; i++)
-            merge_head(head_of(store, shard->slots[i]), head_of(its, its->tenants[i].slot),
+            merge_head(mix_head(merged, shard->slots[i]), head_of(its, its->tenants[i].slot),
                        mass / (mix->epoch.mass * (double)count), count);
     }
     for (const struct shard *shard = shards; shard < shards + count; shard++)
@@ -75,7 +75,7 @@ bregman_status bregman_mix_merge(struct learner *merged, const struct shard *sha
     if (!bregman_mix_reserve(merged, store->count))
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < store->count; i++)
-        if (((const struct head *)head_of(store, store->tenants[i].slot))->largest & CENTRED)
+        if (mix_head(merged, store->tenants[i].slot)->largest & CENTRED)
             mix->centred[mix->centred_count++] = store->tenants[i].slot;
     return BREGMAN_OK;
 }

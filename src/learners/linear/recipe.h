@@ -17,15 +17,10 @@ struct side {
 /* What is added to an example's own features. */
 struct recipe {
     struct side sides[2 * MOST_CROSS_RULES]; /* rule r crosses sides 2r and 2r + 1 */
-    const char *rules[MOST_CROSS_RULES];     /* as written */
     size_t rule_count, ngram;
     bool bias;
     bool folds_spaces; /* they are a table's columns, which match whatever their case */
 };
-
-/* Reads a list such as "ab;age,city;::", which may be NULL. */
-bregman_status bregman_read_crosses(struct recipe *recipe, const char *list, struct arena *arena,
-                                    bregman_error *error);
 
 /* A bit for each side on which the namespace stands. */
 uint64_t bregman_find_sides(const struct recipe *recipe, const char *space);

@@ -10,10 +10,6 @@
 enum { QUICK_WEIGHTS = 1024 };
 static const char WITHOUT_SUMS[] = "its first rows were saved in version 1, which kept no sums";
 
-static bool has_bounded_set(const struct learner *learner) {
-    return learner->plan.set.name[0] && strcmp(learner->plan.set.name, "all") != 0;
-}
-
 static bool has_every_row(const struct learner *learner) {
     return learner->history && learner->history->count == learner->rounds;
 }
@@ -121,7 +117,7 @@ bregman_status bregman_learner_certify(struct learner *learner, bool searches,
         return BREGMAN_OK;
     }
     struct arena arena = {0};
-    const bregman_status status = (has_bounded_set(learner) ? certify_in_set : certify_on_all)(
+    const bregman_status status = (learner->plan.bounded ? certify_in_set : certify_on_all)(
         learner, searches, guarantee, &arena, error);
     bregman_arena_clear(&arena);
     return status;
@@ -129,7 +125,7 @@ bregman_status bregman_learner_certify(struct learner *learner, bool searches,
 
 bool bregman_certified_box(struct learner *learner, struct box *box) {
     struct fit fit;
-    if (learner->merged || has_bounded_set(learner) || learner->rounds == 0 ||
+    if (learner->merged || learner->plan.bounded || learner->rounds == 0 ||
         isnan(learner->tangents.height) || find_fit(learner, &fit))
         return false;
     *box = bregman_choose_box(learner);
@@ -137,5 +133,5 @@ bool bregman_certified_box(struct learner *learner, struct box *box) {
 }
 
 bool bregman_is_slow_to_certify(const struct learner *learner) {
-    return !has_bounded_set(learner) && learner->store.count * learner->scores > QUICK_WEIGHTS;
+    return !learner->plan.bounded && learner->store.count * learner->scores > QUICK_WEIGHTS;
 }

@@ -1,7 +1,5 @@
 #include "learners/linear/store.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,23 +32,9 @@ static bool move_records(struct store *store, size_t slots, size_t pieces) {
 }
 
 static bool reserve_lists(struct store *store, size_t tenants, size_t name_bytes) {
-    if (store->count + tenants > store->room) {
-        const size_t room = 2 * store->count + tenants;
-        struct tenant *longer = realloc(store->tenants, room * sizeof *longer);
-        if (!longer)
-            return false;
-        store->tenants = longer;
-        store->room = room;
-    }
-    if (store->names_size + name_bytes > store->names_room) {
-        const size_t room = 2 * store->names_size + name_bytes;
-        char *longer = realloc(store->names, room);
-        if (!longer)
-            return false;
-        store->names = longer;
-        store->names_room = room;
-    }
-    return true;
+    return bregman_reserve(&store->tenants, &store->room, store->count + tenants,
+                           sizeof *store->tenants) &&
+           bregman_reserve(&store->names, &store->names_room, store->names_size + name_bytes, 1);
 }
 
 /* Once most shared slots hold several features, the first one's name says little. The rest are then
@@ -172,39 +156,11 @@ uint32_t bregman_store_admit(struct store *store, uint64_t key, const char *spac
     return slot;
 }
 
-/* ---- Names ---- */
-
-bool bregman_gazetteer_init(struct gazetteer *gazetteer, const struct store *store, char joiner,
-                            struct arena *arena) {
-    *gazetteer =
-        (struct gazetteer){store, bregman_allocate(arena, store->slots, sizeof(uint32_t)), joiner};
-    for (size_t i = 0; gazetteer->positions && i < store->count; i++)
-        gazetteer->positions[store->tenants[i].slot] = (uint32_t)i;
-    return gazetteer->positions;
-}
-
-static const char *name_at_depth(const struct gazetteer *gazetteer, uint32_t slot, int depth,
-                                 struct arena *arena) {
-    const struct store *store = gazetteer->store;
-    const struct tenant *tenant = &store->tenants[gazetteer->positions[slot]];
-    if (slot == BIAS_SLOT || depth > 8) /* parts that share slots can form long chains */
-        return slot == BIAS_SLOT ? "(bias)" : "...";
-    if (tenant->origin != FROM_NAME) {
-        const char *first = name_at_depth(gazetteer, tenant->first, depth + 1, arena);
-        const char *second = name_at_depth(gazetteer, tenant->second, depth + 1, arena);
-        const char joiner = tenant->origin == FROM_CROSS ? '*' : ' ';
-        return first && second ? bregman_format(arena, "%s%c%s", first, joiner, second) : NULL;
-    }
-    const char *space = store->names + tenant->first, *name = store->names + tenant->second;
-    if (*space && *name)
-        return bregman_format(arena, "%s%c%s", space, gazetteer->joiner, name);
-    return *space || *name ? bregman_format(arena, "%s%s", space, name)
-                           : bregman_format(arena, "#%u", slot);
-}
-
-const char *bregman_slot_name(const struct gazetteer *gazetteer, uint32_t slot,
-                              struct arena *arena) {
-    return name_at_depth(gazetteer, slot, 0, arena);
+uint32_t *bregman_store_positions(const struct store *store, struct arena *arena) {
+    uint32_t *positions = bregman_allocate(arena, store->slots, sizeof *positions);
+    for (size_t i = 0; positions && i < store->count; i++)
+        positions[store->tenants[i].slot] = (uint32_t)i;
+    return positions;
 }
 
 /* ---- Saving ---- */

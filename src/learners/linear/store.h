@@ -62,16 +62,8 @@ void bregman_store_take(struct store *store, struct tenant tenant);
 /* Writes or reads the tenants, and the first `pieces` pieces of their records after the head. */
 void bregman_store_archive(struct store *store, size_t pieces, struct archive *archive);
 
-/* Every tenant's name, by slot. `joiner` stands between a space and a name. */
-struct gazetteer {
-    const struct store *store;
-    uint32_t *positions;
-    char joiner;
-};
-bool bregman_gazetteer_init(struct gazetteer *gazetteer, const struct store *store, char joiner,
-                            struct arena *arena);
-const char *bregman_slot_name(const struct gazetteer *gazetteer, uint32_t slot,
-                              struct arena *arena);
+/* Each tenant's place in `tenants`, by slot. NULL if memory has run out. */
+uint32_t *bregman_store_positions(const struct store *store, struct arena *arena);
 
 /* An entry of the directory is a key's upper bits, a flag and a slot. The flag says that a key
  * which belongs there lies two or more entries further on. */

@@ -16,7 +16,7 @@ bool bregman_tangents_reserve(struct learner *learner) {
     const struct store *store = &learner->store;
     const size_t slots =
         is_summed_here(learner, store->slots - 1) ? store->slots : store->first_shared + 1;
-    const size_t width = store->pieces > 1 ? (store->pieces + EIGHT - 1) / EIGHT * EIGHT : 1;
+    const size_t width = store->pieces > 1 ? padded(store->pieces) : 1;
     if (tangents->slots == slots && tangents->width == width)
         return true;
     double *slopes = calloc(2 * slots * width, sizeof *slopes);

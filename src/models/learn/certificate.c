@@ -24,13 +24,11 @@ static void list_sides(const struct learn *learn, const struct box *box, struct 
     const size_t most = learner->scores > 1 ? MOST_LISTED / learner->scores : MOST_LISTED;
     const size_t count = lesser_size(learner->store.count - 1, most);
     struct branch list = bregman_add_branch(object, "features", BREGMAN_LIST, count);
-    struct gazetteer gazetteer;
-    if (!bregman_gazetteer_init(&gazetteer, &learner->store, joiner_of(learn), object->arena))
-        return;
-    for (size_t i = 1; i <= count; i++) {
+    const uint32_t *positions = bregman_store_positions(&learner->store, object->arena);
+    for (size_t i = 1; positions && i <= count; i++) {
         const uint32_t slot = learner->store.tenants[i].slot;
         struct branch item = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 3);
-        bregman_add_text(&item, "name", bregman_slot_name(&gazetteer, slot, object->arena));
+        bregman_add_text(&item, "name", bregman_slot_name(learn, positions, slot, object->arena));
         bregman_add_number(&item, "centre", bregman_box_centre(learner, slot));
         struct branch radii = bregman_add_branch(&item, "radius", BREGMAN_LIST, learner->scores);
         for (size_t score = 0; score < learner->scores; score++)

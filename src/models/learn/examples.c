@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#include <stdlib.h>
-
 enum { ROOMS_AT_ONCE = 256 };
 
 /* A column of features. */
@@ -172,11 +170,10 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
         note_columns(model, &conversion.binding);
     }
     const size_t most = table->rows * conversion.field_count + 1;
-    bregman_feature *features = realloc(columns->features, most * sizeof *features);
-    if (!features)
+    if (!bregman_reserve(&columns->features, &columns->feature_room, most,
+                         sizeof *columns->features))
         return OUT_OF_MEMORY(error);
-    columns->features = features;
-    TRY(add_features(&conversion, features, error));
+    TRY(add_features(&conversion, columns->features, error));
     TRY(add_the_rest(&conversion, error));
     if (examples)
         *examples = conversion.examples;

@@ -133,14 +133,16 @@ struct trace {
 static void start_trace(bregman_model *model, size_t count, struct trace *trace) {
     static const char *const losses[] = {"loss", "baseline_loss"};
     static const char *const rates[] = {"regret", "bound"};
+    static const char *const learners[BASE_LEARNERS] = {
+        "rate_0.25", "rate_1", "rate_4", "rate_16", "rate_64", "rate_256", "average", "guard"};
     const struct learn *learn = model->state;
-    *trace = (struct trace){
-        .maker = bregman_start_table(&model->passing, count, TRACE_COLUMNS + 2 + EIGHT + 2)};
+    *trace = (struct trace){.maker = bregman_start_table(&model->passing, count,
+                                                         TRACE_COLUMNS + 2 + BASE_LEARNERS + 2)};
     trace->certificate = bregman_add_trace_columns(&trace->maker);
     trace->losses = bregman_add_columns(&trace->maker, "", losses, 2);
     if (learn->learner.rule != &bregman_mix_rule)
         return;
-    trace->shares = bregman_add_columns(&trace->maker, "share_", bregman_score_names, EIGHT);
+    trace->shares = bregman_add_columns(&trace->maker, "share_", learners, BASE_LEARNERS);
     trace->rates = bregman_add_columns(&trace->maker, "learning_rates_", rates, 2);
 }
 
@@ -164,9 +166,8 @@ static bregman_status add_trace_row(struct learner *learner, const struct outcom
     trace->losses[room + row] = outcome->baseline_loss;
     if (!trace->shares)
         return BREGMAN_OK;
-    for (size_t k = 0; k < EIGHT; k++)
-        trace->shares[k * room + row] =
-            ((struct mix *)learner->state)->epoch.aggregation.shares.of[k];
+    for (size_t k = 0; k < BASE_LEARNERS; k++)
+        trace->shares[k * room + row] = mix_of(learner)->epoch.aggregation.shares.of[k];
     guarantee = bregman_against_rates(learner);
     trace->rates[row] = guarantee.regret.value;
     trace->rates[room + row] = guarantee.bound.value;

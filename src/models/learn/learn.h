@@ -24,6 +24,7 @@ struct columns {
     const char *stranger; /* a column that came too late to be used */
     struct arena examples;
     bregman_feature *features; /* of those examples; too large to be zeroed for each table */
+    size_t feature_room;
 };
 
 /* The figures of this run. */
@@ -52,7 +53,8 @@ struct sample {
 struct learn {
     struct learner learner;
     bool has_loss, guessed_loss;
-    size_t rounds_before; /* this run */
+    size_t rounds_before;                  /* this run */
+    const char *crosses[MOST_CROSS_RULES]; /* as written */
 
     /* Under softmax a class's number is its score's; unless the list is `closed`, one more score
      * stands for the next class to come. A binary model has `sides`, either of which may be NULL.
@@ -94,11 +96,6 @@ static inline bool is_softmax(const struct learn *learn) {
 
 static inline bool is_hinge(const struct learn *learn) {
     return loss_of(learn)->kind == &bregman_hinge_loss;
-}
-
-/* What stands between a space and a name. */
-static inline char joiner_of(const struct learn *learn) {
-    return learn->columns.names.count > 0 ? '=' : '^';
 }
 
 /* ---- options.c ---- */
@@ -160,6 +157,12 @@ static const double FAR_WORSE = 1.5; /* as a ratio of losses */
 /* The saved model's loss on the sample, over that of the predictions made while learning. It is 1
  * unless the model is surely worse. */
 bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregman_error *error);
+
+/* ---- feature_names.c ---- */
+
+/* Such as age*city=Oslo. `positions` are those of bregman_store_positions. */
+const char *bregman_slot_name(const struct learn *learn, const uint32_t *positions, uint32_t slot,
+                              struct arena *arena);
 
 /* ---- certificate.c ---- */
 

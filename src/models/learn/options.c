@@ -76,6 +76,73 @@ static bregman_status read_penalty(const struct options *options, const char *na
     return BREGMAN_OK;
 }
 
+static bregman_status read_cross(struct side *sides, const char *rule, struct arena *arena,
+                                 bregman_error *error) {
+    const char *comma = strchr(rule, ',');
+    if (!comma && strlen(rule) == 2) {
+        sides[0].initial = rule[0];
+        sides[1].initial = rule[1];
+        return BREGMAN_OK;
+    }
+    if (!comma || comma == rule || !comma[1] || strchr(comma + 1, ','))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--quadratic takes two initials (ab), two names (A,B) or ::, not '%.80s'",
+                    rule);
+    sides[0].pattern = bregman_fold(arena, rule, (size_t)(comma - rule));
+    sides[1].pattern = bregman_fold(arena, comma + 1, strlen(comma + 1));
+    return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+/* A list such as "ab;age,city;::", which may be NULL. */
+static bregman_status read_crosses(struct recipe *recipe, const char **written, const char *list,
+                                   struct arena *arena, bregman_error *error) {
+    for (; list; list = strchr(list, ';') ? strchr(list, ';') + 1 : NULL) {
+        if (recipe->rule_count == MOST_CROSS_RULES)
+            return FAIL(
+                error, BREGMAN_BAD_OPTION,
+                "--quadratic takes at most %d rules: join some with * or :", MOST_CROSS_RULES);
+        const char *rule = bregman_format(arena, "%.*s", (int)strcspn(list, ";"), list);
+        if (!rule)
+            return OUT_OF_MEMORY(error);
+        TRY(read_cross(&recipe->sides[2 * recipe->rule_count], rule, arena, error));
+        written[recipe->rule_count++] = rule;
+    }
+    return BREGMAN_OK;
+}
+
+/* Each rule takes only some sets and steps. */
+static bregman_status choose_rule(const struct options *options, struct learner_plan *plan,
+                                  bregman_error *error) {
+    const struct choice set = bregman_options_choice(options, "set");
+    const struct choice step = bregman_options_choice(options, "step");
+    const bool box = strcmp(set.name, "box") == 0;
+    const bool stepped = step.name[0] && strcmp(step.name, "adaptive") != 0;
+    plan->rule = is_set_to(options, "rule", "ogd")       ? &bregman_descent_rule
+                 : is_set_to(options, "rule", "adagrad") ? &bregman_adagrad_rule
+                 : is_set_to(options, "rule", "ftrl")    ? &bregman_ftrl_rule
+                                                         : &bregman_mix_rule;
+    plan->bounded = set.name[0] && strcmp(set.name, "all") != 0;
+    plan->scale = strcmp(step.name, "sqrt") == 0 ? step.numbers[0] : 0;
+    if (plan->rule == &bregman_mix_rule && (set.name[0] || step.name[0]))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule auto finds its own steps, and has no --%s: leave it out, or use "
+                    "--rule ogd or adagrad",
+                    set.name[0] ? "set" : "step");
+    if (plan->rule == &bregman_adagrad_rule && plan->bounded && !box)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule adagrad takes --set box:LO,HI or all; for %s, use --rule ogd",
+                    set.name);
+    if (plan->rule == &bregman_adagrad_rule && stepped && (box || plan->scale <= 0))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule adagrad takes no --step on a box, and sqrt:C with C above 0 elsewhere");
+    if (plan->rule == &bregman_ftrl_rule && plan->bounded)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule ftrl has no --set: keep its weights small with --l1 or --l2");
+    if (plan->rule == &bregman_ftrl_rule && stepped && plan->scale <= 0)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--rule ftrl takes --step sqrt:C, with C above 0");
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *plan,
                                     bregman_error *error) {
     struct options *options = &model->options;
@@ -90,7 +157,6 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
     if (ngram < 1 || ngram > LONGEST_NGRAM)
         return FAIL(error, BREGMAN_BAD_OPTION, "--ngram must lie between 1 and %d", LONGEST_NGRAM);
     *plan = (struct learner_plan){
-        .rule = bregman_options_text(options, "rule"),
         .loss.kind = &bregman_squared_loss,
         .recipe = {.ngram = (size_t)ngram, .bias = is_set_to(options, "no-bias", "no")},
         .bits = (unsigned)bits,
@@ -104,8 +170,9 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
                     "--set box:LO,HI must hold 0, the weight of a feature not yet seen");
     TRY(read_penalty(options, "l1", &plan->l1, error));
     TRY(read_penalty(options, "l2", &plan->l2, error));
-    return bregman_read_crosses(&plan->recipe, bregman_options_text(options, "quadratic"),
-                                &model->lasting, error);
+    TRY(read_crosses(&plan->recipe, ((struct learn *)model->state)->crosses,
+                     bregman_options_text(options, "quadratic"), &model->lasting, error));
+    return choose_rule(options, plan, error);
 }
 
 bregman_status bregman_take_loss(bregman_model *model, bregman_error *error) {

@@ -57,16 +57,15 @@ static bregman_coefficient *list_heaviest(bregman_model *model, size_t most, siz
     const struct learn *learn = model->state;
     const struct store *store = &learn->learner.store;
     struct arena *arena = &model->passing;
-    struct gazetteer gazetteer;
     const size_t all = store->count * learn->learner.scores, kept = most < all ? most : all;
     struct candidate *found = bregman_allocate(arena, 2 * kept + 1, sizeof *found);
     bregman_coefficient *list = bregman_allocate(arena, kept, sizeof *list);
-    bregman_gazetteer_init(&gazetteer, store, joiner_of(learn), arena);
+    const uint32_t *positions = bregman_store_positions(store, arena);
     *count = arena->failed ? 0 : find_heaviest(learn, kept, found, nonzero);
     for (size_t i = 0; i < *count; i++) {
         list[i] = found[i].coefficient;
         list[i].of_class = is_softmax(learn) ? learn->classes.entries[found[i].score].key : NULL;
-        list[i].name = bregman_slot_name(&gazetteer, found[i].slot, arena);
+        list[i].name = bregman_slot_name(learn, positions, found[i].slot, arena);
     }
     return list;
 }
@@ -175,7 +174,7 @@ static void warn_of_learning(const struct learn *learn, struct branch *warnings)
     for (size_t rule = 0; rule < recipe->rule_count; rule++)
         if (!(tally->crosses_used >> rule & 1)) {
             WARN(warnings, "--quadratic %.80s matched nothing; check its initials or names",
-                 recipe->rules[rule]);
+                 learn->crosses[rule]);
             break;
         }
     if (recipe->ngram > 1 && !tally->sequenced)

@@ -1,9 +1,9 @@
 /* The default rule's work on each feature; mix.c has the mathematics and the symbols. A register
  * holds one field of several features, so that they share each square root and division. Raw
  * values and counts are doubles. Once scaled they are floats, in pairs: the rates' number first,
- * and the safeguard's second. Part of kernels.c. */
-#ifndef BREGMAN_LEARNERS_LINEAR_FEATURE_KERNELS_H
-#define BREGMAN_LEARNERS_LINEAR_FEATURE_KERNELS_H
+ * and the safeguard's second. Part of mix_kernels.c. */
+#ifndef BREGMAN_LEARNERS_LINEAR_MIX_FEATURES_H
+#define BREGMAN_LEARNERS_LINEAR_MIX_FEATURES_H
 
 #include "learners/linear/mix.h"
 #include "learners/linear/registers.h"

@@ -1,6 +1,13 @@
-/* Which features the default rule centres: those in over half of the rows, so that a date does not
- * fight the bias, until they are in under a quarter. mix.c has the symbols. */
+/* What keeps the default rule's scales sound, for features and for labels. mix.c has the symbols.
+ */
 #include "learners/linear/mix.h"
+
+#include "base/median.h"
+
+#include <stdlib.h>
+
+/* ---- Features are centred once they are in over half of the rows, so that a date does not fight
+ * the bias, and until they are in under a quarter ---- */
 
 static void uncentre(struct learner *learner, uint32_t slot) {
     struct head *head = head_of(&learner->store, slot);
@@ -33,10 +40,6 @@ void bregman_mix_add_absent(const struct mix *mix, struct row *row) {
     row->count = count;
 }
 
-static double seen_in(const struct learner *learner, uint32_t slot) {
-    return ((const struct head *)head_of(&learner->store, slot))->seen;
-}
-
 void bregman_mix_add_or_drop_absent(struct learner *learner) {
     struct mix *mix = learner->state;
     struct row *row = &learner->work.row;
@@ -47,13 +50,13 @@ void bregman_mix_add_or_drop_absent(struct learner *learner) {
     bregman_mix_add_absent(mix, row);
     bool any_rare = false;
     for (size_t i = first; i < row->count; i++)
-        any_rare |= seen_in(learner, row->slots[i]) <= rare;
+        any_rare |= mix_head(learner, row->slots[i])->seen <= rare;
     if (!any_rare)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < mix->centred_count; i++) {
         const uint32_t slot = mix->centred[i];
-        if (row_holds(row, slot) || seen_in(learner, slot) > rare)
+        if (row_holds(row, slot) || mix_head(learner, slot)->seen > rare)
             mix->centred[kept++] = slot;
         else
             uncentre(learner, slot);
@@ -65,7 +68,7 @@ void bregman_mix_add_or_drop_absent(struct learner *learner) {
 
 void bregman_mix_centre(struct learner *learner, uint32_t slot) {
     struct mix *mix = learner->state;
-    ((struct head *)head_of(&learner->store, slot))->largest |= CENTRED;
+    mix_head(learner, slot)->largest |= CENTRED;
     mix->centred[mix->centred_count++] = slot;
 }
 
@@ -84,4 +87,49 @@ void bregman_mix_update_flags(struct learner *learner) {
         for (size_t score = 0; score < learner->scores; score++)
             memset(piece_of(&learner->store, row->slots[i], score), 0, SAFEGUARD * sizeof(float));
     }
+}
+
+/* ---- One wild label must not spoil the model ---- */
+
+/* Once labels have varied, a miss counts as at most four times the worst before it. */
+double bregman_mix_limit_label(struct learner *learner, double score, struct lesson lesson) {
+    struct epoch *epoch = &mix_of(learner)->epoch;
+    struct label_scales *labels = &epoch->labels;
+    const struct loss *loss = &learner->plan.loss;
+    const double expected = is_count(loss) ? exp(fmin(score, LARGEST_EXPONENT)) : score;
+    const double limit = 4 * labels->worst_miss, share = lesson.weight / epoch->mass;
+    double label = lesson.label, miss = label - expected;
+    if (labels->low < labels->high && limit > 0 && fabs(miss) > limit) {
+        miss = copysign(limit, miss);
+        label = expected + miss;
+    }
+    if (scores_like_labels(loss) && !is_squared(loss) && miss != 0 && labels->worst_miss == 0)
+        epoch->unit = miss_per_slope(loss, label, fabs(miss));
+    if (is_count(loss))
+        labels->exposure += (exp(lesson.initial) - labels->exposure) * share;
+    labels->mean += (label - labels->mean) * share;
+    labels->mean_miss += (fabs(miss) - labels->mean_miss) * share;
+    labels->worst_miss = larger(labels->worst_miss, fabs(miss));
+    labels->low = label < labels->low ? label : labels->low;
+    labels->high = larger(labels->high, label);
+    if (epoch->rows <= EARLY_LABELS)
+        epoch->early[(size_t)epoch->rows - 1] = label;
+    return label;
+}
+
+bool bregman_mix_began_wildly(const struct learner *learner) {
+    const struct epoch *epoch = &mix_of(learner)->epoch;
+    if (!is_quantity(&learner->plan.loss) || epoch->rows < 4 || epoch->rows > EARLY_LABELS ||
+        learner->rounds > 2 * EARLY_LABELS || learner->merged)
+        return false;
+    const size_t count = (size_t)epoch->rows;
+    double distances[EARLY_LABELS];
+    copy_vector(count, distances, epoch->early);
+    qsort(distances, count, sizeof *distances, bregman_compare_numbers);
+    const double median = distances[count / 2];
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(distances[i] - median);
+    qsort(distances, count, sizeof *distances, bregman_compare_numbers);
+    const double usual = distances[2 * count / 3] > 0 ? distances[2 * count / 3] : fabs(median);
+    return usual > 0 && distances[count - 1] > 32 * usual;
 }
