@@ -5,9 +5,9 @@
 #include "models/bandit/log.h"
 
 struct bandit_job {
-    struct log_reading log; /* tables use its context, --ignore and --arms too */
+    struct log_reading log; /* tables use its schema, context and --arms too */
     bool reads_logs;
-    const char *target; /* folded; NULL unless the arms are its classes */
+    bool has_target; /* whose classes are the arms */
 
     /* One for each run. The first is the model: it alone is saved, logged and given typed calls. */
     struct bandit *runs;
@@ -63,7 +63,7 @@ bregman_status bregman_bandit_job_limit(const bregman_model *model, bregman_figu
 bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guarantee *guarantee,
                                         struct branch *summary, struct branch *warnings,
                                         bregman_error *error);
-bregman_use bregman_bandit_table_use(const bregman_model *model, const char *folded, size_t index);
+bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error);
 bregman_status bregman_bandit_guess_table(bregman_model *model, const bregman_table *sample,
                                           bregman_error *error);
 bregman_status bregman_bandit_play_table(bregman_model *model, const bregman_table *table,

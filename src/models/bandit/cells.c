@@ -1,8 +1,5 @@
 #include "models/bandit/cells.h"
 
-#include "base/text.h"
-#include "table/tables.h"
-
 #include <bregman/host.h>
 
 #include <math.h>
@@ -28,7 +25,7 @@ const char *bregman_plain_name(char *name) {
     return unguarded(name);
 }
 
-const char *bregman_cell_text(const bregman_column *column, size_t row,
+const char *bregman_cell_text(const struct bound_column *column, size_t row,
                               char digits[WRITTEN_NUMBER_SIZE]) {
     if (column->text)
         return column->text[row] && column->text[row][0] ? unguarded(column->text[row]) : NULL;
@@ -41,11 +38,6 @@ const char *bregman_cell_text(const bregman_column *column, size_t row,
     else
         bregman_write_number(digits, number);
     return digits;
-}
-
-bool bregman_names_time(const char *folded) {
-    return strcmp(folded, "time") == 0 || strcmp(folded, "timestamp") == 0 ||
-           strcmp(folded, "date") == 0;
 }
 
 #define PREFIX "context_"
@@ -67,11 +59,6 @@ const char *bregman_context_name(const char *key) {
         if (word[0] == renamed[i][strlen(PREFIX)] && strcmp(word, renamed[i] + strlen(PREFIX)) == 0)
             return renamed[i];
     return key;
-}
-
-bool bregman_holds_dates(const bregman_column *column, size_t rows) {
-    const size_t first = column->text ? bregman_first_value(column, rows) : BREGMAN_NOWHERE;
-    return first != BREGMAN_NOWHERE && bregman_is_time(column->text[first]);
 }
 
 static size_t put(char *buffer, size_t size, size_t length, char letter) {

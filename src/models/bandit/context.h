@@ -2,7 +2,6 @@
 #ifndef BREGMAN_MODELS_BANDIT_CONTEXT_H
 #define BREGMAN_MODELS_BANDIT_CONTEXT_H
 
-#include "base/archive.h"
 #include "models/bandit/cells.h"
 
 /* The first table with any context settles the columns, and every later one needs them all. */
@@ -15,23 +14,27 @@ struct context {
 bregman_use bregman_context_use(const struct context *context, const char *folded);
 void bregman_archive_context(struct archive *archive, struct context *context);
 
-struct context_reader {
-    size_t count, *columns;
-    bregman_feature *features;
-    uint64_t *spaces; /* each column's key */
-    char (*digits)[WRITTEN_NUMBER_SIZE];
-    bool *categories;
-    const double **numbers; /* NULL for a category, or a column that is empty */
+struct context_column {
+    const struct bound_column *cells;
+    uint64_t space; /* its key */
+    bool is_category;
+    char digits[WRITTEN_NUMBER_SIZE];
 };
 
-/* `candidates` marks the table's columns that have no other role. Those that hold dates, and any
- * that the first table lacked, are left out. */
-bregman_status bregman_open_context(struct context *context, const bregman_table *table,
-                                    const bool *candidates, struct context_reader *reader,
-                                    struct arena *lasting, struct arena *passing,
-                                    bregman_error *error);
+struct context_reader {
+    size_t count, rows;
+    struct context_column *columns;
+    const double **numbers; /* of each; NULL for a category, or a column that is empty */
+    bregman_feature *features;
+};
+
+/* Takes the columns that have no other role. Those that hold dates, and any that the first table
+ * lacked, are left out. */
+bregman_status bregman_open_context(struct context *context, const struct binding *binding,
+                                    struct context_reader *reader, struct arena *lasting,
+                                    struct arena *passing, bregman_error *error);
 /* Gives the request the row's context, which lasts until the next row is read. */
-void bregman_read_context(const struct context_reader *reader, const bregman_table *table,
-                          size_t row, bregman_request *request);
+void bregman_read_context(const struct context_reader *reader, size_t row,
+                          bregman_request *request);
 
 #endif

@@ -133,3 +133,8 @@ void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
                            "does not give each round's least probability"
                          : NULL);
 }
+
+void bregman_add_context(const struct log_reading *log, struct branch *summary) {
+    bregman_add_names(summary, "context",
+                      log->loose.names.count > 0 ? &log->loose.names : &log->context->names);
+}

@@ -52,7 +52,7 @@ static bregman_status read_policy(bregman_model *model, const char *policy, breg
     if (path)
         return load_policy(model, path, error);
     if (column)
-        job->log.names[ROLE_POLICY] = bregman_fold(&model->lasting, column, strlen(column));
+        TRY(bregman_open_log_schema(model, column, error));
     job->arm = after(policy, "arm:");
     job->kind = column ? POLICY_COLUMN : job->arm ? POLICY_ARM : POLICY_UNIFORM;
     if (job->kind == POLICY_UNIFORM && strcmp(policy, "uniform") != 0)

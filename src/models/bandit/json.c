@@ -1,5 +1,5 @@
 /* The library needs only libm, so the flat objects of RFC 8259 are parsed here. */
-#include "models/bandit/json.h"
+#include "models/bandit/cells.h"
 
 #include "base/dictionary.h"
 #include "base/error.h"

@@ -22,24 +22,6 @@ bregman_status bregman_read_range(const struct options *options, struct range *r
     return BREGMAN_OK;
 }
 
-static bregman_status name_columns(struct log_reading *log, const struct options *options,
-                                   struct arena *arena, bregman_error *error) {
-    static const char *const usual[ROLE_COUNT] = {
-        "arm",          "probability", "reward", "cost", "arms", "least_probability",
-        "arm_features", "id",          "time"};
-    const bool reward = bregman_options_text(options, "reward");
-    const bool cost = bregman_options_text(options, "cost");
-    if (reward && cost)
-        return FAIL(error, BREGMAN_BAD_OPTION, "give --reward or --cost, not both");
-    for (size_t role = 0; role < ROLE_COUNT; role++) {
-        const char *given = role <= ROLE_COST ? bregman_options_text(options, usual[role]) : NULL;
-        log->names[role] = given ? bregman_fold(arena, given, strlen(given)) : usual[role];
-    }
-    if (reward || cost)
-        log->names[reward ? ROLE_COST : ROLE_REWARD] = NULL;
-    return BREGMAN_OK;
-}
-
 static bregman_status declare_arms(struct log_reading *log, const char *list, struct arena *arena,
                                    bregman_error *error) {
     struct dictionary seen = {0};
@@ -60,10 +42,9 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     log->unseen = unseen && strcmp(unseen, "yes") == 0;
     log->take = take;
     log->context = &log->own_context;
-    TRY(name_columns(log, options, arena, error));
+    TRY(bregman_open_log_schema(model, NULL, error));
     if (bregman_options_text(options, "arms"))
         TRY(declare_arms(log, bregman_options_text(options, "arms"), arena, error));
-    bregman_patterns_init(&log->ignored, bregman_options_text(options, "ignore"), arena);
     bregman_patterns_init(&log->context->categorical, bregman_options_text(options, "categorical"),
                           arena);
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
@@ -80,33 +61,14 @@ bregman_status bregman_begin_log(bregman_model *model, bregman_error *error) {
                : BREGMAN_OK;
 }
 
-static bregman_status check_list(bregman_model *model, const char *option,
-                                 const struct patterns *patterns, const bregman_table *table,
-                                 bregman_error *error) {
-    for (size_t p = 0; bregman_options_given(&model->options, option) && p < patterns->count; p++) {
-        bool matched = false;
-        for (size_t i = 0; i < table->width && !matched; i++) {
-            const char *name = table->columns[i].name ? table->columns[i].name : "";
-            const char *folded = bregman_fold(&model->passing, name, strlen(name));
-            if (!folded)
-                return OUT_OF_MEMORY(error);
-            matched = bregman_pattern_matches(patterns->folded[p], folded);
-        }
-        if (!matched)
-            return FAIL(error, BREGMAN_BAD_DATA,
-                        "--%s names '%.80s', but there is no such column: check the spelling",
-                        option, patterns->folded[p]);
-    }
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_check_column_lists(bregman_model *model, const bregman_table *table,
+bregman_status bregman_check_column_lists(bregman_model *model, const struct binding *binding,
                                           bregman_error *error) {
     struct log_reading *log = model->state;
-    if (log->lists_checked)
-        return BREGMAN_OK;
-    TRY(check_list(model, "ignore", &log->ignored, table, error));
-    TRY(check_list(model, "categorical", &log->own_context.categorical, table, error));
+    if (!log->lists_checked && bregman_options_given(&model->options, "ignore"))
+        TRY(bregman_check_spelling("ignore", &log->schema.ignored, binding, 1, error));
+    if (!log->lists_checked && bregman_options_given(&model->options, "categorical"))
+        TRY(bregman_check_spelling("categorical", &log->own_context.categorical, binding, 1,
+                                   error));
     log->lists_checked = true;
     return BREGMAN_OK;
 }

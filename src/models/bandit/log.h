@@ -22,6 +22,8 @@ enum role {
     ROLE_TIME,
     ROLE_POLICY,
     ROLE_CONTEXT, /* more of it, as JSON */
+    ROLE_RECORD,  /* of no use here, but no context either */
+    ROLE_REST,
     ROLE_COUNT
 };
 
@@ -40,8 +42,7 @@ typedef bregman_status event_taker(bregman_model *, const struct log_row *, doub
 /* The state of both kinds of model begins with this. */
 struct log_reading {
     event_taker *take;
-    const char *names[ROLE_COUNT]; /* folded; NULL for a column that is not looked for */
-    struct patterns ignored;
+    struct schema schema;
     bool lists_checked;
     struct context own_context, *context;
     struct context loose;     /* the columns of a file whose context is partly JSON */
@@ -93,7 +94,7 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
 bregman_status bregman_begin_log(bregman_model *model, bregman_error *error);
 /* A misspelt --ignore would let a column into the context unnoticed. Only the first file is held to
  * the lists, as later ones may drop columns. */
-bregman_status bregman_check_column_lists(bregman_model *model, const bregman_table *table,
+bregman_status bregman_check_column_lists(bregman_model *model, const struct binding *binding,
                                           bregman_error *error);
 void bregman_close_log(struct log_reading *log);
 
@@ -116,12 +117,9 @@ void bregman_preview_event(struct log_reading *log, bregman_event event);
 bregman_status bregman_take_event(bregman_model *model, bregman_event event,
                                   struct weights_writer *writer, size_t row, bregman_error *error);
 
-struct log_layout {
-    size_t columns[ROLE_COUNT]; /* BREGMAN_NOWHERE where there is none */
-    struct context_reader context;
-};
-bregman_status bregman_lay_out_log(bregman_model *model, const bregman_table *table,
-                                   struct log_layout *layout, bregman_error *error);
+/* `policy` names the column of a policy's arms, or is NULL. */
+bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
+                                       bregman_error *error);
 bregman_use bregman_log_column_use(const bregman_model *model, const char *folded, size_t index);
 /* Checks the columns, and previews the rows. An empty table passes. */
 bregman_status bregman_guess_log(bregman_model *model, const bregman_table *sample,

@@ -1,12 +1,101 @@
-/* The rows of a log that is a table, as events. */
-#include "base/text.h"
-#include "models/bandit/json.h"
+/* A log that is a table: the roles of its columns, and its rows as events. */
 #include "models/bandit/log.h"
+
+/* A column named context is one like any other if it has been so, or if it is among the first and
+ * has plain values. One that is empty so far may yet hold JSON. */
+static bool may_hold_json(const struct log_reading *log, const char *folded) {
+    return strcmp(folded, "context") == 0 &&
+           bregman_names_find(&log->context->names, folded) == BREGMAN_NOWHERE;
+}
+
+static bregman_use type_of_rest(const void *state, const char *folded) {
+    const struct log_reading *log = state;
+    const bregman_use use = bregman_context_use(log->context, folded);
+    return use == BREGMAN_USE_NOTHING && may_hold_json(log, folded) ? BREGMAN_USE_ANY : use;
+}
+
+/* These are the names that bregman_context_name keeps for a log. Under any other, even one that is
+ * a time elsewhere, a server may have written context. */
+static const struct column_role ROLES[ROLE_COUNT] = {
+    [ROLE_ARM] = {{"arm"}, BREGMAN_USE_TEXT, .optional = true},
+    [ROLE_PROBABILITY] = {{"probability"}, BREGMAN_USE_NUMBERS, .optional = true},
+    [ROLE_REWARD] = {{"reward"}, BREGMAN_USE_NUMBERS, .optional = true},
+    [ROLE_COST] = {{"cost"}, BREGMAN_USE_NUMBERS, .optional = true},
+    [ROLE_ARMS] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("arms")},
+    [ROLE_LEAST] = {.type = BREGMAN_USE_NUMBERS, .usual = NAMES("least_probability")},
+    [ROLE_FEATURES] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("arm_features")},
+    [ROLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id")},
+    [ROLE_TIME] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("time", "timestamp", "date")},
+    [ROLE_POLICY] = {.type = BREGMAN_USE_TEXT, .optional = true},
+    /* A second outcome was not known when the arm was chosen. The rest are a server's records. */
+    [ROLE_RECORD] = {.type = BREGMAN_USE_NOTHING,
+                     .usual = NAMES("", "arm", "probability", "reward", "cost", "late_reward",
+                                    "probabilities")},
+    [ROLE_REST] = {.type_of = type_of_rest, .takes_the_rest = true},
+};
+
+static void name_column(struct schema *schema, enum role role, const char *name,
+                        struct arena *arena) {
+    const char **folded = bregman_allocate(arena, 1, sizeof *folded);
+    if (folded && (*folded = bregman_fold(arena, name, strlen(name))))
+        schema->named[role] = (struct patterns){1, folded};
+}
+
+/* The columns that a log needs count as named, so that --ignore '*' leaves them in. */
+bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
+                                       bregman_error *error) {
+    struct log_reading *log = model->state;
+    struct schema *schema = &log->schema;
+    TRY(bregman_open_schema(schema, ROLES, ROLE_COUNT, &model->options, log, error));
+    const bool reward = schema->is_set[ROLE_REWARD], cost = schema->is_set[ROLE_COST];
+    if (reward && cost)
+        return FAIL(error, BREGMAN_BAD_OPTION, "give --reward or --cost, not both");
+    for (enum role role = 0; role < (reward || cost ? ROLE_REWARD : ROLE_ARMS); role++)
+        if (!schema->is_set[role])
+            name_column(schema, role, ROLES[role].option.name, &model->lasting);
+    if (policy)
+        name_column(schema, ROLE_POLICY, policy, &model->lasting);
+    return model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+bregman_use bregman_log_column_use(const bregman_model *model, const char *folded, size_t index) {
+    const struct log_reading *log = model->state;
+    return folded ? bregman_type_by_name(&log->schema, folded, index) : BREGMAN_USE_NOTHING;
+}
+
+/* Only the policy may share a column, as in column:arm. */
+static bool has(const struct binding *binding, enum role role) {
+    return binding->of[role] && (binding->of[role]->role == role || role == ROLE_POLICY);
+}
+
+static bregman_status require(const struct schema *schema, const struct binding *binding,
+                              enum role role, const char *remedy, bregman_error *error) {
+    return schema->named[role].count == 0 || has(binding, role)
+               ? BREGMAN_OK
+               : FAIL(error, BREGMAN_BAD_DATA, "there is no column '%.100s'%s",
+                      schema->named[role].folded[0], remedy);
+}
+
+static bregman_status check_roles(const struct schema *schema, const struct binding *binding,
+                                  bregman_error *error) {
+    TRY(require(schema, binding, ROLE_ARM, ": name that of the chosen arms with --arm", error));
+    TRY(require(schema, binding, ROLE_PROBABILITY,
+                ": name the one that holds each chosen arm's chance with --probability. Without "
+                "those chances no fair estimate can be made",
+                error));
+    if (has(binding, ROLE_REWARD) && has(binding, ROLE_COST))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "there are columns of both rewards and costs: choose with --reward or --cost");
+    const bool costs = has(binding, ROLE_COST) || schema->is_set[ROLE_COST];
+    TRY(require(schema, binding, costs ? ROLE_COST : ROLE_REWARD,
+                ": name that of the outcomes with --reward or --cost", error));
+    return require(schema, binding, ROLE_POLICY, " for --policy", error);
+}
 
 /* What lasts from one row to the next. */
 struct cursor {
-    const bregman_table *table;
-    struct log_layout layout;
+    struct binding binding;
+    struct context_reader context;
     size_t row;
     char digits[ROLE_COUNT][WRITTEN_NUMBER_SIZE];
     const char *list; /* the last cell of offered arms that was split, if it was text */
@@ -14,21 +103,44 @@ struct cursor {
     struct arena arena, row_arena; /* of the offer, and of the features in JSON */
 };
 
+static bregman_status open_cursor(bregman_model *model, const bregman_table *table,
+                                  struct cursor *cursor, bregman_error *error) {
+    struct log_reading *log = model->state;
+    struct binding *binding = &cursor->binding;
+    if (!has_header(table))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "a log needs a header that names its columns, such as arm,probability,reward");
+    TRY(bregman_find_roles(&log->schema, table, binding, &model->passing, error));
+    const struct bound_column *json = bregman_column_named(binding, "context");
+    bool is_loose = false;
+    if (json && json->role == ROLE_REST && may_hold_json(log, "context")) {
+        const bool has_keys = holds_text(json) && bregman_opens_object(json->text[json->first]);
+        is_loose = has_keys || json->content == HOLDS_NOTHING;
+        if (is_loose || log->context->names.count > 0)
+            binding->columns[json->index].role = ROLE_CONTEXT;
+        log->lists_checked |= has_keys; /* they may name keys */
+    }
+    TRY(bregman_bind_roles(&log->schema, binding, &model->passing, error));
+    TRY(check_roles(&log->schema, binding, error));
+    TRY(bregman_check_column_lists(model, binding, error));
+    /* The next file may have these columns as keys, or the reverse, so the model is not bound. */
+    log->loose.categorical = log->context->categorical;
+    return bregman_open_context(is_loose ? &log->loose : log->context, binding, &cursor->context,
+                                &model->lasting, &model->passing, error);
+}
+
 static void close_cursor(struct cursor *cursor) {
     bregman_arena_clear(&cursor->arena);
     bregman_arena_clear(&cursor->row_arena);
 }
 
 static const char *text_for(struct cursor *cursor, enum role role) {
-    const size_t column = cursor->layout.columns[role];
-    return column == BREGMAN_NOWHERE ? NULL
-                                     : bregman_cell_text(&cursor->table->columns[column],
-                                                         cursor->row, cursor->digits[role]);
+    const struct bound_column *column = cursor->binding.of[role];
+    return column ? bregman_cell_text(column, cursor->row, cursor->digits[role]) : NULL;
 }
 
 static double number_for(const struct cursor *cursor, enum role role) {
-    const size_t column = cursor->layout.columns[role];
-    return column == BREGMAN_NOWHERE ? NAN : cursor->table->columns[column].numbers[cursor->row];
+    return has(&cursor->binding, role) ? cursor->binding.of[role]->numbers[cursor->row] : NAN;
 }
 
 static bregman_status read_offer(struct cursor *cursor, bregman_event *event,
@@ -74,11 +186,11 @@ static size_t choose_keys(const struct log_reading *log, bregman_feature *featur
                           struct arena *arena) {
     const struct patterns *categorical = &log->context->categorical;
     size_t kept = 0;
-    if (log->ignored.count + categorical->count == 0)
+    if (log->schema.ignored.count + categorical->count == 0)
         return count;
     for (bregman_feature *feature = features; count-- > 0; feature++) {
         const char *folded = bregman_fold(arena, feature->space, strlen(feature->space));
-        if (!folded || bregman_patterns_match(&log->ignored, folded))
+        if (!folded || bregman_patterns_match(&log->schema.ignored, folded))
             continue;
         if (!feature->name[0] && bregman_patterns_match(categorical, folded)) {
             char digits[WRITTEN_NUMBER_SIZE];
@@ -96,7 +208,7 @@ static bregman_status read_more_context(const struct log_reading *log, struct cu
     if (!cell)
         return BREGMAN_OK;
     struct arena *arena = &cursor->row_arena;
-    const bregman_column *column = &cursor->table->columns[cursor->layout.columns[ROLE_CONTEXT]];
+    const struct bound_column *column = cursor->binding.of[ROLE_CONTEXT];
     const bool is_plain = !bregman_opens_object(cell);
     bregman_feature *features = NULL;
     size_t count = 0;
@@ -122,7 +234,7 @@ static bregman_status read_more_context(const struct log_reading *log, struct cu
 
 static bregman_status read_event(const struct log_reading *log, struct cursor *cursor,
                                  bregman_event *event, bregman_error *error) {
-    const bool is_cost = cursor->layout.columns[ROLE_COST] != BREGMAN_NOWHERE;
+    const bool is_cost = has(&cursor->binding, ROLE_COST);
     *event = (bregman_event){.arm = text_for(cursor, ROLE_ARM),
                              .probability = number_for(cursor, ROLE_PROBABILITY),
                              .value = number_for(cursor, is_cost ? ROLE_COST : ROLE_REWARD),
@@ -136,7 +248,7 @@ static bregman_status read_event(const struct log_reading *log, struct cursor *c
     TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_FEATURES,
                 read_arm_features(log, cursor, event, error)));
     event->request.id = text_for(cursor, ROLE_ID);
-    bregman_read_context(&cursor->layout.context, cursor->table, cursor->row, &event->request);
+    bregman_read_context(&cursor->context, cursor->row, &event->request);
     return at_cell(error, BREGMAN_NOWHERE, ROLE_CONTEXT,
                    read_more_context(log, cursor, &event->request, error));
 }
@@ -144,11 +256,11 @@ static bregman_status read_event(const struct log_reading *log, struct cursor *c
 bregman_status bregman_guess_log(bregman_model *model, const bregman_table *sample,
                                  bregman_error *error) {
     struct log_reading *log = model->state;
-    struct cursor cursor = {.table = sample};
+    struct cursor cursor = {0};
     TRY(bregman_begin_log(model, error));
     if (sample->width == 0)
         return BREGMAN_OK;
-    TRY(bregman_lay_out_log(model, sample, &cursor.layout, error));
+    TRY(open_cursor(model, sample, &cursor, error));
     bregman_status status = BREGMAN_OK;
     for (; knows_rows(&log->learned) && cursor.row < sample->rows && cursor.row < PREVIEWED_ROWS &&
            status == BREGMAN_OK;
@@ -173,12 +285,11 @@ bregman_status bregman_feed_log(bregman_model *model, const bregman_table *table
                                 bregman_table *results, bregman_table *trace,
                                 bregman_error *error) {
     (void)trace; /* a log has no certificate */
-    struct cursor cursor = {.table = table};
+    struct cursor cursor = {0};
     struct weights_writer writer;
-    TRY(bregman_lay_out_log(model, table, &cursor.layout, error));
+    TRY(open_cursor(model, table, &cursor, error));
     if (results)
-        TRY(bregman_start_weights(&writer, table->rows,
-                                  cursor.layout.columns[ROLE_COST] != BREGMAN_NOWHERE,
+        TRY(bregman_start_weights(&writer, table->rows, has(&cursor.binding, ROLE_COST),
                                   &model->passing, error));
     bregman_status status = BREGMAN_OK;
     while (cursor.row < table->rows && status == BREGMAN_OK) {
@@ -188,7 +299,9 @@ bregman_status bregman_feed_log(bregman_model *model, const bregman_table *table
     close_cursor(&cursor);
     if (results)
         *results = made_table(&writer.maker, cursor.row);
-    if (status != BREGMAN_OK && error && error->column < ROLE_COUNT)
-        error->column = cursor.layout.columns[error->column];
+    if (status != BREGMAN_OK && error && error->column < ROLE_COUNT) {
+        const struct bound_column *column = cursor.binding.of[error->column];
+        error->column = column ? column->index : BREGMAN_NOWHERE;
+    }
     return at_row(error, cursor.row, status);
 }

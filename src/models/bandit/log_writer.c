@@ -1,7 +1,5 @@
-#include "models/bandit/log_writer.h"
-
-#include "base/text.h"
-#include "models/bandit/bandit.h"
+/* The log of a played table. */
+#include "models/bandit/feed.h"
 
 #include <bregman/host.h>
 
@@ -17,18 +15,24 @@ static double *add_numbers(struct table_maker *maker, const char *name) {
     return bregman_add_columns(maker, "", &name, 1);
 }
 
-void bregman_start_log(struct log_writer *log, struct arena *arena, const bregman_table *table,
-                       const bregman_column *id, const bregman_column *time, bool losses) {
+static void repeat(struct table_maker *maker, const char *name, const struct bound_column *column) {
+    bregman_add_column(maker, (bregman_column){name, column->numbers, column->text});
+}
+
+void bregman_start_log(struct log_writer *log, const struct table_reading *reading, bool losses,
+                       struct arena *arena) {
+    const struct binding *table = &reading->binding;
+    const struct bound_column *id = table->of[TABLE_ID], *time = table->of[TABLE_TIME];
     *log = (struct log_writer){
         .maker = bregman_start_table(arena, table->rows, LOG_COLUMNS + table->width)};
     if (id) {
-        bregman_add_column(&log->maker, (bregman_column){"id", id->numbers, id->text});
+        repeat(&log->maker, "id", id);
     } else {
         log->ids = add_text(&log->maker, "id");
         log->id_text = bregman_allocate(arena, table->rows, MADE_ID_SIZE);
     }
     if (time)
-        bregman_add_column(&log->maker, (bregman_column){"time", time->numbers, time->text});
+        repeat(&log->maker, "time", time);
     else
         log->rounds = add_numbers(&log->maker, "time");
     log->offers = add_text(&log->maker, "arms");
@@ -36,11 +40,10 @@ void bregman_start_log(struct log_writer *log, struct arena *arena, const bregma
     log->probabilities = add_numbers(&log->maker, "probability");
     log->values = add_numbers(&log->maker, losses ? "cost" : "reward");
     log->least = add_numbers(&log->maker, "least_probability");
-}
-
-void bregman_log_context(struct log_writer *log, bregman_column column) {
-    column.name = bregman_context_name(column.name);
-    bregman_add_column(&log->maker, column);
+    for (size_t i = 0; i < reading->context.count; i++) {
+        const struct bound_column *column = reading->context.columns[i].cells;
+        repeat(&log->maker, bregman_context_name(column->name), column);
+    }
 }
 
 static const char *list_offer(struct log_writer *log, size_t row, const bregman_request *request) {

@@ -93,7 +93,7 @@ static bregman_status settle_values(bregman_model *model, const struct bandit_pl
     const bool losses = is_set(&model->options, "losses");
     if (rewards && losses)
         return FAIL(error, BREGMAN_BAD_OPTION, "give --rewards or --losses, not both");
-    if (rewards || losses || (job->target && !job->reads_logs && !job->directed))
+    if (rewards || losses || (job->has_target && !job->reads_logs && !job->directed))
         TRY(bregman_bandit_direct(job, !rewards, error));
     if (range.declared && (range.low != plan->range.low || range.high != plan->range.high))
         return FAIL(error, BREGMAN_BAD_OPTION,
@@ -136,10 +136,11 @@ static bregman_status open_bandit(bregman_model *model, struct archive *saved,
     if (runs == 0 || runs > MOST_RUNS)
         return FAIL(error, BREGMAN_BAD_OPTION, "--runs must lie between 1 and %d", MOST_RUNS);
     job->runs = bregman_allocate(&model->lasting, runs, sizeof *job->runs);
-    const char *target = bregman_options_text(&model->options, "target");
-    job->target = target ? bregman_fold(&model->lasting, target, strlen(target)) : NULL;
+    job->has_target = bregman_options_text(&model->options, "target");
     job->reads_logs = is_set(&model->options, "log");
     TRY(bregman_open_log(model, bregman_bandit_learn_event, error));
+    if (!job->reads_logs)
+        TRY(bregman_open_table_schema(model, error));
     if (!job->runs)
         return OUT_OF_MEMORY(error);
     job->run_count = runs;
@@ -172,8 +173,9 @@ static void close_bandit(bregman_model *model) {
 
 static bregman_use column_use(const bregman_model *model, const char *folded, size_t index) {
     const struct bandit_job *job = model->state;
-    return (job->reads_logs ? bregman_log_column_use : bregman_bandit_table_use)(model, folded,
-                                                                                 index);
+    if (!folded && !job->reads_logs && !job->has_target)
+        return BREGMAN_USE_NUMBERS;
+    return bregman_log_column_use(model, folded, index);
 }
 
 static bregman_status begin_file(bregman_model *model, const bregman_table *sample,

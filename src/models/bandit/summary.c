@@ -91,7 +91,7 @@ static void add_baselines(struct bandit_means means, struct branch *summary) {
 static void warn(const struct bandit_job *job, struct branch *warnings) {
     const struct bandit *bandit = job->runs;
     const size_t open = bandit->pending.presumed > 0 ? 0 : bandit->pending.queue.count;
-    if (job->target && !job->reads_logs && job->log.rows == 0)
+    if (job->has_target && !job->reads_logs && job->log.rows == 0)
         bregman_warn_of_twins(bandit, warnings);
     if (bandit->ignored_features)
         bregman_add_text(warnings, NULL, "only --rule auto reads features: this rule ignored them");

@@ -154,7 +154,7 @@ def test_small_tables(table):
         ("a,b\n0,1\n", ["--rewards", "--rule", "exp3", "--step", "constant:0"], 2, "positive"),
         ("a,b\n0,1\n", ["--rewards", "--runs", 0], 2, "--runs"),
         ("a,b\n0,1\n", ["--rewards", "--ignore", "c"], 1, "--ignore names 'c'"),
-        ("a,b\n0,1\n", ["--target", "c"], 1, "no column 'c'"),
+        ("a,b\n0,1\n", ["--target", "c"], 1, "--target names 'c', but there is no such column"),
         ("a,b\nx,1\n,2\n", ["--target", "a"], 1, "line 3, column 1 (a): the class is missing"),
         ("a,b\nx,1\nz,2\n", ["--target", "a", "--arms", "x,y"], 1, "'z' is not among"),
         ("a,b\n1,1\nNA,2\n", ["--target", "a"], 1, "the class is missing"),
