@@ -8,7 +8,7 @@ from support import REPOSITORY
 
 pytestmark = pytest.mark.release_only
 
-LEARNERS = [f"learners/{kind}" for kind in ["experts", "online", "linear", "bandit"]]
+LEARNERS = [f"learners/{kind}" for kind in ["online", "experts", "linear", "bandit"]]
 LAYERS = ["base", "core", "offline", "stats", *LEARNERS, "table", "models"]
 
 

@@ -17,6 +17,10 @@ static inline double smaller(double a, double b) {
     return a < b ? a : b;
 }
 
+static inline double within(double x, double least, double most) {
+    return x < least ? least : x > most ? most : x;
+}
+
 /* A matrix's rows are this long, so that each is whole registers. */
 static inline size_t padded(size_t count) {
     return (count + 7) / 8 * 8;

@@ -60,13 +60,13 @@ void bregman_audit_inverse(struct geometry *geometry, struct point point) {
             FLOOR * fmax(size_of(geometry, point.w), fmin(geometry->high - geometry->low, 1));
         bregman_to_primal(geometry, slope, back);
         if (differ(geometry, back, point.w, floor))
-            bregman_note_fault(geometry, WRONG_INVERSE);
+            bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_INVERSE);
         bregman_to_primal(geometry, point.theta, back);
         if (differ(geometry, back, point.w, floor))
-            bregman_note_fault(geometry, COUPLED_MAP);
+            bregman_note_failure(geometry, BREGMAN_BAD_OPTION, COUPLED_MAP);
     }
     if (geometry->simplex && fabs(total - 1) > SLACK)
-        bregman_note_fault(geometry, COUPLED_MAP);
+        bregman_note_failure(geometry, BREGMAN_BAD_OPTION, COUPLED_MAP);
 }
 
 /* ---- A set ---- */
@@ -88,7 +88,7 @@ static void audit_diameter(struct geometry *geometry, const double *a, const dou
     for (size_t i = 0; i < geometry->dim; i++)
         squares += pow((a[i] - b[i]) / geometry->diameter, 2);
     if (geometry->euclidean && sqrt(squares) > 1 + ASTRAY)
-        bregman_note_fault(geometry, WRONG_DIAMETER);
+        bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_DIAMETER);
 }
 
 /* Divides z by its largest size, unless that is not more than `least`. */
@@ -131,9 +131,9 @@ void bregman_audit_projection(struct geometry *geometry, const double *theta, st
             geometry->linear_oracle(geometry, slope, point.w, rival);
         const double gap = lead(geometry, slope, point.w, rival);
         if (geometry->linear_oracle && gap < -overshoot(geometry, theta, point.w))
-            bregman_note_fault(geometry, WRONG_EXTREME);
+            bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_EXTREME);
         if (gap > 1 && falls_towards(geometry, theta, point.w, rival))
-            bregman_note_fault(geometry, WRONG_PROJECTION);
+            bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_PROJECTION);
         audit_diameter(geometry, point.w, rival);
     }
     geometry->has_projected = geometry->failure == BREGMAN_OK;
@@ -149,14 +149,15 @@ void bregman_audit_oracle(struct geometry *geometry, const double *z, const doub
     if (!make_direction(geometry, direction, 0))
         return;
     if (lead(geometry, direction, u, latest) > SHORTFALL) /* the most that a round lets pass */
-        bregman_note_fault(geometry, WRONG_EXTREME);
+        bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_EXTREME);
     if (geometry->euclidean) {
         const double length = fmax(size_of(geometry, u), size_of(geometry, latest));
         geometry->kernels->add(geometry->dim, u, length > 0 ? -length : -1, direction, 0, back);
         project(geometry, (struct point){back, back});
         const double gap = lead(geometry, direction, u, back);
         if (gap > 1 || gap < -SHORTFALL)
-            bregman_note_fault(geometry, gap > 0 ? WRONG_EXTREME : WRONG_PROJECTION);
+            bregman_note_failure(geometry, BREGMAN_BAD_OPTION,
+                                 gap > 0 ? WRONG_EXTREME : WRONG_PROJECTION);
     }
     audit_diameter(geometry, u, first);
 }

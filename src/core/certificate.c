@@ -11,7 +11,6 @@
 #include "core/audit.h"
 
 #include <float.h>
-#include <string.h>
 
 double bregman_linear_regret(const struct descent *descent, const double *u) {
     const struct geometry *geometry = &descent->geometry;
@@ -53,25 +52,25 @@ static double closed_form(const struct descent *descent) {
     const struct totals *totals = &descent->totals;
     const double max_divergence = descent->max_divergence, diameter = geometry->diameter;
     const enum step_growth growth = descent->schedule.growth;
-    if (growth == STEP_BY_GRADIENTS) /* (B/D + D/2) √(2S), or 3D/4 if lazy */
+    if (growth == LAMBDA_BY_GRADIENTS) /* (B/D + D/2) √(2S), or 3D/4 if lazy */
         return (max_divergence / diameter +
                 (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
                sqrt(2) * root_of_squares(totals);
-    if (growth == STEP_BY_STABILITY) /* 2 √((BH + W²) S) */
+    if (growth == LAMBDA_BY_STABILITY) /* 2 √((BH + W²) S) */
         return 2 *
                hypot(sqrt(max_divergence) * sqrt(geometry->inverse_convexity), geometry->width) *
                root_of_squares(totals);
     /* B λ_T + H G² Σ η_t/2, where Σ η_t is T η_T for a constant step, and at most twice that. */
     const double stated = descent->schedule.stated_size, lambda = totals->inverse_step;
     const double size = stated > 0 ? stated : totals->largest;
-    const double rounds = (double)totals->rounds * (growth == STEP_CONSTANT ? 0.5 : 1);
+    const double rounds = (double)totals->rounds * (growth == LAMBDA_CONSTANT ? 0.5 : 1);
     return max_divergence * lambda + geometry->inverse_convexity * size * (size / lambda) * rounds;
 }
 
 static const char *why_no_closed_form(const struct descent *descent) {
     const struct geometry *geometry = &descent->geometry;
     const struct schedule *schedule = &descent->schedule;
-    if (schedule->growth == STEP_OWN)
+    if (schedule->growth == LAMBDA_OWN)
         return "a step sequence of your own has no closed form";
     if (isnan(geometry->inverse_convexity))
         return "the closed form needs a built-in map and set, or the Euclidean map";
@@ -80,7 +79,7 @@ static const char *why_no_closed_form(const struct descent *descent) {
     if (is_own_set(geometry) && isinf(geometry->diameter))
         return "the closed form needs the set's diameter";
     if (descent->update == UPDATE_PLAIN && !geometry->euclidean &&
-        schedule->growth != STEP_CONSTANT)
+        schedule->growth != LAMBDA_CONSTANT)
         return "without stabilising, a changing step has no worst-case bound";
     if (schedule->stated_size > 0 &&
         descent->totals.largest > schedule->stated_size * (1 + NEGLIGIBLE))
@@ -133,7 +132,7 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         return BREGMAN_OK;
     }
     if (!geometry->linear_oracle) {
-        set_all_figures(guarantee, missing_figure(strcmp(geometry->shape, "all") == 0
+        set_all_figures(guarantee, missing_figure(geometry->set == &bregman_all_of_space
                                                       ? "the set is unbounded"
                                                       : "the set has no extreme callback"));
         return BREGMAN_OK;
@@ -152,8 +151,7 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         guarantee->bound = figure(penalty(descent, best) + descent->totals.stability);
         guarantee->worst_case_bound = why ? missing_figure(why) : figure(closed_form(descent));
         if (geometry->euclidean && geometry->diameter < 1e-140)
-            guarantee->bound = guarantee->worst_case_bound =
-                missing_figure("the set is so small that squared distances underflow");
+            withhold_bounds(guarantee, "the set is so small that squared distances underflow");
         bregman_allow_for_rounding(descent, 0, guarantee);
     }
     return bregman_geometry_check(geometry, error);

@@ -32,6 +32,10 @@ static inline void withhold_regret(bregman_guarantee *guarantee, const char *why
     guarantee->best_fixed = NULL;
 }
 
+static inline void withhold_bounds(bregman_guarantee *guarantee, const char *why) {
+    guarantee->bound = guarantee->worst_case_bound = missing_figure(why);
+}
+
 static inline void set_all_figures(bregman_guarantee *guarantee, bregman_figure value) {
     *guarantee = (bregman_guarantee){value, value, value, value, value, guarantee->against, NULL};
 }

@@ -1,38 +1,17 @@
-/* One round of mirror descent. With gradient z, λ = 1/η and the projection P, it goes from w to
+/* One round of mirror descent. With gradient z, λ = 1/η, θ = ∇R(w) and the projection P, it takes w
+ * to w′ by one of the three updates below. Each adds to the totals its stability term,
  *
- *     plain        P(∇R(w) − z/λ_t)                                   Zinkevich 2003
- *     stabilised   P(γ ∇R(w) + (1 − γ) ∇R(a) − z/λ_{t+1}), γ = λ_t/λ_{t+1}   Fang et al. 2020
- *     lazy         P(∇R(a) − (z_1 + … + z_t)/λ_{t+1})                 Nesterov 2009
+ *     δ = max over u in K of ⟨z, w − u⟩ − λ_t D(u, w)
  *
- * and adds to the totals its stability term, δ = max over u in K of ⟨z, w − u⟩ − λ_t D(u, w).
- * The regret is at most Σ δ plus a penalty, which certificate.c adds. */
+ * The regret is at most Σ δ plus a penalty, which certificate.c adds. A round costs O(dim) and a
+ * projection or two. A part that fails notes it in the geometry, and the later parts do nothing. */
 #include "core/descent.h"
 
 #include "base/error.h"
 #include "core/method.h"
 #include "core/softmax.h"
 
-bregman_status bregman_step_overflows(bregman_error *error) {
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "the step overflows: use a smaller --step, or scale the losses down");
-}
-
-bregman_status bregman_measure_gradient(const struct geometry *geometry, const double *z,
-                                        struct gradient *gradient, bregman_error *error) {
-    const struct extent extent = geometry->kernels->extent(geometry->dim, z);
-    if (isnan(extent.squares) || isinf(largest_size(extent)))
-        return at_cell(error, BREGMAN_NOWHERE, first_not_finite(geometry->dim, z),
-                       FAIL(error, BREGMAN_BAD_DATA,
-                            "a value is missing or not finite: every round needs all its numbers"));
-    const double spread = extent.most - extent.least;
-    *gradient = (struct gradient){z, geometry->simplex ? extent.least : 0,
-                                  geometry->euclidean ? bregman_norm(geometry->dim, z, extent)
-                                  : geometry->simplex ? spread / 2
-                                                      : largest_size(extent)};
-    return isinf(gradient->size) || (geometry->simplex && isinf(spread))
-               ? bregman_step_overflows(error)
-               : BREGMAN_OK;
-}
+/* ---- The parts of a round ---- */
 
 /* Leaves the move's result in next.theta. Returns its greatest coordinate, or NaN on overflow. */
 static double step_to_next(struct descent *descent, struct move move, double lambda) {
@@ -46,19 +25,14 @@ static double step_to_next(struct descent *descent, struct move move, double lam
     return geometry->kernels->move(geometry->dim, &move, descent->next.theta);
 }
 
-static struct move plain_move(const struct descent *descent, struct gradient gradient) {
-    const double *theta = descent->now.theta;
-    return (struct move){theta, theta, gradient.z, .keep = 1, .offset = gradient.offset};
-}
-
 /* δ by its definition. The maximum is at the plain update's point, or at a vertex while λ is 0. */
 static double stability_in_general(struct descent *descent, struct gradient gradient,
                                    double lambda) {
     struct geometry *geometry = &descent->geometry;
     const struct point trial = descent->next;
-    const double most = gradient.size < lambda * 1e300
-                            ? step_to_next(descent, plain_move(descent, gradient), lambda)
-                            : NAN;
+    const double *theta = descent->now.theta;
+    const struct move plain = {theta, theta, gradient.z, 1, .offset = gradient.offset};
+    const double most = gradient.size < lambda * 1e300 ? step_to_next(descent, plain, lambda) : NAN;
     double pull = 0;
     if (isnan(most)) {
         geometry->linear_oracle(geometry, gradient.z, descent->now.w, trial.w);
@@ -74,7 +48,7 @@ static double stability_in_general(struct descent *descent, struct gradient grad
 
 static double stability(struct descent *descent, struct gradient gradient, double lambda) {
     const struct geometry *geometry = &descent->geometry;
-    if (!geometry->linear_oracle)
+    if (!geometry->linear_oracle || geometry->failure)
         return 0; /* there will be no certificate */
     if (geometry->euclidean && descent->update == UPDATE_PLAIN)
         return lambda > 0 ? gradient.size * (gradient.size / lambda) / 2 : 0;
@@ -88,26 +62,133 @@ static double stability(struct descent *descent, struct gradient gradient, doubl
     return stability_in_general(descent, gradient, lambda);
 }
 
-static struct move choose_move(struct descent *descent, struct gradient gradient, double keep) {
-    const struct geometry *geometry = &descent->geometry;
-    const double *anchor = descent->anchor.theta;
-    if (descent->update == UPDATE_PLAIN)
-        return plain_move(descent, gradient);
-    if (descent->update == UPDATE_STABILISED)
-        return (struct move){descent->now.theta, anchor, gradient.z, keep, 0, gradient.offset};
-    geometry->kernels->add(geometry->dim, descent->sums.gradients, 1, gradient.z, gradient.offset,
-                           descent->spare);
-    return (struct move){anchor, anchor, descent->spare, .keep = 1};
+static void add_stability(struct round *round, double lambda) {
+    const double delta = stability(round->descent, round->residual, lambda);
+    round->totals.stability += delta < 0 ? 0 : delta;
+    round->totals.inverse_step = lambda;
+}
+
+/* λ_t, from the totals as they stand. */
+static double inverse_step(struct round *round, size_t t) {
+    struct descent *descent = round->descent;
+    const bool own = descent->schedule.growth == LAMBDA_OWN;
+    const double lambda =
+        bregman_inverse_step(&descent->schedule, &round->totals, t, &descent->geometry);
+    if (!isfinite(lambda) || (own && lambda < round->totals.inverse_step))
+        refuse_round(descent,
+                     own ? "the step callback must give positive, finite steps that never grow"
+                         : STEP_OVERFLOWS);
+    return lambda;
+}
+
+/* w′ = P(keep · from + (1 − keep) · ∇R(a) − direction/λ). While λ is 0, w stays, and it returns
+ * false. */
+static bool step_and_project(struct round *round, const double *from, double keep, double lambda) {
+    struct descent *descent = round->descent;
+    struct geometry *geometry = &descent->geometry;
+    if (geometry->failure || lambda <= 0) {
+        bregman_copy_point(geometry, descent->next, descent->now);
+        return false;
+    }
+    const struct gradient z = round->direction;
+    const struct move move = {from, keep == 1 ? from : descent->anchor.theta, z.z, keep,
+                              .offset = z.offset};
+    const double most = step_to_next(descent, move, lambda);
+    if (isnan(most))
+        refuse_round(descent, STEP_OVERFLOWS);
+    else
+        geometry->project(geometry, descent->next, most);
+    return !geometry->failure;
 }
 
 /* The plain update's penalty is Σ λ [D(u, w) − D(u, w′)]. By the three-point identity each term is
  * λ [⟨θ′ − θ, u − w′⟩ + D(w′, w)], so one vector and one number hold the sum for every u. */
-static double add_drift(struct descent *descent, double lambda, double divergence) {
-    const struct geometry *geometry = &descent->geometry;
+static void add_penalty(struct round *round, double lambda) {
+    struct descent *descent = round->descent;
+    struct geometry *geometry = &descent->geometry;
+    const double divergence =
+        geometry->euclidean ? 0 : bregman_divergence(geometry, descent->next.w, descent->now);
+    if (geometry->failure)
+        return;
     const struct pair change =
         geometry->kernels->drift(geometry->dim, descent->now.theta, descent->next.theta, lambda,
                                  descent->next.w, geometry->centre, descent->sums.drift);
-    return lambda * ((geometry->euclidean ? change.second / 2 : divergence) - change.first);
+    round->totals.penalty +=
+        lambda * ((geometry->euclidean ? change.second / 2 : divergence) - change.first);
+}
+
+/* Turns the direction from z_t into z_1 + … + z_t. */
+static void add_past_gradients(struct round *round) {
+    struct descent *descent = round->descent;
+    descent->geometry.kernels->add(descent->geometry.dim, descent->sums.gradients, 1,
+                                   round->direction.z, round->direction.offset, descent->spare);
+    round->direction = (struct gradient){.z = descent->spare};
+}
+
+/* ---- The three updates. Only the first may see z_t before it chooses λ_t. ---- */
+
+/* w′ = P(θ − z/λ_t) (Zinkevich 2003) */
+static void plain_update(struct round *round) {
+    count_size(&round->totals, round->residual.size);
+    const double lambda = inverse_step(round, round->totals.rounds);
+    add_stability(round, lambda);
+    if (step_and_project(round, round->descent->now.theta, 1, lambda))
+        add_penalty(round, lambda);
+}
+
+/* w′ = P(γθ + (1 − γ)θ_1 − z/λ_{t+1}), where γ = λ_t/λ_{t+1} (Fang et al. 2020) */
+static void stabilised_update(struct round *round) {
+    const double lambda = inverse_step(round, round->totals.rounds);
+    add_stability(round, lambda);
+    count_size(&round->totals, round->residual.size);
+    const double next = inverse_step(round, round->totals.rounds + 1);
+    step_and_project(round, round->descent->now.theta, lambda / next, next);
+}
+
+/* w′ = P(∇R(a) − (z_1 + … + z_t)/λ_{t+1}) (Nesterov 2009) */
+static void lazy_update(struct round *round) {
+    add_stability(round, inverse_step(round, round->totals.rounds));
+    count_size(&round->totals, round->residual.size);
+    const double next = inverse_step(round, round->totals.rounds + 1);
+    add_past_gradients(round);
+    step_and_project(round, round->descent->anchor.theta, 1, next);
+}
+
+void bregman_mirror_step(struct round *round) {
+    if (round->descent->update == UPDATE_PLAIN)
+        plain_update(round);
+    else if (round->descent->update == UPDATE_STABILISED)
+        stabilised_update(round);
+    else
+        lazy_update(round);
+}
+
+/* ---- Around the update ---- */
+
+bregman_status bregman_measure_gradient(const struct geometry *geometry, const double *z,
+                                        struct gradient *gradient, bregman_error *error) {
+    const struct extent extent = geometry->kernels->extent(geometry->dim, z);
+    if (isnan(extent.squares) || isinf(largest_size(extent)))
+        return at_cell(error, BREGMAN_NOWHERE, first_not_finite(geometry->dim, z),
+                       FAIL(error, BREGMAN_BAD_DATA,
+                            "a value is missing or not finite: every round needs all its numbers"));
+    const double spread = extent.most - extent.least;
+    *gradient = (struct gradient){z, geometry->simplex ? extent.least : 0,
+                                  geometry->euclidean ? bregman_norm(geometry->dim, z, extent)
+                                  : geometry->simplex ? spread / 2
+                                                      : largest_size(extent)};
+    return isinf(gradient->size) || (geometry->simplex && isinf(spread))
+               ? FAIL(error, BREGMAN_BAD_DATA, STEP_OVERFLOWS)
+               : BREGMAN_OK;
+}
+
+bool bregman_project_next(struct descent *descent) {
+    struct geometry *geometry = &descent->geometry;
+    if (!is_finite_vector(descent, descent->next.w))
+        return false;
+    copy_vector(geometry->dim, descent->unprojected, descent->next.w);
+    project(geometry, descent->next);
+    return !geometry->failure;
 }
 
 /* Nothing here can fail. */
@@ -124,77 +205,19 @@ static void commit(struct descent *descent, struct gradient gradient, const stru
     descent->next = played;
 }
 
-static bregman_status refuse_step(struct descent *descent, bregman_error *error) {
-    TRY(bregman_geometry_check(&descent->geometry, error));
-    if (descent->schedule.growth != STEP_OWN)
-        return bregman_step_overflows(error);
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "the step callback must give positive, finite steps that never grow");
-}
-
-bregman_status bregman_mirror_step(struct descent *descent, struct gradient residual,
-                                   struct gradient direction, struct totals *totals,
-                                   bregman_error *error) {
-    struct geometry *geometry = &descent->geometry;
-    const struct schedule *schedule = &descent->schedule;
-    const bool plain = descent->update == UPDATE_PLAIN;
-    const size_t round = totals->rounds;
-    count_size(totals, residual.size);
-
-    /* Only the plain update may look at this round's gradient to choose this round's step. */
-    const double lambda =
-        inverse_step(schedule, plain ? totals : &descent->totals, round, geometry);
-    if (!(lambda >= totals->inverse_step || (lambda >= 0 && schedule->growth != STEP_OWN)))
-        return refuse_step(descent, error);
-    const double delta = stability(descent, residual, lambda);
-    totals->stability += delta < 0 ? 0 : delta;
-    totals->inverse_step = lambda;
-
-    const double divisor = plain ? lambda : inverse_step(schedule, totals, round + 1, geometry);
-    if (!isfinite(divisor) || (divisor < lambda && schedule->growth == STEP_OWN))
-        return refuse_step(descent, error);
-    if (divisor <= 0) {
-        bregman_copy_point(geometry, descent->next, descent->now);
-        return bregman_geometry_check(geometry, error);
-    }
-    const double most =
-        step_to_next(descent, choose_move(descent, direction, lambda / divisor), divisor);
-    if (isnan(most))
-        return geometry->failure ? bregman_geometry_check(geometry, error)
-                                 : bregman_step_overflows(error);
-    geometry->project(geometry, descent->next, most);
-    const double divergence = plain && !geometry->euclidean
-                                  ? bregman_divergence(geometry, descent->next.w, descent->now)
-                                  : 0;
-    if (geometry->failure)
-        return bregman_geometry_check(geometry, error);
-    if (plain)
-        totals->penalty += add_drift(descent, lambda, divergence);
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_project_next(struct descent *descent, bregman_error *error) {
-    struct geometry *geometry = &descent->geometry;
-    if (first_not_finite(geometry->dim, descent->next.w) != BREGMAN_NOWHERE)
-        return bregman_step_overflows(error);
-    copy_vector(geometry->dim, descent->unprojected, descent->next.w);
-    project(geometry, descent->next);
-    return bregman_geometry_check(geometry, error);
-}
-
 static bregman_status play_round(struct descent *descent, const double *z, bregman_error *error) {
     struct gradient gradient;
     TRY(bregman_measure_gradient(&descent->geometry, z, &gradient, error));
-    struct totals totals = descent->totals;
-    totals.rounds++;
-    totals.offsets += gradient.offset;
+    struct round round = {descent, gradient, gradient, descent->totals};
+    round.totals.rounds++;
+    round.totals.offsets += gradient.offset;
     if (descent->geometry.diameter == 0)
         bregman_copy_point(&descent->geometry, descent->next, descent->now);
-    else if (descent->method)
-        TRY(descent->method->round(descent, gradient, &totals, error));
     else
-        TRY(bregman_mirror_step(descent, gradient, gradient, &totals, error));
-    commit(descent, gradient, &totals);
+        (descent->method ? descent->method->round : bregman_mirror_step)(&round);
+    if (descent->geometry.failure)
+        return bregman_geometry_check(&descent->geometry, error);
+    commit(descent, gradient, &round.totals);
     return BREGMAN_OK;
 }
 

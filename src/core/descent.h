@@ -2,9 +2,11 @@
 #ifndef BREGMAN_CORE_DESCENT_H
 #define BREGMAN_CORE_DESCENT_H
 
+#include "base/archive.h"
 #include "core/steps.h"
 
-enum update_form { UPDATE_PLAIN, UPDATE_STABILISED, UPDATE_LAZY };
+/* The first stands only in plans: it is plain under the Euclidean map, and else stabilised. */
+enum update_form { UPDATE_ACTIVE, UPDATE_PLAIN, UPDATE_STABILISED, UPDATE_LAZY };
 
 struct descent;
 struct method;
@@ -40,20 +42,37 @@ struct descent {
 
 struct descent_plan {
     struct geometry_plan geometry;
-    struct choice step;
-    const char *update;  /* "active", "lazy" or "active-plain" */
+    struct step step;
+    enum update_form update;
     const double *start; /* NULL for the point where R is least on K */
 };
 
 bregman_status bregman_descent_init(struct descent *descent, const struct descent_plan *plan,
                                     struct arena *arena, bregman_error *error);
-/* Both engines must come from one plan, and have no method. */
-void bregman_descent_copy(struct descent *to, const struct descent *from);
 void bregman_descent_archive(struct descent *descent, struct archive *archive);
 
 /* Plays a round for each row of `gradients`. `decisions`, if set, receives each w_t. */
 bregman_status bregman_descend(struct descent *descent, size_t rounds, const double *gradients,
                                double *decisions, bregman_error *error);
+
+/* ---- Coordinates that come and go ---- */
+
+enum newcomers {
+    NEWCOMERS_AT_ZERO,      /* under the Euclidean map */
+    NEWCOMERS_AT_EVEN_SHARE /* on the simplex. The certificate does not carry over */
+};
+
+/* Builds the engine anew by a plan with more coordinates, and carries over its run, if it has one.
+ * `arena` holds the engine alone, which is all zeros at first. A failure changes neither. */
+bregman_status bregman_descent_grow(struct descent *descent, const struct descent_plan *plan,
+                                    enum newcomers newcomers, struct arena *arena,
+                                    bregman_error *error);
+
+/* The Bregman projection of the engine's decision onto the face of its simplex where only the
+ * listed coordinates are positive. `w` receives their `count` weights. The engine does not move. */
+void bregman_decide_on_face(struct descent *descent, const size_t *face, size_t count, double *w);
+
+/* ---- For traces and certificates ---- */
 
 /* The last round's point before its projection, from its gradient and the θ that it was played at.
  * NaN where the map has no such point. */

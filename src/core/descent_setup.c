@@ -1,11 +1,9 @@
-/* Where the engine starts, and how its state is copied and saved. */
+/* Where the engine starts, and how its state is saved. */
 #include "core/descent.h"
 
 #include "base/error.h"
 #include "core/fast_paths.h"
 #include "core/method.h"
-
-#include <string.h>
 
 /* By the three-point identity. As a difference, it would lose its digits to a distant start. */
 double bregman_distance_from_start(struct descent *descent, const double *u) {
@@ -46,7 +44,7 @@ static double max_divergence(struct descent *descent) {
         return geometry->diameter * (geometry->diameter / 2 + sqrt(2 * descent->outside));
     if (!geometry->linear_oracle)
         return INFINITY;
-    if (strcmp(geometry->shape, "box") == 0)
+    if (geometry->set == &bregman_box)
         return distance_to_far_corner(descent, descent->spare);
     geometry->linear_oracle(geometry, descent->anchor.theta, descent->first.w, descent->spare);
     return bregman_distance_from_start(descent, descent->spare);
@@ -81,13 +79,13 @@ static bregman_status place_start(struct descent *descent, const double *start,
 static fast_path *choose_fast_path(const struct descent *descent, bool default_start) {
     const struct geometry *geometry = &descent->geometry;
     const bool plain = descent->update == UPDATE_PLAIN;
-    if (descent->schedule.growth == STEP_OWN || geometry->diameter == 0)
+    if (descent->schedule.growth == LAMBDA_OWN || geometry->diameter == 0)
         return NULL;
     if (geometry->softmax && !plain && default_start)
         return CHOOSE_VARIANT(geometry->kernels, bregman_softmax_rounds);
-    if (geometry->euclidean && plain && strcmp(geometry->shape, "simplex") == 0)
+    if (geometry->euclidean && plain && geometry->set == &bregman_simplex)
         return CHOOSE_VARIANT(geometry->kernels, bregman_simplex_rounds);
-    if (plain && strcmp(geometry->shape, "ball") == 0 && is_moderate(geometry->radius))
+    if (plain && geometry->set == &bregman_ball && is_moderate(geometry->radius))
         return CHOOSE_VARIANT(geometry->kernels, bregman_ball_rounds);
     return NULL;
 }
@@ -97,10 +95,8 @@ bregman_status bregman_descent_init(struct descent *descent, const struct descen
     *descent = (struct descent){0};
     struct geometry *geometry = &descent->geometry;
     TRY(bregman_geometry_init(geometry, &plan->geometry, arena, error));
-    const bool stabilised = strcmp(plan->update, "active") == 0 && !geometry->euclidean;
-    descent->update = strcmp(plan->update, "lazy") == 0 ? UPDATE_LAZY
-                      : stabilised                      ? UPDATE_STABILISED
-                                                        : UPDATE_PLAIN;
+    const enum update_form active = geometry->euclidean ? UPDATE_PLAIN : UPDATE_STABILISED;
+    descent->update = plan->update == UPDATE_ACTIVE ? active : plan->update;
     descent->first = bregman_new_point(geometry, arena);
     descent->anchor = bregman_new_point(geometry, arena);
     descent->now = bregman_new_point(geometry, arena);
@@ -112,19 +108,10 @@ bregman_status bregman_descent_init(struct descent *descent, const struct descen
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     TRY(place_start(descent, plan->start, error));
-    TRY(bregman_schedule_init(&descent->schedule, &plan->step, geometry, descent->max_divergence,
+    TRY(bregman_schedule_init(&descent->schedule, plan->step, geometry, descent->max_divergence,
                               error));
     descent->fast_path = choose_fast_path(descent, !plan->start);
     return BREGMAN_OK;
-}
-
-void bregman_descent_copy(struct descent *to, const struct descent *from) {
-    const size_t dim = from->geometry.dim;
-    bregman_copy_point(&from->geometry, to->now, from->now);
-    copy_vector(dim, to->sums.gradients, from->sums.gradients);
-    copy_vector(dim, to->sums.decisions, from->sums.decisions);
-    copy_vector(dim, to->sums.drift, from->sums.drift);
-    to->totals = from->totals;
 }
 
 /* All else follows from the plan. */

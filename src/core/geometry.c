@@ -2,11 +2,52 @@
 
 #include "base/error.h"
 #include "core/audit.h"
-#include "core/projections.h"
 #include "core/sets.h"
+#include "core/softmax.h"
 
-#include <math.h>
-#include <string.h>
+static void stay(struct geometry *geometry, struct point point, double most) {
+    (void)geometry, (void)point, (void)most;
+}
+
+static void invert(struct geometry *geometry, struct point point, double most) {
+    (void)most;
+    bregman_to_primal(geometry, point.theta, point.w);
+}
+
+const struct set_kind bregman_all_of_space = {"all", NULL, NULL, stay, invert};
+
+static void exponentiate(struct geometry *geometry, struct point point, double most) {
+    softmax(geometry->kernels, geometry->dim, point.theta, most, point.w);
+}
+
+static void project_and_audit(struct geometry *geometry, struct point point, double most) {
+    geometry->unaudited(geometry, point, most);
+    bregman_audit_inverse(geometry, point);
+}
+
+static bregman_status choose_projection(struct geometry *geometry, bregman_error *error) {
+    const struct set_kind *set = geometry->set;
+    geometry->softmax = set == &bregman_simplex && geometry->map == &bregman_entropy;
+    geometry->project = geometry->softmax     ? exponentiate
+                        : geometry->euclidean ? set->euclidean
+                                              : set->separable;
+    if (geometry->euclidean || is_own_set(geometry))
+        return BREGMAN_OK;
+    if (geometry->map && (!geometry->project || geometry->low < 0))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--map %s is defined only for positive weights: use --set simplex, "
+                    "capped-simplex:CAP or box:LO,HI with LO at least 0, or else --map euclidean",
+                    geometry->map->name);
+    if (!geometry->map && !(geometry->project && geometry->own->inverse))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "a map of your own needs the project callback or, on a box, a simplex or all "
+                    "of space, the inverse callback");
+    if (!geometry->map) {
+        geometry->unaudited = geometry->project;
+        geometry->project = project_and_audit;
+    }
+    return BREGMAN_OK;
+}
 
 static void fill_dual(struct geometry *geometry, double w, double *theta) {
     for (size_t i = 0; i < geometry->dim; i++)
@@ -28,13 +69,19 @@ static double inverse_convexity(const struct geometry *geometry) {
 bregman_status bregman_geometry_init(struct geometry *geometry, const struct geometry_plan *plan,
                                      struct arena *arena, bregman_error *error) {
     const size_t dim = plan->dim;
+    const struct set_kind *set = plan->set.kind;
     *geometry = (struct geometry){.dim = dim,
                                   .kernels = plan->kernels,
                                   .own = plan->own,
-                                  .map = bregman_find_map(plan->map),
-                                  .euclidean = strcmp(plan->map, "euclidean") == 0};
-    TRY(bregman_shape_set(geometry, &plan->set, error));
-    TRY(bregman_choose_projection(geometry, plan->map, error));
+                                  .map = plan->map,
+                                  .euclidean = plan->map == &bregman_euclidean,
+                                  .set = set,
+                                  .linear_oracle = set->linear_oracle,
+                                  .low = -INFINITY};
+    geometry->high = geometry->radius = geometry->diameter = geometry->width = INFINITY;
+    if (set->measure)
+        TRY(set->measure(geometry, plan->set.numbers, error));
+    TRY(choose_projection(geometry, error));
     geometry->inverse_convexity = inverse_convexity(geometry);
     geometry->scratch[0] = new_vector(arena, dim);
     geometry->scratch[1] = new_vector(arena, dim);
@@ -93,8 +140,9 @@ static double own_divergence(struct geometry *geometry, const double *a, struct 
     const struct tangent at_a = {a, slope_a, own_map(geometry, a, slope_a)};
     const struct tangent at_b = {b.w, slope_b, own_map(geometry, b.w, slope_b)};
     if (bends_down(geometry->dim, at_a, at_b, 1e-9))
-        bregman_note_fault(geometry, "the map's value falls below one of its tangents: R must be "
-                                     "convex, and the gradient must be R's own");
+        bregman_note_failure(geometry, BREGMAN_BAD_OPTION,
+                             "the map's value falls below one of its tangents: R must be "
+                             "convex, and the gradient must be R's own");
     geometry->kernels->add(geometry->dim, a, -1, b.w, 0, move);
     return at_a.value - at_b.value - geometry->kernels->dot(geometry->dim, b.theta, 0, move);
 }
@@ -124,31 +172,30 @@ void bregman_ask(struct geometry *geometry, const char *name,
 
 void bregman_vet_callback(struct geometry *geometry, const char *name, int returned,
                           const double *result) {
-    if (geometry->failure != BREGMAN_OK)
-        return;
-    geometry->culprit = name;
+    if (geometry->failure == BREGMAN_OK)
+        geometry->culprit = name;
     if (returned != 0)
-        geometry->failure = BREGMAN_STOPPED;
+        bregman_note_failure(geometry, BREGMAN_STOPPED, NULL);
     else if (result && first_not_finite(geometry->dim, result) != BREGMAN_NOWHERE)
-        geometry->failure = BREGMAN_BAD_DATA;
+        bregman_note_failure(geometry, BREGMAN_BAD_DATA, NULL);
 }
 
-void bregman_note_fault(struct geometry *geometry, const char *fault) {
+void bregman_note_failure(struct geometry *geometry, bregman_status failure, const char *fault) {
     if (geometry->failure != BREGMAN_OK)
         return;
-    geometry->failure = BREGMAN_BAD_OPTION;
+    geometry->failure = failure;
     geometry->fault = fault;
 }
 
 bregman_status bregman_geometry_check(struct geometry *geometry, bregman_error *error) {
     const bregman_status failure = geometry->failure;
     geometry->failure = BREGMAN_OK;
+    if (failure == BREGMAN_OK)
+        return BREGMAN_OK;
     if (failure == BREGMAN_STOPPED)
         return STOPPED_BY(error, geometry->culprit);
-    if (failure == BREGMAN_BAD_OPTION)
-        return FAIL(error, failure, "%s", geometry->fault);
-    if (failure != BREGMAN_OK)
-        return FAIL(error, failure, "the %s callback gave a number that is not finite",
-                    geometry->culprit);
-    return BREGMAN_OK;
+    return geometry->fault
+               ? FAIL(error, failure, "%s", geometry->fault)
+               : FAIL(error, failure, "the %s callback gave a number that is not finite",
+                      geometry->culprit);
 }

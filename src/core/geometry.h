@@ -3,8 +3,8 @@
 #ifndef BREGMAN_CORE_GEOMETRY_H
 #define BREGMAN_CORE_GEOMETRY_H
 
+#include "base/arena.h"
 #include "base/kernels.h"
-#include "base/options.h"
 #include "core/maps.h"
 
 /* A shortfall that only rounding explains, as in 3 × 0.333333333333333. */
@@ -35,9 +35,9 @@ struct geometry {
     double inverse_convexity; /* H, or NaN if unknown */
     double *floor, *ceiling;  /* ∇R at `low` and at `high` */
 
-    const char *shape; /* the set's name */
-    bool simplex;      /* capped or not */
-    double low, high;  /* the range of a coordinate, on a box or a simplex */
+    const struct set_kind *set;
+    bool simplex;     /* capped or not */
+    double low, high; /* the range of a coordinate, on a box or a simplex */
     double radius;
     double diameter, width; /* D and W: Euclidean and l1. Infinite if unbounded or unknown */
     double centre;          /* (centre, …, centre) is near K; sums taken from there keep digits */
@@ -48,17 +48,22 @@ struct geometry {
 
     double *scratch[2];
     bool has_projected;
-    bregman_status failure;       /* of a callback. It stays set until bregman_geometry_check */
-    const char *culprit, *fault;  /* the callback's name; or what an audit found */
+    bregman_status failure; /* of a callback or a step. It stays until bregman_geometry_check */
+    const char *culprit, *fault;  /* the callback's name; or else the message */
     double *audit[AUDIT_VECTORS]; /* NULL unless the map or the set is the caller's */
+};
+
+struct set {
+    const struct set_kind *kind; /* see sets.h */
+    double numbers[3];
 };
 
 struct geometry_plan {
     size_t dim;
-    struct choice set;
-    const char *map;
+    struct set set;
+    const struct mirror_map *map; /* NULL for the caller's own */
     const struct kernels *kernels;
-    const bregman_callbacks *own; /* needed if the set or the map is named "own" */
+    const bregman_callbacks *own; /* needed if the set or the map is the caller's */
 };
 
 bregman_status bregman_geometry_init(struct geometry *geometry, const struct geometry_plan *plan,
@@ -77,14 +82,10 @@ void bregman_ask(struct geometry *geometry, const char *name,
 /* Notes a callback's failure, or a result that is not finite. `result` may be NULL. */
 void bregman_vet_callback(struct geometry *geometry, const char *name, int returned,
                           const double *result);
-/* Notes that the callbacks contradict each other. `fault` is the whole message. */
-void bregman_note_fault(struct geometry *geometry, const char *fault);
+/* Notes the first failure since the last check. `fault` is the whole message. */
+void bregman_note_failure(struct geometry *geometry, bregman_status failure, const char *fault);
 /* Reports what was noted, and forgets it. */
 bregman_status bregman_geometry_check(struct geometry *geometry, bregman_error *error);
-
-static inline bool is_own_set(const struct geometry *geometry) {
-    return strcmp(geometry->shape, "own") == 0;
-}
 
 static inline void project(struct geometry *geometry, struct point point) {
     geometry->project(geometry, point, geometry->kernels->extent(geometry->dim, point.theta).most);

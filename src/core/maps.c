@@ -1,7 +1,6 @@
 #include "core/maps.h"
 
 #include <math.h>
-#include <string.h>
 
 static double identity(double x) {
     return x;
@@ -68,16 +67,10 @@ static double square(double w) {
     return w * w;
 }
 
-static const struct mirror_map MAPS[] = {
-    {"euclidean", identity, identity, half_square_distance, one},
-    {"entropy", log, exp, relative_entropy, identity},
-    {"tsallis", tsallis_dual, tsallis_primal, tsallis_divergence, tsallis_inverse_convexity},
-    {"log-barrier", barrier_dual, barrier_primal, barrier_divergence, square},
-};
-
-const struct mirror_map *bregman_find_map(const char *name) {
-    for (size_t i = 0; i < sizeof MAPS / sizeof *MAPS; i++)
-        if (strcmp(name, MAPS[i].name) == 0)
-            return &MAPS[i];
-    return NULL;
-}
+const struct mirror_map bregman_euclidean = {"euclidean", identity, identity, half_square_distance,
+                                             one},
+                        bregman_entropy = {"entropy", log, exp, relative_entropy, identity},
+                        bregman_tsallis = {"tsallis", tsallis_dual, tsallis_primal,
+                                           tsallis_divergence, tsallis_inverse_convexity},
+                        bregman_log_barrier = {"log-barrier", barrier_dual, barrier_primal,
+                                               barrier_divergence, square};

@@ -11,7 +11,7 @@ struct mirror_map {
     double (*inverse_convexity)(double w); /* 1/r″(w) */
 };
 
-/* NULL if there is none of that name. */
-const struct mirror_map *bregman_find_map(const char *name);
+extern const struct mirror_map bregman_euclidean, bregman_entropy, bregman_tsallis,
+    bregman_log_barrier;
 
 #endif

@@ -12,10 +12,19 @@ struct gradient {
     double size;   /* g, in the norm that suits the geometry */
 };
 
+/* A round at work. It counts only if it ends without a failure. */
+struct round {
+    struct descent *descent;
+    /* The engine moves by the first, and the second sets its step and δ. Both start as z_t. */
+    struct gradient direction, residual;
+    struct totals totals; /* a copy that counts this round, but not yet the gradient's size */
+};
+
 struct method_plan {
     struct descent_plan engine;
-    struct choice rule; /* the method's name and constants */
-    bool bare;          /* whether it was written without any */
+    const struct method *method; /* NULL for the engine alone */
+    double constants[3];         /* 0 where none is given */
+    bool bare;                   /* whether none is */
     size_t seed;
 };
 
@@ -28,10 +37,10 @@ struct loss_facts {
 enum { TAKES_STEP = 1, TAKES_UPDATE = 2, TAKES_START = 4 };
 
 struct method {
-    size_t state_size;   /* of descent->state, which starts as zeros */
-    const char *map;     /* the only one that it works with, or NULL */
-    unsigned takes;      /* the engine's options that mean something to it */
-    const char *against; /* the comparator, unless that is the best fixed decision */
+    size_t state_size;            /* of descent->state, which starts as zeros */
+    const struct mirror_map *map; /* the only one that it works with, or NULL */
+    unsigned takes;               /* the engine's options that mean something to it */
+    const char *against;          /* the comparator, unless that is the best fixed decision */
     /* If its bounds rest on a curvature that the caller states: the reason, should that be false.
      */
     const char *too_flat;
@@ -44,10 +53,8 @@ struct method {
     /* The engine is ready, and descent->now is w_1. */
     bregman_status (*open)(struct descent *, const struct method_plan *, struct arena *,
                            bregman_error *);
-    /* Leaves w_{t+1} and its θ in descent->next. `totals` is a copy that counts this round but not
-     * yet the gradient's size. A round that fails must leave the method's own state as it was. */
-    bregman_status (*round)(struct descent *, struct gradient, struct totals *totals,
-                            bregman_error *);
+    /* Leaves w_{t+1} and its θ in descent->next. If it fails, its own state must be as it was. */
+    void (*round)(struct round *);
     /* Optional: replaces those of the engine's figures that do not speak of this method. */
     void (*certify)(struct descent *, const struct loss_facts *, bregman_guarantee *);
     void (*archive)(struct descent *, struct archive *); /* optional */
@@ -55,14 +62,25 @@ struct method {
 
 /* ---- The parts of the engine's round that a method may use ---- */
 
-bregman_status bregman_step_overflows(bregman_error *error);
+#define STEP_OVERFLOWS "the step overflows: use a smaller --step, or scale the losses down"
+
 bregman_status bregman_measure_gradient(const struct geometry *geometry, const double *z,
                                         struct gradient *gradient, bregman_error *error);
-/* The engine's update, moving by `direction`, but with its step and stability set by `residual`. */
-bregman_status bregman_mirror_step(struct descent *descent, struct gradient residual,
-                                   struct gradient direction, struct totals *totals,
-                                   bregman_error *error);
-/* Under the Euclidean map: projects descent->next, and keeps for the trace where it was. */
-bregman_status bregman_project_next(struct descent *descent, bregman_error *error);
+/* The engine's own update. */
+void bregman_mirror_step(struct round *round);
+/* Under the Euclidean map: projects descent->next, and keeps for the trace where it was. Returns
+ * whether the round can go on. */
+bool bregman_project_next(struct descent *descent);
+
+static inline void refuse_round(struct descent *descent, const char *why) {
+    bregman_note_failure(&descent->geometry, BREGMAN_BAD_DATA, why);
+}
+
+/* If it is not, the round fails as an overflow. */
+static inline bool is_finite_vector(struct descent *descent, const double *x) {
+    if (first_not_finite(descent->geometry.dim, x) != BREGMAN_NOWHERE)
+        refuse_round(descent, STEP_OVERFLOWS);
+    return !descent->geometry.failure;
+}
 
 #endif

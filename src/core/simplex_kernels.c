@@ -1,7 +1,7 @@
 /* Gradient descent on the simplex: w′ = max(y − τ, 0), where y = w − η(z − min z).
  *
  * Any set of coordinates gives a lower bound on τ, namely (Σ y − 1)/count. Newton's method climbs
- * from there, as in projections.c. The support of w is so good a first set that one more pass
+ * from there, as in sets/simplex.c. The support of w is so good a first set that one more pass
  * usually confirms it. As y's greatest coordinate lies in [0, 1], no digits are lost. */
 #include "base/lanes.h"
 #include "core/fast_paths.h"

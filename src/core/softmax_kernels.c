@@ -10,7 +10,7 @@ static const double LONGEST_MOVE = 500;
 /* Below (ln 2)/2 an exponential is its series alone. Most moves of a long run are that short. */
 static const double SHORT_MOVE = 0.34;
 
-struct round {
+struct softmax_round {
     const double *z, *upcoming;
     double offset, step; /* min z, and 1/λ_t */
     double least;        /* min Z, once the round is recorded */
@@ -18,7 +18,7 @@ struct round {
 
 /* Adds z and w to their sums, and tilts w by z. */
 INLINE struct tilt record(size_t dim, const double *w, struct running_sums sums,
-                          struct round *round, bool is_short) {
+                          struct softmax_round *round, bool is_short) {
     lanes mean = {0}, sum = {0}, sum_less_one = {0}, least = all_lanes(INFINITY);
     EACH_REGISTER(dim, {
         fetch_ahead(round->upcoming + i);
@@ -62,7 +62,7 @@ size_t VARIANT(bregman_softmax_rounds)(struct descent *descent, size_t row, size
     struct totals totals = descent->totals;
     double *w = descent->now.w, sum = 0;
     double lambda = built_in_inverse_step(&schedule, &totals, totals.rounds + 1);
-    struct round round = {.step = 1 / lambda};
+    struct softmax_round round = {.step = 1 / lambda};
     struct extent extent = extent_of(dim, gradients + row * dim);
     for (; row < rows && is_moderate(lambda) && totals.largest < 1e100; row++) {
         const double spread = extent.most - extent.least, move = round.step * spread;

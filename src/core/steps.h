@@ -2,9 +2,7 @@
 #ifndef BREGMAN_CORE_STEPS_H
 #define BREGMAN_CORE_STEPS_H
 
-#include "core/geometry.h"
-
-#include <math.h>
+#include "core/sets.h"
 
 /* The running totals that the step rules and the certificate read. */
 struct totals {
@@ -38,12 +36,22 @@ static inline double root_of_squares(const struct totals *totals) {
     return sqrt(totals->squares) * (1 / size_unit(totals->largest));
 }
 
+/* Where none is stated, the engine's steps are adaptive. */
+enum step_rule { STEP_UNSTATED, STEP_ADAPTIVE, STEP_CONSTANT, STEP_SQRT, STEP_LIPSCHITZ, STEP_OWN };
+
+struct step {
+    enum step_rule rule;
+    double number; /* η, c or G */
+};
+
+extern const char *const bregman_step_names[STEP_OWN + 1];
+
 enum step_growth {
-    STEP_CONSTANT,     /* λ = unit */
-    STEP_BY_ROUNDS,    /* λ = unit · √t */
-    STEP_BY_GRADIENTS, /* λ = unit · √S */
-    STEP_BY_STABILITY, /* λ = unit · Σ δ */
-    STEP_OWN
+    LAMBDA_CONSTANT,     /* λ = unit */
+    LAMBDA_BY_ROUNDS,    /* λ = unit · √t */
+    LAMBDA_BY_GRADIENTS, /* λ = unit · √S */
+    LAMBDA_BY_STABILITY, /* λ = unit · Σ δ */
+    LAMBDA_OWN
 };
 
 struct schedule {
@@ -53,31 +61,26 @@ struct schedule {
 };
 
 /* `max_divergence` is B, the cap on ψ; it may be infinite. */
-bregman_status bregman_schedule_init(struct schedule *schedule, const struct choice *step,
+bregman_status bregman_schedule_init(struct schedule *schedule, struct step step,
                                      const struct geometry *geometry, double max_divergence,
                                      bregman_error *error);
-
-/* NaN, if the callback fails or its step is not positive. */
-double bregman_own_inverse_step(struct geometry *geometry, size_t round);
 
 static inline double built_in_inverse_step(const struct schedule *schedule,
                                            const struct totals *totals, size_t round) {
     switch (schedule->growth) {
-    case STEP_BY_ROUNDS:
+    case LAMBDA_BY_ROUNDS:
         return schedule->unit * sqrt((double)round);
-    case STEP_BY_GRADIENTS:
+    case LAMBDA_BY_GRADIENTS:
         return schedule->unit * root_of_squares(totals);
-    case STEP_BY_STABILITY:
+    case LAMBDA_BY_STABILITY:
         return schedule->unit * totals->stability;
     default:
         return schedule->unit;
     }
 }
 
-static inline double inverse_step(const struct schedule *schedule, const struct totals *totals,
-                                  size_t round, struct geometry *geometry) {
-    return schedule->growth == STEP_OWN ? bregman_own_inverse_step(geometry, round)
-                                        : built_in_inverse_step(schedule, totals, round);
-}
+/* The same for any rule. NaN, if a callback fails or its step is not positive. */
+double bregman_inverse_step(const struct schedule *schedule, const struct totals *totals,
+                            size_t round, struct geometry *geometry);
 
 #endif

@@ -124,7 +124,7 @@ bregman_status bregman_cut_planes(struct search *search, double tolerance, struc
     bundle.count = bundle.count < MOST_PLANES ? bundle.count : MOST_PLANES;
     TRY(start_bundle(&bundle, arena, error));
     struct geometry mixes;
-    const struct geometry_plan plan = {bundle.count, {"simplex", {0}}, "euclidean", kernels, NULL};
+    const struct geometry_plan plan = euclidean_simplex(bundle.count, kernels);
     TRY(bregman_geometry_init(&mixes, &plan, arena, error));
     struct search dual;
     const struct total_loss loss = {evaluate_dual, &bundle, 2 * (double)(bundle.count * dim),

@@ -3,7 +3,7 @@
 #ifndef BREGMAN_OFFLINE_HINDSIGHT_H
 #define BREGMAN_OFFLINE_HINDSIGHT_H
 
-#include "core/geometry.h"
+#include "core/sets.h"
 
 struct total_loss {
     /* The value and a subgradient at a u in K. `gradient` is padded. */
@@ -12,6 +12,10 @@ struct total_loss {
     void *context;
     double cost; /* of an evaluation, roughly, in multiplications */
     bool kinked; /* known not to be smooth */
+};
+
+struct sample {
+    double *u, *gradient, value;
 };
 
 struct optimum {

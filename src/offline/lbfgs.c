@@ -7,15 +7,11 @@
 enum { MEMORY = 12, MOST_STEPS = 2000, LEAST_STEPS = 100, MOST_TRIALS = 40 };
 static const double MOST_WORK = 5e9; /* in multiplications, once the least steps are taken */
 
-struct iterate {
-    double *u, *gradient, value;
-};
-
 struct solver {
     const struct kernels *kernels;
     size_t dim;
     const struct total_loss *loss;
-    struct iterate now, trial;
+    struct sample now, trial;
     double *direction;
     double *moves[MEMORY], *changes[MEMORY]; /* of the point and of the gradient, in a ring */
     double curvatures[MEMORY];
@@ -56,7 +52,7 @@ static void choose_direction(struct solver *solver) {
     }
 }
 
-static void evaluate(struct solver *solver, struct iterate *at) {
+static void evaluate(struct solver *solver, struct sample *at) {
     solver->work += solver->loss->cost;
     solver->loss->evaluate(solver->loss->context, at->u, &at->value, at->gradient, NULL);
 }
@@ -81,7 +77,7 @@ static bool search_line(struct solver *solver) {
 
 static void take_step(struct solver *solver) {
     const size_t i = solver->steps++ % MEMORY;
-    const struct iterate left = solver->now;
+    const struct sample left = solver->now;
     add(solver, solver->trial.u, -1, left.u, solver->moves[i]);
     add(solver, solver->trial.gradient, -1, left.gradient, solver->changes[i]);
     solver->curvatures[i] = dot(solver, solver->moves[i], solver->changes[i]);

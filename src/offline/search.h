@@ -4,10 +4,6 @@
 
 #include "offline/hindsight.h"
 
-struct sample {
-    double *u, *gradient, value;
-};
-
 struct search {
     struct geometry *geometry;
     struct total_loss loss;

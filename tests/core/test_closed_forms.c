@@ -1,6 +1,6 @@
 /* Short formulas that stand in for a definition, each held against that definition. */
 #include "base/generator.h"
-#include "core/faces.h"
+#include "core/descent.h"
 #include "core/softmax.h"
 #include "harness/check.h"
 #include "learners/online/tsallis_inf.h"
@@ -60,30 +60,30 @@ static void the_barriers_penalty_covers_a_point_near_a_vertex(void **state) {
     }
 }
 
-static void open_lazy_engine(struct descent *descent, size_t dim, const char *map,
+static void grow_lazy_engine(struct descent *descent, size_t dim, const struct mirror_map *map,
                              struct arena *arena) {
     struct descent_plan plan = {
-        {dim, {"simplex", {0}}, map, NULL, NULL}, {"constant", {0.5}}, "lazy", NULL};
+        {dim, {&bregman_simplex, {0}}, map, NULL, NULL}, {STEP_CONSTANT, 0.5}, UPDATE_LAZY, NULL};
     assert_int_equal(bregman_choose_kernels("auto", &plan.geometry.kernels, NULL), BREGMAN_OK);
-    assert_int_equal(bregman_descent_init(descent, &plan, arena, NULL), BREGMAN_OK);
+    assert_int_equal(bregman_descent_grow(descent, &plan, NEWCOMERS_AT_EVEN_SHARE, arena, NULL),
+                     BREGMAN_OK);
 }
 
 /* A lazy engine works each decision out afresh from its sums, which must therefore explain it. */
 static void a_round_of_zeros_leaves_a_newcomer_its_share(void **state) {
     (void)state;
-    const char *const maps[] = {"entropy", "tsallis"};
+    const struct mirror_map *const maps[] = {&bregman_entropy, &bregman_tsallis};
     const double rows[] = {3, 0, 1, 2, 0.5, 4}, zeros[5] = {0};
     for (size_t i = 0; i < COUNT(maps); i++) {
-        describe_case("%s", maps[i]);
+        describe_case("%s", maps[i]->name);
         struct arena arena = {0};
-        struct descent narrow, wide;
-        open_lazy_engine(&narrow, 3, maps[i], &arena);
-        open_lazy_engine(&wide, 5, maps[i], &arena);
-        assert_int_equal(bregman_descend(&narrow, 2, rows, NULL, NULL), BREGMAN_OK);
-        bregman_descent_widen(&wide, &narrow);
+        struct descent descent = {0};
+        grow_lazy_engine(&descent, 3, maps[i], &arena);
+        assert_int_equal(bregman_descend(&descent, 2, rows, NULL, NULL), BREGMAN_OK);
+        grow_lazy_engine(&descent, 5, maps[i], &arena);
         double shares[5];
-        assert_int_equal(bregman_descend(&wide, 1, zeros, shares, NULL), BREGMAN_OK);
-        expect_all_near(5, wide.now.w, shares, 1e-14);
+        assert_int_equal(bregman_descend(&descent, 1, zeros, shares, NULL), BREGMAN_OK);
+        expect_all_near(5, descent.now.w, shares, 1e-14);
         expect_near(shares[3], 0.2, 0.07);
         bregman_arena_clear(&arena);
     }

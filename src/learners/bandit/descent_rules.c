@@ -10,7 +10,6 @@
  * bounds the true regret. */
 #include "base/error.h"
 #include "core/certificate.h"
-#include "core/faces.h"
 #include "learners/bandit/rule.h"
 
 struct reduction {
@@ -25,36 +24,23 @@ static bool is_ogd(const struct policy *policy) {
     return policy->rule == &bregman_ogd_rule;
 }
 
-static struct descent_plan plan_engine(const struct policy *policy, size_t count) {
-    const bool exp3 = policy->rule == &bregman_exp3_rule;
-    const double arms = fmax((double)count, 2);
-    struct descent_plan plan = {
-        .geometry = {.dim = count, .set = {.name = "simplex"}, .kernels = policy->kernels},
-        .step = {"sqrt", {exp3 ? sqrt(log(arms) / arms) : 1}},
-        .update = is_ogd(policy) ? "active" : "lazy"};
-    plan.geometry.map = is_ogd(policy) ? "euclidean" : exp3 ? "entropy" : "tsallis";
-    if (policy->step.name[0])
-        plan.step = policy->step;
-    else if (is_ogd(policy))
-        plan.step = (struct choice){.name = "adaptive"};
-    return plan;
-}
-
 static bregman_status admit(struct policy *policy, size_t count, bregman_error *error) {
     struct reduction *reduction = policy->state;
-    const struct descent_plan plan = plan_engine(policy, count);
-    struct arena arena = {0};
-    struct descent wider;
-    const bregman_status status = bregman_descent_init(&wider, &plan, &arena, error);
-    if (status == BREGMAN_OK) {
-        if (reduction->descent.totals.rounds > 0)
-            bregman_descent_widen(&wider, &reduction->descent);
-        reduction->descent = wider;
-        bregman_arena_clear(&reduction->arena);
-        bregman_arena_adopt(&reduction->arena, &arena);
+    struct descent_plan plan = {euclidean_simplex(count, policy->kernels),
+                                .step = {STEP_UNSTATED, policy->step.numbers[0]}};
+    while (plan.step.rule < STEP_OWN &&
+           strcmp(bregman_step_names[plan.step.rule], policy->step.name) != 0)
+        plan.step.rule++;
+    if (!is_ogd(policy)) {
+        const bool exp3 = policy->rule == &bregman_exp3_rule;
+        const double arms = fmax((double)count, 2);
+        plan.geometry.map = exp3 ? &bregman_entropy : &bregman_tsallis;
+        plan.update = UPDATE_LAZY;
+        if (plan.step.rule == STEP_UNSTATED)
+            plan.step = (struct step){STEP_SQRT, exp3 ? sqrt(log(arms) / arms) : 1};
     }
-    bregman_arena_clear(&arena);
-    return status;
+    return bregman_descent_grow(&reduction->descent, &plan, NEWCOMERS_AT_EVEN_SHARE,
+                                &reduction->arena, error);
 }
 
 static double weigh(struct policy *policy, struct offer offer, double *q) {
@@ -109,10 +95,10 @@ static bregman_figure mean_bound(const struct reduction *reduction) {
     const struct descent *descent = &reduction->descent;
     if (descent->geometry.dim == 1)
         return figure(0);
-    if (descent->schedule.growth == STEP_BY_STABILITY)
+    if (descent->schedule.growth == LAMBDA_BY_STABILITY)
         return missing_figure("this rule has no closed form under an adaptive step");
     const double engine =
-        descent->schedule.growth == STEP_BY_GRADIENTS
+        descent->schedule.growth == LAMBDA_BY_GRADIENTS
             ? descent->geometry.diameter * sqrt(2 * reduction->mean_squares)
             : descent->max_divergence * descent->totals.inverse_step + reduction->mean_stability;
     return figure(engine + reduction->mean_mixing_cost);

@@ -121,7 +121,7 @@ struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer,
 
 static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t candidate,
                        double keep, struct forecast *const *rows, size_t count) {
-    const bool squared = strcmp(mixer->plan.loss.kind->name, "squared") == 0;
+    const bool squared = is_squared(&mixer->plan.loss);
     double informative = 0, misses = 0;
     for (size_t i = 0; i < count; i++) {
         const struct expert_feedback feedback =

@@ -37,9 +37,9 @@ static bregman_status evaluate_by_gram(void *context, const double *u, double *v
 static struct total_loss total_loss_of(struct error_matrix *matrix, struct arena *arena) {
     const size_t width = matrix->width;
     const struct loss_kind *kind = matrix->plan->loss.kind;
-    const size_t row_cost = strcmp(kind->name, "own") == 0 ? 2000 : 50; /* it may be interpreted */
-    if (strcmp(kind->name, "squared") != 0 || width > MOST_FOR_A_GRAM_MATRIX ||
-        width > matrix->rows)
+    const bregman_callbacks *own = matrix->plan->loss.own;
+    const size_t row_cost = own && own->loss ? 2000 : 50; /* it may be interpreted */
+    if (kind != &bregman_squared_loss || width > MOST_FOR_A_GRAM_MATRIX || width > matrix->rows)
         return (struct total_loss){evaluate_by_rows, matrix,
                                    (double)(matrix->rows * (2 * width + row_cost)), kind->kinked};
     const struct expert_kernels *loops = LOOPS_OF(matrix->plan->kernels);
@@ -76,8 +76,7 @@ static bool mix_by_active_sets(struct error_matrix *matrix, struct optimum *opti
 static bregman_status solve(struct error_matrix *matrix, struct optimum *optimum,
                             struct arena *arena, bregman_error *error) {
     const struct total_loss loss = total_loss_of(matrix, arena);
-    const struct geometry_plan plan = {
-        matrix->width, {"simplex", {0}}, "euclidean", matrix->plan->kernels, NULL};
+    const struct geometry_plan plan = euclidean_simplex(matrix->width, matrix->plan->kernels);
     struct geometry simplex;
     optimum->u = new_vector(arena, matrix->width);
     TRY(bregman_geometry_init(&simplex, &plan, arena, error));
@@ -95,7 +94,7 @@ static bregman_status solve(struct error_matrix *matrix, struct optimum *optimum
  * false if there are none. */
 static bool shrink_absurd_columns(struct error_matrix *matrix, double *factors) {
     const struct loss_kind *kind = matrix->plan->loss.kind;
-    const bool squared = strcmp(kind->name, "squared") == 0;
+    const bool squared = kind == &bregman_squared_loss;
     const double best = matrix->plan->kernels->extent(matrix->width, matrix->losses).least;
     bool any = false;
     for (size_t i = 0; (squared || kind->kinked) && best > 0 && i < matrix->width; i++) {

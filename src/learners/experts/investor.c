@@ -44,9 +44,7 @@ static const double *filtered_gradient(struct investor *investor, const double *
 
 /* Agarwal, Hazan, Kale and Schapire 2006: minimise ½ wᵀAw + δ(1 + 1/β)⟨Z, w⟩, where A = I + Σ z zᵀ,
  * with their δ = 1/8 and β = 1. An asset that has yet to appear has no say. */
-static bregman_status newton_step(struct investor *investor, const double *relatives,
-                                  bregman_error *error) {
-    (void)error;
+static void newton_step(struct investor *investor, const double *relatives) {
     const size_t assets = investor->assets, stride = padded(assets);
     const double *z = filtered_gradient(investor, relatives);
     LOOPS_OF(investor->kernels)->add_outer(assets, z, 1, 1, stride, investor->curvature);
@@ -61,53 +59,32 @@ static bregman_status newton_step(struct investor *investor, const double *relat
         bregman_minimize_on_simplex(
             investor->kernels, &investor->solver,
             &(struct quadratic_form){assets, stride, investor->curvature, 1}, investor->wanted);
-    return BREGMAN_OK;
 }
 
 /* Helmbold, Schapire, Singer and Warmuth 1998: the engine, with entropy and a constant step. */
-static bregman_status exponentiated_gradient(struct investor *investor, const double *relatives,
-                                             bregman_error *error) {
-    (void)relatives;
+static bregman_status exponentiated_gradient(struct investor *investor, bregman_error *error) {
     TRY(bregman_descend(&investor->descent, 1, investor->gradient, NULL, error));
     copy_vector(investor->assets, investor->wanted, investor->descent.now.w);
     return BREGMAN_OK;
 }
 
-static bregman_status drift(struct investor *investor, const double *relatives,
-                            bregman_error *error) {
-    (void)relatives, (void)error;
+static void drift(struct investor *investor) {
     const double growth =
         investor->kernels->dot(investor->assets, investor->wanted, 0, investor->filled);
     for (size_t i = 0; growth > 0 && i < investor->assets; i++)
         investor->wanted[i] *= investor->filled[i] / growth;
-    return BREGMAN_OK;
 }
 
-static const struct strategy {
-    const char *name;
-    bregman_status (*learn)(struct investor *, const double *relatives,
-                            bregman_error *); /* may be NULL */
-    const char *why_no_bound;
-} STRATEGIES[] = {
-    {"ons", newton_step, "the constants that work in practice lie outside this rule's theorem"},
-    {"eg", exponentiated_gradient, NULL},
-    {"hold", drift, "a rule that does not learn has no bound"},
-    {"uniform", NULL, "a rule that does not learn has no bound"},
-};
-
-bregman_status bregman_investor_init(struct investor *investor, const struct choice *rule,
+bregman_status bregman_investor_init(struct investor *investor, enum strategy strategy, double step,
                                      size_t assets, double fee, const struct kernels *kernels,
                                      struct arena *arena, bregman_error *error) {
-    const struct strategy *strategy = STRATEGIES;
-    while (strategy->learn && strcmp(strategy->name, rule->name) != 0)
-        strategy++;
     *investor = (struct investor){strategy, kernels, assets, fee, .account = {.wealth = 1}};
     double **vectors[] = {&investor->account.drifted, &investor->wanted,   &investor->held,
                           &investor->filled,          &investor->gradient, &investor->total,
                           &investor->appearances,     &investor->spare};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = new_vector(arena, assets);
-    if (strategy->learn == newton_step) {
+    if (strategy == ONLINE_NEWTON_STEP) {
         if (assets > MOST_FOR_NEWTON)
             return FAIL(error, BREGMAN_BAD_OPTION,
                         "--rule ons takes at most %d assets: use --rule eg:0.05", MOST_FOR_NEWTON);
@@ -120,11 +97,10 @@ bregman_status bregman_investor_init(struct investor *investor, const struct cho
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < assets; i++)
         investor->wanted[i] = 1 / (double)assets;
-    const struct descent_plan plan = {{assets, {"simplex", {0}}, "entropy", kernels, NULL},
-                                      {"constant", {rule->numbers[0]}},
-                                      "active",
-                                      NULL};
-    return strategy->learn == exponentiated_gradient
+    const struct descent_plan plan = {
+        {assets, {&bregman_simplex, {0}}, &bregman_entropy, kernels, NULL},
+        .step = {STEP_CONSTANT, step}};
+    return strategy == EXPONENTIATED_GRADIENT
                ? bregman_descent_init(&investor->descent, &plan, arena, error)
                : BREGMAN_OK;
 }
@@ -172,8 +148,12 @@ bregman_status bregman_investor_play(struct investor *investor, const double *re
     if (least > 0) {
         for (size_t i = 0; i < assets; i++)
             investor->gradient[i] = -investor->filled[i] / fmax(growth, least);
-        if (investor->strategy->learn)
-            TRY(investor->strategy->learn(investor, relatives, error));
+        if (investor->strategy == ONLINE_NEWTON_STEP)
+            newton_step(investor, relatives);
+        else if (investor->strategy == EXPONENTIATED_GRADIENT)
+            TRY(exponentiated_gradient(investor, error));
+        else if (investor->strategy == BUY_AND_HOLD)
+            drift(investor);
         investor->kernels->add(assets, investor->total, 1, investor->gradient, 0, investor->total);
         investor->rounds++;
     }
@@ -188,9 +168,13 @@ bregman_status bregman_investor_certify(struct investor *investor, bregman_guara
                         missing_figure("one round lost all, or nearly all, of the wealth"));
         return BREGMAN_OK;
     }
-    if (!investor->strategy->why_no_bound)
+    if (investor->strategy == EXPONENTIATED_GRADIENT)
         return bregman_certify(&investor->descent, investor->spare, guarantee, error);
-    set_all_figures(guarantee, missing_figure(investor->strategy->why_no_bound));
+    set_all_figures(
+        guarantee,
+        missing_figure(investor->strategy == ONLINE_NEWTON_STEP
+                           ? "the constants that work in practice lie outside this rule's theorem"
+                           : "a rule that does not learn has no bound"));
     /* Each round has ⟨z, w⟩ = −1. */
     guarantee->linearized_regret = figure(
         -investor->rounds - investor->kernels->extent(investor->assets, investor->total).least);
@@ -216,6 +200,6 @@ void bregman_investor_archive(struct investor *investor, struct archive *archive
         bregman_archive_numbers(archive, investor->filtered_total, assets);
         bregman_archive_numbers(archive, investor->jumps, assets);
     }
-    if (investor->strategy->learn == exponentiated_gradient)
+    if (investor->strategy == EXPONENTIATED_GRADIENT)
         bregman_descent_archive(&investor->descent, archive);
 }

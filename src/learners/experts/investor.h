@@ -8,6 +8,8 @@
 #include "learners/experts/kernels.h"
 #include "offline/active_set.h"
 
+enum strategy { ONLINE_NEWTON_STEP, EXPONENTIATED_GRADIENT, UNIFORM_SHARES, BUY_AND_HOLD };
+
 /* Money, and what trading it costs. */
 struct account {
     double wealth, log_wealth, log_before_fees;
@@ -15,7 +17,7 @@ struct account {
 };
 
 struct investor {
-    const struct strategy *strategy;
+    enum strategy strategy;
     const struct kernels *kernels;
     size_t assets;
     double fee;
@@ -35,8 +37,8 @@ struct investor {
     struct active_set solver;
 };
 
-/* `rule` is ons, eg:ETA, uniform or hold. */
-bregman_status bregman_investor_init(struct investor *investor, const struct choice *rule,
+/* Only exponentiated gradient has a `step`. */
+bregman_status bregman_investor_init(struct investor *investor, enum strategy strategy, double step,
                                      size_t assets, double fee, const struct kernels *kernels,
                                      struct arena *arena, bregman_error *error);
 /* Sets `held`: the wanted shares among those present or, if none of them is wanted, equal ones. */

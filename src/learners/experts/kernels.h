@@ -24,10 +24,6 @@ struct expert_feedback {
  * result. */
 #define ROUNDING 1e-14
 
-static inline double within(double x, double least, double most) {
-    return x < least ? least : x > most ? most : x;
-}
-
 static inline bool is_informative(const struct expert_feedback *feedback) {
     return fabs(feedback->miss) > feedback->tie && feedback->farthest > feedback->tie;
 }

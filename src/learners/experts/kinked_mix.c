@@ -25,7 +25,7 @@ static double slope_at(const struct newton *newton, size_t t, double miss) {
 }
 
 /* Sets the misses, gradient and Hessian at u, and returns the true loss. */
-static double row_stats(struct newton *newton) {
+static double evaluate(struct newton *newton) {
     const struct error_matrix *matrix = newton->matrix;
     const struct expert_kernels *loops = LOOPS_OF(newton->kernels);
     const size_t width = matrix->width;
@@ -130,7 +130,7 @@ bool bregman_mix_kinked(const struct error_matrix *matrix, struct optimum *optim
     double lower = 0; /* no such loss is negative */
     optimum->value = INFINITY;
     for (int step = 0; step < MOST_STEPS && newton.rounding > finest; step++) {
-        const double value = row_stats(&newton),
+        const double value = evaluate(&newton),
                      least = kernels->extent(width, newton.gradient).least;
         if (value < optimum->value) {
             optimum->value = value;

@@ -2,18 +2,6 @@
 
 #include "core/certificate.h"
 
-static const struct mixing_rule *const RULES[] = {
-    &bregman_mix_by_default, &bregman_mix_by_mean,        &bregman_mix_by_median,
-    &bregman_mix_by_ogd,     &bregman_mix_by_adahedge,    &bregman_mix_by_mlpol,
-    &bregman_mix_by_boa,     &bregman_mix_by_fixed_share, NULL};
-
-const struct mixing_rule *bregman_find_mixing_rule(const char *name) {
-    const struct mixing_rule *const *rule = RULES;
-    while (*rule && strcmp((*rule)->name, name) != 0)
-        rule++;
-    return *rule;
-}
-
 bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena) {
     *mixer = (struct mixer){.plan = *plan,
                             .loops = LOOPS_OF(plan->kernels),
@@ -63,8 +51,9 @@ double bregman_weighted_mean(struct mixer *mixer, const double *x) {
 }
 
 bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights) {
+    mixer->explains = weights != NULL;
     if (!bregman_mixer_grow(mixer, forecast->experts) ||
-        !mixer->plan.rule->forecast(mixer, forecast, weights != NULL))
+        !mixer->plan.rule->forecast(mixer, forecast))
         return false;
     /* Only rounding can have put it outside. */
     forecast->value = within(forecast->value, forecast->least, forecast->most);
@@ -110,7 +99,10 @@ void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee) {
     if (best == BREGMAN_NOWHERE)
         return;
     guarantee->linearized_regret = figure(mixer->regrets[best]);
-    mixer->plan.rule->certify(mixer, best, guarantee);
+    if (mixer->plan.rule->certify)
+        mixer->plan.rule->certify(mixer, best, guarantee);
+    else
+        withhold_bounds(guarantee, mixer->plan.rule->why_no_bound);
 }
 
 void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,

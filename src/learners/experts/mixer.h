@@ -46,17 +46,18 @@ struct mixing_rule {
     /* Makes room for `room` experts, of whom `experts` are now known. The mixer still has the old
      * counts. Optional, as are `learn` and `archive`. */
     bool (*grow)(struct mixer *, size_t experts, size_t room);
-    /* Sets forecast->value. If `explain`, it also leaves in mixer->weights numbers that are in
-     * proportion to the weights of the experts present. */
-    bool (*forecast)(struct mixer *, struct forecast *, bool explain);
+    /* Sets forecast->value. If mixer->explains, it also leaves in mixer->weights numbers that are
+     * in proportion to the weights of the experts present. */
+    bool (*forecast)(struct mixer *, struct forecast *);
     bool (*learn)(struct mixer *, const struct update *);
-    /* Sets the two bounds on the regret against expert `best`. */
+    /* Sets the two bounds on the regret against expert `best`; or is NULL, for `why_no_bound`. */
     void (*certify)(struct mixer *, size_t best, bregman_guarantee *);
     void (*archive)(struct mixer *, struct archive *);
     /* Optional: forecasts and at once learns each row, under the squared loss, up to the first that
      * is in any way unusual. Returns how many it has played. */
     size_t (*stream)(struct mixer *, size_t rows, const double *x, const double *outcomes,
                      double *forecasts);
+    const char *why_no_bound;
 };
 
 extern const struct mixing_rule bregman_mix_by_default, bregman_mix_by_mean, bregman_mix_by_median,
@@ -80,12 +81,10 @@ struct mixer {
     double *regrets;      /* R = Σ r */
     double *tried;        /* NaN for an expert that has been in no update */
     size_t tried_count;
-    bool brief; /* the archive being written is to leave out what belongs to places */
+    bool explains; /* the forecast being made is to leave its weights */
+    bool brief;    /* the archive being written is to leave out what belongs to places */
     double *gains, *awake, *inputs, *weights, *spare[2];
 };
-
-/* NULL if there is none of that name. */
-const struct mixing_rule *bregman_find_mixing_rule(const char *name);
 
 bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena);
 bool bregman_mixer_grow(struct mixer *mixer, size_t experts);

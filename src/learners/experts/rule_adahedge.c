@@ -7,17 +7,17 @@ static struct hedge_inputs inputs(struct mixer *mixer, const double *present) {
                                  mixer->spare,   mixer->plan.kernels};
 }
 
-static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
-    (void)explain;
+static bool forecast(struct mixer *mixer, struct forecast *row) {
     const struct hedge_inputs experts = inputs(mixer, row->x);
-    bregman_hedge_weigh(mixer->state, &experts, mixer->weights);
+    ADAHEDGE(mixer->plan.kernels)->weigh(mixer->state, &experts, mixer->weights);
     row->value = bregman_weighted_mean(mixer, row->x);
     return true;
 }
 
 static bool learn(struct mixer *mixer, const struct update *update) {
     const struct hedge_inputs experts = inputs(mixer, update->awake);
-    bregman_hedge_learn(mixer->state, &experts, update->gains, log((double)mixer->experts));
+    ADAHEDGE(mixer->plan.kernels)
+        ->learn(mixer->state, &experts, update->gains, log((double)mixer->experts));
     return true;
 }
 
@@ -32,4 +32,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_adahedge = {
-    "adahedge", sizeof(struct hedge), NULL, forecast, learn, certify, exchange, NULL};
+    "adahedge", sizeof(struct hedge), NULL, forecast, learn, certify, .archive = exchange};

@@ -1,10 +1,8 @@
 /* The two rules that do not learn: the mean and the median of the experts present. */
 #include "base/median.h"
-#include "core/certificate.h"
 #include "learners/experts/mixer.h"
 
-static bool mean(struct mixer *mixer, struct forecast *forecast, bool explain) {
-    (void)explain;
+static bool mean(struct mixer *mixer, struct forecast *forecast) {
     forecast->value = bregman_plain_mean(mixer, forecast->x);
     return true;
 }
@@ -18,14 +16,14 @@ static void credit(struct mixer *mixer, const double *x, double middle) {
         mixer->weights[k] += (x[k] == middle) / ties;
 }
 
-static bool median(struct mixer *mixer, struct forecast *forecast, bool explain) {
+static bool median(struct mixer *mixer, struct forecast *forecast) {
     size_t count = 0;
     for (size_t k = 0; k < mixer->experts; k++)
         if (!isnan(forecast->x[k]))
             mixer->spare[0][count++] = forecast->x[k];
     const struct pair middle = bregman_middle_values(mixer->spare[0], count);
     forecast->value = (middle.first + middle.second) / 2;
-    if (explain) {
+    if (mixer->explains) {
         memset(mixer->weights, 0, mixer->experts * sizeof *mixer->weights);
         credit(mixer, forecast->x, middle.first);
         credit(mixer, forecast->x, middle.second);
@@ -33,13 +31,7 @@ static bool median(struct mixer *mixer, struct forecast *forecast, bool explain)
     return true;
 }
 
-static void promise_nothing(struct mixer *mixer, size_t best, bregman_guarantee *guarantee) {
-    (void)mixer, (void)best;
-    guarantee->bound = guarantee->worst_case_bound =
-        missing_figure("a rule that does not learn has no bound");
-}
-
-const struct mixing_rule bregman_mix_by_mean = {"mean", .forecast = mean,
-                                                .certify = promise_nothing};
+static const char NO_BOUND[] = "a rule that does not learn has no bound";
+const struct mixing_rule bregman_mix_by_mean = {"mean", .forecast = mean, .why_no_bound = NO_BOUND};
 const struct mixing_rule bregman_mix_by_median = {"median", .forecast = median,
-                                                  .certify = promise_nothing};
+                                                  .why_no_bound = NO_BOUND};

@@ -1,7 +1,6 @@
 /* Bernstein online aggregation (Wintenberger 2017). Each expert has its own rate η_k = 1/√(2.2 Σ
  * r_k²) and a regret with a second-order penalty, L_k = Σ (r_k − η_k r_k²); then w_k ∝ η_k exp(η_k
  * L_k). */
-#include "core/certificate.h"
 #include "core/softmax.h"
 #include "learners/experts/mixer.h"
 
@@ -17,8 +16,7 @@ static bool grow(struct mixer *mixer, size_t experts, size_t room) {
 }
 
 /* An expert without a rate yet keeps its equal share, and the others divide the rest. */
-static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
-    (void)explain;
+static bool forecast(struct mixer *mixer, struct forecast *row) {
     const struct boa *state = mixer->state;
     double *theta = mixer->spare[0], *shares = mixer->spare[1], most = -INFINITY;
     size_t rated = 0;
@@ -59,17 +57,17 @@ static bool learn(struct mixer *mixer, const struct update *update) {
     return true;
 }
 
-static void certify(struct mixer *mixer, size_t best, bregman_guarantee *guarantee) {
-    (void)mixer, (void)best;
-    guarantee->bound = guarantee->worst_case_bound =
-        missing_figure("this rule's theorem needs a known range of losses");
-}
-
 static void exchange(struct mixer *mixer, struct archive *archive) {
     struct boa *state = mixer->state;
     bregman_archive_numbers(archive, state->penalised, mixer->experts);
     bregman_archive_numbers(archive, state->squares, mixer->experts);
 }
 
-const struct mixing_rule bregman_mix_by_boa = {"boa",   sizeof(struct boa), grow, forecast, learn,
-                                               certify, exchange,           NULL};
+const struct mixing_rule bregman_mix_by_boa = {
+    "boa",
+    sizeof(struct boa),
+    grow,
+    forecast,
+    learn,
+    .archive = exchange,
+    .why_no_bound = "this rule's theorem needs a known range of losses"};

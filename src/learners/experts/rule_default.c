@@ -116,7 +116,7 @@ static struct hedge_inputs safeguard_inputs(struct mixer *mixer, double blend, c
 
 /* No probability is wild. */
 static bool has_filters(const struct mixer *mixer) {
-    return strcmp(mixer->plan.loss.kind->name, "log") != 0;
+    return mixer->plan.loss.kind->outcomes != PROBABILITIES;
 }
 
 /* ---- Forecasting ---- */
@@ -163,7 +163,7 @@ static void explain_weights(struct mixer *mixer, const struct forecast *row, con
         mixer->weights[k] = stack->mixed[0] * blended[k] + stack->mixed[k + 1];
 }
 
-static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
+static bool forecast(struct mixer *mixer, struct forecast *row) {
     struct stack *stack = mixer->state;
     if (!reserve_lists(mixer, row->series + 1, 0))
         return false;
@@ -180,13 +180,13 @@ static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
     ask_candidates(mixer, row, weighed);
 
     const struct hedge_inputs candidates = blender_inputs(mixer, row->candidates);
-    bregman_hedge_weigh(&stack->blender, &candidates, stack->shares);
+    ADAHEDGE(mixer->plan.kernels)->weigh(&stack->blender, &candidates, stack->shares);
     row->blend = mixer->loops->mix(CANDIDATES, stack->shares, row->candidates).first;
 
     const struct hedge_inputs all = safeguard_inputs(mixer, row->blend, x);
-    bregman_hedge_weigh(&stack->safeguard, &all, stack->mixed);
+    ADAHEDGE(mixer->plan.kernels)->weigh(&stack->safeguard, &all, stack->mixed);
     row->value = mixer->loops->mix(all.count, stack->mixed, all.present).first;
-    if (explain)
+    if (mixer->explains)
         explain_weights(mixer, row, weighed);
     return true;
 }
@@ -228,7 +228,7 @@ static void update_blender(struct mixer *mixer, struct forecast *const *rows, si
         mixer->loops->overlay(CANDIDATES, row->candidates, awake);
     }
     const struct hedge_inputs candidates = blender_inputs(mixer, awake);
-    bregman_hedge_learn(&stack->blender, &candidates, gains, 1);
+    ADAHEDGE(mixer->plan.kernels)->learn(&stack->blender, &candidates, gains, 1);
     mixer->plan.kernels->add(CANDIDATES, stack->blender_regrets, 1, gains, 0,
                              stack->blender_regrets);
 }
@@ -247,7 +247,7 @@ static void update_safeguard(struct mixer *mixer, const struct update *update) {
                         : 0;
     }
     const struct hedge_inputs all = safeguard_inputs(mixer, 0, update->awake);
-    bregman_hedge_learn(&stack->safeguard, &all, gains, 1);
+    ADAHEDGE(mixer->plan.kernels)->learn(&stack->safeguard, &all, gains, 1);
     mixer->plan.kernels->add(all.count, stack->safeguard_regrets, 1, gains, 0,
                              stack->safeguard_regrets);
 }
@@ -353,4 +353,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_default = {
-    "auto", sizeof(struct stack), grow, forecast, learn, certify, exchange, NULL};
+    "auto", sizeof(struct stack), grow, forecast, learn, certify, .archive = exchange};

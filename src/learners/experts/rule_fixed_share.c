@@ -22,8 +22,7 @@ static bool grow(struct mixer *mixer, size_t experts, size_t room) {
     return true;
 }
 
-static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
-    (void)explain;
+static bool forecast(struct mixer *mixer, struct forecast *row) {
     const struct fixed_share *state = mixer->state;
     copy_vector(mixer->experts, mixer->weights, state->weights);
     row->value = bregman_weighted_mean(mixer, row->x);
@@ -62,4 +61,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_fixed_share = {
-    "fixed-share", sizeof(struct fixed_share), grow, forecast, learn, certify, exchange, NULL};
+    "fixed-share", sizeof(struct fixed_share), grow, forecast, learn, certify, .archive = exchange};

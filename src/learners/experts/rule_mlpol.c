@@ -15,8 +15,7 @@ static bool grow(struct mixer *mixer, size_t experts, size_t room) {
            widen_vector(mixer, &state->poly.squares, room);
 }
 
-static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
-    (void)explain;
+static bool forecast(struct mixer *mixer, struct forecast *row) {
     row->value = poly_forecast(mixer, &((struct mlpol *)mixer->state)->poly, row->x);
     return true;
 }
@@ -57,4 +56,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_mlpol = {
-    "mlpol", sizeof(struct mlpol), grow, forecast, learn, certify, exchange, stream};
+    "mlpol", sizeof(struct mlpol), grow, forecast, learn, certify, exchange, .stream = stream};

@@ -4,39 +4,22 @@
 
 /* A newcomer starts with no weight. Its regret starts now, and so must its bound: the engine's
  * bound against it is penalty + drift + stability, which a drift of minus the other two makes 0. */
-static void carry_over(struct descent *to, const struct descent *from) {
-    const size_t known = from->geometry.dim;
-    memset(to->now.w, 0, to->geometry.dim * sizeof *to->now.w);
-    bregman_descent_copy(to, from);
-    for (size_t k = known; k < to->geometry.dim; k++) {
-        to->sums.drift[k] = -from->totals.penalty - from->totals.stability;
-        to->sums.gradients[k] = from->totals.excess;
-    }
-}
-
 static bool grow(struct mixer *mixer, size_t experts, size_t room) {
     (void)room;
-    struct descent *descent = mixer->state, grown;
-    struct arena arena = {0};
-    const struct descent_plan plan = {
-        {experts, {"simplex", {0}}, "euclidean", mixer->plan.kernels, NULL},
-        {"adaptive", {0}},
-        "active",
-        NULL};
-    const bool made = bregman_descent_init(&grown, &plan, &arena, NULL) == BREGMAN_OK;
-    if (made) {
-        if (descent->totals.inverse_step > 0)
-            carry_over(&grown, descent);
-        *descent = grown;
-        bregman_arena_clear(&mixer->remade);
-        bregman_arena_adopt(&mixer->remade, &arena);
+    struct descent *descent = mixer->state;
+    const struct descent_plan plan = {.geometry = euclidean_simplex(experts, mixer->plan.kernels)};
+    if (descent->totals.inverse_step == 0) /* no weight has moved, so all start equal */
+        descent->totals.rounds = 0;
+    if (bregman_descent_grow(descent, &plan, NEWCOMERS_AT_ZERO, &mixer->remade, NULL) != BREGMAN_OK)
+        return false;
+    for (size_t k = mixer->experts; descent->totals.rounds > 0 && k < experts; k++) {
+        descent->sums.drift[k] = -descent->totals.penalty - descent->totals.stability;
+        descent->sums.gradients[k] = descent->totals.excess;
     }
-    bregman_arena_clear(&arena);
-    return made;
+    return true;
 }
 
-static bool forecast(struct mixer *mixer, struct forecast *row, bool explain) {
-    (void)explain;
+static bool forecast(struct mixer *mixer, struct forecast *row) {
     const struct descent *descent = mixer->state;
     copy_vector(mixer->experts, mixer->weights, descent->now.w);
     row->value = bregman_weighted_mean(mixer, row->x);
@@ -66,4 +49,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_ogd = {
-    "ogd", sizeof(struct descent), grow, forecast, learn, certify, exchange, NULL};
+    "ogd", sizeof(struct descent), grow, forecast, learn, certify, .archive = exchange};

@@ -158,7 +158,8 @@ bregman_status bregman_search_history(struct learner *learner, bool bounded, str
         return OUT_OF_MEMORY(error);
     if (!bounded)
         return search_all(&replay, loss, best, arena, error);
-    const struct geometry_plan shape = {replay.dim, plan->set, "euclidean", plan->kernels, NULL};
+    const struct geometry_plan shape = {replay.dim, plan->set, &bregman_euclidean, plan->kernels,
+                                        NULL};
     struct geometry geometry;
     TRY(bregman_geometry_init(&geometry, &shape, arena, error));
     return bregman_find_best_fixed(&geometry, &loss, best, error);

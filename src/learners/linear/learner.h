@@ -3,7 +3,7 @@
 #define BREGMAN_LEARNERS_LINEAR_LEARNER_H
 
 #include "base/kernels.h"
-#include "base/options.h"
+#include "core/steps.h"
 #include "learners/linear/least_squares.h"
 #include "learners/linear/tangents.h"
 
@@ -23,9 +23,10 @@ struct learner_plan {
     struct loss loss;
     struct recipe recipe;
     unsigned bits;
-    struct choice set, step; /* without a name if none was given */
-    bool bounded;            /* the set is not all of space */
-    double scale;            /* the C of a step C/√…, for adagrad and ftrl; 0 for their own */
+    struct set set; /* of no kind if none was given */
+    struct step step;
+    bool bounded; /* the set is not all of space */
+    double scale; /* the C of a step C/√…, for adagrad and ftrl; 0 for their own */
     double l1, l2;
     bool keeps_history;
     const struct kernels *kernels;

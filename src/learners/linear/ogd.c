@@ -15,7 +15,6 @@ struct place {
 struct ogd {
     struct descent engine;
     double *gradient; /* all zeros between rounds */
-    double *best;
     size_t used;
     bool grew; /* after the first round */
     struct arena arena;
@@ -33,11 +32,11 @@ static size_t length_for(size_t used) {
 static bregman_status fit_box(struct learner *learner, bregman_error *error) {
     struct ogd *ogd = learner->state;
     struct geometry *geometry = &ogd->engine.geometry;
-    if (strcmp(geometry->shape, "box") != 0)
+    if (geometry->set != &bregman_box)
         return BREGMAN_OK;
     geometry->diameter = (geometry->high - geometry->low) * sqrt(fmax((double)ogd->used, 1));
     ogd->engine.max_divergence = geometry->diameter * geometry->diameter / 2;
-    return bregman_schedule_init(&ogd->engine.schedule, &learner->plan.step, geometry,
+    return bregman_schedule_init(&ogd->engine.schedule, learner->plan.step, geometry,
                                  ogd->engine.max_divergence, error);
 }
 
@@ -47,27 +46,17 @@ static bregman_status lengthen(struct learner *learner, size_t used, bregman_err
     if (ogd->gradient && used <= ogd->engine.geometry.dim)
         return BREGMAN_OK;
     const size_t length = length_for(used);
-    const struct descent_plan engine_plan = {
-        {length, plan->set, "euclidean", plan->kernels, NULL}, plan->step, "active", NULL};
-    struct ogd longer = {.used = ogd->used, .grew = ogd->grew};
-    longer.gradient = new_vector(&longer.arena, length);
-    longer.best = new_vector(&longer.arena, length);
-    const bregman_status status =
-        bregman_descent_init(&longer.engine, &engine_plan, &longer.arena, error);
-    if (status == BREGMAN_OK && ogd->gradient)
-        bregman_descent_copy(&longer.engine, &ogd->engine);
-    bregman_arena_clear(status == BREGMAN_OK ? &ogd->arena : &longer.arena);
-    if (status == BREGMAN_OK)
-        *ogd = longer;
-    return status;
+    const struct descent_plan longer = {
+        {length, plan->set, &bregman_euclidean, plan->kernels, NULL}, .step = plan->step};
+    TRY(bregman_descent_grow(&ogd->engine, &longer, NEWCOMERS_AT_ZERO, &ogd->arena, error));
+    ogd->gradient = new_vector(&ogd->arena, length);
+    return ogd->gradient ? BREGMAN_OK : OUT_OF_MEMORY(error);
 }
 
 static bregman_status open_ogd(struct learner *learner, bregman_error *error) {
-    if (!learner->plan.set.name[0])
+    if (!learner->plan.set.kind)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule ogd needs a set for its weights, such as --set ball:10");
-    if (!learner->plan.step.name[0])
-        learner->plan.step = (struct choice){.name = "adaptive"};
     TRY(lengthen(learner, 0, error));
     return fit_box(learner, error);
 }
@@ -193,9 +182,9 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
                               bregman_error *error) {
     struct ogd *ogd = learner->state;
     const struct descent *engine = &ogd->engine;
-    TRY(bregman_certify(&ogd->engine, ogd->best, guarantee, error));
-    if (ogd->grew && strcmp(engine->geometry.shape, "box") == 0 &&
-        (engine->schedule.growth == STEP_BY_GRADIENTS || engine->schedule.stated_size > 0))
+    TRY(bregman_certify(&ogd->engine, engine->next.w, guarantee, error)); /* free between rounds */
+    if (ogd->grew && engine->geometry.set == &bregman_box &&
+        (engine->schedule.growth == LAMBDA_BY_GRADIENTS || engine->schedule.stated_size > 0))
         guarantee->worst_case_bound = missing_figure(
             "the closed form needs one diameter, and the box grew with new features");
     return BREGMAN_OK;

@@ -41,8 +41,8 @@ static bregman_status squared_loss(void *squares, const double *u, double *value
 static bregman_status fit_in_set(struct learner *learner, struct fit fit, struct optimum *best,
                                  struct arena *arena, bregman_error *error) {
     const size_t dim = learner->squares->columns;
-    const struct geometry_plan plan = {dim, learner->plan.set, "euclidean", learner->plan.kernels,
-                                       NULL};
+    const struct geometry_plan plan = {dim, learner->plan.set, &bregman_euclidean,
+                                       learner->plan.kernels, NULL};
     struct geometry geometry;
     double *unbounded = new_vector(arena, FACTOR_WIDTH);
     *best = (struct optimum){new_vector(arena, dim), fit.loss, 0};

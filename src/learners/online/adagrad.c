@@ -14,40 +14,37 @@ static bregman_status open_adagrad(struct descent *descent, const struct method_
     struct adagrad *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
     const double low = geometry->low, high = geometry->high;
-    if (!set_is(descent, "box") && !set_is(descent, "all"))
+    if (!set_is(descent, &bregman_box) && !set_is(descent, &bregman_all_of_space))
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule adagrad needs --set box:LO,HI or --set all");
-    const double scale = plan->bare ? adagrad_default_scale(low, high) : plan->rule.numbers[0];
+    const double scale = plan->bare ? adagrad_default_scale(low, high) : plan->constants[0];
     state->constants = (struct adagrad_constants){low, high, scale, geometry->centre};
     state->roots = new_vector(arena, descent->geometry.dim);
     return scale > 0 ? BREGMAN_OK
                      : FAIL(error, BREGMAN_BAD_OPTION, "--rule adagrad needs a positive STEP");
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
-                           bregman_error *error) {
+static void step(struct round *round) {
+    struct descent *descent = round->descent;
     struct adagrad *state = descent->state;
     const size_t dim = descent->geometry.dim;
-    const double *z = gradient.z, *w = descent->now.w;
-    double *roots = descent->spare;
+    const double *z = round->direction.z, *w = descent->now.w;
+    double *roots = descent->spare, *next = descent->next.w;
     for (size_t i = 0; i < dim; i++) {
         roots[i] = hypot(state->roots[i], z[i]);
-        if (!isfinite(roots[i]) ||
-            (z[i] != 0 &&
-             !isfinite(adagrad_step(&state->constants, w[i], z[i], roots[i]).unprojected)))
-            return bregman_step_overflows(error);
+        next[i] =
+            z[i] != 0 ? adagrad_step(&state->constants, w[i], z[i], roots[i]).unprojected : w[i];
     }
+    if (!is_finite_vector(descent, roots) || !bregman_project_next(descent))
+        return;
     copy_vector(dim, state->roots, roots);
     for (size_t i = 0; i < dim; i++) {
-        const struct adagrad_step moved =
-            z[i] != 0 ? adagrad_step(&state->constants, w[i], z[i], roots[i])
-                      : (struct adagrad_step){w[i], .next = w[i]};
-        descent->unprojected[i] = moved.unprojected;
-        descent->next.w[i] = moved.next;
+        if (z[i] == 0)
+            continue;
+        const struct adagrad_step moved = adagrad_step(&state->constants, w[i], z[i], roots[i]);
         descent->sums.drift[i] += moved.drift;
-        totals->penalty += moved.penalty;
-        totals->stability += moved.stability;
+        round->totals.penalty += moved.penalty;
+        round->totals.stability += moved.stability;
     }
-    return BREGMAN_OK;
 }
 
 static void certify(struct descent *descent, const struct loss_facts *facts,
@@ -57,7 +54,7 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
     double roots = 0;
     for (size_t i = 0; i < descent->geometry.dim; i++)
         roots += state->roots[i];
-    if (set_is(descent, "box"))
+    if (set_is(descent, &bregman_box))
         guarantee->worst_case_bound = figure(adagrad_bound(&state->constants, roots));
 }
 
@@ -67,7 +64,7 @@ static void exchange(struct descent *descent, struct archive *archive) {
 }
 
 const struct method bregman_adagrad_method = {.state_size = sizeof(struct adagrad),
-                                              .map = "euclidean",
+                                              .map = &bregman_euclidean,
                                               .takes = TAKES_START,
                                               .open = open_adagrad,
                                               .round = step,

@@ -8,7 +8,7 @@
 #ifndef BREGMAN_LEARNERS_ONLINE_ADAGRAD_H
 #define BREGMAN_LEARNERS_ONLINE_ADAGRAD_H
 
-#include <math.h>
+#include "base/kernels.h"
 
 struct adagrad_constants {
     double low, high, scale; /* LO, HI and c */
@@ -28,9 +28,8 @@ static inline double adagrad_default_scale(double low, double high) {
 /* `root` is √S with this z counted, and is positive. */
 static inline struct adagrad_step adagrad_step(const struct adagrad_constants *constants, double w,
                                                double z, double root) {
-    const double low = constants->low, high = constants->high;
     const double move = constants->scale * (z / root), moved = w - move;
-    const double next = moved < low ? low : moved > high ? high : moved;
+    const double next = within(moved, constants->low, constants->high);
     const double change = next - w, drift = root * (change / constants->scale);
     return (struct adagrad_step){moved, next, z * move / 2,
                                  drift * (change / 2 - (next - constants->centre)), drift};

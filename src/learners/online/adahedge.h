@@ -27,39 +27,25 @@ struct hedge_inputs {
     const struct kernels *kernels;
 };
 
-/* `weights` is padded; the absent get 0. */
-void bregman_hedge_weigh(const struct hedge *hedge, const struct hedge_inputs *inputs,
-                         double *weights);
-/* Counts an update with the gains r, before the caller adds them to R. `scale` is b: λ = Δ/b. */
-void bregman_hedge_learn(struct hedge *hedge, const struct hedge_inputs *inputs,
-                         const double *gains, double scale);
+/* Each costs O(count). */
+struct hedge_kernels {
+    /* `weights` is padded; the absent get 0. */
+    void (*weigh)(const struct hedge *, const struct hedge_inputs *, double *weights);
+    /* Counts an update with the gains r, before the caller adds them to R. `scale` is b: λ = Δ/b.
+     */
+    void (*learn)(struct hedge *, const struct hedge_inputs *, const double *gains, double scale);
+    /* The same for any weights, given as θ = ln w too, which it spoils. w becomes the trial point,
+     * in proportion to w · exp(r/λ). */
+    void (*tilt)(struct hedge *, const struct kernels *, size_t count, double *theta, double *w,
+                 const double *gains, double scale);
+};
 
-/* The same for any weights, given as θ = ln w too, which it spoils. w becomes the trial point, in
- * proportion to w · exp(r/λ). */
-void bregman_hedge_tilt(struct hedge *hedge, const struct kernels *kernels, size_t count,
-                        double *theta, double *w, const double *gains, double scale);
+DECLARE_VARIANTS(const struct hedge_kernels, bregman_hedge_kernels);
+#define ADAHEDGE(kernels) CHOOSE_VARIANT(kernels, bregman_hedge_kernels)
+
 /* The bounds against a comparator whose ψ is at most `max_divergence`. */
 void bregman_hedge_certify(const struct hedge *hedge, double scale, double max_divergence,
                            bregman_guarantee *guarantee);
 void bregman_hedge_archive(struct hedge *hedge, struct archive *archive);
-
-/* ---- Its loops ---- */
-
-struct gain_moments {
-    double least, most, mean, square; /* of r; then ⟨w, r⟩ and ⟨w, r²⟩ */
-};
-
-struct hedge_kernels {
-    /* θ = step · (R − the greatest R) where present, else −∞. The first gets `favour` on top. */
-    void (*temper)(size_t dim, const double *regrets, const double *present, double step,
-                   double favour, double *theta);
-    /* What the gains r come to under the weights w, over the inputs whose θ is not −∞. */
-    struct gain_moments (*moments)(size_t dim, const double *theta, const double *w,
-                                   const double *r);
-    /* θ += step · min(r − most, 0). Returns the greatest θ. */
-    double (*reward)(size_t dim, const double *r, double most, double step, double *theta);
-};
-
-DECLARE_VARIANTS(const struct hedge_kernels, bregman_hedge_kernels);
 
 #endif

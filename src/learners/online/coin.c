@@ -21,8 +21,9 @@ static bregman_status open_coin(struct descent *descent, const struct method_pla
     struct coin *state = descent->state;
     state->bets.variance = 1;
     state->total = new_vector(arena, descent->geometry.dim);
-    return set_is(descent, "all") ? BREGMAN_OK
-                                  : FAIL(error, BREGMAN_BAD_OPTION, "--rule coin needs --set all");
+    return set_is(descent, &bregman_all_of_space)
+               ? BREGMAN_OK
+               : FAIL(error, BREGMAN_BAD_OPTION, "--rule coin needs --set all");
 }
 
 static double length_of(const struct geometry *geometry, const double *x) {
@@ -34,23 +35,23 @@ static double stake(const struct bets *bets, double n) {
     return n > 0 ? exp(n * n / (2 * room) + log((v / room + 1) / (2 * room * sqrt(v)))) : 0;
 }
 
-static bregman_status bet(struct descent *descent, struct gradient gradient, struct totals *totals,
-                          bregman_error *error) {
-    (void)totals;
+static void bet(struct round *round) {
+    struct descent *descent = round->descent;
     struct coin *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
     const double *start = descent->first.w;
     double *total = descent->spare;
-    if (gradient.size == 0) {
+    if (round->direction.size == 0) {
         copy_vector(geometry->dim, descent->next.w, descent->now.w);
-        return bregman_project_next(descent, error);
+        bregman_project_next(descent);
+        return;
     }
     struct bets bets = state->bets;
-    bets.unit = bets.unit > 0 ? bets.unit : gradient.size;
-    const double size = gradient.size / bets.unit;
+    bets.unit = bets.unit > 0 ? bets.unit : round->direction.size;
+    const double size = round->direction.size / bets.unit;
     const double kept = size > bets.longest ? bets.longest / size : 1;
     for (size_t i = 0; i < geometry->dim; i++) {
-        const double z = gradient.z[i] / bets.unit;
+        const double z = round->direction.z[i] / bets.unit;
         total[i] = state->total[i] + kept * z;
         bets.clipped += (1 - kept) * z * (descent->now.w[i] - start[i]);
     }
@@ -58,13 +59,15 @@ static bregman_status bet(struct descent *descent, struct gradient gradient, str
     bets.longest = fmax(bets.longest, size);
     geometry->kernels->add(geometry->dim, start, -stake(&bets, length_of(geometry, total)), total,
                            0, descent->next.w);
-    if (!isfinite(bets.variance + size) || bregman_project_next(descent, NULL) != BREGMAN_OK)
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "the decision overflows: the losses seem to have no minimum, or the gradients "
-                    "have grown vastly; give a bounded --set");
+    if (!isfinite(bets.variance + size) ||
+        first_not_finite(geometry->dim, descent->next.w) != BREGMAN_NOWHERE)
+        refuse_round(descent,
+                     "the decision overflows: the losses seem to have no minimum, or the gradients "
+                     "have grown vastly; give a bounded --set");
+    if (!bregman_project_next(descent))
+        return;
     state->bets = bets;
     copy_vector(geometry->dim, state->total, total);
-    return BREGMAN_OK;
 }
 
 static double positive_log(double x) {
@@ -96,7 +99,7 @@ static void exchange(struct descent *descent, struct archive *archive) {
 }
 
 const struct method bregman_coin_method = {.state_size = sizeof(struct coin),
-                                           .map = "euclidean",
+                                           .map = &bregman_euclidean,
                                            .takes = TAKES_START | TAKES_UPDATE,
                                            .open = open_coin,
                                            .round = bet,

@@ -13,7 +13,7 @@ void bregman_share_weights(struct hedge *hedge, struct sharing sharing,
     const size_t experts = sharing.experts;
     for (size_t k = 0; k < experts; k++)
         spare[k] = log(w[k]);
-    bregman_hedge_tilt(hedge, kernels, experts, spare, w, gains, scale(sharing));
+    ADAHEDGE(kernels)->tilt(hedge, kernels, experts, spare, w, gains, scale(sharing));
     const double t = (double)sharing.updates;
     for (size_t k = 0; k < experts; k++)
         w[k] = (t * w[k] + 1 / (double)experts) / (t + 1);

@@ -12,7 +12,7 @@ struct fixed_share {
 };
 
 static double switches_in(const struct method_plan *plan) {
-    return plan->bare ? 1 : plan->rule.numbers[0];
+    return plan->bare ? 1 : plan->constants[0];
 }
 
 static bregman_status check_size(const struct method_plan *plan, bregman_error *error) {
@@ -38,25 +38,27 @@ static bregman_status open_share(struct descent *descent, const struct method_pl
     return BREGMAN_OK;
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
-                           bregman_error *error) {
+static void step(struct round *round) {
+    struct descent *descent = round->descent;
     struct fixed_share *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
     const size_t dim = geometry->dim;
     double *w = descent->next.w;
     struct hedge hedge = state->hedge;
-    gains_over(geometry->kernels, dim, descent->now.w, gradient.z, gradient.offset, state->gains);
+    gains_over(geometry->kernels, dim, descent->now.w, round->direction.z, round->direction.offset,
+               state->gains);
     copy_vector(dim, w, descent->now.w);
-    bregman_share_weights(&hedge, (struct sharing){dim, state->switches, totals->rounds},
+    bregman_share_weights(&hedge, (struct sharing){dim, state->switches, round->totals.rounds},
                           geometry->kernels, state->gains, w, descent->spare);
-    if (!isfinite(hedge.lambda) || first_not_finite(dim, w) != BREGMAN_NOWHERE)
-        return bregman_step_overflows(error);
+    if (!isfinite(hedge.lambda))
+        refuse_round(descent, STEP_OVERFLOWS);
+    if (!is_finite_vector(descent, w))
+        return;
     for (size_t i = 0; i < dim; i++)
         descent->next.theta[i] = log(w[i]);
     state->hedge = hedge;
-    totals->inverse_step = hedge.last_lambda;
+    round->totals.inverse_step = hedge.last_lambda;
     bregman_extend_paths(state->paths, dim, state->switches, state->gains);
-    return BREGMAN_OK;
 }
 
 static void certify(struct descent *descent, const struct loss_facts *facts,
@@ -81,7 +83,7 @@ static void exchange(struct descent *descent, struct archive *archive) {
 
 const struct method bregman_fixed_share_method = {
     .state_size = sizeof(struct fixed_share),
-    .map = "entropy",
+    .map = &bregman_entropy,
     .against = "the best sequence of experts with at most the stated number of switches",
     .check_size = check_size,
     .open = open_share,

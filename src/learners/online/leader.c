@@ -10,16 +10,13 @@ static bregman_status open_leader(struct descent *descent, const struct method_p
                : FAIL(error, BREGMAN_BAD_OPTION, "--rule leader needs a bounded --set");
 }
 
-static bregman_status follow(struct descent *descent, struct gradient gradient,
-                             struct totals *totals, bregman_error *error) {
-    (void)totals;
+static void follow(struct round *round) {
+    struct descent *descent = round->descent;
     struct geometry *geometry = &descent->geometry;
-    geometry->kernels->add(geometry->dim, descent->sums.gradients, 1, gradient.z, gradient.offset,
-                           descent->spare);
-    if (first_not_finite(geometry->dim, descent->spare) != BREGMAN_NOWHERE)
-        return bregman_step_overflows(error);
-    geometry->linear_oracle(geometry, descent->spare, descent->now.w, descent->next.w);
-    return bregman_geometry_check(geometry, error);
+    geometry->kernels->add(geometry->dim, descent->sums.gradients, 1, round->direction.z,
+                           round->direction.offset, descent->spare);
+    if (is_finite_vector(descent, descent->spare))
+        geometry->linear_oracle(geometry, descent->spare, descent->now.w, descent->next.w);
 }
 
 static void certify(struct descent *descent, const struct loss_facts *facts,
@@ -28,7 +25,7 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
     withhold_bounds(guarantee, "following the leader has no bound");
 }
 
-const struct method bregman_leader_method = {.map = "euclidean",
+const struct method bregman_leader_method = {.map = &bregman_euclidean,
                                              .takes = TAKES_START,
                                              .open = open_leader,
                                              .round = follow,

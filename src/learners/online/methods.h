@@ -23,21 +23,12 @@
 #define DECLARE_METHOD(name, forms) extern const struct method name;
 EACH_METHOD(DECLARE_METHOD)
 
-#define ADD_FORMS(name, forms) " | " forms
-#define METHOD_FORMS "descent" EACH_METHOD(ADD_FORMS)
-
-/* NULL for `descent`, which is the engine alone. */
-const struct method *bregman_find_method(const char *name);
-
+/* The plan must have the method's map, and only what the method `takes`. */
 bregman_status bregman_method_init(struct descent *descent, const struct method_plan *plan,
                                    struct arena *arena, bregman_error *error);
 
-static inline bool set_is(const struct descent *descent, const char *shape) {
-    return strcmp(descent->geometry.shape, shape) == 0;
-}
-
-static inline void withhold_bounds(bregman_guarantee *guarantee, const char *why) {
-    guarantee->bound = guarantee->worst_case_bound = missing_figure(why);
+static inline bool set_is(const struct descent *descent, const struct set_kind *set) {
+    return descent->geometry.set == set;
 }
 
 #endif

@@ -33,8 +33,8 @@ static bregman_status open_newton(struct descent *descent, const struct method_p
                                   struct arena *arena, bregman_error *error) {
     struct newton *state = descent->state;
     const size_t dim = descent->geometry.dim;
-    const double alpha = plan->rule.numbers[0], diameter = descent->geometry.diameter;
-    state->steepest = plan->rule.numbers[1];
+    const double alpha = plan->constants[0], diameter = descent->geometry.diameter;
+    state->steepest = plan->constants[1];
     if (alpha <= 0 || state->steepest <= 0)
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule newton needs a positive ALPHA and G");
     if (isinf(diameter))
@@ -47,7 +47,7 @@ static bregman_status open_newton(struct descent *descent, const struct method_p
         *matrices[i] = new_vector(arena, dim * dim);
         *vectors[i] = new_vector(arena, dim);
     }
-    if (set_is(descent, "simplex")) {
+    if (set_is(descent, &bregman_simplex)) {
         bregman_reserve_active_set(&state->solver, dim, arena);
         state->outer = new_vector(arena, dim * dim);
     }
@@ -142,32 +142,33 @@ static void solve_on_any_set(struct descent *descent) {
     }
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
-                           bregman_error *error) {
+static void step(struct round *round) {
+    struct descent *descent = round->descent;
     struct newton *state = descent->state;
     struct geometry *geometry = &descent->geometry;
     const size_t dim = geometry->dim;
     const double scale = state->gamma * geometry->diameter;
-    if (scale * gradient.size > 1e6) /* A would lose the 1 on its diagonal to rounding */
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "a gradient is millions of times the G of --rule newton: state a larger G");
+    if (scale * round->direction.size > 1e6) /* A would lose the 1 on its diagonal to rounding */
+        refuse_round(descent,
+                     "a gradient is millions of times the G of --rule newton: state a larger G");
     for (size_t i = 0; i < dim; i++)
-        state->y[i] = scale * gradient.z[i];
-    count_size(totals, gradient.size);
-    totals->stability += add_curvature(state, geometry);
+        state->y[i] = scale * round->direction.z[i];
+    count_size(&round->totals, round->direction.size);
+    round->totals.stability += add_curvature(state, geometry);
 
     geometry->kernels->add(dim, descent->now.w, -geometry->diameter, state->direction, 0,
                            descent->next.w);
-    TRY(bregman_project_next(descent, error));
-    if (set_is(descent, "simplex"))
+    if (!bregman_project_next(descent))
+        return;
+    if (set_is(descent, &bregman_simplex))
         solve_on_simplex(descent);
     else if (memcmp(descent->next.w, descent->unprojected, dim * sizeof(double)) != 0)
         solve_on_any_set(descent);
-    TRY(bregman_geometry_check(geometry, error));
+    if (geometry->failure)
+        return;
     const struct curvature used = state->now;
     state->now = state->next;
     state->next = used;
-    return BREGMAN_OK;
 }
 
 static void certify(struct descent *descent, const struct loss_facts *facts,
@@ -198,7 +199,7 @@ static void exchange(struct descent *descent, struct archive *archive) {
 
 const struct method bregman_newton_method = {
     .state_size = sizeof(struct newton),
-    .map = "euclidean",
+    .map = &bregman_euclidean,
     .takes = TAKES_START,
     .too_flat = "the losses are not as exp-concave as the stated ALPHA",
     .check_size = check_size,

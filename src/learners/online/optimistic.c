@@ -10,7 +10,7 @@ struct optimistic {
 static bregman_status open_optimistic(struct descent *descent, const struct method_plan *plan,
                                       struct arena *arena, bregman_error *error) {
     struct optimistic *state = descent->state;
-    if (strcmp(plan->engine.update, "active-plain") == 0)
+    if (plan->engine.update == UPDATE_PLAIN)
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule optimistic needs --update active or lazy");
     if (descent->update == UPDATE_PLAIN)
         descent->update = UPDATE_STABILISED;
@@ -20,22 +20,24 @@ static bregman_status open_optimistic(struct descent *descent, const struct meth
     return BREGMAN_OK;
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
-                           bregman_error *error) {
+static void step(struct round *round) {
+    struct descent *descent = round->descent;
     struct optimistic *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
-    struct gradient surprise;
+    const struct gradient gradient = round->direction;
     geometry->kernels->add(geometry->dim, gradient.z, -1, state->hint, 0, state->surprise);
-    if (bregman_measure_gradient(geometry, state->surprise, &surprise, NULL) != BREGMAN_OK)
-        return bregman_step_overflows(error);
+    if (bregman_measure_gradient(geometry, state->surprise, &round->residual, NULL) != BREGMAN_OK) {
+        refuse_round(descent, STEP_OVERFLOWS);
+        return;
+    }
     /* The active update takes the old hint back. The lazy one starts afresh from Σ z. */
-    const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : surprise;
+    const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : round->residual;
     for (size_t i = 0; i < geometry->dim; i++)
         state->direction[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
-    TRY(bregman_mirror_step(descent, surprise, (struct gradient){.z = state->direction}, totals,
-                            error));
-    copy_vector(geometry->dim, state->hint, gradient.z);
-    return BREGMAN_OK;
+    round->direction = (struct gradient){.z = state->direction};
+    bregman_mirror_step(round);
+    if (!geometry->failure)
+        copy_vector(geometry->dim, state->hint, gradient.z);
 }
 
 static void exchange(struct descent *descent, struct archive *archive) {

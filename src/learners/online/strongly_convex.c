@@ -10,22 +10,23 @@ static bregman_status open_steps(struct descent *descent, const struct method_pl
                                  struct arena *arena, bregman_error *error) {
     (void)arena;
     struct strongly_convex *state = descent->state;
-    state->modulus = plan->rule.numbers[0];
+    state->modulus = plan->constants[0];
     return state->modulus > 0
                ? BREGMAN_OK
                : FAIL(error, BREGMAN_BAD_OPTION, "--rule strongly-convex needs a positive MU");
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
-                           bregman_error *error) {
+static void step(struct round *round) {
+    struct descent *descent = round->descent;
     const struct strongly_convex *state = descent->state;
-    const double lambda = state->modulus * (double)totals->rounds;
-    count_size(totals, gradient.size);
-    totals->inverse_step = lambda;
-    totals->stability += gradient.size * (gradient.size / lambda) / 2;
+    const double lambda = state->modulus * (double)round->totals.rounds;
+    count_size(&round->totals, round->direction.size);
+    round->totals.inverse_step = lambda;
+    round->totals.stability += round->direction.size * (round->direction.size / lambda) / 2;
     for (size_t i = 0; i < descent->geometry.dim; i++)
-        descent->next.w[i] = descent->now.w[i] - (gradient.z[i] - gradient.offset) / lambda;
-    return bregman_project_next(descent, error);
+        descent->next.w[i] =
+            descent->now.w[i] - (round->direction.z[i] - round->direction.offset) / lambda;
+    bregman_project_next(descent);
 }
 
 static void certify(struct descent *descent, const struct loss_facts *facts,
@@ -41,7 +42,7 @@ static void certify(struct descent *descent, const struct loss_facts *facts,
 
 const struct method bregman_strongly_convex_method = {
     .state_size = sizeof(struct strongly_convex),
-    .map = "euclidean",
+    .map = &bregman_euclidean,
     .takes = TAKES_START,
     .too_flat = "the losses are not as strongly convex as the stated MU",
     .open = open_steps,

@@ -40,11 +40,12 @@ static void draw_probes(struct descent *descent, double *decision) {
 }
 
 /* Turns K into the inner engine's set, and returns r. */
-static double shrink_set(const struct descent *descent, double shrinkage, struct choice *set) {
+static double shrink_set(const struct descent *descent, double shrinkage, struct set *set) {
     const struct geometry *geometry = &descent->geometry;
-    if (!set_is(descent, "box")) {
+    if (!set_is(descent, &bregman_box)) {
         set->numbers[0] *= 1 - shrinkage;
-        return geometry->radius / (set_is(descent, "l1") ? sqrt((double)geometry->dim) : 1);
+        return geometry->radius /
+               (set_is(descent, &bregman_l1_ball) ? sqrt((double)geometry->dim) : 1);
     }
     const double half = (geometry->high - geometry->low) / 2;
     set->numbers[0] += shrinkage * half;
@@ -56,14 +57,16 @@ static bregman_status open_explorer(struct descent *descent, const struct method
                                     struct arena *arena, bregman_error *error) {
     struct explorer *state = descent->state;
     const size_t dim = descent->geometry.dim, probes = descent->method->probes;
-    const double *numbers = plan->rule.numbers, horizon = numbers[0];
-    if (!set_is(descent, "ball") && !set_is(descent, "l1") && !set_is(descent, "box"))
+    const char *name = probes == 1 ? "one-point" : "two-point";
+    const double *numbers = plan->constants, horizon = numbers[0];
+    if (!set_is(descent, &bregman_ball) && !set_is(descent, &bregman_l1_ball) &&
+        !set_is(descent, &bregman_box))
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule %s needs --set ball:R, l1:R or box:LO,HI",
-                    plan->rule.name);
+                    name);
     if (horizon < 1 || horizon > 1e15 || numbers[1] < 0 || numbers[2] < 0)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule %s needs a number of rounds T from 1 to 1e15, and no negative constant",
-                    plan->rule.name);
+                    name);
     state->steepest = numbers[1];
     state->largest_loss = numbers[2];
     state->shrinkage = 1 / (2 * (probes == 1 ? sqrt(sqrt(horizon)) : sqrt(horizon)));
@@ -88,23 +91,24 @@ static double least_slope(const struct descent *descent) {
     return fmax(rise, 0) / (2 * state->radius);
 }
 
-static bregman_status step(struct descent *descent, struct gradient gradient, struct totals *totals,
-                           bregman_error *error) {
+static void step(struct round *round) {
+    struct descent *descent = round->descent;
     struct explorer *state = descent->state;
     const size_t dim = descent->geometry.dim;
     const double *values = descent->values;
     const double rise = descent->method->probes == 1 ? values[0] : (values[0] - values[1]) / 2;
     const double slope = (double)dim * (rise / state->radius);
-    if (!isfinite(slope))
-        return bregman_step_overflows(error);
     for (size_t i = 0; i < dim; i++)
         state->estimate[i] = slope * state->direction[i];
-    TRY(bregman_descend(&state->inner, 1, state->estimate, NULL, error));
-    count_size(totals, gradient.size > 0 ? gradient.size : least_slope(descent)); /* to test G */
-    totals->inverse_step = state->inner.totals.inverse_step;
+    if (bregman_descend(&state->inner, 1, state->estimate, NULL, NULL) != BREGMAN_OK) {
+        refuse_round(descent, STEP_OVERFLOWS);
+        return;
+    }
+    count_size(&round->totals, round->direction.size > 0 ? round->direction.size
+                                                         : least_slope(descent)); /* to test G */
+    round->totals.inverse_step = state->inner.totals.inverse_step;
     state->largest_seen = fmax(state->largest_seen, fabs(values[0]));
     draw_probes(descent, descent->next.w);
-    return BREGMAN_OK;
 }
 
 /* D Ĝ √(2T) for the inner engine, and (2 + D/(2r)) G ρ T for smoothing and shrinking. */
@@ -143,7 +147,7 @@ static void exchange(struct descent *descent, struct archive *archive) {
 
 #define EXPLORER(count)                                                                            \
     {                                                                                              \
-        .state_size = sizeof(struct explorer), .map = "euclidean", .takes = TAKES_START,           \
+        .state_size = sizeof(struct explorer), .map = &bregman_euclidean, .takes = TAKES_START,    \
         .probes = (count), .open = open_explorer, .round = step, .certify = certify,               \
         .archive = exchange                                                                        \
     }

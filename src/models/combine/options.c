@@ -65,12 +65,24 @@ static bregman_status check_numbers(const bregman_model *model, bregman_error *e
     return BREGMAN_OK;
 }
 
+static const struct mixing_rule *const RULES[] = {
+    &bregman_mix_by_default, &bregman_mix_by_mean,        &bregman_mix_by_median,
+    &bregman_mix_by_ogd,     &bregman_mix_by_adahedge,    &bregman_mix_by_mlpol,
+    &bregman_mix_by_boa,     &bregman_mix_by_fixed_share, NULL};
+
+static const struct mixing_rule *find_rule(const char *name) {
+    const struct mixing_rule *const *rule = RULES;
+    while (*rule && strcmp((*rule)->name, name) != 0)
+        rule++;
+    return *rule;
+}
+
 static struct combiner_plan plan_combiner(const bregman_model *model) {
     const struct combine *combine = model->state;
     const struct choice loss = bregman_options_choice(&model->options, "loss");
     const struct loss_kind *kind = bregman_find_loss(loss.name[0] ? loss.name : "squared");
     return (struct combiner_plan){
-        .mixer = {bregman_find_mixing_rule(bregman_options_text(&model->options, "rule")),
+        .mixer = {find_rule(bregman_options_text(&model->options, "rule")),
                   {kind, {loss.numbers[0]}, &model->callbacks, NULL},
                   count_option(model, "switches"),
                   model->kernels},

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "models/engine_options.h"
 
 enum { MOST_BITS = 28, LONGEST_NGRAM = 8 };
 
@@ -29,9 +30,9 @@ const struct option_spec bregman_learn_options[] = {
     OPTION("rule", "auto | ogd | adagrad | ftrl", NULL,
            "how to learn (default: auto, which needs no tuning; ftrl with --l1 or --l2)", CHOICE,
            FIXED),
-    OPTION("set", "ball:R | box:LO,HI | l1:R | all", NULL,
-           "where the weights lie, under ogd or adagrad", CHOICE, FIXED),
-    OPTION("step", "adaptive | constant:ETA | sqrt:C | lipschitz:G", NULL,
+    OPTION("set", GROWING_SET_FORMS, NULL, "where the weights lie, under ogd or adagrad", CHOICE,
+           FIXED),
+    OPTION("step", STEP_FORMS, NULL,
            "the step size of ogd (default: adaptive); adagrad and ftrl take sqrt:C", CHOICE, FIXED),
     OPTION("l1", "L", NULL, "add L times each weight's size to the total loss, for a sparse model",
            NUMBERS, FIXED),
@@ -160,12 +161,12 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
         .loss.kind = &bregman_squared_loss,
         .recipe = {.ngram = (size_t)ngram, .bias = is_set_to(options, "no-bias", "no")},
         .bits = (unsigned)bits,
-        .set = bregman_options_choice(options, "set"),
-        .step = bregman_options_choice(options, "step"),
+        .set = bregman_chosen_set(options),
+        .step = bregman_chosen_step(options),
         .keeps_history = is_set_to(options, "hindsight", "yes"),
         .kernels = model->kernels};
     const double *ends = plan->set.numbers;
-    if (strcmp(plan->set.name, "box") == 0 && !(ends[0] <= 0 && ends[1] >= 0 && ends[0] < ends[1]))
+    if (plan->set.kind == &bregman_box && !(ends[0] <= 0 && ends[1] >= 0 && ends[0] < ends[1]))
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--set box:LO,HI must hold 0, the weight of a feature not yet seen");
     TRY(read_penalty(options, "l1", &plan->l1, error));

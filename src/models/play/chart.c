@@ -16,8 +16,7 @@ static size_t rounds_played(const struct play *play) {
 }
 
 static bool is_on_simplex(const bregman_model *model) {
-    const char *set = bregman_options_text(&model->options, "set");
-    return set && strstr(set, "simplex");
+    return ((const struct play *)model->state)->descent.geometry.simplex;
 }
 
 static bool lies_in_a_plane(const bregman_model *model) {

@@ -4,19 +4,20 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/chart_series.h"
+#include "models/engine_options.h"
 
 static const size_t MOST_COORDINATES = 10000000;
+
+#define APPEND_FORMS(method, forms) " | " forms
+#define LIST_METHOD(method, forms) {forms, &(method)},
 
 static const struct option_spec OPTIONS[] = {
     {{"loss", "linear | quadratic | unknown", "linear",
       "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss"},
      OPTION_PART,
      OPTION_FIXED},
-    {{"set", "ball:R | box:LO,HI | l1:R | simplex | capped-simplex:CAP | all", "simplex",
-      "where the decisions lie"},
-     OPTION_PART,
-     OPTION_FIXED},
-    {{"rule", METHOD_FORMS, NULL,
+    {{"set", SET_FORMS, "simplex", "where the decisions lie"}, OPTION_PART, OPTION_FIXED},
+    {{"rule", "descent" EACH_METHOD(APPEND_FORMS), NULL,
       "the learner (default: descent, which is mirror descent; coin for adaptive steps on all)"},
      OPTION_CHOICE,
      OPTION_FIXED},
@@ -28,7 +29,7 @@ static const struct option_spec OPTIONS[] = {
       "step from the last decision, from the start, or from the last decision unstabilised"},
      OPTION_CHOICE,
      OPTION_FIXED},
-    {{"step", "adaptive | constant:ETA | sqrt:C | lipschitz:G", "adaptive",
+    {{"step", STEP_FORMS, "adaptive",
       "the step size: needing no tuning, fixed, C/sqrt(t), or set for gradients up to G"},
      OPTION_PART,
      OPTION_FIXED},
@@ -47,17 +48,68 @@ static const struct option_spec OPTIONS[] = {
     {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
 };
 
+/* NULL for `descent`, which is the engine alone. */
+static const struct method *chosen_method(const struct options *options) {
+    static const struct {
+        const char *forms;
+        const struct method *method;
+    } methods[] = {EACH_METHOD(LIST_METHOD)};
+    const struct choice rule = bregman_options_choice(options, "rule");
+    for (size_t i = 0, length = strlen(rule.name); i < sizeof methods / sizeof *methods; i++)
+        if (strcspn(methods[i].forms, ": ") == length &&
+            strncmp(methods[i].forms, rule.name, length) == 0)
+            return methods[i].method;
+    return NULL;
+}
+
+/* NULL for the caller's own. */
+static const struct mirror_map *chosen_map(const struct options *options) {
+    static const struct mirror_map *const maps[] = {&bregman_euclidean, &bregman_entropy,
+                                                    &bregman_tsallis, &bregman_log_barrier, NULL};
+    const struct mirror_map *const *map = maps;
+    while (*map && strcmp((*map)->name, bregman_options_text(options, "map")) != 0)
+        map++;
+    return *map;
+}
+
 static struct method_plan plan_engine(const bregman_model *model, size_t dim) {
     const struct options *options = &model->options;
-    const struct descent_plan engine = {{dim, bregman_options_choice(options, "set"),
-                                         bregman_options_text(options, "map"), model->kernels,
-                                         &model->callbacks},
-                                        bregman_options_choice(options, "step"),
-                                        bregman_options_text(options, "update"),
-                                        NULL};
-    return (struct method_plan){engine, bregman_options_choice(options, "rule"),
+    const struct choice rule = bregman_options_choice(options, "rule");
+    const char *update = bregman_options_text(options, "update");
+    const struct descent_plan engine = {
+        {dim, bregman_chosen_set(options), chosen_map(options), model->kernels, &model->callbacks},
+        bregman_chosen_step(options),
+        .update = strcmp(update, "active") == 0 ? UPDATE_ACTIVE
+                  : strcmp(update, "lazy") == 0 ? UPDATE_LAZY
+                                                : UPDATE_PLAIN};
+    return (struct method_plan){engine,
+                                chosen_method(options),
+                                {rule.numbers[0], rule.numbers[1], rule.numbers[2]},
                                 !strchr(bregman_options_text(options, "rule"), ':'),
                                 (size_t)bregman_options_choice(options, "seed").numbers[0]};
+}
+
+static const char *unwanted_option(const struct method *method, const struct descent_plan *plan) {
+    if (!(method->takes & TAKES_STEP) && plan->step.rule != STEP_ADAPTIVE)
+        return "step";
+    if (!(method->takes & TAKES_UPDATE) && plan->update != UPDATE_ACTIVE)
+        return "update";
+    return !(method->takes & TAKES_START) && plan->start ? "start" : NULL;
+}
+
+static bregman_status open_method(const bregman_model *model, struct descent *descent,
+                                  const struct method_plan *plan, struct arena *arena,
+                                  bregman_error *error) {
+    const struct choice rule = bregman_options_choice(&model->options, "rule");
+    const struct method *method = plan->method;
+    const char *unwanted = method ? unwanted_option(method, &plan->engine) : NULL;
+    if (unwanted)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--rule %s takes no --%s: leave one of them out",
+                    rule.name, unwanted);
+    if (method && method->map && method->map != plan->engine.geometry.map)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--rule %s needs --map %s", rule.name,
+                    method->map->name);
+    return bregman_method_init(descent, plan, arena, error);
 }
 
 static bregman_status build_engine(const bregman_model *model, struct play *play,
@@ -78,8 +130,8 @@ static bregman_status build_engine(const bregman_model *model, struct play *play
                     play->dim);
     if (bregman_options_numbers(&model->options, "start", play->average) > 0)
         plan.engine.start = play->average;
-    TRY(bregman_method_init(&play->descent, &plan, arena, error));
-    plan.engine.geometry.map = "euclidean";
+    TRY(open_method(model, &play->descent, &plan, arena, error));
+    plan.engine.geometry.map = &bregman_euclidean;
     if (play->loss == PLAY_QUADRATIC || play->loss == PLAY_OWN)
         TRY(bregman_geometry_init(&play->plane, &plan.engine.geometry, arena, error));
     return BREGMAN_OK;
@@ -129,23 +181,23 @@ static bregman_status rehearse(bregman_model *model, bregman_error *error) {
     struct method_plan plan = plan_engine(model, 2);
     struct descent descent;
     double *cap = &plan.engine.geometry.set.numbers[0];
-    if (strcmp(plan.engine.geometry.set.name, "capped-simplex") == 0 && *cap > 0)
+    if (plan.engine.geometry.set.kind == &bregman_capped_simplex && *cap > 0)
         *cap = 1;
     if (own->map || own->project)
         return BREGMAN_OK;
-    return bregman_method_init(&descent, &plan, &model->passing, error);
+    return open_method(model, &descent, &plan, &model->passing, error);
 }
 
 static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *error) {
     struct options *options = &model->options;
-    const char *set = bregman_options_text(options, "set"),
-               *map = bregman_options_text(options, "map");
-    const bool bets = strcmp(set, "all") == 0 && (!map || strcmp(map, "euclidean") == 0) &&
+    const struct set_kind *set = bregman_chosen_set(options).kind;
+    const char *map = bregman_options_text(options, "map");
+    const bool bets = set == &bregman_all_of_space && (!map || strcmp(map, "euclidean") == 0) &&
                       strcmp(bregman_options_text(options, "step"), "adaptive") == 0;
     if (!bregman_options_text(options, "rule"))
         TRY(bregman_options_settle(options, "rule", bets ? "coin" : "descent", error));
     const struct choice rule = bregman_options_choice(options, "rule");
-    const struct method *method = bregman_find_method(rule.name);
+    const struct method *method = chosen_method(options);
     const struct play *play = model->state;
     if (method && method->probes > 0 && play->loss == PLAY_UNKNOWN && !model->callbacks.objective)
         return FAIL(error, BREGMAN_BAD_OPTION,
@@ -153,7 +205,9 @@ static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *e
                     rule.name);
     if (map)
         return BREGMAN_OK;
-    map = method && method->map ? method->map : strstr(set, "simplex") ? "entropy" : "euclidean";
+    map = method && method->map                 ? method->map->name
+          : set->separable == bregman_normalise ? "entropy"
+                                                : "euclidean";
     return bregman_options_settle(options, "map", map, error);
 }
 

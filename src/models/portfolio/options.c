@@ -35,15 +35,18 @@ static double fee_of(const bregman_model *model) {
 
 static bregman_status make_investors(bregman_model *model, size_t assets, bregman_error *error) {
     struct portfolio *portfolio = model->state;
-    const struct choice rules[INVESTORS] = {
-        bregman_options_choice(&model->options, "rule"), {"uniform", {0}}, {"hold", {0}}};
+    static const char *const names[] = {[ONLINE_NEWTON_STEP] = "ons", "eg", "uniform", "hold"};
+    const struct choice rule = bregman_options_choice(&model->options, "rule");
+    enum strategy strategies[INVESTORS] = {ONLINE_NEWTON_STEP, UNIFORM_SHARES, BUY_AND_HOLD};
+    while (strategies[0] < BUY_AND_HOLD && strcmp(names[strategies[0]], rule.name) != 0)
+        strategies[0]++;
     portfolio->log_growths = new_vector(&model->lasting, assets);
     portfolio->listed = new_vector(&model->lasting, assets);
     portfolio->unquoted = bregman_allocate(&model->lasting, assets, sizeof(size_t));
     portfolio->longest_gaps = bregman_allocate(&model->lasting, assets, sizeof(size_t));
     for (size_t i = 0; i < INVESTORS; i++)
-        TRY(bregman_investor_init(&portfolio->investors[i], &rules[i], assets, fee_of(model),
-                                  model->kernels, &model->lasting, error));
+        TRY(bregman_investor_init(&portfolio->investors[i], strategies[i], rule.numbers[0], assets,
+                                  fee_of(model), model->kernels, &model->lasting, error));
     return BREGMAN_OK;
 }
 

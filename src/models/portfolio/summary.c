@@ -35,8 +35,7 @@ static bregman_status log_loss(void *context, const double *u, double *value, do
 /* The best constant rebalanced portfolio. Its value is infinite if every one is ruined. */
 static bregman_status find_best(bregman_model *model, struct market *market,
                                 struct optimum *optimum, bregman_error *error) {
-    const struct geometry_plan plan = {
-        market->assets, {"simplex", {0}}, "euclidean", model->kernels, NULL};
+    const struct geometry_plan plan = euclidean_simplex(market->assets, model->kernels);
     const struct total_loss loss = {log_loss, market,
                                     (double)(market->rounds * (2 * market->assets + 50)), false};
     struct geometry simplex;

@@ -3,11 +3,9 @@
  * The optimality conditions say w_i = clip((∇R)⁻¹(θ_i + shift)) for one shift, and Σ w_i grows with
  * it. Taking as unknown the weight of the m-th largest coordinate, m = ⌈1/CAP⌉, gives a short
  * bracket in which that sum is close to linear, however large θ is. */
-#include "core/projections.h"
 #include "core/sets.h"
 
 #include <float.h>
-#include <math.h>
 
 struct probe {
     double at, surplus; /* the unknown, and Σ w_i − 1 there */
