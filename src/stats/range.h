@@ -14,6 +14,11 @@ struct range {
     bool declared; /* if not, a log may widen it */
 };
 
+static inline bool is_range(struct range range) {
+    return range.high - range.low >= 1 / LARGEST_REWARD &&
+           fmax(-range.low, range.high) <= LARGEST_REWARD;
+}
+
 static inline double unit_reward(struct range range, double value) {
     return (range.losses ? range.high - value : value - range.low) / (range.high - range.low);
 }
@@ -39,19 +44,6 @@ static inline struct range widened(struct range range, double value) {
         range.high = fmax(range.high, value);
     }
     return range;
-}
-
-static inline bregman_status check_value(struct range range, double value, bregman_error *error) {
-    const char *what = range.losses ? "loss" : "reward";
-    if (value >= range.low && value <= range.high)
-        return BREGMAN_OK;
-    if (isnan(value))
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "the %s is missing: write what was earned, even if that is 0", what);
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "the %s %.15g lies outside the range %.15g to %.15g: give the true range with "
-                "--range LO,HI",
-                what, value, range.low, range.high);
 }
 
 #endif

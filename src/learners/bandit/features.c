@@ -6,14 +6,10 @@
 #include "learners/bandit/features.h"
 
 #include "base/error.h"
-#include "learners/linear/row.h"
-
-#include <bregman/host.h>
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CROSSES = 100000000 };
 static const uint64_t WILD_KEYS = 0xBF58476D1CE4E5B9;
 
 bool bregman_has_features(const bregman_request *request) {
@@ -21,40 +17,6 @@ bool bregman_has_features(const bregman_request *request) {
     for (size_t i = 0; !any && request->arms && i < request->arm_count; i++)
         any = request->arms[i].feature_count > 0;
     return any;
-}
-
-static bool is_column(const bregman_feature *feature) {
-    return !feature->name || !feature->name[0];
-}
-
-static bregman_status check_list(const bregman_feature *features, size_t count,
-                                 bregman_error *error) {
-    if (count > 0 && !features)
-        return FAIL(error, BREGMAN_BAD_DATA, "features are counted, but not given");
-    size_t i = 0;
-    while (i < count && !(fabs(features[i].value) > LARGEST_VALUE))
-        i++;
-    if (i == count)
-        return BREGMAN_OK;
-    const char *name = is_column(&features[i]) ? features[i].space : features[i].name;
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "the value %g of '%.80s' is beyond the limit of %g: scale it down",
-                features[i].value, name ? name : "", LARGEST_VALUE);
-}
-
-bregman_status bregman_check_features(const bregman_request *request, bregman_error *error) {
-    size_t arm_terms = 0;
-    TRY(check_list(request->context, request->feature_count, error));
-    for (size_t i = 0; request->arms && i < request->arm_count; i++) {
-        if (request->arms[i].feature_count > 0)
-            TRY(check_list(request->arms[i].features, request->arms[i].feature_count, error));
-        arm_terms += 1 + request->arms[i].feature_count;
-    }
-    if ((double)arm_terms * (double)request->feature_count > MOST_CROSSES)
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "the context's features times the arms' come to more than %d: send fewer",
-                    MOST_CROSSES);
-    return BREGMAN_OK;
 }
 
 static bool make_room(struct encoder *encoder, const bregman_request *request) {
@@ -75,16 +37,6 @@ static bool make_room(struct encoder *encoder, const bregman_request *request) {
     return !scratch->failed;
 }
 
-/* A key's last bit says whether it is a column's. */
-static uint64_t key_of(const bregman_feature *feature) {
-    const uint64_t key = feature->key ? feature->key : bregman_key_of(feature, true);
-    return (key & ~UINT64_C(1)) | is_column(feature);
-}
-
-uint64_t bregman_space_key(const char *space) {
-    return key_of(&(bregman_feature){.space = space});
-}
-
 /* Adds up the features that share a key, in `merged`. */
 static size_t merge(struct encoder *encoder, const bregman_feature *features, size_t count) {
     size_t mask = 1, distinct = 0;
@@ -92,7 +44,7 @@ static size_t merge(struct encoder *encoder, const bregman_feature *features, si
         mask = 2 * mask + 1;
     memset(encoder->marks, 0, (mask + 1) * sizeof *encoder->marks);
     for (const bregman_feature *feature = features; count-- > 0; feature++) {
-        const uint64_t key = key_of(feature);
+        const uint64_t key = term_key(feature);
         size_t at = (size_t)(key >> 1) & mask;
         while (encoder->marks[at] && encoder->merged[encoder->marks[at] - 1].key != key)
             at = (at + 1) & mask;
@@ -166,8 +118,8 @@ static bool read_usual_context(struct encoder *encoder, const bregman_request *r
     double *values = encoder->columns_read;
     for (size_t i = 0; i < count; i++) {
         const bregman_feature *feature = &features[i];
-        const bool keyed_alike = (feature->key | 1) == keys[i] && is_column(feature);
-        if (!keyed_alike && key_of(feature) != keys[i])
+        const bool keyed_alike = (feature->key | 1) == keys[i] && is_numeric_column(feature);
+        if (!keyed_alike && term_key(feature) != keys[i])
             return false;
         values[i] = feature->value;
     }

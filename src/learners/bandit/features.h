@@ -2,9 +2,9 @@
 #ifndef BREGMAN_LEARNERS_BANDIT_FEATURES_H
 #define BREGMAN_LEARNERS_BANDIT_FEATURES_H
 
-#include "learners/bandit/columns.h"
 #include "learners/bandit/hashed.h"
-#include "learners/bandit/sizes.h"
+#include "learners/bandit/scales.h"
+#include "learners/linear/row.h"
 
 #include <bregman/bandit.h>
 
@@ -40,7 +40,6 @@ struct encoder {
 };
 
 bool bregman_has_features(const bregman_request *request);
-bregman_status bregman_check_features(const bregman_request *request, bregman_error *error);
 /* Takes a request that has been checked, and its arms' numbers. Unless it may `adapt`, the scales
  * stay as they are. */
 bregman_status bregman_encode(struct encoder *encoder, const bregman_request *request,
@@ -48,6 +47,16 @@ bregman_status bregman_encode(struct encoder *encoder, const bregman_request *re
 
 void bregman_archive_encoder(struct archive *archive, struct encoder *encoder);
 void bregman_close_encoder(struct encoder *encoder);
+
+static inline bool is_numeric_column(const bregman_feature *feature) {
+    return !feature->name || !feature->name[0];
+}
+
+/* A key's last bit says whether it is a column's. */
+static inline uint64_t term_key(const bregman_feature *feature) {
+    const uint64_t key = feature->key ? feature->key : bregman_key_of(feature, true);
+    return (key & ~UINT64_C(1)) | is_numeric_column(feature);
+}
 
 static inline struct term bias_term(void) {
     return (struct term){1, 1};

@@ -1,4 +1,4 @@
-/* Making, saving and ending a bandit. */
+/* Making and ending a bandit, and taking in the arms and features of a request. */
 #include "models/bandit/agent.h"
 
 static const struct rule *const RULES[] = {
@@ -40,78 +40,121 @@ void bregman_bandit_close(struct bandit *bandit) {
     bregman_arena_clear(&bandit->arena);
 }
 
-static void archive_arm(struct archive *archive, struct arm_record *record,
-                        struct standing *standing) {
-    bregman_archive_count(archive, &record->decisions);
-    bregman_archive_count(archive, &record->rewards);
-    archive->damaged = archive->damaged || record->decisions > SIZE_MAX / 2;
-    archive_number(archive, &record->total);
-    archive_number(archive, &record->regret);
-    bregman_archive_sequence(archive, &record->sequence);
-    archive_number(archive, &standing->gain);
-    bregman_archive_flag(archive, &standing->known);
-    archive_number(archive, &standing->rewards);
-    archive_number(archive, &standing->total);
-    if (!is_version_1(archive))
-        bregman_archive_count(archive, &standing->awaited);
-}
-
-static void archive_totals(struct archive *archive, struct bandit *bandit) {
-    bregman_archive_generator(archive, &bandit->policy.generator);
-    bregman_archive_count(archive, &bandit->policy.decisions);
-    bregman_archive_count(archive, &bandit->policy.rewards);
-    bregman_archive_count(archive, &bandit->logged);
-    bregman_archive_count(archive, &bandit->shown);
-    bregman_archive_count(archive, &bandit->received);
-    bregman_archive_count(archive, &bandit->handed_out);
-    archive_number(archive, &bandit->receipts);
-    bregman_archive_flag(archive, &bandit->offers_varied);
-    bregman_archive_flag(archive, &bandit->rewards_lagged);
-    bregman_archive_flag(archive, &bandit->plan.range.losses);
-    archive_number(archive, &bandit->plan.range.low);
-    archive_number(archive, &bandit->plan.range.high);
-    if (is_version_1(archive))
-        return;
-    bregman_archive_flag(archive, &bandit->has_revisions);
-    archive_number(archive, &bandit->first_range.low);
-    archive_number(archive, &bandit->first_range.high);
-    bregman_archive_habits(archive, &bandit->habits);
-}
-
-/* Version 1 did not count what each arm awaits, and its default rule kept no sums. */
-static void complete_standings(struct bandit *bandit) {
+static bool double_room(struct bandit *bandit, size_t count) {
     struct policy *policy = &bandit->policy;
-    for (const struct decision *decision = bandit->pending.queue.oldest; decision;
-         decision = decision->link.newer)
-        policy->arms[decision->draw.arm].awaited++;
-    for (size_t arm = 0; policy->rule == &bregman_auto_rule && arm < policy->arm_count; arm++) {
-        const double count = policy->arms[arm].rewards = (double)bandit->arms[arm].rewards;
-        const double mean = bandit->arms[arm].total / fmax(count, 1);
-        policy->arms[arm].total = count * unit_reward(bandit->plan.range, mean);
+    const size_t room = count > 2 * bandit->room ? count : 2 * bandit->room;
+    struct arena arrays = {0};
+    struct arm_record *records = bregman_allocate(&arrays, room, sizeof *records);
+    struct standing *standings = bregman_allocate(&arrays, room, sizeof *standings);
+    size_t *offered = bregman_allocate(&arrays, room, sizeof *offered);
+    double *vectors[SCRATCH_VECTORS + 1];
+    for (size_t i = 0; i <= SCRATCH_VECTORS; i++)
+        vectors[i] = new_vector(&arrays, room);
+    if (arrays.failed) {
+        bregman_arena_clear(&arrays);
+        return false;
     }
+    for (size_t arm = 0; arm < policy->arm_count; arm++) {
+        records[arm] = bandit->arms[arm];
+        standings[arm] = policy->arms[arm];
+    }
+    bregman_arena_clear(&bandit->arrays);
+    bandit->arrays = arrays;
+    bandit->room = room;
+    bandit->arms = records;
+    bandit->offer = (struct offer){0, offered};
+    bandit->probabilities = vectors[SCRATCH_VECTORS];
+    policy->arms = standings;
+    memcpy(policy->scratch, vectors, sizeof policy->scratch);
+    return true;
 }
 
-bregman_status bregman_bandit_archive(struct bandit *bandit, struct archive *archive,
-                                      bregman_error *error) {
-    struct arena *callers = archive->arena;
-    archive->arena = &bandit->arena;
-    bregman_archive_dictionary(archive, &bandit->names);
-    archive->arena = callers;
-    const size_t arms = bandit->names.count;
-    if (archive->source && bandit->arena.failed)
-        return OUT_OF_MEMORY(error);
-    if (!bregman_archive_holds(archive, arms * BETS))
+bregman_status bregman_bandit_make_room(struct bandit *bandit, size_t count, bregman_error *error) {
+    struct policy *policy = &bandit->policy;
+    if (count <= policy->arm_count)
         return BREGMAN_OK;
-    TRY(bregman_bandit_make_room(bandit, arms, error));
-    for (size_t arm = 0; arm < arms; arm++)
-        archive_arm(archive, &bandit->arms[arm], &bandit->policy.arms[arm]);
-    archive_totals(archive, bandit);
-    if (bandit->policy.rule->archive)
-        bandit->policy.rule->archive(&bandit->policy, archive);
-    TRY(bregman_archive_model(archive, &bandit->model, arms, error));
-    if (!bregman_archive_decisions(archive, &bandit->pending, arms, least_context(bandit)))
+    if (count > MOST_ARMS)
+        return FAIL(error, BREGMAN_BAD_DATA, "a bandit can have at most %d arms in its life",
+                    MOST_ARMS);
+    if (count > bandit->room && !double_room(bandit, count))
         return OUT_OF_MEMORY(error);
-    if (is_version_1(archive) && !archive->damaged)
-        complete_standings(bandit);
+    if (policy->rule->admit)
+        TRY(policy->rule->admit(policy, count, error));
+    policy->arm_count = count;
+    bandit->offers_varied |= policy->decisions > 0;
+    return BREGMAN_OK;
+}
+
+static bool repeats_last_offer(const struct bandit *bandit, const bregman_request *request) {
+    bool same = request->arm_count == bandit->offer.count;
+    for (size_t i = 0; same && i < request->arm_count; i++) {
+        const char *name = request->arms[i].name, *last = arm_name(bandit, bandit->offer.arms[i]);
+        same = name == last || (name && strcmp(name, last) == 0);
+    }
+    return same;
+}
+
+bregman_status bregman_bandit_take_offer(struct bandit *bandit, const bregman_request *request,
+                                         bregman_error *error) {
+    if (request->arm_count == 0 || request->arm_count > MOST_ARMS || !request->arms)
+        return FAIL(error, BREGMAN_BAD_DATA, "a round must offer between 1 and %d arms", MOST_ARMS);
+    if (repeats_last_offer(bandit, request))
+        return BREGMAN_OK;
+    struct arm_index *index = &bandit->arm_index;
+    TRY(bregman_index_arms(index, &bandit->names, request, &bandit->arena, error));
+    TRY(bregman_bandit_make_room(bandit, index->total, error));
+    if (!bregman_enter_newcomers(index, &bandit->names, request, &bandit->arena))
+        return OUT_OF_MEMORY(error);
+    memcpy(bandit->offer.arms, index->numbers, request->arm_count * sizeof *index->numbers);
+    bandit->offer.count = request->arm_count;
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_find_offered(const bregman_request *request, const char *arm, size_t *place,
+                                    bregman_error *error) {
+    for (*place = 0; request->arms && *place < request->arm_count; ++*place)
+        if (request->arms[*place].name && strcmp(request->arms[*place].name, arm) == 0)
+            return BREGMAN_OK;
+    return FAIL(error, BREGMAN_BAD_DATA, "the arm '%.100s' is not among those offered", arm);
+}
+
+bool bregman_fold_arms(const struct bandit *bandit, struct names *names, struct arena *arena) {
+    const char **written = bregman_allocate(arena, bandit->names.count, sizeof *written);
+    for (size_t arm = 0; written && arm < bandit->names.count; arm++)
+        written[arm] = arm_name(bandit, arm);
+    return written && bregman_names_init(names, written, bandit->names.count, arena);
+}
+
+/* ---- Features ---- */
+
+enum { MOST_CROSSES = 100000000 };
+
+static bregman_status check_list(const bregman_feature *features, size_t count,
+                                 bregman_error *error) {
+    if (count > 0 && !features)
+        return FAIL(error, BREGMAN_BAD_DATA, "features are counted, but not given");
+    size_t i = 0;
+    while (i < count && !(fabs(features[i].value) > LARGEST_VALUE))
+        i++;
+    if (i == count)
+        return BREGMAN_OK;
+    const char *name = is_numeric_column(&features[i]) ? features[i].space : features[i].name;
+    return FAIL(error, BREGMAN_BAD_DATA,
+                "the value %g of '%.80s' is beyond the limit of %g: scale it down",
+                features[i].value, name ? name : "", LARGEST_VALUE);
+}
+
+bregman_status bregman_check_features(const bregman_request *request, bregman_error *error) {
+    size_t arm_terms = 0;
+    TRY(check_list(request->context, request->feature_count, error));
+    for (size_t i = 0; request->arms && i < request->arm_count; i++) {
+        if (request->arms[i].feature_count > 0)
+            TRY(check_list(request->arms[i].features, request->arms[i].feature_count, error));
+        arm_terms += 1 + request->arms[i].feature_count;
+    }
+    if ((double)arm_terms * (double)request->feature_count > MOST_CROSSES)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the context's features times the arms' come to more than %d: send fewer",
+                    MOST_CROSSES);
     return BREGMAN_OK;
 }

@@ -71,10 +71,9 @@ struct bandit {
 bregman_status bregman_bandit_open(struct bandit *bandit, const struct bandit_plan *plan,
                                    bregman_error *error);
 void bregman_bandit_close(struct bandit *bandit);
-/* Reading needs a bandit that has just been opened with the same plan. */
-bregman_status bregman_bandit_archive(struct bandit *bandit, struct archive *archive,
-                                      bregman_error *error);
 
+/* Refuses features that are too large, or too many. */
+bregman_status bregman_check_features(const bregman_request *request, bregman_error *error);
 /* Sets bandit->offer, adding any new arms. A request that is refused adds none. */
 bregman_status bregman_bandit_take_offer(struct bandit *bandit, const bregman_request *request,
                                          bregman_error *error);
@@ -131,6 +130,19 @@ bool bregman_fold_arms(const struct bandit *bandit, struct names *names, struct 
 /* The arm's place in the request. An arm that is not there is an error. */
 bregman_status bregman_find_offered(const bregman_request *request, const char *arm, size_t *place,
                                     bregman_error *error);
+
+static inline bregman_status check_value(struct range range, double value, bregman_error *error) {
+    const char *what = range.losses ? "loss" : "reward";
+    if (value >= range.low && value <= range.high)
+        return BREGMAN_OK;
+    if (isnan(value))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the %s is missing: write what was earned, even if that is 0", what);
+    return FAIL(error, BREGMAN_BAD_DATA,
+                "the %s %.15g lies outside the range %.15g to %.15g: give the true range with "
+                "--range LO,HI",
+                what, value, range.low, range.high);
+}
 
 static inline bool is_contextual(const struct bandit *bandit) {
     return bandit->model.encoder.started;

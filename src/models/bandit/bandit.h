@@ -21,16 +21,20 @@ struct bandit_job {
     double uniform_total;    /* what even chances would have got in those */
 };
 
-/* Starts a typed call, which goes to the one run. */
-bregman_status bregman_begin_bandit_call(bregman_model *model, struct bandit **bandit,
-                                         bregman_error *error);
+extern const struct option_spec bregman_bandit_options[];
+/* Prepares the job, and the plan with which each of its runs is to be opened. */
+bregman_status bregman_read_bandit_options(bregman_model *model, struct bandit_plan *plan,
+                                           bregman_error *error);
+/* Checks the options against a state that may have been loaded. */
+bregman_status bregman_settle_bandit_options(bregman_model *model, const struct bandit_plan *plan,
+                                             bregman_error *error);
 
-/* Has the first run decide, and keeps the decision's marks under the `id` that its log will show.
- */
 struct label {
     const char *id; /* or NULL */
     bool is_made;   /* by the model, so that a log may well have other ids */
 };
+
+/* Has the first run decide, and keeps the decision's marks under the id that its log will show. */
 bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
                                   struct label label, bool true_chances, struct decision **decision,
                                   bregman_error *error);
@@ -64,11 +68,12 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
                                         struct branch *summary, struct branch *warnings,
                                         bregman_error *error);
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error);
-bregman_status bregman_bandit_guess_table(bregman_model *model, const bregman_table *sample,
-                                          bregman_error *error);
-bregman_status bregman_bandit_play_table(bregman_model *model, const bregman_table *table,
-                                         bregman_table *results, bregman_table *trace,
-                                         bregman_error *error);
+bregman_use bregman_bandit_column_use(const bregman_model *model, const char *folded, size_t index);
+bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
+                                    bregman_error *error);
+bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *table,
+                                   bregman_table *results, bregman_table *trace,
+                                   bregman_error *error);
 event_taker bregman_bandit_learn_event;
 
 #endif

@@ -1,5 +1,7 @@
 #include "models/bandit/cells.h"
 
+#include "learners/bandit/features.h"
+
 #include <bregman/host.h>
 
 #include <math.h>
@@ -59,6 +61,10 @@ const char *bregman_context_name(const char *key) {
         if (word[0] == renamed[i][strlen(PREFIX)] && strcmp(word, renamed[i] + strlen(PREFIX)) == 0)
             return renamed[i];
     return key;
+}
+
+uint64_t bregman_space_key(const char *space) {
+    return term_key(&(bregman_feature){.space = space});
 }
 
 static size_t put(char *buffer, size_t size, size_t length, char letter) {

@@ -75,11 +75,6 @@ static inline bool compares_pairs(const bregman_contest *contest) {
 /* Makes the table cover so many arms. False if memory has run out. */
 bool bregman_widen_pairs(bregman_contest *contest, size_t arms);
 
-static inline bool is_range(struct range range) {
-    return range.high - range.low >= 1 / LARGEST_REWARD &&
-           fmax(-range.low, range.high) <= LARGEST_REWARD;
-}
-
 /* The reward that counts as nothing. */
 static inline double zero_of(const bregman_contest *contest) {
     return clamped(contest->declared, 0);
@@ -92,24 +87,12 @@ static inline double centre_of(const bregman_contest *contest) {
     return clamped(contest->range, declared.low + mean * (declared.high - declared.low));
 }
 
-/* ---- contest_margin.c ---- */
-
-struct outlook {
-    struct signed_sums uncounted; /* what the arm has earned, or will, beyond its bets */
-    bool is_young, is_slow;       /* either puts off any claim about it */
-};
+/* ---- contest_winner.c ---- */
 
 /* One decision's excess/q has changed. */
 void bregman_note_excess(struct contender *arm, double before, double after);
 /* `term` is r/q. False if memory has run out. */
 bool bregman_note_late(bregman_contest *contest, struct contender *arm, double delay, double term);
-struct outlook bregman_outlook(const bregman_contest *contest, const struct contender *arm);
-/* The most that such terms are taken to stand for. */
-double bregman_allowance(struct term_sum terms);
-/* The total by which the bets must prove the first arm better. */
-double bregman_margin(const struct signed_sums *better, const struct signed_sums *worse);
-
-/* ---- contest_winner.c ---- */
 
 /* Follows each outcome or revision: brings the winner, and at times `beaten_at`, up to date. */
 void bregman_review_contest(bregman_contest *contest);

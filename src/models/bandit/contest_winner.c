@@ -12,6 +12,88 @@ static const double FOUNDERS_SHARE = 0.9; /* of the money; the rest is for arms 
 static const double EXPLORATION = 0.2;    /* of the traffic at most, while no arm is beaten */
 static const double LEAST_FLOOR = 4.0 / (1U << STAKES); /* lets the smallest stake bet in full */
 
+/* ---- What the bets leave out: the rewards that are still to come, and what was clipped ----
+ *
+ * Of an arm's n closed decisions, n′ are older than the longest delay in a class. The others are
+ * expected to earn the like, so each late reward r in the class adds a term (r/q)(n/n′ − 1). Each
+ * excess over the range adds excess/q. The allowance is the terms' sum and three standard errors.
+ * This is an estimate and not a theorem: without such terms it is 0, and the theorem stands. */
+
+static const double STANDARD_ERRORS = 3;
+static const double SLOW_DELAY = 0.25; /* of an arm's age */
+static const double SLOW_SHARE = 0.02; /* of its rewards */
+enum { SHORTEST_CLASS = -10 };         /* delays of up to 2⁻¹⁰ s */
+
+static void add_term(struct signed_sums *sums, double term, double sign) {
+    struct term_sum *side = term > 0 ? &sums->gains : &sums->losses;
+    side->sum += sign * fabs(term);
+    side->squares = fmax(side->squares + sign * term * term, 0);
+}
+
+void bregman_note_excess(struct contender *arm, double before, double after) {
+    add_term(&arm->excess, before, -1);
+    add_term(&arm->excess, after, 1);
+}
+
+bool bregman_note_late(bregman_contest *contest, struct contender *arm, double delay, double term) {
+    if (!arm->late)
+        arm->late = bregman_allocate(&contest->arena, DELAY_CLASSES, sizeof *arm->late);
+    if (!arm->late)
+        return false;
+    const size_t level =
+        (size_t)fmin(fmax(ceil(log2(delay)) - SHORTEST_CLASS, 0), DELAY_CLASSES - 1);
+    contest->longest[level] = fmax(contest->longest[level], delay);
+    add_term(&arm->late[level], term, 1);
+    return true;
+}
+
+struct outlook {
+    struct signed_sums uncounted; /* what the arm has earned, or will, beyond its bets */
+    bool is_young, is_slow;       /* either puts off any claim about it */
+};
+
+static void add_scaled(struct term_sum *sum, struct term_sum more, double scale) {
+    sum->sum += scale * more.sum;
+    sum->squares += scale * scale * more.squares;
+}
+
+static struct outlook outlook_of(const bregman_contest *contest, const struct contender *arm) {
+    const double age = contest->age - arm->entered, first = (double)arm->first_round;
+    struct outlook outlook = {.uncounted = arm->excess, .is_young = age < contest->wait};
+    double slow = 0;
+    for (size_t level = 0; arm->late && level < DELAY_CLASSES; level++) {
+        const struct signed_sums *late = &arm->late[level];
+        const double size = late->gains.sum + late->losses.sum, delay = contest->longest[level];
+        if (size == 0)
+            continue;
+        const double old =
+            bregman_rounds_by(&contest->epochs, contest->rounds,
+                              fmin(contest->latest, contest->age), contest->age - delay);
+        const double scale = ((double)contest->rounds - first) / fmax(old - first, 1) - 1;
+        add_scaled(&outlook.uncounted.gains, late->gains, scale);
+        add_scaled(&outlook.uncounted.losses, late->losses, scale);
+        slow += delay > SLOW_DELAY * age ? size : 0;
+    }
+    outlook.is_slow = slow > SLOW_SHARE * fmax(arm->size, 0);
+    return outlook;
+}
+
+/* The most that such terms are taken to stand for. */
+static double allowance_for(struct term_sum terms) {
+    return terms.sum + STANDARD_ERRORS * sqrt(terms.squares);
+}
+
+/* The total by which the bets must prove the first arm better. */
+static double margin_between(const struct signed_sums *better, const struct signed_sums *worse) {
+    const struct term_sum lead = {(worse->gains.sum - worse->losses.sum) -
+                                      (better->gains.sum - better->losses.sum),
+                                  worse->gains.squares + worse->losses.squares +
+                                      better->gains.squares + better->losses.squares};
+    return fmax(allowance_for(lead), 0);
+}
+
+/* ---- The evidence ---- */
+
 /* These add up to at most 1, however many arms come. */
 static double share_of(const bregman_contest *contest, size_t arm) {
     if (arm < contest->founders)
@@ -39,7 +121,7 @@ static double evidence(const bregman_contest *contest, const struct outlook *out
         log_wealth[j] =
             (filed ? contest->pairs[pair_index(better, worse) + j] : 0) +
             (up->on_offer && down->on_offer ? up->recent.up[j] + down->recent.down[j] : 0);
-    const double margin = bregman_margin(&outlooks[better].uncounted, &outlooks[worse].uncounted);
+    const double margin = margin_between(&outlooks[better].uncounted, &outlooks[worse].uncounted);
     const double own = share_of(contest, better);
     const double share = money_of(contest) * own * share_of(contest, worse) / (1 - own);
     return fmax(bregman_mixed_wealth(log_wealth, margin / width_of(contest)) + log(share), 0);
@@ -62,7 +144,7 @@ static bool is_settled(struct outlook outlook) {
 static const char *look_ahead(const bregman_contest *contest, struct outlook *outlooks) {
     bool has_young = false, has_slow = false;
     for (size_t i = 0; i < contest->names.count; i++) {
-        outlooks[i] = bregman_outlook(contest, &contest->arms[i]);
+        outlooks[i] = outlook_of(contest, &contest->arms[i]);
         has_young |= outlooks[i].is_young;
         has_slow |= outlooks[i].is_slow;
     }
@@ -128,7 +210,7 @@ bool bregman_contest_standing(const bregman_contest *contest, size_t arm,
     if (arm >= contest->names.count)
         return false;
     const struct contender *own = &contest->arms[arm];
-    const struct signed_sums uncounted = bregman_outlook(contest, own).uncounted;
+    const struct signed_sums uncounted = outlook_of(contest, own).uncounted;
     const double offers = fmax((double)own->offers, 1), risk = money_of(contest) * RISK / 2;
     const double least = bregman_least_total(own->lifetime.up, risk) / offers;
     const double most = -bregman_least_total(own->lifetime.down, risk) / offers;
@@ -141,8 +223,8 @@ bool bregman_contest_standing(const bregman_contest *contest, size_t arm,
                            .decisions = own->decisions,
                            .mean = own->decisions > 0 ? own->total / (double)own->decisions : NAN,
                            .estimate = estimate_of(own),
-                           .low = low - bregman_allowance(uncounted.losses) / offers,
-                           .high = high + bregman_allowance(uncounted.gains) / offers};
+                           .low = low - allowance_for(uncounted.losses) / offers,
+                           .high = high + allowance_for(uncounted.gains) / offers};
     return true;
 }
 

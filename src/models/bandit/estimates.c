@@ -1,5 +1,4 @@
 /* A policy's estimated value, and plain words for when the log cannot tell. */
-#include "base/text.h"
 #include "models/bandit/log.h"
 
 /* Beyond this share of a policy's choices unaccounted for, a single figure would mislead. */
@@ -52,7 +51,6 @@ static const char *why_not_fresh(const struct log_reading *log) {
 
 static void warn(const struct tally *tally, const struct estimate *estimate,
                  struct branch *warnings) {
-    struct arena *arena = warnings->arena;
     const double rows = (double)tally->rows, effective = estimate->effective_sample_size;
     if (estimate->model_peeked)
         bregman_add_text(warnings, NULL,
@@ -60,18 +58,16 @@ static void warn(const struct tally *tally, const struct estimate *estimate,
                          "away: keep them in their first order, and --ignore any column that was "
                          "not known at the decision");
     if (estimate->unseen > TOLERATED || has_excess_weight(estimate))
-        bregman_add_text(warnings, NULL,
-                         bregman_format(arena,
-                                        "the weights average %.3g, not 1: the log seldom chose as "
-                                        "the policy would, or its probabilities are wrong, or it "
-                                        "needs a column named arms to say which were on offer",
-                                        estimate->mean_weight));
+        WARN(warnings,
+             "the weights average %.3g, not 1: the log seldom chose as "
+             "the policy would, or its probabilities are wrong, or it "
+             "needs a column named arms to say which were on offer",
+             estimate->mean_weight);
     if (effective < FEW_ROWS && effective < rows / 2)
-        bregman_add_text(warnings, NULL,
-                         bregman_format(arena,
-                                        "the estimate rests on about %.3g of the %zu rows: go by "
-                                        "the interval",
-                                        effective, tally->rows));
+        WARN(warnings,
+             "the estimate rests on about %.3g of the %zu rows: go by "
+             "the interval",
+             effective, tally->rows);
 }
 
 void bregman_warn_of_twins(const struct bandit *bandit, struct branch *warnings) {
@@ -80,11 +76,10 @@ void bregman_warn_of_twins(const struct bandit *bandit, struct branch *warnings)
                             ? bregman_names_repeated(&names)
                             : BREGMAN_NOWHERE;
     if (twin != BREGMAN_NOWHERE)
-        bregman_add_text(warnings, NULL,
-                         bregman_format(warnings->arena,
-                                        "the arm '%.100s' differs from another only in its case, "
-                                        "and counts as an arm of its own",
-                                        names.written[twin]));
+        WARN(warnings,
+             "the arm '%.100s' differs from another only in its case, "
+             "and counts as an arm of its own",
+             names.written[twin]);
 }
 
 void bregman_add_range(struct branch *summary, struct range range) {

@@ -1,8 +1,178 @@
-/* The options and summary of `bandit evaluate`. */
-#include "models/bandit/evaluate.h"
-
-#include "base/text.h"
+/* The model of kind "evaluate": a fixed policy, judged on a log. */
 #include "core/certificate.h"
+#include "models/bandit/bandit.h"
+
+enum policy_kind { POLICY_NONE, POLICY_UNIFORM, POLICY_ARM, POLICY_COLUMN, POLICY_MODEL };
+
+struct evaluation {
+    struct log_reading log;
+    enum policy_kind kind;
+    const char *arm;      /* under POLICY_ARM */
+    bregman_model *saved; /* under POLICY_MODEL */
+    size_t saved_arms;    /* how many arms that model had */
+
+    /* Decides nothing: it numbers the log's arms, and holds the range and the model of rewards. */
+    struct bandit witness;
+    bool directed;
+
+    size_t not_offered; /* rows that were left out */
+
+    /* The rows that have been weighed, so that no two files count the same ones. */
+    struct provenance weighed;
+    struct recognition overlap;
+    size_t overlapping; /* rows of this file */
+};
+
+#define NO_POLICY "say what to evaluate with --policy uniform, arm:NAME, column:COL or model:FILE"
+
+/* ---- One row, weighed against the policy ---- */
+
+enum { MANY_ARMS = 256, SAMPLED_ARMS = 16 };
+enum { OVERLAP_ROWS = 64 }; /* two logs whose ids both start at 1 can have fewer alike by chance */
+
+/* The arms to consider, where the log does not list them. */
+struct stand_ins {
+    bregman_arm arms[1 + SAMPLED_ARMS];
+    double each; /* how many arms each stands for, but the logged one */
+};
+
+/* Even chances over very many arms: the logged one, and a few of the others at random. */
+static void sample_arms(struct bandit *witness, const char *logged, struct stand_ins *stand_ins) {
+    const size_t skipped = bregman_look_up(&witness->names, logged, strlen(logged));
+    const size_t others = witness->names.count - (skipped != BREGMAN_NOWHERE);
+    const size_t start = bregman_random_below(&witness->policy.generator, others);
+    for (size_t i = 0; i < SAMPLED_ARMS; i++) {
+        const size_t arm = (start + i * (others / SAMPLED_ARMS)) % others;
+        stand_ins->arms[1 + i].name = arm_name(witness, arm + (arm >= skipped));
+    }
+    stand_ins->each = (double)others / SAMPLED_ARMS;
+}
+
+/* Those on offer or, if the log lists none, its own and those that the policy could choose. */
+static bregman_status choose_offer(struct evaluation *job, const bregman_event *event,
+                                   const char *wanted, struct stand_ins *stand_ins,
+                                   bregman_request *request, bregman_error *error) {
+    *request = event->request;
+    stand_ins->each = 1;
+    if (request->arm_count > 0)
+        return BREGMAN_OK;
+    if (!wanted && (job->kind == POLICY_MODEL || job->witness.names.count <= MANY_ARMS))
+        return bregman_offer_known(&job->log, &job->witness, event->arm, request, error);
+    *stand_ins = (struct stand_ins){{{.name = event->arm}, {.name = wanted}}, 1};
+    if (!wanted)
+        sample_arms(&job->witness, event->arm, stand_ins);
+    request->arms = stand_ins->arms;
+    request->arm_count = !wanted ? 1 + SAMPLED_ARMS : strcmp(wanted, event->arm) == 0 ? 1 : 2;
+    return BREGMAN_OK;
+}
+
+/* Leaves the policy's chances in the witness's probabilities. */
+static bregman_status ask_policy(struct evaluation *job, bregman_request request, bool listed,
+                                 size_t wanted_place, bregman_error *error) {
+    double *chances = job->witness.probabilities;
+    const double even = listed ? 1 / (double)request.arm_count : 1;
+    for (size_t i = 0; i < request.arm_count; i++)
+        chances[i] = job->kind == POLICY_UNIFORM ? even : i == wanted_place;
+    if (job->kind != POLICY_MODEL)
+        return BREGMAN_OK;
+    struct bandit *policy = ((struct bandit_job *)job->saved->state)->runs;
+    if (!listed)
+        request.arm_count = job->saved_arms; /* the witness knew them first */
+    TRY(bregman_bandit_consider(policy, &request, error));
+    copy_vector(request.arm_count, chances, policy->probabilities);
+    return BREGMAN_OK;
+}
+
+static void predict(const struct reward_model *model, double each, struct observation *row) {
+    const size_t *arms = row->offer.arms;
+    row->predicted = reward_for(model, bregman_model_score(model, row->place, arms[row->place]));
+    row->blank = reward_for(model, 0.5);
+    row->lift = row->chances[row->place] * (row->predicted - row->blank);
+    for (size_t i = 0; i < row->offer.count; i++)
+        if (row->chances[i] > 0 && i != row->place)
+            row->lift += each * row->chances[i] *
+                         (reward_for(model, bregman_model_score(model, i, arms[i])) - row->blank);
+}
+
+static bregman_status weigh_event(struct evaluation *job, const bregman_event *event,
+                                  const char *wanted, double *chance, bregman_error *error) {
+    struct bandit *witness = &job->witness;
+    const bool listed = event->request.arm_count > 0;
+    struct stand_ins stand_ins;
+    bregman_request request;
+    size_t wanted_place = BREGMAN_NOWHERE, place = 0;
+    TRY(choose_offer(job, event, wanted, &stand_ins, &request, error));
+    if (wanted && bregman_find_offered(&request, wanted, &wanted_place, NULL) != BREGMAN_OK) {
+        job->not_offered++;
+        return BREGMAN_OK;
+    }
+    TRY(bregman_find_offered(&request, event->arm, &place, error));
+    TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_ARMS,
+                bregman_bandit_take_offer(witness, &request, error)));
+    TRY(bregman_tally_reserve(&job->log.tally, witness->names.count, error));
+    TRY(ask_policy(job, request, listed, wanted_place, error));
+    TRY(bregman_model_prepare(&witness->model, &request, witness->offer, witness->names.count, true,
+                              error));
+    struct observation row = {.offer = witness->offer,
+                              .chances = witness->probabilities,
+                              .uncounted = !listed && job->kind == POLICY_UNIFORM,
+                              .place = place,
+                              .probability = event->probability,
+                              .value = event->value,
+                              .least_probability = event->least_probability};
+    predict(&witness->model, stand_ins.each, &row);
+    const size_t arm = row.offer.arms[place];
+    TRY(bregman_model_learn(&witness->model, case_at(&witness->model, place, arm), event->value,
+                            error));
+    bregman_tally_add(&job->log.tally, &row);
+    *chance = row.uncounted ? NAN : row.chances[place];
+    return BREGMAN_OK;
+}
+
+static bregman_status weigh_once(struct evaluation *job, const struct log_row *row,
+                                 const char *wanted, double *chance, bregman_error *error) {
+    struct evidence evidence = job->overlap.evidence;
+    const bool again = bregman_recognise(&job->overlap, &evidence, row->event, &row->print);
+    if (job->overlapping + again >= OVERLAP_ROWS)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "%d of the rows up to here are in an earlier log too, and would count twice: "
+                    "give each decision once",
+                    OVERLAP_ROWS);
+    TRY(bregman_provenance_reserve(&job->weighed, error));
+    TRY(weigh_event(job, row->event, wanted, chance, error));
+    bregman_provenance_add(&job->weighed, row->event, &row->print, FEW_ROWS_KEPT);
+    job->overlap.evidence = evidence;
+    job->overlapping += again;
+    return BREGMAN_OK;
+}
+
+static bregman_status evaluate_event(bregman_model *model, const struct log_row *row,
+                                     double *chance, bregman_error *error) {
+    const bregman_event *event = row->event;
+    struct evaluation *job = model->state;
+    if (job->kind == POLICY_NONE)
+        return FAIL(error, BREGMAN_BAD_OPTION, NO_POLICY);
+    if (job->directed && event->is_cost != job->witness.plan.range.losses)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "some rows hold rewards and others costs: use one kind");
+    struct range range = widened(job->witness.plan.range, event->value);
+    range.losses = event->is_cost;
+    TRY(at_cell(error, BREGMAN_NOWHERE, event->is_cost ? ROLE_COST : ROLE_REWARD,
+                check_value(range, event->value, error)));
+    const char *wanted = job->kind == POLICY_COLUMN ? event->policy_arm : job->arm;
+    if (job->kind == POLICY_COLUMN && (!wanted || !wanted[0]))
+        return at_cell(
+            error, BREGMAN_NOWHERE, ROLE_POLICY,
+            FAIL(error, BREGMAN_BAD_DATA,
+                 "the policy's arm is missing: --policy column:COL needs one on every row"));
+    if (!row->is_known)
+        TRY(weigh_once(job, row, wanted, chance, error));
+    job->witness.plan.range = range;
+    job->directed = true;
+    return BREGMAN_OK;
+}
+
+/* ---- The job ---- */
 
 static const struct option_spec OPTIONS[] = {
     {{"policy", "uniform | arm:NAME | column:COL | model:FILE", NULL,
@@ -68,7 +238,7 @@ static bregman_status open_evaluation(bregman_model *model, struct archive *save
     if (saved)
         return FAIL(error, BREGMAN_BAD_MODEL, "an evaluation has no saved state");
     TRY(bregman_read_range(&model->options, &plan.range, error));
-    TRY(bregman_open_log(model, bregman_evaluate_event, error));
+    TRY(bregman_open_log(model, evaluate_event, error));
     TRY(bregman_bandit_open(&job->witness, &plan, error));
     const char *policy = bregman_options_text(&model->options, "policy");
     return policy ? read_policy(model, policy, error) : BREGMAN_OK;

@@ -3,10 +3,20 @@
 
 #include "models/chart_series.h"
 
-bregman_status bregman_bandit_guess_table(bregman_model *model, const bregman_table *sample,
-                                          bregman_error *error) {
+bregman_use bregman_bandit_column_use(const bregman_model *model, const char *folded,
+                                      size_t index) {
+    const struct bandit_job *job = model->state;
+    if (!folded && !job->reads_logs && !job->has_target)
+        return BREGMAN_USE_NUMBERS;
+    return bregman_log_column_use(model, folded, index);
+}
+
+bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
+                                    bregman_error *error) {
+    const struct bandit_job *job = model->state;
     struct table_reading reading;
-    return bregman_lay_out_table(model, sample, &reading, error);
+    return job->reads_logs ? bregman_guess_log(model, sample, error)
+                           : bregman_lay_out_table(model, sample, &reading, error);
 }
 
 static bregman_status play_round(struct bandit_job *job, const struct table_reading *round,
@@ -69,12 +79,14 @@ static bregman_status play_row(bregman_model *model, struct table_reading *readi
     return outputs->figures ? trace_round(model, outputs, row, error) : BREGMAN_OK;
 }
 
-bregman_status bregman_bandit_play_table(bregman_model *model, const bregman_table *table,
-                                         bregman_table *results, bregman_table *trace,
-                                         bregman_error *error) {
+bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *table,
+                                   bregman_table *results, bregman_table *trace,
+                                   bregman_error *error) {
     const struct bandit_job *job = model->state;
     struct arena *arena = &model->passing;
     struct table_reading reading;
+    if (job->reads_logs)
+        return bregman_feed_log(model, table, results, trace, error);
     TRY(bregman_lay_out_table(model, table, &reading, error));
     struct outputs outputs = {.wanted_log = results ? &outputs.log : NULL};
     if (results)

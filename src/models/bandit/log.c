@@ -1,10 +1,6 @@
 /* A log's options and events. */
 #include "models/bandit/log.h"
 
-#include "base/text.h"
-
-#include <stdlib.h>
-
 /* A row that lists no arms offers all so far, so a column of ids would take a square's time. */
 enum { MOST_UNLISTED_ARMS = 5000 };
 
@@ -14,11 +10,10 @@ bregman_status bregman_read_range(const struct options *options, struct range *r
     const size_t count = bregman_options_numbers(options, "range", NULL);
     if (count == 2)
         bregman_options_numbers(options, "range", ends);
-    if ((count != 0 && count != 2) || !(ends[1] - ends[0] >= 1 / LARGEST_REWARD) ||
-        fmax(-ends[0], ends[1]) > LARGEST_REWARD)
+    *range = (struct range){ends[0], ends[1], .declared = count == 2};
+    if ((count != 0 && count != 2) || !is_range(*range))
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--range takes LO,HI, with LO below HI and neither beyond %g", LARGEST_REWARD);
-    *range = (struct range){ends[0], ends[1], .declared = count == 2};
     return BREGMAN_OK;
 }
 
@@ -74,7 +69,7 @@ bregman_status bregman_check_column_lists(bregman_model *model, const struct bin
 }
 
 void bregman_close_log(struct log_reading *log) {
-    free(log->known);
+    bregman_arena_clear(&log->arena);
     bregman_tally_free(&log->tally);
     bregman_end_recognition(&log->learned);
 }
@@ -91,13 +86,8 @@ bregman_status bregman_offer_known(struct log_reading *log, const struct bandit 
                             "the log has more than %d arms: check --arm, or list each row's offer "
                             "in a column named arms",
                             MOST_UNLISTED_ARMS));
-    if (count >= log->known_room) {
-        bregman_arm *more = realloc(log->known, 2 * (count + 1) * sizeof *more);
-        if (!more)
-            return OUT_OF_MEMORY(error);
-        log->known = more;
-        log->known_room = 2 * (count + 1);
-    }
+    if (!bregman_grow(&log->arena, &log->known, &log->known_room, count + 1, sizeof *log->known))
+        return OUT_OF_MEMORY(error);
     for (; log->known_count < count; log->known_count++)
         log->known[log->known_count] = (bregman_arm){.name = arm_name(bandit, log->known_count)};
     log->known[count] = (bregman_arm){.name = extra};
@@ -137,24 +127,20 @@ static bregman_status check_event(const bregman_event *event, bregman_error *err
     return bregman_check_features(&event->request, error);
 }
 
-enum { WEIGHT_COLUMNS = 5 };
-
-bregman_status bregman_start_weights(struct weights_writer *writer, size_t rows, bool costs,
-                                     struct arena *arena, bregman_error *error) {
-    const char *const names[WEIGHT_COLUMNS] = {"row", "probability", costs ? "cost" : "reward",
-                                               "policy_probability", "weight"};
-    writer->maker = bregman_start_table(arena, rows, 1 + WEIGHT_COLUMNS);
-    writer->numbers = bregman_add_columns(&writer->maker, "", names, WEIGHT_COLUMNS);
-    writer->arms = bregman_allocate(arena, rows, sizeof *writer->arms);
-    bregman_add_column(&writer->maker, (bregman_column){"arm", NULL, writer->arms});
-    return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
-}
-
-void bregman_preview_event(struct log_reading *log, bregman_event event) {
-    if (!knows_rows(&log->learned) || check_event(&event, NULL) != BREGMAN_OK)
-        return;
-    const struct fingerprint print = bregman_fingerprint(&event);
-    bregman_preview(&log->learned, &event, &print);
+bregman_status bregman_preview_source(struct log_reading *log, struct event_source source,
+                                      bregman_error *error) {
+    bregman_status status = BREGMAN_OK;
+    bregman_event event;
+    for (size_t row = 0; knows_rows(&log->learned) && row < source.count && row < PREVIEWED_ROWS;
+         row++) {
+        if ((status = source.read(source.state, row, &event, NULL)) != BREGMAN_OK)
+            break;
+        if (check_event(&event, NULL) != BREGMAN_OK)
+            continue;
+        const struct fingerprint print = bregman_fingerprint(&event);
+        bregman_preview(&log->learned, &event, &print);
+    }
+    return status == BREGMAN_NO_MEMORY ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
 static bregman_status hand_over(bregman_model *model, const bregman_event *event, double *chance,
@@ -178,9 +164,18 @@ static bregman_status hand_over(bregman_model *model, const bregman_event *event
     return BREGMAN_OK;
 }
 
-bregman_status bregman_take_event(bregman_model *model, bregman_event event,
-                                  struct weights_writer *writer, size_t row, bregman_error *error) {
+/* The results that -o writes. */
+enum { WEIGHT_COLUMNS = 5 };
+struct weights {
+    const char **arms; /* NULL unless they are wanted */
+    double *numbers;
+};
+
+static bregman_status take_event(bregman_model *model, const struct event_source *source,
+                                 size_t row, struct weights results, bregman_error *error) {
     struct log_reading *log = model->state;
+    bregman_event event;
+    TRY(source->read(source->state, row, &event, error));
     if (event.request.arm_count == 0) {
         event.request.arm_count = log->declared.arm_count;
         event.request.arms = log->declared.arms;
@@ -188,7 +183,7 @@ bregman_status bregman_take_event(bregman_model *model, bregman_event event,
     TRY(check_event(&event, error));
     if (!event.has_least)
         event.least_probability = NAN;
-    if (writer && !(writer->arms[row] = bregman_format(&model->passing, "%s", event.arm)))
+    if (results.arms && !(results.arms[row] = bregman_format(&model->passing, "%s", event.arm)))
         return OUT_OF_MEMORY(error);
     double chance = NAN;
     TRY(hand_over(model, &event, &chance, error));
@@ -196,8 +191,39 @@ bregman_status bregman_take_event(bregman_model *model, bregman_event event,
         bregman_log_follow(model, &event);
     const double numbers[WEIGHT_COLUMNS] = {(double)++log->rows, event.probability, event.value,
                                             chance, chance / event.probability};
-    for (size_t i = 0; writer && i < WEIGHT_COLUMNS; i++)
-        writer->numbers[i * writer->maker.rows + row] = numbers[i];
+    for (size_t i = 0; results.arms && i < WEIGHT_COLUMNS; i++)
+        results.numbers[i * source->count + row] = numbers[i];
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_feed_source(bregman_model *model, struct event_source source,
+                                   bregman_table *results, bregman_error *error) {
+    const char *const names[WEIGHT_COLUMNS] = {
+        "row", "probability", source.costs ? "cost" : "reward", "policy_probability", "weight"};
+    struct table_maker maker = {0};
+    struct weights weights = {0};
+    if (results) {
+        maker = bregman_start_table(&model->passing, source.count, 1 + WEIGHT_COLUMNS);
+        weights.numbers = bregman_add_columns(&maker, "", names, WEIGHT_COLUMNS);
+        weights.arms = bregman_allocate(&model->passing, source.count, sizeof *weights.arms);
+        bregman_add_column(&maker, (bregman_column){"arm", NULL, weights.arms});
+    }
+    if (model->passing.failed)
+        return OUT_OF_MEMORY(error);
+    bregman_status status = BREGMAN_OK;
+    size_t row = 0;
+    while (row < source.count &&
+           (status = take_event(model, &source, row, weights, error)) == BREGMAN_OK)
+        row++;
+    if (results)
+        *results = made_table(&maker, row);
+    return at_row(error, row, status);
+}
+
+static bregman_status copy_event(void *events, size_t row, bregman_event *event,
+                                 bregman_error *error) {
+    (void)error;
+    *event = (*(const bregman_event **)events)[row];
     return BREGMAN_OK;
 }
 
@@ -209,27 +235,18 @@ static bregman_status begin_events(bregman_model *model, bregman_error *error) {
 bregman_status bregman_preview_events(bregman_model *model, const bregman_event *events,
                                       size_t count, bregman_error *error) {
     TRY(begin_events(model, error));
-    for (size_t i = 0; i < count && i < PREVIEWED_ROWS; i++)
-        bregman_preview_event(model->state, events[i]);
-    return BREGMAN_OK;
+    return bregman_preview_source(model->state,
+                                  (struct event_source){count, false, &events, copy_event}, error);
 }
 
 bregman_status bregman_feed_events(bregman_model *model, const bregman_event *events, size_t count,
                                    bregman_table *results, bregman_error *error) {
-    struct weights_writer writer;
     if (results)
         *results = (bregman_table){0};
     TRY(begin_events(model, error));
-    if (results)
-        TRY(bregman_start_weights(&writer, count, count == 0 || events->is_cost, &model->passing,
-                                  error));
-    bregman_status status = BREGMAN_OK;
-    size_t row = 0;
-    while (row < count && status == BREGMAN_OK) {
-        status = bregman_take_event(model, events[row], results ? &writer : NULL, row, error);
-        row += status == BREGMAN_OK;
-    }
-    if (results)
-        *results = made_table(&writer.maker, row);
-    return at_cell(error, row, BREGMAN_NOWHERE, status);
+    const struct event_source source = {count, count == 0 || events->is_cost, &events, copy_event};
+    const bregman_status status = bregman_feed_source(model, source, results, error);
+    if (status != BREGMAN_OK && error)
+        error->column = BREGMAN_NOWHERE;
+    return status;
 }

@@ -9,7 +9,7 @@
 #include "stats/off_policy.h"
 #include "table/tables.h"
 
-/* The columns that a log may have. An event's error has the role at fault as its column. */
+/* The columns that a log may have. */
 enum role {
     ROLE_ARM,
     ROLE_PROBABILITY,
@@ -50,6 +50,7 @@ struct log_reading {
 
     bregman_arm *known; /* for a log that does not say which arms were offered */
     size_t known_count, known_room;
+    struct arena arena;
     struct tally tally;
     size_t rows; /* in this run, those left out included */
 
@@ -103,19 +104,20 @@ bregman_status bregman_offer_known(struct log_reading *log, const struct bandit 
                                    const char *extra, bregman_request *request,
                                    bregman_error *error);
 
-/* The results that -o writes. */
-struct weights_writer {
-    struct table_maker maker;
-    const char **arms;
-    double *numbers;
+/* Some events, from an array or a table. Each lasts until the next is read. */
+struct event_source {
+    size_t count;
+    bool costs;
+    void *state;
+    bregman_status (*read)(void *state, size_t row, bregman_event *, bregman_error *);
 };
-bregman_status bregman_start_weights(struct weights_writer *writer, size_t rows, bool costs,
-                                     struct arena *arena, bregman_error *error);
-/* Shows one of a file's first events ahead. A faulty one is refused only when it is taken. */
-void bregman_preview_event(struct log_reading *log, bregman_event event);
-/* Checks the event, hands it over and, with a writer, writes its row. */
-bregman_status bregman_take_event(bregman_model *model, bregman_event event,
-                                  struct weights_writer *writer, size_t row, bregman_error *error);
+
+/* Shows a file's first events ahead. A faulty one is refused only when it is taken. */
+bregman_status bregman_preview_source(struct log_reading *log, struct event_source source,
+                                      bregman_error *error);
+/* Checks each event and hands it over. An error has the role at fault as its column. */
+bregman_status bregman_feed_source(bregman_model *model, struct event_source source,
+                                   bregman_table *results, bregman_error *error);
 
 /* `policy` names the column of a policy's arms, or is NULL. */
 bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,

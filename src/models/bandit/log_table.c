@@ -94,6 +94,7 @@ static bregman_status check_roles(const struct schema *schema, const struct bind
 
 /* What lasts from one row to the next. */
 struct cursor {
+    const struct log_reading *log;
     struct binding binding;
     struct context_reader context;
     size_t row;
@@ -107,6 +108,7 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
                                   struct cursor *cursor, bregman_error *error) {
     struct log_reading *log = model->state;
     struct binding *binding = &cursor->binding;
+    *cursor = (struct cursor){.log = log};
     if (!has_header(table))
         return FAIL(error, BREGMAN_BAD_DATA,
                     "a log needs a header that names its columns, such as arm,probability,reward");
@@ -164,14 +166,14 @@ static bregman_status read_offer(struct cursor *cursor, bregman_event *event,
     return BREGMAN_OK;
 }
 
-static bregman_status read_arm_features(const struct log_reading *log, struct cursor *cursor,
-                                        bregman_event *event, bregman_error *error) {
+static bregman_status read_arm_features(struct cursor *cursor, bregman_event *event,
+                                        bregman_error *error) {
     const char *cell = text_for(cursor, ROLE_FEATURES);
     bregman_request *request = &event->request;
     if (!cell)
         return BREGMAN_OK;
     if (request->arm_count == 0)
-        *request = log->declared;
+        *request = cursor->log->declared;
     const bool listed = request->arm_count > 0;
     TRY(bregman_read_json_arms(cell, &cursor->row_arena, request, error));
     if (!listed && request->arm_count > 0 && event->arm &&
@@ -202,8 +204,8 @@ static size_t choose_keys(const struct log_reading *log, bregman_feature *featur
     return kept;
 }
 
-static bregman_status read_more_context(const struct log_reading *log, struct cursor *cursor,
-                                        bregman_request *request, bregman_error *error) {
+static bregman_status read_more_context(struct cursor *cursor, bregman_request *request,
+                                        bregman_error *error) {
     const char *cell = text_for(cursor, ROLE_CONTEXT);
     if (!cell)
         return BREGMAN_OK;
@@ -218,7 +220,7 @@ static bregman_status read_more_context(const struct log_reading *log, struct cu
         features[count++] =
             column->text ? (bregman_feature){"context", plain_truth(cell, strlen(cell)), 1, 0}
                          : (bregman_feature){"context", "", column->numbers[cursor->row], 0};
-    count = choose_keys(log, features, count, arena);
+    count = choose_keys(cursor->log, features, count, arena);
     /* An empty column is left out, lest it blank the value that a key of its name has. */
     size_t filled = 0;
     for (size_t i = 0; i < request->feature_count; i++)
@@ -232,8 +234,10 @@ static bregman_status read_more_context(const struct log_reading *log, struct cu
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
-static bregman_status read_event(const struct log_reading *log, struct cursor *cursor,
-                                 bregman_event *event, bregman_error *error) {
+static bregman_status read_event(void *state, size_t row, bregman_event *event,
+                                 bregman_error *error) {
+    struct cursor *cursor = state;
+    cursor->row = row;
     const bool is_cost = has(&cursor->binding, ROLE_COST);
     *event = (bregman_event){.arm = text_for(cursor, ROLE_ARM),
                              .probability = number_for(cursor, ROLE_PROBABILITY),
@@ -245,63 +249,41 @@ static bregman_status read_event(const struct log_reading *log, struct cursor *c
                              .policy_arm = text_for(cursor, ROLE_POLICY)};
     TRY(read_offer(cursor, event, error));
     bregman_arena_clear(&cursor->row_arena);
-    TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_FEATURES,
-                read_arm_features(log, cursor, event, error)));
+    TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_FEATURES, read_arm_features(cursor, event, error)));
     event->request.id = text_for(cursor, ROLE_ID);
     bregman_read_context(&cursor->context, cursor->row, &event->request);
     return at_cell(error, BREGMAN_NOWHERE, ROLE_CONTEXT,
-                   read_more_context(log, cursor, &event->request, error));
+                   read_more_context(cursor, &event->request, error));
+}
+
+static struct event_source events_at(struct cursor *cursor) {
+    return (struct event_source){cursor->binding.rows, has(&cursor->binding, ROLE_COST), cursor,
+                                 read_event};
 }
 
 bregman_status bregman_guess_log(bregman_model *model, const bregman_table *sample,
                                  bregman_error *error) {
-    struct log_reading *log = model->state;
-    struct cursor cursor = {0};
+    struct cursor cursor;
     TRY(bregman_begin_log(model, error));
     if (sample->width == 0)
         return BREGMAN_OK;
     TRY(open_cursor(model, sample, &cursor, error));
-    bregman_status status = BREGMAN_OK;
-    for (; knows_rows(&log->learned) && cursor.row < sample->rows && cursor.row < PREVIEWED_ROWS &&
-           status == BREGMAN_OK;
-         cursor.row++) {
-        bregman_event event;
-        status = read_event(log, &cursor, &event, NULL);
-        if (status == BREGMAN_OK)
-            bregman_preview_event(log, event);
-    }
+    const bregman_status status = bregman_preview_source(model->state, events_at(&cursor), error);
     close_cursor(&cursor);
-    return status == BREGMAN_NO_MEMORY ? OUT_OF_MEMORY(error) : BREGMAN_OK;
-}
-
-static bregman_status take_row(bregman_model *model, struct cursor *cursor,
-                               struct weights_writer *writer, bregman_error *error) {
-    bregman_event event;
-    TRY(read_event(model->state, cursor, &event, error));
-    return bregman_take_event(model, event, writer, cursor->row, error);
+    return status;
 }
 
 bregman_status bregman_feed_log(bregman_model *model, const bregman_table *table,
                                 bregman_table *results, bregman_table *trace,
                                 bregman_error *error) {
     (void)trace; /* a log has no certificate */
-    struct cursor cursor = {0};
-    struct weights_writer writer;
+    struct cursor cursor;
     TRY(open_cursor(model, table, &cursor, error));
-    if (results)
-        TRY(bregman_start_weights(&writer, table->rows, has(&cursor.binding, ROLE_COST),
-                                  &model->passing, error));
-    bregman_status status = BREGMAN_OK;
-    while (cursor.row < table->rows && status == BREGMAN_OK) {
-        status = take_row(model, &cursor, results ? &writer : NULL, error);
-        cursor.row += status == BREGMAN_OK;
-    }
+    const bregman_status status = bregman_feed_source(model, events_at(&cursor), results, error);
     close_cursor(&cursor);
-    if (results)
-        *results = made_table(&writer.maker, cursor.row);
     if (status != BREGMAN_OK && error && error->column < ROLE_COUNT) {
         const struct bound_column *column = cursor.binding.of[error->column];
         error->column = column ? column->index : BREGMAN_NOWHERE;
     }
-    return at_row(error, cursor.row, status);
+    return status;
 }

@@ -1,12 +1,9 @@
-/* The options and the saved state of a bandit. */
+/* The options of a bandit. */
 #include "models/bandit/bandit.h"
-
-#include "base/text.h"
-#include "models/chart_series.h"
 
 enum { MOST_RUNS = 10000 };
 
-static const struct option_spec OPTIONS[] = {
+const struct option_spec bregman_bandit_options[] = {
     {{"rewards", "", NULL, "the values are rewards: higher is better"},
      OPTION_FLAG,
      OPTION_UNSAVED},
@@ -50,8 +47,9 @@ static size_t whole_number(const struct options *options, const char *name) {
                : BREGMAN_NOWHERE;
 }
 
-static bregman_status read_plan(const bregman_model *model, struct bandit_plan *plan,
-                                bregman_error *error) {
+bregman_status bregman_read_bandit_options(bregman_model *model, struct bandit_plan *plan,
+                                           bregman_error *error) {
+    struct bandit_job *job = model->state;
     const struct options *options = &model->options;
     const size_t delay = whole_number(options, "delay");
     *plan = (struct bandit_plan){.rule = bregman_options_text(options, "rule"),
@@ -69,7 +67,17 @@ static bregman_status read_plan(const bregman_model *model, struct bandit_plan *
     if (bregman_options_numbers(options, "default-reward", NULL) > 1)
         return FAIL(error, BREGMAN_BAD_OPTION, "--default-reward takes one number");
     bregman_options_numbers(options, "default-reward", &plan->default_reward);
-    return bregman_read_range(options, &plan->range, error);
+    TRY(bregman_read_range(options, &plan->range, error));
+    const size_t runs = whole_number(options, "runs");
+    if (runs == 0 || runs > MOST_RUNS)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--runs must lie between 1 and %d", MOST_RUNS);
+    if (!(job->runs = bregman_allocate(&model->lasting, runs, sizeof *job->runs)))
+        return OUT_OF_MEMORY(error);
+    job->run_count = runs;
+    job->has_target = bregman_options_text(options, "target");
+    job->reads_logs = is_set(options, "log");
+    TRY(bregman_open_log(model, bregman_bandit_learn_event, error));
+    return job->reads_logs ? BREGMAN_OK : bregman_open_table_schema(model, error);
 }
 
 bregman_status bregman_bandit_direct(struct bandit_job *job, bool losses, bregman_error *error) {
@@ -84,9 +92,8 @@ bregman_status bregman_bandit_direct(struct bandit_job *job, bool losses, bregma
     return BREGMAN_OK;
 }
 
-/* Checks the options against a state that may have been loaded. */
-static bregman_status settle_values(bregman_model *model, const struct bandit_plan *plan,
-                                    bregman_error *error) {
+bregman_status bregman_settle_bandit_options(bregman_model *model, const struct bandit_plan *plan,
+                                             bregman_error *error) {
     struct bandit_job *job = model->state;
     const struct range range = job->runs->plan.range;
     const bool rewards = is_set(&model->options, "rewards");
@@ -105,104 +112,3 @@ static bregman_status settle_values(bregman_model *model, const struct bandit_pl
                     range.low, range.high);
     return BREGMAN_OK;
 }
-
-/* Every run starts from the saved state, and all but the first with fresh draws. */
-static bregman_status open_run(struct bandit *bandit, struct bandit_plan plan, size_t run,
-                               struct archive *saved, bregman_error *error) {
-    plan.run = run;
-    TRY(bregman_bandit_open(bandit, &plan, error));
-    if (saved)
-        TRY(bregman_bandit_archive(bandit, saved, error));
-    if (saved && run > 0)
-        bandit->policy.generator =
-            bregman_seed_generator(random_bits(&bandit->policy.generator), run);
-    return BREGMAN_OK;
-}
-
-/* False if memory has run out. */
-static bool archive_job(struct bandit_job *job, struct archive *archive) {
-    bregman_archive_flag(archive, &job->directed);
-    bregman_archive_context(archive, job->log.context);
-    return bregman_archive_provenance(archive, &job->provenance, job->runs->policy.decisions,
-                                      job->runs->logged);
-}
-
-static bregman_status open_bandit(bregman_model *model, struct archive *saved,
-                                  bregman_error *error) {
-    struct bandit_job *job = model->state;
-    struct bandit_plan plan;
-    TRY(read_plan(model, &plan, error));
-    const size_t runs = whole_number(&model->options, "runs");
-    if (runs == 0 || runs > MOST_RUNS)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--runs must lie between 1 and %d", MOST_RUNS);
-    job->runs = bregman_allocate(&model->lasting, runs, sizeof *job->runs);
-    job->has_target = bregman_options_text(&model->options, "target");
-    job->reads_logs = is_set(&model->options, "log");
-    TRY(bregman_open_log(model, bregman_bandit_learn_event, error));
-    if (!job->reads_logs)
-        TRY(bregman_open_table_schema(model, error));
-    if (!job->runs)
-        return OUT_OF_MEMORY(error);
-    job->run_count = runs;
-    const size_t start = saved ? saved->position : 0;
-    for (size_t run = 0; run < runs; run++) {
-        if (saved)
-            saved->position = start;
-        TRY(open_run(&job->runs[run], plan, run, saved, error));
-    }
-    if (saved && !archive_job(job, saved))
-        return OUT_OF_MEMORY(error);
-    job->log.provenance = job->runs->provenance = &job->provenance;
-    job->decisions_before = job->runs->policy.decisions;
-    return saved && saved->damaged ? BREGMAN_OK : settle_values(model, &plan, error);
-}
-
-static void write_bandit(bregman_model *model, struct archive *archive) {
-    struct bandit_job *job = model->state;
-    bregman_bandit_archive(job->runs, archive, NULL); /* only reading can fail */
-    archive_job(job, archive);
-}
-
-static void close_bandit(bregman_model *model) {
-    struct bandit_job *job = model->state;
-    for (size_t run = 0; run < job->run_count; run++)
-        bregman_bandit_close(&job->runs[run]);
-    bregman_close_log(&job->log);
-    bregman_provenance_free(&job->provenance);
-}
-
-static bregman_use column_use(const bregman_model *model, const char *folded, size_t index) {
-    const struct bandit_job *job = model->state;
-    if (!folded && !job->reads_logs && !job->has_target)
-        return BREGMAN_USE_NUMBERS;
-    return bregman_log_column_use(model, folded, index);
-}
-
-static bregman_status begin_file(bregman_model *model, const bregman_table *sample,
-                                 bregman_error *error) {
-    struct bandit_job *job = model->state;
-    return (job->reads_logs ? bregman_guess_log : bregman_bandit_guess_table)(model, sample, error);
-}
-
-static bregman_status feed(bregman_model *model, const bregman_table *table, bregman_table *results,
-                           bregman_table *trace, bregman_error *error) {
-    const struct bandit_job *job = model->state;
-    return (job->reads_logs ? bregman_feed_log : bregman_bandit_play_table)(model, table, results,
-                                                                            trace, error);
-}
-
-const struct job bregman_bandit_job = {
-    .kind = "bandit",
-    .options = OPTIONS,
-    .state_size = sizeof(struct bandit_job),
-    .open = open_bandit,
-    .write = write_bandit,
-    .close = close_bandit,
-    .column_use = column_use,
-    .guess = begin_file,
-    .feed = feed,
-    .certify = bregman_bandit_job_certify,
-    .regret_limit = bregman_bandit_job_limit,
-    .summarise = bregman_bandit_summarise,
-    .chart = bregman_bandit_chart,
-};

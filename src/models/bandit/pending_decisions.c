@@ -109,9 +109,9 @@ static void archive_contents(struct archive *archive, struct decision *decision,
     archive->damaged = archive->damaged || !sound || !(draw->probability > 0);
 }
 
-/* While reading, `decision` is NULL and one is made. */
-static bool archive_decision(struct archive *archive, struct pending_decisions *pending,
-                             struct decision *decision, size_t arm_count, size_t dense) {
+bool bregman_archive_decision(struct archive *archive, struct pending_decisions *pending,
+                              struct decision **place, size_t arm_count, size_t dense) {
+    struct decision *decision = archive->source ? NULL : *place;
     struct arena arena = {0}, *lasting = archive->arena; /* the decision keeps its own copy */
     const char *id = decision ? decision->id : NULL;
     size_t arms = decision ? decision->draw.offer.count : 0;
@@ -124,7 +124,7 @@ static bool archive_decision(struct archive *archive, struct pending_decisions *
     bregman_archive_count(archive, &shared);
     bregman_archive_count(archive, &own);
     archive->damaged = archive->damaged || (own > 0 && shared < dense);
-    if (pending && !decision && !arena.failed && bregman_archive_holds(archive, arms) &&
+    if (!decision && !arena.failed && bregman_archive_holds(archive, arms) &&
         bregman_archive_holds(archive, shared) && bregman_archive_holds(archive, own)) {
         decision = bregman_blank_decision(pending, id, arms, shared + own);
         if (decision) {
@@ -136,19 +136,8 @@ static bool archive_decision(struct archive *archive, struct pending_decisions *
     bregman_arena_clear(&arena);
     if (decision)
         archive_contents(archive, decision, arm_count);
+    *place = decision;
     return decision || archive->damaged;
-}
-
-void bregman_write_decision(struct archive *archive, struct decision *decision) {
-    archive_decision(archive, NULL, decision, BREGMAN_NOWHERE, 0);
-}
-
-bool bregman_read_decision(struct archive *archive, struct pending_decisions *pending,
-                           size_t arm_count, size_t dense, struct decision **decision) {
-    const size_t before = pending->queue.count;
-    const bool had_memory = archive_decision(archive, pending, NULL, arm_count, dense);
-    *decision = pending->queue.count > before ? pending->queue.newest : NULL;
-    return had_memory;
 }
 
 /* These follow the decisions, whose bytes are also what a caller keeps. */
@@ -170,11 +159,11 @@ bool bregman_archive_decisions(struct archive *archive, struct pending_decisions
                                size_t arm_count, size_t dense) {
     size_t count = pending->queue.count;
     bregman_archive_count(archive, &count);
-    struct decision *written = pending->queue.oldest;
+    struct decision *decision = pending->queue.oldest;
     for (size_t i = 0; i < count && !archive->damaged; i++) {
-        if (!archive_decision(archive, pending, written, arm_count, dense))
+        if (!bregman_archive_decision(archive, pending, &decision, arm_count, dense))
             return false;
-        written = written ? written->link.newer : NULL;
+        decision = decision ? decision->link.newer : NULL;
     }
     if (!is_version_1(archive))
         archive_presumptions(archive, pending);

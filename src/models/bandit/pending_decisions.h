@@ -44,10 +44,8 @@ void bregman_free_decisions(struct pending_decisions *pending);
 /* A decision with terms must have at least `dense` for its context. False if memory has run out. */
 bool bregman_archive_decisions(struct archive *archive, struct pending_decisions *pending,
                                size_t arm_count, size_t dense);
-/* The same for one decision, which reading files. It may be NULL, or unsound, if `damaged` is set.
- */
-void bregman_write_decision(struct archive *archive, struct decision *decision);
-bool bregman_read_decision(struct archive *archive, struct pending_decisions *pending,
-                           size_t arm_count, size_t dense, struct decision **decision);
+/* The same for one, which reading makes and files. If `damaged` is set it is NULL, or unsound. */
+bool bregman_archive_decision(struct archive *archive, struct pending_decisions *pending,
+                              struct decision **place, size_t arm_count, size_t dense);
 
 #endif

@@ -1,5 +1,4 @@
 /* A bandit's certificate and summary. Over several runs, each figure is the mean. */
-#include "base/text.h"
 #include "core/certificate.h"
 #include "models/bandit/bandit.h"
 
@@ -96,11 +95,10 @@ static void warn(const struct bandit_job *job, struct branch *warnings) {
     if (bandit->ignored_features)
         bregman_add_text(warnings, NULL, "only --rule auto reads features: this rule ignored them");
     if (open > 1000 && open > bandit->received && !bandit->plan.holds_rewards)
-        bregman_add_text(warnings, NULL,
-                         bregman_format(warnings->arena,
-                                        "%zu decisions still await a reward: report failures too, "
-                                        "or set --window and --default-reward",
-                                        open));
+        WARN(warnings,
+             "%zu decisions still await a reward: report failures too, "
+             "or set --window and --default-reward",
+             open);
 }
 
 bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guarantee *guarantee,
