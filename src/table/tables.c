@@ -1,24 +1,8 @@
 #include "table/tables.h"
 
-#include "base/error.h"
 #include "base/text.h"
 
 #include <math.h>
-
-bregman_status bregman_read_header(const bregman_table *table, struct names *names,
-                                   struct arena *arena, bregman_error *error) {
-    const char **written = bregman_allocate(arena, table->width, sizeof *written);
-    for (size_t i = 0; written && i < table->width; i++)
-        written[i] = has_header(table) ? table->columns[i].name : "";
-    if (!written || !bregman_names_init(names, written, table->width, arena))
-        return OUT_OF_MEMORY(error);
-    const size_t repeated = bregman_names_repeated(names);
-    if (repeated == BREGMAN_NOWHERE)
-        return BREGMAN_OK;
-    return at_cell(error, BREGMAN_NOWHERE, repeated,
-                   FAIL(error, BREGMAN_BAD_DATA, "two columns are named '%.100s': rename one",
-                        written[repeated]));
-}
 
 size_t bregman_first_value(const bregman_column *column, size_t rows) {
     for (size_t row = 0; row < rows; row++)

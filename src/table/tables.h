@@ -8,10 +8,6 @@
 
 #include <string.h>
 
-/* The table's column names, or "" for each if it has no header. Refuses a name that is repeated. */
-bregman_status bregman_read_header(const bregman_table *table, struct names *names,
-                                   struct arena *arena, bregman_error *error);
-
 /* The first row with a value, or BREGMAN_NOWHERE if the column is empty. */
 size_t bregman_first_value(const bregman_column *column, size_t rows);
 
