@@ -11,7 +11,7 @@ enum { LONGEST_MARK = 6 }; /* in bytes */
 static const char *const MARKS[] = {"NA",   "N/A",  "NaN",  "null", "#N/A", "#NV",  "#N/D",
                                     "#N/B", "#I/T", "#Н/Д", "\\N",  "<NA>", "-nan", NULL};
 
-static bool is_mark(const char *text, size_t length) {
+static __attribute__((noinline)) bool is_mark(const char *text, size_t length) {
     char word[LONGEST_MARK + 1] = "";
     memcpy(word, text, length);
     const char *const *mark = MARKS;

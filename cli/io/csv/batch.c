@@ -10,7 +10,7 @@ enum { BLOCK_SIZE = 64 * 1024 };
 
 struct text_block {
     struct text_block *previous;
-    size_t size, used;
+    size_t size;
     char bytes[];
 };
 
@@ -48,7 +48,8 @@ void batch_clear(struct batch *batch) {
         return;
     free_blocks(batch->blocks->previous);
     batch->blocks->previous = NULL;
-    batch->blocks->used = 0;
+    batch->next = batch->blocks->bytes;
+    batch->room = batch->blocks->size;
 }
 
 bool batch_grow(struct batch *batch) {
@@ -63,28 +64,16 @@ bool batch_grow(struct batch *batch) {
     return true;
 }
 
-char *batch_allocate_text(struct batch *batch, size_t size) {
-    struct text_block *block = batch->blocks;
-    if (!block || block->size - block->used < size) {
-        const size_t block_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
-        block = malloc(sizeof *block + block_size);
-        if (!block)
-            return NULL;
-        *block = (struct text_block){batch->blocks, block_size, 0};
-        batch->blocks = block;
-    }
-    char *text = block->bytes + block->used;
-    block->used += size;
-    batch->text_bytes += size;
-    return text;
-}
-
-const char *batch_copy_text(struct batch *batch, span text) {
-    char *copy = batch_allocate_text(batch, text.length + 1);
-    if (!copy)
-        return NULL;
-    copy[text.length] = '\0';
-    return memcpy(copy, text.text, text.length);
+bool batch_add_block(struct batch *batch, size_t least) {
+    const size_t size = least > BLOCK_SIZE ? least : BLOCK_SIZE;
+    struct text_block *block = malloc(sizeof *block + size);
+    if (!block)
+        return false;
+    block->previous = batch->blocks;
+    block->size = batch->room = size;
+    batch->blocks = block;
+    batch->next = block->bytes;
+    return true;
 }
 
 bool batch_set_type(struct batch *batch, struct column *column, column_type type) {

@@ -30,7 +30,8 @@ struct batch {
     struct column *columns;
     size_t *lines;             /* where each row begins */
     struct text_block *blocks; /* the strings that text cells point to */
-    size_t text_bytes;
+    char *next;                /* the free part of the newest block */
+    size_t room, text_bytes;
     bregman_column *views;
 };
 
@@ -42,11 +43,23 @@ void batch_clear(struct batch *batch);
 /* Doubles the room for rows. */
 bool batch_grow(struct batch *batch);
 
-/* Room for a string, which stays in place until the batch is cleared. */
-char *batch_allocate_text(struct batch *batch, size_t size);
+bool batch_add_block(struct batch *batch, size_t least);
 
-/* The same, filled with a copy. */
-const char *batch_copy_text(struct batch *batch, span text);
+/* Room for a string, which stays in place until the batch is cleared. */
+static inline char *batch_allocate_text(struct batch *batch, size_t size) {
+    if (size > batch->room && !batch_add_block(batch, size))
+        return NULL;
+    batch->room -= size;
+    batch->text_bytes += size;
+    return (batch->next += size) - size;
+}
+
+static inline const char *batch_copy_text(struct batch *batch, span text) {
+    char *copy = batch_allocate_text(batch, text.length + 1);
+    if (copy)
+        copy[text.length] = '\0';
+    return copy ? memcpy(copy, text.text, text.length) : NULL;
+}
 
 /* Types a column that is open or holds numbers. If it turns to text, so do the rows so far. */
 bool batch_set_type(struct batch *batch, struct column *column, column_type type);

@@ -227,9 +227,12 @@ static size_t store_plain_cells(const row_source *source, struct batch *batch, s
     const char decimal = source->dialect.decimal;
     const size_t width = batch->width, at = batch->rows;
     for (const struct column *column = batch->columns + index; index < width; index++, column++) {
+        for (; column->plain &&
+               read_plain_number(csv_text(&row, index), decimal, &column->numbers[at]);
+             column++)
+            if (++index == width)
+                return width;
         const span text = csv_text(&row, index);
-        if (column->plain && read_plain_number(text, decimal, &column->numbers[at]))
-            continue;
         if (column->type == COLUMN_UNUSED ||
             (column->use == BREGMAN_USE_TEXT ? text.length == 0 : cell_is_missing(text))) {
             *missing += column->type != COLUMN_UNUSED;
