@@ -5,7 +5,7 @@
  * The names are the reader's options, and these:
  *
  *     uses=tnla-     a letter for each column: time, numbers, label, any, nothing
- *     mode=lines     or whole; batches by default
+ *     mode=lines     or whole, or ahead, on a second thread; batches by default
  *     print=csv      through the table writer; or facts, for nothing else
  *     blame=ROW,COL  fail with a complaint about that cell of the first batch; -1 is nowhere */
 #include "io/csv/table_reader.h"
@@ -126,6 +126,7 @@ int main(int count, char **arguments) {
         .header = setting(arguments, "header"),
         .encoding = setting(arguments, "encoding"),
         .line_by_line = is_set(arguments, "mode", "lines"),
+        .read_ahead = is_set(arguments, "mode", "ahead"),
         .use = use_by_letter,
         .context = arguments,
     };

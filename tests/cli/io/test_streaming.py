@@ -90,6 +90,25 @@ def test_batches_and_the_whole_file_hold_the_same_rows(reader):
     assert (whole.facts["rows"], whole.facts["progress"]) == (20_000, None)
 
 
+def test_reading_ahead_changes_neither_the_batches_nor_where_they_fail(reader, tmp_path):
+    """The labels turn from numbers to text midway, which each batch of the ring must follow."""
+    labels = [str(row) for row in range(40_000)]
+    labels[12_000] = "007"
+    path = tmp_path / "table.csv"
+    text = "y,label,empty\n" + "".join(f"1.5,{label},\n" for label in labels)
+    path.write_text(text)
+    ahead = reader.read(path, uses="nla", mode="ahead")
+    assert ahead == reader.read(path, uses="nla")
+    assert ahead.column(1)[:1000] == list(range(1000))
+    assert ahead.column(1)[12_000:] == labels[12_000:]
+    assert (ahead.facts["rows"], ahead.facts["missing"]) == (40_000, 40_000)
+
+    path.write_text(text + "oops,1,\n")
+    ahead, alone = reader.run(path, uses="nla", mode="ahead"), reader.run(path, uses="nla")
+    assert ahead.stdout == alone.stdout != b""
+    assert ahead.returncode == 1 and b"line 40002, column 1 (y)" in ahead.stderr
+
+
 def peak_kilobytes(process) -> int:
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0])
