@@ -1,26 +1,22 @@
 #include "progress.h"
 
+#include "server/stopwatch.h"
+
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double SECONDS_BETWEEN_LINES = 0.25;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 struct progress start_progress(bool wanted) {
-    return (struct progress){wanted && isatty(STDERR_FILENO), false, now() + SECONDS_BETWEEN_LINES};
+    return (struct progress){wanted && isatty(STDERR_FILENO), false,
+                             monotonic_seconds() + SECONDS_BETWEEN_LINES};
 }
 
 void show_progress(struct progress *progress, size_t rows, double share) {
-    if (!progress->wanted || now() < progress->next_time)
+    if (!progress->wanted || monotonic_seconds() < progress->next_time)
         return;
-    progress->next_time = now() + SECONDS_BETWEEN_LINES;
+    progress->next_time = monotonic_seconds() + SECONDS_BETWEEN_LINES;
     progress->shown = true;
     if (isnan(share))
         fprintf(stderr, "\r%zu rows\033[K", rows);

@@ -5,7 +5,7 @@
 static bool choose_format(struct source *source) {
     const char *const *flags = source->run->arguments->flags;
     if (flags[FLAG_FORMAT])
-        return format_named(flags[FLAG_FORMAT], &source->format) ||
+        return format_named(span_of(flags[FLAG_FORMAT]), &source->format) ||
                complain(source->run->failure, EXIT_BAD_USAGE,
                         "--format takes vw, libsvm or csv, not '%s'", flags[FLAG_FORMAT]);
     source->format = FORMAT_TABLE;

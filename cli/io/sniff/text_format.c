@@ -2,34 +2,25 @@
 #include "io/stream/byte_stream.h"
 #include "io/vw/example_reader.h"
 
-#include <strings.h>
-
 enum { MOST_SKIPPED_LINES = 1000 };
 
-bool format_named(const char *name, text_format *format) {
-    static const struct {
-        const char *name;
-        text_format format;
-    } names[] = {{"vw", FORMAT_VW},           {"libsvm", FORMAT_LIBSVM}, {"svm", FORMAT_LIBSVM},
-                 {"svmlight", FORMAT_LIBSVM}, {"csv", FORMAT_TABLE},     {"tsv", FORMAT_TABLE}};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcasecmp(name, names[i].name) == 0) {
-            *format = names[i].format;
+bool format_named(span name, text_format *format) {
+    static const char *const names[][4] = {[FORMAT_TABLE] = {"csv", "tsv"},
+                                           [FORMAT_VW] = {"vw"},
+                                           [FORMAT_LIBSVM] = {"libsvm", "svm", "svmlight"}};
+    for (*format = FORMAT_TABLE; *format <= FORMAT_LIBSVM; ++*format)
+        if (span_is_any_of(name, names[*format]))
             return true;
-        }
     return false;
 }
 
 static bool format_by_name(const char *path, text_format *format) {
     span name = span_of(path);
     take_compressed_ending(&name);
-    char ending[16] = "";
-    for (size_t length = 1; length < sizeof ending && length < name.length; length++)
-        if (name.text[name.length - length - 1] == '.') {
-            memcpy(ending, name.text + name.length - length, length);
-            break;
-        }
-    return format_named(ending, format);
+    size_t ending = name.length;
+    while (ending > 0 && path[ending - 1] != '.')
+        ending--;
+    return ending > 0 && format_named(span_after(name, ending), format);
 }
 
 static size_t length_of_run(span text, const char *letters, bool among) {

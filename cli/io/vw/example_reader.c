@@ -79,12 +79,17 @@ example_reader *examples_open(line_reader *lines, const example_options *options
                               problem *failure) {
     const size_t workers = count_workers(options);
     example_reader *reader = malloc(sizeof *reader);
+    const bool is_file = !isnan(lines_progress(lines, &(const char *){NULL}));
+    const struct batch_reader stages = {reader,
+                                        sizeof(struct example_batch),
+                                        1 + BATCHES_EACH * workers,
+                                        workers,
+                                        is_file,
+                                        fill,
+                                        parse,
+                                        examples_free};
     if (reader)
-        *reader = (example_reader){
-            lines, *options,
-            ahead_open((struct batch_reader){
-                reader, sizeof(struct example_batch), 1 + BATCHES_EACH * workers, workers,
-                !isnan(lines_progress(lines, &(const char *){NULL})), fill, parse, examples_free})};
+        *reader = (example_reader){lines, *options, ahead_open(stages)};
     if (reader && reader->ahead)
         return reader;
     free(reader);

@@ -6,7 +6,7 @@
 #include "io/stream/line_reader.h"
 
 /* The format that `name` names: "vw", "libsvm" or "csv". False if it is none of them. */
-bool format_named(const char *name, text_format *format);
+bool format_named(span name, text_format *format);
 /* By the file's name, else by its first line, which is left unread. */
 bool format_detect(line_reader *lines, text_format *format, problem *failure);
 
