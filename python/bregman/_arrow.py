@@ -52,9 +52,7 @@ class Column:
         if self.format in ("b", "e", "f", "g", "n") or self.format.startswith("d:"):
             numbers = np.array(self.cells(Use.NUMBERS))
             return numbers != 0 if self.format == "b" and not np.isnan(numbers).any() else numbers
-        cells = self.cells(
-            Use.LABEL if len(self.format) == 1 and self.format not in "uU" else Use.TEXT
-        )
+        cells = self.cells(Use.LABEL if self.format in "cCsSiIlL" else Use.TEXT)
         if isinstance(cells, np.ndarray):
             return cells if np.isnan(cells).any() else cells.astype(np.int64)
         if self.format.startswith("t"):
@@ -66,9 +64,11 @@ class Column:
 
 def _as_times(texts: list[str | None], unit: str, zoned: bool) -> NDArray[Any]:
     """NumPy has no zones, so those times are given in UTC."""
-    times = np.array([text and text[: -6 if zoned else None] for text in texts], f"M8[{unit}]")
-    ahead = [60 * int(t[-6:-3]) + int(t[-6] + t[-2:]) if t and zoned else 0 for t in texts]
-    return times - np.array(ahead, "m8[m]") if zoned else times
+    if not zoned:
+        return np.array(texts, f"M8[{unit}]")
+    local = np.array([text and text[:-6] for text in texts], f"M8[{unit}]")
+    ahead = [60 * int(text[-6:-3]) + int(text[-6] + text[-2:]) if text else 0 for text in texts]
+    return np.asarray(local - np.array(ahead, "m8[m]"))
 
 
 class Batch:
@@ -95,8 +95,8 @@ def read_whole(data: Any) -> Any:
 
 def read_column(column: Any) -> Any:
     """An Arrow array as a `Column`. Anything else stays as it is."""
-    if hasattr(column, "__arrow_c_array__") and not is_arrow(column) and "pyarrow" in sys.modules:
-        column = sys.modules["pyarrow"].chunked_array([column])
+    if type(column).__module__ == "pyarrow.lib" and hasattr(column, "__arrow_c_array__"):
+        column = sys.modules["pyarrow"].chunked_array([column])  # which has a stream
     if not is_arrow(column):
         return column
     batch = Batch(column, Arrow(column.__arrow_c_stream__()), sys.maxsize)

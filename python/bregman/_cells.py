@@ -71,13 +71,12 @@ def as_text(value: Any) -> str | None:
 
 def as_array(column: Any) -> tuple[NDArray[Any], bool]:
     """The column's values, shared if they can be, and whether its type says they are categories."""
-    if library_of(column) == "pandas" and not isinstance(column.dtype, np.dtype):
-        values = column.astype(object).to_numpy(
-            na_value=None
-        )  # or large categories would be rounded
-        return values, column.dtype.name.startswith(CATEGORIES)
     if isinstance(column, list | tuple | np.ma.MaskedArray):
         return np.fromiter(column, object, len(column)), False
+    if library_of(column) == "pandas" and not isinstance(column.dtype, np.dtype):
+        # By itself, to_numpy would round large categories that have gaps.
+        values = column.astype(object).to_numpy(na_value=None)
+        return values, column.dtype.name.startswith(CATEGORIES)
     return np.asarray(column), False
 
 
@@ -85,7 +84,7 @@ def convert(column: Any, use: Use, truth_as_text: bool) -> Cells:
     """Numbers are not copied if they are float64 already."""
     values, categories = as_array(column)
     if values.ndim != 1:
-        raise ValueError(f"it must have one dimension, not the shape {values.shape}")
+        raise ValueError(f"a column has one dimension, not the shape {values.shape}")
     if categories and use == Use.ANY:
         use = Use.LABEL
     truth_as_text = use in (Use.LABEL, Use.TEXT) or (truth_as_text and use == Use.ANY)

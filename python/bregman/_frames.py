@@ -168,7 +168,7 @@ def _plain(value: Any) -> Any:
 
 
 def join(parts: list[Any]) -> Any:
-    """The results of a stream's batches, which are dicts of columns, as one."""
+    """Dicts of columns, one after the other. A single part may be anything."""
     if len(parts) == 1 or not parts[0]:
         return parts[0]
     return {name: _join_cells([part[name] for part in parts]) for name in parts[0]}

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
 from . import _native
 from ._arrow import read_whole
 from ._cells import as_text, is_missing
-from ._frames import Columns, Frame
+from ._frames import Frame, join
 from ._learner import Learner, Path, open_model
 from ._options import format_options, with_options_of
 from ._results import Result
@@ -57,7 +55,9 @@ class Combiner(Learner):
             self._has_run = True
             source = forecasts or known
             assert source
-            rounds = _join(rounds, model.trace_open_round()) if trace else []
+            if trace:
+                parts = [dict(part) for part in (rounds, model.trace_open_round()) if part]
+                rounds = list(join(parts).items()) if parts else []
             return Result(
                 self.summary(),
                 frame=source.like(results),
@@ -77,13 +77,6 @@ class Combiner(Learner):
     def observe(self, outcome: float, time: Any = None) -> None:
         """Give the outcome of the row forecast for that time, or else of the last row."""
         _native.observe(self._model, as_text(time), outcome)
-
-
-def _join(first: Columns, last: Columns) -> Columns:
-    if not first or not last:
-        return first or last
-    pairs = zip(first, last, strict=True)
-    return [(name, np.concatenate([cells, more])) for (name, cells), (_, more) in pairs]
 
 
 @with_options_of("portfolio")

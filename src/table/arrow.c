@@ -151,24 +151,38 @@ static struct arrow_cell next_cell(const bregman_arrow *reader, size_t column, s
     return has_fields(reader) ? arrow_field(cell, column) : cell;
 }
 
-/* The stream's own doubles, if they lie in one piece and have no nulls. */
+/* Whether the rest of the cell's chunk follows it in memory, without a null. */
+static bool lies_in_order(const bregman_arrow *reader, size_t column, struct arrow_cell cell,
+                          const struct cursor *at) {
+    return cell.type == type_of(reader, column) && cell.array->null_count == 0 &&
+           at->chunk->null_count == 0;
+}
+
+/* The stream's own doubles, if they lie in one piece. */
 static const double *borrow_numbers(const bregman_arrow *reader, size_t column) {
-    if (reader->chunk_count != 1 || strcmp(type_of(reader, column)->format, "g") != 0)
+    struct cursor at = {reader->chunks, (int64_t)reader->skipped};
+    if (reader->chunk_count != 1 || type_of(reader, column)->format[0] != 'g')
         return NULL;
-    const struct arrow_cell first =
-        next_cell(reader, column, &(struct cursor){reader->chunks, (int64_t)reader->skipped});
-    const bool plain = first.array && first.array->null_count == 0 &&
-                       reader->chunks->null_count == 0 &&
-                       (uintptr_t)first.array->buffers[1] % sizeof(double) == 0;
-    return plain ? (const double *)first.array->buffers[1] + first.at : NULL;
+    const struct arrow_cell first = next_cell(reader, column, &at);
+    const bool fit = first.array && lies_in_order(reader, column, first, &at) &&
+                     (uintptr_t)first.array->buffers[1] % sizeof(double) == 0;
+    return fit ? (const double *)first.array->buffers[1] + first.at : NULL;
 }
 
 /* Returns whether all are small enough that no two integers could have become one number. */
 static bool read_numbers(const bregman_arrow *reader, size_t column, double *numbers) {
     struct cursor at = {reader->chunks, (int64_t)reader->skipped};
-    bool exact = true;
+    struct arrow_cell cell = {0};
+    bool exact = true, follows = false;
     for (size_t row = 0; row < reader->rows; row++) {
-        numbers[row] = bregman_arrow_number(next_cell(reader, column, &at));
+        if (follows && at.row < at.chunk->length) {
+            at.row++;
+            cell.at++;
+        } else {
+            cell = next_cell(reader, column, &at);
+            follows = cell.array && lies_in_order(reader, column, cell, &at);
+        }
+        numbers[row] = bregman_arrow_number(&cell);
         exact = exact && !(fabs(numbers[row]) >= 0x1p53);
     }
     return exact;

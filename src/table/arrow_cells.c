@@ -113,16 +113,16 @@ static double from_half(uint16_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-double bregman_arrow_number(struct arrow_cell cell) {
-    if (!cell.array)
+double bregman_arrow_number(const struct arrow_cell *cell) {
+    if (!cell->array)
         return NAN;
-    const char format = cell.type->format[0];
-    const void *values = cell.array->buffers[1];
-    return format == 'g'   ? ITEM(double, values, cell.at)
-           : format == 'f' ? ITEM(float, values, cell.at)
-           : format == 'e' ? from_half(ITEM(uint16_t, values, cell.at))
-           : format == 'L' ? (double)ITEM(uint64_t, values, cell.at)
-                           : (double)whole_at(format, values, cell.at);
+    const char format = cell->type->format[0];
+    const void *values = cell->array->buffers[1];
+    return format == 'g'   ? ITEM(double, values, cell->at)
+           : format == 'f' ? ITEM(float, values, cell->at)
+           : format == 'e' ? from_half(ITEM(uint16_t, values, cell->at))
+           : format == 'L' ? (double)ITEM(uint64_t, values, cell->at)
+                           : (double)whole_at(format, values, cell->at);
 }
 
 static const char *string_at(struct arrow_cell cell, size_t *length) {
@@ -224,6 +224,20 @@ static bregman_status find_offset(const struct arrow_writer *out, const char *zo
     return BREGMAN_OK;
 }
 
+/* Fills in the pattern's runs of zeros. printf would take longer than playing the row. */
+static void put_fields(struct arrow_writer *out, char *pattern, const int *fields, size_t count) {
+    const size_t length = strlen(pattern);
+    int field = fields[--count];
+    for (size_t i = length; i-- > 0;)
+        if (pattern[i] == '0') {
+            pattern[i] = (char)('0' + field % 10);
+            field /= 10;
+        } else {
+            field = fields[--count];
+        }
+    put(out, pattern, length);
+}
+
 /* The end that NumPy leaves off a time or, if it has a zone, Python. So a time has one name. */
 static const char *needless_zeros(const struct tm *t, int64_t nanoseconds, bool zoned) {
     if (nanoseconds % 1000 != 0)
@@ -253,8 +267,9 @@ static bregman_status write_time(struct arrow_writer *out, struct arrow_cell cel
         TRY(find_offset(out, zone, second, &ahead, error));
     const int minutes = ahead / 60;
     gmtime_r(&(time_t){second + 60L * minutes}, &t);
-    print(out, "%04d-%02d-%02dT%02d:%02d:%02d.%09" PRId64, t.tm_year + 1900, t.tm_mon + 1,
-          t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec, nanoseconds);
+    const int fields[] = {t.tm_year + 1900, t.tm_mon + 1, t.tm_mday,       t.tm_hour,
+                          t.tm_min,         t.tm_sec,     (int)nanoseconds};
+    put_fields(out, (char[]){"0000-00-00T00:00:00.000000000"}, fields, 7);
     out->size -= out->arena->failed ? 0 : strlen(needless_zeros(&t, nanoseconds, *zone));
     if (*zone)
         print(out, "%c%02d:%02d", minutes < 0 ? '-' : '+', abs(minutes) / 60, abs(minutes) % 60);
@@ -291,12 +306,12 @@ static bregman_status write_struct(struct arrow_writer *out, struct arrow_cell c
 static bregman_status write_value(struct arrow_writer *out, struct arrow_cell cell, bool in_json,
                                   bregman_error *error) {
     const enum arrow_kind kind = cell.array ? bregman_arrow_kind(cell.type) : ARROW_REAL;
-    if (kind == ARROW_REAL && isnan(bregman_arrow_number(cell))) {
+    if (kind == ARROW_REAL && isnan(bregman_arrow_number(&cell))) {
         put(out, "null", in_json ? 4 : 0);
     } else if (kind == ARROW_REAL) {
-        write_real(out, bregman_arrow_number(cell));
+        write_real(out, bregman_arrow_number(&cell));
     } else if (kind == ARROW_TRUTH && out->truth_in_words && !in_json) {
-        print(out, "%s", bregman_arrow_number(cell) ? "True" : "False");
+        print(out, "%s", bregman_arrow_number(&cell) ? "True" : "False");
     } else if (kind == ARROW_TRUTH || kind == ARROW_WHOLE) {
         const char format = cell.type->format[0];
         print(out, format == 'L' ? "%" PRIu64 : "%" PRId64,

@@ -39,7 +39,7 @@ struct arrow_cell bregman_arrow_cell(const struct ArrowSchema *type, const struc
                                      int64_t row);
 
 /* Of a truth value, a whole number or a real one. */
-double bregman_arrow_number(struct arrow_cell cell);
+double bregman_arrow_number(const struct arrow_cell *cell);
 
 /* Adds the cell's text, which is empty if it is missing, and a NUL. */
 bregman_status bregman_arrow_write(struct arrow_writer *out, struct arrow_cell cell,
