@@ -11,15 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
-bool succeeded(struct run *run, bregman_status status, const bregman_error *error,
-               const table_reader *reader) {
+bool succeeded(struct run *run, bregman_status status, const table_reader *reader) {
     if (status == BREGMAN_OK)
         return true;
     const int exit_status = status == BREGMAN_BAD_OPTION ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
     if (reader)
-        return table_complain(reader, error->row, error->column, exit_status, error->message,
-                              run->failure);
-    return complain(run->failure, exit_status, "%s", error->message);
+        return table_complain(reader, run->error.row, run->error.column, exit_status,
+                              run->error.message, run->failure);
+    return complain(run->failure, exit_status, "%s", run->error.message);
 }
 
 static bregman_use column_use(void *model, const char *name, size_t index) {
@@ -51,22 +50,20 @@ table_reader *open_input(struct run *run, const char *path, bool line_by_line) {
 
 bool feed_table(struct run *run, const bregman_table *table, const table_reader *reader) {
     bregman_table results, trace;
-    bregman_error error;
     const bregman_status status =
         bregman_feed(run->model, table, if_wanted(run, FLAG_OUTPUT, &results),
-                     if_wanted(run, FLAG_TRACE, &trace), &error);
-    return succeeded(run, status, &error, reader) &&
+                     if_wanted(run, FLAG_TRACE, &trace), &run->error);
+    return succeeded(run, status, reader) &&
            write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure) &&
            write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
 }
 
 bool feed_file(struct run *run, table_reader *reader) {
     bregman_table table;
-    bregman_error error;
     for (bool first = true; table_read(reader, false, &table, run->failure); first = false) {
         if (!first && table.rows == 0)
             return true;
-        if (first && !succeeded(run, bregman_guess(run->model, &table, &error), &error, reader))
+        if (first && !succeeded(run, bregman_guess(run->model, &table, &run->error), reader))
             return false;
         if (!feed_table(run, &table, reader))
             return false;
@@ -95,36 +92,33 @@ bool load_model(struct run *run, const char *saved, bregman_model **model) {
     const char *const *options = (const char *const *)arguments->options;
     const char *kind = arguments->command->kind;
     const bregman_callbacks callbacks = {sizeof callbacks, run, .progress = on_progress};
-    bregman_error error;
     const bregman_status status =
-        saved ? bregman_load(saved, kind, options, &callbacks, model, &error)
-              : bregman_create(kind, options, &callbacks, model, &error);
+        saved ? bregman_load(saved, kind, options, &callbacks, model, &run->error)
+              : bregman_create(kind, options, &callbacks, model, &run->error);
     if (status == BREGMAN_BAD_MODEL)
-        return complain(run->failure, EXIT_BAD_INPUT, "%s: %s", saved, error.message);
-    return succeeded(run, status, &error, NULL);
+        return complain(run->failure, EXIT_BAD_INPUT, "%s: %s", saved, run->error.message);
+    return succeeded(run, status, NULL);
 }
 
 bool open_model(struct run *run) {
     bregman_destroy(run->model);
-    bregman_error error;
     return load_model(run, run->arguments->flags[FLAG_LOAD], &run->model) &&
            (!run->arguments->flags[FLAG_REPORT] ||
-            succeeded(run, bregman_keep_course(run->model, &error), &error, NULL));
+            succeeded(run, bregman_keep_course(run->model, &run->error), NULL));
 }
 
 static bool write_last_round_and_state(struct run *run) {
     bregman_table trace;
-    bregman_error error;
-    if (!succeeded(run,
-                   bregman_trace_open_round(run->model, if_wanted(run, FLAG_TRACE, &trace), &error),
-                   &error, NULL) ||
+    if (!succeeded(
+            run,
+            bregman_trace_open_round(run->model, if_wanted(run, FLAG_TRACE, &trace), &run->error),
+            NULL) ||
         !write_table(&run->outputs, FLAG_TRACE, &trace, run->failure))
         return false;
     FILE *stream = run->outputs.streams[FLAG_SAVE];
     const void *bytes = NULL;
     size_t size = 0;
-    if (stream &&
-        !succeeded(run, bregman_to_bytes(run->model, &bytes, &size, &error), &error, NULL))
+    if (stream && !succeeded(run, bregman_to_bytes(run->model, &bytes, &size, &run->error), NULL))
         return false;
     if (stream)
         fwrite(bytes, 1, size, stream); /* a failure shows when the outputs are finished */
@@ -179,11 +173,10 @@ static bool conclude(struct run *run) {
     for (size_t i = 0; i < run->reader_count; i++)
         run->facts[run->fact_count++] = *table_describe(run->readers[i]);
     const bregman_value *summary = NULL;
-    bregman_error error;
     char *course = NULL; /* as JSON, since the summary's call ends the life of the tree */
     bool done = write_last_round_and_state(run) &&
                 (!run->outputs.streams[FLAG_REPORT] || take_course(run, &course)) &&
-                succeeded(run, bregman_summary(run->model, &summary, &error), &error, NULL);
+                succeeded(run, bregman_summary(run->model, &summary, &run->error), NULL);
     clear_progress(&run->progress);
     done = done && warn(run, bregman_item(summary, "warnings")) && sum_up(run, summary, course) &&
            publish_outputs(&run->outputs, run->failure);

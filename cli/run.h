@@ -14,6 +14,7 @@ struct run {
     struct outputs outputs;
     struct progress progress;
     problem *failure;
+    bregman_error error; /* for any call of the library */
 
     bool interactive;       /* each line is answered as it arrives */
     table_reader **readers; /* those opened so far */
@@ -49,9 +50,8 @@ bool feed_file(struct run *run, table_reader *reader);
 /* Gives it the table that the reader has just read, and writes what comes of it. */
 bool feed_table(struct run *run, const bregman_table *table, const table_reader *reader);
 
-/* Words a library call's failure, at its place in the reader's last table if there is a reader. */
-bool succeeded(struct run *run, bregman_status status, const bregman_error *error,
-               const table_reader *reader);
+/* Words a failed call's `error`, at its place in the reader's last table if there is a reader. */
+bool succeeded(struct run *run, bregman_status status, const table_reader *reader);
 
 /* Where the library should put a table: nowhere, unless it is to be written. */
 static inline bregman_table *if_wanted(const struct run *run, enum flag flag,

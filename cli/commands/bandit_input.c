@@ -11,10 +11,9 @@ static bool take_line(struct source *source, struct event_builder *builder,
     if (!builder->complete)
         return true;
     bregman_table results;
-    bregman_error error;
     const bregman_status status = bregman_feed_events(
-        run->model, &builder->event, 1, if_wanted(run, FLAG_OUTPUT, &results), &error);
-    if (!succeeded(run, status, &error, NULL))
+        run->model, &builder->event, 1, if_wanted(run, FLAG_OUTPUT, &results), &run->error);
+    if (!succeeded(run, status, NULL))
         return locate(run->failure, (place){.file = source->facts.name, .line = builder->line});
     return write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure);
 }
@@ -23,21 +22,20 @@ static bool take_line(struct source *source, struct event_builder *builder,
 static bool preview_text(struct source *source, bool multiline) {
     struct event_builder builder = {.multiline = multiline};
     problem ignored = {0};
-    bregman_error error;
     bregman_status status = BREGMAN_OK;
     for (size_t i = 0; i < source->count && status == BREGMAN_OK &&
                        events_take(&builder, &source->examples[i], 0, &ignored);
          i++)
         if (builder.complete)
-            status = bregman_preview_events(source->run->model, &builder.event, 1, &error);
+            status =
+                bregman_preview_events(source->run->model, &builder.event, 1, &source->run->error);
     events_free(&builder);
-    return succeeded(source->run, status, &error, NULL);
+    return succeeded(source->run, status, NULL);
 }
 
 static bool feed_text(struct source *source, struct event_builder *builder) {
     struct run *run = source->run;
-    bregman_error error;
-    if (!succeeded(run, bregman_guess(run->model, &(bregman_table){0}, &error), &error, NULL))
+    if (!succeeded(run, bregman_guess(run->model, &(bregman_table){0}, &run->error), NULL))
         return false;
     read_status status = source_read(source, BREGMAN_LEARN);
     builder->multiline = status == READ_OK && events_span_lines(source->examples, source->count);

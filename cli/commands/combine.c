@@ -20,10 +20,9 @@ static bool combine(struct run *run, size_t count, const bregman_table *tables,
                                        if_wanted(run, FLAG_WEIGHTS_OUT, &weights),
                                        if_wanted(run, FLAG_TRACE, &trace),
                                        0};
-    bregman_error error;
-    const bregman_status status = bregman_combine(run->model, &combination, &error);
+    const bregman_status status = bregman_combine(run->model, &combination, &run->error);
     const size_t culprit = combination.culprit < run->reader_count ? combination.culprit : 0;
-    return succeeded(run, status, &error, run->readers[culprit]) &&
+    return succeeded(run, status, run->readers[culprit]) &&
            write_table(&run->outputs, FLAG_WEIGHTS_OUT, &weights, run->failure) &&
            write_table(&run->outputs, FLAG_TRACE, &trace, run->failure) &&
            write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure);

@@ -37,11 +37,11 @@ static bool write_coefficients(struct run *run, const bregman_coefficient *list,
 static bool inspect(struct run *run) {
     const bregman_coefficient *list = NULL;
     size_t count = 0;
-    bregman_error error;
     add_to_summary(run, (bregman_value){BREGMAN_TEXT, "kind", .text = bregman_kind(run->model)});
     return !run->outputs.streams[FLAG_OUTPUT] ||
-           (succeeded(run, bregman_linear_coefficients(run->model, SIZE_MAX, &list, &count, &error),
-                      &error, NULL) &&
+           (succeeded(run,
+                      bregman_linear_coefficients(run->model, SIZE_MAX, &list, &count, &run->error),
+                      NULL) &&
             write_coefficients(run, list, count));
 }
 

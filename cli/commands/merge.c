@@ -11,21 +11,21 @@
 static bool join(struct run *run, bregman_model **shards, size_t count) {
     const struct arguments *arguments = run->arguments;
     bregman_model *merged = NULL;
-    bregman_error error;
     for (size_t i = 1; i < count; i++)
         if (!load_model(run, arguments->files[i - 1], &shards[i]))
             return false;
     const bregman_status status =
-        bregman_linear_merge((const bregman_model *const *)shards, count, &merged, &error);
+        bregman_linear_merge((const bregman_model *const *)shards, count, &merged, &run->error);
     if (status == BREGMAN_OK) {
         bregman_destroy(run->model);
         run->model = merged;
         return true;
     }
-    succeeded(run, status, &error, NULL);
-    return error.row < count &&
-           locate(run->failure, (place){.file = error.row == 0 ? arguments->flags[FLAG_LOAD]
-                                                               : arguments->files[error.row - 1]});
+    succeeded(run, status, NULL);
+    return run->error.row < count &&
+           locate(run->failure,
+                  (place){.file = run->error.row == 0 ? arguments->flags[FLAG_LOAD]
+                                                      : arguments->files[run->error.row - 1]});
 }
 
 static bool merge(struct run *run) {

@@ -17,7 +17,6 @@ typedef bool batch_visitor(struct passes *passes, const struct source *source);
 static bool visit_file(struct passes *passes, size_t index, batch_visitor *visit) {
     struct run *run = passes->run;
     struct source source;
-    bregman_error error;
     read_status status =
         source_open(&source, run, run->arguments->files[index]) ? READ_OK : READ_FAILED;
     while (status == READ_OK && (status = source_read(&source, passes->action)) == READ_OK) {
@@ -31,7 +30,7 @@ static bool visit_file(struct passes *passes, size_t index, batch_visitor *visit
     run->fact_count = index + 1;
     source_close(&source);
     return status == READ_END &&
-           succeeded(run, bregman_linear_end_source(run->model, source.facts.name, &error), &error,
+           succeeded(run, bregman_linear_end_source(run->model, source.facts.name, &run->error),
                      NULL);
 }
 
@@ -89,11 +88,9 @@ static bool write_results(struct passes *passes, const bregman_table *results) {
 /* ---- What a pass does with a batch ---- */
 
 static bool scan_rows(const struct source *source, size_t count) {
-    bregman_error error;
-    return source_succeeded(source,
-                            bregman_linear_feed(source->run->model, BREGMAN_SURVEY,
-                                                source->examples, count, NULL, NULL, &error),
-                            &error);
+    return source_succeeded(source, bregman_linear_feed(source->run->model, BREGMAN_SURVEY,
+                                                        source->examples, count, NULL, NULL,
+                                                        &source->run->error));
 }
 
 static bool scan_batch(struct passes *passes, const struct source *source) {
@@ -128,12 +125,11 @@ static bool feed_batch(struct passes *passes, const struct source *source) {
           sample_suffices(passes, source)))
         return false;
     bregman_table results = {0}, trace;
-    bregman_error error;
     const bregman_status status =
         bregman_linear_feed(run->model, passes->action, source->examples, source->count,
                             first_pass ? if_wanted(run, FLAG_OUTPUT, &results) : NULL,
-                            if_wanted(run, FLAG_TRACE, &trace), &error);
-    if (source_succeeded(source, status, &error))
+                            if_wanted(run, FLAG_TRACE, &trace), &run->error);
+    if (source_succeeded(source, status))
         return write_results(passes, &results) &&
                write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
     ask_for_scan(passes, passes->rewindable && passes->action == BREGMAN_LEARN &&
@@ -240,13 +236,12 @@ static bool make_first_pass(struct passes *passes, const char *shuffle, size_t c
 static bool mend_spoiled_model(struct passes *passes, size_t count, bool *mended) {
     struct run *run = passes->run;
     const char *const *flags = run->arguments->flags;
-    bregman_error error;
     if (!flags[FLAG_SAVE] || flags[FLAG_LOAD] || passes->in_vw_text ||
         !(passes->rereadable || passes->examples.stream))
         return true;
-    bool done = succeeded(run, bregman_linear_restart_if_spoiled(run->model, mended, &error),
-                          &error, NULL) &&
-                (!*mended || passes->examples.stream || spool_all(passes, BREGMAN_RELEARN));
+    bool done =
+        succeeded(run, bregman_linear_restart_if_spoiled(run->model, mended, &run->error), NULL) &&
+        (!*mended || passes->examples.stream || spool_all(passes, BREGMAN_RELEARN));
     for (size_t pass = count; done && *mended && pass < 2 * count; pass++)
         done = learn_from_spool(passes, pass, true);
     return done;

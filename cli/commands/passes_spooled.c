@@ -68,7 +68,6 @@ static bool learn_in_order(struct spooled_pass *pass, bregman_action action) {
     struct run *run = pass->passes->run;
     struct spool *examples = &pass->passes->examples;
     const bool wanted = action == BREGMAN_LEARN && run->outputs.streams[FLAG_OUTPUT];
-    bregman_error error;
     if (wanted && !spool_open(&pass->results, run->failure))
         return false;
     for (size_t done = 0; done < examples->count; done += pass->batch.count) {
@@ -78,16 +77,16 @@ static bool learn_in_order(struct spooled_pass *pass, bregman_action action) {
             return false;
         const bregman_status status = bregman_linear_feed(
             run->model, action, pass->batch.examples, pass->batch.count, wanted ? &results : NULL,
-            if_wanted(run, FLAG_TRACE, &trace), &error);
-        if (!succeeded(run, status, &error, NULL))
-            return blame(pass, done, error.row);
+            if_wanted(run, FLAG_TRACE, &trace), &run->error);
+        if (!succeeded(run, status, NULL))
+            return blame(pass, done, run->error.row);
         if ((wanted && !keep_results(pass, &results)) ||
             !write_table(&run->outputs, FLAG_TRACE, &trace, run->failure))
             return false;
         show_progress(&run->progress, done, (double)done / (double)examples->count);
     }
     const char *name = run->fact_count == 1 ? run->facts[0].name : "this input";
-    return succeeded(run, bregman_linear_end_source(run->model, name, &error), &error, NULL) &&
+    return succeeded(run, bregman_linear_end_source(run->model, name, &run->error), NULL) &&
            (!wanted || write_in_input_order(pass));
 }
 

@@ -24,11 +24,10 @@ static bool show_decision(struct run *run, const bregman_table *heading) {
 static bool converse(struct run *run) {
     table_reader *reader = open_input(run, "-", true);
     bregman_table row = {0}, results, trace;
-    bregman_error error;
     while (reader) {
-        const bregman_status status =
-            bregman_feed(run->model, &row, &results, if_wanted(run, FLAG_TRACE, &trace), &error);
-        if (!succeeded(run, status, &error, reader) ||
+        const bregman_status status = bregman_feed(run->model, &row, &results,
+                                                   if_wanted(run, FLAG_TRACE, &trace), &run->error);
+        if (!succeeded(run, status, reader) ||
             !write_table(&run->outputs, FLAG_TRACE, &trace, run->failure) ||
             !show_decision(run, &results) || !table_read(reader, false, &row, run->failure))
             return false;

@@ -15,10 +15,9 @@ static bool feed(struct run *run) {
         return complain(run->failure, EXIT_BAD_USAGE,
                         "simulate takes one scenario, or --list alone to name them");
     bregman_table curves;
-    bregman_error error;
     return lists ||
-           (succeeded(run, bregman_simulate(run->model, arguments->files[0], &curves, &error),
-                      &error, NULL) &&
+           (succeeded(run, bregman_simulate(run->model, arguments->files[0], &curves, &run->error),
+                      NULL) &&
             write_table(&run->outputs, FLAG_OUTPUT, &curves, run->failure));
 }
 

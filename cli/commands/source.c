@@ -65,17 +65,14 @@ void source_close(struct source *source) {
 
 static read_status read_table(struct source *source, bregman_action action) {
     bregman_table table;
-    bregman_error error;
     if (!table_read(source->table, false, &table, source->run->failure))
         return READ_FAILED;
     source->facts = *table_describe(source->table);
     source->count = table.rows;
     source->line_numbers = table_lines(source->table);
-    const bregman_status status =
-        bregman_linear_examples(source->run->model, action, &table, &source->examples, &error);
-    return !source_succeeded(source, status, &error) ? READ_FAILED
-           : table.rows > 0                          ? READ_OK
-                                                     : READ_END;
+    const bregman_status status = bregman_linear_examples(source->run->model, action, &table,
+                                                          &source->examples, &source->run->error);
+    return !source_succeeded(source, status) ? READ_FAILED : table.rows > 0 ? READ_OK : READ_END;
 }
 
 read_status source_read(struct source *source, bregman_action action) {
@@ -100,11 +97,11 @@ read_status source_read(struct source *source, bregman_action action) {
     return READ_OK;
 }
 
-bool source_succeeded(const struct source *source, bregman_status status,
-                      const bregman_error *error) {
-    if (succeeded(source->run, status, error, source->table))
+bool source_succeeded(const struct source *source, bregman_status status) {
+    if (succeeded(source->run, status, source->table))
         return true;
-    const size_t line = error->row < source->count ? source->line_numbers[error->row] : 0;
+    const size_t line =
+        source->run->error.row < source->count ? source->line_numbers[source->run->error.row] : 0;
     return !source->table &&
            locate(source->run->failure, (place){.file = source->facts.name, .line = line});
 }

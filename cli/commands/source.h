@@ -29,7 +29,6 @@ void source_close(struct source *source);
 /* `action` says which of a table's columns must be there. */
 read_status source_read(struct source *source, bregman_action action);
 /* Words a library call's failure, at its place in the last batch. */
-bool source_succeeded(const struct source *source, bregman_status status,
-                      const bregman_error *error);
+bool source_succeeded(const struct source *source, bregman_status status);
 
 #endif

@@ -16,8 +16,7 @@ enum { MOST_FILES_LISTED = 10, MOST_SUMMARY_ITEMS = 64, MOST_COURSE_ITEMS = 2000
 
 bool take_course(struct run *run, char **course) {
     const bregman_value *tree = NULL;
-    bregman_error error;
-    return succeeded(run, bregman_course(run->model, &tree, &error), &error, NULL) &&
+    return succeeded(run, bregman_course(run->model, &tree, &run->error), NULL) &&
            ((*course = abridge_as_json(tree, MOST_COURSE_ITEMS)) || out_of_memory(run->failure));
 }
 
