@@ -41,7 +41,8 @@ static sqlite3_stmt *decision_at(struct store *store, int64_t decision) {
 }
 
 /* Here and in `judge`, `before` is NaN the first time. */
-static void teach(struct experiment *experiment, sqlite3_stmt *row, double before, double after) {
+static void update_learner(struct experiment *experiment, sqlite3_stmt *row, double before,
+                           double after) {
     if (!row || sqlite3_column_int64(row, DECISION_POSITION) < experiment->tally.model_at)
         return;
     bregman_pending_bytes pending = {.bytes = sqlite3_column_blob(row, DECISION_BYTES)};
@@ -97,8 +98,8 @@ static void take_timely_reward(struct experiment *experiment, struct receipt rec
     experiment->tally.rewards++;
     experiment->tally.further += !isnan(earned);
     if (!experiment->settings.tracks)
-        teach(experiment, decision_at(experiment->store, receipt.decision), earned,
-              plus(earned, receipt.value));
+        update_learner(experiment, decision_at(experiment->store, receipt.decision), earned,
+                       plus(earned, receipt.value));
 }
 
 void count_late_reward(struct experiment *experiment, struct receipt receipt) {
@@ -114,7 +115,7 @@ void count_late_reward(struct experiment *experiment, struct receipt receipt) {
         experiment->needless_until = receipt.decision - 1;
     tell_age(experiment, receipt.clock);
     judge(experiment, row, before, after);
-    teach(experiment, row, before, after);
+    update_learner(experiment, row, before, after);
 }
 
 void take_reward(struct experiment *experiment, const char *kind, int64_t decision, double value) {
@@ -134,6 +135,6 @@ void settle(struct experiment *experiment, sqlite3_stmt *row, double earned,
     const double reward = isnan(earned) ? default_reward : earned;
     judge(experiment, row, NAN, reward);
     if (isnan(earned) || experiment->settings.tracks)
-        teach(experiment, row, NAN, reward);
+        update_learner(experiment, row, NAN, reward);
     experiment->tally.defaulted += isnan(earned);
 }
