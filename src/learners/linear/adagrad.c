@@ -57,10 +57,11 @@ static void descend(struct adagrad *state, struct coordinate *coordinate, double
     coordinate->weight = step.next;
 }
 
-static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
+static bregman_status learn(struct learner *learner, struct feedback feedback,
+                            bregman_error *error) {
     struct bregman_scratch *work = &learner->work;
-    score_with(weight_of, learner, work, lesson.initial);
-    TRY(bregman_weigh_scores(learner, lesson, error));
+    score_with(weight_of, learner, work, feedback.initial);
+    TRY(bregman_weigh_scores(learner, feedback, error));
     for (size_t i = 0; i < work->row.count; i++) {
         const double x = note_value(learner, i);
         for (size_t score = 0; score < learner->scores; score++)
@@ -111,7 +112,7 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     return BREGMAN_OK;
 }
 
-const struct rule bregman_adagrad_rule = {
+const struct linear_rule bregman_adagrad_rule = {
     .state_size = sizeof(struct adagrad),
     .open = open_adagrad,
     .archive = archive_adagrad,

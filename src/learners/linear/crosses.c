@@ -28,7 +28,7 @@ bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
     return true;
 }
 
-void bregman_note_stretch(struct row *row, size_t start, uint64_t sides) {
+void bregman_note_stretch(struct sparse_row *row, size_t start, uint64_t sides) {
     struct stretch *next = row->stretches + row->stretch_count;
     if (!sides || start == row->count)
         return;
@@ -38,14 +38,14 @@ void bregman_note_stretch(struct row *row, size_t start, uint64_t sides) {
         row->stretches[row->stretch_count++] = (struct stretch){start, row->count, sides};
 }
 
-static uint64_t cross_key(const struct row *row, size_t i, size_t j) {
+static uint64_t cross_key(const struct sparse_row *row, size_t i, size_t j) {
     return row->keys[i] * row->keys[j]; /* both are odd, and the order does not matter */
 }
 
 /* Crosses feature i with those from j on, until a cross's slot is new to the store. Each pair comes
  * once, so a cross whose slot is held has met a stranger, and is left out of this row. */
-HOT size_t cross_known(struct row *row, const struct store *store, size_t i, size_t j, size_t end,
-                       bool saturated) {
+HOT size_t cross_known(struct sparse_row *row, const struct store *store, size_t i, size_t j,
+                       size_t end, bool saturated) {
     const uint64_t left_key = row->keys[i], *keys = row->keys;
     const uint8_t *taken = store->taken;
     const uint32_t first_shared = (uint32_t)store->first_shared, shift = 64 - store->bits;
@@ -70,14 +70,14 @@ HOT size_t cross_known(struct row *row, const struct store *store, size_t i, siz
     return j;
 }
 
-APART void cross_saturated(struct row *row, const struct store *store, struct stretch a,
+APART void cross_saturated(struct sparse_row *row, const struct store *store, struct stretch a,
                            struct stretch b) {
     for (size_t i = a.start; i < a.end; i++)
         cross_known(row, store, i, a.start == b.start ? i : b.start, b.end, true);
 }
 
-APART void cross_stretches(struct row *row, const struct store *store, struct store *admitting,
-                           struct stretch a, struct stretch b) {
+APART void cross_stretches(struct sparse_row *row, const struct store *store,
+                           struct store *admitting, struct stretch a, struct stretch b) {
     for (size_t i = a.start; i < a.end; i++)
         for (size_t j = a.start == b.start ? i : b.start;
              (j = cross_known(row, store, i, j, b.end, false)) < b.end; j += !admitting)
@@ -89,8 +89,8 @@ APART void cross_stretches(struct row *row, const struct store *store, struct st
             }
 }
 
-void bregman_add_crosses(struct row *row, const struct recipe *recipe, const struct store *store,
-                         struct store *admitting) {
+void bregman_add_crosses(struct sparse_row *row, const struct recipe *recipe,
+                         const struct store *store, struct store *admitting) {
     const size_t count = row->stretch_count;
     uint64_t used = 0;
     for (size_t a = 0; a < count; a++)
@@ -106,7 +106,7 @@ void bregman_add_crosses(struct row *row, const struct recipe *recipe, const str
         row->used |= (uint32_t)(used >> 2 * rule & 1) << rule;
 }
 
-void bregman_add_sequences(struct row *row, const struct recipe *recipe,
+void bregman_add_sequences(struct sparse_row *row, const struct recipe *recipe,
                            const bregman_example *example, const struct store *store,
                            struct store *admitting) {
     const bregman_feature *features = example->features;

@@ -54,14 +54,16 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     score_with(weight_of, learner, scratch, initial);
 }
 
-static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
+static bregman_status learn(struct learner *learner, struct feedback feedback,
+                            bregman_error *error) {
     struct ftrl *state = learner->state;
     struct bregman_scratch *work = &learner->work;
     const struct loss *loss = &learner->plan.loss;
-    score_with(weight_of, learner, work, lesson.initial);
-    TRY(bregman_weigh_scores(learner, lesson, error));
-    state->mass += lesson.weight;
-    state->label_size += (fabs(lesson.label) - state->label_size) * (lesson.weight / state->mass);
+    score_with(weight_of, learner, work, feedback.initial);
+    TRY(bregman_weigh_scores(learner, feedback, error));
+    state->mass += feedback.weight;
+    state->label_size +=
+        (fabs(feedback.label) - state->label_size) * (feedback.weight / state->mass);
     const double size = state->label_size > 0 ? state->label_size : 1;
     const double usual_gradient = is_squared(loss) || is_count(loss) ? size : 1;
     const double alpha = learner->plan.scale > 0 ? learner->plan.scale : DEFAULT_ALPHA;
@@ -109,7 +111,7 @@ static bregman_status merge(struct learner *merged, const struct shard *shards, 
     return BREGMAN_OK;
 }
 
-const struct rule bregman_ftrl_rule = {
+const struct linear_rule bregman_ftrl_rule = {
     .state_size = sizeof(struct ftrl),
     .archive = archive_ftrl,
     .score = score_row,

@@ -23,12 +23,12 @@ bregman_status bregman_history_reserve(struct history *history, size_t slots,
                       "out of memory: --hindsight keeps every row, so leave it out or learn fewer");
 }
 
-void bregman_history_add(struct history *history, const struct row *row, struct lesson lesson,
-                         size_t scores) {
+void bregman_history_add(struct history *history, const struct sparse_row *row,
+                         struct feedback feedback, size_t scores) {
     for (size_t i = 0; i < row->count; i++)
         if (fabs(row->values[i]) > 0)
             history->entries[history->size++] = (struct past_entry){row->values[i], row->slots[i]};
-    history->rounds[history->count++] = (struct past_round){lesson, history->size, scores};
+    history->rounds[history->count++] = (struct past_round){feedback, history->size, scores};
 }
 
 void bregman_history_free(struct history *history) {
@@ -60,17 +60,18 @@ static bregman_status total_loss(void *context, const double *u, double *value, 
     for (size_t t = 0, start = 0; t < history->count; start = history->rounds[t++].end) {
         const struct past_round *round = &history->rounds[t];
         for (size_t score = 0; score < round->scores; score++)
-            work->scores[score] = round->lesson.initial;
+            work->scores[score] = round->feedback.initial;
         for (size_t i = start; i < round->end; i++) {
             const double *its = u + replay->positions[history->entries[i].slot] * learner->scores;
             for (size_t score = 0; score < round->scores; score++)
                 work->scores[score] += its[score] * history->entries[i].value;
         }
-        *value += round->lesson.weight * bregman_loss_at(learner, work, round->scores, work->scores,
-                                                         round->lesson.label, work->gradient);
+        *value +=
+            round->feedback.weight * bregman_loss_at(learner, work, round->scores, work->scores,
+                                                     round->feedback.label, work->gradient);
         for (size_t i = start; i < round->end; i++) {
             double *its = gradient + replay->positions[history->entries[i].slot] * learner->scores;
-            const double x = round->lesson.weight * history->entries[i].value;
+            const double x = round->feedback.weight * history->entries[i].value;
             for (size_t score = 0; score < round->scores; score++)
                 its[score] += work->gradient[score] * x;
         }

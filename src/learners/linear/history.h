@@ -6,7 +6,7 @@
 #include "offline/hindsight.h"
 
 struct past_round {
-    struct lesson lesson;
+    struct feedback feedback;
     size_t end, scores; /* where its entries end; how many scores there were then */
 };
 
@@ -24,8 +24,8 @@ struct history {
 
 /* Makes room for one more row. */
 bregman_status bregman_history_reserve(struct history *history, size_t slots, bregman_error *error);
-void bregman_history_add(struct history *history, const struct row *row, struct lesson lesson,
-                         size_t scores);
+void bregman_history_add(struct history *history, const struct sparse_row *row,
+                         struct feedback feedback, size_t scores);
 void bregman_history_free(struct history *history); /* which may be NULL */
 
 /* The best model that a search finds, in the learner's set if that is `bounded`. It has `scores`

@@ -5,8 +5,8 @@
 /* ---- Tangents ---- */
 
 /* The usual case: one score, and nothing missing. Slots past `last` share its sum. */
-INLINE void add_plain_slopes(double *slopes, const struct row *row, size_t count, size_t last,
-                             double gradient) {
+INLINE void add_plain_slopes(double *slopes, const struct sparse_row *row, size_t count,
+                             size_t last, double gradient) {
     const uint32_t *slots = row->slots;
     const double *values = row->values;
     size_t i = 0;

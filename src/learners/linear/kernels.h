@@ -45,7 +45,7 @@ struct least_squares;
 struct factor;
 struct block_of_rows;
 
-struct lesson {
+struct feedback {
     double label, weight, initial;
 };
 

@@ -172,16 +172,16 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
         return BREGMAN_OK;
     }
     const double shift = shift_of(learner, example);
-    const struct lesson lesson = {label - shift, example->weight, example->initial - shift};
+    const struct feedback feedback = {label - shift, example->weight, example->initial - shift};
     bregman_row_fill(&work->row, &learner->plan.recipe, example, &learner->store, &learner->store);
-    TRY(learner->rule->learn(learner, lesson, error));
-    bregman_tangents_add(learner, lesson.weight);
+    TRY(learner->rule->learn(learner, feedback, error));
+    bregman_tangents_add(learner, feedback.weight);
     if (learner->squares)
-        bregman_squares_add(learner, lesson);
+        bregman_squares_add(learner, feedback);
     if (learner->history)
-        bregman_history_add(learner->history, &work->row, lesson, learner->scores);
+        bregman_history_add(learner->history, &work->row, feedback, learner->scores);
     work->scores[0] += shift;
     learner->rounds++;
-    learner->total_loss += lesson.weight * work->loss;
+    learner->total_loss += feedback.weight * work->loss;
     return BREGMAN_OK;
 }

@@ -9,7 +9,7 @@
 
 /* The arrays have an entry for each score: one, or under softmax one for each class. */
 struct bregman_scratch {
-    struct row row;
+    struct sparse_row row;
     double *scores, *gradient; /* the prediction, and the loss's slope there */
     double loss, height;       /* the row's term of the tangents' height */
     double *probabilities;     /* at least two */
@@ -19,7 +19,7 @@ struct bregman_scratch {
 };
 
 struct learner_plan {
-    const struct rule *rule;
+    const struct linear_rule *rule;
     struct loss loss;
     struct recipe recipe;
     unsigned bits;
@@ -34,7 +34,7 @@ struct learner_plan {
 
 struct learner {
     struct learner_plan plan;
-    const struct rule *rule;
+    const struct linear_rule *rule;
     const struct linear_kernels *kernels;
     void *state; /* the rule's own */
     struct store store;
@@ -59,7 +59,7 @@ struct shard {
 };
 
 /* Entries marked "optional" may be NULL. */
-struct rule {
+struct linear_rule {
     const char *name;
     size_t state_size;
     bregman_status (*open)(struct learner *, bregman_error *); /* optional */
@@ -75,7 +75,7 @@ struct rule {
                   double initial);
     /* Sets the scores and the loss in `work` from its row, then learns. Leaves there the weighted
      * gradient and the height of a line below the loss, for tangents.h. */
-    bregman_status (*learn)(struct learner *, struct lesson, bregman_error *);
+    bregman_status (*learn)(struct learner *, struct feedback, bregman_error *);
     /* Optional: starts the last score, which is new and all zeros. */
     void (*start_score)(struct learner *);
     /* A saved weight, and how far its feature ranges. */
@@ -92,7 +92,7 @@ struct rule {
     bregman_status (*certify)(struct learner *, bregman_guarantee *, bregman_error *);
 };
 
-extern const struct rule bregman_mix_rule, bregman_descent_rule, bregman_adagrad_rule,
+extern const struct linear_rule bregman_mix_rule, bregman_descent_rule, bregman_adagrad_rule,
     bregman_ftrl_rule;
 
 /* Free the learner even after a failure. It starts with one score. */

@@ -63,7 +63,8 @@ static void empty_block(struct learner *learner) {
 }
 
 /* False if a feature finds no column. */
-static bool spread_row(struct least_squares *squares, const struct row *row, double *values) {
+static bool spread_row(struct least_squares *squares, const struct sparse_row *row,
+                       double *values) {
     const size_t in_order = lesser_size(row->in_order, squares->in_order);
     copy_vector(in_order, values + FIRST_FEATURE_COLUMN, row->values);
     for (size_t i = in_order, count = row->count; i < count; i++) {
@@ -82,7 +83,7 @@ static bool spread_row(struct least_squares *squares, const struct row *row, dou
     return true;
 }
 
-void bregman_squares_add(struct learner *learner, struct lesson lesson) {
+void bregman_squares_add(struct learner *learner, struct feedback feedback) {
     struct least_squares *squares = learner->squares;
     double *values = squares->block.values[squares->waiting];
     if (learner->store.count - 1 > MOST_FITTED ||
@@ -91,13 +92,13 @@ void bregman_squares_add(struct learner *learner, struct lesson lesson) {
         learner->squares = NULL;
         return;
     }
-    values[LABEL_COLUMN] = lesson.label;
+    values[LABEL_COLUMN] = feedback.label;
     if (learner->rounds == 0 && learner->plan.recipe.bias) {
         copy_vector(squares->columns, squares->origins, values);
         squares->origins[MISS_COLUMN] = squares->origins[FIRST_FEATURE_COLUMN] = 0; /* the bias */
     }
-    values[MISS_COLUMN] = learner->work.scores[0] - lesson.label;
-    squares->block.weights[squares->waiting++] = lesson.weight;
+    values[MISS_COLUMN] = learner->work.scores[0] - feedback.label;
+    squares->block.weights[squares->waiting++] = feedback.weight;
     if (squares->waiting == BLOCK_ROWS)
         empty_block(learner);
 }

@@ -39,7 +39,7 @@ struct least_squares {
 /* Before each row: starts the sums if they can cover every row. False if memory has run out. */
 bool bregman_squares_reserve(struct learner *learner);
 /* Adds the row that was just learned, or gives the sums up if there are too many features. */
-void bregman_squares_add(struct learner *learner, struct lesson lesson);
+void bregman_squares_add(struct learner *learner, struct feedback feedback);
 void bregman_squares_archive(struct learner *learner, struct archive *archive);
 void bregman_squares_free(struct least_squares *squares); /* which may be NULL */
 

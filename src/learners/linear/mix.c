@@ -55,50 +55,51 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     mix_of(learner)->kernels->score(learner, scratch, weights, initial);
 }
 
-static void play_round(struct learner *learner, struct lesson lesson) {
-    mix_of(learner)->epoch.mass += lesson.weight;
+static void play_round(struct learner *learner, struct feedback feedback) {
+    mix_of(learner)->epoch.mass += feedback.weight;
     bregman_mix_add_or_drop_absent(learner);
-    mix_of(learner)->kernels->play_round(learner, lesson);
+    mix_of(learner)->kernels->play_round(learner, feedback);
 }
 
 /* The first row sets the origins. It is then played like any other, but what counts is the
  * forecast that was made before it was seen. */
-static void play_first_round(struct learner *learner, struct lesson lesson) {
+static void play_first_round(struct learner *learner, struct feedback feedback) {
     struct mix *mix = learner->state;
     struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
-    struct row *row = &work->row;
+    struct sparse_row *row = &work->row;
     const size_t count = row->count;
-    score_row(learner, work, BREGMAN_LIVE_WEIGHTS, lesson.initial);
+    score_row(learner, work, BREGMAN_LIVE_WEIGHTS, feedback.initial);
     const double forecast = work->scores[0];
     const double loss =
-        bregman_loss_at(learner, work, learner->scores, work->scores, lesson.label, NULL);
+        bregman_loss_at(learner, work, learner->scores, work->scores, feedback.label, NULL);
     row->count = count;
 
     start_epoch(learner);
     for (size_t i = 1; learner->plan.recipe.bias && i < count; i++)
         bregman_mix_centre(learner, row->slots[i]);
     if (is_quantity(&learner->plan.loss))
-        epoch->labels.mean = epoch->labels.low = epoch->labels.high = lesson.label;
+        epoch->labels.mean = epoch->labels.low = epoch->labels.high = feedback.label;
     if (is_count(&learner->plan.loss)) {
-        epoch->labels.exposure = exp(lesson.initial);
+        epoch->labels.exposure = exp(feedback.initial);
         epoch->unit = 1 / poisson_level(epoch);
     }
     epoch->origin = offset_of(learner);
-    epoch->kappa = lesson.weight * larger((double)count, 1);
-    play_round(learner, lesson);
-    work->height += lesson.weight * (loss - work->loss);
+    epoch->kappa = feedback.weight * larger((double)count, 1);
+    play_round(learner, feedback);
+    work->height += feedback.weight * (loss - work->loss);
     work->scores[0] = forecast;
     work->loss = loss;
 }
 
-static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
+static bregman_status learn(struct learner *learner, struct feedback feedback,
+                            bregman_error *error) {
     (void)error;
     const struct mix *mix = learner->state;
     if (mix->epoch.rows == 0 || bregman_mix_began_wildly(learner))
-        play_first_round(learner, lesson);
+        play_first_round(learner, feedback);
     else
-        play_round(learner, lesson);
+        play_round(learner, feedback);
     return BREGMAN_OK;
 }
 
@@ -200,7 +201,7 @@ struct rates_regret bregman_mix_regret(const struct learner *learner) {
             mix->allowances.of[best]};
 }
 
-const struct rule bregman_mix_rule = {
+const struct linear_rule bregman_mix_rule = {
     .state_size = sizeof(struct mix),
     .open = open_mix,
     .close = close_mix,

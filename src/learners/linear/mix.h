@@ -74,7 +74,7 @@ struct epoch {
 struct mix_kernels {
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);
-    void (*play_round)(struct learner *, struct lesson);
+    void (*play_round)(struct learner *, struct feedback);
 };
 
 struct mix {
@@ -126,7 +126,7 @@ static inline size_t saved_learner(const struct mix *mix) {
 
 void bregman_mix_centre(struct learner *learner, uint32_t slot);
 /* A centred feature that is absent has z ≠ 0, so it joins the row. */
-void bregman_mix_add_absent(const struct mix *mix, struct row *row);
+void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row);
 /* The same for a row that is to be learned. But if the feature has become rare, the bias takes over
  * its centre. */
 void bregman_mix_add_or_drop_absent(struct learner *learner);
@@ -135,7 +135,7 @@ void bregman_mix_add_or_drop_absent(struct learner *learner);
 void bregman_mix_update_flags(struct learner *learner);
 
 /* Notes a quantity's label, and returns it as the rule is to learn it. */
-double bregman_mix_limit_label(struct learner *learner, double score, struct lesson lesson);
+double bregman_mix_limit_label(struct learner *learner, double score, struct feedback feedback);
 /* Nothing limits the first two labels. One that later ones show to be wild has set every scale. */
 bool bregman_mix_began_wildly(const struct learner *learner);
 

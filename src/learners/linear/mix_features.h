@@ -236,11 +236,11 @@ INLINE void add_products(const struct places *places, size_t score, pairs inputs
     sums[3] += (pairs)weights.word[3] * inputs;
 }
 
-INLINE struct note *notes_of(const struct row *row) {
+INLINE struct note *notes_of(const struct sparse_row *row) {
     return (struct note *)row->notes;
 }
 
-INLINE pairs *inputs_of(const struct row *row) {
+INLINE pairs *inputs_of(const struct sparse_row *row) {
     return (pairs *)(notes_of(row) + row->room / LANES);
 }
 
@@ -255,8 +255,9 @@ INLINE struct constants constants_of(const struct sweep *sweep) {
                               sweep->tails};
 }
 
-INLINE void sweep_first_score(enum purpose purpose, struct records records, const struct row *row,
-                              struct sweep *sweep, struct scores *first_sums) {
+INLINE void sweep_first_score(enum purpose purpose, struct records records,
+                              const struct sparse_row *row, struct sweep *sweep,
+                              struct scores *first_sums) {
     const uint32_t *slots = row->slots;
     const double *values = row->values;
     const size_t count = row->count, far = count > row->named + LOOKAHEAD ? count - LOOKAHEAD : 0;
@@ -294,8 +295,8 @@ INLINE void sweep_first_score(enum purpose purpose, struct records records, cons
 
 /* Σ v·z for the rates and the average, and Σ θ·(S/S′)·(x/S′)/√(κ + n/16) for the safeguard.
  * Measuring also updates the heads, and leaves the notes that the descent needs. */
-INLINE void sweep_row(enum purpose purpose, struct records records, struct row *row, size_t scores,
-                      struct sweep *sweep, struct scores *sums) {
+INLINE void sweep_row(enum purpose purpose, struct records records, struct sparse_row *row,
+                      size_t scores, struct sweep *sweep, struct scores *sums) {
     memset(row->slots + row->count, IDLE_SLOT, LANES * sizeof *row->slots);
     memset(row->values + row->count, 0, LANES * sizeof *row->values);
     sweep_first_score(purpose, records, row, sweep, sums);
@@ -319,7 +320,7 @@ INLINE pairs in_every_pair(const struct scores *values, size_t first) {
 }
 
 /* Goes backwards, as the records that the sweep met last are the nearest in the cache. */
-INLINE void descend_one(struct records records, const struct row *row, size_t offset,
+INLINE void descend_one(struct records records, const struct sparse_row *row, size_t offset,
                         const struct scores *steps, const pairs share[4]) {
     const pairs step[4] = {in_every_pair(steps, 0), in_every_pair(steps, 2),
                            in_every_pair(steps, 4), in_every_pair(steps, 6)};
@@ -346,7 +347,7 @@ INLINE void descend_one(struct records records, const struct row *row, size_t of
 
 /* v −= a·z·step for each rate; the average moves towards the rates, mixed by `shares`; and
  * θ = θ·S/S′ + steps[GUARD]·x/S′. */
-INLINE void descend_row(struct records records, const struct row *row, size_t scores,
+INLINE void descend_row(struct records records, const struct sparse_row *row, size_t scores,
                         const struct scores *steps, const struct scores *shares) {
     const pairs share[4] = {in_every_pair(shares, 0), in_every_pair(shares, 2),
                             in_every_pair(shares, 4), in_every_pair(shares, 6)};

@@ -200,13 +200,13 @@ INLINE void descend(struct learner *learner, struct records records, size_t scor
 /* The learner sees the limited label, so the certificate pays for the difference in gradients.
  * The limited gradient is a part of the true one, and that part of the tangent lies below the loss.
  */
-static void pay_for_limit(struct learner *learner, const struct scores *seen, struct lesson lesson,
-                          double limited) {
+static void pay_for_limit(struct learner *learner, const struct scores *seen,
+                          struct feedback feedback, double limited) {
     struct mix *mix = learner->state;
     struct bregman_scratch *work = &learner->work;
     const double true_gradient = work->gradient[0], mixed = work->scores[0];
     bregman_loss_at(learner, work, 1, work->scores, limited, work->gradient);
-    const double hidden = lesson.weight * (true_gradient - work->gradient[0]);
+    const double hidden = feedback.weight * (true_gradient - work->gradient[0]);
     if (hidden != 0)
         work->height = work->loss * (hidden / true_gradient);
     for (size_t k = 0; k < BASE_LEARNERS; k++)
@@ -215,37 +215,37 @@ static void pay_for_limit(struct learner *learner, const struct scores *seen, st
 
 /* Adds the row's losses to the regrets. Leaves each base learner's gradient in `work`, and the
  * mix's, at the label as it is to be learned. Returns that label. */
-INLINE double suffer_loss(struct learner *learner, const struct scores *seen, struct lesson lesson,
-                          struct loss_values *values) {
+INLINE double suffer_loss(struct learner *learner, const struct scores *seen,
+                          struct feedback feedback, struct loss_values *values) {
     struct mix *mix = learner->state;
     struct bregman_scratch *work = &learner->work;
     const struct loss *loss = &learner->plan.loss;
     const size_t scores = learner->scores;
-    evaluate(loss, scores, seen, lesson.label, values, work->slopes);
-    work->loss = loss_at(loss, scores, work->scores, lesson.label, work->point, work->gradient);
+    evaluate(loss, scores, seen, feedback.label, values, work->slopes);
+    work->loss = loss_at(loss, scores, work->scores, feedback.label, work->point, work->gradient);
     EACH_PART(at) {
-        add_to(mix->regrets.of + at, lesson.weight * (work->loss - part(&values->loss, at)));
+        add_to(mix->regrets.of + at, feedback.weight * (work->loss - part(&values->loss, at)));
     }
     work->height = 0;
     const double label = is_quantity(loss)
-                             ? bregman_mix_limit_label(learner, work->scores[0], lesson)
-                             : lesson.label;
-    if (label != lesson.label) {
-        pay_for_limit(learner, seen, lesson, label);
+                             ? bregman_mix_limit_label(learner, work->scores[0], feedback)
+                             : feedback.label;
+    if (label != feedback.label) {
+        pay_for_limit(learner, seen, feedback, label);
         evaluate(loss, scores, seen, label, values, work->slopes);
     }
-    mix->epoch.lead += lesson.weight * (values->loss.of[STEADY] - values->loss.of[AVERAGE]);
+    mix->epoch.lead += feedback.weight * (values->loss.of[STEADY] - values->loss.of[AVERAGE]);
     if (seen != work->raw)
         evaluate(loss, scores, work->raw, label, values, work->slopes);
     return label;
 }
 
-static void play_round(struct learner *learner, struct lesson lesson) {
+static void play_round(struct learner *learner, struct feedback feedback) {
     const struct records records = {learner->store.records, learner->store.stride};
     const size_t scores = learner->scores;
     struct epoch *epoch = &mix_of(learner)->epoch;
     struct bregman_scratch *work = &learner->work;
-    const double h = lesson.weight;
+    const double h = feedback.weight;
 
     struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
     if (records.stride == ONE_SCORE_STRIDE) /* the usual case, compiled apart */
@@ -254,18 +254,18 @@ static void play_round(struct learner *learner, struct lesson lesson) {
     else
         sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
     const struct scores *seen =
-        mix_scores(learner, work, scores, lesson.initial, safeguard_rate(epoch));
+        mix_scores(learner, work, scores, feedback.initial, safeguard_rate(epoch));
     epoch->rows++;
     epoch->mass_of_norm += h * sweep.mass_of_norm;
 
     struct loss_values values;
-    const double label = suffer_loss(learner, seen, lesson, &values);
+    const double label = suffer_loss(learner, seen, feedback, &values);
     descend(learner, records, scores, &sweep, &values.damping);
 
     struct scores gains = {{0}};
     for (size_t score = 0; score < scores; score++) {
         const double gradient = work->gradient[score] *= h;
-        work->height += gradient * (work->scores[score] - lesson.initial);
+        work->height += gradient * (work->scores[score] - feedback.initial);
         EACH_PART(at) {
             add_to(gains.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
         }

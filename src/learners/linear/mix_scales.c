@@ -24,7 +24,7 @@ static void uncentre(struct learner *learner, uint32_t slot) {
     head->centre = 0;
 }
 
-void bregman_mix_add_absent(const struct mix *mix, struct row *row) {
+void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row) {
     const uint32_t *centred = mix->centred;
     const uint8_t *held = row->held;
     uint32_t *slots = row->slots;
@@ -42,7 +42,7 @@ void bregman_mix_add_absent(const struct mix *mix, struct row *row) {
 
 void bregman_mix_add_or_drop_absent(struct learner *learner) {
     struct mix *mix = learner->state;
-    struct row *row = &learner->work.row;
+    struct sparse_row *row = &learner->work.row;
     const double rare = mix->epoch.mass / 4;
     const size_t first = row->count;
     if (first == learner->store.count) /* none is absent */
@@ -74,7 +74,7 @@ void bregman_mix_centre(struct learner *learner, uint32_t slot) {
 
 void bregman_mix_update_flags(struct learner *learner) {
     const struct mix *mix = learner->state;
-    const struct row *row = &learner->work.row;
+    const struct sparse_row *row = &learner->work.row;
     const bool bias = learner->plan.recipe.bias;
     for (size_t i = bias; i < row->count; i++) {
         struct head *head = head_of(&learner->store, row->slots[i]);
@@ -92,13 +92,13 @@ void bregman_mix_update_flags(struct learner *learner) {
 /* ---- One wild label must not spoil the model ---- */
 
 /* Once labels have varied, a miss counts as at most four times the worst before it. */
-double bregman_mix_limit_label(struct learner *learner, double score, struct lesson lesson) {
+double bregman_mix_limit_label(struct learner *learner, double score, struct feedback feedback) {
     struct epoch *epoch = &mix_of(learner)->epoch;
     struct label_scales *labels = &epoch->labels;
     const struct loss *loss = &learner->plan.loss;
     const double expected = is_count(loss) ? exp(fmin(score, LARGEST_EXPONENT)) : score;
-    const double limit = 4 * labels->worst_miss, share = lesson.weight / epoch->mass;
-    double label = lesson.label, miss = label - expected;
+    const double limit = 4 * labels->worst_miss, share = feedback.weight / epoch->mass;
+    double label = feedback.label, miss = label - expected;
     if (labels->low < labels->high && limit > 0 && fabs(miss) > limit) {
         miss = copysign(limit, miss);
         label = expected + miss;
@@ -106,7 +106,7 @@ double bregman_mix_limit_label(struct learner *learner, double score, struct les
     if (scores_like_labels(loss) && !is_squared(loss) && miss != 0 && labels->worst_miss == 0)
         epoch->unit = miss_per_slope(loss, label, fabs(miss));
     if (is_count(loss))
-        labels->exposure += (exp(lesson.initial) - labels->exposure) * share;
+        labels->exposure += (exp(feedback.initial) - labels->exposure) * share;
     labels->mean += (label - labels->mean) * share;
     labels->mean_miss += (fabs(miss) - labels->mean_miss) * share;
     labels->worst_miss = larger(labels->worst_miss, fabs(miss));

@@ -126,11 +126,12 @@ static void spread_gradient(struct learner *learner, double factor) {
     }
 }
 
-static bregman_status learn(struct learner *learner, struct lesson lesson, bregman_error *error) {
+static bregman_status learn(struct learner *learner, struct feedback feedback,
+                            bregman_error *error) {
     struct ogd *ogd = learner->state;
-    const struct row *row = &learner->work.row;
-    score_with(live_weight, learner, &learner->work, lesson.initial);
-    TRY(bregman_weigh_scores(learner, lesson, error));
+    const struct sparse_row *row = &learner->work.row;
+    score_with(live_weight, learner, &learner->work, feedback.initial);
+    TRY(bregman_weigh_scores(learner, feedback, error));
     size_t used = ogd->used;
     for (size_t i = 0; i < row->count; i++)
         for (size_t score = 0; score < learner->scores; score++)
@@ -190,7 +191,7 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     return BREGMAN_OK;
 }
 
-const struct rule bregman_descent_rule = {
+const struct linear_rule bregman_descent_rule = {
     .name = "ogd",
     .state_size = sizeof(struct ogd),
     .open = open_ogd,

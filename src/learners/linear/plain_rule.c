@@ -2,16 +2,16 @@
 
 #include "base/error.h"
 
-bregman_status bregman_weigh_scores(struct learner *learner, struct lesson lesson,
+bregman_status bregman_weigh_scores(struct learner *learner, struct feedback feedback,
                                     bregman_error *error) {
     struct bregman_scratch *work = &learner->work;
-    work->loss =
-        bregman_loss_at(learner, work, learner->scores, work->scores, lesson.label, work->gradient);
+    work->loss = bregman_loss_at(learner, work, learner->scores, work->scores, feedback.label,
+                                 work->gradient);
     double steepest = 0, largest = 0;
     work->height = 0;
     for (size_t score = 0; score < learner->scores; score++) {
-        work->gradient[score] *= lesson.weight;
-        work->height += work->gradient[score] * (work->scores[score] - lesson.initial);
+        work->gradient[score] *= feedback.weight;
+        work->height += work->gradient[score] * (work->scores[score] - feedback.initial);
         steepest = fmax(steepest, fabs(work->gradient[score]));
     }
     for (size_t i = 0; i < work->row.count; i++)

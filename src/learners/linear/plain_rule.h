@@ -9,7 +9,7 @@ typedef double weight_reader(const struct learner *, uint32_t slot, size_t score
 
 static inline void score_with(weight_reader *weight, const struct learner *learner,
                               struct bregman_scratch *scratch, double initial) {
-    const struct row *row = &scratch->row;
+    const struct sparse_row *row = &scratch->row;
     for (size_t score = 0; score < learner->scores; score++) {
         double sum = initial;
         for (size_t i = 0; i < row->count; i++)
@@ -20,7 +20,7 @@ static inline void score_with(weight_reader *weight, const struct learner *learn
 }
 
 /* Sets the loss in `work`, and its gradient times the row's weight. */
-bregman_status bregman_weigh_scores(struct learner *learner, struct lesson lesson,
+bregman_status bregman_weigh_scores(struct learner *learner, struct feedback feedback,
                                     bregman_error *error);
 
 /* The head of a record. */
@@ -34,7 +34,7 @@ static inline double largest_value(const struct learner *learner, uint32_t slot)
 
 /* Notes the size of the row's i-th value, and returns the value, or 0 if it is missing. */
 static inline double note_value(struct learner *learner, size_t i) {
-    const struct row *row = &learner->work.row;
+    const struct sparse_row *row = &learner->work.row;
     struct plain_head *head = head_of(&learner->store, row->slots[i]);
     const double value = isnan(row->values[i]) ? 0 : row->values[i];
     head->largest = fabs(value) > head->largest ? fabs(value) : head->largest;

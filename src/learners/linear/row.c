@@ -7,7 +7,7 @@
 
 /* ---- Checking and making room ---- */
 
-static void empty_row(struct row *row) {
+static void empty_row(struct sparse_row *row) {
     const uint32_t *slots = row->slots;
     const size_t count = row->count;
     uint8_t *held = row->held;
@@ -24,16 +24,17 @@ static size_t grown(size_t room, size_t needed) {
 }
 
 /* `slots` are distinct, and `values` may stand in the same slot. */
-static bool make_room(struct row *row, size_t slots, size_t values, const struct store *store) {
+static bool make_room(struct sparse_row *row, size_t slots, size_t values,
+                      const struct store *store) {
     if (row->count > 0)
         empty_row(row);
     if (slots + LOOKAHEAD <= row->room && values < row->value_room &&
         row->held_size > all_slots(store) / 8)
         return true;
-    struct row larger = {.spaces = row->spaces,
-                         .room = grown(row->room, slots + LOOKAHEAD),
-                         .value_room = grown(row->value_room, values + 1),
-                         .held_size = all_slots(store) / 8 + 1};
+    struct sparse_row larger = {.spaces = row->spaces,
+                                .room = grown(row->room, slots + LOOKAHEAD),
+                                .value_room = grown(row->value_room, values + 1),
+                                .held_size = all_slots(store) / 8 + 1};
     const size_t named = lesser_size(larger.room, larger.value_room);
     struct arena *arena = &larger.arena;
     larger.slots = bregman_allocate(arena, larger.room, sizeof *larger.slots);
@@ -58,7 +59,7 @@ bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_erro
 }
 
 /* Also starts to fetch the features' entries in the directory. */
-static bregman_status check_features(struct row *row, const struct store *store,
+static bregman_status check_features(struct sparse_row *row, const struct store *store,
                                      const bregman_example *example, bregman_error *error) {
     const bregman_feature *features = example->features;
     bool keyed = true;
@@ -77,7 +78,7 @@ static bregman_status check_features(struct row *row, const struct store *store,
     return BREGMAN_OK;
 }
 
-bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
+bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
                                    size_t extra, size_t *derived, bregman_error *error) {
     double most = (double)(example->count * (recipe->ngram - 1));
@@ -98,7 +99,7 @@ bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
 /* ---- Filling ---- */
 
 /* The index's entry for the slot, or the empty one where it would go. Entries count from 1. */
-static uint32_t *find_repeat(const struct row *row, size_t mask, uint32_t slot) {
+static uint32_t *find_repeat(const struct sparse_row *row, size_t mask, uint32_t slot) {
     for (size_t at = slot * ODD_CONSTANT >> 32;; at++) {
         uint32_t *entry = &row->repeat_index[at & mask];
         if (*entry == 0 || row->repeats[*entry - 1].slot == slot)
@@ -107,7 +108,7 @@ static uint32_t *find_repeat(const struct row *row, size_t mask, uint32_t slot) 
 }
 
 /* Sums the repeats by slot and drops their bits, by which one pass over the row then finds them. */
-static void add_up_repeats(struct row *row) {
+static void add_up_repeats(struct sparse_row *row) {
     size_t size = 4;
     while (size < 4 * lesser_size(row->repeat_count, row->count))
         size *= 2;
@@ -121,7 +122,7 @@ static void add_up_repeats(struct row *row) {
             *entry = (uint32_t)i + 1;
         row->held[repeat.slot / 8] &= (uint8_t)~bit_of(repeat.slot);
     }
-    const struct row copy = *row;
+    const struct sparse_row copy = *row;
     for (size_t i = 0; i < copy.count; i++) {
         const uint32_t slot = copy.slots[i];
         if (__builtin_expect(row_holds(&copy, slot), 1))
@@ -134,7 +135,7 @@ static void add_up_repeats(struct row *row) {
 
 /* Adds features until one is new to the store or stands twice, and returns that one. Those that are
  * 0 are passed over without a branch, which nothing could foresee. */
-HOT const bregman_feature *add_known(struct row *row, const struct store *shared_store,
+HOT const bregman_feature *add_known(struct sparse_row *row, const struct store *shared_store,
                                      const bregman_feature *feature, const bregman_feature *end,
                                      bool all_known, bool for_crossing) {
     const struct store store = *shared_store;
@@ -163,8 +164,9 @@ HOT const bregman_feature *add_known(struct row *row, const struct store *shared
     return feature;
 }
 
-static void add_any(struct row *row, const struct recipe *recipe, const bregman_feature *feature,
-                    const struct store *store, struct store *admitting) {
+static void add_any(struct sparse_row *row, const struct recipe *recipe,
+                    const bregman_feature *feature, const struct store *store,
+                    struct store *admitting) {
     const uint64_t key = key_in(recipe, feature);
     const uint32_t slot = find_slot(store, key);
     row->keys[row->count] = key | 1;
@@ -176,7 +178,7 @@ static void add_any(struct row *row, const struct recipe *recipe, const bregman_
                  feature->value);
 }
 
-APART const bregman_feature *add_usual(struct row *row, const struct store *store,
+APART const bregman_feature *add_usual(struct sparse_row *row, const struct store *store,
                                        const bregman_feature *next, const bregman_feature *end,
                                        bool for_crossing) {
     return for_crossing                            ? add_known(row, store, next, end, false, true)
@@ -184,9 +186,9 @@ APART const bregman_feature *add_usual(struct row *row, const struct store *stor
                                                    : add_known(row, store, next, end, false, false);
 }
 
-static void add_named(struct row *row, const struct recipe *recipe, const bregman_feature *next,
-                      const bregman_feature *end, const struct store *store,
-                      struct store *admitting) {
+static void add_named(struct sparse_row *row, const struct recipe *recipe,
+                      const bregman_feature *next, const bregman_feature *end,
+                      const struct store *store, struct store *admitting) {
     for (; next < end; next++) {
         if (row->keyed && (next = add_usual(row, store, next, end, recipe->rule_count > 0)) == end)
             return;
@@ -196,7 +198,7 @@ static void add_named(struct row *row, const struct recipe *recipe, const bregma
 
 /* A dense row has the features of the first row, in their order, so none need be looked up. Adds
  * those for which that holds to a row that has just the bias, and returns their number. */
-static size_t add_in_order(struct row *row, const struct store *store,
+static size_t add_in_order(struct sparse_row *row, const struct store *store,
                            const bregman_example *example) {
     const bregman_feature *features = example->features;
     const struct tenant *tenants = store->tenants;
@@ -220,7 +222,7 @@ static size_t add_in_order(struct row *row, const struct store *store,
 }
 
 /* As add_named, a namespace at a time, which notes what the crosses need. */
-static void add_named_for_crossing(struct row *row, const struct recipe *recipe,
+static void add_named_for_crossing(struct sparse_row *row, const struct recipe *recipe,
                                    const bregman_example *example, const struct store *store,
                                    struct store *admitting) {
     const bregman_feature *features = example->features;
@@ -234,8 +236,9 @@ static void add_named_for_crossing(struct row *row, const struct recipe *recipe,
     }
 }
 
-void bregman_row_fill(struct row *row, const struct recipe *recipe, const bregman_example *example,
-                      const struct store *store, struct store *admitting) {
+void bregman_row_fill(struct sparse_row *row, const struct recipe *recipe,
+                      const bregman_example *example, const struct store *store,
+                      struct store *admitting) {
     row->used = row->sequenced = 0;
     row->in_order = 0;
     if (recipe->bias)

@@ -29,7 +29,7 @@ struct spaces {
 };
 
 /* All zeros is a row that is ready for use. */
-struct row {
+struct sparse_row {
     size_t count;
     uint32_t *slots;
     double *values;  /* NaN where missing */
@@ -65,15 +65,16 @@ bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_erro
 
 /* Checks the example, and makes room for it and for `extra` more slots. Sets
  * `derived` to the most n-grams and crosses that it can have. */
-bregman_status bregman_row_prepare(struct row *row, const struct recipe *recipe,
+bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
                                    size_t extra, size_t *derived, bregman_error *error);
 /* Fills a prepared row. New features are admitted to `admitting`, which is the store itself with
  * room reserved, or else are left out, if it is NULL. */
-void bregman_row_fill(struct row *row, const struct recipe *recipe, const bregman_example *example,
-                      const struct store *store, struct store *admitting);
+void bregman_row_fill(struct sparse_row *row, const struct recipe *recipe,
+                      const bregman_example *example, const struct store *store,
+                      struct store *admitting);
 
-static inline bool row_holds(const struct row *row, uint32_t slot) {
+static inline bool row_holds(const struct sparse_row *row, uint32_t slot) {
     return has_slot(row->held, slot);
 }
 

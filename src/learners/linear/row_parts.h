@@ -22,7 +22,7 @@ static inline size_t end_of_space(const bregman_example *example, size_t start) 
     return end;
 }
 
-static inline void add_slot(struct row *row, uint32_t slot, double value) {
+static inline void add_slot(struct sparse_row *row, uint32_t slot, double value) {
     if (!row_holds(row, slot)) {
         row->held[slot / 8] |= bit_of(slot);
         row->slots[row->count] = slot;
@@ -38,11 +38,11 @@ static inline void add_slot(struct row *row, uint32_t slot, double value) {
 bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
                           const bregman_example *example, double *most);
 /* The row's features from `start` on stand on these sides of the crosses. */
-void bregman_note_stretch(struct row *row, size_t start, uint64_t sides);
-void bregman_add_crosses(struct row *row, const struct recipe *recipe, const struct store *store,
-                         struct store *admitting);
+void bregman_note_stretch(struct sparse_row *row, size_t start, uint64_t sides);
+void bregman_add_crosses(struct sparse_row *row, const struct recipe *recipe,
+                         const struct store *store, struct store *admitting);
 /* Each run of 2 to `ngram` neighbours in a namespace is a feature with the value 1. */
-void bregman_add_sequences(struct row *row, const struct recipe *recipe,
+void bregman_add_sequences(struct sparse_row *row, const struct recipe *recipe,
                            const bregman_example *example, const struct store *store,
                            struct store *admitting);
 
