@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double LEAP_STEPS = 10; /* a gap of fewer usual steps is a holiday */
-static const double STRAY_STEPS = 4; /* a row that is nearer than that is merely late */
+static const double LEAP_STEPS = 10;   /* a gap of fewer usual steps is a holiday */
+static const double OUTLIER_STEPS = 4; /* a row that is nearer than that is merely late */
 enum { FAR_YEARS = 15 };
 enum { DATES_TO_TRUST = 3 }; /* before a far date to judge it, and after to accept it */
 static const double YEAR = 365.25 * 86400;
@@ -41,7 +41,7 @@ size_t bregman_set_clock(struct clock *clock, double time, size_t round) {
     return left;
 }
 
-bool bregman_clock_has_strayed(const struct clock *clock, double time) {
+bool bregman_clock_is_on_outlier(const struct clock *clock, double time) {
     size_t next = clock->count;
     while (next > 0 && clock->stops[next - 1].first > time)
         next--;
@@ -49,9 +49,10 @@ bool bregman_clock_has_strayed(const struct clock *clock, double time) {
         return false;
     const struct stop *before = &clock->stops[next - 1], *after = before + 1;
     const double step = usual_step(clock, before), since = time - before->last;
-    return since > 0 && clock->stops[clock->count - 1].round - after->round < MOST_STRAY_ROUNDS &&
+    return since > 0 &&
+           clock->stops[clock->count - 1].round - after->round < MOST_OUTLYING_ROUNDS &&
            after->first - before->last > LEAP_STEPS * (isnan(step) ? since : step) &&
-           after->first - time > STRAY_STEPS * since;
+           after->first - time > OUTLIER_STEPS * since;
 }
 
 void bregman_clock_archive(struct clock *clock, struct archive *archive) {

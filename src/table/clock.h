@@ -9,7 +9,7 @@
 #include "base/archive.h"
 #include "table/times.h"
 
-enum { MOST_STRAY_ROUNDS = 10, MOST_STOPS = 64 };
+enum { MOST_OUTLYING_ROUNDS = 10, MOST_STOPS = 64 };
 
 struct clock {    /* all zeros at first */
     size_t times; /* the different ones that it has reached */
@@ -29,7 +29,7 @@ static inline double seconds_of(const struct moment *moment) {
 size_t bregman_set_clock(struct clock *clock, double time, size_t round);
 /* Whether a time behind the clock goes on from the rounds before the last few, which lie far ahead
  * of it. If not, it is merely late. */
-bool bregman_clock_has_strayed(const struct clock *clock, double time);
+bool bregman_clock_is_on_outlier(const struct clock *clock, double time);
 void bregman_clock_archive(struct clock *clock, struct archive *archive);
 
 /* A look at the dates that are to come, before any is played. */

@@ -19,7 +19,7 @@ static bregman_status read_moment(struct combine *combine, const char *time, str
     return bregman_check_time_kind(combine, is_number, error);
 }
 
-static bregman_status begin_row(bregman_model *model, const char *time, struct row *row,
+static bregman_status begin_row(bregman_model *model, const char *time, struct combiner_row *row,
                                 bregman_error *error) {
     TRY(bregman_begin_call(model, &bregman_combine_job, error));
     struct combine *combine = model->state;
@@ -35,7 +35,7 @@ static bregman_status begin_row(bregman_model *model, const char *time, struct r
     if (plan->timed != (time != NULL))
         return FAIL(error, BREGMAN_BAD_DATA, "this model's rows have %s",
                     plan->timed ? "times, so each needs one" : "no times");
-    *row = (struct row){.quantile = plan->mixer.loss.quantile, .outcome = NAN};
+    *row = (struct combiner_row){.quantile = plan->mixer.loss.quantile, .outcome = NAN};
     if (time)
         TRY(read_moment(combine, time, &row->time, error));
     row->origin = row->time;
@@ -44,7 +44,7 @@ static bregman_status begin_row(bregman_model *model, const char *time, struct r
 }
 
 static bregman_status enter_names(bregman_model *model, size_t experts, const char *const *names,
-                                  struct row *row, bregman_error *error) {
+                                  struct combiner_row *row, bregman_error *error) {
     const struct combine *combine = model->state;
     size_t *numbers = bregman_allocate(&model->passing, experts, sizeof *numbers);
     bool *taken = bregman_allocate(&model->passing, combine->combiner.names.count + experts, 1);
@@ -65,8 +65,8 @@ static bregman_status enter_names(bregman_model *model, size_t experts, const ch
     return BREGMAN_OK;
 }
 
-static bregman_status play(struct combiner *combiner, const struct row *row, double *combined,
-                           bregman_error *error) {
+static bregman_status play(struct combiner *combiner, const struct combiner_row *row,
+                           double *combined, bregman_error *error) {
     const struct extent extent = combiner->plan.mixer.kernels->extent(row->count, row->values);
     for (size_t i = 0;
          (combiner->plan.probabilities || !isfinite(extent.squares)) && i < row->count; i++)
@@ -83,7 +83,7 @@ static bregman_status play(struct combiner *combiner, const struct row *row, dou
 bregman_status bregman_forecast(bregman_model *model, const char *time, size_t experts,
                                 const char *const *names, const double *forecasts, double *combined,
                                 bregman_error *error) {
-    struct row row;
+    struct combiner_row row;
     TRY(begin_row(model, time, &row, error));
     TRY(enter_names(model, experts, names, &row, error));
     struct combine *combine = model->state;
@@ -103,7 +103,7 @@ bregman_status bregman_forecast(bregman_model *model, const char *time, size_t e
 
 bregman_status bregman_observe(bregman_model *model, const char *time, double outcome,
                                bregman_error *error) {
-    struct row row;
+    struct combiner_row row;
     TRY(begin_row(model, time, &row, error));
     struct combine *combine = model->state;
     struct combiner *combiner = &combine->combiner;
@@ -127,7 +127,7 @@ bregman_status bregman_combine_rows(bregman_model *model, size_t rows, size_t ex
                                     const char *const *names, const double *forecasts,
                                     const double *outcomes, double *combined,
                                     bregman_error *error) {
-    struct row row;
+    struct combiner_row row;
     TRY(begin_row(model, NULL, &row, error));
     TRY(enter_names(model, experts, names, &row, error));
     struct combine *combine = model->state;

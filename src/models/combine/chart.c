@@ -147,7 +147,7 @@ static bregman_status note_regrets(bregman_model *model, bregman_error *error) {
 }
 
 static const char *expert_name(bregman_model *model, size_t name) {
-    return ((struct combine *)model->state)->spellings[name];
+    return ((struct combine *)model->state)->written_names[name];
 }
 
 static void add_ranking(bregman_model *model, const struct baselines *totals, struct branch *root) {

@@ -29,8 +29,8 @@ struct combine {
     const struct schema *schema; /* the model's */
     bool settled;                /* the roles; the target's may still be open */
     struct patterns experts;     /* columns or, with --long, models */
-    const char **spellings;      /* of each of the combiner's names, which are folded */
-    size_t spelling_room;
+    const char **written_names;  /* of each of the combiner's names, which are folded */
+    size_t written_room;
     size_t time_kind;
     bool rounds_chosen;  /* by --block or --delay */
     bool last_was_blank; /* the last row of a typed call had no expert, so its outcome is passed

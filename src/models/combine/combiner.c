@@ -157,7 +157,7 @@ static size_t skipped_before(const struct combiner *combiner, const struct momen
 /* The times of a day that is one round may come in any order. */
 static bool sets_clock_back(const struct combiner *combiner, const struct moment *origin) {
     return (combiner->plan.block > 0 || origin->day < combiner->now.day) &&
-           bregman_clock_has_strayed(&combiner->clock, seconds_of(origin));
+           bregman_clock_is_on_outlier(&combiner->clock, seconds_of(origin));
 }
 
 bregman_status bregman_advance(struct combiner *combiner, const struct moment *origin,

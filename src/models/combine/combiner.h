@@ -26,7 +26,7 @@ struct level { /* of the quantiles; without them there is one */
     struct history history;
 };
 
-struct row {
+struct combiner_row {
     struct moment origin, time; /* the same, if there are no origins; unused, if no times */
     size_t series;              /* its number in `series` */
     double quantile, outcome;
@@ -40,7 +40,7 @@ struct tally {
     size_t rounds, scored;
     double loss;
     size_t blank, wild, repeated, revised, too_old, late;
-    size_t set_back;      /* rows that showed the clock to have strayed */
+    size_t set_back;      /* rows that showed the last times to be outliers */
     size_t by_order;      /* outcomes that had nothing else to tell their row from its repeats */
     size_t joined;        /* rows found in a table of outcomes */
     bool outcome_expired; /* that table had the outcome of `abandoned` */
@@ -104,16 +104,16 @@ static inline size_t seat_of(const struct combiner *combiner, size_t name) {
 /* Forecasts the row unless it is known, and takes its outcome. *pending is NULL if the row gets
  * no forecast, and lasts until a row with a later origin is given. If a forecast is made, `weights`
  * may receive each name's. */
-bregman_status bregman_take_row(struct combiner *combiner, const struct row *row,
+bregman_status bregman_take_row(struct combiner *combiner, const struct combiner_row *row,
                                 struct pending_row **pending, double *weights,
                                 bregman_error *error);
 
 /* Plays some of `rows` rows like the first, whose values follow its own, if that can be done
  * faster. It may play none. A call's last row should go the usual way, so that its saved state is
  * the same. */
-bregman_status bregman_stream_rows(struct combiner *combiner, const struct row *first, size_t rows,
-                                   const double *outcomes, double *combined, size_t *played,
-                                   bregman_error *error);
+bregman_status bregman_stream_rows(struct combiner *combiner, const struct combiner_row *first,
+                                   size_t rows, const double *outcomes, double *combined,
+                                   size_t *played, bregman_error *error);
 
 /* ---- Outcomes: combiner_outcomes.c ---- */
 

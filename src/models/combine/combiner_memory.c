@@ -27,15 +27,15 @@ void bregman_note_answer(struct combiner *combiner, struct pending_row *pending)
 }
 
 /* Its origin was mistyped, and it must make way for the row that will really have it. */
-static bool is_stray(const struct pending_row *pending, const double now[2]) {
+static bool is_time_outlier(const struct pending_row *pending, const double now[2]) {
     return is_before(now, pending->key.origin);
 }
 
 static void forget(struct combiner *combiner, struct pending_row *pending, const double now[2]) {
-    if (!isnan(pending->published) && !is_stray(pending, now) &&
+    if (!isnan(pending->published) && !is_time_outlier(pending, now) &&
         is_before(combiner->forgotten, pending->key.origin))
         copy_vector(2, combiner->forgotten, pending->key.origin);
-    if (lacks_outcome(pending) && !is_stray(pending, now))
+    if (lacks_outcome(pending) && !is_time_outlier(pending, now))
         combiner->abandoned = pending->key;
     if (lacks_outcome(pending))
         stop_waiting(combiner, pending);
@@ -56,7 +56,7 @@ void bregman_age_pending(struct combiner *combiner, const double now[2]) {
     struct pending_rows *pending_rows = &combiner->pending_rows;
     struct pending_row *pending = NULL;
     while ((pending = pending_rows->remembered.oldest) && pending->expiry < combiner->rounds) {
-        if (is_needed(combiner, pending) && !is_stray(pending, now))
+        if (is_needed(combiner, pending) && !is_time_outlier(pending, now))
             bregman_queue_pending(pending_rows, pending, &pending_rows->overdue, pending->expiry);
         else
             forget(combiner, pending, now);

@@ -9,7 +9,7 @@ static const double LEAST_PROBABILITY = 1e-6;
 
 /* An expert gets its seat when it is first present, so that an empty column changes nothing. The
  * row's values are left in combiner->seated. */
-static bool seat_values(struct combiner *combiner, const struct row *row) {
+static bool seat_values(struct combiner *combiner, const struct combiner_row *row) {
     if (!bregman_grow(&combiner->arena, &combiner->seats, &combiner->seat_room,
                       combiner->names.count, sizeof(size_t)) ||
         !bregman_grow(&combiner->arena, &combiner->seated, &combiner->seated_room,
@@ -34,7 +34,7 @@ static bool seat_values(struct combiner *combiner, const struct row *row) {
     return true;
 }
 
-static size_t place_of(struct combiner *combiner, const struct row *row) {
+static size_t place_of(struct combiner *combiner, const struct combiner_row *row) {
     const size_t block = combiner->plan.block;
     const double slot = block == 0 ? row->time.clock : (double)((combiner->times - 1) % block);
     return bregman_enter_place(combiner, row->series, slot);
@@ -47,7 +47,7 @@ static void report_weights(const struct combiner *combiner, const double *by_sea
 }
 
 /* Gives the pending row a forecast from the seated values, in place of any that it has. */
-static bregman_status issue(struct combiner *combiner, const struct row *row,
+static bregman_status issue(struct combiner *combiner, const struct combiner_row *row,
                             struct pending_row *pending, double *weights, bregman_error *error) {
     struct mixer *mixer = &combiner->levels[pending->level]->mixer;
     const bool placed = combiner->plan.has_series || combiner->plan.block != 1;
@@ -137,7 +137,7 @@ static bool is_still_ahead(const struct combiner *combiner, const struct pending
 
 /* A row that still has no outcome may be forecast again: from new values, or with what has been
  * learned since. With its outcome it brings nothing else, as it must be judged as it was issued. */
-static bregman_status revisit(struct combiner *combiner, const struct row *row,
+static bregman_status revisit(struct combiner *combiner, const struct combiner_row *row,
                               struct pending_row *pending, uint64_t print, double *weights,
                               bregman_error *error) {
     if (!lacks_outcome(pending) || !isnan(row->outcome) || print == 0)
@@ -164,7 +164,7 @@ static void file_pending(struct combiner *combiner, struct pending_row *pending)
         bregman_remember(combiner, pending);
 }
 
-static bregman_status first_forecast(struct combiner *combiner, const struct row *row,
+static bregman_status first_forecast(struct combiner *combiner, const struct combiner_row *row,
                                      struct pending_row *pending, double *weights,
                                      bregman_error *error) {
     pending->round = combiner->rounds;
@@ -190,8 +190,8 @@ static bregman_status new_pending(struct combiner *combiner, const struct row_ke
 
 /* A row without experts opens no round. It is kept only so that its repeats keep their order,
  * and may be filled in later. */
-static bregman_status take_timed_row(struct combiner *combiner, const struct row *row, size_t level,
-                                     struct pending_row **pending, double *weights,
+static bregman_status take_timed_row(struct combiner *combiner, const struct combiner_row *row,
+                                     size_t level, struct pending_row **pending, double *weights,
                                      bregman_error *error) {
     struct row_key key = {{row->origin.second, row->origin.fraction},
                           {row->time.second, row->time.fraction},
@@ -230,7 +230,7 @@ static bregman_status take_timed_row(struct combiner *combiner, const struct row
 }
 
 /* Such a row is never sent again, so it is listed only if its outcome is still to come. */
-static bregman_status take_untimed_row(struct combiner *combiner, const struct row *row,
+static bregman_status take_untimed_row(struct combiner *combiner, const struct combiner_row *row,
                                        size_t level, struct pending_row **pending, double *weights,
                                        bregman_error *error) {
     size_t present = 0;
@@ -256,7 +256,7 @@ static bregman_status take_untimed_row(struct combiner *combiner, const struct r
     return status;
 }
 
-bregman_status bregman_take_row(struct combiner *combiner, const struct row *row,
+bregman_status bregman_take_row(struct combiner *combiner, const struct combiner_row *row,
                                 struct pending_row **pending, double *weights,
                                 bregman_error *error) {
     *pending = NULL;

@@ -5,7 +5,7 @@
 
 enum { ROWS_AT_A_TIME = 128 }; /* few enough to stay in the cache until they are kept */
 
-static bool can_stream(const struct combiner *combiner, const struct row *row) {
+static bool can_stream(const struct combiner *combiner, const struct combiner_row *row) {
     const struct combiner_plan *plan = &combiner->plan;
     bool can = plan->mixer.rule->stream && plan->block == 1 && plan->delay == 0 &&
                !combiner->pending_rows.remembered.oldest &&
@@ -17,9 +17,9 @@ static bool can_stream(const struct combiner *combiner, const struct row *row) {
     return can;
 }
 
-bregman_status bregman_stream_rows(struct combiner *combiner, const struct row *first, size_t rows,
-                                   const double *outcomes, double *combined, size_t *played,
-                                   bregman_error *error) {
+bregman_status bregman_stream_rows(struct combiner *combiner, const struct combiner_row *first,
+                                   size_t rows, const double *outcomes, double *combined,
+                                   size_t *played, bregman_error *error) {
     *played = 0;
     if (rows == 0 || !can_stream(combiner, first))
         return BREGMAN_OK;

@@ -88,7 +88,7 @@ static void start_results(struct playing *playing) {
             add_empty_columns(&playing->results, combine->schema->named[ROLE_TARGET].folded, 1);
     playing->forecasts = add_empty_columns(&playing->results, &(const char *){"forecast"}, 1);
     if (playing->combination->weights)
-        playing->shares = add_empty_columns(&playing->weights, combine->spellings, names);
+        playing->shares = add_empty_columns(&playing->weights, combine->written_names, names);
 }
 
 static void trace_round(struct combiner *combiner, size_t round, double *figures, size_t rows,
@@ -126,16 +126,16 @@ static void expect_row(const struct playing *playing, size_t index) {
         __builtin_prefetch(&bound->rest[i]->numbers[entry->row]);
 }
 
-static struct row row_of(const struct playing *playing, size_t first, size_t end) {
+static struct combiner_row row_of(const struct playing *playing, size_t first, size_t end) {
     struct combine *combine = playing->model->state;
     const struct entry_row *entry = &playing->entries.rows[first];
     const struct binding *bound = &playing->columns[entry->table].bound;
-    struct row row = {.series = entry->series,
-                      .quantile = entry->quantile,
-                      .outcome = entry->outcome,
-                      .count = bound->rest_count,
-                      .names = playing->columns[entry->table].names,
-                      .values = playing->values};
+    struct combiner_row row = {.series = entry->series,
+                               .quantile = entry->quantile,
+                               .outcome = entry->outcome,
+                               .count = bound->rest_count,
+                               .names = playing->columns[entry->table].names,
+                               .values = playing->values};
     if (bound->of[ROLE_TIME])
         row.time = *moment_of(playing->columns, entry, ROLE_TIME);
     row.origin =
@@ -160,7 +160,7 @@ static bregman_status play_row(struct playing *playing, size_t first, size_t end
     struct combine *combine = playing->model->state;
     struct combiner *combiner = &combine->combiner;
     const struct entry_row *entry = &playing->entries.rows[first];
-    const struct row row = row_of(playing, first, end);
+    const struct combiner_row row = row_of(playing, first, end);
     expect_row(playing, end);
     const size_t rounds = combiner->tally.rounds, names = combiner->names.count;
     combiner->file = playing->first_file + (has_role(combine, ROLE_MODEL) ? 0 : entry->table);

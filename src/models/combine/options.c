@@ -164,11 +164,11 @@ size_t bregman_enter_expert(bregman_model *model, const char *name) {
     if (place != BREGMAN_NOWHERE)
         return place;
     const size_t count = combiner->names.count;
-    if (!bregman_grow(&model->lasting, &combine->spellings, &combine->spelling_room, count + 1,
+    if (!bregman_grow(&model->lasting, &combine->written_names, &combine->written_room, count + 1,
                       sizeof(char *)))
         return BREGMAN_NOWHERE;
-    combine->spellings[count] = bregman_format(&model->lasting, "%s", name);
-    return combine->spellings[count]
+    combine->written_names[count] = bregman_format(&model->lasting, "%s", name);
+    return combine->written_names[count]
                ? bregman_enter(&combiner->names, folded, strlen(folded), &combiner->arena)
                : BREGMAN_NOWHERE;
 }
@@ -209,12 +209,12 @@ static void exchange(bregman_model *model, struct archive *archive) {
     bregman_archive_count(archive, &combine->time_kind);
     bregman_combiner_archive(&combine->combiner, archive);
     const size_t count = combine->combiner.names.count;
-    if (!bregman_grow(&model->lasting, &combine->spellings, &combine->spelling_room, count,
+    if (!bregman_grow(&model->lasting, &combine->written_names, &combine->written_room, count,
                       sizeof(char *)))
         return;
     for (size_t i = 0; i < count; i++) {
-        bregman_archive_text(archive, &combine->spellings[i]);
-        archive->damaged = archive->damaged || !combine->spellings[i];
+        bregman_archive_text(archive, &combine->written_names[i]);
+        archive->damaged = archive->damaged || !combine->written_names[i];
     }
 }
 

@@ -11,30 +11,30 @@ enum { MOST_NAMED = 5, FEW_ROWS = 5 };
 static const double SUSPICIOUS_ERROR = 10; /* times the median expert's */
 
 /* The seated experts, in the order of their columns. */
-struct roll {
+struct seating {
     struct names names;
     size_t *seats;
 };
 
-static bool call_roll(bregman_model *model, struct roll *roll) {
+static bool list_seats(bregman_model *model, struct seating *seating) {
     const struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
-    *roll = (struct roll){
+    *seating = (struct seating){
         {.written = bregman_allocate(&model->passing, combiner->experts, sizeof(char *))},
         bregman_allocate(&model->passing, combiner->experts, sizeof(size_t))};
     for (size_t name = 0; name < combiner->names.count && !model->passing.failed; name++)
         if (seat_of(combiner, name) > 0) {
-            roll->seats[roll->names.count] = seat_of(combiner, name) - 1;
-            roll->names.written[roll->names.count++] = combine->spellings[name];
+            seating->seats[seating->names.count] = seat_of(combiner, name) - 1;
+            seating->names.written[seating->names.count++] = combine->written_names[name];
         }
     return !model->passing.failed;
 }
 
-static double *in_order(bregman_model *model, const struct roll *roll, const double *by_seat,
+static double *in_order(bregman_model *model, const struct seating *seating, const double *by_seat,
                         double factor) {
-    double *ordered = new_vector(&model->passing, roll->names.count);
-    for (size_t i = 0; ordered && i < roll->names.count; i++)
-        ordered[i] = factor * by_seat[roll->seats[i]];
+    double *ordered = new_vector(&model->passing, seating->names.count);
+    for (size_t i = 0; ordered && i < seating->names.count; i++)
+        ordered[i] = factor * by_seat[seating->seats[i]];
     return ordered;
 }
 
@@ -42,10 +42,10 @@ static bregman_status find_regret(bregman_model *model, bregman_guarantee *guara
                                   bregman_error *error) {
     struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
-    struct roll roll;
+    struct seating seating;
     struct regret_so_far total = {INFINITY, 0, 0};
     double *mix = new_vector(&model->passing, combiner->experts), gap = 0;
-    if (!call_roll(model, &roll))
+    if (!list_seats(model, &seating))
         return OUT_OF_MEMORY(error);
     TRY(bregman_find_regrets(combiner, &total, 1, mix, &gap, error));
     const double linearized = guarantee->linearized_regret.value;
@@ -54,7 +54,7 @@ static bregman_status find_regret(bregman_model *model, bregman_guarantee *guara
     guarantee->regret = figure(regret);
     guarantee->comparator_gap = figure(fmin(gap, larger(linearized - regret, 0)));
     if (combiner->level_count == 1 && combiner->scored > 0)
-        guarantee->best_fixed = in_order(model, &roll, mix, 1);
+        guarantee->best_fixed = in_order(model, &seating, mix, 1);
 
     return BREGMAN_OK;
 }
@@ -134,7 +134,7 @@ static void warn_of_tables(const struct combine *combine, struct branch *warning
 }
 
 /* Codes may differ by case alone, so such series are not merged. */
-static void warn_of_spellings(const struct combine *combine, struct branch *warnings) {
+static void warn_of_capitals(const struct combine *combine, struct branch *warnings) {
     const struct dictionary *series = &combine->combiner.series;
     struct dictionary seen = {0};
     for (size_t i = 0; series->count > combine->series_before && i < series->count; i++) {
@@ -157,22 +157,22 @@ static void warn_of_spellings(const struct combine *combine, struct branch *warn
 }
 
 /* On a morning's few rows, an expert that is already known may just have been unlucky. */
-static void warn_of_outliers(const struct roll *roll, const struct baselines *baselines,
+static void warn_of_outliers(const struct seating *seating, const struct baselines *baselines,
                              size_t known, struct branch *warnings) {
-    double *errors = new_vector(warnings->arena, roll->names.count);
+    double *errors = new_vector(warnings->arena, seating->names.count);
     size_t count = 0, named = 0;
-    for (size_t k = 0; errors && k < roll->names.count; k++)
+    for (size_t k = 0; errors && k < seating->names.count; k++)
         if (baselines->rows[k] > 0)
             errors[count++] = baselines->misses[k] / baselines->rows[k];
     const double typical = count > 0 ? bregman_middle_values(errors, count).first : 0;
     const char *list = "";
-    for (size_t i = 0; typical > 0 && list && i < roll->names.count; i++) {
-        const size_t k = roll->seats[i];
+    for (size_t i = 0; typical > 0 && list && i < seating->names.count; i++) {
+        const size_t k = seating->seats[i];
         const double allowance = k < known && baselines->rows[k] < FEW_ROWS ? 100 : 1;
         if (baselines->misses[k] / baselines->rows[k] >= allowance * SUSPICIOUS_ERROR * typical &&
             named++ < MOST_NAMED)
             list = bregman_format(warnings->arena, "%s%s'%s'", list, named > 1 ? ", " : "",
-                                  roll->names.written[i]);
+                                  seating->names.written[i]);
     }
     if (list && named > 0)
         WARN(warnings,
@@ -183,7 +183,7 @@ static void warn_of_outliers(const struct roll *roll, const struct baselines *ba
 
 /* ---- The summary ---- */
 
-static bregman_status add_baselines(bregman_model *model, const struct roll *roll,
+static bregman_status add_baselines(bregman_model *model, const struct seating *seating,
                                     struct branch *summary, struct branch *warnings,
                                     bregman_error *error) {
     const struct combine *combine = model->state;
@@ -206,9 +206,9 @@ static bregman_status add_baselines(bregman_model *model, const struct roll *rol
     bregman_add_number(&baselines, "mean", totals.mean * per_row);
     bregman_add_number(&baselines, "best_expert", totals.best_expert * per_row);
     bregman_add_number(&baselines, "best_fixed", totals.best_fixed * per_row);
-    bregman_add_by_name(summary, "expert_losses", &roll->names,
-                        in_order(model, roll, totals.losses, per_row));
-    warn_of_outliers(roll, &totals, combine->experts_before, warnings);
+    bregman_add_by_name(summary, "expert_losses", &seating->names,
+                        in_order(model, seating, totals.losses, per_row));
+    warn_of_outliers(seating, &totals, combine->experts_before, warnings);
     return BREGMAN_OK;
 }
 
@@ -227,7 +227,7 @@ static bool next_weights(struct combiner *ahead, struct mixer *mixer, double *we
     return made;
 }
 
-static bregman_status add_weights(bregman_model *model, const struct roll *roll,
+static bregman_status add_weights(bregman_model *model, const struct seating *seating,
                                   struct branch *summary, bregman_error *error) {
     struct combine *combine = model->state;
     struct combiner *ahead = &combine->ahead;
@@ -244,11 +244,11 @@ static bregman_status add_weights(bregman_model *model, const struct roll *roll,
         model->kernels->add(ahead->experts, sum, 1 / (double)ahead->level_count, weights, 0, sum);
         if (ahead->plan.has_quantiles)
             bregman_add_by_name(&levels, bregman_format(arena, "%.12g", mixer->plan.loss.quantile),
-                                &roll->names, in_order(model, roll, weights, 1));
+                                &seating->names, in_order(model, seating, weights, 1));
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    bregman_add_by_name(summary, "weights", &roll->names, in_order(model, roll, sum, 1));
+    bregman_add_by_name(summary, "weights", &seating->names, in_order(model, seating, sum, 1));
     return BREGMAN_OK;
 }
 
@@ -270,7 +270,7 @@ static void add_columns(const struct combine *combine, struct branch *summary) {
     list = bregman_add_branch(summary, "new_experts", BREGMAN_LIST, combiner->experts);
     for (size_t name = 0; combine->experts_before > 0 && name < combiner->names.count; name++)
         if (seat_of(combiner, name) > combine->experts_before)
-            bregman_add_text(&list, NULL, combine->spellings[name]);
+            bregman_add_text(&list, NULL, combine->written_names[name]);
 }
 
 bregman_status bregman_combine_summarise(bregman_model *model, const bregman_guarantee *guarantee,
@@ -279,8 +279,8 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     const struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
     const struct tally *tally = &combiner->tally;
-    struct roll roll;
-    if (!call_roll(model, &roll))
+    struct seating seating;
+    if (!list_seats(model, &seating))
         return OUT_OF_MEMORY(error);
     bregman_add_count(summary, "rounds", tally->rounds);
     bregman_add_count(summary, "lifetime_rounds", combiner->rounds);
@@ -292,14 +292,14 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_count(summary, "repeated", tally->repeated);
     bregman_add_count(summary, "wild", tally->wild);
     bregman_add_count(summary, "series", combiner->plan.has_series ? combiner->series.count : 1);
-    bregman_add_names(summary, "experts", &roll.names);
+    bregman_add_names(summary, "experts", &seating.names);
     add_columns(combine, summary);
-    TRY(add_weights(model, &roll, summary, error));
-    TRY(add_baselines(model, &roll, summary, warnings, error));
-    bregman_add_by_name(summary, "best_fixed", &roll.names, guarantee->best_fixed);
+    TRY(add_weights(model, &seating, summary, error));
+    TRY(add_baselines(model, &seating, summary, warnings, error));
+    bregman_add_by_name(summary, "best_fixed", &seating.names, guarantee->best_fixed);
     bregman_add_options(summary, &model->options);
     warn_of_rows(tally, warnings);
     warn_of_tables(combine, warnings);
-    warn_of_spellings(combine, warnings);
+    warn_of_capitals(combine, warnings);
     return BREGMAN_OK;
 }

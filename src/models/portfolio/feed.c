@@ -49,9 +49,9 @@ static void push_prints(uint64_t *list, size_t room, const uint64_t *prints, siz
 /* A sheet that is sent whole each day may keep its mistyped rows, which still lie ahead. */
 static bool is_new(const struct portfolio *portfolio, const struct moment *time, uint64_t print) {
     if (portfolio->clock.count > 0 && compare_moments(time, &portfolio->time) <= 0)
-        return bregman_clock_has_strayed(&portfolio->clock, seconds_of(time));
-    for (size_t i = 0; i < MOST_STRAY_ROWS && portfolio->strays[i] != 0; i++)
-        if (portfolio->strays[i] == print)
+        return bregman_clock_is_on_outlier(&portfolio->clock, seconds_of(time));
+    for (size_t i = 0; i < MOST_TIME_OUTLIERS && portfolio->time_outliers[i] != 0; i++)
+        if (portfolio->time_outliers[i] == print)
             return false;
     return true;
 }
@@ -59,11 +59,11 @@ static bool is_new(const struct portfolio *portfolio, const struct moment *time,
 static void note_time(struct portfolio *portfolio, const struct moment *time, uint64_t print) {
     const size_t left = bregman_set_clock(&portfolio->clock, seconds_of(time), portfolio->rounds);
     if (left > 0) {
-        push_prints(portfolio->strays, MOST_STRAY_ROWS, portfolio->recent,
-                    left < MOST_STRAY_ROUNDS ? left : MOST_STRAY_ROUNDS);
+        push_prints(portfolio->time_outliers, MOST_TIME_OUTLIERS, portfolio->recent,
+                    left < MOST_OUTLYING_ROUNDS ? left : MOST_OUTLYING_ROUNDS);
         portfolio->set_back++;
     }
-    push_prints(portfolio->recent, MOST_STRAY_ROUNDS, &print, 1);
+    push_prints(portfolio->recent, MOST_OUTLYING_ROUNDS, &print, 1);
     portfolio->time = *time;
 }
 

@@ -193,8 +193,8 @@ static void exchange_rounds(struct portfolio *portfolio, struct archive *archive
     archive_number(archive, &portfolio->time.second);
     archive_number(archive, &portfolio->time.fraction);
     bregman_clock_archive(&portfolio->clock, archive);
-    bregman_archive_words(archive, portfolio->recent, MOST_STRAY_ROUNDS);
-    bregman_archive_words(archive, portfolio->strays, MOST_STRAY_ROWS);
+    bregman_archive_words(archive, portfolio->recent, MOST_OUTLYING_ROUNDS);
+    bregman_archive_words(archive, portfolio->time_outliers, MOST_TIME_OUTLIERS);
 }
 
 static void write_portfolio(bregman_model *model, struct archive *archive) {

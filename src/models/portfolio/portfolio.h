@@ -8,7 +8,7 @@
 #include "table/clock.h"
 
 enum { OURS, UNIFORM, HOLD, INVESTORS };
-enum { MOST_STRAY_ROWS = 64 };
+enum { MOST_TIME_OUTLIERS = 64 };
 enum { LONGEST_HOLIDAY = 10 }; /* in rounds, beyond twice an asset's longest gap so far */
 
 struct portfolio {
@@ -24,7 +24,7 @@ struct portfolio {
     struct clock clock; /* it starts afresh after a row without a time */
     struct moment time; /* of the last row */
     /* Fingerprints of the last rows, and of those that the clock has left behind; newest first. */
-    uint64_t recent[MOST_STRAY_ROUNDS], strays[MOST_STRAY_ROWS];
+    uint64_t recent[MOST_OUTLYING_ROUNDS], time_outliers[MOST_TIME_OUTLIERS];
 
     size_t rounds_before, repeated, set_back; /* this run */
     size_t revived, first_revived;            /* prices that came back after 0, or a delisting */

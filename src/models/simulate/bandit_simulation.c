@@ -10,7 +10,7 @@ struct click {
     size_t due;
 };
 
-struct simulation {
+struct bandit_run {
     const struct scenario *scenario;
     struct bandit *bandit, victim;
     struct scene scene;
@@ -21,90 +21,90 @@ struct simulation {
     double regret;
 };
 
-static bregman_status set_stage(struct simulation *simulation, struct arena *arena,
+static bregman_status set_stage(struct bandit_run *bandit_run, struct arena *arena,
                                 bregman_error *error) {
-    const struct scenario *scenario = simulation->scenario;
-    struct scene *scene = &simulation->scene;
+    const struct scenario *scenario = bandit_run->scenario;
+    struct scene *scene = &bandit_run->scene;
     const size_t arms = scene->count = scenario->arms;
     scene->offered = bregman_allocate(arena, arms, sizeof *scene->offered);
     scene->chances = new_vector(arena, arms);
-    simulation->row = new_vector(arena, arms);
-    simulation->all = bregman_allocate(arena, arms, sizeof(bregman_arm));
-    simulation->offered = bregman_allocate(arena, arms, sizeof(bregman_arm));
-    simulation->clicks = bregman_allocate(arena, scenario->success_delay, sizeof(struct click));
+    bandit_run->row = new_vector(arena, arms);
+    bandit_run->all = bregman_allocate(arena, arms, sizeof(bregman_arm));
+    bandit_run->offered = bregman_allocate(arena, arms, sizeof(bregman_arm));
+    bandit_run->clicks = bregman_allocate(arena, scenario->success_delay, sizeof(struct click));
     for (size_t arm = 0; arm < arms && !arena->failed; arm++) {
         const double along = scenario->ladder ? (double)arm / (double)(arms - 1) : arm > 0;
         scene->chances[arm] = scenario->first + along * (scenario->last - scenario->first);
         scene->offered[arm] = arm;
-        simulation->all[arm].name = bregman_format(arena, "%zu", arm);
+        bandit_run->all[arm].name = bregman_format(arena, "%zu", arm);
     }
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
 /* The table depends on the victim alone, so for any other rule it is fixed beforehand. */
-static bregman_status thwart_victim(struct simulation *simulation, const bregman_request *request,
+static bregman_status thwart_victim(struct bandit_run *bandit_run, const bregman_request *request,
                                     bregman_error *error) {
     struct decision *decision = NULL;
-    TRY(bregman_bandit_decide(&simulation->victim, request, false, &decision, error));
+    TRY(bregman_bandit_decide(&bandit_run->victim, request, false, &decision, error));
     for (size_t arm = 0; arm < request->arm_count; arm++)
-        simulation->row[arm] = arm != decision->draw.arm;
-    return bregman_bandit_reward(&simulation->victim, decision, 0, error);
+        bandit_run->row[arm] = arm != decision->draw.arm;
+    return bregman_bandit_reward(&bandit_run->victim, decision, 0, error);
 }
 
 /* Failures say nothing, and get the default reward when their windows close. */
-static bregman_status report_clicks(struct simulation *simulation, struct decision *decision,
+static bregman_status report_clicks(struct bandit_run *bandit_run, struct decision *decision,
                                     bool clicked, bregman_error *error) {
-    struct scene *scene = &simulation->scene;
+    struct scene *scene = &bandit_run->scene;
     if (clicked)
-        simulation->clicks[simulation->click_count++] = (struct click){
+        bandit_run->clicks[bandit_run->click_count++] = (struct click){
             decision, scene->round + bregman_random_below(&scene->generator,
-                                                          simulation->scenario->success_delay)};
-    for (size_t i = simulation->click_count; i-- > 0;) {
-        if (simulation->clicks[i].due > scene->round)
+                                                          bandit_run->scenario->success_delay)};
+    for (size_t i = bandit_run->click_count; i-- > 0;) {
+        if (bandit_run->clicks[i].due > scene->round)
             continue;
-        TRY(bregman_bandit_reward(simulation->bandit, simulation->clicks[i].decision, 1, error));
-        simulation->clicks[i] = simulation->clicks[--simulation->click_count];
+        TRY(bregman_bandit_reward(bandit_run->bandit, bandit_run->clicks[i].decision, 1, error));
+        bandit_run->clicks[i] = bandit_run->clicks[--bandit_run->click_count];
     }
     return BREGMAN_OK;
 }
 
-static bregman_status play_round(struct simulation *simulation, bregman_error *error) {
-    const struct scenario *scenario = simulation->scenario;
-    struct scene *scene = &simulation->scene;
-    struct bandit *bandit = simulation->bandit;
+static bregman_status play_round(struct bandit_run *bandit_run, bregman_error *error) {
+    const struct scenario *scenario = bandit_run->scenario;
+    struct scene *scene = &bandit_run->scene;
+    struct bandit *bandit = bandit_run->bandit;
     if (scenario->change)
         scenario->change(scene);
     double best = 0;
     for (size_t i = 0; i < scene->count; i++) {
-        simulation->offered[i] = simulation->all[scene->offered[i]];
-        simulation->row[i] = scene->chances[scene->offered[i]];
-        best = simulation->row[i] > best ? simulation->row[i] : best;
+        bandit_run->offered[i] = bandit_run->all[scene->offered[i]];
+        bandit_run->row[i] = scene->chances[scene->offered[i]];
+        best = bandit_run->row[i] > best ? bandit_run->row[i] : best;
     }
-    const bregman_request request = {.arm_count = scene->count, .arms = simulation->offered};
+    const bregman_request request = {.arm_count = scene->count, .arms = bandit_run->offered};
     if (scenario->victim)
-        TRY(thwart_victim(simulation, &request, error));
+        TRY(thwart_victim(bandit_run, &request, error));
 
     struct decision *decision = NULL;
     TRY(bregman_bandit_decide(bandit, &request, false, &decision, error));
-    const double chance = simulation->row[place_in(bandit->offer, decision->draw.arm)];
+    const double chance = bandit_run->row[place_in(bandit->offer, decision->draw.arm)];
     const bool success = random_uniform(&scene->generator) < chance;
     if (!scenario->prize)
-        bregman_bandit_show_row(bandit, simulation->row, chance);
-    simulation->regret =
-        scenario->victim ? bregman_bandit_regret(bandit).value : simulation->regret + best - chance;
+        bregman_bandit_show_row(bandit, bandit_run->row, chance);
+    bandit_run->regret =
+        scenario->victim ? bregman_bandit_regret(bandit).value : bandit_run->regret + best - chance;
     if (scenario->success_delay > 0)
-        return report_clicks(simulation, decision, success, error);
+        return report_clicks(bandit_run, decision, success, error);
     const double prize = success && scenario->prize ? scenario->prize(&scene->generator) : success;
     return bregman_bandit_reward(bandit, decision, prize, error);
 }
 
 /* The bounds speak of the best single arm. Where the best arm changes, or a success pays less than
  * 1, the scenario's regret is another figure, which they do not cover. */
-static bregman_status take_reading(const struct simulation *simulation, struct reading *reading,
+static bregman_status take_reading(const struct bandit_run *bandit_run, struct reading *reading,
                                    bregman_error *error) {
     bregman_guarantee guarantee;
-    TRY(bregman_bandit_certify(simulation->bandit, &guarantee, error));
-    const double regret = simulation->regret;
+    TRY(bregman_bandit_certify(bandit_run->bandit, &guarantee, error));
+    const double regret = bandit_run->regret;
     const bool covered = regret <= guarantee.regret.value + 1e-6 * (1 + fabs(regret));
     *reading = (struct reading){regret, covered ? guarantee.bound.value : NAN,
                                 covered ? guarantee.worst_case_bound.value : NAN};
@@ -112,26 +112,26 @@ static bregman_status take_reading(const struct simulation *simulation, struct r
 }
 
 /* How long a run is, and where its figures go: to `regrets` or to `readings`. */
-struct chart_series {
+struct checkpoints {
     size_t rounds, points;
     double *regrets;
     struct reading *readings;
 };
 
-static bregman_status play_all(bregman_model *model, struct simulation *simulation,
-                               struct chart_series chart_series, bregman_error *error) {
-    struct scene *scene = &simulation->scene;
-    for (size_t point = 0; point < chart_series.points; point++) {
-        const size_t end = round_of_point(chart_series.rounds, chart_series.points, point);
+static bregman_status play_all(bregman_model *model, struct bandit_run *bandit_run,
+                               struct checkpoints checkpoints, bregman_error *error) {
+    struct scene *scene = &bandit_run->scene;
+    for (size_t point = 0; point < checkpoints.points; point++) {
+        const size_t end = round_of_point(checkpoints.rounds, checkpoints.points, point);
         for (; scene->round < end; scene->round++) {
             if (scene->round % 16384 == 0)
-                TRY(bregman_report_progress(model, scene->round, chart_series.rounds, error));
-            TRY(play_round(simulation, error));
+                TRY(bregman_report_progress(model, scene->round, checkpoints.rounds, error));
+            TRY(play_round(bandit_run, error));
         }
-        if (chart_series.regrets)
-            chart_series.regrets[point] = simulation->regret;
+        if (checkpoints.regrets)
+            checkpoints.regrets[point] = bandit_run->regret;
         else
-            TRY(take_reading(simulation, &chart_series.readings[point], error));
+            TRY(take_reading(bandit_run, &checkpoints.readings[point], error));
     }
     return BREGMAN_OK;
 }
@@ -155,42 +155,42 @@ static bregman_status prepare_bandit(struct bandit *bandit, const struct scenari
 }
 
 static bregman_status play_scenario(bregman_model *model, const char *scenario, size_t run,
-                                    struct chart_series chart_series, bregman_error *error) {
+                                    struct checkpoints checkpoints, bregman_error *error) {
     TRY(bregman_begin_call(model, &bregman_bandit_job, error));
     const struct bandit_job *job = model->state;
-    struct simulation simulation = {.scenario = bregman_find_scenario(scenario),
+    struct bandit_run bandit_run = {.scenario = bregman_find_scenario(scenario),
                                     .bandit = job->runs};
-    if (!simulation.scenario)
+    if (!bandit_run.scenario)
         return FAIL(error, BREGMAN_BAD_OPTION, "there is no bandit scenario '%.80s'",
                     scenario ? scenario : "");
-    if (chart_series.points == 0 || !(chart_series.regrets || chart_series.readings) ||
+    if (checkpoints.points == 0 || !(checkpoints.regrets || checkpoints.readings) ||
         job->run_count > 1)
         return FAIL(error, BREGMAN_BAD_OPTION, "a scenario is one run, with at least one point");
-    TRY(prepare_bandit(simulation.bandit, simulation.scenario, run, error));
-    TRY(set_stage(&simulation, &model->passing, error));
-    struct bandit_plan plan = simulation.bandit->plan;
-    simulation.scene.generator = bregman_seed_generator(~plan.seed, run);
+    TRY(prepare_bandit(bandit_run.bandit, bandit_run.scenario, run, error));
+    TRY(set_stage(&bandit_run, &model->passing, error));
+    struct bandit_plan plan = bandit_run.bandit->plan;
+    bandit_run.scene.generator = bregman_seed_generator(~plan.seed, run);
 
-    plan.rule = simulation.scenario->victim;
+    plan.rule = bandit_run.scenario->victim;
     plan.step = (struct choice){0};
     bregman_status status =
-        plan.rule ? bregman_bandit_open(&simulation.victim, &plan, error) : BREGMAN_OK;
+        plan.rule ? bregman_bandit_open(&bandit_run.victim, &plan, error) : BREGMAN_OK;
     if (status == BREGMAN_OK)
-        status = play_all(model, &simulation, chart_series, error);
-    bregman_bandit_close(&simulation.victim);
+        status = play_all(model, &bandit_run, checkpoints, error);
+    bregman_bandit_close(&bandit_run.victim);
     return status;
 }
 
 bregman_status bregman_simulate_bandit(bregman_model *model, const char *scenario, size_t rounds,
                                        size_t run, size_t points, double *regrets,
                                        bregman_error *error) {
-    return play_scenario(model, scenario, run, (struct chart_series){rounds, points, regrets, NULL},
+    return play_scenario(model, scenario, run, (struct checkpoints){rounds, points, regrets, NULL},
                          error);
 }
 
-bregman_status bregman_run_bandit(bregman_model *model, const struct contest *contest, size_t run,
-                                  struct reading *readings, bregman_error *error) {
-    const struct chart_series chart_series = {contest->world.rounds, contest->points, NULL,
-                                              readings};
-    return play_scenario(model, contest->world.name, run, chart_series, error);
+bregman_status bregman_run_bandit(bregman_model *model, const struct simulation *simulation,
+                                  size_t run, struct reading *readings, bregman_error *error) {
+    const struct checkpoints checkpoints = {simulation->world.rounds, simulation->points, NULL,
+                                            readings};
+    return play_scenario(model, simulation->world.name, run, checkpoints, error);
 }

@@ -66,11 +66,11 @@ static bregman_status take_reading(bregman_model *model, const struct game *game
     return BREGMAN_OK;
 }
 
-bregman_status bregman_run_game(bregman_model *model, const struct contest *contest, size_t run,
-                                struct reading *readings, bregman_error *error) {
-    const size_t dim = bregman_dim(model), rounds = contest->world.rounds;
-    struct game game = {.scenario = contest->world.game,
-                        .scene = {0, rounds, dim, bregman_seed_generator(~contest->seed, run)},
+bregman_status bregman_run_game(bregman_model *model, const struct simulation *simulation,
+                                size_t run, struct reading *readings, bregman_error *error) {
+    const size_t dim = bregman_dim(model), rounds = simulation->world.rounds;
+    struct game game = {.scenario = simulation->world.game,
+                        .scene = {0, rounds, dim, bregman_seed_generator(~simulation->seed, run)},
                         .batch = NUMBERS_A_BATCH / dim + 1};
     struct arena *arena = &model->passing;
     game.rows = new_vector(arena, game.batch * dim);
@@ -81,8 +81,8 @@ bregman_status bregman_run_game(bregman_model *model, const struct contest *cont
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    for (size_t point = 0; point < contest->points; point++) {
-        TRY(play_until(model, &game, round_of_point(rounds, contest->points, point), error));
+    for (size_t point = 0; point < simulation->points; point++) {
+        TRY(play_until(model, &game, round_of_point(rounds, simulation->points, point), error));
         TRY(take_reading(model, &game, &readings[point], error));
     }
     return BREGMAN_OK;

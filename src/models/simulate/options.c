@@ -83,11 +83,11 @@ static void close_simulator(bregman_model *model) {
     *simulator = (struct simulator){0};
 }
 
-static bregman_status plan_contest(bregman_model *model, const char *scenario,
-                                   bregman_error *error) {
+static bregman_status plan_simulation(bregman_model *model, const char *scenario,
+                                      bregman_error *error) {
     struct simulator *simulator = model->state;
-    struct contest *contest = &simulator->contest;
-    struct world *world = &contest->world;
+    struct simulation *simulation = &simulator->simulation;
+    struct world *world = &simulation->world;
     const char *wanted = scenario ? scenario : "";
     for (size_t i = 0; i == 0 || strcmp(wanted, world->name) != 0; i++)
         if (!bregman_world_at(i, world))
@@ -98,11 +98,11 @@ static bregman_status plan_contest(bregman_model *model, const char *scenario,
     world->rounds = count_or(model, "rounds", world->rounds);
     world->runs = count_or(model, "runs", world->runs);
     const size_t points = count_or(model, "points", 0);
-    contest->points = points < world->rounds ? points : world->rounds;
-    contest->dim = count_or(model, "dim", 0);
-    contest->seed = count_or(model, "seed", 0);
-    contest->kernels = model->kernels->name;
-    return bregman_read_contestants(contest, &simulator->arena, error);
+    simulation->points = points < world->rounds ? points : world->rounds;
+    simulation->dim = count_or(model, "dim", 0);
+    simulation->seed = count_or(model, "seed", 0);
+    simulation->kernels = model->kernels->name;
+    return bregman_read_contestants(simulation, &simulator->arena, error);
 }
 
 /* ---- The work: a task is one run of one rule ---- */
@@ -110,14 +110,14 @@ static bregman_status plan_contest(bregman_model *model, const char *scenario,
 static bregman_status perform(void *context, size_t task, const bregman_callbacks *watch,
                               void *readings, bregman_error *error) {
     const struct simulator *simulator = ((bregman_model *)context)->state;
-    const struct contest *contest = &simulator->contest;
-    const struct contestant *contestant = &contest->contestants[task % contest->count];
-    const size_t run = task / contest->count;
+    const struct simulation *simulation = &simulator->simulation;
+    const struct contestant *contestant = &simulation->contestants[task % simulation->count];
+    const size_t run = task / simulation->count;
     bregman_model *model = NULL;
     bregman_error cause;
-    TRY(bregman_open_contestant(contest, contestant, run, watch, &model, error));
-    const bregman_status status = (contest->world.game ? bregman_run_game : bregman_run_bandit)(
-        model, contest, run, readings, &cause);
+    TRY(bregman_open_contestant(simulation, contestant, run, watch, &model, error));
+    const bregman_status status = (simulation->world.game ? bregman_run_game : bregman_run_bandit)(
+        model, simulation, run, readings, &cause);
     bregman_destroy(model);
     return status == BREGMAN_OK ? status
                                 : FAIL(error, status, "the rule '%.80s' fails in run %zu: %s",
@@ -126,11 +126,11 @@ static bregman_status perform(void *context, size_t task, const bregman_callback
 
 static void gather(void *context, size_t task, const void *result) {
     const struct simulator *simulator = ((bregman_model *)context)->state;
-    const struct contest *contest = &simulator->contest;
+    const struct simulation *simulation = &simulator->simulation;
     const struct reading *reading = result;
-    const size_t runs = task / contest->count + 1;
-    struct point_tally *tally = simulator->tallies + task % contest->count * contest->points;
-    for (size_t point = 0; point < contest->points; point++, tally++, reading++) {
+    const size_t runs = task / simulation->count + 1;
+    struct point_tally *tally = simulator->tallies + task % simulation->count * simulation->points;
+    for (size_t point = 0; point < simulation->points; point++, tally++, reading++) {
         struct reading *mean = &tally->mean;
         const double surprise = reading->regret - mean->regret;
         mean->regret += surprise / (double)runs;
@@ -143,10 +143,10 @@ static void gather(void *context, size_t task, const void *result) {
 
 static bregman_status report(void *context, size_t done, bregman_error *error) {
     bregman_model *model = context;
-    const struct contest *contest = &((struct simulator *)model->state)->contest;
-    const size_t rounds = contest->world.rounds;
+    const struct simulation *simulation = &((struct simulator *)model->state)->simulation;
+    const size_t rounds = simulation->world.rounds;
     return bregman_report_progress(model, done * rounds,
-                                   contest->count * contest->world.runs * rounds, error);
+                                   simulation->count * simulation->world.runs * rounds, error);
 }
 
 bregman_status bregman_simulate(bregman_model *model, const char *scenario, bregman_table *curves,
@@ -155,15 +155,15 @@ bregman_status bregman_simulate(bregman_model *model, const char *scenario, breg
         *curves = (bregman_table){0};
     TRY(bregman_begin_call(model, &bregman_simulate_job, error));
     struct simulator *simulator = model->state;
-    const struct contest *contest = &simulator->contest;
+    const struct simulation *simulation = &simulator->simulation;
     close_simulator(model);
-    TRY(plan_contest(model, scenario, error));
-    simulator->tallies = bregman_allocate(&simulator->arena, contest->count * contest->points,
+    TRY(plan_simulation(model, scenario, error));
+    simulator->tallies = bregman_allocate(&simulator->arena, simulation->count * simulation->points,
                                           sizeof(struct point_tally));
     if (!simulator->tallies)
         return OUT_OF_MEMORY(error);
-    const struct work work = {.tasks = contest->count * contest->world.runs,
-                              .result_size = contest->points * sizeof(struct reading),
+    const struct work work = {.tasks = simulation->count * simulation->world.runs,
+                              .result_size = simulation->points * sizeof(struct reading),
                               .context = model,
                               .perform = perform,
                               .gather = gather,

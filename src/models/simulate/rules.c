@@ -6,21 +6,21 @@
 
 enum { MOST_RULES = 32 };
 
-static const char *kind_of(const struct contest *contest) {
-    return contest->world.game ? "play" : "bandit";
+static const char *kind_of(const struct simulation *simulation) {
+    return simulation->world.game ? "play" : "bandit";
 }
 
 /* The value that a scenario gives to a capital of a form such as newton:ALPHA,G; else 0. */
-static double constant(const struct contest *contest, size_t dim, const char *capital,
+static double constant(const struct simulation *simulation, size_t dim, const char *capital,
                        size_t length) {
-    const struct game_scenario *game = contest->world.game;
+    const struct game_scenario *game = simulation->world.game;
     if (!game)
         return 0;
     const double steepest = game->steepest * (game->grows_with_dim ? sqrt((double)dim) : 1);
     const struct {
         const char *capital;
         double value;
-    } known[] = {{"T", (double)contest->world.rounds},
+    } known[] = {{"T", (double)simulation->world.rounds},
                  {"G", steepest},
                  {"C", game->largest_loss},
                  {"K", (double)game->switches},
@@ -33,12 +33,12 @@ static double constant(const struct contest *contest, size_t dim, const char *ca
 }
 
 /* The form, which begins with `word`, with numbers for its capitals; NULL if one is unknown. */
-static const char *fill_in(const struct contest *contest, size_t dim, const char *form,
+static const char *fill_in(const struct simulation *simulation, size_t dim, const char *form,
                            const char *word, struct arena *arena) {
     form += strlen(word);
     while (word && (*form == ':' || *form == ',')) {
         const size_t length = strcspn(form + 1, ", ");
-        const double value = constant(contest, dim, form + 1, length);
+        const double value = constant(simulation, dim, form + 1, length);
         char number[WRITTEN_NUMBER_SIZE];
         word = value > 0 ? bregman_format(arena, "%s%c%s", word, *form,
                                           bregman_write_number(number, value))
@@ -50,8 +50,9 @@ static const char *fill_in(const struct contest *contest, size_t dim, const char
 
 /* NULL unless the word is one of the option's values. Of its forms, the last that can be filled in
  * is taken; if none can, the model will say what the word lacks. */
-static const char *spell_out(const struct contest *contest, size_t dim,
-                             const bregman_option *option, const char *word, struct arena *arena) {
+static const char *format_option(const struct simulation *simulation, size_t dim,
+                                 const bregman_option *option, const char *word,
+                                 struct arena *arena) {
     const size_t length = strcspn(word, ":");
     const char *value = NULL;
     for (const char *form = option->accepts; form; form = strchr(form, '|')) {
@@ -60,7 +61,7 @@ static const char *spell_out(const struct contest *contest, size_t dim,
             continue;
         /* The C of sqrt:C is a step, and no fact of the scenario. */
         const bool is_complete = word[length] || strcmp(word, "sqrt") == 0;
-        const char *filled = is_complete ? NULL : fill_in(contest, dim, form, word, arena);
+        const char *filled = is_complete ? NULL : fill_in(simulation, dim, form, word, arena);
         value = filled ? filled : value ? value : word;
     }
     return value;
@@ -71,16 +72,17 @@ static void add_option(struct contestant *contestant, const char *name, const ch
     contestant->options[contestant->option_count++] = bregman_format(arena, "%s=%s", name, value);
 }
 
-static bregman_status add_word(const struct contest *contest, struct contestant *contestant,
+static bregman_status add_word(const struct simulation *simulation, struct contestant *contestant,
                                const char *word, unsigned *taken, struct arena *arena,
                                bregman_error *error) {
     static const char *const names[] = {"rule", "map", "update", "step"};
     const bregman_option *option = NULL;
-    for (size_t i = 0; (option = bregman_option_at(kind_of(contest), i)); i++)
+    for (size_t i = 0; (option = bregman_option_at(kind_of(simulation), i)); i++)
         for (unsigned n = 0; n < 4; n++) {
-            const char *value = strcmp(option->name, names[n]) == 0
-                                    ? spell_out(contest, contestant->dim, option, word, arena)
-                                    : NULL;
+            const char *value =
+                strcmp(option->name, names[n]) == 0
+                    ? format_option(simulation, contestant->dim, option, word, arena)
+                    : NULL;
             if (!value)
                 continue;
             if (*taken & (1U << n))
@@ -90,8 +92,8 @@ static bregman_status add_word(const struct contest *contest, struct contestant 
             return BREGMAN_OK;
         }
     return FAIL(error, BREGMAN_BAD_OPTION, "'%.80s' is no value of %s: see bregman %s --help", word,
-                contest->world.game ? "--rule, --map, --update or --step" : "--rule or --step",
-                contest->world.game ? "play" : "bandit play");
+                simulation->world.game ? "--rule, --map, --update or --step" : "--rule or --step",
+                simulation->world.game ? "play" : "bandit play");
 }
 
 /* The length of the first item. A mark before a digit belongs to a number, as in 1e+3 or 0.5,2. */
@@ -103,14 +105,14 @@ static size_t item_length(const char *text, char mark) {
     return length;
 }
 
-static bregman_status read_dim(const struct contest *contest, struct contestant *contestant,
+static bregman_status read_dim(const struct simulation *simulation, struct contestant *contestant,
                                bregman_error *error) {
-    const struct game_scenario *game = contest->world.game;
+    const struct game_scenario *game = simulation->world.game;
     const char *text = strchr(contestant->name, '@');
-    double dim = contest->dim > 0 ? (double)contest->dim : game ? (double)game->dim : 1;
-    if (!game && (text || contest->dim > 0))
+    double dim = simulation->dim > 0 ? (double)simulation->dim : game ? (double)game->dim : 1;
+    if (!game && (text || simulation->dim > 0))
         return FAIL(error, BREGMAN_BAD_OPTION, "a bandit's scenario has its own number of arms");
-    if (text && contest->dim > 0)
+    if (text && simulation->dim > 0)
         return FAIL(error, BREGMAN_BAD_OPTION, "with --dim, give --rules that have no @");
     if (text && (text++, !bregman_read_number(&text, &dim) || *text))
         dim = 0;
@@ -121,10 +123,11 @@ static bregman_status read_dim(const struct contest *contest, struct contestant 
     return BREGMAN_OK;
 }
 
-static bregman_status read_contestant(const struct contest *contest, struct contestant *contestant,
-                                      struct arena *arena, bregman_error *error) {
-    const struct game_scenario *game = contest->world.game;
-    TRY(read_dim(contest, contestant, error));
+static bregman_status read_contestant(const struct simulation *simulation,
+                                      struct contestant *contestant, struct arena *arena,
+                                      bregman_error *error) {
+    const struct game_scenario *game = simulation->world.game;
+    TRY(read_dim(simulation, contestant, error));
     unsigned taken = 0;
     char *word =
         bregman_format(arena, "%.*s", (int)strcspn(contestant->name, "@"), contestant->name);
@@ -132,9 +135,9 @@ static bregman_status read_contestant(const struct contest *contest, struct cont
         char *end = word + item_length(word, '+');
         more = *end;
         *end = '\0';
-        TRY(add_word(contest, contestant, word, &taken, arena, error));
+        TRY(add_word(simulation, contestant, word, &taken, arena, error));
     }
-    add_option(contestant, "kernels", contest->kernels, arena);
+    add_option(contestant, "kernels", simulation->kernels, arena);
     if (game) {
         add_option(contestant, "set", game->set, arena);
         add_option(contestant, "loss", game->quadratic ? "quadratic" : "linear", arena);
@@ -143,47 +146,47 @@ static bregman_status read_contestant(const struct contest *contest, struct cont
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    return bregman_open_contestant(contest, contestant, 0, NULL, NULL, error);
+    return bregman_open_contestant(simulation, contestant, 0, NULL, NULL, error);
 }
 
-bregman_status bregman_read_contestants(struct contest *contest, struct arena *arena,
+bregman_status bregman_read_contestants(struct simulation *simulation, struct arena *arena,
                                         bregman_error *error) {
-    contest->contestants = bregman_allocate(arena, MOST_RULES, sizeof *contest->contestants);
-    for (const char *rest = contest->world.rules; rest; rest = *rest ? rest + 1 : NULL) {
+    simulation->contestants = bregman_allocate(arena, MOST_RULES, sizeof *simulation->contestants);
+    for (const char *rest = simulation->world.rules; rest; rest = *rest ? rest + 1 : NULL) {
         const size_t length = item_length(rest, ',');
         const char *name = bregman_fold(arena, rest, length);
         rest += length;
         if (arena->failed)
             return OUT_OF_MEMORY(error);
-        if (contest->count == MOST_RULES)
+        if (simulation->count == MOST_RULES)
             return FAIL(error, BREGMAN_BAD_OPTION, "--rules takes at most %d", MOST_RULES);
-        for (size_t i = 0; i < contest->count; i++)
-            if (strcmp(contest->contestants[i].name, name) == 0)
+        for (size_t i = 0; i < simulation->count; i++)
+            if (strcmp(simulation->contestants[i].name, name) == 0)
                 return FAIL(error, BREGMAN_BAD_OPTION, "--rules has '%.80s' twice", name);
-        struct contestant *contestant = &contest->contestants[contest->count++];
+        struct contestant *contestant = &simulation->contestants[simulation->count++];
         contestant->name = name;
         bregman_error cause;
-        const bregman_status status = read_contestant(contest, contestant, arena, &cause);
+        const bregman_status status = read_contestant(simulation, contestant, arena, &cause);
         if (status != BREGMAN_OK)
             return FAIL(error, status, "the rule '%.80s' cannot play %s: %s", name,
-                        contest->world.name, cause.message);
+                        simulation->world.name, cause.message);
     }
     return BREGMAN_OK;
 }
 
-bregman_status bregman_open_contestant(const struct contest *contest,
+bregman_status bregman_open_contestant(const struct simulation *simulation,
                                        const struct contestant *contestant, size_t run,
                                        const bregman_callbacks *callbacks, bregman_model **model,
                                        bregman_error *error) {
     /* A bandit is told its run later. A game's model has only a seed, of at most 15 digits. */
-    struct generator generator = bregman_seed_generator(contest->seed, run);
-    const size_t seed = contest->world.game ? random_bits(&generator) >> 15 : contest->seed;
+    struct generator generator = bregman_seed_generator(simulation->seed, run);
+    const size_t seed = simulation->world.game ? random_bits(&generator) >> 15 : simulation->seed;
     struct arena arena = {0};
     struct contestant seeded = *contestant;
     seeded.options[seeded.option_count] = bregman_format(&arena, "seed=%zu", seed);
     const bregman_status status =
         arena.failed ? OUT_OF_MEMORY(error)
-                     : bregman_create(kind_of(contest), seeded.options, callbacks, model, error);
+                     : bregman_create(kind_of(simulation), seeded.options, callbacks, model, error);
     bregman_arena_clear(&arena);
     return status;
 }

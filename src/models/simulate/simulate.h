@@ -24,7 +24,7 @@ struct contestant {
     size_t option_count, dim;
 };
 
-struct contest {
+struct simulation {
     struct world world; /* with the rounds, runs and rules that were asked for */
     size_t dim, points, seed;
     const char *kernels;
@@ -45,7 +45,7 @@ struct point_tally {
 
 struct simulator {
     struct arena arena; /* holds the last simulation */
-    struct contest contest;
+    struct simulation simulation;
     struct point_tally *tallies; /* by rule, then point; NULL unless it has ended well */
 };
 
@@ -55,18 +55,18 @@ static inline size_t round_of_point(size_t rounds, size_t points, size_t point) 
 }
 
 /* Makes the contestants from world.rules, and refuses any that cannot play. */
-bregman_status bregman_read_contestants(struct contest *contest, struct arena *arena,
+bregman_status bregman_read_contestants(struct simulation *simulation, struct arena *arena,
                                         bregman_error *error);
-bregman_status bregman_open_contestant(const struct contest *contest,
+bregman_status bregman_open_contestant(const struct simulation *simulation,
                                        const struct contestant *contestant, size_t run,
                                        const bregman_callbacks *callbacks, bregman_model **model,
                                        bregman_error *error);
 
 /* Each plays one run on a new model, and writes a reading for each point. */
-bregman_status bregman_run_game(bregman_model *model, const struct contest *contest, size_t run,
-                                struct reading *readings, bregman_error *error);
-bregman_status bregman_run_bandit(bregman_model *model, const struct contest *contest, size_t run,
-                                  struct reading *readings, bregman_error *error);
+bregman_status bregman_run_game(bregman_model *model, const struct simulation *simulation,
+                                size_t run, struct reading *readings, bregman_error *error);
+bregman_status bregman_run_bandit(bregman_model *model, const struct simulation *simulation,
+                                  size_t run, struct reading *readings, bregman_error *error);
 
 /* The results of a simulation that has ended well, and the entry of bregman_simulate_job. */
 bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curves,

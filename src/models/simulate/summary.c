@@ -25,8 +25,8 @@ static double figure_of(const struct point_tally *tally, const struct world *wor
 bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curves,
                                        bregman_error *error) {
     const struct simulator *simulator = model->state;
-    const struct contest *contest = &simulator->contest;
-    const size_t rows = contest->count * contest->points;
+    const struct simulation *simulation = &simulator->simulation;
+    const size_t rows = simulation->count * simulation->points;
     struct table_maker maker = bregman_start_table(&model->passing, rows, 2 + FIGURES);
     const char **rules = bregman_allocate(&model->passing, rows, sizeof *rules);
     bregman_add_column(&maker, (bregman_column){"rule", NULL, rules});
@@ -35,11 +35,11 @@ bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curv
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
     for (size_t row = 0; row < rows; row++) {
-        rules[row] = contest->contestants[row / contest->points].name;
-        rounds[row] =
-            (double)round_of_point(contest->world.rounds, contest->points, row % contest->points);
+        rules[row] = simulation->contestants[row / simulation->points].name;
+        rounds[row] = (double)round_of_point(simulation->world.rounds, simulation->points,
+                                             row % simulation->points);
         for (size_t i = 0; i < FIGURES; i++)
-            figures[i * rows + row] = figure_of(&simulator->tallies[row], &contest->world, i);
+            figures[i * rows + row] = figure_of(&simulator->tallies[row], &simulation->world, i);
     }
     *curves = made_table(&maker, rows);
     return BREGMAN_OK;
@@ -47,10 +47,11 @@ bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curv
 
 /* The p of regret ≈ c tᵖ: least squares on the logarithms, with each tenfold of t weighing the
  * same. NaN unless there are two points and the regret is positive at all. */
-static double fit_growth(const struct contest *contest, const struct point_tally *tallies) {
+static double fit_growth(const struct simulation *simulation, const struct point_tally *tallies) {
     double weights = 0, xs = 0, ys = 0, xxs = 0, xys = 0;
-    for (size_t point = 0; point < contest->points; point++) {
-        const double t = (double)round_of_point(contest->world.rounds, contest->points, point);
+    for (size_t point = 0; point < simulation->points; point++) {
+        const double t =
+            (double)round_of_point(simulation->world.rounds, simulation->points, point);
         const double x = log(t), y = log(tallies[point].mean.regret);
         weights += 1 / t;
         xs += x / t;
@@ -58,7 +59,7 @@ static double fit_growth(const struct contest *contest, const struct point_tally
         xxs += x * x / t;
         xys += x * y / t;
     }
-    return contest->points > 1 ? (weights * xys - xs * ys) / (weights * xxs - xs * xs) : NAN;
+    return simulation->points > 1 ? (weights * xys - xs * ys) / (weights * xxs - xs * xs) : NAN;
 }
 
 static void describe_world(struct branch *object, const char *name_key, const struct world *world) {
@@ -93,23 +94,24 @@ bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_gu
                                           bregman_error *error) {
     (void)guarantee, (void)warnings, (void)error;
     const struct simulator *simulator = model->state;
-    const struct contest *contest = &simulator->contest;
+    const struct simulation *simulation = &simulator->simulation;
     bregman_add_options(summary, &model->options);
     const char *list = bregman_options_text(&model->options, "list");
     if (list && strcmp(list, "yes") == 0)
         list_worlds(summary);
     if (!simulator->tallies)
         return BREGMAN_OK;
-    describe_world(summary, "scenario", &contest->world);
-    struct branch results = bregman_add_branch(summary, "results", BREGMAN_OBJECT, contest->count);
-    for (size_t rule = 0; rule < contest->count; rule++) {
-        const struct point_tally *tallies = simulator->tallies + rule * contest->points;
-        struct branch result = bregman_add_branch(&results, contest->contestants[rule].name,
+    describe_world(summary, "scenario", &simulation->world);
+    struct branch results =
+        bregman_add_branch(summary, "results", BREGMAN_OBJECT, simulation->count);
+    for (size_t rule = 0; rule < simulation->count; rule++) {
+        const struct point_tally *tallies = simulator->tallies + rule * simulation->points;
+        struct branch result = bregman_add_branch(&results, simulation->contestants[rule].name,
                                                   BREGMAN_OBJECT, FIGURES + 1);
         for (size_t i = 0; i < FIGURES; i++)
             bregman_add_number(&result, FIGURE_NAMES[i],
-                               figure_of(&tallies[contest->points - 1], &contest->world, i));
-        bregman_add_number(&result, "growth", fit_growth(contest, tallies));
+                               figure_of(&tallies[simulation->points - 1], &simulation->world, i));
+        bregman_add_number(&result, "growth", fit_growth(simulation, tallies));
     }
     return BREGMAN_OK;
 }
@@ -119,26 +121,27 @@ bregman_status bregman_simulate_chart(bregman_model *model, struct branch *root,
                                       bregman_error *error) {
     (void)error;
     const struct simulator *simulator = model->state;
-    const struct contest *contest = &simulator->contest;
-    const size_t shown = contest->points < MOST_CHARTED ? contest->points : MOST_CHARTED;
+    const struct simulation *simulation = &simulator->simulation;
+    const size_t shown = simulation->points < MOST_CHARTED ? simulation->points : MOST_CHARTED;
     size_t points[MOST_CHARTED];
     model->chart_series->count = 0;
     if (!simulator->tallies)
         return BREGMAN_OK;
     for (size_t i = 0; i < shown; i++) {
-        points[i] = round_of_point(contest->points, shown, i) - 1;
+        points[i] = round_of_point(simulation->points, shown, i) - 1;
         bregman_new_mark(model->chart_series,
-                         round_of_point(contest->world.rounds, contest->points, points[i]));
+                         round_of_point(simulation->world.rounds, simulation->points, points[i]));
     }
-    struct branch rules = bregman_add_branch(root, "rules", BREGMAN_LIST, contest->count);
-    for (size_t rule = 0; rule < contest->count; rule++) {
-        const struct point_tally *tallies = simulator->tallies + rule * contest->points;
+    struct branch rules = bregman_add_branch(root, "rules", BREGMAN_LIST, simulation->count);
+    for (size_t rule = 0; rule < simulation->count; rule++) {
+        const struct point_tally *tallies = simulator->tallies + rule * simulation->points;
         struct branch curves = bregman_add_branch(&rules, NULL, BREGMAN_OBJECT, 1 + FIGURES);
-        bregman_add_text(&curves, "name", contest->contestants[rule].name);
+        bregman_add_text(&curves, "name", simulation->contestants[rule].name);
         for (size_t k = 0; k < FIGURES; k++) {
             struct branch list = bregman_add_branch(&curves, FIGURE_NAMES[k], BREGMAN_LIST, shown);
             for (size_t i = 0; i < shown; i++)
-                bregman_add_number(&list, NULL, figure_of(&tallies[points[i]], &contest->world, k));
+                bregman_add_number(&list, NULL,
+                                   figure_of(&tallies[points[i]], &simulation->world, k));
         }
     }
     return BREGMAN_OK;

@@ -22,7 +22,7 @@ const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
     [ROLE_ASSETS] = {.type = BREGMAN_USE_ANY, .takes_the_rest = true},
 };
 
-/* Whether every number spells a date, as 20240313 does. */
+/* Whether every number is a date, as 20240313 is. */
 static bool holds_packed_dates(const struct bound_column *column, size_t rows) {
     for (size_t row = 0; column->numbers && row < rows; row++) {
         const double date = column->numbers[row], day = fmod(date, 100),
