@@ -50,17 +50,23 @@ static inline bool has_role(const struct combine *combine, enum role role) {
 
 /* ---- options.c ---- */
 
+extern const struct option_spec bregman_combine_options[];
+/* Checks them, and builds a combiner for the roles that they name. */
+bregman_status bregman_read_combine_options(bregman_model *model, bregman_error *error);
 /* Gives each role that is still open the column `names[role]`, or none, and builds the combiner. */
 bregman_status bregman_settle_roles(bregman_model *model, const char *const names[MOST_ROLES],
                                     bregman_error *error);
-/* The expert's number in combiner.names, or BREGMAN_NOWHERE if memory has run out. */
-size_t bregman_enter_expert(bregman_model *model, const char *name);
 bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
                                        bregman_error *error);
 
 /* Refuses two times of one day, unless the options say how they make rounds. */
 bregman_status bregman_check_rounds(const struct combine *combine, const struct moment *before,
                                     const struct moment *time, bregman_error *error);
+
+/* ---- state.c ---- */
+
+/* The expert's number in combiner.names, or BREGMAN_NOWHERE if memory has run out. */
+size_t bregman_enter_expert(bregman_model *model, const char *name);
 
 /* ---- roles.c ---- */
 

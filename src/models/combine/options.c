@@ -1,13 +1,11 @@
-/* The options and the saved state of `combine`. */
+/* The options of `combine`, and the combiner that they call for. */
 #include "models/combine/combine.h"
 
 #include "base/error.h"
-#include "base/text.h"
-#include "models/chart_series.h"
 
 enum { MOST_SWITCHES = 1000 };
 
-static const struct option_spec OPTIONS[] = {
+const struct option_spec bregman_combine_options[] = {
     {{"experts", "A,B", NULL,
       "the forecasts; * matches anything (default: every other column of numbers, but for year, "
       "month, week, day, hour, horizon, id and index)"},
@@ -97,6 +95,20 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
         .probabilities = kind->outcomes == PROBABILITIES};
 }
 
+bregman_status bregman_read_combine_options(bregman_model *model, bregman_error *error) {
+    struct combine *combine = model->state;
+    const bregman_callbacks *own = &model->callbacks;
+    if (own->map || own->inverse || own->project || own->extreme || own->step || own->objective)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "combine takes only the loss and progress callbacks");
+    TRY(bregman_options_own(&model->options, "loss", own->loss, error));
+    TRY(check_numbers(model, error));
+    TRY(bregman_amend_schema(model, error));
+    const struct combiner_plan plan = plan_combiner(model);
+    bregman_combiner_init(&combine->combiner, &plan);
+    return BREGMAN_OK;
+}
+
 /* Whether the options suit the columns that there are. */
 static bregman_status check_roles(const bregman_model *model, const char *const found[MOST_ROLES],
                                   bregman_error *error) {
@@ -151,28 +163,6 @@ bregman_status bregman_settle_roles(bregman_model *model, const char *const name
     return BREGMAN_OK;
 }
 
-size_t bregman_enter_expert(bregman_model *model, const char *name) {
-    struct combine *combine = model->state;
-    struct combiner *combiner = &combine->combiner;
-    const size_t length = strlen(name);
-    const size_t known = bregman_look_up(&combiner->names, name, length);
-    const char *folded =
-        known == BREGMAN_NOWHERE ? bregman_fold(&model->passing, name, length) : NULL;
-    if (!folded)
-        return known;
-    const size_t place = bregman_look_up(&combiner->names, folded, strlen(folded));
-    if (place != BREGMAN_NOWHERE)
-        return place;
-    const size_t count = combiner->names.count;
-    if (!bregman_grow(&model->lasting, &combine->written_names, &combine->written_room, count + 1,
-                      sizeof(char *)))
-        return BREGMAN_NOWHERE;
-    combine->written_names[count] = bregman_format(&model->lasting, "%s", name);
-    return combine->written_names[count]
-               ? bregman_enter(&combiner->names, folded, strlen(folded), &combiner->arena)
-               : BREGMAN_NOWHERE;
-}
-
 bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
                                        bregman_error *error) {
     const size_t kind = is_number ? TIMES_ARE_NUMBERS : TIMES_ARE_DATES;
@@ -200,67 +190,3 @@ bregman_status bregman_check_rounds(const struct combine *combine, const struct 
         "a day has several times. Were its forecasts made together? If so, use --block day; "
         "if each outcome was known before the next forecast, use --block 1");
 }
-
-static void exchange(bregman_model *model, struct archive *archive) {
-    struct combine *combine = model->state;
-    bregman_archive_flag(archive, &combine->settled);
-    bregman_archive_flag(archive, &combine->rounds_chosen);
-    bregman_archive_flag(archive, &combine->last_was_blank);
-    bregman_archive_count(archive, &combine->time_kind);
-    bregman_combiner_archive(&combine->combiner, archive);
-    const size_t count = combine->combiner.names.count;
-    if (!bregman_grow(&model->lasting, &combine->written_names, &combine->written_room, count,
-                      sizeof(char *)))
-        return;
-    for (size_t i = 0; i < count; i++) {
-        bregman_archive_text(archive, &combine->written_names[i]);
-        archive->damaged = archive->damaged || !combine->written_names[i];
-    }
-}
-
-static bregman_status open_combine(bregman_model *model, struct archive *saved,
-                                   bregman_error *error) {
-    struct combine *combine = model->state;
-    const bregman_callbacks *own = &model->callbacks;
-    if (own->map || own->inverse || own->project || own->extreme || own->step || own->objective)
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "combine takes only the loss and progress callbacks");
-    TRY(bregman_options_own(&model->options, "loss", own->loss, error));
-    TRY(check_numbers(model, error));
-    TRY(bregman_amend_schema(model, error));
-    const struct combiner_plan plan = plan_combiner(model);
-    bregman_combiner_init(&combine->combiner, &plan);
-    if (saved)
-        exchange(model, saved);
-    if (saved && !combine->settled &&
-        combine->combiner.names.count + combine->combiner.level_count > 0)
-        saved->damaged = true;
-    combine->rounds_chosen = combine->rounds_chosen ||
-                             bregman_options_given(&model->options, "block") ||
-                             bregman_options_given(&model->options, "delay");
-    combine->experts_before = combine->combiner.experts;
-    combine->series_before = combine->combiner.series.count;
-    return combine->combiner.arena.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
-}
-
-static void close_combine(bregman_model *model) {
-    struct combine *combine = model->state;
-    bregman_combiner_free(&combine->combiner);
-    bregman_combiner_free(&combine->ahead);
-}
-
-const struct job bregman_combine_job = {
-    .kind = "combine",
-    .options = OPTIONS,
-    .roles = bregman_combine_roles,
-    .state_size = sizeof(struct combine),
-    .open = open_combine,
-    .write = exchange,
-    .close = close_combine,
-    .guess = bregman_combine_guess,
-    .feed = bregman_combine_feed,
-    .trace_open_round = bregman_combine_trace_open_round,
-    .certify = bregman_combine_certify,
-    .summarise = bregman_combine_summarise,
-    .chart = bregman_combine_chart,
-};

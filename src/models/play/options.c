@@ -1,9 +1,8 @@
-/* The options, state and summary of `play`. */
+/* The options of `play`, and the engine that they call for. */
 #include "models/play/play.h"
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/chart_series.h"
 #include "models/engine_options.h"
 
 static const size_t MOST_COORDINATES = 10000000;
@@ -11,7 +10,7 @@ static const size_t MOST_COORDINATES = 10000000;
 #define APPEND_FORMS(method, forms) " | " forms
 #define LIST_METHOD(method, forms) {forms, &(method)},
 
-static const struct option_spec OPTIONS[] = {
+const struct option_spec bregman_play_options[] = {
     {{"loss", "linear | quadratic | unknown", "linear",
       "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss"},
      OPTION_PART,
@@ -175,8 +174,7 @@ bregman_status bregman_play_undo(bregman_model *model, const struct play *before
     return status;
 }
 
-/* Finds what is wrong whatever the length, so that bad usage is not blamed on a file. */
-static bregman_status rehearse(bregman_model *model, bregman_error *error) {
+bregman_status bregman_play_rehearse(bregman_model *model, bregman_error *error) {
     const bregman_callbacks *own = &model->callbacks;
     struct method_plan plan = plan_engine(model, 2);
     struct descent descent;
@@ -211,7 +209,7 @@ static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *e
     return bregman_options_settle(options, "map", map, error);
 }
 
-static bregman_status settle_options(bregman_model *model, bregman_error *error) {
+bregman_status bregman_read_play_options(bregman_model *model, bregman_error *error) {
     struct options *options = &model->options;
     const bregman_callbacks *own = &model->callbacks;
     struct play *play = model->state;
@@ -231,88 +229,3 @@ static bregman_status settle_options(bregman_model *model, bregman_error *error)
                                                   : PLAY_OWN;
     return settle_rule_and_map(model, error);
 }
-
-/* Returns whether the engine's vectors follow, which they do once a round has been played. */
-static bool exchange_heading(struct play *play, size_t dim, struct archive *archive) {
-    bool started = play->descent.totals.rounds > 0;
-    bregman_archive_names(archive, &play->names);
-    bregman_archive_flag(archive, &started);
-    if ((play->names.count > 0 && play->names.count != dim) || (started && dim == 0))
-        archive->damaged = true;
-    return started && bregman_archive_holds(archive, dim);
-}
-
-static void exchange_rounds(struct play *play, bool started, struct archive *archive) {
-    if (started)
-        bregman_descent_archive(&play->descent, archive);
-    archive_number(archive, &play->total_loss);
-    archive_number(archive, &play->spread);
-    if (sees_only_values(play))
-        archive_number(archive, &play->probing);
-}
-
-static void write_play(bregman_model *model, struct archive *archive) {
-    struct play *play = model->state;
-    exchange_rounds(play, exchange_heading(play, play->dim, archive), archive);
-}
-
-static bregman_status open_play(bregman_model *model, struct archive *saved, bregman_error *error) {
-    struct play *play = model->state;
-    model->schema.known = &play->names;
-    TRY(settle_options(model, error));
-    size_t dim = (size_t)bregman_options_choice(&model->options, "dim").numbers[0];
-    if (!bregman_options_text(&model->options, "dim"))
-        dim = bregman_options_numbers(&model->options, "start", NULL);
-    const bool known = dim > 0 || bregman_options_text(&model->options, "dim");
-    const bool started = saved && exchange_heading(play, dim, saved);
-    if (saved && saved->damaged) /* the caller says so, and no engine is built for a false size */
-        return BREGMAN_OK;
-    TRY(known ? bregman_play_set_dim(model, dim, error) : rehearse(model, error));
-    if (saved)
-        exchange_rounds(play, started, saved);
-    play->rounds_before = play->descent.totals.rounds;
-    play->loss_before = play->total_loss;
-    return BREGMAN_OK;
-}
-
-double bregman_play_loss(const struct play *play) {
-    return play->loss == PLAY_LINEAR    ? play->descent.totals.loss
-           : play->loss == PLAY_UNKNOWN ? NAN
-                                        : play->total_loss - play->loss_before;
-}
-
-static bregman_status summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                struct branch *summary, struct branch *warnings,
-                                bregman_error *error) {
-    (void)warnings, (void)error;
-    struct play *play = model->state;
-    const size_t rounds = play->descent.totals.rounds - play->rounds_before;
-    const double loss = bregman_play_loss(play);
-    bregman_add_count(summary, "rounds", rounds);
-    bregman_add_count(summary, "lifetime_rounds", play->descent.totals.rounds);
-    bregman_add_number(summary, "mean_loss", rounds > 0 ? loss / (double)rounds : NAN);
-    bregman_add_names(summary, "columns", &play->names);
-    bregman_add_numbers(summary, "next", bregman_decision(model), play->dim);
-    bregman_add_numbers(summary, "average", bregman_play_average(play), play->dim);
-    bregman_add_numbers(summary, "best_fixed", guarantee->best_fixed, play->dim);
-    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 1);
-    const bool whole_life = rounds > 0 && play->rounds_before == 0 && guarantee->best_fixed;
-    bregman_add_number(&baselines, "best_fixed",
-                       whole_life ? (loss - guarantee->regret.value) / (double)rounds : NAN);
-    bregman_add_options(summary, &model->options);
-    return BREGMAN_OK;
-}
-
-const struct job bregman_play_job = {
-    .kind = "play",
-    .options = OPTIONS,
-    .roles = bregman_play_roles,
-    .state_size = sizeof(struct play),
-    .open = open_play,
-    .write = write_play,
-    .guess = bregman_play_guess,
-    .feed = bregman_play_feed,
-    .certify = bregman_play_certify,
-    .summarise = summarise,
-    .chart = bregman_play_chart,
-};

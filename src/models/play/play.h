@@ -34,6 +34,9 @@ static inline bool sees_only_values(const struct play *play) {
     return play->descent.method && play->descent.method->probes > 0;
 }
 
+bregman_status bregman_read_play_options(bregman_model *model, bregman_error *error);
+/* Finds what is wrong whatever the length, so that bad usage is not blamed on a file. */
+bregman_status bregman_play_rehearse(bregman_model *model, bregman_error *error);
 /* Builds the engine, unless it is there. */
 bregman_status bregman_play_set_dim(bregman_model *model, size_t dim, bregman_error *error);
 /* After a failure: if no round has been played, the length and names are as they were `before`. */
@@ -62,6 +65,7 @@ void bregman_play_note_step(bregman_model *model, const double *decision,
 bregman_status bregman_play_follow(bregman_model *model, bregman_error *error);
 
 /* The entries of bregman_play_job that other files hold. */
+extern const struct option_spec bregman_play_options[];
 extern const struct column_role bregman_play_roles[MOST_ROLES];
 bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,
                                     bregman_error *error);
@@ -70,5 +74,8 @@ bregman_status bregman_play_guess(bregman_model *model, const bregman_table *sam
 bregman_status bregman_play_feed(bregman_model *model, const bregman_table *table,
                                  bregman_table *results, bregman_table *trace,
                                  bregman_error *error);
+bregman_status bregman_play_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                      struct branch *summary, struct branch *warnings,
+                                      bregman_error *error);
 
 #endif

@@ -13,6 +13,7 @@ enum { LONGEST_HOLIDAY = 10 }; /* in rounds, beyond twice an asset's longest gap
 
 struct portfolio {
     struct names assets; /* none, until the first table or call */
+    double fee;
     struct investor investors[INVESTORS];
     size_t rounds;
     double *log_growths;  /* of each asset, which stands still while it is absent */
@@ -59,6 +60,8 @@ static inline bool has_been_worthless(const struct portfolio *portfolio, size_t 
     return portfolio->log_growths[asset] == -INFINITY;
 }
 
+bregman_status bregman_read_portfolio_options(bregman_model *model, bregman_error *error);
+
 /* Sorts the columns out, checks every cell, and puts the rows in order of time. */
 bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
                                   struct sheet *sheet, bregman_error *error);
@@ -84,6 +87,7 @@ bregman_status bregman_best_fixed_shares(bregman_model *model, const double **sh
 void bregman_portfolio_follow(bregman_model *model, const struct moment *date, bool last);
 
 /* The entries of bregman_portfolio_job that other files hold. */
+extern const struct option_spec bregman_portfolio_options[];
 extern const struct column_role bregman_portfolio_roles[MOST_ROLES];
 bregman_status bregman_portfolio_guess(bregman_model *model, const bregman_table *sample,
                                        bregman_error *error);

@@ -1,17 +1,14 @@
-/* Runs every rule on every seed, and averages their readings. */
+/* The options of `simulate`, and the simulation that they call for. */
 #include "models/simulate/simulate.h"
 
 #include "base/error.h"
-#include "base/workers.h"
-#include "core/certificate.h"
-#include "models/chart_series.h"
 #include "models/simulate/bandit_scenarios.h"
 
 #include <bregman/simulate.h>
 
 enum { GAME_ROUNDS = 10000, USUAL_RUNS = 20 };
 
-static const struct option_spec OPTIONS[] = {
+const struct option_spec bregman_simulate_options[] = {
     {{"list", "", NULL, "list the scenarios"}, OPTION_FLAG, OPTION_UNSAVED},
     {{"rules", "A,B", NULL,
       "values of the --rule, --map, --update or --step of play or bandit play; + joins them, and "
@@ -60,8 +57,8 @@ static size_t count_or(const bregman_model *model, const char *name, size_t pres
                : preset;
 }
 
-static bregman_status open_simulator(bregman_model *model, struct archive *saved,
-                                     bregman_error *error) {
+bregman_status bregman_open_simulator(bregman_model *model, struct archive *saved,
+                                      bregman_error *error) {
     (void)saved;
     static const struct {
         const char *name;
@@ -77,14 +74,8 @@ static bregman_status open_simulator(bregman_model *model, struct archive *saved
     return BREGMAN_OK;
 }
 
-static void close_simulator(bregman_model *model) {
-    struct simulator *simulator = model->state;
-    bregman_arena_clear(&simulator->arena);
-    *simulator = (struct simulator){0};
-}
-
-static bregman_status plan_simulation(bregman_model *model, const char *scenario,
-                                      bregman_error *error) {
+bregman_status bregman_plan_simulation(bregman_model *model, const char *scenario,
+                                       bregman_error *error) {
     struct simulator *simulator = model->state;
     struct simulation *simulation = &simulator->simulation;
     struct world *world = &simulation->world;
@@ -101,94 +92,7 @@ static bregman_status plan_simulation(bregman_model *model, const char *scenario
     simulation->points = points < world->rounds ? points : world->rounds;
     simulation->dim = count_or(model, "dim", 0);
     simulation->seed = count_or(model, "seed", 0);
+    simulation->threads = count_or(model, "threads", 0);
     simulation->kernels = model->kernels->name;
     return bregman_read_contestants(simulation, &simulator->arena, error);
 }
-
-/* ---- The work: a task is one run of one rule ---- */
-
-static bregman_status perform(void *context, size_t task, const bregman_callbacks *watch,
-                              void *readings, bregman_error *error) {
-    const struct simulator *simulator = ((bregman_model *)context)->state;
-    const struct simulation *simulation = &simulator->simulation;
-    const struct contestant *contestant = &simulation->contestants[task % simulation->count];
-    const size_t run = task / simulation->count;
-    bregman_model *model = NULL;
-    bregman_error cause;
-    TRY(bregman_open_contestant(simulation, contestant, run, watch, &model, error));
-    const bregman_status status = (simulation->world.game ? bregman_run_game : bregman_run_bandit)(
-        model, simulation, run, readings, &cause);
-    bregman_destroy(model);
-    return status == BREGMAN_OK ? status
-                                : FAIL(error, status, "the rule '%.80s' fails in run %zu: %s",
-                                       contestant->name, run + 1, cause.message);
-}
-
-static void gather(void *context, size_t task, const void *result) {
-    const struct simulator *simulator = ((bregman_model *)context)->state;
-    const struct simulation *simulation = &simulator->simulation;
-    const struct reading *reading = result;
-    const size_t runs = task / simulation->count + 1;
-    struct point_tally *tally = simulator->tallies + task % simulation->count * simulation->points;
-    for (size_t point = 0; point < simulation->points; point++, tally++, reading++) {
-        struct reading *mean = &tally->mean;
-        const double surprise = reading->regret - mean->regret;
-        mean->regret += surprise / (double)runs;
-        tally->deviations += surprise * (reading->regret - mean->regret);
-        mean->bound += (reading->bound - mean->bound) / (double)runs;
-        mean->worst_case_bound +=
-            (reading->worst_case_bound - mean->worst_case_bound) / (double)runs;
-    }
-}
-
-static bregman_status report(void *context, size_t done, bregman_error *error) {
-    bregman_model *model = context;
-    const struct simulation *simulation = &((struct simulator *)model->state)->simulation;
-    const size_t rounds = simulation->world.rounds;
-    return bregman_report_progress(model, done * rounds,
-                                   simulation->count * simulation->world.runs * rounds, error);
-}
-
-bregman_status bregman_simulate(bregman_model *model, const char *scenario, bregman_table *curves,
-                                bregman_error *error) {
-    if (curves)
-        *curves = (bregman_table){0};
-    TRY(bregman_begin_call(model, &bregman_simulate_job, error));
-    struct simulator *simulator = model->state;
-    const struct simulation *simulation = &simulator->simulation;
-    close_simulator(model);
-    TRY(plan_simulation(model, scenario, error));
-    simulator->tallies = bregman_allocate(&simulator->arena, simulation->count * simulation->points,
-                                          sizeof(struct point_tally));
-    if (!simulator->tallies)
-        return OUT_OF_MEMORY(error);
-    const struct work work = {.tasks = simulation->count * simulation->world.runs,
-                              .result_size = simulation->points * sizeof(struct reading),
-                              .context = model,
-                              .perform = perform,
-                              .gather = gather,
-                              .report = report};
-    const bregman_status status = bregman_share_work(&work, count_or(model, "threads", 0), error);
-    if (status != BREGMAN_OK)
-        close_simulator(model);
-    return status == BREGMAN_OK && curves ? bregman_simulate_curves(model, curves, error) : status;
-}
-
-static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee,
-                              bregman_error *error) {
-    (void)model, (void)error;
-    guarantee->against = "the scenario's comparator";
-    set_all_figures(guarantee, missing_figure("each rule has its own figures, under results"));
-    return BREGMAN_OK;
-}
-
-const struct job bregman_simulate_job = {
-    .kind = "simulate",
-    .options = OPTIONS,
-    .state_size = sizeof(struct simulator),
-    .open = open_simulator,
-    .close = close_simulator,
-    .certify = certify,
-    .summarise = bregman_simulate_summarise,
-    .chart = bregman_simulate_chart,
-};

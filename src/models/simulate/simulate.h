@@ -26,7 +26,7 @@ struct contestant {
 
 struct simulation {
     struct world world; /* with the rounds, runs and rules that were asked for */
-    size_t dim, points, seed;
+    size_t dim, points, seed, threads;
     const char *kernels;
     struct contestant *contestants;
     size_t count;
@@ -54,6 +54,12 @@ static inline size_t round_of_point(size_t rounds, size_t points, size_t point) 
     return (size_t)ceil((double)rounds * (double)(point + 1) / (double)points - 0.5);
 }
 
+extern const struct option_spec bregman_simulate_options[];
+bregman_status bregman_open_simulator(bregman_model *model, struct archive *saved,
+                                      bregman_error *error);
+bregman_status bregman_plan_simulation(bregman_model *model, const char *scenario,
+                                       bregman_error *error);
+
 /* Makes the contestants from world.rules, and refuses any that cannot play. */
 bregman_status bregman_read_contestants(struct simulation *simulation, struct arena *arena,
                                         bregman_error *error);
@@ -67,6 +73,12 @@ bregman_status bregman_run_game(bregman_model *model, const struct simulation *s
                                 size_t run, struct reading *readings, bregman_error *error);
 bregman_status bregman_run_bandit(bregman_model *model, const struct simulation *simulation,
                                   size_t run, struct reading *readings, bregman_error *error);
+
+/* The names of what is shown of a rule at a point, and their values. */
+enum { FIGURES = 4 };
+extern const char *const bregman_simulated_figures[FIGURES];
+double bregman_simulated_figure(const struct point_tally *tally, const struct world *world,
+                                size_t which);
 
 /* The results of a simulation that has ended well, and the entry of bregman_simulate_job. */
 bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curves,

@@ -1,14 +1,13 @@
-/* What a simulation shows: its curves, its summary and its charts. */
+/* What a simulation shows: its curves and its summary. */
 #include "base/error.h"
-#include "models/chart_series.h"
 #include "models/simulate/simulate.h"
 #include "table/tables.h"
 
-enum { FIGURES = 4, MOST_CHARTED = 300 };
-static const char *const FIGURE_NAMES[FIGURES] = {"mean_regret", "standard_error", "bound",
-                                                  "worst_case_bound"};
+const char *const bregman_simulated_figures[FIGURES] = {"mean_regret", "standard_error", "bound",
+                                                        "worst_case_bound"};
 
-static double figure_of(const struct point_tally *tally, const struct world *world, size_t which) {
+double bregman_simulated_figure(const struct point_tally *tally, const struct world *world,
+                                size_t which) {
     const double runs = (double)world->runs;
     bregman_guarantee mean = {.regret.value = tally->mean.regret,
                               .linearized_regret.value = NAN,
@@ -31,7 +30,7 @@ bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curv
     const char **rules = bregman_allocate(&model->passing, rows, sizeof *rules);
     bregman_add_column(&maker, (bregman_column){"rule", NULL, rules});
     double *rounds = bregman_add_columns(&maker, "", &(const char *){"round"}, 1);
-    double *figures = bregman_add_columns(&maker, "", FIGURE_NAMES, FIGURES);
+    double *figures = bregman_add_columns(&maker, "", bregman_simulated_figures, FIGURES);
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
     for (size_t row = 0; row < rows; row++) {
@@ -39,7 +38,8 @@ bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curv
         rounds[row] = (double)round_of_point(simulation->world.rounds, simulation->points,
                                              row % simulation->points);
         for (size_t i = 0; i < FIGURES; i++)
-            figures[i * rows + row] = figure_of(&simulator->tallies[row], &simulation->world, i);
+            figures[i * rows + row] =
+                bregman_simulated_figure(&simulator->tallies[row], &simulation->world, i);
     }
     *curves = made_table(&maker, rows);
     return BREGMAN_OK;
@@ -109,40 +109,10 @@ bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_gu
         struct branch result = bregman_add_branch(&results, simulation->contestants[rule].name,
                                                   BREGMAN_OBJECT, FIGURES + 1);
         for (size_t i = 0; i < FIGURES; i++)
-            bregman_add_number(&result, FIGURE_NAMES[i],
-                               figure_of(&tallies[simulation->points - 1], &simulation->world, i));
+            bregman_add_number(
+                &result, bregman_simulated_figures[i],
+                bregman_simulated_figure(&tallies[simulation->points - 1], &simulation->world, i));
         bregman_add_number(&result, "growth", fit_growth(simulation, tallies));
-    }
-    return BREGMAN_OK;
-}
-
-/* Each rule's curves, at no more points than a chart can show. */
-bregman_status bregman_simulate_chart(bregman_model *model, struct branch *root,
-                                      bregman_error *error) {
-    (void)error;
-    const struct simulator *simulator = model->state;
-    const struct simulation *simulation = &simulator->simulation;
-    const size_t shown = simulation->points < MOST_CHARTED ? simulation->points : MOST_CHARTED;
-    size_t points[MOST_CHARTED];
-    model->chart_series->count = 0;
-    if (!simulator->tallies)
-        return BREGMAN_OK;
-    for (size_t i = 0; i < shown; i++) {
-        points[i] = round_of_point(simulation->points, shown, i) - 1;
-        bregman_new_mark(model->chart_series,
-                         round_of_point(simulation->world.rounds, simulation->points, points[i]));
-    }
-    struct branch rules = bregman_add_branch(root, "rules", BREGMAN_LIST, simulation->count);
-    for (size_t rule = 0; rule < simulation->count; rule++) {
-        const struct point_tally *tallies = simulator->tallies + rule * simulation->points;
-        struct branch curves = bregman_add_branch(&rules, NULL, BREGMAN_OBJECT, 1 + FIGURES);
-        bregman_add_text(&curves, "name", simulation->contestants[rule].name);
-        for (size_t k = 0; k < FIGURES; k++) {
-            struct branch list = bregman_add_branch(&curves, FIGURE_NAMES[k], BREGMAN_LIST, shown);
-            for (size_t i = 0; i < shown; i++)
-                bregman_add_number(&list, NULL,
-                                   figure_of(&tallies[points[i]], &simulation->world, k));
-        }
     }
     return BREGMAN_OK;
 }

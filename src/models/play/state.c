@@ -1,0 +1,61 @@
+/* The state of `play`, and its table of functions. */
+#include "base/error.h"
+#include "models/chart_series.h"
+#include "models/play/play.h"
+
+/* Returns whether the engine's vectors follow, which they do once a round has been played. */
+static bool exchange_heading(struct play *play, size_t dim, struct archive *archive) {
+    bool started = play->descent.totals.rounds > 0;
+    bregman_archive_names(archive, &play->names);
+    bregman_archive_flag(archive, &started);
+    if ((play->names.count > 0 && play->names.count != dim) || (started && dim == 0))
+        archive->damaged = true;
+    return started && bregman_archive_holds(archive, dim);
+}
+
+static void exchange_rounds(struct play *play, bool started, struct archive *archive) {
+    if (started)
+        bregman_descent_archive(&play->descent, archive);
+    archive_number(archive, &play->total_loss);
+    archive_number(archive, &play->spread);
+    if (sees_only_values(play))
+        archive_number(archive, &play->probing);
+}
+
+static void write_play(bregman_model *model, struct archive *archive) {
+    struct play *play = model->state;
+    exchange_rounds(play, exchange_heading(play, play->dim, archive), archive);
+}
+
+static bregman_status open_play(bregman_model *model, struct archive *saved, bregman_error *error) {
+    struct play *play = model->state;
+    model->schema.known = &play->names;
+    TRY(bregman_read_play_options(model, error));
+    size_t dim = (size_t)bregman_options_choice(&model->options, "dim").numbers[0];
+    if (!bregman_options_text(&model->options, "dim"))
+        dim = bregman_options_numbers(&model->options, "start", NULL);
+    const bool known = dim > 0 || bregman_options_text(&model->options, "dim");
+    const bool started = saved && exchange_heading(play, dim, saved);
+    if (saved && saved->damaged) /* the caller says so, and no engine is built for a false size */
+        return BREGMAN_OK;
+    TRY(known ? bregman_play_set_dim(model, dim, error) : bregman_play_rehearse(model, error));
+    if (saved)
+        exchange_rounds(play, started, saved);
+    play->rounds_before = play->descent.totals.rounds;
+    play->loss_before = play->total_loss;
+    return BREGMAN_OK;
+}
+
+const struct job bregman_play_job = {
+    .kind = "play",
+    .options = bregman_play_options,
+    .roles = bregman_play_roles,
+    .state_size = sizeof(struct play),
+    .open = open_play,
+    .write = write_play,
+    .guess = bregman_play_guess,
+    .feed = bregman_play_feed,
+    .certify = bregman_play_certify,
+    .summarise = bregman_play_summarise,
+    .chart = bregman_play_chart,
+};

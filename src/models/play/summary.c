@@ -1,0 +1,30 @@
+/* The summary of `play`. */
+#include "models/play/play.h"
+
+double bregman_play_loss(const struct play *play) {
+    return play->loss == PLAY_LINEAR    ? play->descent.totals.loss
+           : play->loss == PLAY_UNKNOWN ? NAN
+                                        : play->total_loss - play->loss_before;
+}
+
+bregman_status bregman_play_summarise(bregman_model *model, const bregman_guarantee *guarantee,
+                                      struct branch *summary, struct branch *warnings,
+                                      bregman_error *error) {
+    (void)warnings, (void)error;
+    struct play *play = model->state;
+    const size_t rounds = play->descent.totals.rounds - play->rounds_before;
+    const double loss = bregman_play_loss(play);
+    bregman_add_count(summary, "rounds", rounds);
+    bregman_add_count(summary, "lifetime_rounds", play->descent.totals.rounds);
+    bregman_add_number(summary, "mean_loss", rounds > 0 ? loss / (double)rounds : NAN);
+    bregman_add_names(summary, "columns", &play->names);
+    bregman_add_numbers(summary, "next", bregman_decision(model), play->dim);
+    bregman_add_numbers(summary, "average", bregman_play_average(play), play->dim);
+    bregman_add_numbers(summary, "best_fixed", guarantee->best_fixed, play->dim);
+    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 1);
+    const bool whole_life = rounds > 0 && play->rounds_before == 0 && guarantee->best_fixed;
+    bregman_add_number(&baselines, "best_fixed",
+                       whole_life ? (loss - guarantee->regret.value) / (double)rounds : NAN);
+    bregman_add_options(summary, &model->options);
+    return BREGMAN_OK;
+}
