@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const bregman_option FLAGS[FLAG_COUNT] = {
+const bregman_option FLAGS[FLAG_COUNT] = {
     [FLAG_OUTPUT] = {"output", "FILE", NULL,
                      "write each round's result as CSV; - is standard output"},
     [FLAG_WEIGHTS_OUT] = {"weights-out", "FILE", NULL, "write each expert's weight on each row"},
@@ -41,10 +41,6 @@ static const bregman_option FLAGS[FLAG_COUNT] = {
     [FLAG_THREADS] = {"threads", "N", NULL, "the most threads to use; results do not depend on it"},
     [FLAG_HELP] = {"help", "", NULL, "print this help"},
 };
-
-const bregman_option *flag_option(enum flag flag) {
-    return &FLAGS[flag];
-}
 
 bool shows_option(const struct command *command, const char *name) {
     for (size_t flag = 0; flag < FLAG_COUNT; flag++)

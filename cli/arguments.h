@@ -24,8 +24,8 @@ void free_arguments(struct arguments *arguments);
 /* The value given for one of the model's options, or NULL. */
 const char *model_option(const struct arguments *arguments, const char *name);
 
-/* The flag's description. An empty `accepts` means that it takes no value. */
-const bregman_option *flag_option(enum flag flag);
+/* The flags' descriptions. An empty `accepts` means that it takes no value. */
+extern const bregman_option FLAGS[FLAG_COUNT];
 /* Whether a model's option is the command's too: not omitted, and not a flag such as --seed. */
 bool shows_option(const struct command *command, const char *name);
 /* The option's one-letter name, or 0. */

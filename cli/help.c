@@ -45,7 +45,7 @@ void print_command_help(FILE *stream, const struct command *command) {
     if (command->kind)
         fputs("\nFiles and output:\n", stream);
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
-        bregman_option option = *flag_option(flag);
+        bregman_option option = FLAGS[flag];
         if (flag == FLAG_OUTPUT && command->output_help)
             option.help = command->output_help;
         if (command->flags & ONLY(flag))

@@ -62,7 +62,7 @@ static bool overwrites_database(struct identity output, const char *path) {
 
 bool check_output_name(const struct arguments *arguments, enum flag flag, problem *failure) {
     const char *const *flags = arguments->flags;
-    const char *name = flag_option(flag)->name, *path = flags[flag];
+    const char *name = FLAGS[flag].name, *path = flags[flag];
     const struct identity output = identify(path, STDOUT_FILENO);
     bool is_input = overwrites(output, flags[FLAG_OUTCOMES]) ||
                     overwrites_database(output, flags[FLAG_DB]) ||
@@ -84,6 +84,6 @@ bool check_output_name(const struct arguments *arguments, enum flag flag, proble
     for (enum flag other = 0; other < flag && !is_discarded(output); other++)
         if (flags[other] && are_one(output, identify(flags[other], STDOUT_FILENO)))
             return complain(failure, EXIT_BAD_USAGE, "--%s and --%s both write to %s: change one",
-                            flag_option(other)->name, name, path);
+                            FLAGS[other].name, name, path);
     return true;
 }

@@ -45,7 +45,8 @@ static bool can_head_column(const char *name) {
 }
 
 static struct key *add_key(struct context_columns *columns, const char *name) {
-    if (!grow(&columns->keys, &columns->room, columns->key_count + 1, sizeof *columns->keys))
+    if (!grow(&columns->keys, &columns->room, columns->key_count + 1, sizeof *columns->keys) ||
+        !columns->keys)
         return NULL;
     char digits[KEY_SIZE];
     const json_int_t number = (json_int_t)columns->key_count++;

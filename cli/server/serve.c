@@ -132,7 +132,7 @@ static bool listen_and_serve(const struct access *access, struct service *servic
 
 static bool serve(const struct arguments *arguments, problem *failure) {
     const char *const *flags = arguments->flags;
-    const char *listen = flags[FLAG_LISTEN] ? flags[FLAG_LISTEN] : flag_option(FLAG_LISTEN)->preset;
+    const char *listen = flags[FLAG_LISTEN] ? flags[FLAG_LISTEN] : FLAGS[FLAG_LISTEN].preset;
     struct access access;
     if (!read_access(&access, listen, flags[FLAG_TOKEN_FILE], failure))
         return false;

@@ -11,8 +11,7 @@ struct batch_reader {
     void *context;
     size_t batch_size, batches, workers; /* a batch starts zeroed, and is used again and again */
     bool is_file; /* else only the caller fills, so that no worker is left waiting on a pipe */
-    /* For one batch after another; READ_END with the last. `bytes` may count against the ring's
-     * limit. */
+    /* One batch after another; READ_END with the last. The sum of `bytes` ahead is limited. */
     read_status (*fill)(void *context, void *batch, size_t *bytes, problem *failure);
     /* Optional, and for several batches at once. Its failure comes before that of `fill`. */
     bool (*parse)(const void *context, void *batch, problem *failure);
