@@ -43,3 +43,25 @@ def test_a_layer_includes_none_above_it(layer):
 def test_nothing_else_reaches_into_the_library(folder):
     private = {"src", *(layer.split("/")[0] for layer in LAYERS)}
     assert [pair for pair in includes(folder) if private & set(pair[1].split("/"))] == []
+
+
+MATHEMATICS = ["core", "offline", *LEARNERS]
+BOOKKEEPING = {"base/options.h", "base/names.h", "base/dictionary.h", "base/summary.h"}
+STILL_BOOKKEEPING = {
+    ("src/core/losses.h", "base/options.h"),  # checks the number in --loss
+    ("src/learners/linear/recipe.h", "base/names.h"),  # the namespaces to cross
+    ("src/learners/bandit/scales.h", "base/dictionary.h"),  # by hashed key, not by name
+    ("src/learners/bandit/rule.h", "base/options.h"),
+}
+
+
+def test_the_mathematics_includes_no_options_or_names():
+    found = set().union(*(includes(f"src/{layer}") for layer in MATHEMATICS))
+    assert {pair for pair in found if pair[1] in BOOKKEEPING} <= STILL_BOOKKEEPING
+
+
+@pytest.mark.parametrize("layer", MATHEMATICS)
+def test_the_mathematics_knows_no_tables_or_times(layer):
+    words = re.compile(r"\b(bregman_table|bregman_column|time_t|struct tm)\b|<time\.h>")
+    paths = sorted((REPOSITORY / "src" / layer).rglob("*.[ch]"))
+    assert paths and [path.name for path in paths if words.search(path.read_text("utf-8"))] == []

@@ -25,8 +25,7 @@ static double middle_of_three(double a, double b, double c) {
     return c < low ? low : c > high ? high : c;
 }
 
-/* Quickselect. Afterwards no value before `rank` is greater than the one there. */
-static double select_rank(double *values, size_t count, size_t rank) {
+double bregman_select_rank(double *values, size_t count, size_t rank) {
     for (int patience = 64; count > 1; patience--) {
         if (patience == 0) { /* the pivots have been bad, and could go on being so */
             qsort(values, count, sizeof *values, bregman_compare_numbers);
@@ -48,7 +47,7 @@ static double select_rank(double *values, size_t count, size_t rank) {
 }
 
 struct pair bregman_middle_values(double *values, size_t count) {
-    const double upper = select_rank(values, count, count / 2);
+    const double upper = bregman_select_rank(values, count, count / 2);
     double lower = count % 2 == 1 ? upper : -INFINITY;
     for (size_t i = 0; count % 2 == 0 && i < count / 2; i++)
         lower = values[i] > lower ? values[i] : lower;

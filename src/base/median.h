@@ -4,6 +4,8 @@
 
 #include "base/kernels.h"
 
+/* Quickselect: the value that sorting would put at `rank`. Afterwards none before it is greater. */
+double bregman_select_rank(double *values, size_t count, size_t rank);
 /* The two middle values, the lesser first; one value twice if `count` is odd. It reorders the
  * values, of which there is at least one, and none is NaN. */
 struct pair bregman_middle_values(double *values, size_t count);

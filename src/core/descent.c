@@ -81,8 +81,8 @@ static double inverse_step(struct round *round, size_t t) {
     return lambda;
 }
 
-/* w′ = P(keep · from + (1 − keep) · ∇R(a) − direction/λ). While λ is 0, w stays, and it returns
- * false. */
+/* w′ = P(keep · from + (1 − keep) · ∇R(a) − direction/λ). Returns whether it took that step: while
+ * λ is 0, w stays. */
 static bool step_and_project(struct round *round, const double *from, double keep, double lambda) {
     struct descent *descent = round->descent;
     struct geometry *geometry = &descent->geometry;

@@ -47,7 +47,7 @@ projection bregman_normalise;
 void bregman_lower_to_total(const struct geometry *geometry, double *x, double most, double total);
 /* How many weights of a simplex are positive, at the least: m = ⌈1/CAP⌉. */
 size_t bregman_least_support(const struct geometry *geometry);
-/* The m-th largest of sign · x, for that m. Costs O(dim log m). */
+/* The m-th largest of sign · x, for that m. Costs O(dim). */
 double bregman_pivot(struct geometry *geometry, const double *x, double sign);
 
 #endif

@@ -1,31 +1,18 @@
 /* The simplex: 0 ≤ w_i ≤ CAP and Σ w_i = 1, where CAP is 1 unless it is capped. */
 #include "base/error.h"
+#include "base/median.h"
 #include "core/sets.h"
 
 size_t bregman_least_support(const struct geometry *geometry) {
     return (size_t)fmin((double)geometry->dim, ceil((1 - NEGLIGIBLE) / geometry->high));
 }
 
-static void sift_down(double *heap, size_t size, double value) {
-    size_t at = 0;
-    for (size_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        child += child + 1 < size && heap[child + 1] < heap[child];
-        if (value <= heap[child])
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = value;
-}
-
 double bregman_pivot(struct geometry *geometry, const double *x, double sign) {
-    const size_t size = bregman_least_support(geometry);
-    double *largest = geometry->scratch[0]; /* a heap with its least on top */
-    for (size_t i = 0; i < size; i++)
-        largest[i] = -INFINITY;
-    for (size_t i = 0; i < geometry->dim; i++)
-        if (sign * x[i] > largest[0])
-            sift_down(largest, size, sign * x[i]);
-    return largest[0];
+    const size_t dim = geometry->dim, support = bregman_least_support(geometry);
+    double *values = geometry->scratch[0], most = -INFINITY;
+    for (size_t i = 0; i < dim; i++)
+        most = larger(values[i] = sign * x[i], most);
+    return support == 1 ? most : bregman_select_rank(values, dim, dim - support);
 }
 
 /* A vertex is (CAP, …, CAP, the rest, 0, …) in some order. */
