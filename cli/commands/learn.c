@@ -33,17 +33,15 @@ static void describe_task(FILE *stream, const bregman_value *summary) {
 }
 
 void describe_linear_model(FILE *stream, const bregman_value *summary) {
-    const size_t features = count_of(summary, "features");
+    const struct line features = counted(summary, "features", "feature");
     const size_t numbers = count_columns(summary, "number");
     const size_t weights = count_of(summary, "nonzero_weights");
     describe_task(stream, summary);
     if (count_of(summary, "columns") > 0)
-        print_line(stream,
-                   "It has %zu feature%s, from %zu column%s of numbers and %zu of categories.",
-                   features, plural(features), numbers, plural(numbers),
-                   count_columns(summary, "category"));
+        print_line(stream, "It has %s, from %zu column%s of numbers and %zu of categories.",
+                   features.text, numbers, plural(numbers), count_columns(summary, "category"));
     else
-        print_line(stream, "It has %zu feature%s.", features, plural(features));
+        print_line(stream, "It has %s.", features.text);
     if (setting(summary, "l1"))
         print_line(stream, "%zu weight%s not 0.", weights, weights == 1 ? " is" : "s are");
     if (bregman_item(summary, "slots_taken")->number > 0.5)
@@ -128,9 +126,9 @@ static void describe_box(FILE *stream, const bregman_value *box) {
 static void describe_on_all_of_space(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
     const bregman_value *box = bregman_item(certificate, "box");
-    const size_t rounds = count_of(summary, "lifetime_rounds");
     fputc('\n', stream);
-    print_line(stream, "Certificate for %zu round%s, against %s", rounds, plural(rounds),
+    print_line(stream, "Certificate for %s, against %s",
+               counted(summary, "lifetime_rounds", "round").text,
                bregman_item(certificate, "against")->text);
     describe_regret(stream, certificate, "the most that the regret can be, given the gradients");
     if (box->type != BREGMAN_NULL)

@@ -11,16 +11,16 @@ static uint64_t rules_between(uint64_t a, uint64_t b) {
     return ((a & b >> 1) | (b & a >> 1)) & LEFT_SIDES;
 }
 
-bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
+bool bregman_plan_crosses(struct sparse_row *row, const struct recipe *recipe,
                           const bregman_example *example, double *most) {
     double on_side[2 * MOST_CROSS_RULES] = {0}, crosses = 0;
     for (size_t start = 0, end = 0, run = 0; start < example->count; start = end, run++) {
-        if (!bregman_grow(&spaces->arena, &spaces->sides, &spaces->room, run + 1, sizeof(uint64_t)))
+        if (!bregman_reserve(&row->sides, &row->side_room, run + 1, sizeof(uint64_t)))
             return false;
-        spaces->sides[run] = bregman_find_sides(recipe, or_empty(example->features[start].space));
+        row->sides[run] = bregman_find_sides(recipe, or_empty(example->features[start].space));
         end = end_of_space(example, start);
         for (size_t side = 0; side < 2 * recipe->rule_count; side++)
-            on_side[side] += spaces->sides[run] >> side & 1 ? (double)(end - start) : 0;
+            on_side[side] += row->sides[run] >> side & 1 ? (double)(end - start) : 0;
     }
     for (size_t rule = 0; rule < recipe->rule_count; rule++)
         crosses += on_side[2 * rule] * on_side[2 * rule + 1];

@@ -29,23 +29,14 @@ static void archive_ftrl(struct learner *learner, struct archive *archive) {
         archive_number(archive, &(double){0}); /* a sum for this rule's own bound */
 }
 
-struct penalty {
-    double l1, l2;
-};
-
 /* The bias is not penalised. */
-static struct penalty penalty_on(const struct learner *learner, uint32_t slot) {
-    return slot == BIAS_SLOT ? (struct penalty){0, 0}
-                             : (struct penalty){learner->plan.l1, learner->plan.l2};
-}
-
 static double weight_of(const struct learner *learner, uint32_t slot, size_t score) {
     const struct coordinate *coordinate = piece_of(&learner->store, slot, score);
-    const struct penalty penalty = penalty_on(learner, slot);
-    if (fabs(coordinate->z) <= penalty.l1 || coordinate->lambda == 0)
+    const double l1 = slot == BIAS_SLOT ? 0 : learner->plan.l1;
+    const double l2 = slot == BIAS_SLOT ? 0 : learner->plan.l2;
+    if (fabs(coordinate->z) <= l1 || coordinate->lambda == 0)
         return 0;
-    return (copysign(penalty.l1, coordinate->z) - coordinate->z) /
-           (coordinate->lambda + penalty.l2);
+    return (copysign(l1, coordinate->z) - coordinate->z) / (coordinate->lambda + l2);
 }
 
 static void score_row(const struct learner *learner, struct bregman_scratch *scratch,

@@ -1,9 +1,7 @@
-#include "learners/linear/history.h"
+#include "learners/linear/learner.h"
 
 #include "base/error.h"
 #include "offline/lbfgs.h"
-
-#include <stdlib.h>
 
 enum { MOST_KEPT = 100000000 };
 
@@ -31,13 +29,6 @@ void bregman_history_add(struct history *history, const struct sparse_row *row,
     history->rounds[history->count++] = (struct past_round){feedback, history->size, scores};
 }
 
-void bregman_history_free(struct history *history) {
-    if (history) {
-        free(history->rounds);
-        free(history->entries);
-    }
-}
-
 /* ---- The total loss of a fixed model ---- */
 
 /* A model u has `scores` numbers for each tenant. */
@@ -53,7 +44,7 @@ static bregman_status total_loss(void *context, const double *u, double *value, 
     (void)error;
     const struct replay *replay = context;
     struct learner *learner = replay->learner;
-    const struct history *history = learner->history;
+    const struct history *history = &learner->history;
     struct bregman_scratch *work = &learner->work;
     memset(gradient, 0, replay->dim * sizeof *gradient);
     *value = 0;
@@ -66,9 +57,8 @@ static bregman_status total_loss(void *context, const double *u, double *value, 
             for (size_t score = 0; score < round->scores; score++)
                 work->scores[score] += its[score] * history->entries[i].value;
         }
-        *value +=
-            round->feedback.weight * bregman_loss_at(learner, work, round->scores, work->scores,
-                                                     round->feedback.label, work->gradient);
+        *value += round->feedback.weight * bregman_loss_at(learner, round->scores, work->scores,
+                                                           round->feedback.label, work->gradient);
         for (size_t i = start; i < round->end; i++) {
             double *its = gradient + replay->positions[history->entries[i].slot] * learner->scores;
             const double x = round->feedback.weight * history->entries[i].value;
@@ -82,7 +72,7 @@ static bregman_status total_loss(void *context, const double *u, double *value, 
 /* ---- On all of space, the search is far quicker among standardised features ---- */
 
 static void measure_features(struct replay *replay, double *counts) {
-    const struct history *history = replay->learner->history;
+    const struct history *history = &replay->learner->history;
     const double rounds = (double)history->count;
     for (size_t i = 0; replay->learner->plan.recipe.bias && i < history->size; i++)
         if (history->entries[i].slot != BIAS_SLOT)
@@ -145,19 +135,19 @@ static bregman_status search_all(struct replay *replay, struct total_loss loss,
     return BREGMAN_OK;
 }
 
-bregman_status bregman_search_history(struct learner *learner, bool bounded, struct optimum *best,
+bregman_status bregman_search_history(struct learner *learner, struct optimum *best,
                                       struct arena *arena, bregman_error *error) {
     const struct learner_plan *plan = &learner->plan;
     struct replay replay = {learner, bregman_store_positions(&learner->store, arena),
                             .dim = learner->store.count * learner->scores};
     const struct total_loss loss = {
         total_loss, &replay,
-        (double)((2 * learner->history->size + 20 * learner->history->count) * learner->scores),
+        (double)((2 * learner->history.size + 20 * learner->history.count) * learner->scores),
         plan->loss.kind->kinked};
     *best = (struct optimum){.u = new_vector(arena, replay.dim)};
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    if (!bounded)
+    if (!plan->bounded)
         return search_all(&replay, loss, best, arena, error);
     const struct geometry_plan shape = {replay.dim, plan->set, &bregman_euclidean, plan->kernels,
                                         NULL};

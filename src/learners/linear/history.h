@@ -2,7 +2,7 @@
 #ifndef BREGMAN_LEARNERS_LINEAR_HISTORY_H
 #define BREGMAN_LEARNERS_LINEAR_HISTORY_H
 
-#include "learners/linear/learner.h"
+#include "learners/linear/kernels.h"
 #include "offline/hindsight.h"
 
 struct past_round {
@@ -26,11 +26,10 @@ struct history {
 bregman_status bregman_history_reserve(struct history *history, size_t slots, bregman_error *error);
 void bregman_history_add(struct history *history, const struct sparse_row *row,
                          struct feedback feedback, size_t scores);
-void bregman_history_free(struct history *history); /* which may be NULL */
 
-/* The best model that a search finds, in the learner's set if that is `bounded`. It has `scores`
+/* The best model that a search finds, in the learner's set. It has `scores`
  * numbers for each tenant, and lies in the arena. */
-bregman_status bregman_search_history(struct learner *learner, bool bounded, struct optimum *best,
+bregman_status bregman_search_history(struct learner *learner, struct optimum *best,
                                       struct arena *arena, bregman_error *error);
 
 #endif

@@ -1,7 +1,8 @@
 #include "learners/linear/learner.h"
 
 #include "base/error.h"
-#include "learners/linear/history.h"
+
+#include <stdlib.h>
 
 /* The default rule keeps its weights in floats, which these limits leave room for. */
 static const double LARGEST_WEIGHT = 1e12, LEAST_WEIGHT = 1e-30, LARGEST_INITIAL = 1e24;
@@ -15,8 +16,6 @@ bregman_status bregman_learner_init(struct learner *learner, const struct learne
                                 .kernels = CHOOSE_VARIANT(plan->kernels, bregman_linear_kernels),
                                 .scores = 1};
     learner->state = bregman_allocate(&learner->arena, 1, learner->rule->state_size);
-    if (plan->keeps_history)
-        learner->history = bregman_allocate(&learner->arena, 1, sizeof *learner->history);
     if (learner->arena.failed || !bregman_store_init(&learner->store, plan->bits) ||
         !bregman_tangents_reserve(learner) || !bregman_scratch_reserve(&learner->work, 1))
         return OUT_OF_MEMORY(error);
@@ -26,9 +25,9 @@ bregman_status bregman_learner_init(struct learner *learner, const struct learne
 void bregman_learner_free(struct learner *learner) {
     if (learner->state && learner->rule->close)
         learner->rule->close(learner);
-    bregman_history_free(learner->history);
-    bregman_tangents_free(&learner->tangents);
-    bregman_squares_free(learner->squares);
+    free(learner->history.rounds);
+    free(learner->history.entries);
+    free(learner->tangents.slopes);
     bregman_store_free(&learner->store);
     bregman_scratch_free(&learner->work);
     bregman_arena_clear(&learner->arena);
@@ -76,29 +75,29 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
 }
 
 void bregman_scratch_free(struct bregman_scratch *scratch) {
-    bregman_arena_clear(&scratch->row.spaces.arena);
+    free(scratch->row.sides);
     bregman_arena_clear(&scratch->row.arena);
     bregman_arena_clear(&scratch->arena);
 }
 
 /* ---- A round ---- */
 
-double bregman_loss_at(const struct learner *learner, struct bregman_scratch *scratch, size_t count,
-                       const double *scores, double label, double *gradient) {
-    return learner->kernels->loss_at(&learner->plan.loss, count, scores, label, scratch->point,
+double bregman_loss_at(struct learner *learner, size_t count, const double *scores, double label,
+                       double *gradient) {
+    return learner->kernels->loss_at(&learner->plan.loss, count, scores, label, learner->work.point,
                                      gradient);
 }
 
 static bregman_status prepare_scratch(const struct learner *learner, const bregman_example *example,
                                       size_t scores, struct bregman_scratch *scratch,
-                                      size_t *derived, bregman_error *error) {
+                                      bregman_error *error) {
     if (!(fabs(example->initial) <= LARGEST_INITIAL) ||
         (is_count(&learner->plan.loss) && fabs(example->initial) > LARGEST_EXPONENT))
         return FAIL(error, BREGMAN_BAD_DATA, "the initial score %g is out of range: correct it",
                     example->initial);
     const size_t extra = learner->rule->extra_slots ? learner->rule->extra_slots(learner) : 0;
     TRY(bregman_row_prepare(&scratch->row, &learner->plan.recipe, &learner->store, example, extra,
-                            derived, error));
+                            error));
     return bregman_scratch_reserve(scratch, scores) ? BREGMAN_OK : OUT_OF_MEMORY(error);
 }
 
@@ -118,8 +117,7 @@ static void score_prepared(const struct learner *learner, const bregman_example 
 bregman_status bregman_learner_score(const struct learner *learner, const bregman_example *example,
                                      bregman_weights weights, struct bregman_scratch *scratch,
                                      bregman_error *error) {
-    size_t derived = 0;
-    TRY(prepare_scratch(learner, example, learner->scores, scratch, &derived, error));
+    TRY(prepare_scratch(learner, example, learner->scores, scratch, error));
     score_prepared(learner, example, weights, scratch);
     return BREGMAN_OK;
 }
@@ -143,9 +141,9 @@ static bregman_status refuse_size(const struct store *store, size_t scores, breg
 
 bregman_status bregman_learner_prepare(struct learner *learner, const bregman_example *example,
                                        size_t scores, bregman_error *error) {
-    size_t derived = 0;
     TRY(bregman_check_weight(example->weight, error));
-    TRY(prepare_scratch(learner, example, scores, &learner->work, &derived, error));
+    TRY(prepare_scratch(learner, example, scores, &learner->work, error));
+    const size_t derived = learner->work.row.most_derived;
     const size_t most = lesser_size(1 + example->count + derived, all_slots(&learner->store));
     if (!bregman_store_widen(&learner->store, scores) ||
         !bregman_store_reserve(&learner->store, example->count, derived) ||
@@ -154,7 +152,8 @@ bregman_status bregman_learner_prepare(struct learner *learner, const bregman_ex
     if ((learner->rule->reserve && !learner->rule->reserve(learner, most)) ||
         !bregman_squares_reserve(learner))
         return OUT_OF_MEMORY(error);
-    return learner->history ? bregman_history_reserve(learner->history, most, error) : BREGMAN_OK;
+    return learner->plan.keeps_history ? bregman_history_reserve(&learner->history, most, error)
+                                       : BREGMAN_OK;
 }
 
 void bregman_learner_add_score(struct learner *learner) {
@@ -168,7 +167,7 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     struct bregman_scratch *work = &learner->work;
     if (example->weight < LEAST_WEIGHT) {
         score_prepared(learner, example, BREGMAN_LIVE_WEIGHTS, work);
-        work->loss = bregman_loss_at(learner, work, learner->scores, work->scores, label, NULL);
+        work->loss = bregman_loss_at(learner, learner->scores, work->scores, label, NULL);
         return BREGMAN_OK;
     }
     const double shift = shift_of(learner, example);
@@ -178,8 +177,8 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     bregman_tangents_add(learner, feedback.weight);
     if (learner->squares)
         bregman_squares_add(learner, feedback);
-    if (learner->history)
-        bregman_history_add(learner->history, &work->row, feedback, learner->scores);
+    if (learner->plan.keeps_history)
+        bregman_history_add(&learner->history, &work->row, feedback, learner->scores);
     work->scores[0] += shift;
     learner->rounds++;
     learner->total_loss += feedback.weight * work->loss;

@@ -4,6 +4,7 @@
 
 #include "base/kernels.h"
 #include "core/steps.h"
+#include "learners/linear/history.h"
 #include "learners/linear/least_squares.h"
 #include "learners/linear/tangents.h"
 
@@ -45,7 +46,7 @@ struct learner {
     bool merged;
     struct tangents tangents;
     struct least_squares *squares; /* NULL unless they cover every row */
-    struct history *history;       /* NULL unless it is kept */
+    struct history history;        /* empty unless it is kept */
 
     struct bregman_scratch work;
     struct arena arena;
@@ -60,7 +61,6 @@ struct shard {
 
 /* Entries marked "optional" may be NULL. */
 struct linear_rule {
-    const char *name;
     size_t state_size;
     bregman_status (*open)(struct learner *, bregman_error *); /* optional */
     void (*close)(struct learner *);                           /* optional */
@@ -118,11 +118,23 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores);
 void bregman_scratch_free(struct bregman_scratch *scratch);
 
 /* The loss at `count` scores. Its gradient goes to `gradient`, unless that is NULL. */
-double bregman_loss_at(const struct learner *learner, struct bregman_scratch *scratch, size_t count,
-                       const double *scores, double label, double *gradient);
+double bregman_loss_at(struct learner *learner, size_t count, const double *scores, double label,
+                       double *gradient);
 
 /* `merged` is new, from the shards' plan, and already has all its scores. */
 bregman_status bregman_learner_merge(struct learner *merged, struct shard *shards, size_t count,
                                      struct arena *arena, bregman_error *error);
+
+/* ---- regret.c: the certificate, against fixed linear models ---- */
+
+/* `searches` allows a search for the best model, which is too slow to repeat after every row. */
+bregman_status bregman_learner_certify(struct learner *learner, bool searches,
+                                       bregman_guarantee *guarantee, bregman_error *error);
+
+/* Whether the bound is that of a box, and if so it sets `box`. */
+bool bregman_certified_box(struct learner *learner, struct box *box);
+
+/* Whether the certificate takes so much longer than a row that not every row should have one. */
+bool bregman_is_slow_to_certify(const struct learner *learner);
 
 #endif

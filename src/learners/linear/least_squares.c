@@ -30,27 +30,16 @@ static size_t add_column(struct least_squares *squares, size_t slot, double unit
     return column;
 }
 
-static struct least_squares *new_squares(void) {
-    struct arena arena = {0};
-    struct least_squares *squares = bregman_allocate(&arena, 1, sizeof *squares);
-    if (!squares)
-        return NULL;
-    squares->arena = arena;
-    while (squares->columns < FIRST_FEATURE_COLUMN)
-        add_column(squares, IDLE_SLOT, 1);
-    return squares;
-}
-
-bool bregman_squares_reserve(struct learner *learner) {
-    if (learner->squares || learner->rounds > 0 || !is_squared(&learner->plan.loss))
-        return true;
-    learner->squares = new_squares();
+static bool start_squares(struct learner *learner) {
+    learner->squares = bregman_allocate(&learner->arena, 1, sizeof *learner->squares);
+    while (learner->squares && learner->squares->columns < FIRST_FEATURE_COLUMN)
+        add_column(learner->squares, IDLE_SLOT, 1);
     return learner->squares;
 }
 
-void bregman_squares_free(struct least_squares *squares) {
-    struct arena arena = squares ? squares->arena : (struct arena){0};
-    bregman_arena_clear(&arena);
+bool bregman_squares_reserve(struct learner *learner) {
+    return learner->squares || learner->rounds > 0 || !is_squared(&learner->plan.loss) ||
+           start_squares(learner);
 }
 
 /* ---- Rows ---- */
@@ -88,7 +77,6 @@ void bregman_squares_add(struct learner *learner, struct feedback feedback) {
     double *values = squares->block.values[squares->waiting];
     if (learner->store.count - 1 > MOST_FITTED ||
         !spread_row(squares, &learner->work.row, values)) {
-        bregman_squares_free(squares);
         learner->squares = NULL;
         return;
     }
@@ -111,7 +99,7 @@ void bregman_squares_archive(struct learner *learner, struct archive *archive) {
         return;
     archive->damaged = archive->damaged || columns < FIRST_FEATURE_COLUMN ||
                        columns > MOST_COLUMNS || !is_squared(&learner->plan.loss);
-    if (archive->source && !archive->damaged && !(learner->squares = new_squares()))
+    if (archive->source && !archive->damaged && !start_squares(learner))
         archive->damaged = archive->arena->failed = true;
     struct least_squares *squares = learner->squares;
     if (archive->damaged || !squares)

@@ -33,7 +33,6 @@ struct least_squares {
     size_t slots[FACTOR_WIDTH], columns, waiting;
     size_t in_order;                  /* up to here, the i-th feature has the slot BIAS_SLOT + i */
     uint8_t index[COLUMN_INDEX_SIZE]; /* of the columns by slot; 0 is vacant */
-    struct arena arena;
 };
 
 /* Before each row: starts the sums if they can cover every row. False if memory has run out. */
@@ -41,7 +40,6 @@ bool bregman_squares_reserve(struct learner *learner);
 /* Adds the row that was just learned, or gives the sums up if there are too many features. */
 void bregman_squares_add(struct learner *learner, struct feedback feedback);
 void bregman_squares_archive(struct learner *learner, struct archive *archive);
-void bregman_squares_free(struct least_squares *squares); /* which may be NULL */
 
 struct fit {
     double loss;       /* of the best model u */

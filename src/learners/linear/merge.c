@@ -46,7 +46,6 @@ static bool admit_shard(struct store *store, struct shard *shard, struct arena *
 bregman_status bregman_learner_merge(struct learner *merged, struct shard *shards, size_t count,
                                      struct arena *arena, bregman_error *error) {
     merged->merged = true;
-    bregman_squares_free(merged->squares);
     merged->squares = NULL;
     for (size_t s = 0; s < count; s++) {
         if (!admit_shard(&merged->store, &shards[s], arena))

@@ -31,7 +31,8 @@
  * mix_scales.c chooses the centred features and limits wild labels; mix_merge.c joins shards. */
 #include "learners/linear/mix.h"
 
-#include <stdlib.h>
+#include "core/certificate.h"
+#include "core/regret_check.h"
 
 DECLARE_VARIANTS(const struct mix_kernels, bregman_mix_kernels);
 
@@ -72,7 +73,7 @@ static void play_first_round(struct learner *learner, struct feedback feedback) 
     score_row(learner, work, BREGMAN_LIVE_WEIGHTS, feedback.initial);
     const double forecast = work->scores[0];
     const double loss =
-        bregman_loss_at(learner, work, learner->scores, work->scores, feedback.label, NULL);
+        bregman_loss_at(learner, learner->scores, work->scores, feedback.label, NULL);
     row->count = count;
 
     start_epoch(learner);
@@ -112,18 +113,14 @@ static bregman_status open_mix(struct learner *learner, bregman_error *error) {
     return BREGMAN_OK;
 }
 
-static void close_mix(struct learner *learner) {
-    free(mix_of(learner)->centred);
-}
-
 static size_t extra_slots(const struct learner *learner) {
     return mix_of(learner)->centred_count;
 }
 
 bool bregman_mix_reserve(struct learner *learner, size_t slots) {
     struct mix *mix = learner->state;
-    return bregman_reserve(&mix->centred, &mix->centred_room, mix->centred_count + slots,
-                           sizeof *mix->centred);
+    return bregman_grow(&learner->arena, &mix->centred, &mix->centred_room,
+                        mix->centred_count + slots, sizeof *mix->centred);
 }
 
 static void archive_mix(struct learner *learner, struct archive *archive) {
@@ -189,22 +186,26 @@ static double safeguard_slope(const struct learner *learner, uint32_t slot, size
  * as ML-Poly keeps Σ max(R_k, 0)²/(V_k + M) below Φ; g₀ is the gradient at the true label and g at
  * the limited one. The safeguard is the k that carries this on to fixed models, against each of
  * which its own regret grows as √t. On a given run, regret.c finds far tighter figures. */
-struct rates_regret bregman_mix_regret(const struct learner *learner) {
+bregman_guarantee bregman_against_rates(const struct learner *learner) {
+    bregman_guarantee guarantee = {0};
+    set_all_figures(&guarantee, missing_figure("it has no learning rates to compare"));
+    if (learner->rule != &bregman_mix_rule || learner->merged)
+        return guarantee;
     const struct mix *mix = learner->state;
-    const struct aggregation *aggregation = &mix->epoch.aggregation;
+    const struct aggregation *poly = &mix->epoch.aggregation;
     size_t best = 0;
     for (size_t k = 1; k < BASE_LEARNERS; k++)
         best = mix->regrets.of[k] > mix->regrets.of[best] ? k : best;
-    return (struct rates_regret){
-        mix->regrets.of[best],
-        sqrt((aggregation->squares.of[best] + aggregation->floor) * aggregation->potential) +
-            mix->allowances.of[best]};
+    guarantee.regret = figure(mix->regrets.of[best]);
+    guarantee.bound = figure(sqrt((poly->squares.of[best] + poly->floor) * poly->potential) +
+                             mix->allowances.of[best]);
+    bregman_check_regret(&guarantee, ON_EVERY_RUN);
+    return guarantee;
 }
 
 const struct linear_rule bregman_mix_rule = {
     .state_size = sizeof(struct mix),
     .open = open_mix,
-    .close = close_mix,
     .archive = archive_mix,
     .extra_slots = extra_slots,
     .reserve = bregman_mix_reserve,

@@ -145,9 +145,6 @@ bregman_status bregman_mix_merge(struct learner *merged, const struct shard *sha
                                  bregman_error *error);
 
 /* The regret against the best of the eight scores, and its bound. */
-struct rates_regret {
-    double regret, bound;
-};
-struct rates_regret bregman_mix_regret(const struct learner *learner);
+bregman_guarantee bregman_against_rates(const struct learner *learner);
 
 #endif

@@ -205,7 +205,7 @@ static void pay_for_limit(struct learner *learner, const struct scores *seen,
     struct mix *mix = learner->state;
     struct bregman_scratch *work = &learner->work;
     const double true_gradient = work->gradient[0], mixed = work->scores[0];
-    bregman_loss_at(learner, work, 1, work->scores, limited, work->gradient);
+    bregman_loss_at(learner, 1, work->scores, limited, work->gradient);
     const double hidden = feedback.weight * (true_gradient - work->gradient[0]);
     if (hidden != 0)
         work->height = work->loss * (hidden / true_gradient);

@@ -54,9 +54,6 @@ static bregman_status lengthen(struct learner *learner, size_t used, bregman_err
 }
 
 static bregman_status open_ogd(struct learner *learner, bregman_error *error) {
-    if (!learner->plan.set.kind)
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "--rule ogd needs a set for its weights, such as --set ball:10");
     TRY(lengthen(learner, 0, error));
     return fit_box(learner, error);
 }
@@ -192,7 +189,6 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
 }
 
 const struct linear_rule bregman_descent_rule = {
-    .name = "ogd",
     .state_size = sizeof(struct ogd),
     .open = open_ogd,
     .close = close_ogd,

@@ -5,8 +5,8 @@
 bregman_status bregman_weigh_scores(struct learner *learner, struct feedback feedback,
                                     bregman_error *error) {
     struct bregman_scratch *work = &learner->work;
-    work->loss = bregman_loss_at(learner, work, learner->scores, work->scores, feedback.label,
-                                 work->gradient);
+    work->loss =
+        bregman_loss_at(learner, learner->scores, work->scores, feedback.label, work->gradient);
     double steepest = 0, largest = 0;
     work->height = 0;
     for (size_t score = 0; score < learner->scores; score++) {

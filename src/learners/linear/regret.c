@@ -1,17 +1,16 @@
 /* The best model is known from least_squares.h where that applies, and else from the rows, if
  * history.h has kept them. A rule on a bounded set has its own theorem for a bound. The others have
  * that of tangents.h, at the best model or over a box. */
-#include "learners/linear/regret.h"
+#include "learners/linear/learner.h"
 
 #include "base/error.h"
 #include "core/certificate.h"
-#include "learners/linear/history.h"
 
 enum { QUICK_WEIGHTS = 1024 };
 static const char WITHOUT_SUMS[] = "its first rows were saved in version 1, which kept no sums";
 
 static bool has_every_row(const struct learner *learner) {
-    return learner->history && learner->history->count == learner->rounds;
+    return learner->plan.keeps_history && learner->history.count == learner->rounds;
 }
 
 static bool find_fit(struct learner *learner, struct fit *fit) {
@@ -22,7 +21,7 @@ static bool find_fit(struct learner *learner, struct fit *fit) {
 }
 
 static const char *why_no_regret(const struct learner *learner) {
-    if (learner->history && !has_every_row(learner))
+    if (learner->plan.keeps_history && !has_every_row(learner))
         return "the rows from before the load were not kept";
     if (!is_squared(&learner->plan.loss) || learner->store.count - 1 > MOST_FITTED)
         return "the exact regret needs the squared loss and at most 64 features, or --hindsight";
@@ -70,7 +69,7 @@ static bregman_status certify_in_set(struct learner *learner, bool searches,
     if (searches && find_fit(learner, &fit))
         TRY(fit_in_set(learner, fit, &best, arena, error));
     else if (searches && has_every_row(learner))
-        TRY(bregman_search_history(learner, true, &best, arena, error));
+        TRY(bregman_search_history(learner, &best, arena, error));
     else
         return BREGMAN_OK;
     guarantee->regret = figure(learner->total_loss - best.value);
@@ -92,7 +91,7 @@ static bregman_status certify_on_all(struct learner *learner, bool searches,
         bound = fit.linearized;
     } else if (searches && has_every_row(learner)) {
         struct optimum best;
-        TRY(bregman_search_history(learner, false, &best, arena, error));
+        TRY(bregman_search_history(learner, &best, arena, error));
         guarantee->regret = figure(learner->total_loss - best.value);
         guarantee->comparator_gap =
             missing_figure("on all of space, no search can prove that it found the best model");

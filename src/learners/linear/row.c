@@ -31,7 +31,8 @@ static bool make_room(struct sparse_row *row, size_t slots, size_t values,
     if (slots + LOOKAHEAD <= row->room && values < row->value_room &&
         row->held_size > all_slots(store) / 8)
         return true;
-    struct sparse_row larger = {.spaces = row->spaces,
+    struct sparse_row larger = {.sides = row->sides,
+                                .side_room = row->side_room,
                                 .room = grown(row->room, slots + LOOKAHEAD),
                                 .value_room = grown(row->value_room, values + 1),
                                 .held_size = all_slots(store) / 8 + 1};
@@ -80,19 +81,19 @@ static bregman_status check_features(struct sparse_row *row, const struct store 
 
 bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
-                                   size_t extra, size_t *derived, bregman_error *error) {
+                                   size_t extra, bregman_error *error) {
     double most = (double)(example->count * (recipe->ngram - 1));
-    if (recipe->rule_count > 0 && !bregman_plan_crosses(&row->spaces, recipe, example, &most))
+    if (recipe->rule_count > 0 && !bregman_plan_crosses(row, recipe, example, &most))
         return OUT_OF_MEMORY(error);
     if (most > MOST_DERIVED)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the row would have %.0f crosses and n-grams, and the limit is %d: cross "
                     "fewer namespaces",
                     most, MOST_DERIVED);
-    *derived = (size_t)most;
-    const size_t slots = lesser_size(1 + example->count + *derived, all_slots(store));
+    const size_t slots = lesser_size(1 + example->count + (size_t)most, all_slots(store));
     if (!make_room(row, slots + extra, example->count * recipe->ngram, store))
         return OUT_OF_MEMORY(error);
+    row->most_derived = (size_t)most;
     return check_features(row, store, example, error);
 }
 
@@ -226,7 +227,7 @@ static void add_named_for_crossing(struct sparse_row *row, const struct recipe *
                                    const bregman_example *example, const struct store *store,
                                    struct store *admitting) {
     const bregman_feature *features = example->features;
-    const uint64_t *sides = row->spaces.sides;
+    const uint64_t *sides = row->sides;
     row->stretch_count = 0;
     for (size_t start = 0, end = 0; start < example->count; start = end) {
         const size_t first = row->count;

@@ -21,13 +21,6 @@ struct repeat {
     uint32_t slot;
 };
 
-/* The sides of each run of an example's features that share a namespace. */
-struct spaces {
-    uint64_t *sides;
-    size_t room;
-    struct arena arena;
-};
-
 /* All zeros is a row that is ready for use. */
 struct sparse_row {
     size_t count;
@@ -37,8 +30,9 @@ struct sparse_row {
     size_t in_order; /* up to here, the i-th has the slot BIAS_SLOT + i */
     uint32_t used;   /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
     bool sequenced;
-    bool has_gaps; /* a value is missing */
-    bool keyed;    /* all the example's features came with their keys */
+    size_t most_derived; /* the n-grams and crosses that it can have */
+    bool has_gaps;       /* a value is missing */
+    bool keyed;          /* all the example's features came with their keys */
 
     uint8_t *held; /* a bit for each slot that is in the row */
     size_t held_size;
@@ -46,8 +40,9 @@ struct sparse_row {
     size_t repeat_count;
     uint32_t *repeat_index;
 
-    uint64_t *keys; /* of the example's own features */
-    struct spaces spaces;
+    uint64_t *keys;  /* of the example's own features */
+    uint64_t *sides; /* for each run of them that share a namespace; not in the arena */
+    size_t side_room;
     struct stretch *stretches;
     size_t stretch_count;
     float *notes; /* NOTES pairs for each slot, which one pass of a rule leaves for the next */
@@ -63,11 +58,10 @@ enum { LOOKAHEAD = 64 };
 /* For a value above LARGEST_VALUE. */
 bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error);
 
-/* Checks the example, and makes room for it and for `extra` more slots. Sets
- * `derived` to the most n-grams and crosses that it can have. */
+/* Checks the example, and makes room for it and for `extra` more slots. */
 bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_example *example,
-                                   size_t extra, size_t *derived, bregman_error *error);
+                                   size_t extra, bregman_error *error);
 /* Fills a prepared row. New features are admitted to `admitting`, which is the store itself with
  * room reserved, or else are left out, if it is NULL. */
 void bregman_row_fill(struct sparse_row *row, const struct recipe *recipe,

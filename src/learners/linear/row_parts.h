@@ -34,8 +34,9 @@ static inline void add_slot(struct sparse_row *row, uint32_t slot, double value)
 
 /* ---- crosses.c ---- */
 
-/* Fills `spaces`, and adds the most crosses that there can be. False if memory has run out. */
-bool bregman_plan_crosses(struct spaces *spaces, const struct recipe *recipe,
+/* Fills the row's `sides`, and adds the most crosses that there can be. False if memory has run
+ * out. */
+bool bregman_plan_crosses(struct sparse_row *row, const struct recipe *recipe,
                           const bregman_example *example, double *most);
 /* The row's features from `start` on stand on these sides of the crosses. */
 void bregman_note_stretch(struct sparse_row *row, size_t start, uint64_t sides);

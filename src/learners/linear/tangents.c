@@ -74,10 +74,6 @@ void bregman_tangents_archive(struct learner *learner, struct archive *archive) 
     }
 }
 
-void bregman_tangents_free(struct tangents *tangents) {
-    free(tangents->slopes);
-}
-
 /* ---- The bounds ---- */
 
 static double slope_of(const struct learner *learner, uint32_t slot, size_t score) {

@@ -29,7 +29,6 @@ void bregman_tangents_restart(struct learner *learner);
 /* Adds the row that was just learned, from the learner's `work`. */
 void bregman_tangents_add(struct learner *learner, double weight);
 void bregman_tangents_archive(struct learner *learner, struct archive *archive);
-void bregman_tangents_free(struct tangents *tangents);
 
 /* The bound for one model, which has `scores` numbers for each tenant. A missing cell is 0. */
 double bregman_bound_at(const struct learner *learner, const double *u);

@@ -2,22 +2,9 @@
  * rule's own learning rates. */
 #include "models/learn/learn.h"
 
-#include "core/certificate.h"
 #include "learners/linear/mix.h"
 
 enum { MOST_LISTED = 200 }; /* weights */
-
-bregman_guarantee bregman_against_rates(const struct learner *learner) {
-    bregman_guarantee guarantee = {0};
-    set_all_figures(&guarantee, missing_figure("it has no learning rates to compare"));
-    if (learner->rule != &bregman_mix_rule || learner->merged)
-        return guarantee;
-    const struct rates_regret found = bregman_mix_regret(learner);
-    guarantee.regret = figure(found.regret);
-    guarantee.bound = figure(found.bound);
-    bregman_check_regret(&guarantee, ON_EVERY_RUN);
-    return guarantee;
-}
 
 static void list_sides(const struct learn *learn, const struct box *box, struct branch *object) {
     const struct learner *learner = &learn->learner;

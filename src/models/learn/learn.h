@@ -4,7 +4,7 @@
 #define BREGMAN_MODELS_LEARN_LEARN_H
 
 #include "base/generator.h"
-#include "learners/linear/regret.h"
+#include "learners/linear/learner.h"
 #include "models/learn/labels.h"
 #include "models/model.h"
 
@@ -44,7 +44,7 @@ struct kept_row {
     double loss;                   /* of the prediction made before that */
 };
 
-struct sample {
+struct reservoir {
     struct kept_row rows[KEPT_ROWS];
     size_t offered;
     struct generator generator;
@@ -78,7 +78,7 @@ struct learn {
     bool surprised; /* a label did not fit what was guessed */
     bool has_tags;
     struct tally tally;
-    struct sample sample;
+    struct reservoir sample;
 };
 
 /* Until `has_loss`, it is the squared loss. */
@@ -150,7 +150,7 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
 /* Sets `kept` if the example joins the sample. Its label, weight and loss are then to be filled. */
 bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
                                   struct kept_row **kept, bregman_error *error);
-void bregman_sample_free(struct sample *sample);
+void bregman_sample_free(struct reservoir *sample);
 
 static const double FAR_WORSE = 1.5; /* as a ratio of losses */
 
@@ -163,11 +163,6 @@ bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregm
 /* Such as age*city=Oslo. `positions` are those of bregman_store_positions. */
 const char *bregman_slot_name(const struct learn *learn, const uint32_t *positions, uint32_t slot,
                               struct arena *arena);
-
-/* ---- certificate.c ---- */
-
-/* The regret against the best of the default rule's eight scores, and its bound. */
-bregman_guarantee bregman_against_rates(const struct learner *learner);
 
 /* ---- chart.c ---- */
 

@@ -129,6 +129,9 @@ static bregman_status choose_rule(const struct options *options, struct learner_
                     "--rule auto finds its own steps, and has no --%s: leave it out, or use "
                     "--rule ogd or adagrad",
                     set.name[0] ? "set" : "step");
+    if (plan->rule == &bregman_descent_rule && !set.name[0])
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule ogd needs a set for its weights, such as --set ball:10");
     if (plan->rule == &bregman_adagrad_rule && plan->bounded && !box)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule adagrad takes --set box:LO,HI or all; for %s, use --rule ogd",

@@ -50,7 +50,7 @@ static void copy_features(const bregman_example *example, bool folds_spaces,
 
 bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
                                   struct kept_row **kept, bregman_error *error) {
-    struct sample *sample = &learn->sample;
+    struct reservoir *sample = &learn->sample;
     const size_t offered = sample->offered++;
     if (offered == 0)
         sample->generator = bregman_seed_generator(0, 0);
@@ -69,7 +69,7 @@ bregman_status bregman_sample_row(struct learn *learn, const bregman_example *ex
     return BREGMAN_OK;
 }
 
-void bregman_sample_free(struct sample *sample) {
+void bregman_sample_free(struct reservoir *sample) {
     for (size_t i = 0; i < KEPT_ROWS; i++)
         free(sample->rows[i].features);
 }
@@ -81,7 +81,7 @@ struct comparison {
     double rows, mass, saved, other, squared_gaps;
 };
 
-static size_t count_kept(const struct sample *sample) {
+static size_t count_kept(const struct reservoir *sample) {
     return sample->offered < KEPT_ROWS ? sample->offered : KEPT_ROWS;
 }
 
@@ -95,8 +95,7 @@ static bregman_status compare(struct learner *learner, const struct kept_row *ro
     struct bregman_scratch *work = &learner->work;
     const bregman_example example = example_of(row);
     TRY(bregman_learner_score(learner, &example, BREGMAN_SAVED_WEIGHTS, work, error));
-    const double saved =
-        bregman_loss_at(learner, work, learner->scores, work->scores, row->label, NULL);
+    const double saved = bregman_loss_at(learner, learner->scores, work->scores, row->label, NULL);
     const double gap = row->weight * (saved - other);
     sums->rows++;
     sums->mass += row->weight;
@@ -215,7 +214,7 @@ static bool orders_rows(const struct kept_row *rows, size_t count, uint64_t key,
 }
 
 /* Such a feature is in the first row, the middle one or the last. */
-static bool is_sorted_by_feature(struct sample *sample) {
+static bool is_sorted_by_feature(struct reservoir *sample) {
     const size_t count = count_kept(sample);
     qsort(sample->rows, count, sizeof *sample->rows, earliest_first);
     for (size_t half = 0; half <= 2; half++) {

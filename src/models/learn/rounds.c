@@ -79,7 +79,7 @@ static double baseline_loss(struct learn *learn, double label, size_t known) {
     const double score = !is_count(loss_of(learn)) ? learn->mean
                          : learn->mean > 0         ? log(learn->mean)
                                                    : -log((double)learner->rounds + 1);
-    return bregman_loss_at(learner, &learner->work, 1, &score, label, NULL);
+    return bregman_loss_at(learner, 1, &score, label, NULL);
 }
 
 static void count_loss(struct learn *learn, double label, double weight,
@@ -166,7 +166,7 @@ static bregman_status score_example(struct learn *learn, bregman_action action,
     TRY(bregman_learner_score(learner, example,
                               saved ? BREGMAN_SAVED_WEIGHTS : BREGMAN_LIVE_WEIGHTS, work, error));
     if (label && !is_softmax(learn))
-        work->loss = bregman_loss_at(learner, work, 1, work->scores, label->value, NULL);
+        work->loss = bregman_loss_at(learner, 1, work->scores, label->value, NULL);
     learn->tally.predicted = learn->tally.predicted || saved;
     learn->tally.unknown += example->count > 0 && work->row.named == learner->plan.recipe.bias;
     return BREGMAN_OK;
