@@ -31,6 +31,7 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
                             UNUSED_COLUMN,
                             state,
                             .known = schema->known,
+                            .needs_header = schema->needs_header,
                             .type_without_role = schema->type_without_role,
                             .numbers_columns = schema->numbers_columns};
     for (size_t role = 0; role < count; role++) {
@@ -125,6 +126,8 @@ static const char *number_of_column(size_t index, char room[WRITTEN_NUMBER_SIZE]
 
 bregman_use bregman_type_by_name(const struct schema *schema, const char *folded, size_t index) {
     char room[WRITTEN_NUMBER_SIZE];
+    if (!folded && schema->needs_header)
+        return BREGMAN_USE_NOTHING;
     if (!folded && schema->numbers_columns)
         folded = number_of_column(index, room);
     return type_in_role(schema, bregman_role_by_name(schema, folded, index), folded ? folded : "");
@@ -324,9 +327,6 @@ static bregman_status bind_role(const struct schema *schema, struct binding *bin
         TRY(bregman_check_role(schema, role, binding, 1, error));
     if (option && !schema->is_set[role] && role != schema->rest)
         TRY(bregman_name_of_role(schema, binding, role, &(const char *){NULL}, error));
-    if (spec->required && !binding->of[role])
-        return FAIL(error, BREGMAN_BAD_DATA, "there is no column '%.80s': name it with --%s",
-                    spec->usual[0], option);
     return BREGMAN_OK;
 }
 

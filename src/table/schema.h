@@ -37,7 +37,6 @@ struct column_role {
 
     bool is_list;     /* the option is a list such as a,b_*, so the role may have many columns */
     bool may_be_none; /* the option's value "none" means that no column has the role */
-    bool required;    /* every table needs it, even if no option names it */
     bool optional;    /* a table may lack it, even if the option names it */
     bool takes_dates, takes_row_labels, takes_the_rest;
 };
@@ -58,6 +57,7 @@ struct schema {
     const struct names *known; /* the rest that it has met: numbers, unless type_of differs */
     /* For a column that has no role, but that the job would still look at. */
     bregman_use (*type_without_role)(const void *state, const char *folded);
+    bool needs_header;    /* without one, no cell is worth reading */
     bool numbers_columns; /* without a header, the columns are named 1, 2, … */
 };
 

@@ -51,3 +51,8 @@ def test_a_mark_is_an_empty_cell(job):
     assert empty != results("0.125")
     for mark in MARKS:
         assert results(mark) == empty, mark
+
+
+def test_a_missing_header_is_named_before_any_cell_is_judged():
+    table = "1,2\n3,March\n5,6\n"
+    assert "need names" in run("combine", "--header", "no", stdin=table, status=1).stderr

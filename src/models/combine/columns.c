@@ -89,11 +89,10 @@ static struct schema schema_of_outcomes(struct schema schema, const struct bindi
 }
 
 static bregman_status bind_table(bregman_model *model, const struct schema *schema,
-                                 const bregman_table *table, struct columns *columns,
-                                 bregman_error *error) {
+                                 struct columns *columns, bregman_error *error) {
     const struct patterns *series = &schema->named[ROLE_SERIES];
     struct binding *bound = &columns->bound;
-    TRY(bregman_bind(schema, table, bound, &model->passing, error));
+    TRY(bregman_bind_roles(schema, bound, &model->passing, error));
     if (bound->of[ROLE_TARGET] == bound->of[ROLE_VALUE]) /* hubs call both "value" */
         bound->of[ROLE_TARGET] = NULL;
     for (size_t i = 0; i < series->count; i++)
@@ -103,8 +102,8 @@ static bregman_status bind_table(bregman_model *model, const struct schema *sche
     return find_experts(model, columns, error);
 }
 
-static bregman_status read_header(bregman_model *model, const bregman_table *table,
-                                  struct binding *bound, bregman_error *error) {
+static bregman_status find_roles(bregman_model *model, const bregman_table *table,
+                                 struct binding *bound, bregman_error *error) {
     TRY(bregman_check_shape(table, error));
     if (!has_header(table))
         return FAIL(error, BREGMAN_BAD_DATA,
@@ -115,30 +114,44 @@ static bregman_status read_header(bregman_model *model, const bregman_table *tab
     return bregman_find_roles(&model->schema, table, bound, &model->passing, error);
 }
 
+static bregman_status find_all_roles(bregman_model *model, bregman_combination *combination,
+                                     struct binding *bindings, size_t count, bregman_error *error) {
+    size_t *t = &combination->culprit;
+    for (*t = 0; *t < count; ++*t)
+        TRY(find_roles(model,
+                       *t < combination->count ? &combination->tables[*t] : combination->outcomes,
+                       &bindings[*t], error));
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_find_columns(bregman_model *model, bregman_combination *combination,
                                     struct columns **found, bregman_error *error) {
     const struct combine *combine = model->state;
     const bregman_table *outcomes = combination->outcomes;
     const size_t count = combination->count + (outcomes != NULL);
-    struct binding *headers = bregman_allocate(&model->passing, count, sizeof *headers);
+    struct binding *bindings = bregman_allocate(&model->passing, count, sizeof *bindings);
     struct columns *columns = *found = bregman_allocate(&model->passing, count, sizeof *columns);
-    if (!headers || !columns)
+    if (!bindings || !columns)
         return OUT_OF_MEMORY(error);
+    if (count > 0 && !(combine->settled && has_role(combine, ROLE_TARGET))) {
+        TRY(find_all_roles(model, combination, bindings, count, error));
+        TRY(bregman_guess_roles(model, combination, bindings, count, error));
+    }
+    TRY(find_all_roles(model, combination, bindings, count, error));
     size_t *t = &combination->culprit;
-    for (*t = 0; *t < count; ++*t)
-        TRY(read_header(model, *t < combination->count ? &combination->tables[*t] : outcomes,
-                        &headers[*t], error));
-    if (count > 0 && !(combine->settled && has_role(combine, ROLE_TARGET)))
-        TRY(bregman_guess_roles(model, combination, headers, count, error));
+    *t = 0;
     if (outcomes && !has_role(combine, ROLE_TIME))
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--outcomes needs a column of times: name it with --time");
-    for (*t = 0; *t < combination->count; ++*t)
-        TRY(bind_table(model, &model->schema, &combination->tables[*t], &columns[*t], error));
+    for (*t = 0; *t < combination->count; ++*t) {
+        columns[*t].bound = bindings[*t];
+        TRY(bind_table(model, &model->schema, &columns[*t], error));
+    }
     if (outcomes) {
-        const struct schema schema = schema_of_outcomes(model->schema, &headers[*t]);
-        TRY(bregman_check_role(&schema, ROLE_TARGET, &headers[*t], 1, error));
-        TRY(bind_table(model, &schema, outcomes, &columns[*t], error));
+        const struct schema schema = schema_of_outcomes(model->schema, &bindings[*t]);
+        TRY(bregman_check_role(&schema, ROLE_TARGET, &bindings[*t], 1, error));
+        TRY(bregman_find_roles(&schema, outcomes, &columns[*t].bound, &model->passing, error));
+        TRY(bind_table(model, &schema, &columns[*t], error));
     }
     *t = 0;
     if (combination->count > 0 && !has_role(combine, ROLE_MODEL) &&

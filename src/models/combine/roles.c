@@ -80,6 +80,7 @@ bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) 
     struct patterns pair;
     combine->schema = schema;
     combine->experts = schema->named[ROLE_EXPERTS];
+    schema->needs_header = true;
     schema->type_without_role = type_of_label;
     if (schema->named[ROLE_SERIES].count > MOST_SERIES_COLUMNS)
         return FAIL(error, BREGMAN_BAD_OPTION, "--series takes at most %d columns",
