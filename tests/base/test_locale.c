@@ -1,12 +1,13 @@
 /* The library inside a program that has chosen a locale of its own. */
 #include "base/text.h"
 #include "harness/check.h"
-#include "table/tables.h"
+#include "table/schema.h"
 
 #include <ctype.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void expect_the_hosts_locale(void) {
     char text[8];
@@ -46,12 +47,13 @@ static void names_match_in_any_case(void **state) {
     struct arena arena = {0};
     const char *written = " \tPRIX ÉTÉ \xC3 ";
     assert_string_equal(bregman_fold(&arena, written, strlen(written)), "prix été \xC3");
-    bregman_arena_clear(&arena);
     assert_true(bregman_same_word("ID_2", "id_2"));
     assert_false(bregman_same_word("id", "id2") || bregman_same_word("id2", "id") ||
                  bregman_same_word("a[", "a{"));
-    const bregman_column period = {"PERIOD", (const double[]){4, 3, 2, 1}, NULL};
+    const struct bound_column period = {.folded = bregman_fold(&arena, "PERIOD", 6),
+                                        .numbers = (const double[]){4, 3, 2, 1}};
     assert_true(bregman_is_falling_period(&period, 4));
+    bregman_arena_clear(&arena);
     expect_the_hosts_locale();
 }
 
