@@ -5,6 +5,10 @@
 
 static const double RISK = 0.05, NORMAL_QUANTILE = 1.959963984540054;
 
+double bregman_log_gamma(double x) {
+    return lgamma_r(x, &(int){0});
+}
+
 void bregman_score_interval(double count, double mean, double ends[2]) {
     const double pull = NORMAL_QUANTILE * NORMAL_QUANTILE / count;
     const double reach = sqrt(pull * (fmax(mean * (1 - mean), 0) + pull / 4));
@@ -16,9 +20,8 @@ void bregman_score_interval(double count, double mean, double ends[2]) {
  * The ratio of the two is a supermartingale for any values in [0, 1] whose mean is p. */
 void bregman_anytime_interval(double count, double mean, double ends[2]) {
     const double ones = count * mean, zeros = count - ones;
-    int sign = 0;
-    const double least = log(RISK) + lgamma_r(ones + 1, &sign) + lgamma_r(zeros + 1, &sign) -
-                         lgamma_r(count + 2, &sign);
+    const double least = log(RISK) + bregman_log_gamma(ones + 1) + bregman_log_gamma(zeros + 1) -
+                         bregman_log_gamma(count + 2);
     for (int side = 0; side < 2; side++) {
         double inside = mean, outside = side;
         for (int step = 0; step < 50; step++) {
@@ -27,4 +30,28 @@ void bregman_anytime_interval(double count, double mean, double ends[2]) {
         }
         ends[side] = outside;
     }
+}
+
+/* P(a, x) = xᵃ e⁻ˣ/Γ(a + 1) · (1 + x/(a + 1) + x²/((a + 1)(a + 2)) + …) */
+static double mass_below(double shape, double x) {
+    double sum = 1, term = 1;
+    for (int n = 1; term > 1e-16 * sum; n++) {
+        term *= x / (shape + n);
+        sum += term;
+    }
+    return sum * exp(shape * log(x) - x - bregman_log_gamma(shape + 1));
+}
+
+double bregman_gamma_end(double mean, double variance, enum tail tail) {
+    if (!(mean > 0 && variance > 0))
+        return mean;
+    const double shape = mean / variance * mean;
+    if (shape > 1e5) /* Wilson and Hilferty 1931 */
+        return mean * pow(1 - 1 / (9 * shape) + (int)tail * NORMAL_QUANTILE / (3 * sqrt(shape)), 3);
+    double low = 0, high = shape + 5 * sqrt(shape) + 5;
+    for (int step = 0; step < 60; step++) {
+        const double middle = (low + high) / 2;
+        *(mass_below(shape, middle) < 0.5 + (int)tail * 0.475 ? &low : &high) = middle;
+    }
+    return low * mean / shape;
 }

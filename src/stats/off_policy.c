@@ -12,10 +12,9 @@
  * or the most possible. */
 #include "stats/off_policy.h"
 
-#include "stats/gamma.h"
+#include "stats/intervals.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const double PLAUSIBLE_MEAN_WEIGHT = 1.2;
 
@@ -49,35 +48,27 @@ static void sort_and_merge(struct tally *tally) {
     tally->stratum_count = last + 1;
 }
 
-static bregman_status grow(struct tally *tally, size_t strata, size_t arms, bregman_error *error) {
-    if (strata > tally->stratum_room) {
-        struct stratum *more = realloc(tally->strata, strata * sizeof *more);
+bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, bregman_error *error) {
+    if (!bregman_grow(&tally->arena, &tally->arms, &tally->arm_room, arm_count,
+                      sizeof *tally->arms))
+        return OUT_OF_MEMORY(error);
+    if (tally->stratum_count < tally->stratum_room)
+        return BREGMAN_OK;
+    sort_and_merge(tally);
+    const size_t room = 2 * tally->stratum_count + 8;
+    if (room > tally->stratum_room) {
+        struct stratum *more = realloc(tally->strata, room * sizeof *more);
         if (!more)
             return OUT_OF_MEMORY(error);
         tally->strata = more;
-        tally->stratum_room = strata;
-    }
-    if (arms > tally->arm_room) {
-        struct arm_use *more = realloc(tally->arms, 2 * arms * sizeof *more);
-        if (!more)
-            return OUT_OF_MEMORY(error);
-        memset(more + tally->arm_room, 0, (2 * arms - tally->arm_room) * sizeof *more);
-        tally->arms = more;
-        tally->arm_room = 2 * arms;
+        tally->stratum_room = room;
     }
     return BREGMAN_OK;
 }
 
-bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, bregman_error *error) {
-    const bool full = tally->stratum_count == tally->stratum_room;
-    if (full)
-        sort_and_merge(tally);
-    return grow(tally, full ? 2 * tally->stratum_count + 8 : 0, arm_count, error);
-}
-
 void bregman_tally_free(struct tally *tally) {
     free(tally->strata);
-    free(tally->arms);
+    bregman_arena_clear(&tally->arena);
 }
 
 static void add_robust_term(struct tally *tally, const struct observation *row, double weight) {

@@ -2,6 +2,7 @@
 #ifndef BREGMAN_STATS_OFF_POLICY_H
 #define BREGMAN_STATS_OFF_POLICY_H
 
+#include "base/arena.h"
 #include "stats/offer.h"
 #include "stats/range.h"
 
@@ -54,6 +55,7 @@ struct tally {
     size_t stratum_count, stratum_room;
     struct arm_use *arms;
     size_t arm_room;
+    struct arena arena;
 };
 
 /* Makes room, so that the next observation of these arms cannot fail. */

@@ -1,6 +1,6 @@
 /* The estimates on logs whose truth is known. */
 #include "harness/bandit.h"
-#include "stats/gamma.h"
+#include "stats/intervals.h"
 #include "stats/off_policy.h"
 
 enum { ROWS = 10000, RUNS = 200 };

@@ -4,7 +4,7 @@
  * every beta law is close to normal, with deviation 1/(2√(α + β)). */
 #include "learners/bandit/best_of_betas.h"
 
-#include "stats/gamma.h"
+#include "stats/intervals.h"
 
 #include <math.h>
 

@@ -122,8 +122,6 @@ void bregman_bandit_show_row(struct bandit *bandit, const double *values, double
 bregman_figure bregman_bandit_regret(const struct bandit *bandit);
 bregman_status bregman_bandit_certify(struct bandit *bandit, bregman_guarantee *guarantee,
                                       bregman_error *error);
-bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure *limit,
-                                    bregman_error *error);
 
 /* The arms' names, to be matched whatever their case. False if memory has run out. */
 bool bregman_fold_arms(const struct bandit *bandit, struct names *names, struct arena *arena);

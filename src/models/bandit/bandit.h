@@ -5,7 +5,7 @@
 #include "models/bandit/log.h"
 
 struct bandit_job {
-    struct log_reading log; /* tables use its schema, context and --arms too */
+    struct log_reading log; /* tables use its context and --arms too */
     bool reads_logs;
     bool has_target; /* whose classes are the arms */
 
@@ -55,7 +55,7 @@ struct arm_means {
     double decisions, rewards, mean;
 };
 struct bandit_means bregman_bandit_means(const struct bandit_job *job, double regret);
-struct arm_means bregman_arm_means(const struct bandit_job *job, size_t arm);
+struct arm_means bregman_arm_means(bregman_model *model, size_t arm);
 /* Leaves a mark in the chart series, for the table's latest round. */
 bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error);
 

@@ -3,20 +3,34 @@
 #include "models/chart_series.h"
 #include "stats/intervals.h"
 
-typedef void interval_finder(double count, double mean, double ends[2]);
-
-/* `count` is the number of values of equal weight that `mean` is worth. */
-static void add_arm(struct branch *list, const char *name, double decisions, double count,
-                    double mean, struct range range, interval_finder *find_interval) {
-    const double span = range.high - range.low;
-    double ends[2];
-    find_interval(count, fmin(fmax((mean - range.low) / span, 0), 1), ends);
-    struct branch item = bregman_add_branch(list, NULL, BREGMAN_OBJECT, 4);
-    bregman_add_text(&item, "name", name);
-    bregman_add_number(&item, "decisions", decisions);
-    bregman_add_number(&item, "mean", mean);
-    bregman_add_numbers(&item, "interval",
-                        (double[]){range.low + span * ends[0], range.low + span * ends[1]}, 2);
+/* Adds the arms' shares, and a list of those that were chosen most. */
+static void add_arms(bregman_model *model, size_t arms, struct range range,
+                     const char *(*name_of)(bregman_model *, size_t arm),
+                     struct arm_means (*figures_of)(bregman_model *, size_t arm),
+                     void (*find_interval)(double count, double mean, double ends[2]),
+                     struct branch *root) {
+    bregman_add_shares(model, arms, name_of, root);
+    struct share top[MOST_RANKED];
+    size_t count = 0;
+    for (size_t arm = 0; arm < arms; arm++) {
+        const struct arm_means own = figures_of(model, arm);
+        if (own.rewards != 0)
+            count = bregman_rank(top, count, MOST_RANKED, (struct share){arm, own.decisions});
+    }
+    struct branch list = bregman_add_branch(root, "arms", BREGMAN_LIST, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct arm_means own = figures_of(model, top[i].owner);
+        const double span = range.high - range.low;
+        double ends[2];
+        find_interval(own.rewards, fmin(fmax((own.mean - range.low) / span, 0), 1), ends);
+        struct branch item = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 4);
+        bregman_add_text(&item, "name", name_of(model, top[i].owner));
+        bregman_add_number(&item, "decisions", own.decisions);
+        bregman_add_number(&item, "mean", own.mean);
+        bregman_add_numbers(&item, "interval",
+                            (double[]){range.low + span * ends[0], range.low + span * ends[1]}, 2);
+    }
+    bregman_add_count(root, "arm_count", arms);
 }
 
 /* ---- Logs ---- */
@@ -69,25 +83,21 @@ static const char *logged_name(bregman_model *model, size_t arm) {
     return ((struct log_notes *)model->chart_series->notes)->names.entries[arm].key;
 }
 
+/* Its `rewards` are how many of equal weight the mean is worth. */
+static struct arm_means logged_means(bregman_model *model, size_t arm) {
+    const struct logged_arm own = ((struct log_notes *)model->chart_series->notes)->arms[arm];
+    return (struct arm_means){own.rows, own.weights / own.squares * own.weights,
+                              own.earned / own.weights};
+}
+
 void bregman_chart_log(bregman_model *model, struct range range, struct branch *root) {
     const struct log_notes *notes = model->chart_series->notes;
     if (!notes || model->chart_series->arena.failed)
         return;
     if (((struct log_reading *)model->state)->tally.rows > 0)
         mark_log(model, notes);
-    bregman_add_shares(model, notes->names.count, logged_name, root);
-    struct share top[MOST_RANKED];
-    size_t count = 0;
-    for (size_t arm = 0; arm < notes->names.count; arm++)
-        count = bregman_rank(top, count, MOST_RANKED, (struct share){arm, notes->arms[arm].rows});
-    struct branch list = bregman_add_branch(root, "arms", BREGMAN_LIST, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct logged_arm *arm = &notes->arms[top[i].owner];
-        add_arm(&list, logged_name(model, top[i].owner), arm->rows,
-                arm->weights / arm->squares * arm->weights, arm->earned / arm->weights, range,
-                bregman_score_interval);
-    }
-    bregman_add_count(root, "arm_count", notes->names.count);
+    add_arms(model, notes->names.count, range, logged_name, logged_means, bregman_score_interval,
+             root);
 }
 
 /* ---- Tables ---- */
@@ -107,7 +117,7 @@ bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error) {
     bregman_note(chart_series, mark, "uniform", means.uniform);
     bregman_note(chart_series, mark, "best_arm", means.best_arm);
     for (size_t arm = 0; arm < job->runs->names.count; arm++)
-        bregman_note_share(mark, arm, bregman_arm_means(job, arm).decisions);
+        bregman_note_share(mark, arm, bregman_arm_means(model, arm).decisions);
     return BREGMAN_OK;
 }
 
@@ -118,26 +128,12 @@ static const char *played_name(bregman_model *model, size_t arm) {
 bregman_status bregman_bandit_chart(bregman_model *model, struct branch *root,
                                     bregman_error *error) {
     const struct bandit_job *job = model->state;
-    const size_t arms = job->runs->names.count;
     if (job->table_rounds == 0) {
         bregman_chart_log(model, job->runs->plan.range, root);
         return BREGMAN_OK;
     }
     TRY(bregman_mark_bandit(model, error));
-    bregman_add_shares(model, arms, played_name, root);
-    struct share top[MOST_RANKED];
-    size_t count = 0;
-    for (size_t arm = 0; arm < arms; arm++) {
-        const struct arm_means means = bregman_arm_means(job, arm);
-        if (means.rewards > 0)
-            count = bregman_rank(top, count, MOST_RANKED, (struct share){arm, means.decisions});
-    }
-    struct branch list = bregman_add_branch(root, "arms", BREGMAN_LIST, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct arm_means means = bregman_arm_means(job, top[i].owner);
-        add_arm(&list, played_name(model, top[i].owner), means.decisions, means.rewards, means.mean,
-                job->runs->plan.range, bregman_anytime_interval);
-    }
-    bregman_add_count(root, "arm_count", arms);
+    add_arms(model, job->runs->names.count, job->runs->plan.range, played_name, bregman_arm_means,
+             bregman_anytime_interval, root);
     return BREGMAN_OK;
 }

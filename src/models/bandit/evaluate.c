@@ -318,7 +318,6 @@ const struct job bregman_evaluate_job = {
     .state_size = sizeof(struct evaluation),
     .open = open_evaluation,
     .close = close_evaluation,
-    .column_use = bregman_log_column_use,
     .guess = begin_file,
     .feed = bregman_feed_log,
     .certify = certify,

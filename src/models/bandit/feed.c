@@ -1,23 +1,92 @@
 /* Playing a table, a row a round, with a log and a trace. */
-#include "models/bandit/feed.h"
-
+#include "models/bandit/table_rounds.h"
 #include "models/chart_series.h"
 
-bregman_use bregman_bandit_column_use(const bregman_model *model, const char *folded,
-                                      size_t index) {
-    const struct bandit_job *job = model->state;
-    if (!folded && !job->reads_logs && !job->has_target)
-        return BREGMAN_USE_NUMBERS;
-    return bregman_log_column_use(model, folded, index);
+#include <bregman/host.h>
+
+/* ---- The log, in the form that `learn` and `evaluate` read ---- */
+
+enum { LOG_COLUMNS = 7 };
+
+struct log_writer {
+    struct table_maker maker;
+    const char **ids, **offers, **arms; /* `ids` is NULL if the table has its own */
+    char *id_text;
+    double *rounds, *probabilities, *values, *least; /* so is `rounds`, if it has times */
+};
+
+static const char **add_text(struct table_maker *maker, const char *name) {
+    const char **text = bregman_allocate(maker->arena, maker->rows, sizeof *text);
+    bregman_add_column(maker, (bregman_column){name, NULL, text});
+    return text;
 }
 
-bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
-                                    bregman_error *error) {
-    const struct bandit_job *job = model->state;
-    struct table_reading reading;
-    return job->reads_logs ? bregman_guess_log(model, sample, error)
-                           : bregman_lay_out_table(model, sample, &reading, error);
+static double *add_numbers(struct table_maker *maker, const char *name) {
+    return bregman_add_columns(maker, "", &name, 1);
 }
+
+static void repeat(struct table_maker *maker, const char *name, const struct bound_column *column) {
+    bregman_add_column(maker, (bregman_column){name, column->numbers, column->text});
+}
+
+/* If memory runs out, the arena remembers. */
+static void start_log(struct log_writer *log, const struct table_reading *reading, bool losses,
+                      struct arena *arena) {
+    const struct binding *table = &reading->binding;
+    const struct bound_column *id = table->of[TABLE_ID], *time = table->of[TABLE_TIME];
+    *log = (struct log_writer){
+        .maker = bregman_start_table(arena, table->rows, LOG_COLUMNS + table->width)};
+    if (id) {
+        repeat(&log->maker, "id", id);
+    } else {
+        log->ids = add_text(&log->maker, "id");
+        log->id_text = bregman_allocate(arena, table->rows, MADE_ID_SIZE);
+    }
+    if (time)
+        repeat(&log->maker, "time", time);
+    else
+        log->rounds = add_numbers(&log->maker, "time");
+    log->offers = add_text(&log->maker, "arms");
+    log->arms = add_text(&log->maker, "arm");
+    log->probabilities = add_numbers(&log->maker, "probability");
+    log->values = add_numbers(&log->maker, losses ? "cost" : "reward");
+    log->least = add_numbers(&log->maker, "least_probability");
+    for (size_t i = 0; i < reading->context.count; i++) {
+        const struct bound_column *column = reading->context.columns[i].cells;
+        repeat(&log->maker, bregman_context_name(column->name), column);
+    }
+}
+
+static const char *list_offer(struct log_writer *log, size_t row, const bregman_request *request) {
+    char short_list[1024];
+    const size_t size = bregman_list_arms(request, short_list, sizeof short_list) + 1;
+    if (row > 0 && log->offers[row - 1] && size <= sizeof short_list &&
+        strcmp(short_list, log->offers[row - 1]) == 0)
+        return log->offers[row - 1];
+    char *list = bregman_allocate(log->maker.arena, size, 1);
+    if (list)
+        bregman_list_arms(request, list, size);
+    return list;
+}
+
+/* Writes down the bandit's latest decision, which chose the arm at `place` in the request. */
+static void log_round(struct log_writer *log, size_t row, const char *id,
+                      const struct bandit *bandit, const bregman_request *request, size_t place,
+                      double value) {
+    if (log->ids)
+        log->ids[row] = memcpy(log->id_text + row * MADE_ID_SIZE, id, MADE_ID_SIZE);
+    if (log->rounds)
+        log->rounds[row] = (double)bandit->policy.decisions;
+    log->offers[row] = list_offer(log, row, request);
+    log->arms[row] = arm_name(bandit, bandit->offer.arms[place]);
+    log->probabilities[row] = bandit->probabilities[place];
+    log->values[row] = value;
+    log->least[row] = 1;
+    for (size_t i = 0; i < request->arm_count; i++)
+        log->least[row] = fmin(log->least[row], bandit->probabilities[i]);
+}
+
+/* ---- The rounds ---- */
 
 static bregman_status play_round(struct bandit_job *job, const struct table_reading *round,
                                  struct log_writer *log, size_t row, bregman_error *error) {
@@ -34,7 +103,7 @@ static bregman_status play_round(struct bandit_job *job, const struct table_read
                 : bregman_bandit_decide(bandit, &round->request, false, &decision, error));
         const size_t place = place_in(bandit->offer, decision->draw.arm);
         if (log && run == 0)
-            bregman_log_round(log, row, bandit, &round->request, place, round->values[place]);
+            log_round(log, row, id, bandit, &round->request, place, round->values[place]);
         bregman_bandit_show_row(bandit, round->values, round->values[place]);
         TRY(bregman_bandit_reward(bandit, decision, round->values[place], error));
     }
@@ -79,6 +148,22 @@ static bregman_status play_row(bregman_model *model, struct table_reading *readi
     return outputs->figures ? trace_round(model, outputs, row, error) : BREGMAN_OK;
 }
 
+bregman_use bregman_bandit_column_use(const bregman_model *model, const char *folded,
+                                      size_t index) {
+    const struct bandit_job *job = model->state;
+    if (folded)
+        return bregman_type_by_name(&model->schema, folded, index);
+    return job->reads_logs || job->has_target ? BREGMAN_USE_NOTHING : BREGMAN_USE_NUMBERS;
+}
+
+bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
+                                    bregman_error *error) {
+    const struct bandit_job *job = model->state;
+    struct table_reading reading;
+    return job->reads_logs ? bregman_guess_log(model, sample, error)
+                           : bregman_lay_out_table(model, sample, &reading, error);
+}
+
 bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *table,
                                    bregman_table *results, bregman_table *trace,
                                    bregman_error *error) {
@@ -90,7 +175,7 @@ bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *ta
     TRY(bregman_lay_out_table(model, table, &reading, error));
     struct outputs outputs = {.wanted_log = results ? &outputs.log : NULL};
     if (results)
-        bregman_start_log(&outputs.log, &reading, job->runs->plan.range.losses, arena);
+        start_log(&outputs.log, &reading, job->runs->plan.range.losses, arena);
     if (trace) {
         outputs.trace = bregman_start_table(arena, table->rows, TRACE_COLUMNS + 1);
         outputs.figures = bregman_add_trace_columns(&outputs.trace);

@@ -60,7 +60,7 @@ bregman_status bregman_check_column_lists(bregman_model *model, const struct bin
                                           bregman_error *error) {
     struct log_reading *log = model->state;
     if (!log->lists_checked && bregman_options_given(&model->options, "ignore"))
-        TRY(bregman_check_spelling("ignore", &log->schema.ignored, binding, 1, error));
+        TRY(bregman_check_spelling("ignore", &model->schema.ignored, binding, 1, error));
     if (!log->lists_checked && bregman_options_given(&model->options, "categorical"))
         TRY(bregman_check_spelling("categorical", &log->own_context.categorical, binding, 1,
                                    error));

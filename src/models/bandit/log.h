@@ -42,7 +42,6 @@ typedef bregman_status event_taker(bregman_model *, const struct log_row *, doub
 /* The state of both kinds of model begins with this. */
 struct log_reading {
     event_taker *take;
-    struct schema schema;
     bool lists_checked;
     struct context own_context, *context;
     struct context loose;     /* the columns of a file whose context is partly JSON */
@@ -122,7 +121,6 @@ bregman_status bregman_feed_source(bregman_model *model, struct event_source sou
 /* `policy` names the column of a policy's arms, or is NULL. */
 bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
                                        bregman_error *error);
-bregman_use bregman_log_column_use(const bregman_model *model, const char *folded, size_t index);
 /* Checks the columns, and previews the rows. An empty table passes. */
 bregman_status bregman_guess_log(bregman_model *model, const bregman_table *sample,
                                  bregman_error *error);

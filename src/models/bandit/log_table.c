@@ -44,9 +44,8 @@ static void name_column(struct schema *schema, enum role role, const char *name,
 /* The columns that a log needs count as named, so that --ignore '*' leaves them in. */
 bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
                                        bregman_error *error) {
-    struct log_reading *log = model->state;
-    struct schema *schema = &log->schema;
-    TRY(bregman_open_schema(schema, ROLES, ROLE_COUNT, &model->options, log, error));
+    struct schema *schema = &model->schema;
+    TRY(bregman_open_schema(schema, ROLES, ROLE_COUNT, &model->options, model->state, error));
     const bool reward = schema->is_set[ROLE_REWARD], cost = schema->is_set[ROLE_COST];
     if (reward && cost)
         return FAIL(error, BREGMAN_BAD_OPTION, "give --reward or --cost, not both");
@@ -56,11 +55,6 @@ bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
     if (policy)
         name_column(schema, ROLE_POLICY, policy, &model->lasting);
     return model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
-}
-
-bregman_use bregman_log_column_use(const bregman_model *model, const char *folded, size_t index) {
-    const struct log_reading *log = model->state;
-    return folded ? bregman_type_by_name(&log->schema, folded, index) : BREGMAN_USE_NOTHING;
 }
 
 /* Only the policy may share a column, as in column:arm. */
@@ -95,6 +89,7 @@ static bregman_status check_roles(const struct schema *schema, const struct bind
 /* What lasts from one row to the next. */
 struct cursor {
     const struct log_reading *log;
+    const struct patterns *ignored;
     struct binding binding;
     struct context_reader context;
     size_t row;
@@ -108,11 +103,11 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
                                   struct cursor *cursor, bregman_error *error) {
     struct log_reading *log = model->state;
     struct binding *binding = &cursor->binding;
-    *cursor = (struct cursor){.log = log};
+    *cursor = (struct cursor){.log = log, .ignored = &model->schema.ignored};
     if (!has_header(table))
         return FAIL(error, BREGMAN_BAD_DATA,
                     "a log needs a header that names its columns, such as arm,probability,reward");
-    TRY(bregman_find_roles(&log->schema, table, binding, &model->passing, error));
+    TRY(bregman_find_roles(&model->schema, table, binding, &model->passing, error));
     const struct bound_column *json = bregman_column_named(binding, "context");
     bool is_loose = false;
     if (json && json->role == ROLE_REST && may_hold_json(log, "context")) {
@@ -122,8 +117,8 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
             binding->columns[json->index].role = ROLE_CONTEXT;
         log->lists_checked |= has_keys; /* they may name keys */
     }
-    TRY(bregman_bind_roles(&log->schema, binding, &model->passing, error));
-    TRY(check_roles(&log->schema, binding, error));
+    TRY(bregman_bind_roles(&model->schema, binding, &model->passing, error));
+    TRY(check_roles(&model->schema, binding, error));
     TRY(bregman_check_column_lists(model, binding, error));
     /* The next file may have these columns as keys, or the reverse, so the model is not bound. */
     log->loose.categorical = log->context->categorical;
@@ -184,15 +179,15 @@ static bregman_status read_arm_features(struct cursor *cursor, bregman_event *ev
 }
 
 /* Applies --ignore and --categorical to keys, as to columns. Returns how many are left. */
-static size_t choose_keys(const struct log_reading *log, bregman_feature *features, size_t count,
+static size_t choose_keys(const struct cursor *cursor, bregman_feature *features, size_t count,
                           struct arena *arena) {
-    const struct patterns *categorical = &log->context->categorical;
+    const struct patterns *categorical = &cursor->log->context->categorical;
     size_t kept = 0;
-    if (log->schema.ignored.count + categorical->count == 0)
+    if (cursor->ignored->count + categorical->count == 0)
         return count;
     for (bregman_feature *feature = features; count-- > 0; feature++) {
         const char *folded = bregman_fold(arena, feature->space, strlen(feature->space));
-        if (!folded || bregman_patterns_match(&log->schema.ignored, folded))
+        if (!folded || bregman_patterns_match(cursor->ignored, folded))
             continue;
         if (!feature->name[0] && bregman_patterns_match(categorical, folded)) {
             char digits[WRITTEN_NUMBER_SIZE];
@@ -220,7 +215,7 @@ static bregman_status read_more_context(struct cursor *cursor, bregman_request *
         features[count++] =
             column->text ? (bregman_feature){"context", plain_truth(cell, strlen(cell)), 1, 0}
                          : (bregman_feature){"context", "", column->numbers[cursor->row], 0};
-    count = choose_keys(cursor->log, features, count, arena);
+    count = choose_keys(cursor, features, count, arena);
     /* An empty column is left out, lest it blank the value that a key of its name has. */
     size_t filled = 0;
     for (size_t i = 0; i < request->feature_count; i++)

@@ -1,6 +1,6 @@
 /* What a bandit can say of its regret, in the caller's units. */
 #include "core/certificate.h"
-#include "models/bandit/agent.h"
+#include "models/bandit/bandit.h"
 
 #include <stdlib.h>
 
@@ -70,8 +70,8 @@ static struct confidence_sequence *assume_the_worst(const struct bandit *bandit)
     return sequence;
 }
 
-bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure *limit,
-                                    bregman_error *error) {
+static bregman_status find_limit(const struct bandit *bandit, bregman_figure *limit,
+                                 bregman_error *error) {
     const size_t arms = bandit->policy.arm_count;
     if (bandit->policy.decisions == bandit->logged) {
         *limit = bandit->logged > 0 ? missing_figure(why_no_bound(bandit)) : figure(0);
@@ -95,5 +95,41 @@ bregman_status bregman_bandit_limit(const struct bandit *bandit, bregman_figure 
             most, bregman_sequence_limit(worst ? &worst[arm] : &bandit->arms[arm].sequence, arms));
     free(worst);
     *limit = figure(most * (bandit->plan.range.high - bandit->plan.range.low));
+    return BREGMAN_OK;
+}
+
+/* ---- Over several runs, each figure is the mean ---- */
+
+static void add_share(bregman_figure *mean, bregman_figure one, size_t runs) {
+    mean->value += one.value / (double)runs;
+    mean->why_missing = one.why_missing ? one.why_missing : mean->why_missing;
+}
+
+bregman_status bregman_bandit_job_certify(bregman_model *model, bregman_guarantee *guarantee,
+                                          bregman_error *error) {
+    const struct bandit_job *job = model->state;
+    set_all_figures(guarantee, figure(0));
+    for (size_t run = 0; run < job->run_count; run++) {
+        bregman_guarantee one = {0};
+        TRY(bregman_bandit_certify(&job->runs[run], &one, error));
+        guarantee->against = one.against;
+        add_share(&guarantee->regret, one.regret, job->run_count);
+        add_share(&guarantee->linearized_regret, one.linearized_regret, job->run_count);
+        add_share(&guarantee->bound, one.bound, job->run_count);
+        add_share(&guarantee->worst_case_bound, one.worst_case_bound, job->run_count);
+        add_share(&guarantee->comparator_gap, one.comparator_gap, job->run_count);
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_job_limit(const bregman_model *model, bregman_figure *limit,
+                                        bregman_error *error) {
+    const struct bandit_job *job = model->state;
+    *limit = figure(0);
+    for (size_t run = 0; run < job->run_count; run++) {
+        bregman_figure one;
+        TRY(find_limit(&job->runs[run], &one, error));
+        add_share(limit, one, job->run_count);
+    }
     return BREGMAN_OK;
 }

@@ -1,40 +1,5 @@
-/* A bandit's certificate and summary. Over several runs, each figure is the mean. */
-#include "core/certificate.h"
+/* A bandit's summary. Over several runs, each figure is the mean. */
 #include "models/bandit/bandit.h"
-
-static void add_share(bregman_figure *mean, bregman_figure one, size_t runs) {
-    mean->value += one.value / (double)runs;
-    mean->why_missing = one.why_missing ? one.why_missing : mean->why_missing;
-}
-
-bregman_status bregman_bandit_job_certify(bregman_model *model, bregman_guarantee *guarantee,
-                                          bregman_error *error) {
-    const struct bandit_job *job = model->state;
-    set_all_figures(guarantee, figure(0));
-    for (size_t run = 0; run < job->run_count; run++) {
-        bregman_guarantee one = {0};
-        TRY(bregman_bandit_certify(&job->runs[run], &one, error));
-        guarantee->against = one.against;
-        add_share(&guarantee->regret, one.regret, job->run_count);
-        add_share(&guarantee->linearized_regret, one.linearized_regret, job->run_count);
-        add_share(&guarantee->bound, one.bound, job->run_count);
-        add_share(&guarantee->worst_case_bound, one.worst_case_bound, job->run_count);
-        add_share(&guarantee->comparator_gap, one.comparator_gap, job->run_count);
-    }
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_bandit_job_limit(const bregman_model *model, bregman_figure *limit,
-                                        bregman_error *error) {
-    const struct bandit_job *job = model->state;
-    *limit = figure(0);
-    for (size_t run = 0; run < job->run_count; run++) {
-        bregman_figure one;
-        TRY(bregman_bandit_limit(&job->runs[run], &one, error));
-        add_share(limit, one, job->run_count);
-    }
-    return BREGMAN_OK;
-}
 
 static double standard_error(const struct bandit_job *job, double mean_regret) {
     const double runs = (double)job->run_count;
@@ -44,7 +9,8 @@ static double standard_error(const struct bandit_job *job, double mean_regret) {
     return sqrt(squares / (runs - 1) / runs);
 }
 
-struct arm_means bregman_arm_means(const struct bandit_job *job, size_t arm) {
+struct arm_means bregman_arm_means(bregman_model *model, size_t arm) {
+    const struct bandit_job *job = model->state;
     const double runs = (double)job->run_count;
     double decisions = 0, rewards = 0, total = 0;
     for (size_t run = 0; run < job->run_count; run++) {
@@ -55,11 +21,12 @@ struct arm_means bregman_arm_means(const struct bandit_job *job, size_t arm) {
     return (struct arm_means){decisions / runs, rewards / runs, total / rewards};
 }
 
-static void add_arms(const struct bandit_job *job, struct branch *summary) {
+static void add_arms(bregman_model *model, struct branch *summary) {
+    const struct bandit_job *job = model->state;
     const size_t count = job->runs->names.count;
     struct branch arms = bregman_add_branch(summary, "arms", BREGMAN_OBJECT, count);
     for (size_t arm = 0; arm < count; arm++) {
-        const struct arm_means means = bregman_arm_means(job, arm);
+        const struct arm_means means = bregman_arm_means(model, arm);
         struct branch one = bregman_add_branch(&arms, arm_name(job->runs, arm), BREGMAN_OBJECT, 3);
         bregman_add_count(&one, "decisions", (size_t)round(means.decisions));
         bregman_add_number(&one, "share", means.decisions / (double)job->runs->policy.decisions);
@@ -124,7 +91,7 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
     bregman_add_number(summary, "regret_standard_error",
                        standard_error(job, guarantee->regret.value));
     add_baselines(means, summary);
-    add_arms(job, summary);
+    add_arms(model, summary);
     bregman_add_options(summary, &model->options);
     warn(job, warnings);
     return BREGMAN_OK;

@@ -1,5 +1,4 @@
-/* The two kinds of table that a bandit plays, each read a round at a time. */
-#include "models/bandit/feed.h"
+#include "models/bandit/table_rounds.h"
 
 enum { MOST_CLASSES = 1000, SCANNED_ROWS = 1000 };
 
@@ -20,9 +19,8 @@ static const struct column_role ROLES[] = {
 
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error) {
     struct bandit_job *job = model->state;
-    job->log.schema.known = &job->log.context->names;
-    return bregman_open_schema(&job->log.schema, ROLES, TABLE_REST + 1, &model->options, job,
-                               error);
+    model->schema.known = &job->log.context->names;
+    return bregman_open_schema(&model->schema, ROLES, TABLE_REST + 1, &model->options, job, error);
 }
 
 /* ---- Each column is an arm. An empty cell is an arm that the round does not offer ---- */
@@ -171,7 +169,7 @@ static bregman_status read_classes(struct bandit_job *job, struct table_reading 
 bregman_status bregman_lay_out_table(bregman_model *model, const bregman_table *table,
                                      struct table_reading *reading, bregman_error *error) {
     const struct bandit_job *job = model->state;
-    struct schema schema = job->log.schema;
+    struct schema schema = model->schema;
     struct names arms = {0};
     if (table->width == 0)
         return FAIL(error, BREGMAN_BAD_DATA, "the table is empty");
