@@ -224,8 +224,7 @@ static void archive_estimates(struct policy *policy, struct archive *archive) {
     set_scale(policy);
 }
 
-const struct rule bregman_auto_rule = {
-    .name = "auto",
+const struct bandit_rule bregman_auto_rule = {
     .state_size = sizeof(struct estimates),
     .weigh = weigh,
     .learn = learn,
@@ -235,8 +234,7 @@ const struct rule bregman_auto_rule = {
     .archive = archive_estimates,
 };
 
-const struct rule bregman_tracking_rule = {
-    .name = "tracking",
+const struct bandit_rule bregman_tracking_rule = {
     .state_size = sizeof(struct estimates),
     .forgets = true,
     .weigh = weigh,

@@ -26,11 +26,7 @@ static bool is_ogd(const struct policy *policy) {
 
 static bregman_status admit(struct policy *policy, size_t count, bregman_error *error) {
     struct reduction *reduction = policy->state;
-    struct descent_plan plan = {euclidean_simplex(count, policy->kernels),
-                                .step = {STEP_UNSTATED, policy->step.numbers[0]}};
-    while (plan.step.rule < STEP_OWN &&
-           strcmp(bregman_step_names[plan.step.rule], policy->step.name) != 0)
-        plan.step.rule++;
+    struct descent_plan plan = {euclidean_simplex(count, policy->kernels), .step = policy->step};
     if (!is_ogd(policy)) {
         const bool exp3 = policy->rule == &bregman_exp3_rule;
         const double arms = fmax((double)count, 2);
@@ -129,13 +125,13 @@ static void close_reduction(struct policy *policy) {
     bregman_arena_clear(&((struct reduction *)policy->state)->arena);
 }
 
-#define DESCENT_RULE(its_name)                                                                     \
+#define DESCENT_RULE                                                                               \
     {                                                                                              \
-        .name = (its_name), .state_size = sizeof(struct reduction), .takes_step = true,            \
-        .admit = admit, .weigh = weigh, .learn = learn, .revise = revise, .certify = certify,      \
+        .state_size = sizeof(struct reduction), .takes_step = true, .admit = admit,                \
+        .weigh = weigh, .learn = learn, .revise = revise, .certify = certify,                      \
         .archive = archive_reduction, .close = close_reduction                                     \
     }
 
-const struct rule bregman_ogd_rule = DESCENT_RULE("ogd");
-const struct rule bregman_exp3_rule = DESCENT_RULE("exp3");
-const struct rule bregman_tsallis_rule = DESCENT_RULE("tsallis");
+const struct bandit_rule bregman_ogd_rule = DESCENT_RULE;
+const struct bandit_rule bregman_exp3_rule = DESCENT_RULE;
+const struct bandit_rule bregman_tsallis_rule = DESCENT_RULE;

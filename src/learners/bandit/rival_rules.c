@@ -91,12 +91,11 @@ static bregman_status count_success(struct policy *policy, const struct draw *dr
     return count_reward(policy, draw, reward, error);
 }
 
-const struct rule bregman_greedy_rule = {
-    .name = "greedy", .weigh = weigh_greedy, .revise = revise_reward, .learn = count_reward};
-const struct rule bregman_ucb_rule = {
-    .name = "ucb", .weigh = weigh_ucb, .revise = revise_reward, .learn = count_reward};
-const struct rule bregman_thompson_rule = {.name = "thompson",
-                                           .weigh = weigh_thompson,
-                                           .true_chances = thompson_chances,
-                                           .learn = count_success,
-                                           .revise = revise_reward};
+const struct bandit_rule bregman_greedy_rule = {
+    .weigh = weigh_greedy, .revise = revise_reward, .learn = count_reward};
+const struct bandit_rule bregman_ucb_rule = {
+    .weigh = weigh_ucb, .revise = revise_reward, .learn = count_reward};
+const struct bandit_rule bregman_thompson_rule = {.weigh = weigh_thompson,
+                                                  .true_chances = thompson_chances,
+                                                  .learn = count_success,
+                                                  .revise = revise_reward};

@@ -5,7 +5,7 @@
 
 #include "base/generator.h"
 #include "base/kernels.h"
-#include "base/options.h"
+#include "core/steps.h"
 #include "learners/bandit/span.h"
 #include "stats/offer.h"
 
@@ -29,9 +29,9 @@ struct standing {
 enum { SCRATCH_VECTORS = 7 };
 
 struct policy {
-    const struct rule *rule;
+    const struct bandit_rule *rule;
     void *state; /* the rule's own */
-    struct choice step;
+    struct step step;
     const struct kernels *kernels;
     struct generator generator;
 
@@ -43,8 +43,7 @@ struct policy {
 };
 
 /* Entries marked "optional" may be NULL. */
-struct rule {
-    const char *name;
+struct bandit_rule {
     size_t state_size; /* it starts as zeros */
     bool takes_step, forgets;
 
@@ -67,9 +66,9 @@ struct rule {
     void (*close)(struct policy *);                     /* optional */
 };
 
-extern const struct rule bregman_auto_rule, bregman_tracking_rule;
-extern const struct rule bregman_ogd_rule, bregman_exp3_rule, bregman_tsallis_rule;
-extern const struct rule bregman_thompson_rule, bregman_ucb_rule, bregman_greedy_rule;
+extern const struct bandit_rule bregman_auto_rule, bregman_tracking_rule;
+extern const struct bandit_rule bregman_ogd_rule, bregman_exp3_rule, bregman_tsallis_rule;
+extern const struct bandit_rule bregman_thompson_rule, bregman_ucb_rule, bregman_greedy_rule;
 
 static inline void mix_evenly(size_t count, double *q, double mixing) {
     for (size_t i = 0; mixing > 0 && i < count; i++)

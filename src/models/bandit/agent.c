@@ -1,34 +1,21 @@
 /* Making and ending a bandit, and taking in the arms and features of a request. */
 #include "models/bandit/agent.h"
 
-static const struct rule *const RULES[] = {
-    &bregman_auto_rule,    &bregman_tracking_rule, &bregman_ogd_rule, &bregman_exp3_rule,
-    &bregman_tsallis_rule, &bregman_thompson_rule, &bregman_ucb_rule, &bregman_greedy_rule};
-
-/* Finds a bad step before any arm has come, so that bad usage is not blamed on a file. */
-static bregman_status rehearse(struct policy *policy, bregman_error *error) {
-    if (policy->step.name[0] && !policy->rule->takes_step)
-        return FAIL(error, BREGMAN_BAD_OPTION,
-                    "--rule %s has no step to set: leave out --step, or use ogd, exp3 or tsallis",
-                    policy->rule->name);
-    return policy->rule->admit ? policy->rule->admit(policy, 2, error) : BREGMAN_OK;
-}
-
 bregman_status bregman_bandit_open(struct bandit *bandit, const struct bandit_plan *plan,
                                    bregman_error *error) {
-    const struct rule *const *rule = RULES;
-    while (strcmp((*rule)->name, plan->rule) != 0)
-        rule++;
+    const struct bandit_rule *rule = plan->rule;
     *bandit = (struct bandit){.plan = *plan, .model = bregman_new_reward_model(plan->kernels)};
     /* To a rule that watches for a fall, clicks that come before silences would look like one. */
-    bandit->plan.holds_rewards |= (*rule)->forgets && plan->window != BREGMAN_NOWHERE;
-    bandit->policy =
-        (struct policy){.rule = *rule,
-                        .state = bregman_allocate(&bandit->arena, (*rule)->state_size, 1),
-                        .step = plan->step,
-                        .kernels = plan->kernels,
-                        .generator = bregman_seed_generator(plan->seed, plan->run)};
-    return bandit->policy.state ? rehearse(&bandit->policy, error) : OUT_OF_MEMORY(error);
+    bandit->plan.holds_rewards |= rule->forgets && plan->window != BREGMAN_NOWHERE;
+    bandit->policy = (struct policy){.rule = rule,
+                                     .state = bregman_allocate(&bandit->arena, rule->state_size, 1),
+                                     .step = plan->step,
+                                     .kernels = plan->kernels,
+                                     .generator = bregman_seed_generator(plan->seed, plan->run)};
+    if (!bandit->policy.state)
+        return OUT_OF_MEMORY(error);
+    /* Finds a bad step before any arm has come, so that bad usage is not blamed on a file. */
+    return rule->admit ? rule->admit(&bandit->policy, 2, error) : BREGMAN_OK;
 }
 
 void bregman_bandit_close(struct bandit *bandit) {

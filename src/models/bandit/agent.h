@@ -24,8 +24,8 @@ struct arm_record {
 };
 
 struct bandit_plan {
-    const char *rule;   /* a name that has been checked */
-    struct choice step; /* all zeros for the rule's own */
+    const struct bandit_rule *rule;
+    struct step step; /* all zeros for the rule's own */
     const struct kernels *kernels;
     uint64_t seed, run;
     struct range range;

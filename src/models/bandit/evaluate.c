@@ -234,7 +234,7 @@ static bregman_status read_policy(bregman_model *model, const char *policy, breg
 static bregman_status open_evaluation(bregman_model *model, struct archive *saved,
                                       bregman_error *error) {
     struct evaluation *job = model->state;
-    struct bandit_plan plan = {.rule = "auto", .kernels = model->kernels};
+    struct bandit_plan plan = {.rule = &bregman_auto_rule, .kernels = model->kernels};
     if (saved)
         return FAIL(error, BREGMAN_BAD_MODEL, "an evaluation has no saved state");
     TRY(bregman_read_range(&model->options, &plan.range, error));

@@ -1,6 +1,8 @@
 /* The options of a bandit. */
 #include "models/bandit/bandit.h"
 
+#include "models/engine_options.h"
+
 enum { MOST_RUNS = 10000 };
 
 const struct option_spec bregman_bandit_options[] = {
@@ -13,7 +15,7 @@ const struct option_spec bregman_bandit_options[] = {
       "how to choose; tracking follows a best arm that changes"},
      OPTION_CHOICE,
      OPTION_FIXED},
-    {{"step", "adaptive | constant:ETA | sqrt:C | lipschitz:G", NULL,
+    {{"step", STEP_FORMS, NULL,
       "the step size of ogd, exp3 or tsallis (default: what the theory gives)"},
      OPTION_CHOICE,
      OPTION_FIXED},
@@ -36,6 +38,20 @@ const struct option_spec bregman_bandit_options[] = {
     {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
 };
 
+static const struct bandit_rule *rule_named(const char *checked) {
+    static const struct {
+        const char *name;
+        const struct bandit_rule *rule;
+    } RULES[] = {{"auto", &bregman_auto_rule},       {"tracking", &bregman_tracking_rule},
+                 {"ogd", &bregman_ogd_rule},         {"exp3", &bregman_exp3_rule},
+                 {"tsallis", &bregman_tsallis_rule}, {"thompson", &bregman_thompson_rule},
+                 {"ucb", &bregman_ucb_rule},         {"greedy", &bregman_greedy_rule}};
+    size_t i = 0;
+    while (strcmp(RULES[i].name, checked) != 0)
+        i++;
+    return RULES[i].rule;
+}
+
 static bool is_set(const struct options *options, const char *flag) {
     const char *value = bregman_options_text(options, flag);
     return value && strcmp(value, "yes") == 0;
@@ -51,13 +67,18 @@ bregman_status bregman_read_bandit_options(bregman_model *model, struct bandit_p
                                            bregman_error *error) {
     struct bandit_job *job = model->state;
     const struct options *options = &model->options;
+    const char *rule = bregman_options_text(options, "rule");
     const size_t delay = whole_number(options, "delay");
-    *plan = (struct bandit_plan){.rule = bregman_options_text(options, "rule"),
-                                 .step = bregman_options_choice(options, "step"),
+    *plan = (struct bandit_plan){.rule = rule_named(rule),
+                                 .step = bregman_chosen_step(options),
                                  .kernels = model->kernels,
                                  .seed = whole_number(options, "seed"),
                                  .window = whole_number(options, "window"),
                                  .default_reward = NAN};
+    if (plan->step.rule != STEP_UNSTATED && !plan->rule->takes_step)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule %s has no step to set: leave out --step, or use ogd, exp3 or tsallis",
+                    rule);
     if (delay > 0 && delay != BREGMAN_NOWHERE) {
         if (plan->window != BREGMAN_NOWHERE)
             return FAIL(error, BREGMAN_BAD_OPTION, "--delay is a window already: keep one of them");

@@ -90,9 +90,9 @@ static const struct scenario SCENARIOS[] = {
     SCENARIO("late", "gap, and a new arm that pays 70% from round 50,000",
              CHANCES(ARMS + 1, 0.6, 0.5), .change = latecomer),
     SCENARIO("against-greedy", "ten arms that all pay, but for the one that greedy would pick",
-             .arms = ARMS, .victim = "greedy", .rules = "greedy,exp3,auto"),
+             .arms = ARMS, .victim = &bregman_greedy_rule, .rules = "greedy,exp3,auto"),
     SCENARIO("against-ucb", "ten arms that all pay, but for the one that UCB would pick",
-             .arms = ARMS, .victim = "ucb", .rules = "ucb,exp3,auto"),
+             .arms = ARMS, .victim = &bregman_ucb_rule, .rules = "ucb,exp3,auto"),
 };
 
 enum { SCENARIO_COUNT = sizeof SCENARIOS / sizeof *SCENARIOS };

@@ -2,7 +2,7 @@
 #ifndef BREGMAN_MODELS_SIMULATE_BANDIT_SCENARIOS_H
 #define BREGMAN_MODELS_SIMULATE_BANDIT_SCENARIOS_H
 
-#include "base/generator.h"
+#include "learners/bandit/rule.h"
 
 #include <bregman/bandit.h>
 
@@ -25,7 +25,7 @@ struct scenario {
     double (*prize)(struct generator *); /* optional: what a success pays, if not 1 */
     size_t window;                       /* if not 0, rewards come this many rounds late */
     size_t success_delay;                /* if not 0, a success comes within so many instead */
-    const char *victim;                  /* optional: the rule whose next pick always pays 0 */
+    const struct bandit_rule *victim;    /* optional: the rule whose next pick always pays 0 */
     const char *rules;                   /* optional: those that `simulate` compares here */
 };
 

@@ -172,7 +172,7 @@ static bregman_status play_scenario(bregman_model *model, const char *scenario, 
     bandit_run.scene.generator = bregman_seed_generator(~plan.seed, run);
 
     plan.rule = bandit_run.scenario->victim;
-    plan.step = (struct choice){0};
+    plan.step = (struct step){0};
     bregman_status status =
         plan.rule ? bregman_bandit_open(&bandit_run.victim, &plan, error) : BREGMAN_OK;
     if (status == BREGMAN_OK)
