@@ -33,7 +33,9 @@ static bool open_source(struct source *source, struct run *run, const char *path
         return false;
     source->facts = (table_facts){.name = lines_name(source->lines), .header_line = 1};
     if (source->format == FORMAT_TABLE) {
-        const table_options options = reading_options(run, run->interactive);
+        static const char *const JSON_COLUMNS[] = {"arm_features", "context", NULL};
+        table_options options = reading_options(run, run->interactive);
+        options.sparse = is_log ? JSON_COLUMNS : NULL;
         source->table = table_adopt(source->lines, &options, run->failure);
         source->lines = NULL;
         return source->table;

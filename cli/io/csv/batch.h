@@ -22,6 +22,7 @@ struct column {
     const char **text;
     const char *unit; /* that every number has, or NULL */
     bool plain;       /* it has had a number, without a unit and not as a label */
+    bool counts_gaps; /* its empty cells are values that are missing */
     const char *name; /* NULL without a header */
 };
 

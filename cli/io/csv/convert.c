@@ -235,7 +235,7 @@ static size_t store_plain_cells(const row_source *source, struct batch *batch, s
         const span text = csv_text(&row, index);
         if (column->type == COLUMN_UNUSED ||
             (column->use == BREGMAN_USE_TEXT ? text.length == 0 : cell_is_missing(text))) {
-            *missing += column->type != COLUMN_UNUSED;
+            *missing += column->counts_gaps;
             if (column->text)
                 column->text[at] = NULL;
             else

@@ -20,6 +20,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* Later batches are longer, as a busy machine takes milliseconds to wake the thread for each.
  * Beyond ENOUGH_CELLS they would only outgrow the cache. */
@@ -120,6 +121,9 @@ static bool ask_uses(const table_options *options, struct batch *batch) {
         struct column *column = &batch->columns[i];
         column->use =
             options->use ? options->use(options->context, column->name, i) : BREGMAN_USE_ANY;
+        column->counts_gaps = column->use != BREGMAN_USE_NOTHING;
+        for (const char *const *name = options->sparse; column->name && name && *name; name++)
+            column->counts_gaps &= strcasecmp(column->name, *name) != 0;
         if (column->use == BREGMAN_USE_TEXT && !batch_set_type(batch, column, COLUMN_TEXT))
             return false;
         if (column->use == BREGMAN_USE_NOTHING && !batch_set_type(batch, column, COLUMN_UNUSED))

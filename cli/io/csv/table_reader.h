@@ -12,6 +12,7 @@ typedef struct {
     bool read_ahead;   /* read each batch on a second thread while the last is in use */
     bregman_use (*use)(void *context, const char *name, size_t index);
     void *context;
+    const char *const *sparse; /* NULL, or names up to a NULL: these columns are empty by design */
 } table_options;
 
 typedef struct {

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from models.bandit.logs import evaluate, learned
-from support import run
+from support import run, run_json
 
 COMMANDS = [["evaluate", "--policy", "uniform"], ["learn"]]
 
@@ -113,3 +113,11 @@ def test_bad_json_is_an_error_at_its_cell(command, column, cell, words):
     message = run("bandit", *command, stdin=log, status=1).stderr
     assert f"line 2, column 5 ({column})" in message
     assert words in message
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_empty_cells_of_json_are_not_reported_as_missing(command):
+    log = "arm,probability,reward,arm_features,age,context\na,0.5,1,,31,\nb,0.5,0,,{},\n"
+    assert "missing" not in run("bandit", *command, stdin=log.format(40)).stderr
+    assert run_json("bandit", *command, stdin=log.format(40))["missing"] == 0
+    assert run_json("bandit", *command, stdin=log.format(""))["missing"] == 1

@@ -307,3 +307,10 @@ def test_real_logs_match_other_tools(name):
         summary = evaluate(log, policy, *columns)
         assert {key: summary[key] for key in expected} == pytest.approx(expected, rel=1e-6)
         assert summary["interval"][0] <= summary["ips"] < summary["interval"][1]
+
+
+def test_ignoring_everything_leaves_the_columns_that_a_log_needs():
+    log = log_of(**simulated(0, 50), ds=range(50))
+    assert evaluate(log, "uniform")["context"] == ["ds"]
+    summary = evaluate(log, "uniform", "--ignore", "*")
+    assert (summary["rounds"], summary["context"]) == (50, [])

@@ -233,3 +233,19 @@ def test_reading_ahead_changes_no_result_and_no_error(tmp_path):
     rows[9200][0] = 0
     file.write_text(text(rows, "class,late,x"))
     assert "line 9302, column 3 (x)" in run(*options, status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["time", "Datetime", "dates", "ds", "target_end_date"])
+def test_the_time_has_the_names_that_it_has_in_other_jobs(name):
+    summary, log = play(f"a,{name},b\n1,17,0\n0,18,1\n", "--rewards")
+    assert (list(summary["arms"]), [row["time"] for row in log]) == (["a", "b"], ["17", "18"])
+
+
+def test_only_a_first_column_counts_the_rounds():
+    assert play("round,y,index\n1,a,5\n2,b,3\n", "--target", "y")[0]["context"] == ["index"]
+
+
+def test_a_known_arm_stays_one_under_the_name_of_a_time(tmp_path):
+    log = "arm,probability,reward\nds,0.5,1\nb,0.5,0\n"
+    run("bandit", "learn", "--save", tmp_path / "state", stdin=log)
+    assert play("ds,b\n1,0\n", "--load", tmp_path / "state")[1][0]["arms"] == "ds|b"
