@@ -13,7 +13,7 @@ const char *const bregman_time_names[] = {"date",     "time",  "timestamp", "ds"
 static void read_option(const struct column_role *role, const char *value, struct patterns *named,
                         struct arena *arena) {
     *named = (struct patterns){0};
-    if (!value || (role->may_be_none && strcmp(value, "none") == 0))
+    if (!value || ((role->option.help || role->may_be_none) && strcmp(value, "none") == 0))
         return;
     if (role->is_list) {
         bregman_patterns_init(named, value, arena);
@@ -31,7 +31,7 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
                             UNUSED_COLUMN,
                             state,
                             .known = schema->known,
-                            .needs_header = schema->needs_header,
+                            .type_without_header = schema->type_without_header,
                             .type_without_role = schema->type_without_role,
                             .numbers_columns = schema->numbers_columns};
     for (size_t role = 0; role < count; role++) {
@@ -126,11 +126,11 @@ static const char *number_of_column(size_t index, char room[WRITTEN_NUMBER_SIZE]
 
 bregman_use bregman_type_by_name(const struct schema *schema, const char *folded, size_t index) {
     char room[WRITTEN_NUMBER_SIZE];
-    if (!folded && schema->needs_header)
-        return BREGMAN_USE_NOTHING;
-    if (!folded && schema->numbers_columns)
+    if (!folded && !schema->numbers_columns)
+        return schema->type_without_header;
+    if (!folded)
         folded = number_of_column(index, room);
-    return type_in_role(schema, bregman_role_by_name(schema, folded, index), folded ? folded : "");
+    return type_in_role(schema, bregman_role_by_name(schema, folded, index), folded);
 }
 
 /* ---- Binding ---- */

@@ -27,7 +27,8 @@ extern const char *const bregman_time_names[];
 #define UNNAMED_COLUMN "(unnamed)"
 
 struct column_role {
-    /* The option that names its column, if any. With `help`, this row declares it too. */
+    /* The option that names its column, if any. With `help`, this row declares it too: it is
+     * saved with the state, and may be none. */
     bregman_option option;
     bregman_use type; /* NUMBERS is checked and TIME is parsed; the others only advise a reader */
     const char *const *usual;   /* names that give a column this role */
@@ -57,8 +58,8 @@ struct schema {
     const struct names *known; /* the rest that it has met: numbers, unless type_of differs */
     /* For a column that has no role, but that the job would still look at. */
     bregman_use (*type_without_role)(const void *state, const char *folded);
-    bool needs_header;    /* without one, no cell is worth reading */
-    bool numbers_columns; /* without a header, the columns are named 1, 2, … */
+    bregman_use type_without_header; /* of every column, unless they are numbered */
+    bool numbers_columns;            /* without a header, the columns are named 1, 2, … */
 };
 
 /* Reads the options, into their arena. Call it again when one has been settled. */
@@ -66,7 +67,7 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
                                    size_t count, const struct options *options, const void *state,
                                    bregman_error *error);
 
-/* By name alone. `folded` is NULL if the table has no header. */
+/* By name alone. For a type, `folded` is NULL if the table has no header. */
 size_t bregman_role_by_name(const struct schema *schema, const char *folded, size_t index);
 bregman_use bregman_type_by_name(const struct schema *schema, const char *folded, size_t index);
 

@@ -38,30 +38,25 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
                       "the outcome (default: y, target, actual, observed or outcome)"},
                      .usual = NAMES("y", "target", "actual", "observed", "outcome"),
                      .type_of = type_of_target,
-                     .may_be_none = true,
                      .optional = true},
     [ROLE_TIME] = {{"time", "COL", NULL,
                     "what time the forecast is for, or none (default: date, dates, datetime, time, "
                     "timestamp, ds or target_end_date)"},
                    BREGMAN_USE_TIME,
-                   bregman_time_names,
-                   .may_be_none = true},
+                   bregman_time_names},
     [ROLE_ORIGIN] = {{"origin", "COL", NULL,
                       "when it was made, or none (default: cutoff, origin_date or reference_date)"},
                      BREGMAN_USE_TIME,
-                     NAMES("cutoff", "origin_date", "reference_date"),
-                     .may_be_none = true},
+                     NAMES("cutoff", "origin_date", "reference_date")},
     [ROLE_SERIES] = {{"series", "A,B", NULL,
                       "what tells series apart, or none (default: series or unique_id)"},
                      BREGMAN_USE_TEXT,
                      NAMES("series", "unique_id"),
-                     .is_list = true,
-                     .may_be_none = true},
+                     .is_list = true},
     [ROLE_QUANTILE] = {{"quantile", "COL", NULL,
                         "each row's quantile level, or none (default: quantile or tau)"},
                        BREGMAN_USE_NUMBERS,
-                       NAMES("quantile", "tau"),
-                       .may_be_none = true},
+                       NAMES("quantile", "tau")},
     [ROLE_MODEL] = {.option.name = "long", .type = BREGMAN_USE_TEXT, .may_be_none = true},
     [ROLE_VALUE] = {.option.name = "long", .type = BREGMAN_USE_NUMBERS, .may_be_none = true},
     [ROLE_EXPERTS] = {.option.name = "experts",
@@ -80,7 +75,7 @@ bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) 
     struct patterns pair;
     combine->schema = schema;
     combine->experts = schema->named[ROLE_EXPERTS];
-    schema->needs_header = true;
+    schema->type_without_header = BREGMAN_USE_NOTHING;
     schema->type_without_role = type_of_label;
     if (schema->named[ROLE_SERIES].count > MOST_SERIES_COLUMNS)
         return FAIL(error, BREGMAN_BAD_OPTION, "--series takes at most %d columns",
