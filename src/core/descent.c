@@ -14,15 +14,15 @@
 /* ---- The parts of a round ---- */
 
 /* Leaves the move's result in next.theta. Returns its greatest coordinate, or NaN on overflow. */
-static double step_to_next(struct descent *descent, struct move move, double lambda) {
+static double step_to_next(struct descent *descent, struct move *move, double lambda) {
     const struct geometry *geometry = &descent->geometry;
-    move.step = 1 / lambda;
+    move->step = 1 / lambda;
     if (lambda < 1e-300 || lambda > 1e300) { /* 1/λ is out of range, though z/λ may not be */
         for (size_t i = 0; i < geometry->dim; i++)
-            descent->spare[i] = (move.direction[i] - move.offset) / lambda;
-        move = (struct move){move.point, move.anchor, descent->spare, move.keep, 1, 0};
+            descent->spare[i] = (move->direction[i] - move->offset) / lambda;
+        *move = (struct move){move->point, move->anchor, descent->spare, move->keep, 1, 0};
     }
-    return geometry->kernels->move(geometry->dim, &move, descent->next.theta);
+    return geometry->kernels->move(geometry->dim, move, descent->next.theta);
 }
 
 /* δ by its definition. The maximum is at the plain update's point, or at a vertex while λ is 0. */
@@ -31,8 +31,9 @@ static double stability_in_general(struct descent *descent, struct gradient grad
     struct geometry *geometry = &descent->geometry;
     const struct point trial = descent->next;
     const double *theta = descent->now.theta;
-    const struct move plain = {theta, theta, gradient.z, 1, .offset = gradient.offset};
-    const double most = gradient.size < lambda * 1e300 ? step_to_next(descent, plain, lambda) : NAN;
+    struct move plain = {theta, theta, gradient.z, 1, .offset = gradient.offset};
+    const double most =
+        gradient.size < lambda * 1e300 ? step_to_next(descent, &plain, lambda) : NAN;
     double pull = 0;
     if (isnan(most)) {
         geometry->linear_oracle(geometry, gradient.z, descent->now.w, trial.w);
@@ -63,7 +64,7 @@ static double stability(struct descent *descent, struct gradient gradient, doubl
 }
 
 static void add_stability(struct round *round, double lambda) {
-    const double delta = stability(round->descent, round->residual, lambda);
+    const double delta = stability(round->descent, *round->residual, lambda);
     round->totals.stability += delta < 0 ? 0 : delta;
     round->totals.inverse_step = lambda;
 }
@@ -73,7 +74,7 @@ static double inverse_step(struct round *round, size_t t) {
     struct descent *descent = round->descent;
     const bool own = descent->schedule.growth == LAMBDA_OWN;
     const double lambda =
-        bregman_inverse_step(&descent->schedule, &round->totals, t, &descent->geometry);
+        any_inverse_step(&descent->schedule, &round->totals, t, &descent->geometry);
     if (!isfinite(lambda) || (own && lambda < round->totals.inverse_step))
         refuse_round(descent,
                      own ? "the step callback must give positive, finite steps that never grow"
@@ -81,19 +82,19 @@ static double inverse_step(struct round *round, size_t t) {
     return lambda;
 }
 
-/* w′ = P(keep · from + (1 − keep) · ∇R(a) − direction/λ). Returns whether it took that step: while
+/* w′ = P(keep · from + (1 − keep) · ∇R(a) − z/λ). Returns whether it took that step: while
  * λ is 0, w stays. */
-static bool step_and_project(struct round *round, const double *from, double keep, double lambda) {
+static bool step_and_project(struct round *round, const double *from, double keep,
+                             const struct gradient *z, double lambda) {
     struct descent *descent = round->descent;
     struct geometry *geometry = &descent->geometry;
     if (geometry->failure || lambda <= 0) {
         bregman_copy_point(geometry, descent->next, descent->now);
         return false;
     }
-    const struct gradient z = round->direction;
-    const struct move move = {from, keep == 1 ? from : descent->anchor.theta, z.z, keep,
-                              .offset = z.offset};
-    const double most = step_to_next(descent, move, lambda);
+    struct move move = {from, descent->anchor.theta, z->z, keep, .offset = z->offset};
+    move.anchor = keep == 1 ? from : move.anchor; /* one vector less to read */
+    const double most = step_to_next(descent, &move, lambda);
     if (isnan(most))
         refuse_round(descent, STEP_OVERFLOWS);
     else
@@ -117,22 +118,22 @@ static void add_penalty(struct round *round, double lambda) {
         lambda * ((geometry->euclidean ? change.second / 2 : divergence) - change.first);
 }
 
-/* Turns the direction from z_t into z_1 + … + z_t. */
-static void add_past_gradients(struct round *round) {
-    struct descent *descent = round->descent;
+/* z_1 + … + z_t */
+static struct gradient sum_of_gradients(const struct round *round) {
+    const struct descent *descent = round->descent;
     descent->geometry.kernels->add(descent->geometry.dim, descent->sums.gradients, 1,
-                                   round->direction.z, round->direction.offset, descent->spare);
-    round->direction = (struct gradient){.z = descent->spare};
+                                   round->direction->z, round->direction->offset, descent->spare);
+    return (struct gradient){.z = descent->spare};
 }
 
 /* ---- The three updates. Only the first may see z_t before it chooses λ_t. ---- */
 
 /* w′ = P(θ − z/λ_t) (Zinkevich 2003) */
 static void plain_update(struct round *round) {
-    count_size(&round->totals, round->residual.size);
+    count_size(&round->totals, round->residual->size);
     const double lambda = inverse_step(round, round->totals.rounds);
     add_stability(round, lambda);
-    if (step_and_project(round, round->descent->now.theta, 1, lambda))
+    if (step_and_project(round, round->descent->now.theta, 1, round->direction, lambda))
         add_penalty(round, lambda);
 }
 
@@ -140,21 +141,22 @@ static void plain_update(struct round *round) {
 static void stabilised_update(struct round *round) {
     const double lambda = inverse_step(round, round->totals.rounds);
     add_stability(round, lambda);
-    count_size(&round->totals, round->residual.size);
+    count_size(&round->totals, round->residual->size);
     const double next = inverse_step(round, round->totals.rounds + 1);
-    step_and_project(round, round->descent->now.theta, lambda / next, next);
+    step_and_project(round, round->descent->now.theta, lambda / next, round->direction, next);
 }
 
 /* w′ = P(∇R(a) − (z_1 + … + z_t)/λ_{t+1}) (Nesterov 2009) */
 static void lazy_update(struct round *round) {
     add_stability(round, inverse_step(round, round->totals.rounds));
-    count_size(&round->totals, round->residual.size);
+    count_size(&round->totals, round->residual->size);
     const double next = inverse_step(round, round->totals.rounds + 1);
-    add_past_gradients(round);
-    step_and_project(round, round->descent->anchor.theta, 1, next);
+    const struct gradient sum = sum_of_gradients(round);
+    step_and_project(round, round->descent->anchor.theta, 1, &sum, next);
 }
 
-void bregman_mirror_step(struct round *round) {
+/* The parts are inlined: on short vectors, the calls would show. */
+__attribute__((flatten)) void bregman_mirror_step(struct round *round) {
     if (round->descent->update == UPDATE_PLAIN)
         plain_update(round);
     else if (round->descent->update == UPDATE_STABILISED)
@@ -208,7 +210,7 @@ static void commit(struct descent *descent, struct gradient gradient, const stru
 static bregman_status play_round(struct descent *descent, const double *z, bregman_error *error) {
     struct gradient gradient;
     TRY(bregman_measure_gradient(&descent->geometry, z, &gradient, error));
-    struct round round = {descent, gradient, gradient, descent->totals};
+    struct round round = {descent, &gradient, &gradient, descent->totals};
     round.totals.rounds++;
     round.totals.offsets += gradient.offset;
     if (descent->geometry.diameter == 0)

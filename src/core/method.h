@@ -16,7 +16,7 @@ struct gradient {
 struct round {
     struct descent *descent;
     /* The engine moves by the first, and the second sets its step and δ. Both start as z_t. */
-    struct gradient direction, residual;
+    const struct gradient *direction, *residual;
     struct totals totals; /* a copy that counts this round, but not yet the gradient's size */
 };
 

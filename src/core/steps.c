@@ -51,10 +51,7 @@ bregman_status bregman_schedule_init(struct schedule *schedule, struct step step
                                       : "a built-in map and set");
 }
 
-double bregman_inverse_step(const struct schedule *schedule, const struct totals *totals,
-                            size_t round, struct geometry *geometry) {
-    if (schedule->growth != LAMBDA_OWN)
-        return built_in_inverse_step(schedule, totals, round);
+double bregman_own_inverse_step(struct geometry *geometry, size_t round) {
     const bregman_callbacks *callbacks = geometry->own;
     double step = NAN;
     if (geometry->failure == BREGMAN_OK)

@@ -79,8 +79,13 @@ static inline double built_in_inverse_step(const struct schedule *schedule,
     }
 }
 
-/* The same for any rule. NaN, if a callback fails or its step is not positive. */
-double bregman_inverse_step(const struct schedule *schedule, const struct totals *totals,
-                            size_t round, struct geometry *geometry);
+/* NaN, if the callback fails or its step is not positive. */
+double bregman_own_inverse_step(struct geometry *geometry, size_t round);
+
+static inline double any_inverse_step(const struct schedule *schedule, const struct totals *totals,
+                                      size_t round, struct geometry *geometry) {
+    return schedule->growth == LAMBDA_OWN ? bregman_own_inverse_step(geometry, round)
+                                          : built_in_inverse_step(schedule, totals, round);
+}
 
 #endif

@@ -13,7 +13,7 @@ void bregman_unprojected(struct descent *descent, const double *theta, const dou
     const double divisor =
         descent->update == UPDATE_PLAIN
             ? lambda
-            : bregman_inverse_step(&descent->schedule, totals, totals->rounds + 1, geometry);
+            : any_inverse_step(&descent->schedule, totals, totals->rounds + 1, geometry);
     if (geometry->diameter == 0 || !(divisor > 0)) {
         copy_vector(geometry->dim, point, descent->now.w);
         return;

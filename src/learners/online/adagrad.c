@@ -27,7 +27,7 @@ static void step(struct round *round) {
     struct descent *descent = round->descent;
     struct adagrad *state = descent->state;
     const size_t dim = descent->geometry.dim;
-    const double *z = round->direction.z, *w = descent->now.w;
+    const double *z = round->direction->z, *w = descent->now.w;
     double *roots = descent->spare, *next = descent->next.w;
     for (size_t i = 0; i < dim; i++) {
         roots[i] = hypot(state->roots[i], z[i]);

@@ -41,17 +41,17 @@ static void bet(struct round *round) {
     const struct geometry *geometry = &descent->geometry;
     const double *start = descent->first.w;
     double *total = descent->spare;
-    if (round->direction.size == 0) {
+    if (round->direction->size == 0) {
         copy_vector(geometry->dim, descent->next.w, descent->now.w);
         bregman_project_next(descent);
         return;
     }
     struct bets bets = state->bets;
-    bets.unit = bets.unit > 0 ? bets.unit : round->direction.size;
-    const double size = round->direction.size / bets.unit;
+    bets.unit = bets.unit > 0 ? bets.unit : round->direction->size;
+    const double size = round->direction->size / bets.unit;
     const double kept = size > bets.longest ? bets.longest / size : 1;
     for (size_t i = 0; i < geometry->dim; i++) {
-        const double z = round->direction.z[i] / bets.unit;
+        const double z = round->direction->z[i] / bets.unit;
         total[i] = state->total[i] + kept * z;
         bets.clipped += (1 - kept) * z * (descent->now.w[i] - start[i]);
     }

@@ -45,8 +45,8 @@ static void step(struct round *round) {
     const size_t dim = geometry->dim;
     double *w = descent->next.w;
     struct hedge hedge = state->hedge;
-    gains_over(geometry->kernels, dim, descent->now.w, round->direction.z, round->direction.offset,
-               state->gains);
+    gains_over(geometry->kernels, dim, descent->now.w, round->direction->z,
+               round->direction->offset, state->gains);
     copy_vector(dim, w, descent->now.w);
     bregman_share_weights(&hedge, (struct sharing){dim, state->switches, round->totals.rounds},
                           geometry->kernels, state->gains, w, descent->spare);

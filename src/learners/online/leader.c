@@ -13,8 +13,8 @@ static bregman_status open_leader(struct descent *descent, const struct method_p
 static void follow(struct round *round) {
     struct descent *descent = round->descent;
     struct geometry *geometry = &descent->geometry;
-    geometry->kernels->add(geometry->dim, descent->sums.gradients, 1, round->direction.z,
-                           round->direction.offset, descent->spare);
+    geometry->kernels->add(geometry->dim, descent->sums.gradients, 1, round->direction->z,
+                           round->direction->offset, descent->spare);
     if (is_finite_vector(descent, descent->spare))
         geometry->linear_oracle(geometry, descent->spare, descent->now.w, descent->next.w);
 }

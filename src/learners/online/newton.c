@@ -148,12 +148,12 @@ static void step(struct round *round) {
     struct geometry *geometry = &descent->geometry;
     const size_t dim = geometry->dim;
     const double scale = state->gamma * geometry->diameter;
-    if (scale * round->direction.size > 1e6) /* A would lose the 1 on its diagonal to rounding */
+    if (scale * round->direction->size > 1e6) /* A would lose the 1 on its diagonal to rounding */
         refuse_round(descent,
                      "a gradient is millions of times the G of --rule newton: state a larger G");
     for (size_t i = 0; i < dim; i++)
-        state->y[i] = scale * round->direction.z[i];
-    count_size(&round->totals, round->direction.size);
+        state->y[i] = scale * round->direction->z[i];
+    count_size(&round->totals, round->direction->size);
     round->totals.stability += add_curvature(state, geometry);
 
     geometry->kernels->add(dim, descent->now.w, -geometry->diameter, state->direction, 0,

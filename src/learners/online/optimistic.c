@@ -24,18 +24,21 @@ static void step(struct round *round) {
     struct descent *descent = round->descent;
     struct optimistic *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
-    const struct gradient gradient = round->direction;
+    const struct gradient gradient = *round->direction;
+    struct gradient surprise;
     geometry->kernels->add(geometry->dim, gradient.z, -1, state->hint, 0, state->surprise);
-    if (bregman_measure_gradient(geometry, state->surprise, &round->residual, NULL) != BREGMAN_OK) {
+    if (bregman_measure_gradient(geometry, state->surprise, &surprise, NULL) != BREGMAN_OK) {
         refuse_round(descent, STEP_OVERFLOWS);
         return;
     }
     /* The active update takes the old hint back. The lazy one starts afresh from Σ z. */
-    const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : round->residual;
+    const struct gradient extra = descent->update == UPDATE_LAZY ? gradient : surprise;
     for (size_t i = 0; i < geometry->dim; i++)
         state->direction[i] = (gradient.z[i] - gradient.offset) + (extra.z[i] - extra.offset);
-    round->direction = (struct gradient){.z = state->direction};
-    bregman_mirror_step(round);
+    struct round hinted = {descent, &(struct gradient){.z = state->direction}, &surprise,
+                           round->totals};
+    bregman_mirror_step(&hinted);
+    round->totals = hinted.totals;
     if (!geometry->failure)
         copy_vector(geometry->dim, state->hint, gradient.z);
 }

@@ -20,12 +20,12 @@ static void step(struct round *round) {
     struct descent *descent = round->descent;
     const struct strongly_convex *state = descent->state;
     const double lambda = state->modulus * (double)round->totals.rounds;
-    count_size(&round->totals, round->direction.size);
+    count_size(&round->totals, round->direction->size);
     round->totals.inverse_step = lambda;
-    round->totals.stability += round->direction.size * (round->direction.size / lambda) / 2;
+    round->totals.stability += round->direction->size * (round->direction->size / lambda) / 2;
     for (size_t i = 0; i < descent->geometry.dim; i++)
         descent->next.w[i] =
-            descent->now.w[i] - (round->direction.z[i] - round->direction.offset) / lambda;
+            descent->now.w[i] - (round->direction->z[i] - round->direction->offset) / lambda;
     bregman_project_next(descent);
 }
 

@@ -104,8 +104,8 @@ static void step(struct round *round) {
         refuse_round(descent, STEP_OVERFLOWS);
         return;
     }
-    count_size(&round->totals, round->direction.size > 0 ? round->direction.size
-                                                         : least_slope(descent)); /* to test G */
+    count_size(&round->totals, round->direction->size > 0 ? round->direction->size
+                                                          : least_slope(descent)); /* to test G */
     round->totals.inverse_step = state->inner.totals.inverse_step;
     state->largest_seen = fmax(state->largest_seen, fabs(values[0]));
     draw_probes(descent, descent->next.w);
