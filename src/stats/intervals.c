@@ -1,12 +1,17 @@
-#define _DEFAULT_SOURCE /* lgamma_r, as lgamma writes to a global */
 #include "stats/intervals.h"
 
 #include <math.h>
 
 static const double RISK = 0.05, NORMAL_QUANTILE = 1.959963984540054;
 
+/* Stirling's series, once x has been raised to where it is good. libm's lgamma writes to a global.
+ */
 double bregman_log_gamma(double x) {
-    return lgamma_r(x, &(int){0});
+    double product = 1;
+    while (x < 16)
+        product *= x++;
+    const double series = (1 - (1 - 2 / (7 * x * x)) / (30 * x * x)) / (12 * x);
+    return (x - 0.5) * log(x) - x + log(2 * M_PI) / 2 + series - log(product);
 }
 
 void bregman_score_interval(double count, double mean, double ends[2]) {

@@ -105,9 +105,9 @@ static void open_decisions_have_a_limit_on_their_memory(void **state) {
     for (size_t t = 0; t < (1 << 20) / 80 && status == BREGMAN_OK; t++)
         status = bregman_decide(model, &request, NULL, &error);
     expect_refusal(status, &error, "fill the 400 MiB");
-    assert_in_range(pending->count, (1 << 20) / 300, (1 << 20) / 80);
-    while (pending->oldest)
-        assert_false(bregman_expire(model, pending->oldest->id, NULL));
+    assert_in_range(pending->queue.count, (1 << 20) / 300, (1 << 20) / 80);
+    for (const struct decision *oldest = NULL; (oldest = pending->queue.oldest);)
+        assert_false(bregman_expire(model, oldest->id, NULL));
     assert_int_equal(pending->bytes, taken);
     ask(model, request);
     bregman_destroy(model);

@@ -174,12 +174,13 @@ static void silent_decisions_make_way_for_new_ones(void **state) {
     (void)state;
     bregman_model *model = serve(new_bandit("rule=auto"), clicks, &(struct visits){0});
     struct pending_decisions *pending = &((struct bandit_job *)model->state)->runs->pending;
-    const size_t open = pending->count, oldest = pending->oldest->draw.number;
+    const size_t open = pending->queue.count,
+                 oldest = ((struct decision *)pending->queue.oldest)->draw.number;
     pending->bytes = (size_t)MOST_MEBIBYTES_AWAITED << 20;
     for (size_t t = 0; t < 100; t++)
         decide(model, 2, NULL);
-    assert_in_range(pending->count, open - 3, open);
-    assert_true(pending->oldest->draw.number >= oldest + 100);
+    assert_in_range(pending->queue.count, open - 3, open);
+    assert_true(((struct decision *)pending->queue.oldest)->draw.number >= oldest + 100);
     bregman_destroy(model);
 }
 
