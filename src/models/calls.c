@@ -12,8 +12,7 @@ bregman_use bregman_column_use(const bregman_model *model, const char *name, siz
     const char *folded = name ? bregman_fold(&arena, name, strlen(name)) : NULL;
     if (name && !folded) /* out of memory, but this is only advice */
         return BREGMAN_USE_ANY;
-    const bregman_use use = model->job->column_use ? model->job->column_use(model, folded, index)
-                            : model->schema.roles
+    const bregman_use use = model->schema.roles
                                 ? bregman_type_by_name(&model->schema, folded, index)
                                 : BREGMAN_USE_NOTHING;
     bregman_arena_clear(&arena);

@@ -36,8 +36,6 @@ struct job {
     void (*write)(bregman_model *, struct archive *); /* optional */
     void (*close)(bregman_model *); /* optional: frees what no arena of the model's holds */
 
-    /* Optional: advises a reader in the schema's stead. */
-    bregman_use (*column_use)(const bregman_model *, const char *folded, size_t index);
     /* A job that reads no tables has neither of these. */
     bregman_status (*guess)(bregman_model *, const bregman_table *, bregman_error *);
     bregman_status (*feed)(bregman_model *, const bregman_table *, bregman_table *results,

@@ -68,7 +68,6 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
                                         struct branch *summary, struct branch *warnings,
                                         bregman_error *error);
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error);
-bregman_use bregman_bandit_column_use(const bregman_model *model, const char *folded, size_t index);
 bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
                                     bregman_error *error);
 bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *table,

@@ -148,14 +148,6 @@ static bregman_status play_row(bregman_model *model, struct table_reading *readi
     return outputs->figures ? trace_round(model, outputs, row, error) : BREGMAN_OK;
 }
 
-bregman_use bregman_bandit_column_use(const bregman_model *model, const char *folded,
-                                      size_t index) {
-    const struct bandit_job *job = model->state;
-    if (folded)
-        return bregman_type_by_name(&model->schema, folded, index);
-    return job->reads_logs || job->has_target ? BREGMAN_USE_NOTHING : BREGMAN_USE_NUMBERS;
-}
-
 bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
                                     bregman_error *error) {
     const struct bandit_job *job = model->state;

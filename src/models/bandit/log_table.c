@@ -45,6 +45,7 @@ static void name_column(struct schema *schema, enum role role, const char *name,
 bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
                                        bregman_error *error) {
     struct schema *schema = &model->schema;
+    schema->type_without_header = BREGMAN_USE_NOTHING;
     TRY(bregman_open_schema(schema, ROLES, ROLE_COUNT, &model->options, model->state, error));
     const bool reward = schema->is_set[ROLE_REWARD], cost = schema->is_set[ROLE_COST];
     if (reward && cost)

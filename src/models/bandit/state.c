@@ -141,7 +141,6 @@ const struct job bregman_bandit_job = {
     .open = open_bandit,
     .write = write_bandit,
     .close = close_bandit,
-    .column_use = bregman_bandit_column_use,
     .guess = bregman_bandit_guess,
     .feed = bregman_bandit_feed,
     .certify = bregman_bandit_job_certify,

@@ -20,6 +20,7 @@ static const struct column_role ROLES[] = {
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error) {
     struct bandit_job *job = model->state;
     model->schema.known = &job->log.context->names;
+    model->schema.type_without_header = job->has_target ? BREGMAN_USE_NOTHING : BREGMAN_USE_NUMBERS;
     return bregman_open_schema(&model->schema, ROLES, TABLE_REST + 1, &model->options, job, error);
 }
 
