@@ -91,7 +91,7 @@ static bool load_experiments(struct service *service) {
         if (*slot)
             continue;
         *slot = blank_experiment(store, number, column_text(store, row, 1),
-                                  sqlite3_column_int64(row, 2));
+                                 sqlite3_column_int64(row, 2));
         if (*slot) {
             (*slot)->refused = sqlite3_column_int64(row, 3);
             restore_experiment(*slot);
