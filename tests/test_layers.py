@@ -51,7 +51,6 @@ STILL_BOOKKEEPING = {
     ("src/core/losses.h", "base/options.h"),  # checks the number in --loss
     ("src/learners/linear/recipe.h", "base/names.h"),  # the namespaces to cross
     ("src/learners/bandit/scales.h", "base/dictionary.h"),  # by hashed key, not by name
-    ("src/learners/bandit/rule.h", "base/options.h"),
 }
 
 

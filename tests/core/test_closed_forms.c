@@ -72,9 +72,9 @@ static void grow_lazy_engine(struct descent *descent, size_t dim, const struct m
 /* A lazy engine works each decision out afresh from its sums, which must therefore explain it. */
 static void a_round_of_zeros_leaves_a_newcomer_its_share(void **state) {
     (void)state;
-    const struct mirror_map *const maps[] = {&bregman_entropy, &bregman_tsallis};
+    const struct mirror_map *const maps[] = {&bregman_entropy, &bregman_tsallis, NULL};
     const double rows[] = {3, 0, 1, 2, 0.5, 4}, zeros[5] = {0};
-    for (size_t i = 0; i < COUNT(maps); i++) {
+    for (size_t i = 0; maps[i]; i++) {
         describe_case("%s", maps[i]->name);
         struct arena arena = {0};
         struct descent descent = {0};
