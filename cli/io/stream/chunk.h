@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { CHUNK_SIZE = 64 * 1024, MAGIC_SIZE = 4 };
+enum { CHUNK_SIZE = 64 * 1024, MAGIC_SIZE = 16 };
 
 /* Waits for at least one byte, and never for more. A count of 0 is the end. */
 typedef bool chunk_source(void *source, char *buffer, size_t capacity, size_t *count,

@@ -111,7 +111,7 @@ static bool find_line_end(line_reader *reader, size_t *stop, problem *failure) {
             return *text_at(reader, *stop) != '\0' ||
                    complain_at(failure, next_line(reader),
                                "a NUL byte, which text does not hold; name its encoding, as in "
-                               "--encoding UTF-16LE" IF_NOT_TEXT);
+                               "--encoding UTF-16LE");
         if (reader->exhausted)
             return true;
         if (!refill(reader, failure))

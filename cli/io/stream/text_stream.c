@@ -5,12 +5,25 @@
 
 static const char UTF8[] = "UTF-8";
 
-static const struct byte_order_mark {
-    const char *bytes, *encoding;
+/* Byte-order marks, and formats that would otherwise be reported as text in the wrong encoding. */
+static const struct signature {
+    const char *bytes;
     size_t length;
-} MARKS[] = {{"\xef\xbb\xbf", UTF8, 3},       {"\xff\xfe\0\0", "UTF-32LE", 4},
-             {"\0\0\xfe\xff", "UTF-32BE", 4}, {"\xff\xfe", "UTF-16LE", 2},
-             {"\xfe\xff", "UTF-16BE", 2},     {"", UTF8, 0}};
+    const char *encoding, *format;
+} SIGNATURES[] = {{"\xef\xbb\xbf", 3, UTF8, NULL},
+                  {"\xff\xfe\0\0", 4, "UTF-32LE", NULL},
+                  {"\0\0\xfe\xff", 4, "UTF-32BE", NULL},
+                  {"\xff\xfe", 2, "UTF-16LE", NULL},
+                  {"\xfe\xff", 2, "UTF-16BE", NULL},
+                  {"PK\x03\x04", 4, NULL, "a zip archive or a workbook (.xlsx, .ods)"},
+                  {"\xd0\xcf\x11\xe0", 4, NULL, "an Excel workbook (.xls)"},
+                  {"PAR1\x15", 5, NULL, "a Parquet file"},
+                  {"ARROW1\0", 7, NULL, "an Arrow or Feather file"},
+                  {"\x93NUMPY", 6, NULL, "a NumPy array"},
+                  {"SQLite format 3\0", 16, NULL, "an SQLite database"},
+                  {"\xfd\x37zXZ", 5, NULL, "an xz archive"},
+                  {"BZh91AY&SY", 10, NULL, "a bzip2 archive"},
+                  {"", 0, UTF8, NULL}};
 
 static bool open_converter(const char *encoding, iconv_t *converter, problem *failure) {
     *converter = iconv_open(UTF8, encoding);
@@ -41,9 +54,13 @@ static bool start(text_stream *stream, problem *failure) {
     char magic[MAGIC_SIZE];
     if (!chunk_peek(&stream->encoded, magic, failure))
         return false;
-    const struct byte_order_mark *mark = MARKS;
+    const struct signature *mark = SIGNATURES;
     while (memcmp(magic, mark->bytes, mark->length) != 0)
         mark++;
+    if (mark->format)
+        return complain(failure, EXIT_BAD_INPUT,
+                        "this is %s, not text; save the table as CSV, plain or in gzip or zstd",
+                        mark->format);
     if (mark->length > 0 || !stream->encoding)
         stream->encoding = mark->encoding;
     stream->encoded.start = mark->length;
@@ -90,7 +107,7 @@ bool text_read(text_stream *stream, char *buffer, size_t *count, problem *failur
         if (!valid)
             return complain(failure, EXIT_BAD_INPUT,
                             "the text is not valid %s; name its encoding, as in --encoding "
-                            "windows-1252, or save it as UTF-8" IF_NOT_TEXT,
+                            "windows-1252, or save it as UTF-8",
                             stream->encoding);
         if (stream->encoded.exhausted)
             return true;

@@ -6,9 +6,6 @@
 
 #include <iconv.h>
 
-/* How a message about bytes that are no text ends. */
-#define IF_NOT_TEXT "; a workbook (.xlsx), a Parquet file or an archive must be saved as CSV first"
-
 /* Start it zeroed, but for the first two. */
 typedef struct {
     const char *encoding; /* NULL for UTF-8 */

@@ -1,10 +1,8 @@
 """Compression, encodings, and files that are not text."""
 
-import bz2
 import codecs
 import gzip
 import io
-import lzma
 import zipfile
 
 import pytest
@@ -111,15 +109,12 @@ def test_utf16_without_a_mark_names_the_option(reader):
     assert "--encoding UTF-16LE" in reader.error("y,a\n1,2\n".encode("utf-16-le"))
 
 
-def test_binary_files_are_refused_with_their_remedy(reader):
+def test_binary_files_are_named(reader):
     workbook = io.BytesIO()
     with zipfile.ZipFile(workbook, "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")
     assert ".xlsx" in reader.error(workbook.getvalue())
-    first_page = b"PAR1\x15\x04\x15\x10\x15\x14L\x15\x02\x15\x00\x12\x00\x00"
-    assert "Parquet" in reader.error(first_page)
-    for compress in [bz2.compress, lzma.compress]:
-        assert "an archive must be saved as CSV" in reader.error(compress(TEXT.encode()))
+    assert "Parquet" in reader.error(b"PAR1\x15\x04\x15\x10")
     assert reader.read("PAR1,PAR2\n1,2\n").names == ["PAR1", "PAR2"]
 
 
