@@ -84,8 +84,10 @@ void bytes_close(byte_stream *stream) {
 static bool start(byte_stream *stream, problem *failure) {
     enum { GZIP_MAGIC = 0x8b1f, GZIP_WRAPPER = 16 };
     uint32_t magic = 0; /* little-endian, as the processor is */
-    if (!chunk_peek(&stream->stored, (char *)&magic, failure))
+    char first[MAGIC_SIZE];
+    if (!chunk_peek(&stream->stored, first, failure))
         return false;
+    memcpy(&magic, first, sizeof magic);
     stream->started = true;
     if ((uint16_t)magic == GZIP_MAGIC) {
         stream->compression = GZIP;
