@@ -15,7 +15,7 @@ struct place {
 struct ogd {
     struct descent engine;
     double *gradient; /* all zeros between rounds */
-    size_t used;
+    size_t used, gradient_room;
     bool grew; /* after the first round */
     struct arena arena;
 };
@@ -43,14 +43,14 @@ static bregman_status fit_box(struct learner *learner, bregman_error *error) {
 static bregman_status lengthen(struct learner *learner, size_t used, bregman_error *error) {
     struct ogd *ogd = learner->state;
     const struct learner_plan *plan = &learner->plan;
-    if (ogd->gradient && used <= ogd->engine.geometry.dim)
+    if (ogd->engine.geometry.dim > 0 && used <= ogd->engine.geometry.dim)
         return BREGMAN_OK;
     const size_t length = length_for(used);
     const struct descent_plan longer = {
         {length, plan->set, &bregman_euclidean, plan->kernels, NULL}, .step = plan->step};
-    TRY(bregman_descent_grow(&ogd->engine, &longer, NEWCOMERS_AT_ZERO, &ogd->arena, error));
-    ogd->gradient = new_vector(&ogd->arena, length);
-    return ogd->gradient ? BREGMAN_OK : OUT_OF_MEMORY(error);
+    if (!bregman_grow(&learner->arena, &ogd->gradient, &ogd->gradient_room, length, sizeof(double)))
+        return OUT_OF_MEMORY(error);
+    return bregman_descent_grow(&ogd->engine, &longer, NEWCOMERS_AT_ZERO, &ogd->arena, error);
 }
 
 static bregman_status open_ogd(struct learner *learner, bregman_error *error) {
