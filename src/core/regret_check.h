@@ -11,4 +11,10 @@ enum promise { ON_EVERY_RUN, ON_AVERAGE };
  * is raised. Otherwise one of the two is wrong, and both are withheld. */
 void bregman_check_regret(bregman_guarantee *guarantee, enum promise promise);
 
+/* Convexity puts a regret below the linearized one. An excess beyond rounding is left to be seen.
+ */
+static inline double settled_regret(double regret, double linearized, double rounding) {
+    return regret > linearized && regret - linearized <= rounding ? linearized : regret;
+}
+
 #endif

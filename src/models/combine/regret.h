@@ -18,10 +18,4 @@ struct regret_so_far {
 bregman_status bregman_find_regrets(const struct combiner *combiner, struct regret_so_far *totals,
                                     size_t count, double *mix, double *gap, bregman_error *error);
 
-/* Convexity puts a regret below the linearized one. An excess beyond rounding is left to be seen.
- */
-static inline double settled_regret(double regret, double linearized, double rounding) {
-    return regret > linearized && regret - linearized <= rounding ? linearized : regret;
-}
-
 #endif

@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "core/certificate.h"
-#include "models/combine/regret.h"
 #include "models/portfolio/portfolio.h"
 #include "offline/hindsight.h"
 
