@@ -135,3 +135,20 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, path, anchor))
     assert broken == []
+
+
+def test_the_architecture_names_files_and_functions_that_exist():
+    page = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8")
+    guide = (REPOSITORY / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    folders = [REPOSITORY / name for name in ("src", "cli", "include", "tests", "python")]
+    paths = [path.as_posix() for folder in folders for path in folder.rglob("*")]
+    named = set(re.findall(r"`([a-z_/]+\.(?:c|h|py|js|pxi))`", page + guide))
+    assert [name for name in named if not any(p.endswith(f"/{name}") for p in paths)] == []
+    table = page.split("## From the equations to the code")[1].split("\n## ")[0]
+    rows = re.findall(r"(?m)\| (`[^|]+) \| (`[^|]+) \|$", table)
+    assert len(rows) > 30
+    for functions, files in rows:
+        sources = [REPOSITORY / "src" / name for name in re.findall(r"`(.+?)`", files)]
+        code = "".join(source.read_text(encoding="utf-8") for source in sources)
+        for name in re.findall(r"`(.+?)`", functions):
+            assert re.search(rf"(?m)^\w[^\n(]*\b{name}\(", code), f"{name} is not in {files}"
