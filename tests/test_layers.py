@@ -47,16 +47,12 @@ def test_nothing_else_reaches_into_the_library(folder):
 
 MATHEMATICS = ["core", "offline", *LEARNERS]
 BOOKKEEPING = {"base/options.h", "base/names.h", "base/dictionary.h", "base/summary.h"}
-STILL_BOOKKEEPING = {
-    ("src/core/losses.h", "base/options.h"),  # checks the number in --loss
-    ("src/learners/linear/recipe.h", "base/names.h"),  # the namespaces to cross
-    ("src/learners/bandit/scales.h", "base/dictionary.h"),  # by hashed key, not by name
-}
+BY_HASHED_KEY = {("src/learners/bandit/scales.h", "base/dictionary.h")}  # it holds no names
 
 
 def test_the_mathematics_includes_no_options_or_names():
     found = set().union(*(includes(f"src/{layer}") for layer in MATHEMATICS))
-    assert {pair for pair in found if pair[1] in BOOKKEEPING} <= STILL_BOOKKEEPING
+    assert {pair for pair in found if pair[1] in BOOKKEEPING} <= BY_HASHED_KEY
 
 
 @pytest.mark.parametrize("layer", MATHEMATICS)

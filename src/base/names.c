@@ -66,26 +66,6 @@ bool bregman_patterns_init(struct patterns *patterns, const char *list, struct a
     return !arena->failed;
 }
 
-/* Only the latest star ever needs to take more, so there is no recursion. */
-bool bregman_pattern_matches(const char *pattern, const char *folded) {
-    const char *after_star = NULL, *taken = NULL;
-    while (*folded) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            taken = folded;
-        } else if (*pattern == *folded) {
-            pattern++;
-            folded++;
-        } else if (after_star) {
-            pattern = after_star;
-            folded = ++taken;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
-}
-
 bool bregman_patterns_match(const struct patterns *patterns, const char *folded) {
     for (size_t i = 0; i < patterns->count; i++)
         if (bregman_pattern_matches(patterns->folded[i], folded))

@@ -29,7 +29,6 @@ struct patterns {
 
 /* A NULL list is an empty one. False if memory has run out. */
 bool bregman_patterns_init(struct patterns *patterns, const char *list, struct arena *arena);
-bool bregman_pattern_matches(const char *pattern, const char *folded);
 bool bregman_patterns_match(const struct patterns *patterns, const char *folded);
 /* Whether one of them is this name in full, taking * as a plain character. */
 bool bregman_patterns_name(const struct patterns *patterns, const char *folded);

@@ -23,8 +23,8 @@ static size_t read_list(const char *text, double *numbers, size_t room) {
 }
 
 /* Whether `value` fits the first alternative in `form`, such as "box:LO,HI" or "N". */
-static bool fits(const char *form, const char *value, struct choice *choice) {
-    *choice = (struct choice){0};
+static bool fits(const char *form, size_t place, const char *value, struct choice *choice) {
+    *choice = (struct choice){.place = place};
     double *numbers = choice->numbers;
     if (form[0] >= 'A' && form[0] <= 'Z')
         return read_list(value, numbers, 1) == 1 && numbers[0] >= 0 && numbers[0] <= 1e15 &&
@@ -40,12 +40,13 @@ static bool fits(const char *form, const char *value, struct choice *choice) {
 }
 
 static bool read_choice(const char *accepts, const char *value, struct choice *choice) {
-    for (const char *form = accepts; form; form = strchr(form, '|')) {
+    size_t place = 0;
+    for (const char *form = accepts; form; form = strchr(form, '|'), place++) {
         form += strspn(form, "| ");
-        if (fits(form, value, choice))
+        if (fits(form, place, value, choice))
             return true;
     }
-    return fits(OWN, value, choice);
+    return fits(OWN, place, value, choice);
 }
 
 static bool is_valid(const struct option_spec *spec, const char *value) {
@@ -174,6 +175,31 @@ struct choice bregman_options_choice(const struct options *options, const char *
     if (text_at(options, place))
         read_choice(options->specs[place].shown.accepts, text_at(options, place), &choice);
     return choice;
+}
+
+bool bregman_options_is(const struct options *options, const char *name, const char *value) {
+    const char *text = bregman_options_text(options, name);
+    return text && strcmp(text, value) == 0;
+}
+
+size_t bregman_options_count(const struct options *options, const char *name, size_t otherwise) {
+    if (!bregman_options_text(options, name))
+        return otherwise;
+    return (size_t)bregman_options_choice(options, name).numbers[0];
+}
+
+bregman_status bregman_options_limit(const struct options *options, const char *name, size_t most,
+                                     bregman_error *error) {
+    const size_t count = bregman_options_count(options, name, 1);
+    if (count == 0 || count > most)
+        return FAIL(error, BREGMAN_BAD_OPTION, "--%s must lie between 1 and %zu", name, most);
+    return BREGMAN_OK;
+}
+
+double bregman_options_number(const struct options *options, const char *name, double otherwise) {
+    const char *text = bregman_options_text(options, name);
+    double number = otherwise;
+    return text && read_list(text, &number, 1) > 1 ? NAN : number;
 }
 
 size_t bregman_options_numbers(const struct options *options, const char *name, double *numbers) {

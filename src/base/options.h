@@ -24,6 +24,11 @@ struct option_spec {
     enum option_life life;
 };
 
+/* A row of a job's table. `type` and `life` are the names above, without their prefix. */
+#define OPTION(name, accepts, preset, help, type, life)                                            \
+    { {name, accepts, preset, help}, OPTION_##type, OPTION_##life }
+#define END_OF_OPTIONS OPTION(NULL, NULL, NULL, NULL, TEXT, UNSAVED)
+
 enum { MOST_OPTIONS = 32 };
 
 struct options {
@@ -39,6 +44,7 @@ struct options {
 struct choice {
     char name[32];
     double numbers[3];
+    size_t place; /* among the alternatives, from 0; "own" comes after the last */
 };
 
 /* Takes in a list that ends with NULL. After a load, checks it against the saved values. */
@@ -59,6 +65,14 @@ bool bregman_options_given(const struct options *options, const char *name);
 const char *bregman_options_text(const struct options *options, const char *name);
 /* The same, taken apart; all zeros if there is none. */
 struct choice bregman_options_choice(const struct options *options, const char *name);
+bool bregman_options_is(const struct options *options, const char *name, const char *value);
+/* A whole number, or `otherwise` if there is no value. An alternative such as "always" gives 0. */
+size_t bregman_options_count(const struct options *options, const char *name, size_t otherwise);
+/* Refuses a whole number that is 0, or more than `most`. */
+bregman_status bregman_options_limit(const struct options *options, const char *name, size_t most,
+                                     bregman_error *error);
+/* The one number of a list, NaN if it has several, or `otherwise` if there is no value. */
+double bregman_options_number(const struct options *options, const char *name, double otherwise);
 /* How many numbers a list has. They are copied to `numbers`, unless that is NULL. */
 size_t bregman_options_numbers(const struct options *options, const char *name, double *numbers);
 

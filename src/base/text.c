@@ -127,3 +127,23 @@ char *bregman_fold(struct arena *arena, const char *text, size_t length) {
     char *room = bregman_allocate(arena, length + 1, 1);
     return room ? bregman_fold_into(room, text, length) : NULL;
 }
+
+/* Only the latest star ever needs to take more, so there is no recursion. */
+bool bregman_pattern_matches(const char *pattern, const char *folded) {
+    const char *after_star = NULL, *taken = NULL;
+    while (*folded) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            taken = folded;
+        } else if (*pattern == *folded) {
+            pattern++;
+            folded++;
+        } else if (after_star) {
+            pattern = after_star;
+            folded = ++taken;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}

@@ -35,4 +35,7 @@ char *bregman_fold(struct arena *arena, const char *text, size_t length);
 /* The same, into room for length + 1 bytes. */
 char *bregman_fold_into(char *folded, const char *text, size_t length);
 
+/* In a pattern, * stands for any run of characters. */
+bool bregman_pattern_matches(const char *pattern, const char *folded);
+
 #endif

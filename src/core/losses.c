@@ -84,34 +84,7 @@ const struct loss_kind bregman_poisson_loss = {"poisson", .outcomes = COUNTS};
 const struct loss_kind bregman_logistic_loss = {"logistic", .outcomes = SIGNS};
 const struct loss_kind bregman_hinge_loss = {"hinge", .outcomes = SIGNS, .kinked = true};
 const struct loss_kind bregman_softmax_loss = {"softmax", .outcomes = CLASSES};
-static const struct loss_kind OWN = {"own", own_value, .slope = own_slope};
-
-#define LIST_LOSS(name, parameter) {&bregman_##name##_loss, parameter},
-static const struct listed_loss {
-    const struct loss_kind *kind;
-    const char *parameter;
-} LIST[] = {{&OWN, ""}, LOSSES(LIST_LOSS, LIST_LOSS, LIST_LOSS){0}};
-
-static const struct listed_loss *look_up(const char *name) {
-    const struct listed_loss *listed = LIST;
-    while (listed->kind && strcmp(name, listed->kind->name) != 0)
-        listed++;
-    return listed;
-}
-
-const struct loss_kind *bregman_find_loss(const char *name) {
-    return look_up(name)->kind;
-}
-
-bregman_status bregman_check_loss_option(const struct options *options, bregman_error *error) {
-    const struct choice choice = bregman_options_choice(options, "loss");
-    const struct listed_loss *loss = look_up(choice.name);
-    if (!loss->kind || !strchr(bregman_options_text(options, "loss"), ':') ||
-        (choice.numbers[0] > 0 && choice.numbers[0] < loss->kind->limit))
-        return BREGMAN_OK;
-    return FAIL(error, BREGMAN_BAD_OPTION, "--loss %s%s needs a %s between 0 and %g", choice.name,
-                loss->parameter, loss->parameter + 1, loss->kind->limit);
-}
+const struct loss_kind bregman_own_loss = {"own", own_value, .slope = own_slope};
 
 bregman_status bregman_loss_check(const struct loss *loss, bregman_error *error) {
     const bregman_status failure = *loss->failure;

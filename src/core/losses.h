@@ -2,7 +2,9 @@
 #ifndef BREGMAN_CORE_LOSSES_H
 #define BREGMAN_CORE_LOSSES_H
 
-#include "base/options.h"
+#include <bregman/bregman.h>
+
+#include <stdbool.h>
 
 /* Every loss, under the jobs that take it, with what follows its name in --loss. The line
  * BOTH(NAME, ...) offers `const struct loss_kind bregman_NAME_loss`, which any file may define. */
@@ -56,10 +58,8 @@ LOSSES(DECLARE_LOSS, DECLARE_LOSS, DECLARE_LOSS)
 #define LEARN_LOSSES (&LOSSES(OFFER_LOSS, OFFER_LOSS, OMIT_LOSS)[3])
 #define COMBINE_LOSSES (&LOSSES(OFFER_LOSS, OMIT_LOSS, OFFER_LOSS) " | pinball"[3])
 
-/* NULL if there is none of that name. */
-const struct loss_kind *bregman_find_loss(const char *name);
-/* Refuses a --loss NAME:NUMBER whose number is out of range. */
-bregman_status bregman_check_loss_option(const struct options *options, bregman_error *error);
+extern const struct loss_kind bregman_own_loss; /* the caller's */
+
 /* Reports the failure of a caller's loss, and forgets it. */
 bregman_status bregman_loss_check(const struct loss *loss, bregman_error *error);
 

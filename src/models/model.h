@@ -65,19 +65,14 @@ static inline enum promise promise_of(const bregman_model *model) {
 
 /* The option that every job has. */
 #define KERNELS_OPTION                                                                             \
-    {                                                                                              \
-        {"kernels", "auto | portable | avx2 | avx512", "auto", "the vector instructions to use"},  \
-            OPTION_CHOICE, OPTION_UNSAVED                                                          \
-    }
+    OPTION("kernels", "auto | portable | avx2 | avx512", "auto", "the vector instructions to use", \
+           CHOICE, UNSAVED)
 
 /* For a job that draws random numbers, and one that uses threads. The command passes on its own. */
-#define SEED_OPTION                                                                                \
-    { {"seed", "N", "0", "the seed of any random choices"}, OPTION_CHOICE, OPTION_FIXED }
+#define SEED_OPTION OPTION("seed", "N", "0", "the seed of any random choices", CHOICE, FIXED)
 #define THREADS_OPTION                                                                             \
-    {                                                                                              \
-        {"threads", "N", NULL, "the most threads to use; results do not depend on it"},            \
-            OPTION_CHOICE, OPTION_UNSAVED                                                          \
-    }
+    OPTION("threads", "N", NULL, "the most threads to use; results do not depend on it", CHOICE,   \
+           UNSAVED)
 
 /* Ends the last call's results. With a job, it also checks that the model is of that kind. */
 bregman_status bregman_begin_call(bregman_model *model, const struct job *job,

@@ -1,6 +1,6 @@
 /* The losses of a forecast: each slope against its own values, and a caller's loss that fails. */
-#include "core/losses.h"
 #include "harness/check.h"
+#include "models/engine_options.h"
 
 #include <math.h>
 #include <string.h>

@@ -41,7 +41,6 @@ struct mixer;
 
 /* A function that returns false has run out of memory, and has learned nothing. */
 struct mixing_rule {
-    const char *name;
     size_t state_size;
     /* Makes room for `room` experts, of whom `experts` are now known. The mixer still has the old
      * counts. Optional, as are `learn` and `archive`. */

@@ -32,4 +32,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_adahedge = {
-    "adahedge", sizeof(struct hedge), NULL, forecast, learn, certify, .archive = exchange};
+    sizeof(struct hedge), NULL, forecast, learn, certify, .archive = exchange};

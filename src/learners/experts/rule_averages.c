@@ -32,6 +32,5 @@ static bool median(struct mixer *mixer, struct forecast *forecast) {
 }
 
 static const char NO_BOUND[] = "a rule that does not learn has no bound";
-const struct mixing_rule bregman_mix_by_mean = {"mean", .forecast = mean, .why_no_bound = NO_BOUND};
-const struct mixing_rule bregman_mix_by_median = {"median", .forecast = median,
-                                                  .why_no_bound = NO_BOUND};
+const struct mixing_rule bregman_mix_by_mean = {.forecast = mean, .why_no_bound = NO_BOUND};
+const struct mixing_rule bregman_mix_by_median = {.forecast = median, .why_no_bound = NO_BOUND};

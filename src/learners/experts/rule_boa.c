@@ -64,7 +64,6 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_boa = {
-    "boa",
     sizeof(struct boa),
     grow,
     forecast,

@@ -353,4 +353,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_default = {
-    "auto", sizeof(struct stack), grow, forecast, learn, certify, .archive = exchange};
+    sizeof(struct stack), grow, forecast, learn, certify, .archive = exchange};

@@ -61,4 +61,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_fixed_share = {
-    "fixed-share", sizeof(struct fixed_share), grow, forecast, learn, certify, .archive = exchange};
+    sizeof(struct fixed_share), grow, forecast, learn, certify, .archive = exchange};

@@ -56,4 +56,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_mlpol = {
-    "mlpol", sizeof(struct mlpol), grow, forecast, learn, certify, exchange, .stream = stream};
+    sizeof(struct mlpol), grow, forecast, learn, certify, exchange, .stream = stream};

@@ -49,4 +49,4 @@ static void exchange(struct mixer *mixer, struct archive *archive) {
 }
 
 const struct mixing_rule bregman_mix_by_ogd = {
-    "ogd", sizeof(struct descent), grow, forecast, learn, certify, .archive = exchange};
+    sizeof(struct descent), grow, forecast, learn, certify, .archive = exchange};

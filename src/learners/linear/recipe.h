@@ -2,9 +2,9 @@
 #ifndef BREGMAN_LEARNERS_LINEAR_RECIPE_H
 #define BREGMAN_LEARNERS_LINEAR_RECIPE_H
 
-#include "base/names.h"
-
 #include <bregman/linear.h>
+
+#include <stdbool.h>
 
 enum { MOST_CROSS_RULES = 32 };
 

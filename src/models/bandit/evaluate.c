@@ -175,13 +175,13 @@ static bregman_status evaluate_event(bregman_model *model, const struct log_row 
 /* ---- The job ---- */
 
 static const struct option_spec OPTIONS[] = {
-    {{"policy", "uniform | arm:NAME | column:COL | model:FILE", NULL,
-      "what to evaluate: even chances, one arm, the arms that a column names, or a saved bandit"},
-     OPTION_TEXT,
-     OPTION_FIXED},
+    OPTION(
+        "policy", "uniform | arm:NAME | column:COL | model:FILE", NULL,
+        "what to evaluate: even chances, one arm, the arms that a column names, or a saved bandit",
+        TEXT, FIXED),
     LOG_OPTIONS,
     KERNELS_OPTION,
-    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+    END_OF_OPTIONS,
 };
 
 static const char *after(const char *text, const char *prefix) {

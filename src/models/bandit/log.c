@@ -33,8 +33,7 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     struct log_reading *log = model->state;
     const struct options *options = &model->options;
     struct arena *arena = &model->lasting;
-    const char *unseen = bregman_options_text(options, "unseen");
-    log->unseen = unseen && strcmp(unseen, "yes") == 0;
+    log->unseen = bregman_options_is(options, "unseen", "yes");
     log->take = take;
     log->context = &log->own_context;
     TRY(bregman_open_log_schema(model, NULL, error));

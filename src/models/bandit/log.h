@@ -61,20 +61,13 @@ struct log_reading {
     bool unseen, unvouched; /* --unseen; and whether a row has needed it */
 };
 
-#define TEXT_OPTION(name, accepts, help)                                                           \
-    { {(name), (accepts), NULL, (help)}, OPTION_TEXT, OPTION_REPLACEABLE }
+#define TEXT_OPTION(name, accepts, help) OPTION(name, accepts, NULL, help, TEXT, REPLACEABLE)
 #define RANGE_OPTION                                                                               \
-    {                                                                                              \
-        {"range", "LO,HI", NULL,                                                                   \
-         "the least and most possible (default: 0,1, or a log's wider span)"},                     \
-            OPTION_NUMBERS, OPTION_FIXED                                                           \
-    }
+    OPTION("range", "LO,HI", NULL,                                                                 \
+           "the least and most possible (default: 0,1, or a log's wider span)", NUMBERS, FIXED)
 #define UNSEEN_OPTION                                                                              \
-    {                                                                                              \
-        {"unseen", "", NULL,                                                                       \
-         "these rows are new to the model; one saved in version 1 cannot tell"},                   \
-            OPTION_FLAG, OPTION_UNSAVED                                                            \
-    }
+    OPTION("unseen", "", NULL,                                                                     \
+           "these rows are new to the model; one saved in version 1 cannot tell", FLAG, UNSAVED)
 #define LOG_OPTIONS                                                                                \
     TEXT_OPTION("arm", "COL", "the column of chosen arms (default: arm)"),                         \
         TEXT_OPTION("probability", "COL", "the chance that each had (default: probability)"),      \

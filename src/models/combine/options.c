@@ -2,97 +2,79 @@
 #include "models/combine/combine.h"
 
 #include "base/error.h"
+#include "models/engine_options.h"
 
 enum { MOST_SWITCHES = 1000 };
 
 const struct option_spec bregman_combine_options[] = {
-    {{"experts", "A,B", NULL,
-      "the forecasts; * matches anything (default: every other column of numbers, but for year, "
-      "month, week, day, hour, horizon, id and index)"},
-     OPTION_TEXT,
-     OPTION_REPLACEABLE},
-    {{"ignore", "A,B", NULL, "columns, or models, to leave out"}, OPTION_TEXT, OPTION_REPLACEABLE},
-    {{"long", "MODEL,VALUE", NULL,
-      "read one row for each expert, with its name and forecast in these columns"},
-     OPTION_TEXT,
-     OPTION_FIXED},
-    {{"loss", COMBINE_LOSSES, NULL,
-      "what to make small (default: squared or, with quantiles, pinball at each row's level)"},
-     OPTION_PART,
-     OPTION_FIXED},
-    {{"rule", "auto | mean | median | ogd | adahedge | mlpol | boa | fixed-share", "auto",
-      "how to weigh the experts"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"switches", "N", "1", "for fixed-share: how often the best expert may change"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"block", "N | day", "1", "make one round of N times, or of each date"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"delay", "N", "0", "outcomes arrive N rounds late"}, OPTION_CHOICE, OPTION_FIXED},
-    {{"remember", "N", "100", "for how many rounds a row that is sent again is known"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"wait", "N | always", "always", "give up a row whose outcome has not come in N rounds"},
-     OPTION_CHOICE,
-     OPTION_REPLACEABLE},
+    OPTION(
+        "experts", "A,B", NULL,
+        "the forecasts; * matches anything (default: every other column of numbers, but for year, "
+        "month, week, day, hour, horizon, id and index)",
+        TEXT, REPLACEABLE),
+    OPTION("ignore", "A,B", NULL, "columns, or models, to leave out", TEXT, REPLACEABLE),
+    OPTION("long", "MODEL,VALUE", NULL,
+           "read one row for each expert, with its name and forecast in these columns", TEXT,
+           FIXED),
+    OPTION("loss", COMBINE_LOSSES, NULL,
+           "what to make small (default: squared or, with quantiles, pinball at each row's level)",
+           PART, FIXED),
+    OPTION("rule", "auto | mean | median | ogd | adahedge | mlpol | boa | fixed-share", "auto",
+           "how to weigh the experts", CHOICE, FIXED),
+    OPTION("switches", "N", "1", "for fixed-share: how often the best expert may change", CHOICE,
+           FIXED),
+    OPTION("block", "N | day", "1", "make one round of N times, or of each date", CHOICE, FIXED),
+    OPTION("delay", "N", "0", "outcomes arrive N rounds late", CHOICE, FIXED),
+    OPTION("remember", "N", "100", "for how many rounds a row that is sent again is known", CHOICE,
+           FIXED),
+    OPTION("wait", "N | always", "always", "give up a row whose outcome has not come in N rounds",
+           CHOICE, REPLACEABLE),
     KERNELS_OPTION,
-    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+    END_OF_OPTIONS,
 };
 
-static size_t count_option(const bregman_model *model, const char *name) {
-    return (size_t)bregman_options_choice(&model->options, name).numbers[0];
-}
-
-static bregman_status check_numbers(const bregman_model *model, bregman_error *error) {
-    const struct options *options = &model->options;
+static bregman_status check_numbers(const struct options *options, bregman_error *error) {
     TRY(bregman_check_loss_option(options, error));
-    if (count_option(model, "remember") == 0 ||
-        (count_option(model, "block") == 0 && !bregman_options_choice(options, "block").name[0]))
+    const size_t remember = bregman_options_count(options, "remember", 0);
+    if (remember == 0 || (bregman_options_count(options, "block", 0) == 0 &&
+                          !bregman_options_is(options, "block", "day")))
         return FAIL(error, BREGMAN_BAD_OPTION, "--block and --remember must be at least 1");
-    if (!bregman_options_choice(options, "wait").name[0] &&
-        count_option(model, "wait") < count_option(model, "remember"))
+    if (bregman_options_count(options, "wait", 0) < remember &&
+        !bregman_options_is(options, "wait", "always"))
         return FAIL(error, BREGMAN_BAD_OPTION, "--wait must be at least --remember, which is %zu",
-                    count_option(model, "remember"));
-    if (count_option(model, "switches") > MOST_SWITCHES)
+                    remember);
+    if (bregman_options_count(options, "switches", 0) > MOST_SWITCHES)
         return FAIL(error, BREGMAN_BAD_OPTION, "--switches is at most %d", MOST_SWITCHES);
     if (bregman_options_given(options, "switches") &&
-        strcmp(bregman_options_text(options, "rule"), "fixed-share") != 0)
+        !bregman_options_is(options, "rule", "fixed-share"))
         return FAIL(error, BREGMAN_BAD_OPTION, "--switches needs --rule fixed-share");
     return BREGMAN_OK;
 }
 
+/* In the order of --rule's alternatives. */
 static const struct mixing_rule *const RULES[] = {
-    &bregman_mix_by_default, &bregman_mix_by_mean,        &bregman_mix_by_median,
-    &bregman_mix_by_ogd,     &bregman_mix_by_adahedge,    &bregman_mix_by_mlpol,
-    &bregman_mix_by_boa,     &bregman_mix_by_fixed_share, NULL};
-
-static const struct mixing_rule *find_rule(const char *name) {
-    const struct mixing_rule *const *rule = RULES;
-    while (*rule && strcmp((*rule)->name, name) != 0)
-        rule++;
-    return *rule;
-}
+    &bregman_mix_by_default, &bregman_mix_by_mean,       &bregman_mix_by_median,
+    &bregman_mix_by_ogd,     &bregman_mix_by_adahedge,   &bregman_mix_by_mlpol,
+    &bregman_mix_by_boa,     &bregman_mix_by_fixed_share};
 
 static struct combiner_plan plan_combiner(const bregman_model *model) {
     const struct combine *combine = model->state;
-    const struct choice loss = bregman_options_choice(&model->options, "loss");
+    const struct options *options = &model->options;
+    const struct choice loss = bregman_options_choice(options, "loss");
     const struct loss_kind *kind = bregman_find_loss(loss.name[0] ? loss.name : "squared");
-    return (struct combiner_plan){
-        .mixer = {find_rule(bregman_options_text(&model->options, "rule")),
-                  {kind, {loss.numbers[0]}, &model->callbacks, NULL},
-                  count_option(model, "switches"),
-                  model->kernels},
-        .block = count_option(model, "block"),
-        .delay = count_option(model, "delay"),
-        .remember = count_option(model, "remember"),
-        .wait = count_option(model, "wait"),
-        .timed = has_role(combine, ROLE_TIME),
-        .has_origins = has_role(combine, ROLE_ORIGIN),
-        .has_series = has_role(combine, ROLE_SERIES),
-        .has_quantiles = has_role(combine, ROLE_QUANTILE),
-        .probabilities = kind->outcomes == PROBABILITIES};
+    return (struct combiner_plan){.mixer = {RULES[bregman_options_choice(options, "rule").place],
+                                            {kind, {loss.numbers[0]}, &model->callbacks, NULL},
+                                            bregman_options_count(options, "switches", 0),
+                                            model->kernels},
+                                  .block = bregman_options_count(options, "block", 0),
+                                  .delay = bregman_options_count(options, "delay", 0),
+                                  .remember = bregman_options_count(options, "remember", 0),
+                                  .wait = bregman_options_count(options, "wait", 0),
+                                  .timed = has_role(combine, ROLE_TIME),
+                                  .has_origins = has_role(combine, ROLE_ORIGIN),
+                                  .has_series = has_role(combine, ROLE_SERIES),
+                                  .has_quantiles = has_role(combine, ROLE_QUANTILE),
+                                  .probabilities = kind->outcomes == PROBABILITIES};
 }
 
 bregman_status bregman_read_combine_options(bregman_model *model, bregman_error *error) {
@@ -102,7 +84,7 @@ bregman_status bregman_read_combine_options(bregman_model *model, bregman_error 
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "combine takes only the loss and progress callbacks");
     TRY(bregman_options_own(&model->options, "loss", own->loss, error));
-    TRY(check_numbers(model, error));
+    TRY(check_numbers(&model->options, error));
     TRY(bregman_amend_schema(model, error));
     const struct combiner_plan plan = plan_combiner(model);
     bregman_combiner_init(&combine->combiner, &plan);
@@ -116,12 +98,13 @@ static bregman_status check_roles(const bregman_model *model, const char *const 
     for (size_t role = 0; role < MOST_ROLES; role++)
         names[role] =
             has_role(model->state, role) ? model->schema.named[role].folded[0] : found[role];
-    const char *needs_time = names[ROLE_ORIGIN]                  ? "--origin"
-                             : names[ROLE_QUANTILE]              ? "--quantile"
-                             : names[ROLE_SERIES]                ? "--series"
-                             : names[ROLE_MODEL]                 ? "--long"
-                             : count_option(model, "block") == 0 ? "--block day"
-                                                                 : NULL;
+    const bool by_day = bregman_options_is(&model->options, "block", "day");
+    const char *needs_time = names[ROLE_ORIGIN]     ? "--origin"
+                             : names[ROLE_QUANTILE] ? "--quantile"
+                             : names[ROLE_SERIES]   ? "--series"
+                             : names[ROLE_MODEL]    ? "--long"
+                             : by_day               ? "--block day"
+                                                    : NULL;
     if (needs_time && !names[ROLE_TIME])
         return FAIL(error, BREGMAN_BAD_OPTION, "%s needs a column of times: name it with --time",
                     needs_time);

@@ -7,9 +7,6 @@
 
 enum { MOST_BITS = 28, LONGEST_NGRAM = 8 };
 
-#define OPTION(name, accepts, preset, help, type, life)                                            \
-    { {name, accepts, preset, help}, OPTION_##type, OPTION_##life }
-
 const struct option_spec bregman_learn_options[] = {
     OPTION("target", "COL", NULL,
            "the column to predict (default: y, target, label, class, actual, observed or outcome)",
@@ -53,25 +50,17 @@ const struct option_spec bregman_learn_options[] = {
     OPTION("width", "N", NULL, "a program's note of how many columns its matrices must have",
            CHOICE, REPLACEABLE),
     KERNELS_OPTION,
-    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+    END_OF_OPTIONS,
 };
-
-static bool is_set_to(const struct options *options, const char *name, const char *value) {
-    const char *text = bregman_options_text(options, name);
-    return text && strcmp(text, value) == 0;
-}
 
 /* ---- The learner's plan ---- */
 
 static bregman_status read_penalty(const struct options *options, const char *name, double *penalty,
                                    bregman_error *error) {
-    if (bregman_options_numbers(options, name, NULL) <= 1)
-        bregman_options_numbers(options, name, penalty);
-    else
-        *penalty = -1;
-    if (*penalty < 0)
+    *penalty = bregman_options_number(options, name, 0);
+    if (!(*penalty >= 0))
         return FAIL(error, BREGMAN_BAD_OPTION, "--%s takes one number, 0 or more", name);
-    if (bregman_options_text(options, name) && !is_set_to(options, "rule", "ftrl"))
+    if (bregman_options_text(options, name) && !bregman_options_is(options, "rule", "ftrl"))
         return FAIL(error, BREGMAN_BAD_OPTION, "--%s needs --rule ftrl: leave --rule %s out", name,
                     bregman_options_text(options, "rule"));
     return BREGMAN_OK;
@@ -111,6 +100,10 @@ static bregman_status read_crosses(struct recipe *recipe, const char **written, 
     return BREGMAN_OK;
 }
 
+/* In the order of --rule's alternatives. */
+static const struct linear_rule *const RULES[] = {&bregman_mix_rule, &bregman_descent_rule,
+                                                  &bregman_adagrad_rule, &bregman_ftrl_rule};
+
 /* Each rule takes only some sets and steps. */
 static bregman_status choose_rule(const struct options *options, struct learner_plan *plan,
                                   bregman_error *error) {
@@ -118,10 +111,7 @@ static bregman_status choose_rule(const struct options *options, struct learner_
     const struct choice step = bregman_options_choice(options, "step");
     const bool box = strcmp(set.name, "box") == 0;
     const bool stepped = step.name[0] && strcmp(step.name, "adaptive") != 0;
-    plan->rule = is_set_to(options, "rule", "ogd")       ? &bregman_descent_rule
-                 : is_set_to(options, "rule", "adagrad") ? &bregman_adagrad_rule
-                 : is_set_to(options, "rule", "ftrl")    ? &bregman_ftrl_rule
-                                                         : &bregman_mix_rule;
+    plan->rule = RULES[bregman_options_choice(options, "rule").place];
     plan->bounded = set.name[0] && strcmp(set.name, "all") != 0;
     plan->scale = strcmp(step.name, "sqrt") == 0 ? step.numbers[0] : 0;
     if (plan->rule == &bregman_mix_rule && (set.name[0] || step.name[0]))
@@ -154,20 +144,16 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
         bregman_options_text(options, "l1") || bregman_options_text(options, "l2");
     if (!bregman_options_text(options, "rule"))
         TRY(bregman_options_settle(options, "rule", penalised ? "ftrl" : "auto", error));
-    const double bits = bregman_options_choice(options, "bits").numbers[0];
-    const double ngram = bregman_options_choice(options, "ngram").numbers[0];
-    if (bits < 1 || bits > MOST_BITS)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--bits must lie between 1 and %d", MOST_BITS);
-    if (ngram < 1 || ngram > LONGEST_NGRAM)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--ngram must lie between 1 and %d", LONGEST_NGRAM);
-    *plan = (struct learner_plan){
-        .loss.kind = &bregman_squared_loss,
-        .recipe = {.ngram = (size_t)ngram, .bias = is_set_to(options, "no-bias", "no")},
-        .bits = (unsigned)bits,
-        .set = bregman_chosen_set(options),
-        .step = bregman_chosen_step(options),
-        .keeps_history = is_set_to(options, "hindsight", "yes"),
-        .kernels = model->kernels};
+    TRY(bregman_options_limit(options, "bits", MOST_BITS, error));
+    TRY(bregman_options_limit(options, "ngram", LONGEST_NGRAM, error));
+    *plan = (struct learner_plan){.loss.kind = &bregman_squared_loss,
+                                  .recipe = {.ngram = bregman_options_count(options, "ngram", 0),
+                                             .bias = bregman_options_is(options, "no-bias", "no")},
+                                  .bits = (unsigned)bregman_options_count(options, "bits", 0),
+                                  .set = bregman_chosen_set(options),
+                                  .step = bregman_chosen_step(options),
+                                  .keeps_history = bregman_options_is(options, "hindsight", "yes"),
+                                  .kernels = model->kernels};
     const double *ends = plan->set.numbers;
     if (plan->set.kind == &bregman_box && !(ends[0] <= 0 && ends[1] >= 0 && ends[0] < ends[1]))
         return FAIL(error, BREGMAN_BAD_OPTION,

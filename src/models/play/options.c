@@ -11,40 +11,31 @@ static const size_t MOST_COORDINATES = 10000000;
 #define LIST_METHOD(method, forms) {forms, &(method)},
 
 const struct option_spec bregman_play_options[] = {
-    {{"loss", "linear | quadratic | unknown", "linear",
-      "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss"},
-     OPTION_PART,
-     OPTION_FIXED},
-    {{"set", SET_FORMS, "simplex", "where the decisions lie"}, OPTION_PART, OPTION_FIXED},
-    {{"rule", "descent" EACH_METHOD(APPEND_FORMS), NULL,
-      "the learner (default: descent, which is mirror descent; coin for adaptive steps on all)"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"map", "euclidean | entropy | tsallis | log-barrier", NULL,
-      "the mirror map (default: entropy on either simplex, else euclidean)"},
-     OPTION_PART,
-     OPTION_FIXED},
-    {{"update", "active | lazy | active-plain", "active",
-      "step from the last decision, from the start, or from the last decision unstabilised"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"step", STEP_FORMS, "adaptive",
-      "the step size: needing no tuning, fixed, C/sqrt(t), or set for gradients up to G"},
-     OPTION_PART,
-     OPTION_FIXED},
-    {{"start", "V1,V2,...", NULL,
-      "the starting point (default: where the map is least on the set)"},
-     OPTION_NUMBERS,
-     OPTION_FIXED},
-    {{"dim", "D", NULL, "the length of a decision (default: the number of columns)"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"ignore", "A,B", NULL, "columns that are not coordinates; * matches anything"},
-     OPTION_TEXT,
-     OPTION_REPLACEABLE},
+    OPTION("loss", "linear | quadratic | unknown", "linear",
+           "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss",
+           PART, FIXED),
+    OPTION("set", SET_FORMS, "simplex", "where the decisions lie", PART, FIXED),
+    OPTION(
+        "rule", "descent" EACH_METHOD(APPEND_FORMS), NULL,
+        "the learner (default: descent, which is mirror descent; coin for adaptive steps on all)",
+        CHOICE, FIXED),
+    OPTION("map", "euclidean | entropy | tsallis | log-barrier", NULL,
+           "the mirror map (default: entropy on either simplex, else euclidean)", PART, FIXED),
+    OPTION("update", "active | lazy | active-plain", "active",
+           "step from the last decision, from the start, or from the last decision unstabilised",
+           CHOICE, FIXED),
+    OPTION("step", STEP_FORMS, "adaptive",
+           "the step size: needing no tuning, fixed, C/sqrt(t), or set for gradients up to G", PART,
+           FIXED),
+    OPTION("start", "V1,V2,...", NULL,
+           "the starting point (default: where the map is least on the set)", NUMBERS, FIXED),
+    OPTION("dim", "D", NULL, "the length of a decision (default: the number of columns)", CHOICE,
+           FIXED),
+    OPTION("ignore", "A,B", NULL, "columns that are not coordinates; * matches anything", TEXT,
+           REPLACEABLE),
     SEED_OPTION,
     KERNELS_OPTION,
-    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+    END_OF_OPTIONS,
 };
 
 /* NULL for `descent`, which is the engine alone. */
@@ -61,31 +52,25 @@ static const struct method *chosen_method(const struct options *options) {
     return NULL;
 }
 
-/* NULL for the caller's own. */
-static const struct mirror_map *chosen_map(const struct options *options) {
-    static const struct mirror_map *const maps[] = {&bregman_euclidean, &bregman_entropy,
-                                                    &bregman_tsallis, &bregman_log_barrier, NULL};
-    const struct mirror_map *const *map = maps;
-    while (*map && strcmp((*map)->name, bregman_options_text(options, "map")) != 0)
-        map++;
-    return *map;
-}
+/* In the order of their options' alternatives. The last map is the caller's own. */
+static const struct mirror_map *const MAPS[] = {&bregman_euclidean, &bregman_entropy,
+                                                &bregman_tsallis, &bregman_log_barrier, NULL};
+static const enum update_form UPDATES[] = {UPDATE_ACTIVE, UPDATE_LAZY, UPDATE_PLAIN};
+static const enum play_loss PLAY_LOSSES[] = {PLAY_LINEAR, PLAY_QUADRATIC, PLAY_UNKNOWN, PLAY_OWN};
 
 static struct method_plan plan_engine(const bregman_model *model, size_t dim) {
     const struct options *options = &model->options;
     const struct choice rule = bregman_options_choice(options, "rule");
-    const char *update = bregman_options_text(options, "update");
+    const struct mirror_map *map = MAPS[bregman_options_choice(options, "map").place];
     const struct descent_plan engine = {
-        {dim, bregman_chosen_set(options), chosen_map(options), model->kernels, &model->callbacks},
+        {dim, bregman_chosen_set(options), map, model->kernels, &model->callbacks},
         bregman_chosen_step(options),
-        .update = strcmp(update, "active") == 0 ? UPDATE_ACTIVE
-                  : strcmp(update, "lazy") == 0 ? UPDATE_LAZY
-                                                : UPDATE_PLAIN};
+        .update = UPDATES[bregman_options_choice(options, "update").place]};
     return (struct method_plan){engine,
                                 chosen_method(options),
                                 {rule.numbers[0], rule.numbers[1], rule.numbers[2]},
                                 !strchr(bregman_options_text(options, "rule"), ':'),
-                                (size_t)bregman_options_choice(options, "seed").numbers[0]};
+                                bregman_options_count(options, "seed", 0)};
 }
 
 static const char *unwanted_option(const struct method *method, const struct descent_plan *plan) {
@@ -191,7 +176,7 @@ static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *e
     const struct set_kind *set = bregman_chosen_set(options).kind;
     const char *map = bregman_options_text(options, "map");
     const bool bets = set == &bregman_all_of_space && (!map || strcmp(map, "euclidean") == 0) &&
-                      strcmp(bregman_options_text(options, "step"), "adaptive") == 0;
+                      bregman_options_is(options, "step", "adaptive");
     if (!bregman_options_text(options, "rule"))
         TRY(bregman_options_settle(options, "rule", bets ? "coin" : "descent", error));
     const struct choice rule = bregman_options_choice(options, "rule");
@@ -220,12 +205,8 @@ bregman_status bregman_read_play_options(bregman_model *model, bregman_error *er
     TRY(bregman_options_own(options, "map", own->map, error));
     TRY(bregman_options_own(options, "set", own->project, error));
     TRY(bregman_options_own(options, "step", own->step, error));
-    if (strcmp(bregman_options_text(options, "loss"), "unknown") != 0)
+    if (!bregman_options_is(options, "loss", "unknown"))
         TRY(bregman_options_own(options, "loss", own->objective, error));
-    const char *loss = bregman_options_text(options, "loss");
-    play->loss = strcmp(loss, "linear") == 0      ? PLAY_LINEAR
-                 : strcmp(loss, "quadratic") == 0 ? PLAY_QUADRATIC
-                 : strcmp(loss, "unknown") == 0   ? PLAY_UNKNOWN
-                                                  : PLAY_OWN;
+    play->loss = PLAY_LOSSES[bregman_options_choice(options, "loss").place];
     return settle_rule_and_map(model, error);
 }

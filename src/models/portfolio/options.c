@@ -4,22 +4,18 @@
 #include "base/error.h"
 
 const struct option_spec bregman_portfolio_options[] = {
-    {{"prices", "", NULL, "the cells are prices (the default)"}, OPTION_FLAG, OPTION_FIXED},
-    {{"relatives", "", NULL, "the cells are each price divided by the one before"},
-     OPTION_FLAG,
-     OPTION_FIXED},
-    {{"rule", "ons | eg:ETA | uniform | hold", "ons",
-      "Online Newton Step, exponentiated gradient, equal shares every round, or buy and hold"},
-     OPTION_CHOICE,
-     OPTION_FIXED},
-    {{"fee", "RATE", "0", "the cost of buying or selling one unit of wealth, such as 0.001"},
-     OPTION_NUMBERS,
-     OPTION_FIXED},
-    {{"ignore", "A,B", NULL, "columns that are not assets; * matches anything"},
-     OPTION_TEXT,
-     OPTION_REPLACEABLE},
+    OPTION("prices", "", NULL, "the cells are prices (the default)", FLAG, FIXED),
+    OPTION("relatives", "", NULL, "the cells are each price divided by the one before", FLAG,
+           FIXED),
+    OPTION("rule", "ons | eg:ETA | uniform | hold", "ons",
+           "Online Newton Step, exponentiated gradient, equal shares every round, or buy and hold",
+           CHOICE, FIXED),
+    OPTION("fee", "RATE", "0", "the cost of buying or selling one unit of wealth, such as 0.001",
+           NUMBERS, FIXED),
+    OPTION("ignore", "A,B", NULL, "columns that are not assets; * matches anything", TEXT,
+           REPLACEABLE),
     KERNELS_OPTION,
-    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+    END_OF_OPTIONS,
 };
 
 bregman_status bregman_read_portfolio_options(bregman_model *model, bregman_error *error) {
@@ -28,9 +24,7 @@ bregman_status bregman_read_portfolio_options(bregman_model *model, bregman_erro
     const struct choice rule = bregman_options_choice(options, "rule");
     const char *prices = bregman_options_text(options, "prices"),
                *relatives = bregman_options_text(options, "relatives");
-    portfolio->fee = NAN;
-    if (bregman_options_numbers(options, "fee", NULL) == 1)
-        bregman_options_numbers(options, "fee", &portfolio->fee);
+    portfolio->fee = bregman_options_number(options, "fee", 0);
     if (prices && relatives && strcmp(prices, relatives) == 0)
         return FAIL(error, BREGMAN_BAD_OPTION, "give one of --prices and --relatives");
     if (!(portfolio->fee >= 0 && portfolio->fee < 0.5))

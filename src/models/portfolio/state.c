@@ -5,11 +5,10 @@
 
 static bregman_status make_investors(bregman_model *model, size_t assets, bregman_error *error) {
     struct portfolio *portfolio = model->state;
-    static const char *const names[] = {[ONLINE_NEWTON_STEP] = "ons", "eg", "uniform", "hold"};
     const struct choice rule = bregman_options_choice(&model->options, "rule");
-    enum strategy strategies[INVESTORS] = {ONLINE_NEWTON_STEP, UNIFORM_SHARES, BUY_AND_HOLD};
-    while (strategies[0] < BUY_AND_HOLD && strcmp(names[strategies[0]], rule.name) != 0)
-        strategies[0]++;
+    /* --rule lists the strategies in their own order. */
+    const enum strategy strategies[INVESTORS] = {(enum strategy)rule.place, UNIFORM_SHARES,
+                                                 BUY_AND_HOLD};
     portfolio->log_growths = new_vector(&model->lasting, assets);
     portfolio->listed = new_vector(&model->lasting, assets);
     portfolio->unquoted = bregman_allocate(&model->lasting, assets, sizeof(size_t));

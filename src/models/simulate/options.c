@@ -9,28 +9,24 @@
 enum { GAME_ROUNDS = 10000, USUAL_RUNS = 20 };
 
 const struct option_spec bregman_simulate_options[] = {
-    {{"list", "", NULL, "list the scenarios"}, OPTION_FLAG, OPTION_UNSAVED},
-    {{"rules", "A,B", NULL,
-      "values of the --rule, --map, --update or --step of play or bandit play; + joins them, and "
-      "@D sets a dimension (default: the scenario's)"},
-     OPTION_TEXT,
-     OPTION_REPLACEABLE},
-    {{"rounds", "T", NULL, "the length of a run (default: the scenario's)"},
-     OPTION_CHOICE,
-     OPTION_REPLACEABLE},
-    {{"runs", "N", NULL, "how many seeds to average over (default: the scenario's)"},
-     OPTION_CHOICE,
-     OPTION_REPLACEABLE},
-    {{"dim", "D", NULL, "the length of a decision (default: the scenario's)"},
-     OPTION_CHOICE,
-     OPTION_REPLACEABLE},
-    {{"points", "N", "200", "at how many evenly spaced rounds to write the figures"},
-     OPTION_CHOICE,
-     OPTION_REPLACEABLE},
+    OPTION("list", "", NULL, "list the scenarios", FLAG, UNSAVED),
+    OPTION(
+        "rules", "A,B", NULL,
+        "values of the --rule, --map, --update or --step of play or bandit play; + joins them, and "
+        "@D sets a dimension (default: the scenario's)",
+        TEXT, REPLACEABLE),
+    OPTION("rounds", "T", NULL, "the length of a run (default: the scenario's)", CHOICE,
+           REPLACEABLE),
+    OPTION("runs", "N", NULL, "how many seeds to average over (default: the scenario's)", CHOICE,
+           REPLACEABLE),
+    OPTION("dim", "D", NULL, "the length of a decision (default: the scenario's)", CHOICE,
+           REPLACEABLE),
+    OPTION("points", "N", "200", "at how many evenly spaced rounds to write the figures", CHOICE,
+           REPLACEABLE),
     SEED_OPTION,
     THREADS_OPTION,
     KERNELS_OPTION,
-    {{NULL, NULL, NULL, NULL}, OPTION_TEXT, OPTION_UNSAVED},
+    END_OF_OPTIONS,
 };
 
 bool bregman_world_at(size_t index, struct world *world) {
@@ -51,27 +47,13 @@ bool bregman_world_at(size_t index, struct world *world) {
     return true;
 }
 
-static size_t count_or(const bregman_model *model, const char *name, size_t preset) {
-    return bregman_options_text(&model->options, name)
-               ? (size_t)bregman_options_choice(&model->options, name).numbers[0]
-               : preset;
-}
-
 bregman_status bregman_open_simulator(bregman_model *model, struct archive *saved,
                                       bregman_error *error) {
     (void)saved;
-    static const struct {
-        const char *name;
-        size_t most;
-    } limits[] = {
-        {"rounds", 1000000000}, {"runs", 1000000}, {"dim", MOST_SIMULATED_DIM}, {"points", 10000}};
-    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
-        const size_t count = count_or(model, limits[i].name, 1);
-        if (count == 0 || count > limits[i].most)
-            return FAIL(error, BREGMAN_BAD_OPTION, "--%s must lie between 1 and %zu",
-                        limits[i].name, limits[i].most);
-    }
-    return BREGMAN_OK;
+    TRY(bregman_options_limit(&model->options, "rounds", 1000000000, error));
+    TRY(bregman_options_limit(&model->options, "runs", 1000000, error));
+    TRY(bregman_options_limit(&model->options, "dim", MOST_SIMULATED_DIM, error));
+    return bregman_options_limit(&model->options, "points", 10000, error);
 }
 
 bregman_status bregman_plan_simulation(bregman_model *model, const char *scenario,
@@ -86,13 +68,13 @@ bregman_status bregman_plan_simulation(bregman_model *model, const char *scenari
                         "there is no scenario '%.80s': see bregman simulate --list", wanted);
     const char *rules = bregman_options_text(&model->options, "rules");
     world->rules = rules ? rules : world->rules;
-    world->rounds = count_or(model, "rounds", world->rounds);
-    world->runs = count_or(model, "runs", world->runs);
-    const size_t points = count_or(model, "points", 0);
+    world->rounds = bregman_options_count(&model->options, "rounds", world->rounds);
+    world->runs = bregman_options_count(&model->options, "runs", world->runs);
+    const size_t points = bregman_options_count(&model->options, "points", 0);
     simulation->points = points < world->rounds ? points : world->rounds;
-    simulation->dim = count_or(model, "dim", 0);
-    simulation->seed = count_or(model, "seed", 0);
-    simulation->threads = count_or(model, "threads", 0);
+    simulation->dim = bregman_options_count(&model->options, "dim", 0);
+    simulation->seed = bregman_options_count(&model->options, "seed", 0);
+    simulation->threads = bregman_options_count(&model->options, "threads", 0);
     simulation->kernels = model->kernels->name;
     return bregman_read_contestants(simulation, &simulator->arena, error);
 }

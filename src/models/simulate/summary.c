@@ -96,8 +96,7 @@ bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_gu
     const struct simulator *simulator = model->state;
     const struct simulation *simulation = &simulator->simulation;
     bregman_add_options(summary, &model->options);
-    const char *list = bregman_options_text(&model->options, "list");
-    if (list && strcmp(list, "yes") == 0)
+    if (bregman_options_is(&model->options, "list", "yes"))
         list_worlds(summary);
     if (!simulator->tallies)
         return BREGMAN_OK;
