@@ -69,9 +69,4 @@ size_t bregman_rank(struct share *top, size_t count, size_t most, struct share i
 void bregman_add_shares(bregman_model *model, size_t owners,
                         const char *(*name_of)(bregman_model *, size_t owner), struct branch *root);
 
-/* The `chart` entries of the jobs. */
-typedef bregman_status charter(bregman_model *, struct branch *root, bregman_error *);
-charter bregman_play_chart, bregman_combine_chart, bregman_portfolio_chart, bregman_learn_chart,
-    bregman_bandit_chart, bregman_simulate_chart;
-
 #endif

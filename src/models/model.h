@@ -22,6 +22,15 @@ struct bregman_model {
     struct arena passing; /* until its next call */
 };
 
+/* The types of a job's entries, by which its header declares them. */
+typedef bregman_status guesser(bregman_model *, const bregman_table *sample, bregman_error *);
+typedef bregman_status feeder(bregman_model *, const bregman_table *, bregman_table *results,
+                              bregman_table *trace, bregman_error *);
+typedef bregman_status certifier(bregman_model *, bregman_guarantee *, bregman_error *);
+typedef bregman_status summariser(bregman_model *, const bregman_guarantee *,
+                                  struct branch *summary, struct branch *warnings, bregman_error *);
+typedef bregman_status charter(bregman_model *, struct branch *root, bregman_error *);
+
 /* Entries marked "optional" may be NULL. Tables have been checked for shape before they arrive. */
 struct job {
     const char *kind;
@@ -37,22 +46,20 @@ struct job {
     void (*close)(bregman_model *); /* optional: frees what no arena of the model's holds */
 
     /* A job that reads no tables has neither of these. */
-    bregman_status (*guess)(bregman_model *, const bregman_table *, bregman_error *);
-    bregman_status (*feed)(bregman_model *, const bregman_table *, bregman_table *results,
-                           bregman_table *trace, bregman_error *);
+    guesser *guess;
+    feeder *feed;
     bregman_status (*trace_open_round)(bregman_model *, bregman_table *,
                                        bregman_error *); /* optional */
 
-    bregman_status (*certify)(bregman_model *, bregman_guarantee *, bregman_error *);
+    certifier *certify;
     /* Optional: for a learner that draws at random, a limit that holds on 95% of runs. */
     bregman_status (*regret_limit)(const bregman_model *, bregman_figure *, bregman_error *);
     /* Optional: adds up to two keys of its own to the summary's certificate. */
     void (*add_to_certificate)(bregman_model *, struct branch *certificate);
     /* Adds all but the certificate, which has just been worked out. */
-    bregman_status (*summarise)(bregman_model *, const bregman_guarantee *, struct branch *summary,
-                                struct branch *warnings, bregman_error *);
+    summariser *summarise;
     /* Optional: brings the chart series's marks up to now, and adds all but their figures. */
-    bregman_status (*chart)(bregman_model *, struct branch *chart_series, bregman_error *);
+    charter *chart;
 };
 
 extern const struct job bregman_play_job, bregman_combine_job, bregman_portfolio_job;

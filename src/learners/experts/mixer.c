@@ -10,7 +10,7 @@ bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, stru
     return mixer->state != NULL;
 }
 
-bool bregman_mixer_grow(struct mixer *mixer, size_t experts) {
+static bool grow(struct mixer *mixer, size_t experts) {
     if (experts <= mixer->experts)
         return true;
     const size_t wanted = experts > mixer->room * 3 / 2 ? experts : mixer->room * 3 / 2;
@@ -52,8 +52,7 @@ double bregman_weighted_mean(struct mixer *mixer, const double *x) {
 
 bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights) {
     mixer->explains = weights != NULL;
-    if (!bregman_mixer_grow(mixer, forecast->experts) ||
-        !mixer->plan.rule->forecast(mixer, forecast))
+    if (!grow(mixer, forecast->experts) || !mixer->plan.rule->forecast(mixer, forecast))
         return false;
     /* Only rounding can have put it outside. */
     forecast->value = within(forecast->value, forecast->least, forecast->most);
@@ -110,8 +109,7 @@ void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
     mixer->brief = brief;
     size_t experts = mixer->experts;
     bregman_archive_count(archive, &experts);
-    if (experts > most_experts || !bregman_archive_holds(archive, experts) ||
-        !bregman_mixer_grow(mixer, experts))
+    if (experts > most_experts || !bregman_archive_holds(archive, experts) || !grow(mixer, experts))
         archive->damaged = true;
     if (archive->damaged || experts == 0)
         return;

@@ -86,7 +86,6 @@ struct mixer {
 };
 
 bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena);
-bool bregman_mixer_grow(struct mixer *mixer, size_t experts);
 /* At least one expert must be present. `weights`, if set, receives each expert's share. */
 bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights);
 bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size_t count);

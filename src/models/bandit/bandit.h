@@ -60,19 +60,14 @@ struct arm_means bregman_arm_means(bregman_model *model, size_t arm);
 bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error);
 
 /* The entries of bregman_bandit_job that other files hold, and their parts. */
-bregman_status bregman_bandit_job_certify(bregman_model *model, bregman_guarantee *guarantee,
-                                          bregman_error *error);
+certifier bregman_bandit_job_certify;
 bregman_status bregman_bandit_job_limit(const bregman_model *model, bregman_figure *limit,
                                         bregman_error *error);
-bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                        struct branch *summary, struct branch *warnings,
-                                        bregman_error *error);
+summariser bregman_bandit_summarise;
+charter bregman_bandit_chart;
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error);
-bregman_status bregman_bandit_guess(bregman_model *model, const bregman_table *sample,
-                                    bregman_error *error);
-bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *table,
-                                   bregman_table *results, bregman_table *trace,
-                                   bregman_error *error);
+guesser bregman_bandit_guess;
+feeder bregman_bandit_feed;
 event_taker bregman_bandit_learn_event;
 
 #endif

@@ -115,10 +115,8 @@ bregman_status bregman_feed_source(bregman_model *model, struct event_source sou
 bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
                                        bregman_error *error);
 /* Checks the columns, and previews the rows. An empty table passes. */
-bregman_status bregman_guess_log(bregman_model *model, const bregman_table *sample,
-                                 bregman_error *error);
-bregman_status bregman_feed_log(bregman_model *model, const bregman_table *table,
-                                bregman_table *results, bregman_table *trace, bregman_error *error);
+guesser bregman_guess_log;
+feeder bregman_feed_log;
 
 /* The key "context". */
 void bregman_add_context(const struct log_reading *log, struct branch *summary);

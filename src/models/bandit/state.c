@@ -1,8 +1,6 @@
 /* A bandit's saved state, and the table of its job. */
 #include "models/bandit/bandit.h"
 
-#include "models/chart_series.h"
-
 static void archive_arm(struct archive *archive, struct arm_record *record,
                         struct standing *standing) {
     bregman_archive_count(archive, &record->decisions);

@@ -141,17 +141,12 @@ void bregman_combine_follow(bregman_model *model, size_t rounds_before, const do
 
 /* ---- The entries of bregman_combine_job that other files hold ---- */
 
-bregman_status bregman_combine_guess(bregman_model *model, const bregman_table *sample,
-                                     bregman_error *error);
-bregman_status bregman_combine_feed(bregman_model *model, const bregman_table *table,
-                                    bregman_table *results, bregman_table *trace,
-                                    bregman_error *error);
+guesser bregman_combine_guess;
+feeder bregman_combine_feed;
 bregman_status bregman_combine_trace_open_round(bregman_model *model, bregman_table *trace,
                                                 bregman_error *error);
-bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *guarantee,
-                                       bregman_error *error);
-bregman_status bregman_combine_summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                         struct branch *summary, struct branch *warnings,
-                                         bregman_error *error);
+certifier bregman_combine_certify;
+summariser bregman_combine_summarise;
+charter bregman_combine_chart;
 
 #endif

@@ -1,7 +1,6 @@
 /* The state of `combine`, and its table of functions. */
 #include "base/error.h"
 #include "base/text.h"
-#include "models/chart_series.h"
 #include "models/combine/combine.h"
 
 size_t bregman_enter_expert(bregman_model *model, const char *name) {

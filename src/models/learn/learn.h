@@ -186,14 +186,10 @@ bregman_status bregman_check_columns(bregman_model *model, bregman_error *error)
 
 /* ---- The entries of bregman_learn_job that other files hold ---- */
 
-bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sample,
-                                   bregman_error *error);
-bregman_status bregman_learn_feed(bregman_model *model, const bregman_table *table,
-                                  bregman_table *results, bregman_table *trace,
-                                  bregman_error *error);
+guesser bregman_learn_guess;
+feeder bregman_learn_feed;
 void bregman_learn_add_to_certificate(bregman_model *model, struct branch *certificate);
-bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                       struct branch *summary, struct branch *warnings,
-                                       bregman_error *error);
+summariser bregman_learn_summarise;
+charter bregman_learn_chart;
 
 #endif

@@ -2,7 +2,6 @@
 #include "models/learn/learn.h"
 
 #include "base/error.h"
-#include "models/chart_series.h"
 
 #include <stdlib.h>
 

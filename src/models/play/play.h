@@ -67,15 +67,10 @@ bregman_status bregman_play_follow(bregman_model *model, bregman_error *error);
 /* The entries of bregman_play_job that other files hold. */
 extern const struct option_spec bregman_play_options[];
 extern const struct column_role bregman_play_roles[MOST_ROLES];
-bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,
-                                    bregman_error *error);
-bregman_status bregman_play_guess(bregman_model *model, const bregman_table *sample,
-                                  bregman_error *error);
-bregman_status bregman_play_feed(bregman_model *model, const bregman_table *table,
-                                 bregman_table *results, bregman_table *trace,
-                                 bregman_error *error);
-bregman_status bregman_play_summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                      struct branch *summary, struct branch *warnings,
-                                      bregman_error *error);
+certifier bregman_play_certify;
+guesser bregman_play_guess;
+feeder bregman_play_feed;
+summariser bregman_play_summarise;
+charter bregman_play_chart;
 
 #endif

@@ -1,6 +1,5 @@
 /* The state of `play`, and its table of functions. */
 #include "base/error.h"
-#include "models/chart_series.h"
 #include "models/play/play.h"
 
 /* Returns whether the engine's vectors follow, which they do once a round has been played. */

@@ -89,15 +89,10 @@ void bregman_portfolio_follow(bregman_model *model, const struct moment *date, b
 /* The entries of bregman_portfolio_job that other files hold. */
 extern const struct option_spec bregman_portfolio_options[];
 extern const struct column_role bregman_portfolio_roles[MOST_ROLES];
-bregman_status bregman_portfolio_guess(bregman_model *model, const bregman_table *sample,
-                                       bregman_error *error);
-bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table *table,
-                                      bregman_table *results, bregman_table *trace,
-                                      bregman_error *error);
-bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee *guarantee,
-                                         bregman_error *error);
-bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                           struct branch *summary, struct branch *warnings,
-                                           bregman_error *error);
+guesser bregman_portfolio_guess;
+feeder bregman_portfolio_feed;
+certifier bregman_portfolio_certify;
+summariser bregman_portfolio_summarise;
+charter bregman_portfolio_chart;
 
 #endif

@@ -1,6 +1,5 @@
 /* The state of `portfolio`, and its table of functions. */
 #include "base/error.h"
-#include "models/chart_series.h"
 #include "models/portfolio/portfolio.h"
 
 static bregman_status make_investors(bregman_model *model, size_t assets, bregman_error *error) {

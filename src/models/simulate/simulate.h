@@ -83,8 +83,7 @@ double bregman_simulated_figure(const struct point_tally *tally, const struct wo
 /* The results of a simulation that has ended well, and the entry of bregman_simulate_job. */
 bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curves,
                                        bregman_error *error);
-bregman_status bregman_simulate_summarise(bregman_model *model, const bregman_guarantee *guarantee,
-                                          struct branch *summary, struct branch *warnings,
-                                          bregman_error *error);
+summariser bregman_simulate_summarise;
+charter bregman_simulate_chart;
 
 #endif

@@ -1,6 +1,5 @@
 /* The state of `simulate`, which is never saved, and its table of functions. */
 #include "core/certificate.h"
-#include "models/chart_series.h"
 #include "models/simulate/simulate.h"
 
 static void close_simulator(bregman_model *model) {
