@@ -33,7 +33,7 @@ struct mark *bregman_new_mark(struct chart_series *chart_series, size_t round) {
     if (chart_series->count == MOST_MARKS)
         thin_out(chart_series);
     struct mark *mark = &chart_series->marks[chart_series->count++];
-    *mark = (struct mark){round, .notes = mark->notes};
+    *mark = (struct mark){chart_series, round, .notes = mark->notes};
     for (size_t i = 0; i < MOST_FIGURES; i++)
         mark->figures[i] = NAN;
     return mark;
@@ -47,8 +47,8 @@ static size_t place_of(const struct chart_series *chart_series, const char *name
     return place;
 }
 
-void bregman_note(struct chart_series *chart_series, struct mark *mark, const char *name,
-                  double value) {
+void bregman_note(struct mark *mark, const char *name, double value) {
+    struct chart_series *chart_series = mark->of;
     const size_t place = place_of(chart_series, name);
     if (place == MOST_FIGURES) {
         chart_series->arena.failed = true;
@@ -59,18 +59,16 @@ void bregman_note(struct chart_series *chart_series, struct mark *mark, const ch
     mark->figures[place] = value;
 }
 
-double bregman_noted(const struct chart_series *chart_series, const struct mark *mark,
-                     const char *name) {
-    const size_t place = place_of(chart_series, name);
-    return place < chart_series->figure_count ? mark->figures[place] : NAN;
+double bregman_noted(const struct mark *mark, const char *name) {
+    const size_t place = place_of(mark->of, name);
+    return place < mark->of->figure_count ? mark->figures[place] : NAN;
 }
 
-void bregman_note_guarantee(struct chart_series *chart_series, struct mark *mark,
-                            const bregman_guarantee *guarantee) {
-    bregman_note(chart_series, mark, "regret", guarantee->regret.value);
-    bregman_note(chart_series, mark, "linearized_regret", guarantee->linearized_regret.value);
-    bregman_note(chart_series, mark, "bound", guarantee->bound.value);
-    bregman_note(chart_series, mark, "worst_case_bound", guarantee->worst_case_bound.value);
+void bregman_note_guarantee(struct mark *mark, const bregman_guarantee *guarantee) {
+    bregman_note(mark, "regret", guarantee->regret.value);
+    bregman_note(mark, "linearized_regret", guarantee->linearized_regret.value);
+    bregman_note(mark, "bound", guarantee->bound.value);
+    bregman_note(mark, "worst_case_bound", guarantee->worst_case_bound.value);
 }
 
 /* Some jobs note a mark's regret long after its bounds, so the guard comes last. */
@@ -80,12 +78,12 @@ static void check_marks(struct chart_series *chart_series, enum promise promise)
     for (struct mark *mark = chart_series->marks; mark < chart_series->marks + chart_series->count;
          mark++) {
         bregman_guarantee noted = {
-            .regret.value = bregman_noted(chart_series, mark, "regret"),
-            .linearized_regret.value = bregman_noted(chart_series, mark, "linearized_regret"),
-            .bound.value = bregman_noted(chart_series, mark, "bound"),
-            .worst_case_bound.value = bregman_noted(chart_series, mark, "worst_case_bound")};
+            .regret.value = bregman_noted(mark, "regret"),
+            .linearized_regret.value = bregman_noted(mark, "linearized_regret"),
+            .bound.value = bregman_noted(mark, "bound"),
+            .worst_case_bound.value = bregman_noted(mark, "worst_case_bound")};
         bregman_check_regret(&noted, promise);
-        bregman_note_guarantee(chart_series, mark, &noted);
+        bregman_note_guarantee(mark, &noted);
     }
 }
 

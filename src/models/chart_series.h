@@ -15,7 +15,8 @@ struct share {
 };
 
 struct mark {
-    size_t round; /* within this run, from 1 */
+    struct chart_series *of; /* which names its figures */
+    size_t round;            /* within this run, from 1 */
     double figures[MOST_FIGURES];
     struct share shares[SHARES_IN_A_MARK]; /* the greatest, in order */
     size_t share_count;
@@ -40,13 +41,10 @@ static inline bool is_due(const struct chart_series *chart_series, size_t round)
  * the next is made. */
 struct mark *bregman_new_mark(struct chart_series *chart_series, size_t round);
 /* `name` must outlive the chart series. */
-void bregman_note(struct chart_series *chart_series, struct mark *mark, const char *name,
-                  double value);
+void bregman_note(struct mark *mark, const char *name, double value);
 /* NaN if it was not noted. */
-double bregman_noted(const struct chart_series *chart_series, const struct mark *mark,
-                     const char *name);
-void bregman_note_guarantee(struct chart_series *chart_series, struct mark *mark,
-                            const bregman_guarantee *guarantee);
+double bregman_noted(const struct mark *mark, const char *name);
+void bregman_note_guarantee(struct mark *mark, const bregman_guarantee *guarantee);
 void bregman_note_share(struct mark *mark, size_t owner, double part);
 
 /* The date and time as they were written, in seconds since 1970 began. */

@@ -47,11 +47,10 @@ struct log_notes {
 };
 
 static void mark_log(bregman_model *model, const struct log_notes *notes) {
-    struct chart_series *chart_series = model->chart_series;
     const struct tally *tally = &((struct log_reading *)model->state)->tally;
-    struct mark *mark = bregman_new_mark(chart_series, tally->rows);
-    bregman_note(chart_series, mark, "snips", bregman_running_estimate(tally, notes->names.count));
-    bregman_note(chart_series, mark, "logged", tally->total / (double)tally->rows);
+    struct mark *mark = bregman_new_mark(model->chart_series, tally->rows);
+    bregman_note(mark, "snips", bregman_running_estimate(tally, notes->names.count));
+    bregman_note(mark, "logged", tally->total / (double)tally->rows);
     for (size_t arm = 0; arm < notes->names.count; arm++)
         bregman_note_share(mark, arm, notes->arms[arm].rows);
 }
@@ -103,19 +102,18 @@ void bregman_chart_log(bregman_model *model, struct range range, struct branch *
 /* ---- Tables ---- */
 
 bregman_status bregman_mark_bandit(bregman_model *model, bregman_error *error) {
-    struct chart_series *chart_series = model->chart_series;
     const struct bandit_job *job = model->state;
     bregman_guarantee guarantee = {0};
     bregman_figure limit;
     TRY(bregman_bandit_job_certify(model, &guarantee, error));
     TRY(bregman_bandit_job_limit(model, &limit, error));
     const struct bandit_means means = bregman_bandit_means(job, guarantee.regret.value);
-    struct mark *mark = bregman_new_mark(chart_series, job->table_rounds);
-    bregman_note_guarantee(chart_series, mark, &guarantee);
-    bregman_note(chart_series, mark, "regret_limit", limit.value);
-    bregman_note(chart_series, mark, "mean", means.ours);
-    bregman_note(chart_series, mark, "uniform", means.uniform);
-    bregman_note(chart_series, mark, "best_arm", means.best_arm);
+    struct mark *mark = bregman_new_mark(model->chart_series, job->table_rounds);
+    bregman_note_guarantee(mark, &guarantee);
+    bregman_note(mark, "regret_limit", limit.value);
+    bregman_note(mark, "mean", means.ours);
+    bregman_note(mark, "uniform", means.uniform);
+    bregman_note(mark, "best_arm", means.best_arm);
     for (size_t arm = 0; arm < job->runs->names.count; arm++)
         bregman_note_share(mark, arm, bregman_arm_means(model, arm).decisions);
     return BREGMAN_OK;

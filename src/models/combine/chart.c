@@ -40,10 +40,10 @@ static void leave_mark(bregman_model *model, size_t round, struct combiner *lear
     struct mark *mark = bregman_new_mark(chart_series, round);
     bregman_guarantee guarantee = {0};
     bregman_combiner_certify(learner, false, &guarantee);
-    bregman_note_guarantee(chart_series, mark, &guarantee);
-    bregman_note(chart_series, mark, "date", open->date);
-    bregman_note(chart_series, mark, "scored", (double)combiner->tally.scored);
-    bregman_note(chart_series, mark, "loss", combiner->tally.loss / (double)combiner->tally.scored);
+    bregman_note_guarantee(mark, &guarantee);
+    bregman_note(mark, "date", open->date);
+    bregman_note(mark, "scored", (double)combiner->tally.scored);
+    bregman_note(mark, "loss", combiner->tally.loss / (double)combiner->tally.scored);
     for (size_t name = 0; name < open->room; name++)
         bregman_note_share(mark, name, open->weights[name]);
 
@@ -111,10 +111,10 @@ static bregman_status note_baselines(bregman_model *model, struct baselines *tot
     }
     for (size_t k = 0; k < chart_series->count; k++) {
         struct mark *mark = &chart_series->marks[k];
-        const double rows = bregman_noted(chart_series, mark, "scored");
-        bregman_note(chart_series, mark, "mean", replay.totals[k].mean / rows);
-        bregman_note(chart_series, mark, "best_expert", replay.totals[k].best_expert / rows);
-        bregman_note(chart_series, mark, "best_fixed", replay.totals[k].best_fixed / rows);
+        const double rows = bregman_noted(mark, "scored");
+        bregman_note(mark, "mean", replay.totals[k].mean / rows);
+        bregman_note(mark, "best_expert", replay.totals[k].best_expert / rows);
+        bregman_note(mark, "best_fixed", replay.totals[k].best_fixed / rows);
     }
     return BREGMAN_OK;
 }
@@ -137,11 +137,10 @@ static bregman_status note_regrets(bregman_model *model, bregman_error *error) {
         struct mark *mark = &chart_series->marks[k];
         const struct mark_notes *notes = mark->notes;
         if (notes->tried < last->tried)
-            bregman_note_guarantee(chart_series, mark, &notes->with_newcomers);
-        bregman_note(chart_series, mark, "regret",
+            bregman_note_guarantee(mark, &notes->with_newcomers);
+        bregman_note(mark, "regret",
                      settled_regret(totals[k].regret + notes->sorting_loss,
-                                    bregman_noted(chart_series, mark, "linearized_regret"),
-                                    totals[k].rounding));
+                                    bregman_noted(mark, "linearized_regret"), totals[k].rounding));
     }
     return BREGMAN_OK;
 }
@@ -171,12 +170,11 @@ static void add_ranking(bregman_model *model, const struct baselines *totals, st
 
 bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
                                      bregman_error *error) {
-    struct chart_series *chart_series = model->chart_series;
     struct combine *combine = model->state;
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.rounds == 0 && combiner->tally.scored == 0)
         return BREGMAN_OK;
-    if (!open_round_of(chart_series))
+    if (!open_round_of(model->chart_series))
         return OUT_OF_MEMORY(error);
     struct baselines totals;
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));

@@ -35,13 +35,12 @@ static void count_forecast(struct notes *notes, double probability, bool came_tr
 
 static bregman_status leave_mark(bregman_model *model, struct notes *notes, bool last,
                                  bregman_error *error) {
-    struct chart_series *chart_series = model->chart_series;
     struct learn *learn = model->state;
     const struct tally *tally = &learn->tally;
-    struct mark *mark = bregman_new_mark(chart_series, notes->rounds);
-    bregman_note(chart_series, mark, "scored", (double)tally->labelled);
-    bregman_note(chart_series, mark, "loss", tally->loss / tally->mass);
-    bregman_note(chart_series, mark, "constant", tally->baseline_loss / tally->mass);
+    struct mark *mark = bregman_new_mark(model->chart_series, notes->rounds);
+    bregman_note(mark, "scored", (double)tally->labelled);
+    bregman_note(mark, "loss", tally->loss / tally->mass);
+    bregman_note(mark, "constant", tally->baseline_loss / tally->mass);
     const bool too_soon = bregman_is_slow_to_certify(&learn->learner) &&
                           notes->rounds < notes->certified + notes->certified / 8;
     if (notes->predicts || (too_soon && !last))
@@ -49,7 +48,7 @@ static bregman_status leave_mark(bregman_model *model, struct notes *notes, bool
     notes->certified = last ? notes->certified : notes->rounds;
     bregman_guarantee guarantee;
     TRY(bregman_learner_certify(&learn->learner, last, &guarantee, error));
-    bregman_note_guarantee(chart_series, mark, &guarantee);
+    bregman_note_guarantee(mark, &guarantee);
     return BREGMAN_OK;
 }
 
@@ -110,6 +109,6 @@ bregman_status bregman_learn_chart(bregman_model *model, struct branch *root,
     /* The first rows may have had few enough features for a regret, but against other models. */
     if (!notes->predicts && !((struct learn *)model->state)->learner.squares)
         for (size_t i = 0; i < chart_series->count; i++)
-            bregman_note(chart_series, &chart_series->marks[i], "regret", NAN);
+            bregman_note(&chart_series->marks[i], "regret", NAN);
     return leave_mark(model, notes, true, error);
 }

@@ -42,19 +42,18 @@ void bregman_play_note_step(bregman_model *model, const double *decision,
 
 static bregman_status leave_mark(bregman_model *model, bregman_error *error) {
     static const char *const coordinates[MOST_DRAWN] = {"w1", "w2", "w3"};
-    struct chart_series *chart_series = model->chart_series;
     const struct play *play = model->state;
     const double rounds = (double)rounds_played(play), loss = bregman_play_loss(play);
     const double *next = bregman_decision(model);
     bregman_guarantee guarantee;
     TRY(bregman_play_certify(model, &guarantee, error));
-    struct mark *mark = bregman_new_mark(chart_series, rounds_played(play));
-    bregman_note_guarantee(chart_series, mark, &guarantee);
-    bregman_note(chart_series, mark, "loss", loss / rounds);
+    struct mark *mark = bregman_new_mark(model->chart_series, rounds_played(play));
+    bregman_note_guarantee(mark, &guarantee);
+    bregman_note(mark, "loss", loss / rounds);
     if (play->rounds_before == 0)
-        bregman_note(chart_series, mark, "best_fixed", (loss - guarantee.regret.value) / rounds);
+        bregman_note(mark, "best_fixed", (loss - guarantee.regret.value) / rounds);
     for (size_t i = 0; lies_in_a_plane(model) && i < play->dim && i < MOST_DRAWN; i++)
-        bregman_note(chart_series, mark, coordinates[i], next[i]);
+        bregman_note(mark, coordinates[i], next[i]);
     const size_t sharers = is_on_simplex(model) ? play->dim : 0;
     for (size_t i = 0; i < sharers; i++)
         bregman_note_share(mark, i, next[i]);

@@ -5,24 +5,22 @@
 #include "models/portfolio/portfolio.h"
 
 static void leave_mark(bregman_model *model, double date) {
-    struct chart_series *chart_series = model->chart_series;
     struct portfolio *portfolio = model->state;
     struct investor *investors = portfolio->investors;
     struct mark *mark =
-        bregman_new_mark(chart_series, portfolio->rounds - portfolio->rounds_before);
-    bregman_note(chart_series, mark, "date", date);
-    bregman_note(chart_series, mark, "wealth", investors[OURS].account.wealth);
-    bregman_note(chart_series, mark, "uniform", investors[UNIFORM].account.wealth);
-    bregman_note(chart_series, mark, "hold", investors[HOLD].account.wealth);
-    bregman_note(chart_series, mark, "log_wealth_before_fees",
-                 investors[OURS].account.log_before_fees);
+        bregman_new_mark(model->chart_series, portfolio->rounds - portfolio->rounds_before);
+    bregman_note(mark, "date", date);
+    bregman_note(mark, "wealth", investors[OURS].account.wealth);
+    bregman_note(mark, "uniform", investors[UNIFORM].account.wealth);
+    bregman_note(mark, "hold", investors[HOLD].account.wealth);
+    bregman_note(mark, "log_wealth_before_fees", investors[OURS].account.log_before_fees);
     for (size_t i = 0; i < portfolio->assets.count; i++)
         bregman_note_share(mark, i, investors[OURS].held[i]);
     bregman_guarantee guarantee = {0};
     if (bregman_investor_certify(&investors[OURS], &guarantee, NULL) != BREGMAN_OK)
         return;
     withhold_regret(&guarantee, "it needs a pass over every row");
-    bregman_note_guarantee(chart_series, mark, &guarantee);
+    bregman_note_guarantee(mark, &guarantee);
 }
 
 /* The last round is marked at once, as the summary moves the holdings on to the next. */
@@ -47,13 +45,12 @@ static void replay(bregman_model *model, const double *shares, bool as_regret) {
                           portfolio->past + (2 * round + !as_regret) * assets,
                           portfolio->investors[OURS].fee);
         if (as_regret)
-            bregman_note(chart_series, mark, "regret",
-                         bregman_portfolio_regret(
-                             account.log_before_fees,
-                             bregman_noted(chart_series, mark, "log_wealth_before_fees"), round,
-                             bregman_noted(chart_series, mark, "linearized_regret")));
+            bregman_note(mark, "regret",
+                         bregman_portfolio_regret(account.log_before_fees,
+                                                  bregman_noted(mark, "log_wealth_before_fees"),
+                                                  round, bregman_noted(mark, "linearized_regret")));
         else
-            bregman_note(chart_series, mark, "best_fixed", account.wealth);
+            bregman_note(mark, "best_fixed", account.wealth);
     }
 }
 
