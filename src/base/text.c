@@ -55,13 +55,23 @@ char *bregman_copy_text(struct arena *arena, const char *text) {
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-char *bregman_write_number(char text[WRITTEN_NUMBER_SIZE], double number) {
+/* Adds `step` digits at a time, until the text reads back exactly. */
+static char *write_digits(char *text, double number, int digits, int step) {
     const locale_t earlier = enter_locale("C");
-    snprintf(text, WRITTEN_NUMBER_SIZE, "%.15g", number + 0.0);
-    if (strtod(text, NULL) != number)
-        snprintf(text, WRITTEN_NUMBER_SIZE, "%.17g", number);
+    do
+        snprintf(text, WRITTEN_NUMBER_SIZE, "%.*g", digits, number + 0.0);
+    while ((digits += step) <= 17 && strtod(text, NULL) != number);
     leave_locale(earlier);
     return text;
+}
+
+char *bregman_write_number(char text[WRITTEN_NUMBER_SIZE], double number) {
+    return write_digits(text, number, 15, 2);
+}
+
+char *bregman_write_shortest(char text[WRITTEN_NUMBER_SIZE], double number) {
+    const bool has_16_places = fabs(number) >= 1e15 && fabs(number) < 1e16; /* so no exponent */
+    return write_digits(text, number, has_16_places ? 16 : 15, 1);
 }
 
 bool bregman_read_number(const char **text, double *number) {

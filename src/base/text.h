@@ -16,6 +16,8 @@ char *bregman_copy_text(struct arena *arena, const char *text);
 enum { WRITTEN_NUMBER_SIZE = 32 };
 /* Writes the number in 15 digits or, if those do not read back exactly, 17. Returns `text`. */
 char *bregman_write_number(char text[WRITTEN_NUMBER_SIZE], double number);
+/* The same, but with 16 digits if those are enough, as Python writes it. 3.0 is 3. */
+char *bregman_write_shortest(char text[WRITTEN_NUMBER_SIZE], double number);
 
 /* Reads the finite number at *text, and moves past it and any spaces. */
 bool bregman_read_number(const char **text, double *number);

@@ -159,20 +159,6 @@ __attribute__((format(printf, 2, 3))) static void print(struct arrow_writer *out
     va_end(arguments);
 }
 
-/* In the fewest digits that read back exactly, so that 3.0 and 3 are one name. */
-static void write_real(struct arrow_writer *out, double number) {
-    const size_t start = out->size;
-    double read = NAN;
-    for (int digits = fabs(number) < 1e15 ? 15 : 16; digits <= 17 && read != number; digits++) {
-        out->size = start;
-        print(out, "%.*g%c", digits, number + 0.0, '\0');
-        if (out->arena->failed)
-            return;
-        bregman_read_number(&(const char *){out->bytes + start}, &read);
-        out->size--;
-    }
-}
-
 /* Divides a number of base 2³² by 10, and returns the remainder. */
 static char pop_digit(uint32_t *limbs, size_t count) {
     uint64_t rest = 0;
@@ -271,8 +257,10 @@ static bregman_status write_time(struct arrow_writer *out, struct arrow_cell cel
                           t.tm_min,         t.tm_sec,     (int)nanoseconds};
     put_fields(out, (char[]){"0000-00-00T00:00:00.000000000"}, fields, 7);
     out->size -= out->arena->failed ? 0 : strlen(needless_zeros(&t, nanoseconds, *zone));
-    if (*zone)
-        print(out, "%c%02d:%02d", minutes < 0 ? '-' : '+', abs(minutes) / 60, abs(minutes) % 60);
+    if (*zone) {
+        put(out, minutes < 0 ? "-" : "+", 1);
+        put_fields(out, (char[]){"00:00"}, (int[]){abs(minutes) / 60, abs(minutes) % 60}, 2);
+    }
     return BREGMAN_OK;
 }
 
@@ -309,7 +297,8 @@ static bregman_status write_value(struct arrow_writer *out, struct arrow_cell ce
     if (kind == ARROW_REAL && isnan(bregman_arrow_number(&cell))) {
         put(out, "null", in_json ? 4 : 0);
     } else if (kind == ARROW_REAL) {
-        write_real(out, bregman_arrow_number(&cell));
+        char digits[WRITTEN_NUMBER_SIZE];
+        put(out, digits, strlen(bregman_write_shortest(digits, bregman_arrow_number(&cell))));
     } else if (kind == ARROW_TRUTH && out->truth_in_words && !in_json) {
         print(out, "%s", bregman_arrow_number(&cell) ? "True" : "False");
     } else if (kind == ARROW_TRUTH || kind == ARROW_WHOLE) {

@@ -7,15 +7,6 @@
 
 /* ---- Names ---- */
 
-static void format(char *room, const char *form, ...) __attribute__((format(printf, 2, 3)));
-
-static void format(char *room, const char *form, ...) {
-    va_list arguments;
-    va_start(arguments, form);
-    bregman_format_into(room, LABEL_SIZE, form, arguments);
-    va_end(arguments);
-}
-
 static bool as_number(const char *text, double *number) {
     return *text && strchr("+-.0123456789", *text) && bregman_read_number(&text, number) && !*text;
 }
@@ -32,12 +23,7 @@ static const char *format_number(double number, char *room) {
             *--start = '-';
         return start;
     }
-    double read = 0;
-    for (int digits = 15; digits <= 17 && read != number; digits++) {
-        format(room, "%.*g", digits, number);
-        as_number(room, &read);
-    }
-    return room;
+    return bregman_write_shortest(room, number);
 }
 
 /* Only zeros at the end of a plain decimal go: 007 and 1e5 may well be codes. */
