@@ -1,5 +1,6 @@
 #include "source.h"
 
+#include <bregman/host.h>
 #include <stdlib.h>
 
 static bool choose_format(struct source *source) {
@@ -33,9 +34,8 @@ static bool open_source(struct source *source, struct run *run, const char *path
         return false;
     source->facts = (table_facts){.name = lines_name(source->lines), .header_line = 1};
     if (source->format == FORMAT_TABLE) {
-        static const char *const JSON_COLUMNS[] = {"arm_features", "context", NULL};
         table_options options = reading_options(run, run->interactive);
-        options.sparse = is_log ? JSON_COLUMNS : NULL;
+        options.sparse = is_log ? bregman_json_columns() : NULL;
         source->table = table_adopt(source->lines, &options, run->failure);
         source->lines = NULL;
         return source->table;

@@ -33,9 +33,9 @@ BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bre
  * 8601 stands for (bregman_is_time). */
 BREGMAN_API bool bregman_is_missing(const char *text, size_t length);
 
-/* Types a frame's column of text. Unless *use is TEXT, marks for a missing value become NULL. ANY and
- * TIME become NUMBERS if most of the first values are numbers, LABEL if they are not, and stay if
- * there are none. Unless the use is then LABEL or TEXT, `numbers` is filled. */
+/* Types a frame's column of text. Unless *use is TEXT, marks for a missing value become NULL. ANY
+ * and TIME become NUMBERS if most of the first values are numbers, LABEL if they are not, and stay
+ * if there are none. Unless the use is then LABEL or TEXT, `numbers` is filled. */
 BREGMAN_API bregman_status bregman_infer_cells(const char **text, size_t rows, bregman_use *use,
                                                double *numbers, bregman_error *error);
 
@@ -89,6 +89,9 @@ BREGMAN_API bregman_status bregman_revise_bytes(bregman_model *model, bregman_pe
 /* Writes the cell `arms` of a log, as snprintf would: the names joined by |, with a backslash
  * before each | or backslash within them. */
 BREGMAN_API size_t bregman_list_arms(const bregman_request *request, char *buffer, size_t size);
+
+/* The columns of a log whose cells may hold features as JSON. The list ends with NULL. */
+BREGMAN_API const char *const *bregman_json_columns(void);
 
 /* The name that a feature has in a log: `key` itself or, if the log has a column of its own by that
  * name, such as reward or cost, a constant with context_ before it. */

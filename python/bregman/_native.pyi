@@ -14,6 +14,7 @@ _Places: TypeAlias = range | NDArray[np.intp]  # what errors call each row
 _Object = TypeVar("_Object")
 
 VERSION: str
+JSON_COLUMNS: list[str]
 LEARN: int
 RELEARN: int
 SURVEY: int

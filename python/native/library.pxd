@@ -186,6 +186,7 @@ cdef extern from "<bregman/bandit.h>" nogil:
     bregman_status bregman_set_policy(bregman_model *, bregman_model *, bregman_error *)
 
 cdef extern from "<bregman/host.h>" nogil:
+    const char *const *bregman_json_columns()
     bregman_status bregman_infer_cells(const char **, size_t, bregman_use *, double *,
                                        bregman_error *)
     bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)

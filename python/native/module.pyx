@@ -41,3 +41,6 @@ include "bandit.pxi"
 include "simulator.pxi"
 
 VERSION = BREGMAN_VERSION.decode()
+JSON_COLUMNS = []
+while bregman_json_columns()[len(JSON_COLUMNS)]:
+    JSON_COLUMNS.append(python_text(bregman_json_columns()[len(JSON_COLUMNS)]))

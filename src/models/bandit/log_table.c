@@ -1,6 +1,8 @@
 /* A log that is a table: the roles of its columns, and its rows as events. */
 #include "models/bandit/log.h"
 
+#include <bregman/host.h>
+
 /* A column named context is one like any other if it has been so, or if it is among the first and
  * has plain values. One that is empty so far may yet hold JSON. */
 static bool may_hold_json(const struct log_reading *log, const char *folded) {
@@ -33,6 +35,11 @@ static const struct column_role ROLES[ROLE_COUNT] = {
                                     "probabilities")},
     [ROLE_REST] = {.type_of = type_of_rest, .takes_the_rest = true},
 };
+
+const char *const *bregman_json_columns(void) {
+    static const char *const names[] = {"arm_features", "context", NULL};
+    return names;
+}
 
 static void name_column(struct schema *schema, enum role role, const char *name,
                         struct arena *arena) {
