@@ -56,41 +56,50 @@ class Column:
         if isinstance(cells, np.ndarray):
             return cells if np.isnan(cells).any() else cells.astype(np.int64)
         if self.format.startswith("t"):
-            return _as_times(cells, TIME_UNITS[self.format[2]], zoned=len(self.format) > 4)
+            return self.as_times(cells)
         if self.format in ("u", "U", "vu"):
             return np.array(cells, object)
         return np.array([cell and json.loads(cell) for cell in cells])
 
-
-def _as_times(texts: list[str | None], unit: str, zoned: bool) -> NDArray[Any]:
-    """NumPy has no zones, so those times are given in UTC."""
-    if not zoned:
-        return np.array(texts, f"M8[{unit}]")
-    local = np.array([text and text[:-6] for text in texts], f"M8[{unit}]")
-    ahead = [60 * int(text[-6:-3]) + int(text[-6] + text[-2:]) if text else 0 for text in texts]
-    return np.asarray(local - np.array(ahead, "m8[m]"))
+    def as_times(self, texts: list[str | None]) -> NDArray[Any]:
+        """NumPy has no zones, so those times are given in UTC."""
+        dtype = f"M8[{TIME_UNITS[self.format[2]]}]"
+        if not self.format.partition(":")[2]:
+            return np.array(texts, dtype)
+        local = np.array([text and text[:-6] for text in texts], dtype)
+        ends = [text[-6:] if text else "+00:00" for text in texts]
+        ahead = {end: 60 * int(end[:3]) + int(end[0] + end[4:]) for end in set(ends)}
+        return np.asarray(local - np.array([ahead[end] for end in ends]).astype("m8[m]"))
 
 
 class Batch:
-    """The next rows of `source`, which begin at the row `first`."""
+    """All the rows of `source` or, with a reader, its next, which begin at the row `first`."""
 
-    def __init__(self, source: Any, reader: Arrow, most: int, first: int = 0) -> None:
+    def __init__(
+        self, source: Any, reader: Arrow | None = None, most: int = sys.maxsize, first: int = 0
+    ) -> None:
+        reader = reader or Arrow(source.__arrow_c_stream__())
         self.source, self.first, self.rows = source, first, reader.next(most)
         self.columns = [
-            (name, Column(reader, index, format, self.rows))
+            (name, self._readable(Column(reader, index, format, self.rows)))
             for index, (name, format) in enumerate(reader.header())
         ]
+        self.is_table = all(name is not None for name, _ in self.columns)
 
-    def is_table(self) -> bool:
-        return all(name is not None for name, _ in self.columns)
+    def _readable(self, column: Column) -> Any:
+        """Of Python's objects, polars exports only the addresses."""
+        if column.format != "w:8" or library_of(self.source) != "polars" or is_stream(self.source):
+            return column
+        frame = self.source.to_frame() if hasattr(self.source, "to_frame") else self.source
+        return frame.to_series(column.index).to_list()
 
 
 def read_whole(data: Any) -> Any:
     """An Arrow table as one `Batch`. Anything else stays as it is."""
     if not is_arrow(data):
         return data
-    batch = Batch(data, Arrow(data.__arrow_c_stream__()), sys.maxsize)
-    return batch if batch.columns and batch.is_table() else data
+    batch = Batch(data)
+    return batch if batch.columns and batch.is_table else data
 
 
 def read_column(column: Any) -> Any:
@@ -99,8 +108,18 @@ def read_column(column: Any) -> Any:
         column = sys.modules["pyarrow"].chunked_array([column])  # which has a stream
     if not is_arrow(column):
         return column
-    batch = Batch(column, Arrow(column.__arrow_c_stream__()), sys.maxsize)
-    return column if batch.is_table() else batch.columns[0][1]
+    batch = Batch(column)
+    return column if batch.is_table else batch.columns[0][1]
+
+
+def read_values(values: Any) -> Any:
+    """A stream of labels or weights as an array. Anything else stays as it is."""
+    if not is_stream(values):
+        return values
+    columns = Batch(values).columns
+    if len(columns) != 1:
+        raise ValueError(f"labels or weights are one column, but the stream has {len(columns)}")
+    return np.asarray(columns[0][1])
 
 
 def for_each_batch(data: Any, function: Callable[[Any], Found]) -> list[Found]:

@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import column_or_1d
 
 from . import _native
-from ._arrow import Batch, for_each_batch, is_stream
+from ._arrow import Batch, for_each_batch, is_stream, read_values
 from ._cells import Doubles, library_of
 from ._features import Layout, Rows, layout_of, read_input
 from ._frames import named_columns
@@ -212,6 +212,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         afresh = part == "whole" or not self.__sklearn_is_fitted__()
         if not afresh:
             self._refuse_changes(self._linear)
+        y, weights = read_values(y), read_values(weights)
         finds_classes = afresh and is_classifier(self) and classes is None and self.classes is None
         if is_stream(X) and not finds_classes and self._needs_each_row_once(part, weights):
             learner = type(self)(**self.get_params()) if part == "whole" else self

@@ -106,6 +106,8 @@ class Frame:
             return source.array.take(np.array(chosen, dtype=np.intp))
         if library_of(self.data) == "polars":
             return self.data.to_series(place).gather(chosen)
+        if isinstance(source, Column) and source.format.startswith("t"):
+            return source.as_times(cells)  # which spares a second look at each time's zone
         return as_array(source)[0][chosen]
 
     def _as_pandas(self, columns: Columns, restored: list[tuple[str, Any]], indexed: bool) -> Any:
@@ -152,7 +154,7 @@ def _cells(name: str, column: Any, use: Use, truth_as_text: bool) -> Any:
 
 def _in_json(name: str, column: Any) -> Any:
     """A log's features may be dicts, which the library reads as it does those of a file."""
-    if name.strip().lower() not in ("arm_features", "context"):
+    if name.strip().lower() not in _native.JSON_COLUMNS:
         return column
     cells = as_array(column)[0]
     if not any(isinstance(cell, Mapping) for cell in cells):
@@ -229,6 +231,7 @@ def _index_columns(data: Any, names: list[str], model: _native.Model) -> list[tu
 
 
 def _could_be_time(level: Any) -> bool:
+    """Wider than the library's test, so that 2024/03/09 reaches it and is not silently dropped."""
     first = next((value for value in level if not is_missing(value)), None)
     if isinstance(first, str):
         return first[:4].isdigit() and not first.isdigit()

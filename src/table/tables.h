@@ -16,9 +16,11 @@ static inline bool has_header(const bregman_table *table) {
 }
 
 /* An unnamed first column. pandas calls it "Unnamed: 0", then "Unnamed: 0.1", when it reads a file
- * and saves it again, and may put a new one in front. */
+ * and saves it again, and may put a new one in front. In Arrow, it gives its index the last name.
+ */
 static inline bool is_row_label(const char *folded, size_t index) {
-    return (index == 0 && !folded[0]) || strncmp(folded, "unnamed: 0", strlen("unnamed: 0")) == 0;
+    return (index == 0 && !folded[0]) || strncmp(folded, "unnamed: 0", strlen("unnamed: 0")) == 0 ||
+           strcmp(folded, "__index_level_0__") == 0;
 }
 
 /* A table that is being filled. If memory runs out, the arena remembers. */

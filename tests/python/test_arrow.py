@@ -54,6 +54,7 @@ COLUMNS = {
     "dictionary": pa.array(WORDS).dictionary_encode(),
     "dictionary of ids": pa.array(BIG).dictionary_encode(),
     "dictionary of reals": pa.array([1 / 3, 2.0, None, 1e-7]).dictionary_encode(),
+    "dictionary of large reals": pa.array([1e15, 1e16, None, 1e23]).dictionary_encode(),
     "date": pa.array([0, 19_782, None, -1], pa.date32()),
     "date64": pa.array([0, 86_400_000, None, 0], pa.date64()),
     "time": pa.array(MOMENTS, pa.timestamp("ms")),
@@ -78,6 +79,7 @@ def test_each_type_teaches_what_it_does_in_pandas(kind, categorical):
         "offset",
         "dictionary of ids",
         "dictionary of reals",
+        "dictionary of large reals",
     ):  # which polars does not have
         forms.append(pl.from_arrow(table))
     for X in forms:
@@ -277,3 +279,50 @@ print(*(round(value, 9) for value in bregman.combine(frame).frame["forecast"]))
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert printed == "2.0 2.0\n"
+
+
+def test_a_polars_column_of_objects_is_read_as_a_list():
+    cells = {"id": ["a", 7, None, "a"], "x": [1, 2.5, None, Decimal(4)]}
+    objects = {name: pl.Series(name, column, pl.Object) for name, column in cells.items()}
+    y = [1.0, 2, 3, 4]
+    expected = OnlineRegressor().fit(cells, y).coefficients()
+    assert {"id=a", "id=7", "x"} <= {found.name for found in expected}
+    for given in objects, pl.DataFrame(objects):
+        assert OnlineRegressor().fit(given, y).coefficients() == expected
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_labels_and_weights_may_be_streams(method):
+    X, y, weights = {"x": np.arange(9.0)}, np.arange(9) % 3 + 10**18, np.arange(9.0) + 1
+    expected = getattr(OnlineClassifier(), method)(X, y, sample_weight=weights)
+    learn = getattr(OnlineClassifier(), method)
+    found = learn(stream(X), stream({"y": y}, 2), sample_weight=stream({"w": weights}, 4))
+    assert found.coefficients() == expected.coefficients()
+    assert_array_equal(found.classes_, y[:3])
+    with pytest.raises(ValueError, match="one column, but the stream has 2"):
+        learn(X, stream({"y": y, "z": y}))
+
+
+@pytest.mark.parametrize("zone", ["America/St_Johns", "-00:30", "UTC", None])
+def test_results_keep_their_moments_when_the_clocks_go_back(zone):
+    moments = np.datetime64("2024-11-03T02:00", "ms") + np.arange(6) * np.timedelta64(3600_001)
+    time = pa.array(moments).cast(pa.timestamp("ms", zone))
+    table = pa.table({"time": time, "y": [1] * 6, "a": [2] * 6, "b": [0] * 6})
+    found = bregman.combine(table, block="day").frame["time"]
+    assert found.dtype == moments.dtype
+    assert_array_equal(found, moments)
+
+
+def test_an_index_that_arrow_made_a_column_is_no_data(rng):
+    frame = pd.DataFrame(rng.random((40, 3)) + 1, columns=["y", "a", "b"]).query("a < 1.8")
+    table = pa.table(frame)
+    assert table.column_names[-1] == "__index_level_0__"
+    assert bregman.combine(table).weights == bregman.combine(frame).weights
+    for run in (
+        lambda x: bregman.portfolio(x, prices=True),
+        lambda x: bregman.MirrorDescent().run(x),
+    ):
+        assert run(table).certificate == run(frame).certificate
+    models = [OnlineRegressor(target="y").fit(given) for given in (table, frame)]
+    assert models[0].coefficients() == models[1].coefficients()
+    assert_array_equal(models[0].predict(frame), models[1].predict(table))
