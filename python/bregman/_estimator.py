@@ -307,9 +307,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         return self
 
     def _first_row(self, x: Any, classes: Any) -> LinearModel:
-        if not hasattr(x, "items"):
-            raise TypeError(f"a row is a dict of features, not {type(x).__name__}")
-        layout = self._layout([dict(x.items())])
+        layout = self._layout([_native.as_dict(x)])
         return self._take(self._start(self._options(layout), layout, classes))
 
     @classmethod

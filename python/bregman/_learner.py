@@ -15,12 +15,6 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Self = TypeVar("Self", bound="Learner")
 
 
-def open_model(
-    kind: str | None, options: list[str], own: dict[str, Any], path: Path | None
-) -> _native.Model:
-    return _native.Model(kind, options, own, path=None if path is None else os.fsencode(path))
-
-
 def warn(message: str) -> None:
     """Warn, and blame the first line outside this package."""
     level, frame = 1, sys._getframe()
@@ -68,7 +62,7 @@ class Learner:
 
     def save(self, path: Path) -> None:
         """Write the whole state as the command does. The file is replaced whole or not at all."""
-        self._model.save(os.fsencode(path))
+        self._model.save(path)
 
     def _run_table(self, data: Any, trace: bool, new_file: bool = False) -> Result:
         def feed(batch: Any) -> tuple[Any, Any]:

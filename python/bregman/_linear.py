@@ -127,12 +127,11 @@ class LinearModel(Learner):
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _one_row(self, x: Any, learning: bool) -> Any:
-        if not hasattr(x, "items"):
-            raise TypeError(f"a row is a dict of features, not {type(x).__name__}")
+        x = _native.as_dict(x)
         if self.layout.by == "position":
-            check_keys(dict(x.items()), self.layout.width)
+            check_keys(x, self.layout.width)
             return x
-        rows = Rows([dict(x.items())], self.layout, self._model, self)
+        rows = Rows([x], self.layout, self._model, self)
         return next(rows.batches(learning))[0]
 
     def learn_one(self, x: Any, label: float | str, weight: float | None) -> None:

@@ -1,6 +1,5 @@
 """Saved files, whichever kind of learner wrote them."""
 
-import os
 from typing import Any
 
 from . import _native
@@ -34,7 +33,7 @@ def load(path: Path, **options: Any) -> Any:
         combiner = Combiner.__new__(Combiner)
         combiner._open(options, path)
         return combiner
-    model = _native.Model(None, format_options(None, options), path=os.fsencode(path))
+    model = _native.Model(None, format_options(None, options), path=path)
     if model.kind != "learn":
         return LEARNERS[model.kind]._around(model)
 

@@ -1,6 +1,7 @@
 """The extension module: the C library's calls, with no decisions of their own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 _Doubles: TypeAlias = NDArray[np.float64]
 _Cells: TypeAlias = _Doubles | list[str | None]
 _Columns: TypeAlias = list[tuple[str, _Cells]]
+_Path: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
 _Row: TypeAlias = Mapping[Any, Any]
 _Places: TypeAlias = range | NDArray[np.intp]  # what errors call each row
 _Object = TypeVar("_Object")
@@ -22,6 +24,7 @@ SURVEY: int
 def as_doubles(values: object) -> _Doubles:
     """The values as a C-ordered array: the same one, if they are that already."""
 
+def as_dict(row: object) -> dict[Any, Any]: ...
 def options_of(kind: str) -> list[tuple[str, str, str | None, str]]:
     """Each option's name, what it accepts, its preset and its help."""
 
@@ -60,7 +63,7 @@ class Model:
         options: Iterable[str] = (),
         own: Mapping[str, Any] | None = None,
         state: bytes | None = None,
-        path: bytes | None = None,
+        path: _Path | None = None,
     ) -> None: ...
     def __enter__(self) -> Model: ...
     def __exit__(self, *exception: object) -> None: ...
@@ -78,7 +81,7 @@ class Model:
         """Take other options or callbacks, with the state so far or, `afresh`, with none."""
 
     def to_bytes(self) -> bytes: ...
-    def save(self, path: bytes) -> None: ...
+    def save(self, path: _Path) -> None: ...
 
 # ---- The bare game ----
 

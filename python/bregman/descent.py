@@ -12,7 +12,7 @@ from . import _native
 from ._arrow import is_arrow
 from ._cells import Doubles, library_of
 from ._frames import Frame, is_records, named_columns
-from ._learner import Learner, Path, open_model
+from ._learner import Learner, Path
 from ._options import format_options, with_options_of
 from ._results import Result
 
@@ -125,7 +125,7 @@ class MirrorDescent(Learner):
                 _as_functions(() if past is None else past, row_loss)
             )
         formatted = format_options("play", options)
-        self._adopt(open_model("play", formatted, own, path))
+        self._adopt(_native.Model("play", formatted, own, path=path))
         self._row_loss, self._losses = row_loss, losses
         if path is not None and losses and self._rounds() != len(losses.functions):
             raise ValueError(f"past must hold the losses of all {self._rounds()} saved rounds")

@@ -7,7 +7,7 @@ from . import _native
 from ._arrow import read_whole
 from ._cells import as_text, is_missing
 from ._frames import Frame, join
-from ._learner import Learner, Path, open_model
+from ._learner import Learner, Path
 from ._options import format_options, with_options_of
 from ._results import Result
 
@@ -33,7 +33,7 @@ class Combiner(Learner):
     def _open(self, options: dict[str, Any], path: Path | None = None) -> None:
         own = {"loss": options.pop("loss")} if callable(options.get("loss")) else {}
         formatted = format_options("combine", options)
-        self._adopt(open_model("combine", formatted, own, path))
+        self._adopt(_native.Model("combine", formatted, own, path=path))
 
     def run(self, frame: Any = None, outcomes: Any = None, *, trace: bool = False) -> Result:
         """Forecast each row, and learn from each outcome once it is known.

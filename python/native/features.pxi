@@ -162,7 +162,7 @@ cdef inline void forget(source *old) noexcept:
     Py_XDECREF(old.key)
 
 
-cdef dict as_dict(row):
+cpdef dict as_dict(row):
     if type(row) is dict:
         return row
     if not hasattr(row, "items"):

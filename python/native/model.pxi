@@ -34,10 +34,10 @@ cdef class Model:
         if not self.lock or not self.scratch:
             raise MemoryError
 
-    def __init__(self, kind, options=(), own=None, bytes state=None, bytes path=None):
+    def __init__(self, kind, options=(), own=None, bytes state=None, path=None):
         if self.handle:
             raise RuntimeError("the model is already open")
-        self.open(kind, options, own, state, path)
+        self.open(kind, options, own, state, None if path is None else fsencode(path))
 
     cdef int open(self, kind, options, own, bytes state, bytes path) except -1:
         cdef bregman_model *opened = NULL
@@ -209,7 +209,8 @@ cdef class Model:
             self.check(status)
             return (<const char *>state)[:size]
 
-    def save(self, bytes path not None):
+    def save(self, path):
+        path = fsencode(path)
         cdef const char *c_path = c_path_of(path)
         cdef bregman_status status
         with Call(self):

@@ -21,6 +21,7 @@ from library cimport *
 
 from contextlib import ExitStack
 from datetime import datetime
+from os import fsencode
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
