@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { BETWEEN_LOOKS = 8, MOST_STRAYS = 2, VARIOUS = 12 };
+enum { BETWEEN_LOOKS = 8, MOST_OUTLIERS = 2, VARIOUS = 12 };
 static const double REACH = 3, GROWTH = 1.0 / 64;
 static const double SLACK = 50; /* how many times wider than its sample a fence may be */
 static const double WILD = 1;   /* in widths of the fence, beyond it */
@@ -47,8 +47,8 @@ static void push_out(struct fence *fence, double lower, double upper, bool afres
 static bool look(struct fence *fence, enum measure measure) {
     double sorted[FENCE_SAMPLE] = {0};
     const size_t top = sort_sample(fence, sorted) - 1, quarter = top / 4;
-    const size_t strays = quarter < MOST_STRAYS ? quarter : MOST_STRAYS;
-    const double bulk = sorted[top - strays] - (measure == BY_SIZE ? 0 : sorted[strays]);
+    const size_t outliers = quarter < MOST_OUTLIERS ? quarter : MOST_OUTLIERS;
+    const double bulk = sorted[top - outliers] - (measure == BY_SIZE ? 0 : sorted[outliers]);
     const bool closes_in = fence->high - fence->low > SLACK * bulk;
     push_out(fence, measure == BY_SIZE ? 0 : sorted[quarter], sorted[top - quarter],
              closes_in || top == 0);

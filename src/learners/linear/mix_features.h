@@ -32,7 +32,7 @@ struct sweep {
     double weight, mass; /* h, and t with this row */
     bool bias;
     struct tails tails;
-    bool strays; /* found for the saved model: a feature is heavy-tailed, or far out of range */
+    bool has_outliers; /* for the saved model: a feature is heavy-tailed, or far out of range */
 
     /* Found when measuring. */
     double norm, mass_of_norm; /* Σ a z², and Σ a z² √n */
@@ -51,7 +51,7 @@ struct sums {
     pairs weights[4];
     pairs norms;  /* a·z², and (x/S′)²/√(κ + n/16) */
     pairs masses; /* a·z²·√n, and (x/S′)² */
-    condition due, strays;
+    condition due, has_outliers;
 };
 
 struct records {
@@ -143,7 +143,7 @@ INLINE lanes saved_z(const struct features *f, struct tails tails, struct sums *
     const condition heavy =
         is_less(zero, f->scale) & is_less(mean_square, all_lanes(1 / (HEAVY_TAIL * HEAVY_TAIL)));
     const condition in_tail = heavy & is_less(tails.stop * tails.stop * mean_square, z * z);
-    sums->strays |= heavy | (f->centred & is_less(all_lanes(4), size_of(ratio)));
+    sums->has_outliers |= heavy | (f->centred & is_less(all_lanes(4), size_of(ratio)));
     if (!any(in_tail))
         return z;
     const lanes support = f->squares / tails.enough;
@@ -280,7 +280,7 @@ INLINE void sweep_first_score(enum purpose purpose, struct records records,
     }
     sum_pairs(sums.weights[0], sums.weights[1], sums.weights[2], sums.weights[3], first_sums->of);
     if (purpose == SCORE_SAVED)
-        sweep->strays = any(sums.strays);
+        sweep->has_outliers = any(sums.has_outliers);
     if (purpose != SCORE_AND_MEASURE)
         return;
     struct scores totals;
@@ -346,7 +346,7 @@ INLINE void descend_one(struct records records, const struct sparse_row *row, si
 }
 
 /* v −= a·z·step for each rate; the average moves towards the rates, mixed by `shares`; and
- * θ = θ·S/S′ + steps[GUARD]·x/S′. */
+ * θ = θ·S/S′ + steps[SAFEGUARD]·x/S′. */
 INLINE void descend_row(struct records records, const struct sparse_row *row, size_t scores,
                         const struct scores *steps, const struct scores *shares) {
     const pairs share[4] = {in_every_pair(shares, 0), in_every_pair(shares, 2),

@@ -95,7 +95,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     for (size_t score = 0; score < scores; score++)
         scratch->scores[score] =
             initial + offset_of(learner) + scratch->raw[score].of[saved_learner(mix)];
-    if (is_count(&learner->plan.loss) && sweep.strays) /* a trend may pass the ceiling */
+    if (is_count(&learner->plan.loss) && sweep.has_outliers) /* a trend may pass the ceiling */
         scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
 }
 

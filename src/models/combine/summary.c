@@ -218,7 +218,7 @@ static bool next_weights(struct combiner *ahead, struct mixer *mixer, double *we
     if (!row)
         return false;
     row->place = BREGMAN_NOWHERE;
-    row->series = ahead->series.count + 1; /* a new one, so that no screen interferes */
+    row->series = ahead->series.count + 1; /* a new one, so that no outlier filter interferes */
     row->least = row->most = 0.5;
     for (size_t k = 0; k < ahead->experts; k++)
         row->x[k] = 0.5;
