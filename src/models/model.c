@@ -20,13 +20,25 @@ static const struct job *find_job(const char *kind) {
     return *job;
 }
 
+/* Lists the options that the job's roles declare, and returns how many they are. */
+static size_t list_role_options(const struct job *job, const bregman_option *list[2 * MOST_ROLES]) {
+    const struct column_role *const tables[] = {job->roles, job->log_roles};
+    size_t count = 0;
+    for (size_t t = 0; t < 2; t++)
+        for (size_t role = 0; tables[t] && role < MOST_ROLES; role++)
+            if (tables[t][role].option.help)
+                list[count++] = &tables[t][role].option;
+    return count;
+}
+
 const bregman_option *bregman_option_at(const char *kind, size_t index) {
     const struct job *job = find_job(kind);
-    for (size_t role = 0; job && job->roles && role < MOST_ROLES; role++)
-        if (job->roles[role].option.help && index-- == 0)
-            return &job->roles[role].option;
+    const bregman_option *of_roles[2 * MOST_ROLES];
+    const size_t count = job ? list_role_options(job, of_roles) : 0;
+    if (index < count)
+        return of_roles[index];
     for (size_t i = 0; job && job->options[i].shown.name; i++)
-        if (i == index)
+        if (count + i == index)
             return &job->options[i].shown;
     return NULL;
 }
@@ -109,14 +121,13 @@ static bregman_status choose_job(bregman_model *model, const char *kind, struct 
 
 /* The options of the job's roles, then its others. NULL if memory has run out. */
 static const struct option_spec *gather_options(const struct job *job, struct arena *arena) {
-    if (!job->roles)
+    const bregman_option *of_roles[2 * MOST_ROLES];
+    size_t count = list_role_options(job, of_roles);
+    if (count == 0)
         return job->options;
     struct option_spec *specs = bregman_allocate(arena, MOST_OPTIONS + 1, sizeof *specs);
-    size_t count = 0;
-    for (size_t role = 0; specs && role < MOST_ROLES; role++)
-        if (job->roles[role].option.help)
-            specs[count++] =
-                (struct option_spec){job->roles[role].option, OPTION_TEXT, OPTION_FIXED};
+    for (size_t i = 0; specs && i < count; i++)
+        specs[i] = (struct option_spec){*of_roles[i], OPTION_TEXT, OPTION_FIXED};
     for (size_t i = 0; specs && job->options[i].shown.name; i++)
         specs[count++] = job->options[i];
     return specs;

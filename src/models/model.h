@@ -38,6 +38,7 @@ struct job {
     /* Optional: MOST_ROLES rows, the spare ones empty. The schema is open before `open` is called,
      * and the options that the rows declare come before the others. */
     const struct column_role *roles;
+    const struct column_role *log_roles; /* the same, but the job opens the schema on these */
     size_t state_size;
 
     /* Builds the state from the options and, after a load, from `saved`, which is else NULL. */

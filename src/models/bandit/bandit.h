@@ -22,6 +22,7 @@ struct bandit_job {
 };
 
 extern const struct option_spec bregman_bandit_options[];
+extern const struct column_role bregman_bandit_roles[MOST_ROLES]; /* of a table of rounds */
 /* Prepares the job, and the plan with which each of its runs is to be opened. */
 bregman_status bregman_read_bandit_options(bregman_model *model, struct bandit_plan *plan,
                                            bregman_error *error);

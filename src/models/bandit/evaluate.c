@@ -315,6 +315,7 @@ static bregman_status chart(bregman_model *model, struct branch *chart_series,
 const struct job bregman_evaluate_job = {
     .kind = "evaluate",
     .options = OPTIONS,
+    .log_roles = bregman_log_roles,
     .state_size = sizeof(struct evaluation),
     .open = open_evaluation,
     .close = close_evaluation,

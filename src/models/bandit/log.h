@@ -26,6 +26,7 @@ enum role {
     ROLE_REST,
     ROLE_COUNT
 };
+extern const struct column_role bregman_log_roles[MOST_ROLES];
 
 /* An event that has been checked. */
 struct log_row {

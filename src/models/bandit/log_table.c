@@ -18,7 +18,7 @@ static bregman_use type_of_rest(const void *state, const char *folded) {
 
 /* These are the names that bregman_context_name keeps for a log. Under any other, even one that is
  * a time elsewhere, a server may have written context. */
-static const struct column_role ROLES[ROLE_COUNT] = {
+const struct column_role bregman_log_roles[MOST_ROLES] = {
     [ROLE_ARM] = {{"arm"}, BREGMAN_USE_TEXT, .optional = true},
     [ROLE_PROBABILITY] = {{"probability"}, BREGMAN_USE_NUMBERS, .optional = true},
     [ROLE_REWARD] = {{"reward"}, BREGMAN_USE_NUMBERS, .optional = true},
@@ -53,13 +53,14 @@ bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
                                        bregman_error *error) {
     struct schema *schema = &model->schema;
     schema->type_without_header = BREGMAN_USE_NOTHING;
-    TRY(bregman_open_schema(schema, ROLES, ROLE_COUNT, &model->options, model->state, error));
+    TRY(bregman_open_schema(schema, bregman_log_roles, MOST_ROLES, &model->options, model->state,
+                            error));
     const bool reward = schema->is_set[ROLE_REWARD], cost = schema->is_set[ROLE_COST];
     if (reward && cost)
         return FAIL(error, BREGMAN_BAD_OPTION, "give --reward or --cost, not both");
     for (enum role role = 0; role < (reward || cost ? ROLE_REWARD : ROLE_ARMS); role++)
         if (!schema->is_set[role])
-            name_column(schema, role, ROLES[role].option.name, &model->lasting);
+            name_column(schema, role, schema->roles[role].option.name, &model->lasting);
     if (policy)
         name_column(schema, ROLE_POLICY, policy, &model->lasting);
     return model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;

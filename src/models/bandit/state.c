@@ -135,6 +135,8 @@ static void close_bandit(bregman_model *model) {
 const struct job bregman_bandit_job = {
     .kind = "bandit",
     .options = bregman_bandit_options,
+    .roles = bregman_bandit_roles,
+    .log_roles = bregman_log_roles,
     .state_size = sizeof(struct bandit_job),
     .open = open_bandit,
     .write = write_bandit,

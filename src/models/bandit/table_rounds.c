@@ -7,7 +7,7 @@ static bregman_use type_of_rest(const void *state, const char *folded) {
     return job->has_target ? bregman_context_use(job->log.context, folded) : BREGMAN_USE_ANY;
 }
 
-static const struct column_role ROLES[] = {
+const struct column_role bregman_bandit_roles[MOST_ROLES] = {
     [TABLE_TARGET] = {{"target"}, BREGMAN_USE_LABEL},
     [TABLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id")},
     [TABLE_TIME] = {.type = BREGMAN_USE_LABEL, .usual = bregman_time_names, .takes_dates = true},
@@ -21,7 +21,7 @@ bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *er
     struct bandit_job *job = model->state;
     model->schema.known = &job->log.context->names;
     model->schema.type_without_header = job->has_target ? BREGMAN_USE_NOTHING : BREGMAN_USE_NUMBERS;
-    return bregman_open_schema(&model->schema, ROLES, TABLE_REST + 1, &model->options, job, error);
+    return bregman_read_roles(model, error);
 }
 
 /* ---- Each column is an arm. An empty cell is an arm that the round does not offer ---- */

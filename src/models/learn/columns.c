@@ -27,7 +27,7 @@ static bregman_use type_of_feature(const void *state, const char *folded) {
                               : BREGMAN_USE_NOTHING;
 }
 
-static const struct column_role ROLES[] = {
+const struct column_role bregman_learn_roles[MOST_ROLES] = {
     [ROLE_TARGET] = {{"target"},
                      .type_of = type_of_target,
                      .optional = true,
@@ -46,8 +46,7 @@ bregman_status bregman_open_columns(bregman_model *model, bregman_error *error) 
                                bregman_options_text(&model->options, "categorical"),
                                &model->lasting))
         return OUT_OF_MEMORY(error);
-    return bregman_open_schema(&model->schema, ROLES, sizeof ROLES / sizeof *ROLES, &model->options,
-                               learn, error);
+    return bregman_read_roles(model, error);
 }
 
 bregman_status bregman_adopt_columns(bregman_model *model, const char *const *names,
@@ -79,7 +78,8 @@ bregman_status bregman_check_columns(bregman_model *model, bregman_error *error)
             return FAIL(error, BREGMAN_BAD_OPTION,
                         "--%s contradicts the saved state, in which '%.80s' is a feature: leave "
                         "the option out, or start afresh",
-                        role == ROLE_ID ? "id" : "ignore", features->written[i]);
+                        role < MOST_ROLES ? bregman_learn_roles[role].option.name : "ignore",
+                        features->written[i]);
     }
     return BREGMAN_OK;
 }
@@ -89,8 +89,8 @@ bregman_status bregman_check_columns(bregman_model *model, bregman_error *error)
 static bregman_status require_role(const struct schema *schema, const struct binding *binding,
                                    size_t role, bregman_error *error) {
     return binding->of[role] ? BREGMAN_OK
-                             : bregman_check_spelling(ROLES[role].option.name, &schema->named[role],
-                                                      NULL, 0, error);
+                             : bregman_check_spelling(schema->roles[role].option.name,
+                                                      &schema->named[role], NULL, 0, error);
 }
 
 static enum column_kind first_kind(const struct columns *columns,
@@ -107,7 +107,7 @@ static enum column_kind first_kind(const struct columns *columns,
 static bregman_status settle_columns(bregman_model *model, const struct binding *binding,
                                      bool has_header, bregman_error *error) {
     const struct columns *columns = &((const struct learn *)model->state)->columns;
-    for (size_t role = 0; role < ROLE_FEATURES; role++)
+    for (size_t role = 0; role < MOST_ROLES; role++)
         TRY(require_role(&model->schema, binding, role, error));
     TRY(bregman_check_spelling("ignore", &model->schema.ignored, binding, 1, error));
     TRY(bregman_check_spelling("categorical", &columns->categorical, binding, 1, error));

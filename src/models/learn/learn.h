@@ -101,6 +101,7 @@ static inline bool is_hinge(const struct learn *learn) {
 /* ---- options.c ---- */
 
 extern const struct option_spec bregman_learn_options[];
+extern const struct column_role bregman_learn_roles[MOST_ROLES];
 /* The learner's plan, but for the loss. */
 bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *plan,
                                     bregman_error *error);

@@ -88,6 +88,7 @@ static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee
 const struct job bregman_learn_job = {
     .kind = "learn",
     .options = bregman_learn_options,
+    .roles = bregman_learn_roles,
     .state_size = sizeof(struct learn),
     .open = open_learn,
     .write = exchange,
