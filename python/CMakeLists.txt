@@ -16,7 +16,7 @@ file(GLOB_RECURSE reader_sources CONFIGURE_DEPENDS ../cli/io/*.c)
 list(FILTER reader_sources EXCLUDE REGEX "/byte_stream\\.c$")
 add_library(bregman_reader STATIC ${reader_sources} native/reader.c)
 set_target_properties(bregman_reader PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-target_include_directories(bregman_reader PUBLIC native ../cli ../cli/io ../include)
+target_include_directories(bregman_reader PUBLIC native ../cli ../include)
 target_link_libraries(bregman_reader PRIVATE Iconv::Iconv)
 
 if(SKBUILD_SABI_VERSION)

@@ -2,8 +2,8 @@
  * stands in for them with libc alone, and leaves decompressing to Python. */
 #include "reader.h"
 
+#include "io/plain_number.h"
 #include "io/stream/byte_stream.h"
-#include "plain_number.h"
 
 #include <errno.h>
 #include <locale.h>
