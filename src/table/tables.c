@@ -11,14 +11,19 @@ size_t bregman_first_value(const bregman_column *column, size_t rows) {
     return BREGMAN_NOWHERE;
 }
 
-struct table_maker bregman_start_table(struct arena *arena, size_t rows, size_t most_columns) {
-    return (struct table_maker){
-        arena, bregman_allocate(arena, most_columns, sizeof(bregman_column)), rows, 0};
+void bregman_add_column(struct table_maker *maker, bregman_column column) {
+    if (bregman_grow(maker->arena, &maker->columns, &maker->room, maker->width + 1, sizeof column))
+        maker->columns[maker->width++] = column;
 }
 
-void bregman_add_column(struct table_maker *maker, bregman_column column) {
-    if (maker->columns)
-        maker->columns[maker->width++] = column;
+double *bregman_add_number_column(struct table_maker *maker, const char *name) {
+    return bregman_add_columns(maker, "", &name, 1);
+}
+
+const char **bregman_add_text_column(struct table_maker *maker, const char *name) {
+    const char **text = bregman_allocate(maker->arena, maker->rows, sizeof *text);
+    bregman_add_column(maker, (bregman_column){name, NULL, text});
+    return text;
 }
 
 double *bregman_add_columns(struct table_maker *maker, const char *prefix, const char *const *names,

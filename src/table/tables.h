@@ -26,12 +26,17 @@ static inline bool is_row_label(const char *folded, size_t index) {
 /* A table that is being filled. If memory runs out, the arena remembers. */
 struct table_maker {
     struct arena *arena;
+    size_t rows, width, room;
     bregman_column *columns;
-    size_t rows, width;
 };
 
-struct table_maker bregman_start_table(struct arena *arena, size_t rows, size_t most_columns);
+static inline struct table_maker start_table(struct arena *arena, size_t rows) {
+    return (struct table_maker){arena, .rows = rows};
+}
+
 void bregman_add_column(struct table_maker *maker, bregman_column column);
+double *bregman_add_number_column(struct table_maker *maker, const char *name);
+const char **bregman_add_text_column(struct table_maker *maker, const char *name);
 /* Adds a column of numbers for each name, after `prefix`. Its row t is result[i · rows + t]. */
 double *bregman_add_columns(struct table_maker *maker, const char *prefix, const char *const *names,
                             size_t count);

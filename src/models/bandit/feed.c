@@ -6,24 +6,12 @@
 
 /* ---- The log, in the form that `learn` and `evaluate` read ---- */
 
-enum { LOG_COLUMNS = 7 };
-
 struct log_writer {
     struct table_maker maker;
     const char **ids, **offers, **arms; /* `ids` is NULL if the table has its own */
     char *id_text;
     double *rounds, *probabilities, *values, *least; /* so is `rounds`, if it has times */
 };
-
-static const char **add_text(struct table_maker *maker, const char *name) {
-    const char **text = bregman_allocate(maker->arena, maker->rows, sizeof *text);
-    bregman_add_column(maker, (bregman_column){name, NULL, text});
-    return text;
-}
-
-static double *add_numbers(struct table_maker *maker, const char *name) {
-    return bregman_add_columns(maker, "", &name, 1);
-}
 
 static void repeat(struct table_maker *maker, const char *name, const struct bound_column *column) {
     bregman_add_column(maker, (bregman_column){name, column->numbers, column->text});
@@ -34,23 +22,22 @@ static void start_log(struct log_writer *log, const struct table_reading *readin
                       struct arena *arena) {
     const struct binding *table = &reading->binding;
     const struct bound_column *id = table->of[TABLE_ID], *time = table->of[TABLE_TIME];
-    *log = (struct log_writer){
-        .maker = bregman_start_table(arena, table->rows, LOG_COLUMNS + table->width)};
+    *log = (struct log_writer){.maker = start_table(arena, table->rows)};
     if (id) {
         repeat(&log->maker, "id", id);
     } else {
-        log->ids = add_text(&log->maker, "id");
+        log->ids = bregman_add_text_column(&log->maker, "id");
         log->id_text = bregman_allocate(arena, table->rows, MADE_ID_SIZE);
     }
     if (time)
         repeat(&log->maker, "time", time);
     else
-        log->rounds = add_numbers(&log->maker, "time");
-    log->offers = add_text(&log->maker, "arms");
-    log->arms = add_text(&log->maker, "arm");
-    log->probabilities = add_numbers(&log->maker, "probability");
-    log->values = add_numbers(&log->maker, losses ? "cost" : "reward");
-    log->least = add_numbers(&log->maker, "least_probability");
+        log->rounds = bregman_add_number_column(&log->maker, "time");
+    log->offers = bregman_add_text_column(&log->maker, "arms");
+    log->arms = bregman_add_text_column(&log->maker, "arm");
+    log->probabilities = bregman_add_number_column(&log->maker, "probability");
+    log->values = bregman_add_number_column(&log->maker, losses ? "cost" : "reward");
+    log->least = bregman_add_number_column(&log->maker, "least_probability");
     for (size_t i = 0; i < reading->context.count; i++) {
         const struct bound_column *column = reading->context.columns[i].cells;
         repeat(&log->maker, bregman_context_name(column->name), column);
@@ -169,10 +156,9 @@ bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *ta
     if (results)
         start_log(&outputs.log, &reading, job->runs->plan.range.losses, arena);
     if (trace) {
-        outputs.trace = bregman_start_table(arena, table->rows, TRACE_COLUMNS + 1);
+        outputs.trace = start_table(arena, table->rows);
         outputs.figures = bregman_add_trace_columns(&outputs.trace);
-        outputs.limits =
-            bregman_add_columns(&outputs.trace, "", &(const char *){"regret_limit"}, 1);
+        outputs.limits = bregman_add_number_column(&outputs.trace, "regret_limit");
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);

@@ -202,10 +202,9 @@ bregman_status bregman_feed_source(bregman_model *model, struct event_source sou
     struct table_maker maker = {0};
     struct weights weights = {0};
     if (results) {
-        maker = bregman_start_table(&model->passing, source.count, 1 + WEIGHT_COLUMNS);
+        maker = start_table(&model->passing, source.count);
         weights.numbers = bregman_add_columns(&maker, "", names, WEIGHT_COLUMNS);
-        weights.arms = bregman_allocate(&model->passing, source.count, sizeof *weights.arms);
-        bregman_add_column(&maker, (bregman_column){"arm", NULL, weights.arms});
+        weights.arms = bregman_add_text_column(&maker, "arm");
     }
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);

@@ -70,8 +70,8 @@ static void start_results(struct playing *playing) {
     const struct combine *combine = playing->model->state;
     const struct binding *first = &playing->columns->bound;
     const size_t rows = playing->entries.results, names = combine->combiner.names.count;
-    playing->results = bregman_start_table(&playing->model->passing, rows, first->width + 2);
-    playing->weights = bregman_start_table(&playing->model->passing, rows, first->width + names);
+    playing->results = start_table(&playing->model->passing, rows);
+    playing->weights = start_table(&playing->model->passing, rows);
     for (const struct bound_column *column = first->columns; column < first->columns + first->width;
          column++) {
         if (column == first->of[ROLE_TARGET]) {
@@ -101,7 +101,7 @@ static void trace_round(struct combiner *combiner, size_t round, double *figures
 bregman_status bregman_combine_trace_open_round(bregman_model *model, bregman_table *trace,
                                                 bregman_error *error) {
     struct combine *combine = model->state;
-    struct table_maker maker = bregman_start_table(&model->passing, 1, TRACE_COLUMNS);
+    struct table_maker maker = start_table(&model->passing, 1);
     double *figures = bregman_add_trace_columns(&maker);
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
@@ -243,7 +243,7 @@ static bregman_status combine_tables(bregman_model *model, bregman_combination *
     if (combination->count > 0 && (combination->results || combination->weights))
         start_results(&playing);
     if (combination->trace) {
-        playing.trace = bregman_start_table(arena, playing.entries.results, TRACE_COLUMNS);
+        playing.trace = start_table(arena, playing.entries.results);
         playing.figures = bregman_add_trace_columns(&playing.trace);
     }
     if (arena->failed)

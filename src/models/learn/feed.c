@@ -64,29 +64,20 @@ static void list_classes(const struct learn *learn, bregman_action action,
 static void start_results(bregman_model *model, bregman_action action,
                           const bregman_example *examples, size_t count, struct results *results) {
     struct learn *learn = model->state;
-    struct arena *arena = &model->passing;
-
-    *results = (struct results){.maker = {arena, NULL, count, 0}, .known = BREGMAN_NOWHERE};
+    *results = (struct results){start_table(&model->passing, count), .known = BREGMAN_NOWHERE};
     if (is_softmax(learn))
         list_classes(learn, action, examples, results);
-    results->maker = bregman_start_table(arena, count, 2 + results->class_count);
     for (size_t i = 0; i < count && !learn->has_tags; i++)
         learn->has_tags = examples[i].tag;
     if (learn->has_tags) {
         const char *name = bregman_options_text(&model->options, "id");
-        results->tags = bregman_allocate(arena, count, sizeof *results->tags);
-        bregman_add_column(&results->maker,
-                           (bregman_column){name                             ? name
-                                            : learn->columns.names.count > 0 ? "id"
-                                                                             : "tag",
-                                            NULL, results->tags});
+        const char *usual = learn->columns.names.count > 0 ? "id" : "tag";
+        results->tags = bregman_add_text_column(&results->maker, name ? name : usual);
     }
     if (is_softmax(learn) || is_hinge(learn))
-        results->labels = bregman_allocate(arena, count, sizeof *results->labels);
+        results->labels = bregman_add_text_column(&results->maker, "prediction");
     else
-        results->values = new_vector(arena, count);
-    bregman_add_column(&results->maker,
-                       (bregman_column){"prediction", results->values, results->labels});
+        results->values = bregman_add_number_column(&results->maker, "prediction");
     results->probabilities =
         bregman_add_columns(&results->maker, "p_", results->classes, results->class_count);
 }
@@ -136,8 +127,7 @@ static void start_trace(bregman_model *model, size_t count, struct trace *trace)
     static const char *const learners[BASE_LEARNERS] = {
         "rate_0.25", "rate_1", "rate_4", "rate_16", "rate_64", "rate_256", "average", "guard"};
     const struct learn *learn = model->state;
-    *trace = (struct trace){.maker = bregman_start_table(&model->passing, count,
-                                                         TRACE_COLUMNS + 2 + BASE_LEARNERS + 2)};
+    *trace = (struct trace){.maker = start_table(&model->passing, count)};
     trace->certificate = bregman_add_trace_columns(&trace->maker);
     trace->losses = bregman_add_columns(&trace->maker, "", losses, 2);
     if (learn->learner.rule != &bregman_mix_rule)

@@ -148,15 +148,15 @@ static bregman_status play_table(bregman_model *model, const bregman_table *tabl
     const size_t dim = layout.count;
     struct outputs outputs = {.row = new_vector(arena, dim)};
     if (results) {
-        outputs.results = bregman_start_table(arena, table->rows, dim);
+        outputs.results = start_table(arena, table->rows);
         outputs.decisions = bregman_add_columns(&outputs.results, "", layout.names, dim);
     }
     if (results || model->chart_series)
         outputs.decision = new_vector(arena, dim);
     if (trace) {
-        outputs.trace = bregman_start_table(arena, table->rows, TRACE_COLUMNS + 1 + dim);
+        outputs.trace = start_table(arena, table->rows);
         outputs.figures = bregman_add_trace_columns(&outputs.trace);
-        outputs.steps = bregman_add_columns(&outputs.trace, "", &(const char *){"step"}, 1);
+        outputs.steps = bregman_add_number_column(&outputs.trace, "step");
         outputs.points = bregman_add_columns(&outputs.trace, "unprojected_", layout.names, dim);
     }
     if (trace || model->chart_series) {

@@ -147,22 +147,19 @@ static void open_books(bregman_model *model, const struct sheet *sheet, bool res
     const struct names *assets = &((struct portfolio *)model->state)->assets;
     struct arena *arena = &model->passing;
     const size_t rows = sheet->rows;
-    *books = (struct books){bregman_start_table(arena, rows, assets->count + 2),
-                            bregman_start_table(arena, rows, TRACE_COLUMNS),
+    *books = (struct books){start_table(arena, rows), start_table(arena, rows),
                             .cells = new_vector(arena, assets->count + 1),
                             .relatives = new_vector(arena, assets->count),
                             .tails = bregman_allocate(arena, assets->count, sizeof(size_t))};
-    if (sheet->time) {
-        const struct bound_column *column = sheet->time;
-        books->times = column->numbers ? new_vector(arena, rows) : NULL;
-        books->dates = column->numbers ? NULL : bregman_allocate(arena, rows, sizeof(char *));
-        bregman_add_column(
-            &books->results,
-            (bregman_column){sheet->has_names ? column->name : "time", books->times, books->dates});
-    }
+    const struct bound_column *time = sheet->time;
+    const char *heading = time && sheet->has_names ? time->name : "time";
+    if (time && time->numbers)
+        books->times = bregman_add_number_column(&books->results, heading);
+    else if (time)
+        books->dates = bregman_add_text_column(&books->results, heading);
     if (results) {
         books->weights = bregman_add_columns(&books->results, "", assets->written, assets->count);
-        books->wealths = bregman_add_columns(&books->results, "", &(const char *){"wealth"}, 1);
+        books->wealths = bregman_add_number_column(&books->results, "wealth");
     }
     books->figures = traces ? bregman_add_trace_columns(&books->trace) : NULL;
 }

@@ -1,6 +1,5 @@
 /* The certificate and the baselines of `portfolio`. */
 #include "base/error.h"
-#include "base/text.h"
 #include "core/certificate.h"
 #include "models/portfolio/portfolio.h"
 #include "offline/hindsight.h"

@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "models/simulate/bandit_scenarios.h"
 
-#include <bregman/simulate.h>
-
 enum { GAME_ROUNDS = 10000, USUAL_RUNS = 20 };
 
 const struct option_spec bregman_simulate_options[] = {

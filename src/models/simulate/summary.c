@@ -26,10 +26,9 @@ bregman_status bregman_simulate_curves(bregman_model *model, bregman_table *curv
     const struct simulator *simulator = model->state;
     const struct simulation *simulation = &simulator->simulation;
     const size_t rows = simulation->count * simulation->points;
-    struct table_maker maker = bregman_start_table(&model->passing, rows, 2 + FIGURES);
-    const char **rules = bregman_allocate(&model->passing, rows, sizeof *rules);
-    bregman_add_column(&maker, (bregman_column){"rule", NULL, rules});
-    double *rounds = bregman_add_columns(&maker, "", &(const char *){"round"}, 1);
+    struct table_maker maker = start_table(&model->passing, rows);
+    const char **rules = bregman_add_text_column(&maker, "rule");
+    double *rounds = bregman_add_number_column(&maker, "round");
     double *figures = bregman_add_columns(&maker, "", bregman_simulated_figures, FIGURES);
     if (model->passing.failed)
         return OUT_OF_MEMORY(error);
