@@ -58,11 +58,12 @@ char *bregman_copy_text(struct arena *arena, const char *text) {
 /* Adds `step` digits at a time, until the text reads back exactly. */
 static char *write_digits(char *text, double number, int digits, int step) {
     const locale_t earlier = enter_locale("C");
+    char trial[WRITTEN_NUMBER_SIZE] = "";
     do
-        snprintf(text, WRITTEN_NUMBER_SIZE, "%.*g", digits, number + 0.0);
-    while ((digits += step) <= 17 && strtod(text, NULL) != number);
+        snprintf(trial, sizeof trial, "%.*g", digits, number + 0.0);
+    while ((digits += step) <= 17 && strtod(trial, NULL) != number);
     leave_locale(earlier);
-    return text;
+    return memcpy(text, trial, sizeof trial);
 }
 
 char *bregman_write_number(char text[WRITTEN_NUMBER_SIZE], double number) {
