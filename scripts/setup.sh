@@ -48,6 +48,7 @@ missing_from() {
         program curl curl
         program chromium chromium
         program chromedriver chromium-driver
+        readable /usr/share/zoneinfo/UTC tzdata
         # Selenium reaches its driver by the name localhost, which a bare system does not know.
         readable /etc/hosts netbase
         ;;
