@@ -221,9 +221,9 @@ static bregman_status check_names(const char *option, const struct patterns *lis
     for (size_t p = 0; p < list->count; p++) {
         const struct patterns pattern = {1, &list->folded[p]};
         bool found = false;
-        for (const struct binding *binding = bindings; binding < bindings + count; binding++)
-            for (size_t i = 0; binding->has_names && i < binding->width && !found; i++)
-                found = is_listed(&pattern, in_full, binding->columns[i].folded, i);
+        for (size_t b = 0; b < count; b++)
+            for (size_t i = 0; bindings[b].has_names && i < bindings[b].width && !found; i++)
+                found = is_listed(&pattern, in_full, bindings[b].columns[i].folded, i);
         if (!found)
             return FAIL(
                 error, BREGMAN_BAD_DATA, "--%s names '%.80s', but %s", option, list->folded[p],
