@@ -103,7 +103,8 @@ const char *model_option(const struct arguments *arguments, const char *name) {
 static bool add_model_option(struct arguments *arguments, const char *name, const char *value,
                              problem *failure) {
     const char *earlier = model_option(arguments, name);
-    if (earlier && strcmp(name, "quadratic") != 0) /* whose values add up to a list */
+    const bool adds_up = strcmp(name, "quadratic") == 0 || strcmp(name, "ngram") == 0;
+    if (earlier && !adds_up)
         return complain(failure, EXIT_BAD_USAGE, "--%s is given twice: keep one", name);
     char **option = arguments->options;
     while (*option && !(earlier && *option == earlier - strlen(name) - 1))

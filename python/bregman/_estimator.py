@@ -61,7 +61,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         l2: float | None = None,
         bits: int = 18,
         quadratic: str | Sequence[str | Sequence[str]] | None = None,
-        ngram: int = 1,
+        ngram: int | str = 1,
         no_bias: bool = False,
         hindsight: bool = False,
         target: str | None = None,

@@ -2,12 +2,14 @@
  *     LIBSVM   label [qid:N] index:value ... [# comment]
  *
  * A tag touches the bar or starts with '. A space after the bar means the default namespace. A
- * value that is a word is a category: x:foo is read as x=foo. */
+ * value that is a word is a category: x:foo is read as x=foo. Values without a name are numbered
+ * from 0 after each bar. What precedes a tab before the label is not read. */
 #include "example_text.h"
 
 #include "io/csv/cell_kind.h"
 #include "io/csv/number_format.h"
 #include "io/grow.h"
+#include "io/plain_number.h"
 #include "words.h"
 
 #include <math.h>
@@ -18,6 +20,7 @@ struct parser {
     bregman_feature *next; /* there is room for every feature that the text could hold */
     place where;
     problem *failure;
+    struct batch *made_names;
 };
 
 static bool refuse(const struct parser *parser, const char *start, const char *cause) {
@@ -54,6 +57,12 @@ static bool take_label(struct parser *parser, bregman_example *example) {
 }
 
 /* ---- VW ---- */
+
+/* A tab that touches the bar shows that tabs merely stand for spaces. */
+static char *skip_remark(char *head, const char *bar) {
+    char *tab = memchr(head, '\t', (size_t)(bar - head));
+    return tab && bar[-1] != '\t' ? skip_blanks(tab) : head;
+}
 
 /* Ends the head at its tag, if it has one. Returns where the head then ends. */
 static char *cut_tag(const char *head, char *bar, bregman_example *example) {
@@ -99,6 +108,15 @@ static char *join_category(const struct parser *parser, const char *name, char *
     return colon + strcspn(colon, " \t|\n");
 }
 
+static bool add_unnamed(const struct parser *parser, const char *space, uint64_t within,
+                        size_t number, double value, bregman_feature *feature) {
+    char digits[PLAIN_NUMBER_SIZE];
+    const size_t length = plain_number_write((double)number, digits);
+    const char *name = batch_copy_text(parser->made_names, (span){digits, length});
+    *feature = (bregman_feature){space, name, value, bregman_feature_key(within, digits, length)};
+    return name || out_of_memory(parser->failure);
+}
+
 /* From after a bar to after the next one, or to the line's end. Returns which it was, or else 0. */
 static __attribute__((noinline)) char take_namespace(struct parser *parser) {
     struct breaks breaks = breaks_from(parser->at);
@@ -110,6 +128,7 @@ static __attribute__((noinline)) char take_namespace(struct parser *parser) {
         return refuse(parser, space, "has a scale that is not a finite number; correct it");
     bregman_feature *next = parser->next;
     char separator = *last;
+    size_t unnamed = 0;
     for (*end = '\0'; is_blank(separator); separator = *last, *end = '\0') {
         char *name = last + 1;
         double value = scale.value;
@@ -117,8 +136,10 @@ static __attribute__((noinline)) char take_namespace(struct parser *parser) {
         if (*end == ':') {
             const number_word number = number_at(end + 1);
             last = next_break(&breaks);
-            if (number.end && end > name) {
+            if (number.end) {
                 value *= number.value;
+                if (end == name && !add_unnamed(parser, space, within, unnamed++, value, next++))
+                    return '\0';
             } else {
                 last = end = join_category(parser, name, end);
                 if (!end)
@@ -144,6 +165,7 @@ static bool take_vw_line(struct parser *parser, bool raw_labels, bregman_example
         return refuse(parser, head,
                       "begins a line that has no |; put one before the features, or give the "
                       "file's --format");
+    parser->at = head = skip_remark(head, bar);
     char *end = cut_tag(head, bar, example);
     if (raw_labels) {
         example->label_text = end > head ? head : "";
@@ -230,7 +252,9 @@ bool examples_parse(struct example_batch *batch, example_grammar grammar, const 
     batch->count = 0;
     if (batch->line_count > 0 && !examples_reserve(batch, most_features(batch)))
         return out_of_memory(failure);
-    struct parser parser = {NULL, batch->text, batch->features, {.file = file}, failure};
+    batch_clear(&batch->made_names);
+    struct parser parser = {NULL,           batch->text, batch->features,
+                            {.file = file}, failure,     &batch->made_names};
     for (size_t i = 0; i < batch->line_count; i++) {
         bregman_example example = {.features = parser.next, .label = NAN, .weight = 1};
         parser.where.line = batch->first_line + i;
@@ -259,5 +283,6 @@ void examples_free(void *slot) {
     free(batch->examples);
     free(batch->lines);
     free(batch->features);
+    batch_free(&batch->made_names);
     *batch = (struct example_batch){0};
 }

@@ -3,6 +3,7 @@
 #ifndef BREGMAN_CLI_IO_VW_EXAMPLE_TEXT_H
 #define BREGMAN_CLI_IO_VW_EXAMPLE_TEXT_H
 
+#include "io/csv/batch.h"
 #include "io/problem.h"
 
 #include <bregman/linear.h>
@@ -29,6 +30,7 @@ struct example_batch {
     size_t count, room;
     bregman_feature *features;
     size_t feature_room;
+    struct batch made_names; /* for features that have none in the text */
 
     const char *compression; /* these two as the byte stream had them after this text */
     double progress;

@@ -113,7 +113,8 @@ void bregman_add_sequences(struct sparse_row *row, const struct recipe *recipe,
     for (size_t i = 0; i < example->count; i++) {
         uint64_t key = key_in(recipe, &features[i]);
         uint32_t slot = find_slot(store, key);
-        for (size_t j = i + 1; j < example->count && j < i + recipe->ngram; j++) {
+        const size_t longest = bregman_longest_ngram(recipe, or_empty(features[i].space));
+        for (size_t j = i + 1; j < example->count && j < i + longest; j++) {
             if (!(fabs(features[j - 1].value) > 0 && fabs(features[j].value) > 0) ||
                 strcmp(or_empty(features[i].space), or_empty(features[j].space)) != 0)
                 break;

@@ -36,3 +36,11 @@ uint64_t bregman_find_sides(const struct recipe *recipe, const char *space) {
     }
     return sides;
 }
+
+size_t bregman_longest_ngram(const struct recipe *recipe, const char *space) {
+    const unsigned char initial = (unsigned char)(*space ? *space : ' ');
+    const bool letter = (initial | 32) >= 'a' && (initial | 32) <= 'z';
+    const size_t own = recipe->ngrams[initial];
+    const size_t other_case = recipe->folds_spaces && letter ? recipe->ngrams[initial ^ 32] : 0;
+    return own > other_case ? own : other_case;
+}

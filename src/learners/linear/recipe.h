@@ -17,13 +17,16 @@ struct side {
 /* What is added to an example's own features. */
 struct recipe {
     struct side sides[2 * MOST_CROSS_RULES]; /* rule r crosses sides 2r and 2r + 1 */
-    size_t rule_count, ngram;
+    size_t rule_count, ngram;                /* the longest n-gram of any namespace */
+    uint8_t ngrams[256];                     /* the same, by a namespace's first byte */
     bool bias;
     bool folds_spaces; /* they are a table's columns, which match whatever their case */
 };
 
 /* A bit for each side on which the namespace stands. */
 uint64_t bregman_find_sides(const struct recipe *recipe, const char *space);
+
+size_t bregman_longest_ngram(const struct recipe *recipe, const char *space);
 
 /* The key under which a store knows the feature. */
 uint64_t bregman_key_of(const bregman_feature *feature, bool fold_space);

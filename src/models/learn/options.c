@@ -41,8 +41,10 @@ const struct option_spec bregman_learn_options[] = {
            "cross namespaces by their initials, namespaces or columns by name, or all pairs; "
            "repeat it, or join several with ;",
            TEXT, FIXED),
-    OPTION("ngram", "N", "1", "add each run of up to N neighbouring features in a namespace",
-           CHOICE, FIXED),
+    OPTION("ngram", "N | aN", "1",
+           "add each run of up to N neighbouring features in a namespace, or in those whose "
+           "initial is a; may be repeated",
+           TEXT, FIXED),
     OPTION("no-bias", "", "no", "learn no intercept", FLAG, FIXED),
     OPTION("hindsight", "", "no",
            "keep the rows in memory, to find the best fixed model where running sums cannot", FLAG,
@@ -100,6 +102,25 @@ static bregman_status read_crosses(struct recipe *recipe, const char **written, 
     return BREGMAN_OK;
 }
 
+/* A list such as "2;f3", whose later items overrule the earlier. */
+static bregman_status read_ngrams(struct recipe *recipe, const char *list, bregman_error *error) {
+    for (const char *at = list;; at++) {
+        const unsigned char initial = *at >= '0' && *at <= '9' ? 0 : (unsigned char)*at;
+        at += initial != 0;
+        double length = 0;
+        if (!bregman_read_number(&at, &length) || !strchr(";,", *at) || length < 1 ||
+            length > LONGEST_NGRAM || length != (int)length || initial == '-')
+            return FAIL(error, BREGMAN_BAD_OPTION,
+                        "--ngram must lie between 1 and %d, alone or after a namespace's initial "
+                        "as in f2, not '%.80s'",
+                        LONGEST_NGRAM, list);
+        memset(recipe->ngrams + initial, (int)length, initial ? 1 : sizeof recipe->ngrams);
+        recipe->ngram = (size_t)length > recipe->ngram ? (size_t)length : recipe->ngram;
+        if (!*at)
+            return BREGMAN_OK;
+    }
+}
+
 /* In the order of --rule's alternatives. */
 static const struct linear_rule *const RULES[] = {&bregman_mix_rule, &bregman_descent_rule,
                                                   &bregman_adagrad_rule, &bregman_ftrl_rule};
@@ -145,10 +166,8 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
     if (!bregman_options_text(options, "rule"))
         TRY(bregman_options_settle(options, "rule", penalised ? "ftrl" : "auto", error));
     TRY(bregman_options_limit(options, "bits", MOST_BITS, error));
-    TRY(bregman_options_limit(options, "ngram", LONGEST_NGRAM, error));
     *plan = (struct learner_plan){.loss.kind = &bregman_squared_loss,
-                                  .recipe = {.ngram = bregman_options_count(options, "ngram", 0),
-                                             .bias = bregman_options_is(options, "no-bias", "no")},
+                                  .recipe = {.bias = bregman_options_is(options, "no-bias", "no")},
                                   .bits = (unsigned)bregman_options_count(options, "bits", 0),
                                   .set = bregman_chosen_set(options),
                                   .step = bregman_chosen_step(options),
@@ -160,6 +179,7 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
                     "--set box:LO,HI must hold 0, the weight of a feature not yet seen");
     TRY(read_penalty(options, "l1", &plan->l1, error));
     TRY(read_penalty(options, "l2", &plan->l2, error));
+    TRY(read_ngrams(&plan->recipe, bregman_options_text(options, "ngram"), error));
     TRY(read_crosses(&plan->recipe, ((struct learn *)model->state)->crosses,
                      bregman_options_text(options, "quadratic"), &model->lasting, error));
     return choose_rule(options, plan, error);

@@ -49,10 +49,38 @@ def features_in(line, folder, *options, name="row.vw"):
         ("| a b:0 c d", ["--ngram", "2"], {"a": 1, "c": 1, "d": 1, "c d": 1}),
         ("| x:2 |b y |c z", ["-q", " b"], {"x": 2, "b^y": 1, "c^z": 1, "x*b^y": 2}),
         ("| a b c", ["--ngram", "3"], {"a": 1, "b": 1, "c": 1, "a b": 1, "b c": 1, "a b c": 1}),
+        ("| :0.5 :1.5", [], {"0": 0.5, "1": 1.5}),
+        ("| :0.5 a :0 :1.5 | :3 0:1", [], {"0": 4.5, "a": 1, "2": 1.5}),
+        ("|f:2 :3 |g :1 :2", [], {"f^0": 6, "g^0": 1, "g^1": 2}),
+        (
+            "|foo a b |F c d",
+            ["--ngram", "f2"],
+            {"foo^a": 1, "foo^b": 1, "F^c": 1, "F^d": 1, "foo^a foo^b": 1},
+        ),
+        (
+            "|f a b | c d",
+            ["--ngram", "2", "--ngram", "f1"],
+            {"f^a": 1, "f^b": 1, "c": 1, "d": 1, "c d": 1},
+        ),
     ],
 )
 def test_a_line_of_vw_text(tmp_path, line, options, expected):
     assert features_in(line, tmp_path, *options) == expected
+
+
+@pytest.mark.parametrize(
+    ("head", "plain"),
+    [("17\t1 ", "1 "), ("a b\t1 2 'x", "1 2 'x"), ("17\t ", ""), ("1\t2\t", "1 2 ")],
+)
+def test_what_precedes_a_tab_is_no_label(head, plain):
+    tabbed, spaced = (f"{start}| a\n0.5 | a\n0 | a\n" for start in (head, plain))
+    arguments = ["learn", "-", "--loss", "squared"]
+    assert results(*arguments, stdin=tabbed) == results(*arguments, stdin=spaced)
+
+
+@pytest.mark.parametrize("value", ["f", "f9", "foo2", "-2", "2.5", "2;"])
+def test_a_malformed_ngram_is_refused(value):
+    assert "--ngram must" in run("learn", f"--ngram={value}", stdin="1 | a\n", status=2).stderr
 
 
 def test_a_line_of_libsvm_text(tmp_path):
@@ -110,7 +138,7 @@ def test_a_tag_that_comes_late_is_kept(tmp_path):
         ("vw", "1 | a:12%", 5),
         ("vw", "1 | a:1,5", 5),
         ("vw", "1 | a:--1", 5),
-        ("vw", "1 | :3", 5),
+        ("vw", "1 | :x", 5),
         ("vw", "1 |n:x a", 4),
         ("vw", "1.2.3 | a", 1),
         ("vw", "nan | a", 1),
