@@ -142,6 +142,37 @@ void describe_file(FILE *stream, const table_facts *facts) {
                notes.text);
 }
 
+/* The first few keys that have the same text as `first`, and then that text. */
+static void append_group(struct line *line, const bregman_value *first, const bregman_value *end) {
+    size_t count = 0;
+    for (const bregman_value *item = first; item < end; item++)
+        if (strcmp(item->text, first->text) == 0 && count++ < MOST_SHOWN)
+            append(line, "%s%.60s", count > 1 ? ", " : line->text[0] ? "; " : "", item->key);
+    if (count > MOST_SHOWN)
+        append(line, " and %zu more", count - MOST_SHOWN);
+    if (count > 1 || strcmp(first->key, first->text) != 0)
+        append(line, " (%s)", first->text);
+}
+
+static void print_groups(FILE *stream, const char *label, const bregman_value *object) {
+    struct line line = {""};
+    for (size_t i = 0; i < object->count; i++) {
+        const bregman_value *item = &object->items[i];
+        size_t alike = i; /* there are few texts, so one like it is seldom far behind */
+        while (alike > 0 && strcmp(object->items[alike - 1].text, item->text) != 0)
+            alike--;
+        if (alike == 0)
+            append_group(&line, item, object->items + object->count);
+    }
+    if (object->count > 0)
+        print_line(stream, "%s: %s.", label, line.text);
+}
+
+void describe_columns(FILE *stream, const bregman_value *summary) {
+    print_groups(stream, "Columns", bregman_item(summary, "roles"));
+    print_groups(stream, "Left out", bregman_item(summary, "left_out"));
+}
+
 void describe_certificate(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
     const bregman_value *regret = bregman_item(certificate, "regret");

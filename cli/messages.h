@@ -35,6 +35,8 @@ void print_numbers(FILE *stream, const char *label, const bregman_value *list);
 void print_greatest(FILE *stream, const char *label, const bregman_value *object);
 
 void describe_file(FILE *stream, const table_facts *facts);
+/* Each column's role, and why any were left out, in a line each. */
+void describe_columns(FILE *stream, const bregman_value *summary);
 void describe_certificate(FILE *stream, const bregman_value *summary);
 
 static inline const char *plural(size_t count) {

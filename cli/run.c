@@ -148,6 +148,7 @@ static bool print_summary(struct run *run, const bregman_value *summary) {
     } else if (!flags[FLAG_QUIET]) {
         for (size_t i = 0; i < run->fact_count; i++)
             describe_file(stream, &run->facts[i]);
+        describe_columns(stream, summary);
         run->arguments->command->describe(stream, summary);
     }
     /* A summary that was asked for is a result, wherever it goes. */

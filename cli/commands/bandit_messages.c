@@ -22,7 +22,7 @@ void describe_values(FILE *stream, const bregman_value *summary) {
     print_line(stream, "A %s is taken to lie between %g and %g, and %s is better.",
                value_word(summary), ends[0].number, ends[1].number,
                bregman_item(summary, "better")->text);
-    if (count_of(summary, "context") > 0)
+    if (count_of(summary, "context") > 0 && count_of(summary, "roles") == 0) /* no table was read */
         print_line(stream, "Context: %s.", listed(bregman_item(summary, "context")).text);
 }
 

@@ -69,17 +69,14 @@ static void describe_count(FILE *stream, const bregman_value *summary, const cha
 }
 
 static void describe_settings(FILE *stream, const bregman_value *summary) {
-    static const char *const usual[][2] = {{"time", "none"},   {"origin", "none"},
-                                           {"series", "none"}, {"quantile", "none"},
-                                           {"block", "1"},     {"delay", "0"}};
+    static const char *const usual[][2] = {{"block", "1"}, {"delay", "0"}};
     struct line list = {""};
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
         const char *value = setting(summary, usual[i][0]);
         if (value && strcmp(value, usual[i][1]) != 0)
             append(&list, ", %s %s", usual[i][0], value);
     }
-    print_line(stream, "Target %s%s, rule %s.", setting(summary, "target"), list.text,
-               setting(summary, "rule"));
+    print_line(stream, "Rule %s%s.", setting(summary, "rule"), list.text);
 }
 
 static const char *best_expert(const bregman_value *summary) {
@@ -112,7 +109,6 @@ static void describe(FILE *stream, const bregman_value *summary) {
     describe_settings(stream, summary);
     if (lifetime > count_of(summary, "rounds"))
         print_line(stream, "The certificate covers all %zu rounds so far.", lifetime);
-    print_numbers(stream, "Left out, as they hold text", bregman_item(summary, "text_columns"));
     print_numbers(stream, "New experts", bregman_item(summary, "new_experts"));
     describe_count(stream, summary, "pending", "Rows waiting for their outcome");
     describe_count(stream, summary, "empty", "Rows without any forecast");

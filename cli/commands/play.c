@@ -56,7 +56,6 @@ static void describe(FILE *stream, const bregman_value *summary) {
                    setting(summary, "map"), update, step);
     else
         print_line(stream, "Set %s, map %s.", setting(summary, "set"), setting(summary, "map"));
-    print_numbers(stream, "Coordinates", bregman_item(summary, "columns"));
     if (count_of(summary, "lifetime_rounds") > count_of(summary, "rounds"))
         print_line(stream, "The average and the certificate cover the %s so far.",
                    counted(summary, "lifetime_rounds", "round").text);

@@ -110,6 +110,7 @@ static char *put_into_words(const struct run *run, const bregman_value *summary)
     }
     if (run->fact_count > MOST_FILES_LISTED)
         print_line(stream, "Read %zu more.", run->fact_count - MOST_FILES_LISTED);
+    describe_columns(stream, summary);
     run->arguments->command->describe(stream, summary);
     const bool failed = ferror(stream);
     if (fclose(stream) == 0 && !failed)

@@ -2,10 +2,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/calendar.h"
+#include "table/census.h"
 #include "table/tables.h"
 
 #include <math.h>
 #include <stdio.h>
+
+enum { FEW_ROWS = 8 };
 
 const char *const bregman_time_names[] = {"date",     "time",  "timestamp", "ds", "target_end_date",
                                           "datetime", "dates", NULL};
@@ -30,7 +34,11 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
                             count,
                             UNUSED_COLUMN,
                             state,
+                            schema->census
+                                ? schema->census
+                                : bregman_allocate(options->arena, 1, sizeof(struct census)),
                             .known = schema->known,
+                            .met = schema->met,
                             .type_without_header = schema->type_without_header,
                             .type_without_role = schema->type_without_role,
                             .numbers_columns = schema->numbers_columns};
@@ -41,9 +49,11 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
         opened.is_set[role] = value;
         opened.rest = roles[role].takes_the_rest ? role : opened.rest;
     }
-    if (!bregman_patterns_init(&opened.ignored, bregman_options_text(options, "ignore"),
+    if (!opened.census ||
+        !bregman_patterns_init(&opened.ignored, bregman_options_text(options, "ignore"),
                                options->arena))
         return OUT_OF_MEMORY(error);
+    opened.census->arena = options->arena;
     *schema = opened;
     return BREGMAN_OK;
 }
@@ -85,6 +95,13 @@ static size_t certain_role(const struct schema *schema, const char *folded, size
     return BREGMAN_NOWHERE;
 }
 
+static size_t role_among_rest(const struct schema *schema, const char *folded) {
+    if (schema->rest == UNUSED_COLUMN || !schema->is_set[schema->rest])
+        return schema->rest;
+    return folded && bregman_patterns_match(&schema->named[schema->rest], folded) ? schema->rest
+                                                                                  : UNUSED_COLUMN;
+}
+
 static size_t find_role(const struct schema *schema, const char *folded, size_t index, bool leads,
                         bool holds_dates) {
     const struct column_role *roles = schema->roles;
@@ -96,19 +113,19 @@ static size_t find_role(const struct schema *schema, const char *folded, size_t 
             return role;
     for (size_t role = 0; folded && role < schema->role_count; role++)
         if (!schema->is_set[role] &&
-            ((leads && bregman_is_among(roles[role].leading, folded)) ||
+            (((leads || roles[role].labels_rows) &&
+              bregman_is_among(roles[role].leading, folded)) ||
              (roles[role].takes_row_labels && is_row_label(folded, index))))
             return role;
-    if (schema->rest == UNUSED_COLUMN || !schema->is_set[schema->rest])
-        return schema->rest;
-    return folded && bregman_patterns_match(&schema->named[schema->rest], folded) ? schema->rest
-                                                                                  : UNUSED_COLUMN;
+    return role_among_rest(schema, folded);
 }
 
 static bregman_use type_in_role(const struct schema *schema, size_t role, const char *folded) {
     if (role >= MOST_ROLES)
         return schema->type_without_role ? schema->type_without_role(schema->state, folded)
                                          : BREGMAN_USE_NOTHING;
+    if (schema->roles[role].labels_rows && !is_row_label(folded, 0))
+        return BREGMAN_USE_ANY; /* its values may yet make it one of the rest */
     if (schema->roles[role].type_of)
         return schema->roles[role].type_of(schema->state, folded);
     return role == schema->rest && is_known(schema, folded) ? BREGMAN_USE_NUMBERS
@@ -160,6 +177,25 @@ static enum content content_of(const bregman_column *cells, size_t first) {
                                                  : HOLDS_TEXT;
 }
 
+/* A later table may have too few rows to judge by, so the first one's verdict stands. */
+static bool belies_its_name(const struct schema *schema, const struct binding *binding,
+                            const struct bound_column *column, size_t first_of_rest) {
+    const char *folded = column->folded;
+    if (column->role >= MOST_ROLES || !schema->roles[column->role].labels_rows ||
+        is_row_label(folded, column->index))
+        return false;
+    if (schema->met && bregman_look_up(schema->met, folded, strlen(folded)) != BREGMAN_NOWHERE)
+        return true;
+    const bool is_later =
+        (schema->met && schema->met->count > 0) || (schema->known && schema->known->count > 0);
+    if (is_later)
+        return !bregman_is_whole(column, binding->rows);
+    /* A few whole numbers prove little, so a leading name then has to lead. */
+    const bool is_behind = column->index > first_of_rest &&
+                           bregman_is_among(schema->roles[column->role].leading, folded);
+    return (is_behind && binding->rows < FEW_ROWS) || !bregman_labels_rows(binding, column);
+}
+
 bregman_status bregman_find_roles(const struct schema *schema, const bregman_table *table,
                                   struct binding *binding, struct arena *arena,
                                   bregman_error *error) {
@@ -168,25 +204,23 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
                          .columns = bregman_allocate(arena, table->width, sizeof *binding->columns),
                          .rest = bregman_allocate(arena, table->width, sizeof(void *))};
     TRY(read_names(schema, table, &binding->header, arena, error));
-    bool leads = true;
+    size_t first_of_rest = BREGMAN_NOWHERE;
     for (size_t i = 0; i < table->width; i++) {
         const bregman_column *cells = &table->columns[i];
         const char *folded = binding->header.folded[i];
         const size_t first = bregman_first_value(cells, table->rows);
         const enum content content = content_of(cells, first);
-        const size_t role =
-            find_role(schema, binding->has_names ? folded : NULL, i, leads, content == HOLDS_DATES);
-        binding->columns[i] = (struct bound_column){binding->header.written[i],
-                                                    folded,
-                                                    i,
-                                                    role,
-                                                    content,
-                                                    first,
-                                                    cells->numbers,
-                                                    cells->text,
-                                                    NULL};
-        leads = leads && (role != schema->rest || holds_text(&binding->columns[i]));
+        const size_t role = find_role(schema, binding->has_names ? folded : NULL, i,
+                                      first_of_rest > i, content == HOLDS_DATES);
+        binding->columns[i] = (struct bound_column){
+            binding->header.written[i], folded, i, role, content, first, cells->numbers,
+            .text = cells->text};
+        if (first_of_rest > i && role == schema->rest && !holds_text(&binding->columns[i]))
+            first_of_rest = i;
     }
+    for (size_t i = 0; i < table->width; i++)
+        if (belies_its_name(schema, binding, &binding->columns[i], first_of_rest))
+            binding->columns[i].role = role_among_rest(schema, binding->columns[i].folded);
     return BREGMAN_OK;
 }
 

@@ -11,11 +11,12 @@
  *   4. it has one of the usual names of a role whose option is not set;
  *   5. it holds dates, and a role takes those;
  *   6. it has a leading name, or is a row label, and a role takes those;
- *   7. it is one of the rest, unless their option leaves it out. */
+ *   7. it is one of the rest, unless their option leaves it out.
+ * A name such as `day` gives no role to a column whose values belie it: see calendar.h. */
 #ifndef BREGMAN_TABLE_SCHEMA_H
 #define BREGMAN_TABLE_SCHEMA_H
 
-#include "base/names.h"
+#include "base/dictionary.h"
 #include "base/options.h"
 #include "table/times.h"
 
@@ -36,6 +37,11 @@ struct column_role {
     /* Optional: replaces `type` where that depends on what the model has seen. */
     bregman_use (*type_of)(const void *state, const char *folded);
 
+    /* For the census: what the role is called, if not as its option is; or else the reason that
+     * its columns are left out. */
+    const char *noun, *reason;
+
+    bool labels_rows; /* its names count only for a calendar, or numbers of rows */
     bool is_list;     /* the option is a list such as a,b_*, so the role may have many columns */
     bool may_be_none; /* the option's value "none" means that no column has the role */
     bool optional;    /* a table may lack it, even if the option names it */
@@ -49,13 +55,15 @@ struct schema {
     const struct column_role *roles;
     size_t role_count, rest; /* `rest` is the role that takes the rest, or UNUSED_COLUMN */
     const void *state;       /* for type_of */
+    struct census *census;   /* outlasts a reopening, and is shared by copies */
 
     /* From the options. A job may amend them, for a role that has no plain option. */
     struct patterns named[MOST_ROLES], ignored;
     bool is_set[MOST_ROLES]; /* so usual names do not count */
 
     /* The job sets these, if it wants them. */
-    const struct names *known; /* the rest that it has met: numbers, unless type_of differs */
+    const struct names *known;    /* the rest that it has met: numbers, unless type_of differs */
+    const struct dictionary *met; /* the same, folded, if options may yet leave them out */
     /* For a column that has no role, but that the job would still look at. */
     bregman_use (*type_without_role)(const void *state, const char *folded);
     bregman_use type_without_header; /* of every column, unless they are numbered */
@@ -84,7 +92,22 @@ struct bound_column {
     const double *numbers;
     const char *const *text;
     const struct moment *times;
+
+    const char *remark; /* a constant for the census: why it is left out, or its role in detail */
 };
+
+/* Reasons that several jobs have. */
+#define FOR_BEING_EMPTY "empty"
+#define FOR_HOLDING_TEXT "text, not numbers"
+#define FOR_HOLDING_DATES "dates"
+#define FOR_LABELLING_ROWS "labels of rows"
+#define FOR_HAVING_NO_NAME "without a name"
+#define FOR_COMING_LATE "unknown to the model"
+
+static inline void leave_out(struct bound_column *column, const char *reason) {
+    column->role = UNUSED_COLUMN;
+    column->remark = reason;
+}
 
 static inline bool holds_text(const struct bound_column *column) {
     return column->content >= HOLDS_DATES;

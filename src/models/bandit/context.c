@@ -46,7 +46,7 @@ static bregman_status settle_columns(struct context *context, const struct bindi
     return BREGMAN_OK;
 }
 
-static bregman_status take_column(struct context *context, const struct bound_column *column,
+static bregman_status take_column(struct context *context, struct bound_column *column,
                                   size_t place, struct context_reader *reader,
                                   bregman_error *error) {
     size_t *use = &context->uses[place];
@@ -54,6 +54,10 @@ static bregman_status take_column(struct context *context, const struct bound_co
         TRY(bregman_require_numbers(column, error));
     if (*use == BREGMAN_USE_ANY && column->content != HOLDS_NOTHING)
         *use = holds_text(column) ? BREGMAN_USE_LABEL : BREGMAN_USE_NUMBERS;
+    if (*use == BREGMAN_USE_ANY)
+        leave_out(column, FOR_BEING_EMPTY);
+    else
+        column->remark = "context";
     const uint64_t space = bregman_feature_key(0, column->folded, strlen(column->folded));
     reader->columns[place] = (struct context_column){
         .cells = column, .space = space, .is_category = *use == BREGMAN_USE_LABEL};
@@ -76,10 +80,14 @@ bregman_status bregman_open_context(struct context *context, const struct bindin
     if (passing->failed)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < binding->rest_count; i++) {
-        const struct bound_column *column = binding->rest[i];
+        struct bound_column *column = &binding->columns[binding->rest[i]->index];
         const size_t place = bregman_names_find(&context->names, column->folded);
         if (place != BREGMAN_NOWHERE && column->folded[0])
             TRY(take_column(context, column, place, reader, error));
+        else
+            leave_out(column, !column->folded[0]               ? FOR_HAVING_NO_NAME
+                              : column->content == HOLDS_DATES ? FOR_HOLDING_DATES
+                                                               : FOR_COMING_LATE);
     }
     for (size_t place = 0; place < count; place++)
         if (!reader->columns[place].cells)

@@ -1,5 +1,6 @@
 /* A log that is a table: the roles of its columns, and its rows as events. */
 #include "models/bandit/log.h"
+#include "table/census.h"
 
 #include <bregman/host.h>
 
@@ -23,16 +24,24 @@ const struct column_role bregman_log_roles[MOST_ROLES] = {
     [ROLE_PROBABILITY] = {{"probability"}, BREGMAN_USE_NUMBERS, .optional = true},
     [ROLE_REWARD] = {{"reward"}, BREGMAN_USE_NUMBERS, .optional = true},
     [ROLE_COST] = {{"cost"}, BREGMAN_USE_NUMBERS, .optional = true},
-    [ROLE_ARMS] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("arms")},
-    [ROLE_LEAST] = {.type = BREGMAN_USE_NUMBERS, .usual = NAMES("least_probability")},
-    [ROLE_FEATURES] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("arm_features")},
-    [ROLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id")},
-    [ROLE_TIME] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("time", "timestamp", "date")},
-    [ROLE_POLICY] = {.type = BREGMAN_USE_TEXT, .optional = true},
+    [ROLE_ARMS] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("arms"), .noun = "arms"},
+    [ROLE_LEAST] = {.type = BREGMAN_USE_NUMBERS,
+                    .usual = NAMES("least_probability"),
+                    .noun = "least probability"},
+    [ROLE_FEATURES] = {.type = BREGMAN_USE_TEXT,
+                       .usual = NAMES("arm_features"),
+                       .noun = "arm features"},
+    [ROLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id"), .noun = "id"},
+    [ROLE_TIME] = {.type = BREGMAN_USE_TEXT,
+                   .usual = NAMES("time", "timestamp", "date"),
+                   .noun = "time"},
+    [ROLE_POLICY] = {.type = BREGMAN_USE_TEXT, .noun = "policy", .optional = true},
+    [ROLE_CONTEXT] = {.noun = "context"},
     /* A second outcome was not known when the arm was chosen. The rest are a server's records. */
     [ROLE_RECORD] = {.type = BREGMAN_USE_NOTHING,
                      .usual = NAMES("", "arm", "probability", "reward", "cost", "late_reward",
-                                    "probabilities")},
+                                    "probabilities"),
+                     .reason = "the log's own records"},
     [ROLE_REST] = {.type_of = type_of_rest, .takes_the_rest = true},
 };
 
@@ -131,8 +140,9 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
     TRY(bregman_check_column_lists(model, binding, error));
     /* The next file may have these columns as keys, or the reverse, so the model is not bound. */
     log->loose.categorical = log->context->categorical;
-    return bregman_open_context(is_loose ? &log->loose : log->context, binding, &cursor->context,
-                                &model->lasting, &model->passing, error);
+    TRY(bregman_open_context(is_loose ? &log->loose : log->context, binding, &cursor->context,
+                             &model->lasting, &model->passing, error));
+    return bregman_take_census(&model->schema, binding, error);
 }
 
 static void close_cursor(struct cursor *cursor) {

@@ -1,4 +1,5 @@
 #include "models/bandit/table_rounds.h"
+#include "table/census.h"
 
 enum { MOST_CLASSES = 1000, SCANNED_ROWS = 1000 };
 
@@ -9,12 +10,17 @@ static bregman_use type_of_rest(const void *state, const char *folded) {
 
 const struct column_role bregman_bandit_roles[MOST_ROLES] = {
     [TABLE_TARGET] = {{"target"}, BREGMAN_USE_LABEL},
-    [TABLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id")},
-    [TABLE_TIME] = {.type = BREGMAN_USE_LABEL, .usual = bregman_time_names, .takes_dates = true},
+    [TABLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id"), .noun = "id"},
+    [TABLE_TIME] = {.type = BREGMAN_USE_LABEL,
+                    .usual = bregman_time_names,
+                    .noun = "time",
+                    .takes_dates = true},
     [TABLE_ROUND] = {.type = BREGMAN_USE_LABEL,
                      .leading = NAMES("round", "index"),
+                     .reason = FOR_LABELLING_ROWS,
+                     .labels_rows = true,
                      .takes_row_labels = true},
-    [TABLE_REST] = {.type_of = type_of_rest, .takes_the_rest = true},
+    [TABLE_REST] = {.type_of = type_of_rest, .noun = "arm", .takes_the_rest = true},
 };
 
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error) {
@@ -185,8 +191,9 @@ bregman_status bregman_lay_out_table(bregman_model *model, const bregman_table *
             binding->columns[i].role = TABLE_REST;
     TRY(bregman_check_column_lists(model, binding, error));
     TRY(bregman_bind_roles(&schema, binding, &model->passing, error));
-    return job->has_target ? lay_out_classes(model, reading, error)
-                           : lay_out_arms(model, &arms, reading, error);
+    TRY(job->has_target ? lay_out_classes(model, reading, error)
+                        : lay_out_arms(model, &arms, reading, error));
+    return bregman_take_census(&schema, binding, error);
 }
 
 bregman_status bregman_read_round(struct bandit_job *job, struct table_reading *reading, size_t row,

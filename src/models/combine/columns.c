@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/combine/combine.h"
+#include "table/census.h"
 #include "table/tables.h"
 
 /* Whether it holds numbers and one word, such as None or a dash, that must mean missing. */
@@ -23,15 +24,15 @@ static bool hides_numbers(const struct bound_column *column, size_t rows) {
     return any_number;
 }
 
-/* Notes a column of text, and refuses one that should stop the run. */
+/* Leaves out a column of text, and refuses one that should stop the run. */
 static bregman_status judge_column(bregman_model *model, const struct binding *bound,
-                                   const struct bound_column *column, bregman_error *error) {
+                                   struct bound_column *column, bregman_error *error) {
     struct combine *combine = model->state;
     const struct schema *schema = &model->schema;
     if (holds_text(column)) {
         if (hides_numbers(column, bound->rows))
             combine->likely_expert = bregman_copy_text(&model->lasting, column->name);
-        bregman_enter(&combine->text_columns, column->name, strlen(column->name), &model->lasting);
+        leave_out(column, FOR_HOLDING_TEXT);
         return model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
     }
     if (!column->folded[0] && column->content != HOLDS_NOTHING)
@@ -55,7 +56,7 @@ static bregman_status find_experts(bregman_model *model, struct columns *columns
     if (!columns->names)
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < bound->rest_count; i++) {
-        const struct bound_column *column = bound->rest[i];
+        struct bound_column *column = &bound->columns[bound->rest[i]->index];
         TRY(at_cell(error, BREGMAN_NOWHERE, column->index,
                     judge_column(model, bound, column, error)));
         if (!column->folded[0] || (!column->numbers && bound->rows > 0))
@@ -99,7 +100,14 @@ static bregman_status bind_table(bregman_model *model, const struct schema *sche
         if (!(columns->series[i] = bregman_column_named(bound, series->folded[i])))
             return FAIL(error, BREGMAN_BAD_DATA, "the column '%.80s' of --series is missing",
                         series->folded[i]);
-    return find_experts(model, columns, error);
+    TRY(find_experts(model, columns, error));
+    for (struct bound_column *column = bound->columns; column < bound->columns + bound->width;
+         column++)
+        if (column->role == UNUSED_COLUMN && !column->remark)
+            column->remark = schema != &model->schema ? "neither a key nor the target of --outcomes"
+                             : has_role(model->state, ROLE_MODEL) ? "not named in --long"
+                                                                  : "not named in --experts";
+    return bregman_take_census(schema, bound, error);
 }
 
 static bregman_status find_roles(bregman_model *model, const bregman_table *table,

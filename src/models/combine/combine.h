@@ -17,7 +17,8 @@ enum role {
     ROLE_MODEL,
     ROLE_VALUE,
     ROLE_EXPERTS,
-    ROLE_LABELS
+    ROLE_LABELS,
+    ROLE_ID
 };
 enum { MOST_SERIES_COLUMNS = 16 };
 enum { SERIES_JOINT = '\x1f' }; /* between a series' labels: ASCII's separator of fields */
@@ -37,7 +38,6 @@ struct combine {
                             over */
 
     size_t experts_before, series_before;                       /* this run */
-    struct dictionary text_columns;                             /* left out for holding text */
     const char *likely_origin, *likely_horizon, *likely_expert; /* columns left out, or NULL */
     const char *unmatched; /* with --long, a name in --experts or --ignore that no model has */
     double last_origin[2]; /* of the last call's rows */

@@ -57,16 +57,26 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
                         "each row's quantile level, or none (default: quantile or tau)"},
                        BREGMAN_USE_NUMBERS,
                        NAMES("quantile", "tau")},
-    [ROLE_MODEL] = {.option.name = "long", .type = BREGMAN_USE_TEXT, .may_be_none = true},
-    [ROLE_VALUE] = {.option.name = "long", .type = BREGMAN_USE_NUMBERS, .may_be_none = true},
+    [ROLE_MODEL] = {.option.name = "long",
+                    .type = BREGMAN_USE_TEXT,
+                    .noun = "model",
+                    .may_be_none = true},
+    [ROLE_VALUE] = {.option.name = "long",
+                    .type = BREGMAN_USE_NUMBERS,
+                    .noun = "forecast",
+                    .may_be_none = true},
     [ROLE_EXPERTS] = {.option.name = "experts",
                       .type_of = type_of_expert,
+                      .noun = "expert",
                       .is_list = true,
                       .optional = true,
                       .takes_the_rest = true},
-    [ROLE_LABELS] = {.usual = NAMES(PERIODS, "id", "index"),
+    [ROLE_LABELS] = {.usual = NAMES(PERIODS, "index"),
+                     .reason = FOR_LABELLING_ROWS,
+                     .labels_rows = true,
                      .type_of = type_of_label,
                      .takes_row_labels = true},
+    [ROLE_ID] = {.type = BREGMAN_USE_LABEL, .usual = NAMES("id"), .reason = FOR_LABELLING_ROWS},
 };
 
 bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) {
@@ -76,6 +86,7 @@ bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) 
     combine->schema = schema;
     combine->experts = schema->named[ROLE_EXPERTS];
     schema->type_without_header = BREGMAN_USE_NOTHING;
+    schema->met = &combine->combiner.names;
     schema->type_without_role = type_of_label;
     if (schema->named[ROLE_SERIES].count > MOST_SERIES_COLUMNS)
         return FAIL(error, BREGMAN_BAD_OPTION, "--series takes at most %d columns",
@@ -102,7 +113,7 @@ static bregman_status note_names(const struct schema *schema, struct binding *bo
     for (struct bound_column *column = bound->columns; column < bound->columns + bound->width;
          column++) {
         if (column->role == ROLE_TARGET && holds_text(column))
-            column->role = UNUSED_COLUMN;
+            leave_out(column, FOR_HOLDING_TEXT);
         if (column->role == ROLE_LABELS && column->index == 0 && is_row_label(column->folded, 0) &&
             column->content == HOLDS_DATES && !schema->is_set[ROLE_TIME])
             column->role = ROLE_TIME;

@@ -6,6 +6,7 @@
 #include "models/combine/baselines.h"
 #include "models/combine/combine.h"
 #include "models/combine/regret.h"
+#include "table/census.h"
 
 enum { MOST_NAMED = 5, FEW_ROWS = 5 };
 static const double SUSPICIOUS_ERROR = 10; /* times the median expert's */
@@ -98,7 +99,9 @@ static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
                   "rounds go on from there, and know the outcome of that time");
 }
 
-static void warn_of_tables(const struct combine *combine, struct branch *warnings) {
+static void warn_of_tables(const bregman_model *model, struct branch *warnings) {
+    const struct combine *combine = model->state;
+    const char *text = first_left_out(model->schema.census, FOR_HOLDING_TEXT);
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.outcome_expired)
         WARN(warnings, "outcomes came for rows that had been given up, and taught nothing");
@@ -123,12 +126,12 @@ static void warn_of_tables(const struct combine *combine, struct branch *warning
              "the column '%s' has numbers, but mostly text, and was left out: empty the cells that "
              "mean missing, or use --ignore",
              combine->likely_expert);
-    if (combiner->tally.by_order > 0 && combine->text_columns.count > 0)
+    if (combiner->tally.by_order > 0 && text)
         WARN(warnings,
              "outcomes were matched to the rows of one time by their order alone: if '%s' tells "
              "them apart, start afresh with --series; if not, use --ignore",
-             (const char *)combine->text_columns.entries[0].key);
-    if (combiner->names.count == 1 && combine->text_columns.count > 0)
+             text);
+    if (combiner->names.count == 1 && text)
         WARN(warnings,
              "there is only one expert: if each has rows of its own, use --long MODEL,VALUE");
 }
@@ -261,13 +264,10 @@ static size_t count_pending(const struct pending_rows *pending_rows) {
     return count;
 }
 
-static void add_columns(const struct combine *combine, struct branch *summary) {
+static void add_new_experts(const struct combine *combine, struct branch *summary) {
     const struct combiner *combiner = &combine->combiner;
     struct branch list =
-        bregman_add_branch(summary, "text_columns", BREGMAN_LIST, combine->text_columns.count);
-    for (size_t i = 0; i < combine->text_columns.count; i++)
-        bregman_add_text(&list, NULL, combine->text_columns.entries[i].key);
-    list = bregman_add_branch(summary, "new_experts", BREGMAN_LIST, combiner->experts);
+        bregman_add_branch(summary, "new_experts", BREGMAN_LIST, combiner->experts);
     for (size_t name = 0; combine->experts_before > 0 && name < combiner->names.count; name++)
         if (seat_of(combiner, name) > combine->experts_before)
             bregman_add_text(&list, NULL, combine->written_names[name]);
@@ -293,13 +293,13 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_count(summary, "wild", tally->wild);
     bregman_add_count(summary, "series", combiner->plan.has_series ? combiner->series.count : 1);
     bregman_add_names(summary, "experts", &seating.names);
-    add_columns(combine, summary);
+    add_new_experts(combine, summary);
     TRY(add_weights(model, &seating, summary, error));
     TRY(add_baselines(model, &seating, summary, warnings, error));
     bregman_add_by_name(summary, "best_fixed", &seating.names, guarantee->best_fixed);
     bregman_add_options(summary, &model->options);
     warn_of_rows(tally, warnings);
-    warn_of_tables(combine, warnings);
+    warn_of_tables(model, warnings);
     warn_of_capitals(combine, warnings);
     return BREGMAN_OK;
 }

@@ -2,11 +2,15 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/play/play.h"
+#include "table/census.h"
 #include "table/tables.h"
 
 const struct column_role bregman_play_roles[MOST_ROLES] = {
-    {.type = BREGMAN_USE_NOTHING, .takes_dates = true, .takes_row_labels = true},
-    {.type = BREGMAN_USE_ANY, .takes_the_rest = true}, /* the coordinates */
+    {.type = BREGMAN_USE_NOTHING,
+     .reason = FOR_LABELLING_ROWS,
+     .takes_dates = true,
+     .takes_row_labels = true},
+    {.type = BREGMAN_USE_ANY, .noun = "coordinate", .takes_the_rest = true},
 };
 
 struct layout {
@@ -38,7 +42,8 @@ static bregman_status list_coordinates(bregman_model *model, const bregman_table
                                ? column->name
                                : bregman_format(&model->passing, "w%zu", i + 1);
     }
-    return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+    return model->passing.failed ? OUT_OF_MEMORY(error)
+                                 : bregman_take_census(&model->schema, &bound, error);
 }
 
 /* Puts the table's columns in the order of the coordinates that the model knows. */

@@ -2,7 +2,6 @@
 #ifndef BREGMAN_MODELS_PORTFOLIO_PORTFOLIO_H
 #define BREGMAN_MODELS_PORTFOLIO_PORTFOLIO_H
 
-#include "base/dictionary.h"
 #include "learners/experts/investor.h"
 #include "models/model.h"
 #include "table/clock.h"
@@ -29,7 +28,6 @@ struct portfolio {
 
     size_t rounds_before, repeated, set_back; /* this run */
     size_t revived, first_revived;            /* prices that came back after 0, or a delisting */
-    struct dictionary text_columns;           /* left out */
     double log_wealth_before;
     /* Each round's relatives twice: an absent asset does what our portfolio did, then stands still.
      */

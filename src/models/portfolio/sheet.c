@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/portfolio/portfolio.h"
+#include "table/census.h"
 
 #include <stdlib.h>
 
@@ -9,17 +10,19 @@ enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8 };
 
 enum { ROLE_TIME, ROLE_LABELS, ROLE_ASSETS };
 
-/* An asset may be named DAY or ID, so those are labels only in front of the assets. */
 const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
     [ROLE_TIME] = {.type = BREGMAN_USE_TIME,
                    .usual = bregman_time_names,
                    .leading = NAMES("* date", "*_date", "*.date", "* time", "*_time", "*.time"),
+                   .noun = "time",
                    .takes_dates = true},
     [ROLE_LABELS] = {.type = BREGMAN_USE_LABEL,
                      .leading =
                          NAMES("year", "month", "week", "day", "period", "round", "id", "index"),
+                     .reason = FOR_LABELLING_ROWS,
+                     .labels_rows = true,
                      .takes_row_labels = true},
-    [ROLE_ASSETS] = {.type = BREGMAN_USE_ANY, .takes_the_rest = true},
+    [ROLE_ASSETS] = {.type = BREGMAN_USE_ANY, .noun = "asset", .takes_the_rest = true},
 };
 
 /* Whether every number is a date, as 20240313 is. */
@@ -61,10 +64,7 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
         if (is_known || !column->name[0])
             return refuse_column(
                 column, "this column holds text, not prices: leave it out with --ignore", error);
-        column->role = UNUSED_COLUMN;
-        if (bregman_enter(&portfolio->text_columns, column->name, strlen(column->name),
-                          &model->lasting) == BREGMAN_NOWHERE)
-            return OUT_OF_MEMORY(error);
+        leave_out(column, FOR_HOLDING_TEXT);
     }
     if (times == 0 && bound->width > 0 && bregman_is_falling_period(bound->columns, bound->rows))
         return refuse_column(
@@ -203,7 +203,8 @@ bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *tab
     TRY(check_prices(sheet, error));
     TRY(order_rows(portfolio, sheet, error));
     TRY(settle_meaning(model, sheet, error));
-    return bregman_place_assets(model, names, sheet->count, sheet->places, error);
+    TRY(bregman_place_assets(model, names, sheet->count, sheet->places, error));
+    return bregman_take_census(&model->schema, &bound, error);
 }
 
 bregman_status bregman_portfolio_guess(bregman_model *model, const bregman_table *sample,

@@ -3,6 +3,7 @@
 #include "core/certificate.h"
 #include "models/portfolio/portfolio.h"
 #include "offline/hindsight.h"
+#include "table/census.h"
 
 /* One of the two rows that are kept of each round. */
 struct market {
@@ -123,11 +124,12 @@ static bregman_status add_baselines(bregman_model *model, struct branch *summary
     return BREGMAN_OK;
 }
 
-static void add_warnings(const struct portfolio *portfolio, struct branch *warnings) {
-    for (size_t i = 0; i < portfolio->text_columns.count; i++)
+static void add_warnings(const bregman_model *model, struct branch *warnings) {
+    const struct portfolio *portfolio = model->state;
+    const char *text = first_left_out(model->schema.census, FOR_HOLDING_TEXT);
+    if (text)
         WARN(warnings,
-             "the column '%s' holds text, and was left out: if that is right, use --ignore",
-             portfolio->text_columns.entries[i].key);
+             "the column '%s' holds text, and was left out: if that is right, use --ignore", text);
     if (portfolio->revived > 0)
         WARN(warnings,
              "%zu price%s came back after 0 or a delisting, first in '%s', so the change across "
@@ -170,6 +172,6 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
     bregman_add_by_name(summary, "best_fixed", &portfolio->assets, guarantee->best_fixed);
     TRY(add_baselines(model, summary, error));
     bregman_add_options(summary, &model->options);
-    add_warnings(portfolio, warnings);
+    add_warnings(model, warnings);
     return BREGMAN_OK;
 }
