@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import Use, library_of
-from ._native import Arrow
+from ._cells import Use, in_normal_form, library_of
+from ._native import Arrow, Model
 
 Found = TypeVar("Found")
 CELLS_IN_A_BATCH, LEAST_ROWS = 1 << 19, 4096
@@ -43,9 +43,10 @@ class Column:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.__array__())
 
-    def cells(self, use: Use, truth_as_text: bool = False) -> Any:
+    def cells(self, use: Use, truth_as_text: bool = False, model: Model | None = None) -> Any:
         in_words = truth_as_text and use == Use.ANY and self.format == "b"
-        return self.reader.cells(self.index, Use.LABEL if in_words else use)
+        cells = self.reader.cells(self.index, Use.LABEL if in_words else use, model)
+        return in_normal_form(cells, model) if model and isinstance(cells, list) else cells
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         """The values in their own type, for labels, for dicts and for results."""

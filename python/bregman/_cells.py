@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import infer_cells
+from ._native import Model, infer_cells, marks_of, normal_text, reads_as_written
 
 Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
@@ -60,11 +60,11 @@ def as_text(value: Any) -> str | None:
         return repr(float(value) + 0.0).removesuffix(".0")
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, "auto"))
-    if isinstance(value, datetime.date):
+    if isinstance(value, datetime.date | datetime.time):
         return value.isoformat().removesuffix("T00:00:00")
     if library_of(value) == "pandas" and hasattr(value, "start_time"):  # a period
         return str(value) if value.freqstr[0] in "MQ" else as_text(value.start_time)
-    if type(value).__name__ == "UUID" or isinstance(value, enum.Enum):
+    if type(value).__name__ in ("UUID", "Interval") or isinstance(value, enum.Enum):
         return str(value)
     raise TypeError(f"a cell must be a number, text or a time, not {value!r:.80}")
 
@@ -80,7 +80,7 @@ def as_array(column: Any) -> tuple[NDArray[Any], bool]:
     return np.asarray(column), False
 
 
-def convert(column: Any, use: Use, truth_as_text: bool) -> Cells:
+def convert(column: Any, use: Use, truth_as_text: bool, model: Model) -> Cells:
     """Numbers are not copied if they are float64 already."""
     values, categories = as_array(column)
     if values.ndim != 1:
@@ -98,14 +98,31 @@ def convert(column: Any, use: Use, truth_as_text: bool) -> Cells:
         use = Use.TEXT
     if (kind in "iuf" and use != Use.TEXT) or (kind == "b" and not truth_as_text):
         return np.require(values, np.float64, ["C", "A"])
-    return _from_objects(values.tolist(), use, truth_as_text)
+    return _from_objects(values.tolist(), use, truth_as_text, model)
 
 
-def _from_objects(values: list[Any], use: Use, truth_as_text: bool) -> Cells:
+def _from_objects(values: list[Any], use: Use, truth_as_text: bool, model: Model) -> Cells:
     types = set(map(type, values)) - {type(None)}
     if types <= {int, float} and use not in (Use.TEXT, Use.LABEL):
         return np.array(values, np.float64)
     if bool in types or np.bool_ in types:
         truth = str if truth_as_text else int
         values = [truth(v) if isinstance(v, bool | np.bool_) else v for v in values]
-    return infer_cells(values if types <= {str} else [as_text(value) for value in values], use)
+    texts = values if types <= {str} else [as_text(value) for value in values]
+    return infer_cells(in_normal_form(texts, model), use, model)
+
+
+def in_normal_form(texts: list[Any], model: Model) -> list[Any]:
+    """Names or cells, any of which may be None, in the one Unicode form that the model reads."""
+    if reads_as_written(model) or "".join(filter(None, texts)).isascii():
+        return texts
+    normal = {text: normal_text(text) for text in set(texts) if text}
+    return [normal.get(text, text) for text in texts]
+
+
+def without_marks(numbers: NDArray[Any], model: Model) -> NDArray[Any]:
+    """A copy with NaN for the numbers that `missing` names, or the array itself if it has none."""
+    marks = marks_of(model)
+    if not marks or not (marked := np.isin(numbers, np.array(marks, numbers.dtype))).any():
+        return numbers
+    return np.where(marked, np.nan, numbers)

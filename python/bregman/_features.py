@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 
 from . import _native
 from ._arrow import read_whole
-from ._cells import Use, is_missing
+from ._cells import Use, is_missing, without_marks
 from ._frames import Frame, columns_of_records, is_records, named_columns
 from ._learner import warn
 from ._results import Summary
@@ -98,7 +98,7 @@ class Rows:
         elif is_records(X):
             self.records, self.count = X, len(X)
         else:
-            self.matrix, self.count = X, X.shape[0]
+            self.matrix, self.count = _unmarked(X, model), X.shape[0]
         if self.count == 0:
             raise ValueError("X has no rows")
 
@@ -117,7 +117,7 @@ class Rows:
         for start in range(0, self.count, size):
             rows = places[start : start + size]
             if self.records is not None:
-                yield _native.dict_examples([self.records[row] for row in rows]), rows
+                yield _native.dict_examples(self.model, [self.records[row] for row in rows]), rows
             else:
                 yield _native.table_examples(self.model, self._table(rows), learning, rows), rows
 
@@ -137,6 +137,15 @@ class Rows:
     def _has_learned_columns(self, name: str) -> bool:
         """Until then a missing column of weights is a misspelling, for the library to refuse."""
         return self.model.column_use(f"not {name}", 1) == Use.NOTHING
+
+
+def _unmarked(matrix: Any, model: _native.Model) -> Any:
+    if isinstance(matrix, np.ndarray):
+        return without_marks(matrix, model)
+    values = without_marks(matrix.data, model)
+    if values is matrix.data:
+        return matrix
+    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def take(cells: Any, rows: range | NDArray[np.intp]) -> Any:

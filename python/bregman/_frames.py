@@ -9,7 +9,17 @@ import numpy as np
 
 from . import _native
 from ._arrow import Batch, Column, read_column, read_whole
-from ._cells import Cells, Use, as_array, as_text, convert, is_missing, library_of
+from ._cells import (
+    CATEGORIES,
+    Cells,
+    Use,
+    as_array,
+    as_text,
+    convert,
+    in_normal_form,
+    is_missing,
+    library_of,
+)
 
 Columns = list[tuple[str, Cells]]
 
@@ -46,9 +56,9 @@ class Frame:
             columns = list(enumerate(_as_matrix(data).T))
         elif any(isinstance(name, tuple) for name, _ in columns):
             raise ValueError("the columns have several levels of names: keep one")
-        names = [as_text(name) or "" for name, _ in columns]
+        names = in_normal_form([as_text(name) or "" for name, _ in columns], model)
         self.index = _index_columns(data, names, model) if with_index else []
-        self.names = [name for name, _ in self.index] + names
+        self.names = in_normal_form([name for name, _ in self.index], model) + names
         self.sources = [read_column(source) for _, source in self.index + columns]
         self.rows = _count_rows(self.names, self.sources)
         self.uses = [
@@ -60,12 +70,17 @@ class Frame:
         truth_as_text = has_categories and model.kind != "combine"
         unread = np.full(self.rows if Use.NOTHING in self.uses else 0, np.nan)
         is_log = model.kind == "evaluate" or (model.kind == "bandit" and model.option("log"))
-        self.columns = [
-            unread
-            if use == Use.NOTHING
-            else _cells(name, _in_json(name, source) if is_log else source, use, truth_as_text)
-            for name, source, use in zip(self.names, self.sources, self.uses, strict=True)
-        ]
+        self.columns: list[Any] = [unread] * len(self.names)
+        for place, (name, source, use) in enumerate(
+            zip(self.names, self.sources, self.uses, strict=True)
+        ):
+            if use == Use.NOTHING:
+                continue
+            column = _in_json(name, source) if is_log else source
+            cells, unit = _cells(name, column, use, truth_as_text, model)
+            if use in (Use.ANY, Use.NUMBERS) and _has_numbers(cells):
+                _native.check_unit(model, name if self.has_header else None, place, unit)
+            self.columns[place] = cells
 
     def table(self) -> _native.Table:
         return _native.Table(self.names if self.has_header else None, self.columns, self.rows)
@@ -141,15 +156,37 @@ class Frame:
         )
 
 
-def _cells(name: str, column: Any, use: Use, truth_as_text: bool) -> Any:
+def _has_numbers(cells: Any) -> bool:
+    if not isinstance(cells, np.ndarray) or len(cells) == 0:
+        return False
+    return bool(cells[0] == cells[0]) or not np.isnan(cells).all()
+
+
+def _cells(
+    name: str, column: Any, use: Use, truth_as_text: bool, model: _native.Model
+) -> tuple[Any, str | None]:
+    """The cells, and the unit with which their numbers were written, such as %."""
     if isinstance(column, _native.Text):  # only a linear model is given one, and it reads no cell
-        return column
+        return column, None
+    read = Column.cells if isinstance(column, Column) else convert
     try:
-        return (Column.cells if isinstance(column, Column) else convert)(column, use, truth_as_text)
+        try:
+            cells = read(column, use, truth_as_text, model)
+        except ValueError:
+            texts = read(column, Use.LABEL, truth_as_text, model) if use == Use.NUMBERS else None
+            if isinstance(texts, list) and (amounts := _native.read_amounts(texts)):
+                return amounts
+            raise
+        may_be_amounts = use == Use.ANY and isinstance(cells, list) and not _is_categorical(column)
+        return (may_be_amounts and _native.read_amounts(cells)) or (cells, None)
     except (TypeError, ValueError) as error:
         raise (TypeError if isinstance(error, TypeError) else ValueError)(
             f"column {name!r}: {error}"
         ) from None
+
+
+def _is_categorical(column: Any) -> bool:
+    return str(getattr(column, "dtype", "")).startswith(CATEGORIES)
 
 
 def _in_json(name: str, column: Any) -> Any:

@@ -40,8 +40,10 @@ cdef class Arrow:
                  python_text(bregman_arrow_format(self.handle, i)))
                 for i in range(self.table.width)]
 
-    def cells(self, size_t index, bregman_use use):
+    def cells(self, size_t index, bregman_use use, Model model=None):
         cdef bregman_status status
+        if model is not None:
+            bregman_arrow_read_as(self.handle, strings_of(model).reading)
         if index >= self.table.width:
             raise IndexError(f"the stream has no column {index}")
         with nogil:
@@ -64,16 +66,3 @@ cdef int on_zone(void *user, const char *zone, int64_t second, int *ahead) noexc
         (<Arrow>user).stopped_by = exception
         return 1
     return 0
-
-
-def infer_cells(list texts not None, bregman_use use):
-    cdef Pool pool = Pool()
-    cdef bregman_error error
-    cdef size_t rows = len(texts)
-    cdef const char **cells = pool.texts(texts)
-    numbers = new_array(rows)
-    if bregman_infer_cells(cells, rows, &use, pool.doubles(numbers, rows, PyBUF_WRITABLE), &error):
-        raise ValueError(python_text(error.message))
-    if use != BREGMAN_USE_LABEL and use != BREGMAN_USE_TEXT:
-        return numbers
-    return [texts[row] if cells[row] else None for row in range(rows)]

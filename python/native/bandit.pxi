@@ -3,7 +3,7 @@
 
 def decide(Model model not None, names, arm_features, context, id):
     cdef Pool pool = Pool()
-    cdef Features features = Features()
+    cdef Features features = Features(model)
     cdef bregman_request request
     cdef bregman_choice choice
     cdef size_t count = len(names), start

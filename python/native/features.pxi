@@ -13,9 +13,12 @@ cdef class Features:
     cdef bregman_feature *items
     cdef size_t count, room
     cdef list kept
+    cdef Strings strings
+    cdef list rows  # if there are several
+    cdef size_t next_row
 
-    def __cinit__(self):
-        self.kept = []
+    def __cinit__(self, Model model not None):
+        self.kept, self.strings = [model], strings_of(model)
 
     def __dealloc__(self):
         free(self.items)
@@ -36,6 +39,7 @@ cdef class Features:
             if not isinstance(key, whole_types):
                 raise TypeError(f"a feature's name is text or a whole number, not {key!r:.80}")
             key = str(key)
+        key = normal_name(self.strings, key)
         self.kept.append(key)
         return c_text(key)
 
@@ -45,15 +49,16 @@ cdef class Features:
         cdef double number
         for key, value in as_dict(row).items():
             name = self.name_of(key)
+            text = self.kept[-1]
             if type(value) is float or type(value) is int:
-                number = value
-            elif isinstance(value, str):
-                name, number = self.name_of(f"{key}={value}"), 1
+                number = unmarked(self.strings, value)
             elif isinstance(value, dict) and not space:
                 self.add_row(value, name, bregman_feature_key(0, name, strlen(name)))
                 continue
-            else:
-                number = number_in(key, value)
+            elif (string := value if isinstance(value, str) else text_in(value)) is None:
+                number = unmarked(self.strings, number_in(key, value))
+            elif not self.strings.read(key, text, string, &number, self.rows, self.next_row):
+                name, number = self.name_of(f"{text}={normal_name(self.strings, string)}"), 1
             self.add(space, name, number, bregman_feature_key(within, name, strlen(name)))
         return 0
 
@@ -63,13 +68,13 @@ cdef class Features:
             if isinstance(value, str):
                 self.add(self.name_of(key), self.name_of(value), 1, 0)
             else:
-                self.add(self.name_of(key), "", number_in(key, value), 0)
+                self.add(self.name_of(key), "", unmarked(self.strings, number_in(key, value)), 0)
         return 0
 
 
 cdef struct source:
     PyObject *key
-    PyObject *category  # NULL for a number
+    PyObject *string  # the value, if it is one
     PyObject *name
 
 
@@ -85,6 +90,7 @@ cdef class LastRow:
 
     cdef bregman_feature *items
     cdef source *sources
+    cdef Strings strings
     cdef size_t count, room
 
     def __dealloc__(self):
@@ -106,60 +112,81 @@ cdef class LastRow:
         self.room = room
         return 0
 
-    cdef int rename(self, size_t i, key, PyObject *category) except -1:
+    cdef int rename(self, size_t i, key, PyObject *string, Strings strings) except -1:
         cdef Py_ssize_t size = 0
-        name = key if type(key) is str else str(key)
-        if category:
-            name = f"{name}={<object>category}"
+        cdef double number = 1
+        name = normal_name(strings, key) if type(key) is str else str(key)
+        if string and not strings.read(key, name, <object>string, &number):
+            name, number = f"{name}={normal_name(strings, <object>string)}", 1
         cdef const char *text = sized_text(name, &size)
-        cdef source made = source(<PyObject *>key, category, <PyObject *>name)
+        cdef source made = source(<PyObject *>key, string, <PyObject *>name)
         Py_XINCREF(made.key)
-        if made.name != made.key:
-            Py_XINCREF(made.category)
-            Py_XINCREF(made.name)
+        Py_XINCREF(made.string)
+        Py_XINCREF(made.name)
         forget(&self.sources[i])
         self.sources[i] = made
-        self.items[i] = bregman_feature(NULL, text, 1,
+        self.items[i] = bregman_feature(NULL, text, number,
                                         bregman_feature_key(DEFAULT_SPACE, text, size))
         return 0
 
-    cdef bint read(self, row) except -1:
+    cdef bint read(self, row, Strings strings) except -1:
         """False if the row is not a dict of plain numbers and text."""
         cdef Py_ssize_t position = 0
         cdef PyObject *key
         cdef PyObject *value
-        cdef PyObject *category
+        cdef PyObject *string
         cdef size_t i = 0
-        cdef double number
-        if type(row) is not dict:
+        cdef double number = 0
+        if type(row) is not dict or strings.reading.mark_count > 0:
             return False
         self.count = PyDict_Size(row)
         if self.count > self.room:
             self.make_room(2 * self.count)
         while i < self.count and PyDict_Next(row, &position, &key, &value):
-            category = NULL
+            string = NULL
             if PyFloat_Check(<object>value):
                 number = PyFloat_AsDouble(<object>value)
             elif type(<object>value) is int or type(<object>value) is bool:
                 number = PyLong_AsDouble(<object>value)
             elif type(<object>value) is str:
-                number, category = 1, value
+                string = value
             else:
                 return False
-            if self.sources[i].key != key or self.sources[i].category != category:
+            if self.sources[i].key != key or self.sources[i].string != string:
                 if type(<object>key) is not str and type(<object>key) is not int:
                     return False
-                self.rename(i, <object>key, category)
-            self.items[i].value = number
+                self.rename(i, <object>key, string, strings)
+            if not string:
+                self.items[i].value = number
             i += 1
         return True
 
 
 cdef inline void forget(source *old) noexcept:
-    if old.name != old.key:
-        Py_XDECREF(old.category)
-        Py_XDECREF(old.name)
+    Py_XDECREF(old.string)
+    Py_XDECREF(old.name)
     Py_XDECREF(old.key)
+
+
+cdef inline object normal_name(Strings strings, name):
+    cdef Py_ssize_t size = 0
+    PyUnicode_AsUTF8AndSize(name, &size)
+    return name if size == len(name) or strings.reading.as_written else normal_text(name)
+
+
+cdef inline double unmarked(Strings strings, double number) noexcept:
+    return NAN if bregman_marks_number(strings.reading, number) else number
+
+
+cdef object text_in(value):
+    """A time, an interval or the like, as a file would hold it. None for anything else."""
+    if value is None or (hasattr(value, "__float__") and not isinstance(value, np.datetime64)):
+        return None
+    from bregman._cells import as_text
+    try:
+        return as_text(value) or ""
+    except TypeError:
+        return None
 
 
 cpdef dict as_dict(row):

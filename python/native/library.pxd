@@ -71,7 +71,7 @@ cdef extern from "<bregman/bregman.h>" nogil:
         size_t rows, width
         const bregman_column *columns
     ctypedef enum bregman_use:
-        BREGMAN_USE_ANY, BREGMAN_USE_LABEL, BREGMAN_USE_TEXT
+        BREGMAN_USE_ANY, BREGMAN_USE_NUMBERS, BREGMAN_USE_LABEL, BREGMAN_USE_TEXT
     bregman_use bregman_column_use(const bregman_model *, const char *, size_t)
     bregman_status bregman_guess(bregman_model *, const bregman_table *, bregman_error *)
     bregman_status bregman_feed(bregman_model *, const bregman_table *, bregman_table *,
@@ -187,12 +187,28 @@ cdef extern from "<bregman/bandit.h>" nogil:
 
 cdef extern from "<bregman/host.h>" nogil:
     const char *const *bregman_json_columns()
-    bregman_status bregman_infer_cells(const char **, size_t, bregman_use *, double *,
-                                       bregman_error *)
+    ctypedef struct bregman_mark:
+        double number
+    ctypedef struct bregman_reading:
+        bregman_mark marks[16]
+        c_bool as_written
+        size_t mark_count
+    const bregman_reading *bregman_reading_of(const bregman_model *)
+    c_bool bregman_marks_text(const bregman_reading *, const char *, size_t, c_bool)
+    c_bool bregman_marks_number(const bregman_reading *, double)
+    bregman_status bregman_infer_cells(const bregman_reading *, const char **, size_t,
+                                       bregman_use *, double *, bregman_error *)
+    void bregman_arrow_read_as(bregman_arrow *, const bregman_reading *)
+    bregman_status bregman_check_unit(bregman_model *, const char *, size_t, const char *,
+                                      bregman_error *)
+    size_t bregman_fold_case(char *, size_t)
     bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)
     bregman_status bregman_trace_open_round(bregman_model *, bregman_table *, bregman_error *)
     void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)
     c_bool bregman_linear_indices(const bregman_model *, size_t *, size_t *)
+
+cdef extern from "reader.h" nogil:
+    c_bool read_amount(const char *, double *, const char **)
 
 cdef extern from "<bregman/simulate.h>" nogil:
     bregman_status bregman_simulate(bregman_model *, const char *, bregman_table *, bregman_error *)

@@ -133,7 +133,7 @@ def predict(Model model not None, Examples examples not None, bint scores, rows)
 cdef object take_one(Model model, row, bregman_example *example):
     """Returns what must be kept for as long as the example is used. The caller holds the model."""
     cdef Features features
-    if model.last_row.read(row):
+    if model.last_row.read(row, strings_of(model)):
         example[0] = unlabelled(model.last_row.items, model.last_row.count)
         return None
     if isinstance(row, Examples):
@@ -141,7 +141,7 @@ cdef object take_one(Model model, row, bregman_example *example):
             raise ValueError("expected one row")
         example[0] = (<Examples>row).all[0]
         return row
-    features = Features.__new__(Features)
+    features = Features.__new__(Features, model)
     features.add_row(row, NULL, DEFAULT_SPACE)
     example[0] = unlabelled(features.items, features.count)
     return features

@@ -23,12 +23,14 @@ from contextlib import ExitStack
 from datetime import datetime
 from os import fsencode
 from types import SimpleNamespace
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 include "memory.pxi"
 include "tables.pxi"
+include "cells.pxi"
 include "features.pxi"
 include "examples.pxi"
 include "callbacks.pxi"

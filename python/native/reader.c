@@ -2,6 +2,8 @@
  * stands in for them with libc alone, and leaves decompressing to Python. */
 #include "reader.h"
 
+#include "io/csv/amount.h"
+#include "io/csv/number_format.h"
 #include "io/plain_number.h"
 #include "io/stream/byte_stream.h"
 
@@ -64,6 +66,22 @@ size_t plain_number_write(double value, char text[PLAIN_NUMBER_SIZE]) {
 }
 
 /* ---- Reading ---- */
+
+bool read_amount(const char *text, double *number, const char **unit) {
+    const locale_t plain =
+        strpbrk(text, "0123456789-") ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : 0;
+    if (!plain)
+        return false;
+    const locale_t usual = uselocale(plain);
+    amount dressed = {0};
+    const bool found = amount_read(span_of(text), &dressed) &&
+                       (number_read(span_of(dressed.number), '.', number) == NUMBER_OK ||
+                        number_read(span_of(dressed.number), ',', number) == NUMBER_OK);
+    *unit = dressed.unit;
+    uselocale(usual);
+    freelocale(plain);
+    return found;
+}
 
 table_reader *read_whole_table(const char *path, const table_options *options, bregman_table *table,
                                problem *failure) {

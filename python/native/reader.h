@@ -8,4 +8,8 @@
 table_reader *read_whole_table(const char *path, const table_options *options, bregman_table *table,
                                problem *failure);
 
+/* Whether the text is a number with a unit, such as 12.5% or $1,200. Equal units are one pointer.
+ */
+bool read_amount(const char *text, double *number, const char **unit);
+
 #endif

@@ -1,5 +1,9 @@
 #include "base/text.h"
 
+#include "base/category.h"
+
+#include <bregman/host.h>
+
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -101,11 +105,16 @@ static void load_unicode(void) {
     unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-/* Lowers the letters beyond ASCII in place, but for the few whose length would change. */
-static void fold_wide_letters(char *text, size_t length) {
+/* Returns the thread's earlier locale, or 0 if it could not be changed. */
+static locale_t enter_unicode(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_unicode);
-    const locale_t earlier = unicode ? uselocale(unicode) : (locale_t)0;
+    return unicode ? uselocale(unicode) : (locale_t)0;
+}
+
+/* Lowers the letters beyond ASCII in place, but for the few whose length would change. */
+static void fold_wide_letters(char *text, size_t length) {
+    const locale_t earlier = enter_unicode();
     for (size_t i = 0; earlier && i < length; i++) {
         wchar_t letter = 0;
         char lowered[16];
@@ -116,6 +125,52 @@ static void fold_wide_letters(char *text, size_t length) {
     }
     if (earlier)
         uselocale(earlier);
+}
+
+/* The letter at `text`, of `size` bytes, raised and then lowered, which joins ς with σ and ı with
+ * i. Returns its new size. One that would grow stays. */
+static size_t fold_wide_case(const char *text, size_t length, size_t *size, char folded[16]) {
+    wchar_t letter = 0;
+    *size = mbrtowc(&letter, text, length, &(mbstate_t){0});
+    if (*size <= length) {
+        letter = (wchar_t)towlower(towupper((wint_t)letter));
+        folded[0] = folded[1] = 's';
+        const size_t written = letter == L'ß' ? 2 : wcrtomb(folded, letter, &(mbstate_t){0});
+        if (written <= *size)
+            return written;
+    }
+    *size = *size <= length ? *size : 1;
+    memcpy(folded, text, *size);
+    return *size;
+}
+
+size_t bregman_fold_case(char *text, size_t length) {
+    const locale_t earlier = enter_unicode();
+    size_t end = 0;
+    for (size_t i = 0, size = 1; i < length; i += size) {
+        char folded[16] = {lower_ascii(text[i])};
+        size = 1;
+        const size_t written =
+            is_ascii(text[i]) || !earlier ? 1 : fold_wide_case(text + i, length - i, &size, folded);
+        for (size_t b = 0; b < written; b++)
+            text[end++] = folded[b];
+    }
+    if (earlier)
+        uselocale(earlier);
+    return end;
+}
+
+/* A round must not allocate, so long text is folded a piece at a time. */
+uint64_t bregman_key_of_folded(uint64_t within, const char *text, size_t length) {
+    char piece[1024];
+    for (size_t size = 0; length > 0; text += size, length -= size) {
+        size = length < sizeof piece ? length : sizeof piece;
+        while (size < length && size > 1 && (text[size] & 0xC0) == 0x80)
+            size--;
+        within =
+            bregman_feature_key(within, piece, bregman_fold_case(memcpy(piece, text, size), size));
+    }
+    return within;
 }
 
 char *bregman_fold_into(char *folded, const char *text, size_t length) {

@@ -37,8 +37,10 @@ const bregman_option *bregman_option_at(const char *kind, size_t index) {
     const size_t count = job ? list_role_options(job, of_roles) : 0;
     if (index < count)
         return of_roles[index];
+    if (job && job->feed && index == count)
+        return &bregman_missing_option.shown;
     for (size_t i = 0; job && job->options[i].shown.name; i++)
-        if (count + i == index)
+        if (count + (job->feed != NULL) + i == index)
             return &job->options[i].shown;
     return NULL;
 }
@@ -119,15 +121,17 @@ static bregman_status choose_job(bregman_model *model, const char *kind, struct 
     return BREGMAN_OK;
 }
 
-/* The options of the job's roles, then its others. NULL if memory has run out. */
+/* The options of the job's roles, --missing, then its others. NULL if memory has run out. */
 static const struct option_spec *gather_options(const struct job *job, struct arena *arena) {
     const bregman_option *of_roles[2 * MOST_ROLES];
     size_t count = list_role_options(job, of_roles);
-    if (count == 0)
+    if (!job->feed)
         return job->options;
     struct option_spec *specs = bregman_allocate(arena, MOST_OPTIONS + 1, sizeof *specs);
     for (size_t i = 0; specs && i < count; i++)
         specs[i] = (struct option_spec){*of_roles[i], OPTION_TEXT, OPTION_FIXED};
+    if (specs)
+        specs[count++] = bregman_missing_option;
     for (size_t i = 0; specs && job->options[i].shown.name; i++)
         specs[count++] = job->options[i];
     return specs;
@@ -148,11 +152,15 @@ static bregman_status open_model(bregman_model *model, const char *kind, struct 
                                       .arena = &model->lasting};
     if (!model->options.specs)
         return OUT_OF_MEMORY(error);
-    if (saved)
+    if (saved) {
         bregman_options_archive(&model->options, saved);
+        bregman_archive_forms(&model->forms, saved);
+    }
     model->state = bregman_allocate(&model->lasting, 1, model->job->state_size);
     TRY(check_reading(model, saved, error));
+    TRY(bregman_take_marks(&model->forms, &model->options, error));
     TRY(bregman_options_apply(&model->options, options, error));
+    TRY(bregman_take_marks(&model->forms, &model->options, error));
     TRY(bregman_choose_kernels(bregman_options_text(&model->options, "kernels"), &model->kernels,
                                error));
     if (model->job->roles)
@@ -217,6 +225,7 @@ static void write_model(bregman_model *model, struct archive *archive) {
     bregman_archive_begin(archive);
     bregman_archive_text(archive, &kind);
     bregman_options_archive(&model->options, archive);
+    bregman_archive_forms(&model->forms, archive);
     model->job->write(model, archive);
     bregman_archive_seal(archive);
 }

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/summary.h"
 #include "core/regret_check.h"
+#include "models/forms.h"
 #include "table/schema.h"
 
 struct bregman_model {
@@ -14,6 +15,7 @@ struct bregman_model {
     void *state; /* the job's own, `state_size` bytes that start as zeros */
     struct options options;
     struct schema schema; /* a job that reads tables opens it */
+    struct forms forms;
     bregman_callbacks callbacks;
     const struct kernels *kernels;
     struct chart_series *chart_series; /* NULL unless it is kept */

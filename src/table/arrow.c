@@ -9,6 +9,7 @@
 #include <string.h>
 
 struct bregman_arrow {
+    bregman_reading reading;
     struct ArrowArrayStream stream; /* released at its end */
     struct ArrowSchema schema;
     bregman_zones zones;
@@ -231,12 +232,16 @@ static bregman_status convert(bregman_arrow *reader, size_t i, bregman_use use,
 
     const char **text = bregman_allocate(&reader->cells, reader->rows, sizeof *text);
     TRY(text ? read_text(reader, i, names, text, error) : OUT_OF_MEMORY(error));
-    TRY(bregman_infer_cells(text, reader->rows, &use, numbers, error));
+    TRY(bregman_infer_cells(&reader->reading, text, reader->rows, &use, numbers, error));
     if (use == BREGMAN_USE_LABEL || use == BREGMAN_USE_TEXT)
         *column = (bregman_column){.name = column->name, .text = text};
     if (open)
         reader->inferred[i] = use;
     return BREGMAN_OK;
+}
+
+void bregman_arrow_read_as(bregman_arrow *reader, const bregman_reading *reading) {
+    reader->reading = *reading;
 }
 
 bregman_status bregman_arrow_convert(bregman_arrow *reader, size_t column, bregman_use use,

@@ -9,12 +9,12 @@
 enum { SAMPLE_SIZE = 1000 };
 static const char BLANKS[] = " \t\r\n";
 
-static bool is_missing(const char *text) {
+static bool is_missing(const bregman_reading *reading, const char *text, bool among_numbers) {
     text += strspn(text, BLANKS);
     size_t length = strlen(text);
     while (length > 0 && strchr(BLANKS, text[length - 1]))
         length--;
-    return bregman_is_missing(text, length);
+    return bregman_marks_text(reading, text, length, among_numbers);
 }
 
 /* Infinity is a number, for the model to refuse. Hexadecimal is a code. */
@@ -25,32 +25,36 @@ static bool read_number(const char *text, double *number) {
 }
 
 /* One mistyped cell makes pandas read a whole column as text, and must not go unnoticed. */
-static bool is_mostly_text(const char **text, size_t rows, size_t *sampled) {
+static bool is_mostly_text(const bregman_reading *reading, const char **text, size_t rows,
+                           size_t *sampled) {
     size_t numbers = 0;
-    for (size_t row = 0; row < rows && *sampled < SAMPLE_SIZE; row++) {
-        *sampled += text[row] != NULL;
-        numbers += text[row] && read_number(text[row], &(double){0});
-    }
+    for (size_t row = 0; row < rows && *sampled < SAMPLE_SIZE; row++)
+        if (text[row] && !is_missing(reading, text[row], true)) {
+            ++*sampled;
+            numbers += read_number(text[row], &(double){0});
+        }
     return *sampled > 0 && 2 * numbers <= *sampled;
 }
 
-bregman_status bregman_infer_cells(const char **text, size_t rows, bregman_use *use,
-                                   double *numbers, bregman_error *error) {
-    for (size_t row = 0; *use != BREGMAN_USE_TEXT && row < rows; row++)
-        text[row] = text[row] && !is_missing(text[row]) ? text[row] : NULL;
+bregman_status bregman_infer_cells(const bregman_reading *reading, const char **text, size_t rows,
+                                   bregman_use *use, double *numbers, bregman_error *error) {
     size_t sampled = 0;
     if (*use == BREGMAN_USE_ANY || *use == BREGMAN_USE_TIME)
-        *use = is_mostly_text(text, rows, &sampled) ? BREGMAN_USE_LABEL
-               : sampled > 0                        ? BREGMAN_USE_NUMBERS
-                                                    : *use;
+        *use = is_mostly_text(reading, text, rows, &sampled) ? BREGMAN_USE_LABEL
+               : sampled > 0                                 ? BREGMAN_USE_NUMBERS
+                                                             : *use;
+    for (size_t row = 0; *use != BREGMAN_USE_TEXT && row < rows; row++)
+        if (text[row] && is_missing(reading, text[row], *use != BREGMAN_USE_LABEL))
+            text[row] = NULL;
     for (size_t row = 0; *use != BREGMAN_USE_LABEL && *use != BREGMAN_USE_TEXT && row < rows;
          row++) {
         numbers[row] = NAN;
         if (text[row] && !read_number(text[row], &numbers[row]))
             return at_row(error, row,
                           FAIL(error, BREGMAN_BAD_DATA,
-                               "row %zu holds '%.80s' among numbers: correct it or, if the column "
-                               "holds categories, give it that type",
+                               "row %zu holds '%.80s' among numbers: correct it, name it with "
+                               "--missing or, if the column holds categories, give it that type "
+                               "or name it with --categorical",
                                row, text[row]));
     }
     return BREGMAN_OK;

@@ -40,11 +40,11 @@ static int vacant_side(const bregman_model *model, const char *name) {
     if (!sides[0] && !sides[1])
         return bregman_truth_of(name);
     if (!sides[1])
-        return bregman_compare_labels(name, sides[0]) > 0;
+        return bregman_compare_sides(name, sides[0]) > 0;
     if (sides[0])
         return 0;
     return -(bregman_options_text(&model->options, "positive") ||
-             bregman_compare_labels(name, sides[1]) < 0);
+             bregman_compare_sides(name, sides[1]) < 0);
 }
 
 static bool is_side(const char *name, const char *side) {

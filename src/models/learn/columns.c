@@ -8,6 +8,7 @@ static bregman_use type_of_target(const void *state, const char *folded) {
     (void)folded;
     const struct learn *learn = state;
     return learn->has_loss && is_quantity(loss_of(learn)) ? BREGMAN_USE_NUMBERS
+           : bregman_has_mark_as_class(learn)             ? BREGMAN_USE_TEXT
            : is_softmax(learn)                            ? BREGMAN_USE_LABEL
                                                           : BREGMAN_USE_ANY;
 }

@@ -1,6 +1,7 @@
 /* Turns a table's rows into examples. Each column is a namespace. */
 #include "models/learn/learn.h"
 
+#include "base/category.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -22,6 +23,7 @@ struct conversion {
     size_t field_count;
     char *rooms; /* for names that have to be formatted */
     size_t rooms_left;
+    bool keeps_case;
 };
 
 /* NULL if memory has run out. */
@@ -57,11 +59,14 @@ static bool read_category(struct conversion *conversion, const struct field *fie
         name = format_cell(conversion, NAN, name);
         length = name ? strlen(name) : 0;
     }
-    name = plain_truth(name, length);
-    if (name)
-        *feature =
-            (bregman_feature){field->space, name, 1, bregman_feature_key(field->key, name, length)};
-    return name;
+    if (!name)
+        return false;
+    name = conversion->keeps_case ? plain_truth(name, length) : name;
+    *feature =
+        (bregman_feature){field->space, name, 1,
+                          conversion->keeps_case ? bregman_feature_key(field->key, name, length)
+                                                 : category_key(field->key, name, length)};
+    return true;
 }
 
 /* Row by row, so that the features are written in the order in which they lie. */
@@ -87,13 +92,26 @@ static bregman_status add_features(struct conversion *conversion, bregman_featur
     return BREGMAN_OK;
 }
 
-static bregman_status add_the_rest(struct conversion *conversion, bregman_error *error) {
+/* The marks for a missing cell reach this far only if one of them is a class. */
+static bool read_label(bregman_model *model, const char **label) {
+    const bool marked = bregman_marks_text(&model->forms.reading, *label, strlen(*label), false);
+    if (!bregman_respell_label(model, label))
+        return false;
+    if (marked && !bregman_is_class(model->state, *label))
+        *label = NULL;
+    return true;
+}
+
+static bregman_status add_the_rest(bregman_model *model, struct conversion *conversion,
+                                   bregman_error *error) {
     const struct bound_column *const *of = conversion->binding.of;
     const struct bound_column *target = of[ROLE_TARGET], *weight = of[ROLE_WEIGHT];
     for (size_t row = 0; row < conversion->binding.rows; row++) {
         bregman_example *example = &conversion->examples[row];
         example->label = target && target->numbers ? target->numbers[row] : NAN;
         example->label_text = target && target->text ? target->text[row] : NULL;
+        if (example->label_text && !read_label(model, &example->label_text))
+            return OUT_OF_MEMORY(error);
         example->tag = of[ROLE_ID] ? text_of(conversion, of[ROLE_ID], row) : NULL;
         if (!weight || weight == target)
             continue;
@@ -106,8 +124,10 @@ static bregman_status add_the_rest(struct conversion *conversion, bregman_error 
 
 /* Features come in the model's order of columns, so the table's order changes nothing. A column
  * gets its type from its first value. */
-static bregman_status find_fields(struct columns *columns, bregman_action action,
+static bregman_status find_fields(struct learn *learn, bregman_action action,
                                   struct conversion *conversion, bregman_error *error) {
+    struct columns *columns = &learn->columns;
+    const bool is_first = learn->learner.rounds == 0;
     const bool learns = action == BREGMAN_LEARN || action == BREGMAN_RELEARN;
     for (size_t i = 0; i < columns->names.count; i++) {
         const char *folded = columns->names.folded[i], *space = columns->names.written[i];
@@ -122,6 +142,10 @@ static bregman_status find_fields(struct columns *columns, bregman_action action
         if (*kind == UNTYPED && column && column->content != HOLDS_NOTHING &&
             action != BREGMAN_PREDICT)
             *kind = holds_text(column) ? CATEGORY : NUMBER;
+        if (*kind == CATEGORY && column && column->text && learns && is_first &&
+            !columns->measured && bregman_holds_measures(column->text, conversion->binding.rows) &&
+            !bregman_patterns_match(&columns->categorical, folded))
+            columns->measured = space;
         if (!column || *kind <= UNTYPED)
             continue;
         const uint64_t within = bregman_feature_key(0, folded, strlen(folded));
@@ -131,6 +155,19 @@ static bregman_status find_fields(struct columns *columns, bregman_action action
                 : (struct field){NULL, column, space, within};
     }
     return BREGMAN_OK;
+}
+
+static void count_unseen(struct learn *learn, const struct conversion *conversion) {
+    bool has_categories = false;
+    for (size_t i = 0; i < conversion->field_count; i++)
+        has_categories = has_categories || !conversion->fields[i].numbers;
+    for (size_t row = 0; has_categories && row < conversion->binding.rows; row++) {
+        const bregman_example *example = &conversion->examples[row];
+        for (size_t i = 0; i < example->count; i++)
+            learn->tally.unseen +=
+                *example->features[i].name &&
+                find_slot(&learn->learner.store, example->features[i].key) == IDLE_SLOT;
+    }
 }
 
 /* What errors, results and warnings will need to know of the table. */
@@ -161,12 +198,13 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
         arena,
         bregman_allocate(arena, table->rows, sizeof(bregman_example)),
         .fields =
-            bregman_allocate(arena, table->width + columns->names.count, sizeof(struct field))};
+            bregman_allocate(arena, table->width + columns->names.count, sizeof(struct field)),
+        .keeps_case = model->forms.reading.as_written};
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     if (table->width > 0) {
         TRY(bregman_bind_columns(model, table, &conversion.binding, error));
-        TRY(find_fields(columns, action, &conversion, error));
+        TRY(find_fields(model->state, action, &conversion, error));
         note_columns(model, &conversion.binding);
     }
     const size_t most = table->rows * conversion.field_count + 1;
@@ -174,7 +212,9 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
                          sizeof *columns->features))
         return OUT_OF_MEMORY(error);
     TRY(add_features(&conversion, columns->features, error));
-    TRY(add_the_rest(&conversion, error));
+    TRY(add_the_rest(model, &conversion, error));
+    if (action == BREGMAN_PREDICT)
+        count_unseen(model->state, &conversion);
     if (examples)
         *examples = conversion.examples;
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <bregman/host.h>
 #include <string.h>
 
 /* ---- Names ---- */
@@ -58,6 +59,44 @@ int bregman_compare_labels(const char *a, const char *b) {
         return x < y ? -1 : 1;
     const int by_truth = a_is_number ? 0 : bregman_truth_of(a) - bregman_truth_of(b);
     return by_truth != 0 ? by_truth : strcmp(a, b);
+}
+
+int bregman_compare_sides(const char *a, const char *b) {
+    char folded[2][256] = {"", ""};
+    for (size_t i = 0; i < 2; i++) {
+        const size_t length = strnlen(i ? b : a, sizeof *folded - 1);
+        folded[i][bregman_fold_case(memcpy(folded[i], i ? b : a, length), length)] = '\0';
+    }
+    const int order = bregman_compare_labels(folded[0], folded[1]);
+    return order != 0 ? order : bregman_compare_labels(a, b);
+}
+
+/* What follows the number that a cell begins with, if that is a word without digits; else NULL. */
+static const char *unit_in(const char *cell) {
+    const char *digits = cell + (*cell == '-'), *unit = digits + strspn(digits, "0123456789.,");
+    const bool has_number = *digits >= '0' && *digits <= '9';
+    unit += *unit == ' ';
+    return has_number && *unit && !strpbrk(unit + 1, "01456789 ") ? unit : NULL;
+}
+
+bool bregman_holds_measures(const char *const *text, size_t rows) {
+    enum { MANY = 12, SAMPLE = 1000 };
+    const char *unit = NULL, *distinct[MANY];
+    size_t cells = 0, measures = 0, count = 0;
+    for (size_t row = 0; row < rows && cells < SAMPLE; row++) {
+        const char *its = text[row] ? unit_in(text[row]) : NULL;
+        cells += text[row] != NULL;
+        unit = unit ? unit : its;
+        if (!its || !bregman_same_word(its, unit))
+            continue;
+        measures++;
+        size_t place = 0;
+        while (place < count && strcmp(distinct[place], text[row]) != 0)
+            place++;
+        if (place == count && count < MANY)
+            distinct[count++] = text[row];
+    }
+    return count == MANY && 2 * measures > cells;
 }
 
 /* ---- The census ---- */

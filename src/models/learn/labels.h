@@ -30,6 +30,12 @@ int bregman_compare_labels(const char *a, const char *b);
 /* 1 for 1, true and yes; −1 for 0, −1, false and no; else 0. */
 int bregman_truth_of(const char *name);
 
+/* As bregman_compare_labels, but whatever the letter case: which of two is the positive one. */
+int bregman_compare_sides(const char *a, const char *b);
+
+/* Whether a column of text is mostly numbers with one unit, such as 5 kg, and many differ. */
+bool bregman_holds_measures(const char *const *text, size_t rows);
+
 /* All zeros is an empty census. */
 struct census {
     struct dictionary names; /* up to one more than MOST_CLASSES */

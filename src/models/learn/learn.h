@@ -16,12 +16,20 @@ enum { ROLE_TARGET, ROLE_WEIGHT, ROLE_ID, ROLE_FEATURES };
  * column that the model's first table did not have. */
 enum column_kind { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY };
 
+struct spellings {
+    struct dictionary keys; /* of the labels, in any case */
+    const char **first;
+    size_t room, classes; /* so many of the model's classes are among them */
+};
+
 struct columns {
     struct names names, feature_names; /* none unless a table has come */
     size_t *kinds;
     struct patterns categorical;
     size_t last_target;   /* the target's place in the last table, for errors */
     const char *stranger; /* a column that came too late to be used */
+    const char *measured; /* a column of categories that are numbers with a unit */
+    struct spellings spellings;
     struct arena examples;
     bregman_feature *features; /* of those examples; too large to be zeroed for each table */
     size_t feature_room;
@@ -30,6 +38,7 @@ struct columns {
 /* The figures of this run. */
 struct tally {
     size_t rows, labelled, unknown; /* `unknown` rows had features, but none that the model knew */
+    size_t unseen;                  /* cells with a category that the model did not know */
     double mass, loss, baseline_loss, right;
     double *bins; /* for the AUC: the weight of negatives, then of positives, by score */
     bool predicted;
@@ -132,6 +141,14 @@ bregman_status bregman_scan_labels(bregman_model *model, const bregman_example *
                                    size_t count, bregman_error *error);
 bregman_status bregman_refuse_text_label(const char *text, bregman_error *error);
 void bregman_count_awaited(struct learn *learn);
+
+/* ---- spellings.c ---- */
+
+/* Replaces a table's label by its first spelling. False if memory has run out. */
+bool bregman_respell_label(bregman_model *model, const char **label);
+bool bregman_is_class(const struct learn *learn, const char *label);
+/* Whether a class is named like a missing cell, as NA is. */
+bool bregman_has_mark_as_class(const struct learn *learn);
 
 /* ---- rounds.c ---- */
 

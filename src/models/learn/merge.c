@@ -73,11 +73,17 @@ static bregman_status join_columns(struct columns *columns, const struct columns
     return BREGMAN_OK;
 }
 
+static bool respell(bregman_model *merged, const char **label) {
+    return state_of(merged)->columns.names.count == 0 || bregman_respell_label(merged, label);
+}
+
 static bregman_status join_sides(bregman_model *merged, const struct learn *its,
                                  bregman_error *error) {
     struct learn *learn = merged->state;
     for (size_t side = 0; side < 2; side++) {
         const char *name = its->sides[side], *first = learn->sides[side];
+        if (name && first && !respell(merged, &name))
+            return OUT_OF_MEMORY(error);
         if (name && first && strcmp(name, first) != 0 &&
             (side == 1 || bregman_truth_of(name) >= 0 || bregman_truth_of(first) >= 0))
             return differ("", side ? "positive label" : "negative label", name, first, error);
@@ -92,8 +98,10 @@ static bregman_status join_classes(bregman_model *merged, const struct learn *it
                                    bregman_error *error) {
     struct learn *learn = merged->state;
     for (size_t c = 0; c < its->classes.count; c++) {
-        const bregman_example example = {.label_text = its->classes.entries[c].key};
+        bregman_example example = {.label_text = its->classes.entries[c].key};
         struct label label;
+        if (!respell(merged, &example.label_text))
+            return OUT_OF_MEMORY(error);
         TRY(bregman_read_label(merged, &example, &label, error));
         TRY(bregman_learner_prepare(&learn->learner, &example, learn->learner.scores + 1, error));
         TRY(bregman_keep_label(merged, &label, error));
@@ -107,6 +115,12 @@ static bregman_status join_shard(bregman_model *merged, const bregman_model *sha
     struct learn *learn = merged->state;
     const struct learn *its = state_of(shard);
     TRY(check_options(merged, shard, error));
+    if (shard->forms.reading.as_written != merged->forms.reading.as_written &&
+        its->columns.names.count > 0)
+        return FAIL(error, BREGMAN_BAD_MODEL,
+                    "only one of the models began in release 0.1, where the case of categories "
+                    "mattered: learn every shard with one release");
+    TRY(bregman_join_forms(merged, shard, error));
     TRY(join_columns(&learn->columns, &its->columns, error));
     TRY(is_binary(learn) ? join_sides(merged, its, error) : join_classes(merged, its, error));
     learn->mass += its->mass;
@@ -117,15 +131,17 @@ static bregman_status join_shard(bregman_model *merged, const bregman_model *sha
 }
 
 /* A class that a shard never saw has the score there of the next class to come. */
-static size_t *match_scores(const struct learn *learn, const struct learn *its,
-                            struct arena *arena) {
-    size_t *scores = bregman_allocate(arena, learn->learner.scores, sizeof *scores);
-    for (size_t c = 0; scores && c < learn->learner.scores; c++) {
-        const size_t found = c < learn->classes.count
-                                 ? bregman_look_up(&its->classes, learn->classes.entries[c].key,
-                                                   learn->classes.entries[c].size)
-                                 : BREGMAN_NOWHERE;
-        scores[c] = found != BREGMAN_NOWHERE ? found : its->learner.scores - 1;
+static size_t *match_scores(bregman_model *merged, const struct learn *its) {
+    const struct learn *learn = merged->state;
+    size_t *scores = bregman_allocate(&merged->passing, learn->learner.scores, sizeof *scores);
+    for (size_t c = 0; scores && c < learn->learner.scores; c++)
+        scores[c] = its->learner.scores - 1;
+    for (size_t c = 0; scores && c < its->classes.count; c++) {
+        const char *name = its->classes.entries[c].key;
+        merged->passing.failed |= !respell(merged, &name);
+        const size_t found = bregman_look_up(&learn->classes, name, strlen(name));
+        if (found != BREGMAN_NOWHERE)
+            scores[found] = c;
     }
     return scores;
 }
@@ -135,6 +151,7 @@ static bregman_status join_all(bregman_model *merged, const bregman_model *first
                                bregman_error *error) {
     struct learn *learn = merged->state;
     const struct columns *columns = &state_of(first)->columns;
+    merged->forms.reading.as_written = first->forms.reading.as_written;
     if (columns->names.count > 0)
         TRY(bregman_adopt_columns(merged, columns->names.written, columns->kinds,
                                   columns->names.count, error));
@@ -147,9 +164,8 @@ static bregman_status join_all(bregman_model *merged, const bregman_model *first
     size_t used = 0;
     for (size_t s = 0; shards && s < count; s++)
         if (state_of(models[s])->learner.rounds > 0)
-            shards[used++] =
-                (struct shard){&state_of(models[s])->learner, NULL,
-                               match_scores(learn, state_of(models[s]), &merged->passing)};
+            shards[used++] = (struct shard){&state_of(models[s])->learner, NULL,
+                                            match_scores(merged, state_of(models[s]))};
     if (merged->passing.failed)
         return OUT_OF_MEMORY(error);
     return bregman_learner_merge(&learn->learner, shards, used, &merged->passing, error);

@@ -236,7 +236,7 @@ static bregman_status take_sides(bregman_model *model, const struct dictionary *
         return BREGMAN_OK;
     const char *first = classes->entries[0].key, *second = classes->entries[1].key;
     const bool first_is_positive =
-        positive ? strcmp(first, learn->sides[1]) == 0 : bregman_compare_labels(first, second) > 0;
+        positive ? strcmp(first, learn->sides[1]) == 0 : bregman_compare_sides(first, second) > 0;
     if (classes->count > 2 ||
         (positive && !first_is_positive && strcmp(second, learn->sides[1]) != 0))
         return FAIL(error, BREGMAN_BAD_OPTION,
@@ -289,7 +289,7 @@ bregman_status bregman_settle_loss(bregman_model *model, bregman_error *error) {
                 most = counts[i] > counts[most] ? i : most;
             }
         const bool side =
-            bregman_compare_labels(seen->entries[most].key, seen->entries[next].key) > 0;
+            bregman_compare_sides(seen->entries[most].key, seen->entries[next].key) > 0;
         learn->sides[side] = seen->entries[most].key;
         learn->sides[!side] = seen->entries[next].key;
     }

@@ -182,6 +182,11 @@ static void warn_of_learning(const struct learn *learn, struct branch *warnings)
     if (learn->repeated_source)
         WARN(warnings, "%s has been learned before, so its rows now count twice",
              learn->repeated_source);
+    if (learn->columns.measured)
+        WARN(warnings,
+             "the column '%.80s' holds numbers with a unit, so each is a category of its own: "
+             "remove the unit, or name the column with --categorical",
+             learn->columns.measured);
     if (learn->columns.stranger)
         WARN(warnings, "the column '%.80s' is not the model's, and was left out",
              learn->columns.stranger);
@@ -211,6 +216,8 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
     const double mass = tally->mass > 0 ? tally->mass : NAN;
     bregman_add_count(summary, "rounds", tally->rows);
     bregman_add_count(summary, "labelled", tally->labelled);
+    if (tally->predicted)
+        bregman_add_count(summary, "unseen_categories", tally->unseen);
     bregman_add_count(summary, "lifetime_rounds", learner->rounds);
     bregman_add_number(summary, "mean_loss", tally->loss / mass);
     if (!is_quantity(&learner->plan.loss)) {
