@@ -54,6 +54,7 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
                                options->arena))
         return OUT_OF_MEMORY(error);
     opened.census->arena = options->arena;
+    TRY(bregman_add_marks(&opened.marks, bregman_options_text(options, "missing"), error));
     *schema = opened;
     return BREGMAN_OK;
 }
@@ -196,6 +197,16 @@ static bool belies_its_name(const struct schema *schema, const struct binding *b
     return (is_behind && binding->rows < FEW_ROWS) || !bregman_labels_rows(binding, column);
 }
 
+static bregman_column without_marks(const struct schema *schema, const bregman_table *table,
+                                    const char *folded, size_t index, struct arena *arena) {
+    const bregman_use type = schema->marks.mark_count > 0
+                                 ? bregman_type_by_name(schema, folded, index)
+                                 : BREGMAN_USE_NOTHING;
+    return type == BREGMAN_USE_ANY || type == BREGMAN_USE_NUMBERS || type == BREGMAN_USE_LABEL
+               ? bregman_without_marks(&schema->marks, &table->columns[index], table->rows, arena)
+               : table->columns[index];
+}
+
 bregman_status bregman_find_roles(const struct schema *schema, const bregman_table *table,
                                   struct binding *binding, struct arena *arena,
                                   bregman_error *error) {
@@ -206,8 +217,12 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
     TRY(read_names(schema, table, &binding->header, arena, error));
     size_t first_of_rest = BREGMAN_NOWHERE;
     for (size_t i = 0; i < table->width; i++) {
-        const bregman_column *cells = &table->columns[i];
         const char *folded = binding->header.folded[i];
+        const bregman_column blanked =
+            without_marks(schema, table, binding->has_names ? folded : NULL, i, arena);
+        const bregman_column *cells = &blanked;
+        if (arena->failed)
+            return OUT_OF_MEMORY(error);
         const size_t first = bregman_first_value(cells, table->rows);
         const enum content content = content_of(cells, first);
         const size_t role = find_role(schema, binding->has_names ? folded : NULL, i,

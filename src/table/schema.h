@@ -18,6 +18,7 @@
 
 #include "base/dictionary.h"
 #include "base/options.h"
+#include "table/missing.h"
 #include "table/times.h"
 
 /* Lists of folded names, which end with NULL. A * in one matches anything. */
@@ -59,6 +60,7 @@ struct schema {
 
     /* From the options. A job may amend them, for a role that has no plain option. */
     struct patterns named[MOST_ROLES], ignored;
+    bregman_reading marks;   /* cells that --missing names are bound as empty, but for keys */
     bool is_set[MOST_ROLES]; /* so usual names do not count */
 
     /* The job sets these, if it wants them. */
