@@ -11,20 +11,20 @@ static uint64_t rules_between(uint64_t a, uint64_t b) {
     return ((a & b >> 1) | (b & a >> 1)) & LEFT_SIDES;
 }
 
-bool bregman_plan_crosses(struct sparse_row *row, const struct recipe *recipe,
-                          const bregman_example *example, double *most) {
+bool bregman_plan_crosses(struct sparse_row *row, const struct recipe *recipe, double *most) {
+    const bregman_row *given = row->given;
     double on_side[2 * MOST_CROSS_RULES] = {0}, crosses = 0;
-    for (size_t start = 0, end = 0, run = 0; start < example->count; start = end, run++) {
+    for (size_t start = 0, end = 0, run = 0; start < given->count; start = end, run++) {
         if (!bregman_reserve(&row->sides, &row->side_room, run + 1, sizeof(uint64_t)))
             return false;
-        row->sides[run] = bregman_find_sides(recipe, or_empty(example->features[start].space));
-        end = end_of_space(example, start);
+        row->sides[run] = bregman_find_sides(recipe, space_in(given, start));
+        end = end_of_space(given, start);
         for (size_t side = 0; side < 2 * recipe->rule_count; side++)
             on_side[side] += row->sides[run] >> side & 1 ? (double)(end - start) : 0;
     }
     for (size_t rule = 0; rule < recipe->rule_count; rule++)
         crosses += on_side[2 * rule] * on_side[2 * rule + 1];
-    *most += fmin(crosses, (double)example->count * (double)(example->count + 1) / 2);
+    *most += fmin(crosses, (double)given->count * (double)(given->count + 1) / 2);
     return true;
 }
 
@@ -56,13 +56,11 @@ HOT size_t cross_known(struct sparse_row *row, const struct store *store, size_t
     size_t count = row->count;
     for (; j < end; j++) {
         const uint32_t slot = first_shared + (uint32_t)(left_key * keys[j] >> shift);
-        const unsigned word = held[slot / 8], bit = bit_of(slot);
-        if (__builtin_expect(((saturated ? word : word | ~taken[slot / 8]) & bit) != 0, 0)) {
-            if (word & bit)
-                continue;
+        if (__builtin_expect(held[slot], 0))
+            continue;
+        if (__builtin_expect(!saturated && !has_slot(taken, slot), 0))
             break;
-        }
-        held[slot / 8] = (uint8_t)(word | bit);
+        held[slot] = 1;
         slots[count] = slot;
         values[count++] = left_value * values[j];
     }
@@ -107,18 +105,22 @@ void bregman_add_crosses(struct sparse_row *row, const struct recipe *recipe,
 }
 
 void bregman_add_sequences(struct sparse_row *row, const struct recipe *recipe,
-                           const bregman_example *example, const struct store *store,
-                           struct store *admitting) {
-    const bregman_feature *features = example->features;
-    for (size_t i = 0; i < example->count; i++) {
-        uint64_t key = key_in(recipe, &features[i]);
+                           const struct store *store, struct store *admitting) {
+    const bregman_row *given = row->given;
+    for (size_t i = 0; i < given->count; i++) {
+        if (!(fabs(given->values[i]) > 0))
+            continue;
+        uint64_t key = key_in(given, i);
         uint32_t slot = find_slot(store, key);
-        const size_t longest = bregman_longest_ngram(recipe, or_empty(features[i].space));
-        for (size_t j = i + 1; j < example->count && j < i + longest; j++) {
-            if (!(fabs(features[j - 1].value) > 0 && fabs(features[j].value) > 0) ||
-                strcmp(or_empty(features[i].space), or_empty(features[j].space)) != 0)
+        const char *space = space_in(given, i);
+        const size_t longest = bregman_longest_ngram(recipe, space);
+        for (size_t j = i + 1, length = 1; j < given->count && length < longest; j++) {
+            if (!given->keys && given->values[j] == 0) /* or dense and sparse would differ */
+                continue;
+            if (!(fabs(given->values[j]) > 0) || strcmp(space, space_in(given, j)) != 0)
                 break;
-            const uint64_t next = key_in(recipe, &features[j]);
+            const uint64_t next = key_in(given, j);
+            length++;
             key = ((key ^ key >> 29) * ODD_CONSTANT + next) * ODD_CONSTANT;
             const struct tenant tenant = {key, shared_slot(store, key), FROM_SEQUENCE, slot,
                                           find_slot(store, next)};

@@ -58,7 +58,8 @@ void bregman_learner_archive(struct learner *learner, struct archive *archive) {
 bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
     if (scores <= scratch->room)
         return true;
-    struct bregman_scratch larger = {.row = scratch->row, .room = 2 * scores};
+    struct bregman_scratch larger = {scratch->row, scratch->copy, scratch->copy_room,
+                                     .room = 2 * scores};
     struct arena *arena = &larger.arena;
     larger.scores = new_vector(arena, larger.room);
     larger.gradient = new_vector(arena, larger.room);
@@ -76,6 +77,7 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
 
 void bregman_scratch_free(struct bregman_scratch *scratch) {
     free(scratch->row.sides);
+    free(scratch->copy_room.values);
     bregman_arena_clear(&scratch->row.arena);
     bregman_arena_clear(&scratch->arena);
 }
@@ -88,17 +90,24 @@ double bregman_loss_at(struct learner *learner, size_t count, const double *scor
                                      gradient);
 }
 
-static bregman_status prepare_scratch(const struct learner *learner, const bregman_example *example,
-                                      size_t scores, struct bregman_scratch *scratch,
-                                      bregman_error *error) {
-    if (!(fabs(example->initial) <= LARGEST_INITIAL) ||
-        (is_count(&learner->plan.loss) && fabs(example->initial) > LARGEST_EXPONENT))
+static size_t extra_slots(const struct learner *learner) {
+    return learner->rule->extra_slots ? learner->rule->extra_slots(learner) : 0;
+}
+
+static inline bregman_status prepare_scratch(const struct learner *learner,
+                                             const bregman_example *example, const bregman_row *row,
+                                             size_t extra, struct bregman_scratch *scratch,
+                                             bregman_error *error) {
+    const struct recipe *recipe = &learner->plan.recipe;
+    if (example->initial != 0 &&
+        !(fabs(example->initial) <=
+          (is_count(&learner->plan.loss) ? LARGEST_EXPONENT : LARGEST_INITIAL)))
         return FAIL(error, BREGMAN_BAD_DATA, "the initial score %g is out of range: correct it",
                     example->initial);
-    const size_t extra = learner->rule->extra_slots ? learner->rule->extra_slots(learner) : 0;
-    TRY(bregman_row_prepare(&scratch->row, &learner->plan.recipe, &learner->store, example, extra,
-                            error));
-    return bregman_scratch_reserve(scratch, scores) ? BREGMAN_OK : OUT_OF_MEMORY(error);
+    if (!row && !bregman_row_of(example, recipe->folds_spaces, &scratch->copy_room, &scratch->copy))
+        return OUT_OF_MEMORY(error);
+    return bregman_row_prepare(&scratch->row, recipe, &learner->store, row ? row : &scratch->copy,
+                               extra, error);
 }
 
 /* A loss that depends on p − y alone can take the initial score off the label instead. */
@@ -109,15 +118,18 @@ static double shift_of(const struct learner *learner, const bregman_example *exa
 static void score_prepared(const struct learner *learner, const bregman_example *example,
                            bregman_weights weights, struct bregman_scratch *scratch) {
     const double shift = shift_of(learner, example);
-    bregman_row_fill(&scratch->row, &learner->plan.recipe, example, &learner->store, NULL);
+    fill_row(&scratch->row, &learner->plan.recipe, &learner->store, NULL);
     learner->rule->score(learner, scratch, weights, example->initial - shift);
     scratch->scores[0] += shift;
 }
 
-bregman_status bregman_learner_score(const struct learner *learner, const bregman_example *example,
-                                     bregman_weights weights, struct bregman_scratch *scratch,
-                                     bregman_error *error) {
-    TRY(prepare_scratch(learner, example, learner->scores, scratch, error));
+bregman_status bregman_learner_score_row(const struct learner *learner,
+                                         const bregman_example *example, const bregman_row *row,
+                                         bregman_weights weights, struct bregman_scratch *scratch,
+                                         bregman_error *error) {
+    TRY(prepare_scratch(learner, example, row, extra_slots(learner), scratch, error));
+    if (!bregman_scratch_reserve(scratch, learner->scores))
+        return OUT_OF_MEMORY(error);
     score_prepared(learner, example, weights, scratch);
     return BREGMAN_OK;
 }
@@ -139,21 +151,38 @@ static bregman_status refuse_size(const struct store *store, size_t scores, breg
                 (double)all_slots(store) * (double)((scores + 1) * PIECE) / 1e9);
 }
 
-bregman_status bregman_learner_prepare(struct learner *learner, const bregman_example *example,
-                                       size_t scores, bregman_error *error) {
-    TRY(bregman_check_weight(example->weight, error));
-    TRY(prepare_scratch(learner, example, scores, &learner->work, error));
-    const size_t derived = learner->work.row.most_derived;
-    const size_t most = lesser_size(1 + example->count + derived, all_slots(&learner->store));
-    if (!bregman_store_widen(&learner->store, scores) ||
-        !bregman_store_reserve(&learner->store, example->count, derived) ||
+static bregman_status meet(struct learner *learner, struct demand demand, bregman_error *error) {
+    const size_t most =
+        lesser_size(1 + demand.features + demand.derived, all_slots(&learner->store));
+    if (!bregman_store_widen(&learner->store, demand.scores) ||
+        !bregman_store_reserve(&learner->store, demand.features, demand.derived) ||
         !bregman_tangents_reserve(learner))
-        return refuse_size(&learner->store, scores, error);
-    if ((learner->rule->reserve && !learner->rule->reserve(learner, most)) ||
+        return refuse_size(&learner->store, demand.scores, error);
+    if (!bregman_scratch_reserve(&learner->work, demand.scores) ||
+        (learner->rule->reserve && !learner->rule->reserve(learner, most)) ||
         !bregman_squares_reserve(learner))
         return OUT_OF_MEMORY(error);
-    return learner->plan.keeps_history ? bregman_history_reserve(&learner->history, most, error)
-                                       : BREGMAN_OK;
+    if (learner->plan.keeps_history)
+        return bregman_history_reserve(&learner->history, most, error);
+    if (learner->rounds > 0) /* until then the loss may change */
+        learner->met = demand;
+    return BREGMAN_OK;
+}
+
+/* Room is made only when something has grown, which most rows find that nothing has. */
+bregman_status bregman_learner_prepare_row(struct learner *learner, const bregman_example *example,
+                                           const bregman_row *row, size_t scores,
+                                           bregman_error *error) {
+    const size_t extra = extra_slots(learner);
+    TRY(bregman_check_weight(example->weight, error));
+    TRY(prepare_scratch(learner, example, row, extra, &learner->work, error));
+    const struct demand *met = &learner->met,
+                        demand = {learner->work.row.given->count, learner->work.row.most_derived,
+                                  learner->store.count, scores, extra};
+    return demand.features <= met->features && demand.derived <= met->derived &&
+                   demand.tenants == met->tenants && scores == met->scores && extra <= met->extra
+               ? BREGMAN_OK
+               : meet(learner, demand, error);
 }
 
 void bregman_learner_add_score(struct learner *learner) {
@@ -172,7 +201,7 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     }
     const double shift = shift_of(learner, example);
     const struct feedback feedback = {label - shift, example->weight, example->initial - shift};
-    bregman_row_fill(&work->row, &learner->plan.recipe, example, &learner->store, &learner->store);
+    fill_row(&work->row, &learner->plan.recipe, &learner->store, &learner->store);
     TRY(learner->rule->learn(learner, feedback, error));
     bregman_tangents_add(learner, feedback.weight);
     if (learner->squares)

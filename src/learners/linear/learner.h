@@ -11,6 +11,8 @@
 /* The arrays have an entry for each score: one, or under softmax one for each class. */
 struct bregman_scratch {
     struct sparse_row row;
+    bregman_row copy; /* of an example that came without a row */
+    struct row_room copy_room;
     double *scores, *gradient; /* the prediction, and the loss's slope there */
     double loss, height;       /* the row's term of the tangents' height */
     double *probabilities;     /* at least two */
@@ -33,6 +35,11 @@ struct learner_plan {
     const struct kernels *kernels;
 };
 
+/* What all the room that a round needs depends on. */
+struct demand {
+    size_t features, derived, tenants, scores, extra;
+};
+
 struct learner {
     struct learner_plan plan;
     const struct linear_rule *rule;
@@ -48,6 +55,7 @@ struct learner {
     struct least_squares *squares; /* NULL unless they cover every row */
     struct history history;        /* empty unless it is kept */
 
+    struct demand met;
     struct bregman_scratch work;
     struct arena arena;
 };
@@ -103,17 +111,35 @@ void bregman_learner_archive(struct learner *learner, struct archive *archive);
 
 bregman_status bregman_check_weight(double weight, bregman_error *error);
 /* Checks all but the label, and makes room for the example and for `scores` scores. After that, the
- * two calls below it fail only if a rule that is not the default diverges. */
-bregman_status bregman_learner_prepare(struct learner *learner, const bregman_example *example,
-                                       size_t scores, bregman_error *error);
+ * two calls below it fail only if a rule that is not the default diverges. The example's features
+ * are those of `row`, unless that is NULL. */
+bregman_status bregman_learner_prepare_row(struct learner *learner, const bregman_example *example,
+                                           const bregman_row *row, size_t scores,
+                                           bregman_error *error);
 void bregman_learner_add_score(struct learner *learner);
 /* Leaves the prediction that was made beforehand, and its loss, in `work`. */
 bregman_status bregman_learner_learn(struct learner *learner, const bregman_example *example,
                                      double label, bregman_error *error);
 
-bregman_status bregman_learner_score(const struct learner *learner, const bregman_example *example,
-                                     bregman_weights weights, struct bregman_scratch *scratch,
-                                     bregman_error *error);
+bregman_status bregman_learner_score_row(const struct learner *learner,
+                                         const bregman_example *example, const bregman_row *row,
+                                         bregman_weights weights, struct bregman_scratch *scratch,
+                                         bregman_error *error);
+
+static inline bregman_status bregman_learner_prepare(struct learner *learner,
+                                                     const bregman_example *example, size_t scores,
+                                                     bregman_error *error) {
+    return bregman_learner_prepare_row(learner, example, NULL, scores, error);
+}
+
+static inline bregman_status bregman_learner_score(const struct learner *learner,
+                                                   const bregman_example *example,
+                                                   bregman_weights weights,
+                                                   struct bregman_scratch *scratch,
+                                                   bregman_error *error) {
+    return bregman_learner_score_row(learner, example, NULL, weights, scratch, error);
+}
+
 bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores);
 void bregman_scratch_free(struct bregman_scratch *scratch);
 

@@ -26,7 +26,7 @@ static void uncentre(struct learner *learner, uint32_t slot) {
 
 void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row) {
     const uint32_t *centred = mix->centred;
-    const uint8_t *held = row->held;
+    const struct sparse_row before = *row;
     uint32_t *slots = row->slots;
     double *values = row->values;
     size_t count = row->count;
@@ -35,7 +35,7 @@ void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row) {
         const uint32_t slot = centred[i];
         slots[count] = slot;
         values[count] = 0;
-        count += !has_slot(held, slot);
+        count += !row_holds(&before, slot);
     }
     row->count = count;
 }

@@ -5,8 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-/* ---- Checking and making room ---- */
+/* ---- Making room ---- */
 
+/* Eight at a time, so that rows of nearly one length take the same branches. Places past the end
+ * hold old slots. */
 static void empty_row(struct sparse_row *row) {
     const uint32_t *slots = row->slots;
     const size_t count = row->count;
@@ -14,8 +16,10 @@ static void empty_row(struct sparse_row *row) {
     if (count > row->held_size / 64)
         memset(held, 0, row->held_size);
     else
-        for (size_t i = 0; i < count; i++)
-            held[slots[i] / 8] = 0;
+        for (size_t i = 0; i < count; i += 8)
+#pragma GCC unroll 8
+            for (size_t j = 0; j < 8; j++)
+                held[slots[i + j]] = 0;
     row->count = 0;
 }
 
@@ -24,18 +28,13 @@ static size_t grown(size_t room, size_t needed) {
 }
 
 /* `slots` are distinct, and `values` may stand in the same slot. */
-static bool make_room(struct sparse_row *row, size_t slots, size_t values,
-                      const struct store *store) {
-    if (row->count > 0)
-        empty_row(row);
-    if (slots + LOOKAHEAD <= row->room && values < row->value_room &&
-        row->held_size > all_slots(store) / 8)
-        return true;
+APART bool enlarge(struct sparse_row *row, size_t slots, size_t values, const struct store *store) {
     struct sparse_row larger = {.sides = row->sides,
                                 .side_room = row->side_room,
+                                .given = row->given,
                                 .room = grown(row->room, slots + LOOKAHEAD),
                                 .value_room = grown(row->value_room, values + 1),
-                                .held_size = all_slots(store) / 8 + 1};
+                                .held_size = all_slots(store)};
     const size_t named = lesser_size(larger.room, larger.value_room);
     struct arena *arena = &larger.arena;
     larger.slots = bregman_allocate(arena, larger.room, sizeof *larger.slots);
@@ -53,51 +52,16 @@ static bool make_room(struct sparse_row *row, size_t slots, size_t values,
     return !failed;
 }
 
-bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error) {
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "the value %g of '%.80s' is beyond the limit of %g: scale it down", feature->value,
-                *or_empty(feature->name) ? feature->name : or_empty(feature->space), LARGEST_VALUE);
+static bool make_room(struct sparse_row *row, size_t slots, size_t values,
+                      const struct store *store) {
+    if (row->count > 0)
+        empty_row(row);
+    return (slots + LOOKAHEAD <= row->room && values < row->value_room &&
+            row->held_size >= all_slots(store)) ||
+           enlarge(row, slots, values, store);
 }
 
-/* Also starts to fetch the features' entries in the directory. */
-static bregman_status check_features(struct sparse_row *row, const struct store *store,
-                                     const bregman_example *example, bregman_error *error) {
-    const bregman_feature *features = example->features;
-    bool keyed = true;
-    row->has_gaps = false;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < example->count; i++) {
-        if (__builtin_expect(!(fabs(features[i].value) <= LARGEST_VALUE), 0)) {
-            if (!isnan(features[i].value))
-                return bregman_refuse_value(&features[i], error);
-            row->has_gaps = true;
-        }
-        keyed = keyed && features[i].key;
-        __builtin_prefetch(&store->directory[features[i].key & store->directory_mask]);
-    }
-    row->keyed = keyed;
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
-                                   const struct store *store, const bregman_example *example,
-                                   size_t extra, bregman_error *error) {
-    double most = (double)(example->count * (recipe->ngram - 1));
-    if (recipe->rule_count > 0 && !bregman_plan_crosses(row, recipe, example, &most))
-        return OUT_OF_MEMORY(error);
-    if (most > MOST_DERIVED)
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "the row would have %.0f crosses and n-grams, and the limit is %d: cross "
-                    "fewer namespaces",
-                    most, MOST_DERIVED);
-    const size_t slots = lesser_size(1 + example->count + (size_t)most, all_slots(store));
-    if (!make_room(row, slots + extra, example->count * recipe->ngram, store))
-        return OUT_OF_MEMORY(error);
-    row->most_derived = (size_t)most;
-    return check_features(row, store, example, error);
-}
-
-/* ---- Filling ---- */
+/* ---- Features that stand twice ---- */
 
 /* The index's entry for the slot, or the empty one where it would go. Entries count from 1. */
 static uint32_t *find_repeat(const struct sparse_row *row, size_t mask, uint32_t slot) {
@@ -108,7 +72,7 @@ static uint32_t *find_repeat(const struct sparse_row *row, size_t mask, uint32_t
     }
 }
 
-/* Sums the repeats by slot and drops their bits, by which one pass over the row then finds them. */
+/* Sums the repeats by slot and unmarks them, by which one pass over the row then finds them. */
 static void add_up_repeats(struct sparse_row *row) {
     size_t size = 4;
     while (size < 4 * lesser_size(row->repeat_count, row->count))
@@ -121,7 +85,7 @@ static void add_up_repeats(struct sparse_row *row) {
             row->repeats[*entry - 1].value += repeat.value;
         else
             *entry = (uint32_t)i + 1;
-        row->held[repeat.slot / 8] &= (uint8_t)~bit_of(repeat.slot);
+        row->held[repeat.slot] = 0;
     }
     const struct sparse_row copy = *row;
     for (size_t i = 0; i < copy.count; i++) {
@@ -129,135 +93,179 @@ static void add_up_repeats(struct sparse_row *row) {
         if (__builtin_expect(row_holds(&copy, slot), 1))
             continue;
         copy.values[i] += copy.repeats[*find_repeat(&copy, size - 1, slot) - 1].value;
-        copy.held[slot / 8] |= bit_of(slot);
+        copy.held[slot] = 1;
     }
     row->repeat_count = 0;
 }
 
-/* Adds features until one is new to the store or stands twice, and returns that one. Those that are
- * 0 are passed over without a branch, which nothing could foresee. */
-HOT const bregman_feature *add_known(struct sparse_row *row, const struct store *shared_store,
-                                     const bregman_feature *feature, const bregman_feature *end,
-                                     bool all_known, bool for_crossing) {
+/* ---- From features to slots ---- */
+
+/* How a feature's slot is found: in the caller's note of its column, in the directory, or there and
+ * then among the shared slots, not all of which may be taken. */
+enum lookup { BY_COLUMN, BY_KEY, BY_KEY_IF_TAKEN };
+
+/* Sizes are compared as whole numbers, among which NaN is the greatest and only ±0 is 0. */
+HOT uint64_t size_bits(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits << 1;
+}
+
+/* Places features until one is new to the store or stands twice. Those that are 0 are passed over
+ * without a branch, which nothing could foresee. Returns the greatest of their size_bits. */
+HOT uint64_t place_known(struct sparse_row *row, const struct store *shared_store, size_t end,
+                         enum lookup lookup, bool for_crossing) {
     const struct store store = *shared_store;
+    const bregman_row given = *row->given;
     uint32_t *slots = row->slots;
     double *values = row->values;
-    uint64_t *keys = row->keys;
+    uint64_t *keys = row->keys, greatest = 0;
     uint8_t *held = row->held;
-    size_t count = row->count;
-    for (; feature < end; feature++) {
-        const uint32_t slot = slot_for(&store, feature->key);
-        __builtin_prefetch(head_of(&store, slot), 1);
-        const uint8_t byte = held[slot / 8], bit = bit_of(slot);
-        if (byte & bit || !(all_known || is_taken(&store, slot)))
+    size_t count = row->count, i = row->placed;
+    for (; i < end; i++) {
+        const uint32_t slot =
+            lookup == BY_COLUMN ? given.slots[given.columns[i]] : slot_for(&store, given.keys[i]);
+        if (lookup != BY_COLUMN)
+            __builtin_prefetch(head_of(&store, slot), 1);
+        const uint64_t size = size_bits(given.values[i]);
+        const uint8_t wanted = size != 0, before = held[slot];
+        if ((before | (lookup == BY_KEY_IF_TAKEN && !is_taken(&store, slot))) & wanted)
             break;
-        uint64_t value = 0;
-        memcpy(&value, &feature->value, sizeof value);
-        const size_t wanted = -(size_t)(value << 1 != 0); /* all ones, unless the value is 0 */
-        held[slot / 8] = byte | (bit & (uint8_t)wanted);
+        greatest = size > greatest ? size : greatest;
+        held[slot] = before | wanted;
         slots[count] = slot;
-        memcpy(&values[count], &value, sizeof value);
+        values[count] = given.values[i];
         if (for_crossing)
-            keys[count] = feature->key | 1;
-        count += wanted & 1;
+            keys[count] = given.keys[i] | 1;
+        count += wanted;
     }
     row->count = count;
-    return feature;
+    row->placed = i;
+    return greatest;
 }
 
-static void add_any(struct sparse_row *row, const struct recipe *recipe,
-                    const bregman_feature *feature, const struct store *store,
-                    struct store *admitting) {
-    const uint64_t key = key_in(recipe, feature);
-    const uint32_t slot = find_slot(store, key);
-    row->keys[row->count] = key | 1;
-    if (feature->value != 0 && (slot != IDLE_SLOT || admitting))
-        add_slot(row,
-                 slot != IDLE_SLOT
-                     ? slot
-                     : bregman_store_admit(admitting, key, feature->space, feature->name),
-                 feature->value);
+APART uint64_t place_usual(struct sparse_row *row, const struct store *store, size_t end,
+                           bool for_crossing) {
+    if (!row->given->keys)
+        return row->given->slots && !for_crossing ? place_known(row, store, end, BY_COLUMN, false)
+                                                  : 0;
+    return for_crossing ? place_known(row, store, end, BY_KEY_IF_TAKEN, true)
+           : store->sharing && !is_saturated(store)
+               ? place_known(row, store, end, BY_KEY_IF_TAKEN, false)
+               : place_known(row, store, end, BY_KEY, false);
 }
 
-APART const bregman_feature *add_usual(struct sparse_row *row, const struct store *store,
-                                       const bregman_feature *next, const bregman_feature *end,
-                                       bool for_crossing) {
-    return for_crossing                            ? add_known(row, store, next, end, false, true)
-           : is_saturated(store) && store->sharing ? add_known(row, store, next, end, true, false)
-                                                   : add_known(row, store, next, end, false, false);
+static void place_any(struct sparse_row *row, const struct store *store, struct store *admitting) {
+    const bregman_row *given = row->given;
+    const size_t i = row->placed++;
+    if (given->values[i] == 0)
+        return;
+    char room[COLUMN_NAME_SIZE];
+    const bregman_feature feature = feature_in(given, i, room);
+    uint32_t slot = find_slot(store, feature.key);
+    if (slot == IDLE_SLOT && admitting)
+        slot = bregman_store_admit(admitting, feature.key, feature.space, feature.name);
+    if (slot == IDLE_SLOT)
+        return;
+    if (given->slots)
+        given->slots[given->columns[i]] = slot;
+    row->keys[row->count] = feature.key | 1;
+    add_slot(row, slot, feature.value);
 }
 
-static void add_named(struct sparse_row *row, const struct recipe *recipe,
-                      const bregman_feature *next, const bregman_feature *end,
-                      const struct store *store, struct store *admitting) {
-    for (; next < end; next++) {
-        if (row->keyed && (next = add_usual(row, store, next, end, recipe->rule_count > 0)) == end)
-            return;
-        add_any(row, recipe, next, store, admitting);
+static void place_up_to(size_t end, struct sparse_row *row, const struct store *store,
+                        struct store *admitting, bool for_crossing) {
+    for (place_usual(row, store, end, for_crossing); row->placed < end;
+         place_usual(row, store, end, for_crossing))
+        place_any(row, store, admitting);
+}
+
+/* ---- Checking ---- */
+
+bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error) {
+    return FAIL(error, BREGMAN_BAD_DATA,
+                "the value %g of '%.80s' is beyond the limit of %g: scale it down", feature->value,
+                *or_empty(feature->name) ? feature->name : or_empty(feature->space), LARGEST_VALUE);
+}
+
+APART bregman_status check_values(struct sparse_row *row, bregman_error *error) {
+    const bregman_row *given = row->given;
+    for (size_t i = 0; i < given->count; i++) {
+        if (__builtin_expect(fabs(given->values[i]) <= LARGEST_VALUE, 1))
+            continue;
+        char room[COLUMN_NAME_SIZE];
+        if (!isnan(given->values[i])) {
+            const bregman_feature feature = feature_in(given, i, room);
+            return bregman_refuse_value(&feature, error);
+        }
+        row->has_gaps = true;
     }
+    return BREGMAN_OK;
 }
 
-/* A dense row has the features of the first row, in their order, so none need be looked up. Adds
- * those for which that holds to a row that has just the bias, and returns their number. */
-static size_t add_in_order(struct sparse_row *row, const struct store *store,
-                           const bregman_example *example) {
-    const bregman_feature *features = example->features;
-    const struct tenant *tenants = store->tenants;
-    const size_t most = lesser_size(example->count, store->next_own - FIRST_OWN_SLOT);
-    uint32_t *slots = row->slots;
-    double *values = row->values;
-    size_t i = 1;
-    for (; i <= most && features[i - 1].key == tenants[i].key && features[i - 1].value != 0 &&
-           tenants[i].slot == BIAS_SLOT + i;
-         i++) {
-        slots[i] = (uint32_t)(BIAS_SLOT + i);
-        values[i] = features[i - 1].value;
-    }
-    const size_t end = BIAS_SLOT + i;
-    for (size_t byte = 0; byte < end / 8; byte++)
-        row->held[byte] = UINT8_MAX;
-    row->held[end / 8] = (uint8_t)(bit_of((uint32_t)end) - 1);
-    row->held[0] &= (uint8_t)~bit_of(IDLE_SLOT);
-    row->count = row->in_order = i;
-    return i - 1;
+APART bregman_status count_derived(struct sparse_row *row, const struct recipe *recipe,
+                                   size_t *derived, bregman_error *error) {
+    double most = (double)(row->given->count * (recipe->ngram - 1));
+    if (recipe->rule_count > 0 && !bregman_plan_crosses(row, recipe, &most))
+        return OUT_OF_MEMORY(error);
+    if (most > MOST_DERIVED)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the row would have %.0f crosses and n-grams, and the limit is %d: cross "
+                    "fewer namespaces",
+                    most, MOST_DERIVED);
+    *derived = (size_t)most;
+    return BREGMAN_OK;
 }
 
-/* As add_named, a namespace at a time, which notes what the crosses need. */
-static void add_named_for_crossing(struct sparse_row *row, const struct recipe *recipe,
-                                   const bregman_example *example, const struct store *store,
-                                   struct store *admitting) {
-    const bregman_feature *features = example->features;
-    const uint64_t *sides = row->sides;
-    row->stretch_count = 0;
-    for (size_t start = 0, end = 0; start < example->count; start = end) {
-        const size_t first = row->count;
-        end = end_of_space(example, start);
-        add_named(row, recipe, features + start, features + end, store, admitting);
-        bregman_note_stretch(row, first, *sides++);
-    }
+/* ---- A row ---- */
+
+static void close_named(struct sparse_row *row) {
+    size_t in_order = 0;
+    while (in_order < row->count && row->slots[in_order] == BIAS_SLOT + in_order)
+        in_order++;
+    row->in_order = in_order;
+    row->named = row->count;
 }
 
-void bregman_row_fill(struct sparse_row *row, const struct recipe *recipe,
-                      const bregman_example *example, const struct store *store,
-                      struct store *admitting) {
-    row->used = row->sequenced = 0;
-    row->in_order = 0;
+bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
+                                   const struct store *store, const bregman_row *given,
+                                   size_t extra, bregman_error *error) {
+    size_t derived = 0;
+    row->given = given;
+    if (recipe->rule_count > 0 || recipe->ngram > 1)
+        TRY(count_derived(row, recipe, &derived, error));
+    const size_t slots = lesser_size(1 + given->count + derived, all_slots(store));
+    if (!make_room(row, slots + extra, given->count * recipe->ngram, store))
+        return OUT_OF_MEMORY(error);
+    row->most_derived = derived;
+    row->placed = row->used = row->sequenced = row->has_gaps = 0;
+    row->held[IDLE_SLOT] = 1;
     if (recipe->bias)
         add_slot(row, BIAS_SLOT, 1);
-    if (recipe->rule_count > 0)
-        add_named_for_crossing(row, recipe, example, store, admitting);
-    else if (example->count > 0)
-        add_named(row, recipe,
-                  example->features +
-                      (recipe->bias && row->keyed ? add_in_order(row, store, example) : 0),
-                  example->features + example->count, store, admitting);
-    row->named = row->count;
+    const uint64_t greatest = derived > 0 ? 0 : place_usual(row, store, given->count, false);
+    close_named(row);
+    return row->placed == given->count && greatest <= size_bits(LARGEST_VALUE)
+               ? BREGMAN_OK
+               : check_values(row, error);
+}
+
+void bregman_row_complete(struct sparse_row *row, const struct recipe *recipe,
+                          const struct store *store, struct store *admitting) {
+    const bool crosses = row->most_derived > 0 && recipe->rule_count > 0;
+    row->stretch_count = 0;
+    for (const uint64_t *sides = row->sides; crosses && row->placed < row->given->count;) {
+        const size_t first = row->count;
+        place_up_to(end_of_space(row->given, row->placed), row, store, admitting, true);
+        bregman_note_stretch(row, first, *sides++);
+    }
+    place_up_to(row->given->count, row, store, admitting, false);
+    close_named(row);
     if (row->repeat_count > 0)
         add_up_repeats(row);
-    if (recipe->rule_count > 0)
+    if (crosses)
         bregman_add_crosses(row, recipe, store, admitting);
     if (recipe->ngram > 1)
-        bregman_add_sequences(row, recipe, example, store, admitting);
+        bregman_add_sequences(row, recipe, store, admitting);
     if (row->repeat_count > 0)
         add_up_repeats(row);
 }

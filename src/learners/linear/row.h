@@ -2,7 +2,7 @@
 #ifndef BREGMAN_LEARNERS_LINEAR_ROW_H
 #define BREGMAN_LEARNERS_LINEAR_ROW_H
 
-#include "learners/linear/recipe.h"
+#include "learners/linear/given.h"
 #include "learners/linear/store.h"
 
 enum { MOST_DERIVED = 10000000 };
@@ -32,9 +32,13 @@ struct sparse_row {
     bool sequenced;
     size_t most_derived; /* the n-grams and crosses that it can have */
     bool has_gaps;       /* a value is missing */
-    bool keyed;          /* all the example's features came with their keys */
 
-    uint8_t *held; /* a bit for each slot that is in the row */
+    const bregman_row *given;
+    size_t placed; /* how many of its features have been dealt with */
+
+    /* A byte for each slot, which is 1 if it is in the row: bits would make neighbours wait for
+     * each other. The idle slot is always held, so one test finds what is new or stands twice. */
+    uint8_t *held;
     size_t held_size;
     struct repeat *repeats; /* values that wait to be added to their slot's first */
     size_t repeat_count;
@@ -58,18 +62,24 @@ enum { LOOKAHEAD = 64 };
 /* For a value above LARGEST_VALUE. */
 bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error);
 
-/* Checks the example, and makes room for it and for `extra` more slots. */
+/* Checks the features, makes room for them and for `extra` more slots, and places them as far as
+ * they are known. `given` must last until the row is filled. */
 bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
-                                   const struct store *store, const bregman_example *example,
+                                   const struct store *store, const bregman_row *given,
                                    size_t extra, bregman_error *error);
+void bregman_row_complete(struct sparse_row *row, const struct recipe *recipe,
+                          const struct store *store, struct store *admitting);
+
 /* Fills a prepared row. New features are admitted to `admitting`, which is the store itself with
  * room reserved, or else are left out, if it is NULL. */
-void bregman_row_fill(struct sparse_row *row, const struct recipe *recipe,
-                      const bregman_example *example, const struct store *store,
-                      struct store *admitting);
+static inline void fill_row(struct sparse_row *row, const struct recipe *recipe,
+                            const struct store *store, struct store *admitting) {
+    if (row->placed < row->given->count || row->most_derived > 0)
+        bregman_row_complete(row, recipe, store, admitting);
+}
 
 static inline bool row_holds(const struct sparse_row *row, uint32_t slot) {
-    return has_slot(row->held, slot);
+    return row->held[slot];
 }
 
 #endif

@@ -11,20 +11,9 @@
 #define HOT static inline __attribute__((always_inline))
 #define APART static __attribute__((noinline))
 
-static inline uint64_t key_in(const struct recipe *recipe, const bregman_feature *feature) {
-    return feature->key ? feature->key : bregman_key_of(feature, recipe->folds_spaces);
-}
-
-static inline size_t end_of_space(const bregman_example *example, size_t start) {
-    size_t end = start + 1;
-    while (end < example->count && example->features[end].space == example->features[start].space)
-        end++;
-    return end;
-}
-
 static inline void add_slot(struct sparse_row *row, uint32_t slot, double value) {
     if (!row_holds(row, slot)) {
-        row->held[slot / 8] |= bit_of(slot);
+        row->held[slot] = 1;
         row->slots[row->count] = slot;
         row->values[row->count++] = value;
     } else {
@@ -36,15 +25,13 @@ static inline void add_slot(struct sparse_row *row, uint32_t slot, double value)
 
 /* Fills the row's `sides`, and adds the most crosses that there can be. False if memory has run
  * out. */
-bool bregman_plan_crosses(struct sparse_row *row, const struct recipe *recipe,
-                          const bregman_example *example, double *most);
+bool bregman_plan_crosses(struct sparse_row *row, const struct recipe *recipe, double *most);
 /* The row's features from `start` on stand on these sides of the crosses. */
 void bregman_note_stretch(struct sparse_row *row, size_t start, uint64_t sides);
 void bregman_add_crosses(struct sparse_row *row, const struct recipe *recipe,
                          const struct store *store, struct store *admitting);
 /* Each run of 2 to `ngram` neighbours in a namespace is a feature with the value 1. */
 void bregman_add_sequences(struct sparse_row *row, const struct recipe *recipe,
-                           const bregman_example *example, const struct store *store,
-                           struct store *admitting);
+                           const struct store *store, struct store *admitting);
 
 #endif
