@@ -24,6 +24,9 @@ BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bre
 
 /* ---- Cells ---- */
 
+/* Between the levels of a column's name, for a source that has several. */
+#define BREGMAN_LEVEL_JOINT " / "
+
 /* Whether a cell, without its outer spaces, is empty or marks a missing value, as NA does. The text
  * need not end with a NUL.
  *

@@ -1,6 +1,7 @@
 #include "row_source.h"
 
 #include "closing_row.h"
+#include "io/sniff/second_table.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,9 @@ static read_status drop_if_closing(row_source *source, bool after_gap, problem *
 read_status rows_next(row_source *source, problem *failure) {
     const size_t next_line = lines_number(source->lines) + 1;
     read_status status = read_row(source, failure);
+    if (status == READ_OK && !source->dialect.line_by_line && source->row.line > next_line &&
+        !refuse_second_table(source, failure))
+        return READ_FAILED;
     if (status == READ_OK && !source->dialect.line_by_line)
         status = drop_if_closing(source, source->row.line > next_line, failure);
     return status == READ_OK && !check_width(source, failure) ? READ_FAILED : status;
