@@ -37,6 +37,40 @@ static inline bregman_feature bregman_feature_at(const bregman_row *row, size_t 
     return feature;
 }
 
+/* Gives the example such a row's features, which it writes at `next`. Returns their end. */
+static inline bregman_feature *bregman_spell_out(const bregman_row *row, bregman_example *example,
+                                                 bregman_feature *next) {
+    example->features = next;
+    example->count = row->count;
+    for (size_t i = 0; i < row->count; i++)
+        *next++ = bregman_feature_at(row, i);
+    return next;
+}
+
+/* As bregman_linear_feed, but each example's features are those of its row. */
+BREGMAN_API bregman_status bregman_linear_feed_rows(bregman_model *model, bregman_action action,
+                                                    const bregman_example *examples,
+                                                    const bregman_row *rows, size_t count,
+                                                    bregman_table *results, bregman_table *trace,
+                                                    bregman_error *error);
+
+/* As bregman_linear_learn and bregman_linear_predict, in the same way. */
+BREGMAN_API bregman_status bregman_linear_learn_row(bregman_model *model,
+                                                    const bregman_example *example,
+                                                    const bregman_row *row,
+                                                    bregman_prediction *prediction,
+                                                    bregman_error *error);
+BREGMAN_API bregman_status bregman_linear_predict_row(
+    const bregman_model *model, const bregman_example *example, const bregman_row *row,
+    bregman_weights weights, bregman_scratch *scratch, bregman_prediction *prediction,
+    bregman_error *error);
+
+/* As bregman_linear_examples, but the features are in `rows`. */
+BREGMAN_API bregman_status bregman_linear_rows(bregman_model *model, bregman_action action,
+                                               const bregman_table *table,
+                                               const bregman_example **examples,
+                                               const bregman_row **rows, bregman_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -26,15 +26,16 @@ bool bregman_reserve_rows(struct row_room *room, size_t features) {
     return true;
 }
 
-bool bregman_row_of(const bregman_example *example, bool folds_spaces, struct row_room *room,
-                    bregman_row *row) {
+bool bregman_row_of(const bregman_example *example, const struct recipe *recipe,
+                    struct row_room *room, bregman_row *row) {
     if (!bregman_reserve_rows(room, example->count))
         return false;
     const struct row_room to = *room;
     for (size_t i = 0; i < example->count; i++) {
         const bregman_feature *feature = &example->features[i];
         to.values[i] = feature->value;
-        to.keys[i] = feature->key ? feature->key : bregman_key_of(feature, folds_spaces);
+        to.keys[i] = feature->key && !recipe->folds_names ? feature->key
+                                                          : bregman_key_under(recipe, feature);
         to.names[i] = (bregman_name){feature->space, feature->name};
     }
     *row = (bregman_row){example->count, to.values, to.keys, .names = to.names};

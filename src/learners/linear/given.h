@@ -46,7 +46,7 @@ struct row_room {
 
 /* Each is false if memory has run out. Neither keeps what the room held. */
 bool bregman_reserve_rows(struct row_room *room, size_t features);
-bool bregman_row_of(const bregman_example *example, bool folds_spaces, struct row_room *room,
-                    bregman_row *row);
+bool bregman_row_of(const bregman_example *example, const struct recipe *recipe,
+                    struct row_room *room, bregman_row *row);
 
 #endif

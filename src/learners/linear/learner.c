@@ -104,7 +104,7 @@ static inline bregman_status prepare_scratch(const struct learner *learner,
           (is_count(&learner->plan.loss) ? LARGEST_EXPONENT : LARGEST_INITIAL)))
         return FAIL(error, BREGMAN_BAD_DATA, "the initial score %g is out of range: correct it",
                     example->initial);
-    if (!row && !bregman_row_of(example, recipe->folds_spaces, &scratch->copy_room, &scratch->copy))
+    if (!row && !bregman_row_of(example, recipe, &scratch->copy_room, &scratch->copy))
         return OUT_OF_MEMORY(error);
     return bregman_row_prepare(&scratch->row, recipe, &learner->store, row ? row : &scratch->copy,
                                extra, error);

@@ -1,5 +1,6 @@
 #include "learners/linear/recipe.h"
 
+#include "base/category.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -17,6 +18,15 @@ uint64_t bregman_key_of(const bregman_feature *feature, bool fold_space) {
     const char *name = or_empty(feature->name), *space = or_empty(feature->space);
     space = fold_space ? fold(room, space) : space;
     return bregman_feature_key(bregman_feature_key(0, space, strlen(space)), name, strlen(name));
+}
+
+uint64_t bregman_key_under(const struct recipe *recipe, const bregman_feature *feature) {
+    if (!recipe->folds_names || !*or_empty(feature->name))
+        return feature->key ? feature->key : bregman_key_of(feature, recipe->folds_spaces);
+    char room[FOLDED_SIZE];
+    const char *space = fold(room, or_empty(feature->space));
+    return category_key(bregman_feature_key(0, space, strlen(space)), feature->name,
+                        strlen(feature->name));
 }
 
 uint64_t bregman_find_sides(const struct recipe *recipe, const char *space) {

@@ -21,6 +21,7 @@ struct recipe {
     uint8_t ngrams[256];                     /* the same, by a namespace's first byte */
     bool bias;
     bool folds_spaces; /* they are a table's columns, which match whatever their case */
+    bool folds_names;  /* and so do its categories */
 };
 
 /* A bit for each side on which the namespace stands. */
@@ -30,6 +31,8 @@ size_t bregman_longest_ngram(const struct recipe *recipe, const char *space);
 
 /* The key under which a store knows the feature. */
 uint64_t bregman_key_of(const bregman_feature *feature, bool fold_space);
+/* The same under a recipe, from the feature's own key where that is sure to be right. */
+uint64_t bregman_key_under(const struct recipe *recipe, const bregman_feature *feature);
 
 static inline const char *or_empty(const char *text) {
     return text ? text : "";

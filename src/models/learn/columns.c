@@ -68,6 +68,7 @@ bregman_status bregman_adopt_columns(bregman_model *model, const char *const *na
         return OUT_OF_MEMORY(error);
     learn->columns = columns;
     learn->learner.plan.recipe.folds_spaces = true;
+    learn->learner.plan.recipe.folds_names = !model->forms.reading.as_written;
     return BREGMAN_OK;
 }
 

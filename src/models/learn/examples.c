@@ -19,11 +19,12 @@ struct conversion {
     struct binding binding;
     struct arena *arena;
     bregman_example *examples;
+    bregman_row *rows;
     struct field *fields;
     size_t field_count;
     char *rooms; /* for names that have to be formatted */
     size_t rooms_left;
-    bool keeps_case;
+    bool keeps_case, has_categories;
 };
 
 /* NULL if memory has run out. */
@@ -50,7 +51,7 @@ static const char *text_of(struct conversion *conversion, const struct bound_col
 
 /* Returns whether the cell has a category. */
 static bool read_category(struct conversion *conversion, const struct field *field, size_t row,
-                          bregman_feature *feature) {
+                          const struct row_room *to, size_t at) {
     const char *name = text_of(conversion, field->column, row);
     size_t length = name ? strlen(name) : 0;
     /* Only text such as 3.0 has another spelling, and this test is far quicker than formatting it.
@@ -62,32 +63,38 @@ static bool read_category(struct conversion *conversion, const struct field *fie
     if (!name)
         return false;
     name = conversion->keeps_case ? plain_truth(name, length) : name;
-    *feature =
-        (bregman_feature){field->space, name, 1,
-                          conversion->keeps_case ? bregman_feature_key(field->key, name, length)
-                                                 : category_key(field->key, name, length)};
+    to->values[at] = 1;
+    to->names[at] = (bregman_name){field->space, name};
+    to->keys[at] = conversion->keeps_case ? bregman_feature_key(field->key, name, length)
+                                          : category_key(field->key, name, length);
     return true;
 }
 
-/* Row by row, so that the features are written in the order in which they lie. */
-static bregman_status add_features(struct conversion *conversion, bregman_feature *next,
+/* Row by row, so that the values are written in the order in which they lie. Without categories,
+ * all rows share the keys and the names of the first. */
+static bregman_status add_features(struct conversion *conversion, struct row_room to,
                                    bregman_error *error) {
     const struct field *fields = conversion->fields, *end = fields + conversion->field_count;
-    for (size_t row = 0; row < conversion->binding.rows; row++) {
-        const bregman_feature *first = next;
+    for (size_t row = 0, at = 0; row < conversion->binding.rows; row++) {
+        const size_t first = at, named = conversion->has_categories ? first : 0;
         for (const struct field *field = fields; field < end; field++) {
             if (!field->numbers) {
-                next += read_category(conversion, field, row, next);
+                at += read_category(conversion, field, row, &to, at);
                 continue;
             }
-            const double value = field->numbers[row];
-            *next++ = (bregman_feature){field->space, "", value, field->key};
+            if (named == first) {
+                to.keys[at] = field->key;
+                to.names[at] = (bregman_name){field->space, ""};
+            }
+            const double value = to.values[at++] = field->numbers[row];
             if (fabs(value) > LARGEST_VALUE)
-                return at_cell(error, row, field->column->index,
-                               bregman_refuse_value(next - 1, error));
+                return at_cell(
+                    error, row, field->column->index,
+                    bregman_refuse_value(&(bregman_feature){field->space, .value = value}, error));
         }
-        conversion->examples[row] =
-            (bregman_example){first, (size_t)(next - first), .label = NAN, .weight = 1};
+        conversion->examples[row] = (bregman_example){.label = NAN, .weight = 1};
+        conversion->rows[row] = (bregman_row){at - first, to.values + first, to.keys + named,
+                                              .names = to.names + named};
     }
     return BREGMAN_OK;
 }
@@ -149,6 +156,7 @@ static bregman_status find_fields(struct learn *learn, bregman_action action,
         if (!column || *kind <= UNTYPED)
             continue;
         const uint64_t within = bregman_feature_key(0, folded, strlen(folded));
+        conversion->has_categories |= *kind != NUMBER || !column->numbers;
         conversion->fields[conversion->field_count++] =
             *kind == NUMBER
                 ? (struct field){column->numbers, column, space, bregman_feature_key(within, "", 0)}
@@ -158,15 +166,11 @@ static bregman_status find_fields(struct learn *learn, bregman_action action,
 }
 
 static void count_unseen(struct learn *learn, const struct conversion *conversion) {
-    bool has_categories = false;
-    for (size_t i = 0; i < conversion->field_count; i++)
-        has_categories = has_categories || !conversion->fields[i].numbers;
-    for (size_t row = 0; has_categories && row < conversion->binding.rows; row++) {
-        const bregman_example *example = &conversion->examples[row];
-        for (size_t i = 0; i < example->count; i++)
+    for (size_t at = 0; conversion->has_categories && at < conversion->binding.rows; at++) {
+        const bregman_row *row = &conversion->rows[at];
+        for (size_t i = 0; i < row->count; i++)
             learn->tally.unseen +=
-                *example->features[i].name &&
-                find_slot(&learn->learner.store, example->features[i].key) == IDLE_SLOT;
+                *row->names[i].name && find_slot(&learn->learner.store, row->keys[i]) == IDLE_SLOT;
     }
 }
 
@@ -185,9 +189,9 @@ static void note_columns(bregman_model *model, const struct binding *binding) {
     }
 }
 
-bregman_status bregman_linear_examples(bregman_model *model, bregman_action action,
-                                       const bregman_table *table, const bregman_example **examples,
-                                       bregman_error *error) {
+bregman_status bregman_linear_rows(bregman_model *model, bregman_action action,
+                                   const bregman_table *table, const bregman_example **examples,
+                                   const bregman_row **rows, bregman_error *error) {
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
     TRY(bregman_check_shape(table, error));
     struct columns *columns = &((struct learn *)model->state)->columns;
@@ -197,6 +201,7 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
         {.rows = table->rows},
         arena,
         bregman_allocate(arena, table->rows, sizeof(bregman_example)),
+        bregman_allocate(arena, table->rows, sizeof(bregman_row)),
         .fields =
             bregman_allocate(arena, table->width + columns->names.count, sizeof(struct field)),
         .keeps_case = model->forms.reading.as_written};
@@ -207,15 +212,34 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
         TRY(find_fields(model->state, action, &conversion, error));
         note_columns(model, &conversion.binding);
     }
-    const size_t most = table->rows * conversion.field_count + 1;
-    if (!bregman_reserve(&columns->features, &columns->feature_room, most,
-                         sizeof *columns->features))
+    if (!bregman_reserve_rows(&columns->room, table->rows * conversion.field_count))
         return OUT_OF_MEMORY(error);
-    TRY(add_features(&conversion, columns->features, error));
+    columns->features = columns->room.values;
+    TRY(add_features(&conversion, columns->room, error));
     TRY(add_the_rest(model, &conversion, error));
     if (action == BREGMAN_PREDICT)
         count_unseen(model->state, &conversion);
-    if (examples)
-        *examples = conversion.examples;
+    *examples = conversion.examples;
+    *rows = conversion.rows;
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+bregman_status bregman_linear_examples(bregman_model *model, bregman_action action,
+                                       const bregman_table *table, const bregman_example **examples,
+                                       bregman_error *error) {
+    const bregman_example *made = NULL;
+    const bregman_row *rows = NULL;
+    TRY(bregman_linear_rows(model, action, table, &made, &rows, error));
+    struct arena *arena = &((struct learn *)model->state)->columns.examples;
+    size_t count = 0;
+    for (size_t row = 0; row < table->rows; row++)
+        count += rows[row].count;
+    bregman_feature *next = bregman_allocate(arena, count, sizeof *next);
+    if (!next)
+        return OUT_OF_MEMORY(error);
+    for (size_t row = 0; row < table->rows; row++)
+        next = bregman_spell_out(&rows[row], (bregman_example *)&made[row], next);
+    if (examples)
+        *examples = made;
+    return BREGMAN_OK;
 }

@@ -167,17 +167,20 @@ static bregman_status add_trace_row(struct learner *learner, const struct outcom
 /* ---- Feeding ---- */
 
 static bregman_status play_rounds(bregman_model *model, bregman_action action,
-                                  const bregman_example *examples, size_t count,
-                                  struct results *results, struct trace *trace, size_t *done,
-                                  bregman_error *error) {
+                                  const bregman_example *examples, const bregman_row *rows,
+                                  size_t count, struct results *results, struct trace *trace,
+                                  size_t *done, bregman_error *error) {
     struct learn *learn = model->state;
+    struct met_labels met;
+    met.in_use = 0;
     for (size_t row = 0; row < count; *done = ++row) {
         struct outcome outcome;
         const size_t rounds = learn->learner.rounds;
         if (row % PROGRESS_ROWS == PROGRESS_ROWS - 1)
             TRY(at_row(error, row, bregman_report_progress(model, row, count, error)));
         TRY(at_row(error, row,
-                   bregman_learn_round(model, action, &examples[row], results, &outcome, error)));
+                   bregman_learn_round(model, action, &examples[row], rows ? &rows[row] : NULL,
+                                       &met, results, &outcome, error)));
         if (results)
             add_result(learn, row, examples[row].tag, &outcome, results);
         if (trace && learn->learner.rounds > rounds)
@@ -205,10 +208,10 @@ static bregman_status get_ready(bregman_model *model, bregman_action action,
     return BREGMAN_OK;
 }
 
-bregman_status bregman_linear_feed(bregman_model *model, bregman_action action,
-                                   const bregman_example *examples, size_t count,
-                                   bregman_table *results, bregman_table *trace,
-                                   bregman_error *error) {
+bregman_status bregman_linear_feed_rows(bregman_model *model, bregman_action action,
+                                        const bregman_example *examples, const bregman_row *rows,
+                                        size_t count, bregman_table *results, bregman_table *trace,
+                                        bregman_error *error) {
     if (results)
         *results = (bregman_table){0};
     if (trace)
@@ -227,8 +230,8 @@ bregman_status bregman_linear_feed(bregman_model *model, bregman_action action,
         return OUT_OF_MEMORY(error);
     size_t done = 0;
     const bregman_status status =
-        play_rounds(model, action, examples, count, results ? &made : NULL, trace ? &traced : NULL,
-                    &done, error);
+        play_rounds(model, action, examples, rows, count, results ? &made : NULL,
+                    trace ? &traced : NULL, &done, error);
     if (results)
         *results = made_table(&made.maker, done);
     if (trace)
@@ -236,20 +239,30 @@ bregman_status bregman_linear_feed(bregman_model *model, bregman_action action,
     return status;
 }
 
+bregman_status bregman_linear_feed(bregman_model *model, bregman_action action,
+                                   const bregman_example *examples, size_t count,
+                                   bregman_table *results, bregman_table *trace,
+                                   bregman_error *error) {
+    return bregman_linear_feed_rows(model, action, examples, NULL, count, results, trace, error);
+}
+
 bregman_status bregman_learn_feed(bregman_model *model, const bregman_table *table,
                                   bregman_table *results, bregman_table *trace,
                                   bregman_error *error) {
     const bregman_example *examples = NULL;
-    TRY(bregman_linear_examples(model, BREGMAN_LEARN, table, &examples, error));
-    return bregman_linear_feed(model, BREGMAN_LEARN, examples, table->rows, results, trace, error);
+    const bregman_row *rows = NULL;
+    TRY(bregman_linear_rows(model, BREGMAN_LEARN, table, &examples, &rows, error));
+    return bregman_linear_feed_rows(model, BREGMAN_LEARN, examples, rows, table->rows, results,
+                                    trace, error);
 }
 
 bregman_status bregman_learn_guess(bregman_model *model, const bregman_table *sample,
                                    bregman_error *error) {
     const bregman_example *examples = NULL;
+    const bregman_row *rows = NULL;
     bregman_table first = *sample;
     first.rows = sample->rows < SAMPLE_ROWS ? sample->rows : SAMPLE_ROWS;
-    TRY(bregman_linear_examples(model, BREGMAN_SURVEY, &first, &examples, error));
+    TRY(bregman_linear_rows(model, BREGMAN_SURVEY, &first, &examples, &rows, error));
     return bregman_scan_labels(model, examples, first.rows, error);
 }
 

@@ -124,7 +124,7 @@ bool bregman_census_add(struct census *census, const bregman_example *example, c
         census->texts++;
     } else {
         const bool first = census->rows == census->texts;
-        census->fractions += fabs(number) < 1e18 && number != (double)(int64_t)number;
+        census->fractions += has_fraction(number);
         census->low = first || number < census->low ? number : census->low;
         census->high = first || number > census->high ? number : census->high;
     }

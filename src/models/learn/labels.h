@@ -48,6 +48,20 @@ struct census {
 /* False if memory has run out. */
 bool bregman_census_add(struct census *census, const bregman_example *example, const char *name,
                         struct arena *arena);
+
+static inline bool has_fraction(double number) {
+    return fabs(number) < 1e18 && number != (double)(int64_t)number;
+}
+
+/* As bregman_census_add, for the very label that was added before and got that place. */
+static inline void add_again(struct census *census, const bregman_example *example, size_t place) {
+    census->changes += place != census->last;
+    census->counts[census->last = place]++;
+    census->texts += example->label_text != NULL;
+    census->fractions += !example->label_text && has_fraction(example->label);
+    census->rows++;
+}
+
 bool bregman_census_is_sorted(const struct census *census);
 
 /* How often a quantity has risen and fallen from one row to the next. */

@@ -31,8 +31,8 @@ struct columns {
     const char *measured; /* a column of categories that are numbers with a unit */
     struct spellings spellings;
     struct arena examples;
-    bregman_feature *features; /* of those examples; too large to be zeroed for each table */
-    size_t feature_room;
+    struct row_room room; /* of those examples; too large to be zeroed for each table */
+    void *features;       /* its block */
 };
 
 /* The figures of this run. */
@@ -158,16 +158,30 @@ struct outcome {
     double loss, baseline_loss; /* NaN without a label */
 };
 
-/* Fills in the outcome's prediction only if `described`. */
+/* The classes that a batch has learned so far, by the number or the address of their labels, so
+ * that each is read only once. It starts with `in_use` at 0. */
+struct met_labels {
+    uint64_t in_use; /* a bit for each */
+    struct met_label {
+        uint64_t number;
+        const char *text;
+        double value;
+        size_t place; /* in the census */
+    } of[64];
+};
+
+/* `row` and `met` may be NULL. Fills in the outcome's prediction only if `described`. */
 bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
-                                   const bregman_example *example, bool described,
-                                   struct outcome *outcome, bregman_error *error);
+                                   const bregman_example *example, const bregman_row *row,
+                                   struct met_labels *met, bool described, struct outcome *outcome,
+                                   bregman_error *error);
 
 /* ---- order.c ---- */
 
 /* Sets `kept` if the example joins the sample. Its label, weight and loss are then to be filled. */
 bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
-                                  struct kept_row **kept, bregman_error *error);
+                                  const bregman_row *row, struct kept_row **kept,
+                                  bregman_error *error);
 void bregman_sample_free(struct reservoir *sample);
 
 static const double FAR_WORSE = 1.5; /* as a ratio of losses */

@@ -20,36 +20,36 @@ enum { LARGEST_KEPT_BYTES = 1 << 16 };
 
 /* ---- The sample: Vitter's reservoir ---- */
 
-static bool opens_space(const bregman_example *example, size_t i) {
-    return i == 0 || example->features[i].space != example->features[i - 1].space;
+static bool opens_space(const bregman_row *row, size_t i) {
+    return i == 0 || space_in(row, i) != space_in(row, i - 1);
 }
 
-static size_t size_of_copy(const bregman_example *example) {
-    size_t size = example->count * sizeof *example->features + 1;
-    for (size_t i = 0; i < example->count; i++)
-        size += opens_space(example, i) ? strlen(or_empty(example->features[i].space)) + 1 : 0;
+static size_t size_of_copy(const bregman_row *row) {
+    size_t size = 1;
+    for (size_t i = 0; i < row->count; i++)
+        size += (opens_space(row, i) ? strlen(space_in(row, i)) + 1 : 0) + sizeof(bregman_feature);
     return size;
 }
 
 /* Scoring needs each feature's key, and for crosses its space; it needs no names. */
-static void copy_features(const bregman_example *example, bool folds_spaces,
-                          bregman_feature *copy) {
-    char *next = (char *)(copy + example->count);
+static size_t copy_features(const bregman_row *row, bregman_feature *copy) {
+    char *next = (char *)(copy + row->count);
     const char *space = NULL;
-    for (size_t i = 0; i < example->count; i++) {
-        const bregman_feature *feature = &example->features[i];
-        if (opens_space(example, i)) {
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        if (opens_space(row, i)) {
             space = next;
-            next = stpcpy(next, or_empty(feature->space)) + 1;
+            next = stpcpy(next, space_in(row, i)) + 1;
         }
-        copy[i] =
-            (bregman_feature){space, "", feature->value,
-                              feature->key ? feature->key : bregman_key_of(feature, folds_spaces)};
+        if (row->keys || row->values[i] != 0)
+            copy[count++] = (bregman_feature){space, "", row->values[i], key_in(row, i)};
     }
+    return count;
 }
 
 bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
-                                  struct kept_row **kept, bregman_error *error) {
+                                  const bregman_row *row, struct kept_row **kept,
+                                  bregman_error *error) {
     struct reservoir *sample = &learn->sample;
     const size_t offered = sample->offered++;
     if (offered == 0)
@@ -57,15 +57,15 @@ bregman_status bregman_sample_row(struct learn *learn, const bregman_example *ex
     const size_t place = offered < KEPT_ROWS
                              ? offered
                              : (size_t)bregman_random_below(&sample->generator, offered + 1);
-    const size_t size = place < KEPT_ROWS ? size_of_copy(example) : SIZE_MAX;
+    const size_t size = place < KEPT_ROWS ? size_of_copy(row) : SIZE_MAX;
     if (size > LARGEST_KEPT_BYTES)
         return BREGMAN_OK;
     bregman_feature *features = realloc(sample->rows[place].features, size);
     if (!features)
         return OUT_OF_MEMORY(error);
-    copy_features(example, learn->learner.plan.recipe.folds_spaces, features);
     *kept = &sample->rows[place];
-    **kept = (struct kept_row){features, example->count, offered, .initial = example->initial};
+    **kept = (struct kept_row){features, copy_features(row, features), offered,
+                               .initial = example->initial};
     return BREGMAN_OK;
 }
 

@@ -114,11 +114,11 @@ static void remember(struct learn *learn, const bregman_example *example, double
 /* A source's fingerprint is a sum over its rows, so their order does not matter. Some of each
  * row's features are enough to tell sources apart. */
 static void add_to_fingerprint(struct learn *learn, const bregman_example *example,
-                               const struct label *label) {
+                               const bregman_row *row, const struct label *label) {
     uint64_t sum = 0, bits = 0;
-    for (size_t i = 0; i < example->count; i += 1 + example->count / 8) {
-        memcpy(&bits, &example->features[i].value, sizeof bits);
-        sum += (example->features[i].key | 1) * (bits ^ bits >> 32);
+    for (size_t i = 0; i < row->count; i += 1 + row->count / 8) {
+        memcpy(&bits, &row->values[i], sizeof bits);
+        sum += (row->keys[i] | 1) * (bits ^ bits >> 32);
     }
     memcpy(&bits, label->name && !is_binary(learn) ? &example->label : &label->value, sizeof bits);
     sum = (sum ^ sum >> 32 ^ bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
@@ -126,21 +126,69 @@ static void add_to_fingerprint(struct learn *learn, const bregman_example *examp
     learn->source_rows++;
 }
 
+/* ---- Labels that a batch has met ---- */
+
+static uint64_t bits_of(double number) {
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+static bool is_at(const struct met_labels *met, size_t at, const bregman_example *example) {
+    return met->in_use >> at & 1 && met->of[at].number == bits_of(example->label) &&
+           met->of[at].text == example->label_text;
+}
+
+/* The label's place, or else where it would go. */
+static size_t place_among(const struct met_labels *met, const bregman_example *example) {
+    const uint64_t identity = bits_of(example->label) ^ (uintptr_t)example->label_text;
+    const size_t at = (identity ^ identity >> 32) * 0x9E3779B97F4A7C15U >> 58;
+    return met->in_use >> at & 1 && !is_at(met, at, example) ? at ^ 1 : at;
+}
+
+/* NULL unless the label has been met, and is then read. */
+static const struct met_label *recall_label(const struct met_labels *met,
+                                            const bregman_example *example, struct label *label) {
+    const size_t at = met && met->in_use ? place_among(met, example) : 0;
+    if (!met || !is_at(met, at, example))
+        return NULL;
+    label->value = met->of[at].value;
+    label->name = "";
+    label->is_new = false;
+    return &met->of[at];
+}
+
+static void note_label(struct learn *learn, struct met_labels *met, const bregman_example *example,
+                       const struct label *label) {
+    if (!met || !label->name || learn->learned.names.count > MOST_CLASSES)
+        return;
+    const size_t at = place_among(met, example);
+    met->in_use |= (uint64_t)1 << at;
+    met->of[at] = (struct met_label){bits_of(example->label), example->label_text, label->value,
+                                     learn->learned.last};
+}
+
 /* ---- A round ---- */
 
+/* `again` is the label as the batch has met it before, or NULL. */
 static bregman_status learn_example(bregman_model *model, bregman_action action,
-                                    const bregman_example *example, const struct label *label,
+                                    const bregman_example *example, const bregman_row *row,
+                                    const struct label *label, const struct met_label *again,
                                     bregman_error *error) {
     struct learn *learn = model->state;
     struct learner *learner = &learn->learner;
-    TRY(bregman_learner_prepare(learner, example,
-                                learner->scores + (label->is_new && is_softmax(learn)), error));
+    TRY(bregman_learner_prepare_row(learner, example, row,
+                                    learner->scores + (label->is_new && is_softmax(learn)), error));
+    row = learner->work.row.given;
     struct kept_row *kept = NULL;
     if (action == BREGMAN_LEARN && learner->rule == &bregman_mix_rule)
-        TRY(bregman_sample_row(learn, example, &kept, error));
-    TRY(bregman_keep_label(model, label, error));
-    if (action == BREGMAN_LEARN && label->name &&
-        !bregman_census_add(&learn->learned, example, label->name, &model->lasting))
+        TRY(bregman_sample_row(learn, example, row, &kept, error));
+    if (!again)
+        TRY(bregman_keep_label(model, label, error));
+    if (action == BREGMAN_LEARN && again)
+        add_again(&learn->learned, example, again->place);
+    else if (action == BREGMAN_LEARN && label->name &&
+             !bregman_census_add(&learn->learned, example, label->name, &model->lasting))
         return OUT_OF_MEMORY(error);
     TRY(bregman_learner_learn(learner, example, label->value, error));
     if (kept) {
@@ -150,25 +198,26 @@ static bregman_status learn_example(bregman_model *model, bregman_action action,
     }
     if (action == BREGMAN_LEARN && !label->name)
         add_to_ranking(&learn->learned_ranking, label->value);
-    if (action == BREGMAN_LEARN)
-        add_to_fingerprint(learn, example, label);
+    if (action == BREGMAN_LEARN && row->keys) /* a matrix is no file */
+        add_to_fingerprint(learn, example, row, label);
     return BREGMAN_OK;
 }
 
 static bregman_status score_example(struct learn *learn, bregman_action action,
-                                    const bregman_example *example, const struct label *label,
-                                    bregman_error *error) {
+                                    const bregman_example *example, const bregman_row *row,
+                                    const struct label *label, bregman_error *error) {
     struct learner *learner = &learn->learner;
     struct bregman_scratch *work = &learner->work;
     const bool saved = action == BREGMAN_PREDICT;
     if (label)
         TRY(bregman_check_weight(example->weight, error));
-    TRY(bregman_learner_score(learner, example,
-                              saved ? BREGMAN_SAVED_WEIGHTS : BREGMAN_LIVE_WEIGHTS, work, error));
+    TRY(bregman_learner_score_row(
+        learner, example, row, saved ? BREGMAN_SAVED_WEIGHTS : BREGMAN_LIVE_WEIGHTS, work, error));
     if (label && !is_softmax(learn))
         work->loss = bregman_loss_at(learner, 1, work->scores, label->value, NULL);
     learn->tally.predicted = learn->tally.predicted || saved;
-    learn->tally.unknown += example->count > 0 && work->row.named == learner->plan.recipe.bias;
+    learn->tally.unknown +=
+        work->row.given->count > 0 && work->row.named == learner->plan.recipe.bias;
     return BREGMAN_OK;
 }
 
@@ -191,26 +240,34 @@ static bregman_status about_label(const struct learn *learn, bregman_status stat
                : status;
 }
 
+static bool have_bins(bregman_model *model) {
+    struct learn *learn = model->state;
+    if (learn->tally.bins || !is_binary(learn))
+        return true;
+    learn->tally.bins = new_vector(&model->lasting, 2 * SCORE_BINS);
+    return learn->tally.bins;
+}
+
 bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
-                                   const bregman_example *example, bool described,
-                                   struct outcome *outcome, bregman_error *error) {
+                                   const bregman_example *example, const bregman_row *row,
+                                   struct met_labels *met, bool described, struct outcome *outcome,
+                                   bregman_error *error) {
     struct learn *learn = model->state;
     struct tally *tally = &learn->tally;
     struct label read;
     const struct label *label = has_label(example) && learn->has_loss ? &read : NULL;
-    if (label)
+    const struct met_label *again = recall_label(met, example, &read);
+    if (label && !again)
         TRY(about_label(learn, bregman_read_label(model, example, &read, error), error));
-    if (is_binary(learn) && !tally->bins)
-        tally->bins = new_vector(&model->lasting, 2 * SCORE_BINS);
-    if (is_binary(learn) && !tally->bins)
+    if (!have_bins(model))
         return OUT_OF_MEMORY(error);
 
     const size_t known = learn->classes.count;
     const size_t awaited = action == BREGMAN_PREDICT ? 0 : learn->awaited;
     const bool learns = label && action != BREGMAN_PREDICT;
     outcome->baseline_loss = label ? baseline_loss(learn, label->value, known) : NAN;
-    TRY(learns ? learn_example(model, action, example, label, error)
-               : score_example(learn, action, example, label, error));
+    TRY(learns ? learn_example(model, action, example, row, label, again, error)
+               : score_example(learn, action, example, row, label, error));
     outcome->loss = label ? learn->learner.work.loss : NAN;
     if (is_softmax(learn))
         describe(learn, known, awaited, label, outcome);
@@ -222,6 +279,8 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
         count_loss(learn, label->value, example->weight, outcome);
     if (learns)
         remember(learn, example, label->value);
+    if (learns && !again)
+        note_label(learn, met, example, label);
     if (learn->classes.count > known)
         bregman_count_awaited(learn);
     if (model->chart_series && label)
@@ -233,13 +292,19 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
 
 bregman_status bregman_linear_learn(bregman_model *model, const bregman_example *example,
                                     bregman_prediction *prediction, bregman_error *error) {
+    return bregman_linear_learn_row(model, example, NULL, prediction, error);
+}
+
+bregman_status bregman_linear_learn_row(bregman_model *model, const bregman_example *example,
+                                        const bregman_row *row, bregman_prediction *prediction,
+                                        bregman_error *error) {
     struct outcome outcome;
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
     const struct learn *learn = model->state;
     if (!learn->has_loss && learn->scanned.rows == 0)
         TRY(bregman_scan_labels(model, example, 1, error));
     TRY(bregman_settle_loss(model, error));
-    TRY(bregman_learn_round(model, BREGMAN_LEARN, example, prediction, &outcome, error));
+    TRY(bregman_learn_round(model, BREGMAN_LEARN, example, row, NULL, prediction, &outcome, error));
     if (prediction)
         *prediction = outcome.prediction;
     return BREGMAN_OK;
@@ -258,12 +323,19 @@ void bregman_scratch_destroy(bregman_scratch *scratch) {
 bregman_status bregman_linear_predict(const bregman_model *model, const bregman_example *example,
                                       bregman_weights weights, bregman_scratch *scratch,
                                       bregman_prediction *prediction, bregman_error *error) {
+    return bregman_linear_predict_row(model, example, NULL, weights, scratch, prediction, error);
+}
+
+bregman_status bregman_linear_predict_row(const bregman_model *model,
+                                          const bregman_example *example, const bregman_row *row,
+                                          bregman_weights weights, bregman_scratch *scratch,
+                                          bregman_prediction *prediction, bregman_error *error) {
     const struct learn *learn = model->state;
     bregman_prediction made;
     if (model->job != &bregman_learn_job)
         return FAIL(error, BREGMAN_UNSUPPORTED, "this call needs a model of kind learn, not %s",
                     model->job->kind);
-    TRY(bregman_learner_score(&learn->learner, example, weights, scratch, error));
+    TRY(bregman_learner_score_row(&learn->learner, example, row, weights, scratch, error));
     if (is_softmax(learn))
         describe_classes(learn, learn->classes.count, 0, scratch, &made);
     else
