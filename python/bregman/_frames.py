@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrow import Batch, Column, read_column, read_whole
+from ._arrow import Batch, Column, is_arrow, read_column, read_whole
 from ._cells import (
     CATEGORIES,
     Cells,
@@ -26,6 +26,14 @@ Columns = list[tuple[str, Cells]]
 
 def is_records(data: object) -> bool:
     return isinstance(data, list | tuple) and len(data) > 0 and isinstance(data[0], Mapping)
+
+
+def is_list_of_frames(data: object) -> bool:
+    return (
+        isinstance(data, list | tuple)
+        and len(data) > 0
+        and all(is_arrow(item) or library_of(item) == "pandas" for item in data)
+    )
 
 
 def named_columns(data: Any) -> list[tuple[Any, Any]] | None:
@@ -54,9 +62,9 @@ class Frame:
         self.has_header = columns is not None
         if columns is None:
             columns = list(enumerate(_as_matrix(data).T))
-        elif any(isinstance(name, tuple) for name, _ in columns):
+        elif model.kind == "learn" and any(isinstance(name, tuple) for name, _ in columns):
             raise ValueError("the columns have several levels of names: keep one")
-        names = in_normal_form([as_text(name) or "" for name, _ in columns], model)
+        names = in_normal_form([_name_of(name) for name, _ in columns], model)
         self.index = _index_columns(data, names, model) if with_index else []
         self.names = in_normal_form([name for name, _ in self.index], model) + names
         self.sources = [read_column(source) for _, source in self.index + columns]
@@ -162,6 +170,12 @@ def _has_numbers(cells: Any) -> bool:
     return bool(cells[0] == cells[0]) or not np.isnan(cells).all()
 
 
+def _name_of(name: Any) -> str:
+    """Levels are joined as those of a file's header are."""
+    levels = map(as_text, name if isinstance(name, tuple) else (name,))
+    return _native.LEVEL_JOINT.join(level for level in levels if level)
+
+
 def _cells(
     name: str, column: Any, use: Use, truth_as_text: bool, model: _native.Model
 ) -> tuple[Any, str | None]:
@@ -263,7 +277,7 @@ def _index_columns(data: Any, names: list[str], model: _native.Model) -> list[tu
         elif _could_be_time(level):
             time = _time_column(model)
             if time is None or time.lower() not in [own.strip().lower() for own in names]:
-                levels.insert(0, (time or "", level))
+                levels.insert(0, (time or (name if model.kind == "portfolio" else ""), level))
     return levels
 
 

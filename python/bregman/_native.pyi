@@ -17,6 +17,7 @@ _Object = TypeVar("_Object")
 
 VERSION: str
 JSON_COLUMNS: list[str]
+LEVEL_JOINT: str
 LEARN: int
 RELEARN: int
 SURVEY: int
@@ -103,7 +104,7 @@ def minimize(
 # ---- Experts ----
 
 def combine(
-    model: Model, table: Table | None, outcomes: Table | None, traced: bool
+    model: Model, tables: list[Table], outcomes: Table | None, traced: bool
 ) -> tuple[_Columns, _Columns, _Columns]:
     """The results, the weights and the trace."""
 

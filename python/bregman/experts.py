@@ -6,7 +6,7 @@ from typing import Any
 from . import _native
 from ._arrow import read_whole
 from ._cells import as_text, is_missing
-from ._frames import Frame, join
+from ._frames import Frame, is_list_of_frames, join
 from ._learner import Learner, Path
 from ._options import format_options, with_options_of
 from ._results import Result
@@ -38,22 +38,24 @@ class Combiner(Learner):
     def run(self, frame: Any = None, outcomes: Any = None, *, trace: bool = False) -> Result:
         """Forecast each row, and learn from each outcome once it is known.
 
-        `outcomes` holds the target by time and series, for these rows or for earlier ones. The
-        result's `frame` has the forecasts, and its `weights_frame` each expert's weight on each
-        row. Bad data is refused before any row is played.
+        A list of frames is read as the command reads several files. `outcomes` holds the target by
+        time and series, for these rows or for earlier ones. The result's `frame` has the forecasts,
+        and its `weights_frame` each expert's weight on each row. Bad data is refused before any
+        row is played.
         """
         with self._model as model:
-            forecasts = None if frame is None else Frame(frame, model)
+            given = frame if is_list_of_frames(frame) else [] if frame is None else [frame]
+            forecasts = [Frame(part, model) for part in given]
             known = None if outcomes is None else Frame(outcomes, model)
-            table = forecasts.table() if forecasts else None
-            # A guess marks a new file. At first it would miss a target that only `outcomes` has.
-            if table and (self._has_run or not known):
-                model.guess(table)
+            tables = [part.table() for part in forecasts]
+            # A guess marks a new file. At first it would miss a target that only another table has.
+            if tables and (self._has_run or len(tables) + bool(known) == 1):
+                model.guess(tables[0])
             results, weights, rounds = _native.combine(
-                model, table, known.table() if known else None, trace
+                model, tables, known.table() if known else None, trace
             )
             self._has_run = True
-            source = forecasts or known
+            source = forecasts[0] if forecasts else known
             assert source
             if trace:
                 parts = [dict(part) for part in (rounds, model.trace_open_round()) if part]

@@ -1,16 +1,20 @@
 # The calls that combine forecasts.
 
 
-def combine(Model model not None, Table table, Table outcomes, bint traced):
+def combine(Model model not None, list tables not None, Table outcomes, bint traced):
     cdef bregman_table results, weights, trace = bregman_table(0, 0, NULL)
     cdef bregman_combination combination
     cdef bregman_status status
-    if table is None and outcomes is None:
+    cdef Pool pool = Pool()
+    cdef tuple fixed = tuple(tables)  # another thread could change a list
+    cdef bregman_table *given = <bregman_table *>pool.allocate(len(fixed), sizeof(bregman_table))
+    if not fixed and outcomes is None:
         raise TypeError("give a frame of forecasts, of outcomes, or both")
     memset(&combination, 0, sizeof(combination))
     combination.results, combination.weights = &results, &weights
-    if table is not None:
-        combination.count, combination.tables = 1, &table.table
+    for i in range(len(fixed)):
+        given[i] = (<Table?>fixed[i]).table
+    combination.count, combination.tables = len(fixed), given
     if outcomes is not None:
         combination.outcomes = &outcomes.table
     if traced:
@@ -19,7 +23,7 @@ def combine(Model model not None, Table table, Table outcomes, bint traced):
         with nogil:
             status = bregman_combine(model.handle, &combination, &model.error)
         blames_outcomes = outcomes is not None and combination.culprit >= combination.count
-        model.check_table(status, outcomes if blames_outcomes else table)
+        model.check_table(status, outcomes if blames_outcomes else fixed[combination.culprit])
         return python_columns(&results), python_columns(&weights), python_columns(&trace)
 
 

@@ -186,6 +186,7 @@ cdef extern from "<bregman/bandit.h>" nogil:
     bregman_status bregman_set_policy(bregman_model *, bregman_model *, bregman_error *)
 
 cdef extern from "<bregman/host.h>" nogil:
+    const char *BREGMAN_LEVEL_JOINT
     const char *const *bregman_json_columns()
     ctypedef struct bregman_mark:
         double number

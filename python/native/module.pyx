@@ -44,6 +44,7 @@ include "bandit.pxi"
 include "simulator.pxi"
 
 VERSION = BREGMAN_VERSION.decode()
+LEVEL_JOINT = BREGMAN_LEVEL_JOINT.decode()
 JSON_COLUMNS = []
 while bregman_json_columns()[len(JSON_COLUMNS)]:
     JSON_COLUMNS.append(python_text(bregman_json_columns()[len(JSON_COLUMNS)]))
