@@ -14,18 +14,34 @@ enum { SAMPLE_ROWS = 1000 };
 
 typedef bool batch_visitor(struct passes *passes, const struct source *source);
 
+static bool is_file(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool can_read_again(const struct passes *passes) {
+    for (size_t i = 0; passes->pipes && i < passes->run->arguments->file_count; i++)
+        if (passes->pipes[i].pipe && !passes->pipes[i].copy.stream)
+            return false;
+    return passes->rereadable || passes->pipes;
+}
+
+static bool can_start_again(const struct passes *passes) {
+    return can_read_again(passes) && can_rewind_outputs(&passes->run->outputs);
+}
+
 static bool visit_file(struct passes *passes, size_t index, batch_visitor *visit) {
     struct run *run = passes->run;
     struct source source;
-    read_status status =
-        source_open(&source, run, run->arguments->files[index]) ? READ_OK : READ_FAILED;
+    const char *path = run->arguments->files[index];
+    struct replay *replay = passes->pipes && !is_file(path) ? &passes->pipes[index] : NULL;
+    read_status status = source_open(&source, run, path, replay) ? READ_OK : READ_FAILED;
     while (status == READ_OK && (status = source_read(&source, passes->action)) == READ_OK) {
         status = visit(passes, &source) ? READ_OK : READ_FAILED;
         passes->rows += source.count;
         show_progress(&run->progress, passes->rows,
                       ((double)index + source.facts.progress) / (double)run->arguments->file_count);
     }
-    passes->in_vw_text = passes->in_vw_text || source.format == FORMAT_VW;
     run->facts[index] = source.facts;
     run->fact_count = index + 1;
     source_close(&source);
@@ -72,7 +88,7 @@ static bool write_results(struct passes *passes, const bregman_table *results) {
         return true;
     if (!passes->columns && !keep_header(passes, results))
         return false;
-    if (results->width > passes->width && ask_for_scan(passes, passes->rewindable))
+    if (results->width > passes->width && ask_for_scan(passes, can_start_again(passes)))
         return false;
     passes->dropped_column = passes->dropped_column || results->width > passes->width;
     for (size_t from = 0, to = 0; from < results->width && to < passes->width; from++)
@@ -112,8 +128,9 @@ static bool sample_suffices(struct passes *passes, const struct source *source) 
     const bool learns = passes->action == BREGMAN_LEARN;
     const bool tags_may_come = source->format == FORMAT_VW && !source->examples[0].tag &&
                                passes->run->outputs.streams[FLAG_OUTPUT];
-    const bool in_doubt = (learns && (labels.unsure || labels.sorted)) ||
-                          (!passes->rewindable && (tags_may_come || (learns && labels.classes)));
+    const bool in_doubt =
+        (learns && (labels.unsure || (labels.sorted && passes->may_shuffle))) ||
+        (!can_start_again(passes) && (tags_may_come || (learns && labels.classes)));
     return !(in_doubt && ask_for_scan(passes, passes->rereadable));
 }
 
@@ -132,17 +149,12 @@ static bool feed_batch(struct passes *passes, const struct source *source) {
     if (source_succeeded(source, status))
         return write_results(passes, &results) &&
                write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);
-    ask_for_scan(passes, passes->rewindable && passes->action == BREGMAN_LEARN &&
+    ask_for_scan(passes, can_start_again(passes) && passes->action == BREGMAN_LEARN &&
                              bregman_linear_labels(run->model).unsure);
     return false;
 }
 
 /* ---- Runs ---- */
-
-static bool is_file(const char *path) {
-    struct stat status;
-    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
 
 static struct passes start_passes(struct run *run) {
     const struct arguments *arguments = run->arguments;
@@ -150,7 +162,6 @@ static struct passes start_passes(struct run *run) {
     struct passes passes = {run, .rereadable = !saved || is_file(saved)};
     for (size_t i = 0; i < arguments->file_count; i++)
         passes.rereadable = passes.rereadable && is_file(arguments->files[i]);
-    passes.rewindable = passes.rereadable && can_rewind_outputs(&run->outputs);
     return passes;
 }
 
@@ -183,6 +194,9 @@ static bool finish_passes(struct passes *passes, bregman_action action, bool don
         done = warn(run, &(bregman_value){BREGMAN_LIST, .count = 1, &warning});
     forget_header(passes);
     spool_close(&passes->examples);
+    for (size_t i = 0; passes->pipes && i < run->arguments->file_count; i++)
+        replay_close(&passes->pipes[i]);
+    free(passes->pipes);
     return done;
 }
 
@@ -200,51 +214,42 @@ static bool spool_all(struct passes *passes, bregman_action action) {
            visit_all(passes, action, spool_batch);
 }
 
-/* On a pipe, a quantity that only grows is more likely a running total than a sorted file. */
-static bool learn_as_read(struct passes *passes, bool may_shuffle) {
-    if (!visit_all(passes, BREGMAN_LEARN, feed_batch))
-        return false;
-    const bregman_label_facts labels = bregman_linear_labels(passes->run->model);
-    if (!may_shuffle || !labels.sorted || (!labels.classes && !passes->rewindable))
-        return true;
-    return !ask_for_scan(passes, passes->rewindable) &&
-           complain(passes->run->failure, EXIT_BAD_INPUT,
-                    "the rows are sorted by class, which spoils the model, and a pipe cannot be "
-                    "read again: use --shuffle yes, or --shuffle no to learn them as they are");
+/* In such an order each row gives away the next one's label, so even the predictions are shuffled.
+ */
+static bool is_sorted_by_label(const struct passes *passes) {
+    return passes->may_shuffle && bregman_linear_labels(passes->run->model).sorted;
 }
 
-/* `shuffle` is "yes", "no" or NULL. */
-static bool make_first_pass(struct passes *passes, const char *shuffle, size_t count,
-                            bool *shuffled) {
-    *shuffled = shuffle && shuffle[0] == 'y';
+static bool learn_as_read(struct passes *passes) {
+    return visit_all(passes, BREGMAN_LEARN, feed_batch) &&
+           !ask_for_scan(passes, is_sorted_by_label(passes) && can_start_again(passes));
+}
+
+static bool make_first_pass(struct passes *passes, size_t count, bool *shuffled) {
     if (!*shuffled && (passes->rereadable || count == 1)) {
-        if (learn_as_read(passes, !shuffle))
+        if (learn_as_read(passes))
             return true;
         if (!passes->wants_scan || !scan_afresh(passes))
             return false;
-        if (shuffle || !bregman_linear_labels(passes->run->model).sorted)
-            return learn_as_read(passes, false);
+        if (!is_sorted_by_label(passes))
+            return learn_as_read(passes);
     }
     if (!spool_all(passes, BREGMAN_LEARN))
         return false;
-    *shuffled = *shuffled || (!shuffle && bregman_linear_labels(passes->run->model).sorted);
-    return learn_from_spool(passes, 0, *shuffled);
+    *shuffled = *shuffled || is_sorted_by_label(passes);
+    return learn_from_spool(passes, BREGMAN_LEARN, 0, *shuffled);
 }
 
-/* The run's predictions stay those of the input's order, which may be that of time. VW text is
- * taken to be in that order, and to be continued. */
-static bool mend_spoiled_model(struct passes *passes, size_t count, bool *mended) {
+/* The run's predictions stay those of the input's order. */
+static bool mend_spoiled_weights(struct passes *passes, bool *mended) {
     struct run *run = passes->run;
-    const char *const *flags = run->arguments->flags;
-    if (!flags[FLAG_SAVE] || flags[FLAG_LOAD] || passes->in_vw_text ||
-        !(passes->rereadable || passes->examples.stream))
+    if (!passes->may_shuffle || !run->arguments->flags[FLAG_SAVE] ||
+        !(can_read_again(passes) || passes->examples.stream))
         return true;
-    bool done =
-        succeeded(run, bregman_linear_restart_if_spoiled(run->model, mended, &run->error), NULL) &&
-        (!*mended || passes->examples.stream || spool_all(passes, BREGMAN_RELEARN));
-    for (size_t pass = count; done && *mended && pass < 2 * count; pass++)
-        done = learn_from_spool(passes, pass, true);
-    return done;
+    if (!succeeded(run, bregman_linear_restart_if_spoiled(run->model, mended, &run->error), NULL))
+        return false;
+    return !*mended || ((passes->examples.stream || spool_all(passes, BREGMAN_RELEARN)) &&
+                        learn_from_spool(passes, BREGMAN_RELEARN, 0, true));
 }
 
 bool learn_in_passes(struct run *run) {
@@ -254,13 +259,18 @@ bool learn_in_passes(struct run *run) {
         return complain(run->failure, EXIT_BAD_USAGE, "--shuffle takes yes or no, not '%s'",
                         shuffle);
     struct passes passes = start_passes(run);
-    bool shuffled = false, mended = false;
+    passes.may_shuffle = !shuffle && !flags[FLAG_LOAD];
+    if (passes.may_shuffle && flags[FLAG_SAVE] && !passes.rereadable && count == 1 &&
+        !(passes.pipes = calloc(run->arguments->file_count, sizeof *passes.pipes)))
+        return out_of_memory(run->failure);
+    bool shuffled = shuffle && shuffle[0] == 'y', mended = false;
     run->failure->message[0] = '\0';
-    bool done = make_first_pass(&passes, shuffle, count, &shuffled);
+    bool done = make_first_pass(&passes, count, &shuffled) &&
+                (shuffled || mend_spoiled_weights(&passes, &mended));
     for (size_t pass = 1; done && pass < count && passes.rows > 0; pass++)
-        done = passes.examples.stream ? learn_from_spool(&passes, pass, shuffled)
-                                      : visit_all(&passes, BREGMAN_RELEARN, feed_batch);
-    done = done && (shuffle || shuffled || mend_spoiled_model(&passes, count, &mended));
+        done = passes.examples.stream
+                   ? learn_from_spool(&passes, BREGMAN_RELEARN, pass, shuffled || mended)
+                   : visit_all(&passes, BREGMAN_RELEARN, feed_batch);
     add_to_summary(run, (bregman_value){BREGMAN_COUNT, "passes", .count = count});
     const char *order = mended      ? "learned again, shuffled, as its order had spoiled the model"
                         : !shuffled ? "as read"

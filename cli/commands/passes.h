@@ -8,11 +8,11 @@
 struct passes {
     struct run *run;
     bregman_action action; /* of the pass that is under way */
-    bool rereadable;       /* every input is a file */
-    bool rewindable;       /* and so is every output */
+    bool may_shuffle;      /* no option says what the order means */
+    bool rereadable;       /* every input is a file, so it may be read ahead */
+    struct replay *pipes;  /* else one for each input, if they may be wanted again */
     bool scanned;          /* every label has been looked at */
     bool wants_scan;       /* the pass stopped, to start again after a scan */
-    bool in_vw_text;       /* some input is */
     size_t rows;           /* in this pass so far */
 
     /* The columns of -o, as its header has them. */
@@ -29,6 +29,6 @@ bool predict_in_passes(struct run *run);
 /* ---- passes_spooled.c ---- */
 
 /* Learns the spooled examples, in shuffled order or not. Results keep the input's order. */
-bool learn_from_spool(struct passes *passes, size_t pass, bool shuffled);
+bool learn_from_spool(struct passes *passes, bregman_action action, size_t pass, bool shuffled);
 
 #endif

@@ -90,7 +90,8 @@ static bool learn_in_order(struct spooled_pass *pass, bregman_action action) {
            (!wanted || write_in_input_order(pass));
 }
 
-bool learn_from_spool(struct passes *passes, size_t pass_number, bool shuffled) {
+bool learn_from_spool(struct passes *passes, bregman_action action, size_t pass_number,
+                      bool shuffled) {
     const char *seed = passes->run->arguments->flags[FLAG_SEED];
     const size_t count = passes->examples.count;
     size_t *order = calloc(count + 1, sizeof *order);
@@ -101,7 +102,7 @@ bool learn_from_spool(struct passes *passes, size_t pass_number, bool shuffled) 
     if (shuffled)
         bregman_shuffle(order, count, seed ? strtoull(seed, NULL, 10) : 0, pass_number);
     struct spooled_pass pass = {passes, .order = order};
-    const bool done = learn_in_order(&pass, pass_number == 0 ? BREGMAN_LEARN : BREGMAN_RELEARN);
+    const bool done = learn_in_order(&pass, action);
     free(order);
     examples_free(&pass.batch);
     spool_close(&pass.results);

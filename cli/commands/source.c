@@ -27,9 +27,13 @@ static bool refuse_column_options(const struct source *source) {
     return true;
 }
 
-static bool open_source(struct source *source, struct run *run, const char *path, bool is_log) {
+static bool open_source(struct source *source, struct run *run, const char *path,
+                        struct replay *replay, bool is_log) {
     const char *const *flags = run->arguments->flags;
-    *source = (struct source){run, .lines = lines_open(path, flags[FLAG_ENCODING], run->failure)};
+    byte_stream *bytes =
+        replay ? replay_open(replay, path, run->failure) : bytes_open(path, run->failure);
+    *source =
+        (struct source){run, .lines = lines_adopt(bytes, path, flags[FLAG_ENCODING], run->failure)};
     if (!source->lines || !choose_format(source))
         return false;
     source->facts = (table_facts){.name = lines_name(source->lines), .header_line = 1};
@@ -51,12 +55,12 @@ static bool open_source(struct source *source, struct run *run, const char *path
     return source->text;
 }
 
-bool source_open(struct source *source, struct run *run, const char *path) {
-    return open_source(source, run, path, false);
+bool source_open(struct source *source, struct run *run, const char *path, struct replay *replay) {
+    return open_source(source, run, path, replay, false);
 }
 
 bool source_open_log(struct source *source, struct run *run, const char *path) {
-    return open_source(source, run, path, true);
+    return open_source(source, run, path, NULL, true);
 }
 
 void source_close(struct source *source) {

@@ -2,6 +2,7 @@
 #ifndef BREGMAN_CLI_COMMANDS_SOURCE_H
 #define BREGMAN_CLI_COMMANDS_SOURCE_H
 
+#include "io/stream/replay.h"
 #include "io/vw/example_reader.h"
 #include "numbering.h"
 #include "run.h"
@@ -21,8 +22,8 @@ struct source {
     const size_t *line_numbers;
 };
 
-/* Close it even after a failure. */
-bool source_open(struct source *source, struct run *run, const char *path);
+/* Close it even after a failure. `replay` may be NULL. */
+bool source_open(struct source *source, struct run *run, const char *path, struct replay *replay);
 /* The same for a bandit's log, whose text has raw labels. */
 bool source_open_log(struct source *source, struct run *run, const char *path);
 void source_close(struct source *source);

@@ -252,10 +252,19 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         options = self._options(layout, y) | ({} if classes is None else {"classes": classes})
         made = self._take(self._start(options, layout, labels.classes))
         feed(made)
+        if whole and self._may_shuffle(X) and _native.is_sorted(made._model):
+            made = self._take(self._start(options, layout, labels.classes))
+            feed(made, shuffled=True)
         if whole:
             self._linear = made
         elif self.__dict__.setdefault("_linear", made) is not made:  # another thread came first
             feed(self._linear)
+
+    def _may_shuffle(self, X: Any) -> bool:
+        """The library sees a frame's columns, but its times may be in its index."""
+        index: Any = getattr(X, "index", None)
+        has_times = getattr(index, "inferred_type", None) in ("datetime64", "period", "date")
+        return self.shuffle is None and not (has_times and index.is_monotonic_increasing)
 
     def _feed(
         self,
@@ -265,6 +274,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         classes: Any,
         part: Part,
         linear: LinearModel,
+        shuffled: bool = False,
     ) -> None:
         whole = part == "whole"
         with linear._model as model:
@@ -272,25 +282,26 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             weights = _read_weights(weights, rows.count, whole)
             if len(labels.values) != rows.count:
                 raise ValueError(f"X has {rows.count} rows, but y has {len(labels.values)}")
-            shuffled = _read_shuffle(self.shuffle)
+            shuffled = shuffled or bool(_read_shuffle(self.shuffle))
             declared = list(linear.names)
             names = self._name_classes(linear, labels, classes)
-            if shuffled is None:
-                shuffled = part != "stream" and is_sorted(names, labels.values)
+            if part == "partition" and self.shuffle is None:
+                shuffled = is_sorted(names, labels.values)
             passes = _read_count("passes", self.passes if whole else 1, least=1)
             seed = _read_count("seed", self.seed, least=0)
 
-            def make_pass(number: int, shuffled: bool) -> None:
+            def make_pass(number: int, again: bool) -> None:
                 order = _native.shuffled(rows.count, seed, number) if shuffled else None
-                linear.learn(rows, labels.values, names, weights, order, again=number > 0)
+                linear.learn(rows, labels.values, names, weights, order, again)
 
             try:
-                for number in range(passes):
-                    make_pass(number, shuffled)
-                may_mend = whole and self.shuffle is None and not shuffled
-                if may_mend and _native.restart_if_spoiled(model):
-                    for number in range(passes, 2 * passes):
-                        make_pass(number, True)
+                make_pass(0, again=False)
+                if whole and not shuffled and self._may_shuffle(X):
+                    shuffled = _native.restart_if_spoiled(model)
+                    if shuffled:
+                        make_pass(0, again=True)
+                for number in range(1, passes):
+                    make_pass(number, again=True)
             finally:
                 if names:
                     linear.keep_learned_classes(declared)
@@ -300,8 +311,8 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
     def fit(self: Self, X: Any, y: ArrayLike | None = None, sample_weight: Any = None) -> Self:
         """Learn afresh from an array, a sparse matrix, a frame or a list of dicts.
 
-        NaN in X is a missing value. Rows are shuffled if they are sorted by y, or by a column
-        that spoils the model, unless shuffle=False. With `target`, y may be that column of X.
+        NaN in X is a missing value. Rows that y or a column sorts or groups are shuffled, unless
+        they have a rising time, or shuffle=False. With `target`, y may be that column of X.
         """
         self._learn(X, y, sample_weight, None, "whole")
         return self

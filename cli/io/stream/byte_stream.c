@@ -28,8 +28,8 @@ struct byte_stream {
 
 static const char GZIP[] = "gzip", ZSTD[] = "zstd";
 
-static bool read_stored(void *source, char *buffer, size_t capacity, size_t *count,
-                        problem *failure) {
+bool bytes_read_stored(void *source, char *buffer, size_t capacity, size_t *count,
+                       problem *failure) {
     byte_stream *stream = source;
     ssize_t result = 0;
     /* Whoever shares a pipe or a terminal can make it non-blocking. */
@@ -55,15 +55,21 @@ static bool open_file(byte_stream *stream, const char *path, problem *failure) {
     return true;
 }
 
-byte_stream *bytes_open(const char *path, problem *failure) {
+byte_stream *bytes_from(chunk_source *read, void *source, problem *failure) {
     byte_stream *stream = calloc(1, sizeof *stream);
     if (!stream) {
         out_of_memory(failure);
         return NULL;
     }
-    stream->stored.read = read_stored;
-    stream->stored.source = stream;
-    if (open_file(stream, path, failure))
+    stream->size = NAN;
+    stream->stored.read = read;
+    stream->stored.source = source ? source : stream;
+    return stream;
+}
+
+byte_stream *bytes_open(const char *path, problem *failure) {
+    byte_stream *stream = bytes_from(bytes_read_stored, NULL, failure);
+    if (!stream || open_file(stream, path, failure))
         return stream;
     bytes_close(stream);
     return NULL;
@@ -182,7 +188,7 @@ bool bytes_read(void *source, char *buffer, size_t capacity, size_t *count, prob
     if (stream->compression)
         return read_compressed(stream, buffer, capacity, count, failure);
     if (chunk_length(stored) == 0)
-        return stored->exhausted || read_stored(stream, buffer, capacity, count, failure);
+        return stored->exhausted || stored->read(stored->source, buffer, capacity, count, failure);
     *count = chunk_length(stored) < capacity ? chunk_length(stored) : capacity;
     memcpy(buffer, stored->bytes + stored->start, *count);
     stored->start += *count;

@@ -9,9 +9,12 @@ typedef struct byte_stream byte_stream;
 
 /* "-" is standard input. Reads nothing yet. NULL on failure. */
 byte_stream *bytes_open(const char *path, problem *failure);
+/* The same for the bytes that `read` takes from `source`. */
+byte_stream *bytes_from(chunk_source *read, void *source, problem *failure);
 void bytes_close(byte_stream *stream);
 
 chunk_source bytes_read;
+chunk_source bytes_read_stored; /* instead: still compressed */
 
 /* Sets the compression to "gzip", "zstd" or NULL. Returns the share read, or NaN if unknown. */
 double bytes_progress(const byte_stream *stream, const char **compression);

@@ -22,23 +22,30 @@ struct line_reader {
 };
 
 line_reader *lines_open(const char *path, const char *encoding, problem *failure) {
+    return lines_adopt(bytes_open(path, failure), path, encoding, failure);
+}
+
+line_reader *lines_adopt(byte_stream *bytes, const char *path, const char *encoding,
+                         problem *failure) {
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    if (!bytes) {
+        locate(failure, (place){.file = name});
+        return NULL;
+    }
     line_reader *reader = calloc(1, sizeof *reader);
     if (!reader || !(reader->buffer = calloc(2, CHUNK_SIZE))) {
         free(reader);
+        bytes_close(bytes);
         out_of_memory(failure);
         return NULL;
     }
     reader->capacity = 2 * CHUNK_SIZE;
-    reader->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    reader->name = name;
     reader->hold = SIZE_MAX;
     reader->text.encoding = encoding;
     reader->text.encoded.read = bytes_read;
-    reader->text.encoded.source = reader->bytes = bytes_open(path, failure);
-    if (reader->bytes)
-        return reader;
-    locate(failure, (place){.file = reader->name});
-    lines_close(reader);
-    return NULL;
+    reader->text.encoded.source = reader->bytes = bytes;
+    return reader;
 }
 
 void lines_close(line_reader *reader) {

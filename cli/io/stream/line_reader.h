@@ -13,6 +13,9 @@ typedef struct line_reader line_reader;
 
 /* "-" is standard input, and a NULL encoding is UTF-8. Borrows both. NULL on failure. */
 line_reader *lines_open(const char *path, const char *encoding, problem *failure);
+/* The same, given what opening the path came to. */
+line_reader *lines_adopt(byte_stream *bytes, const char *path, const char *encoding,
+                         problem *failure);
 void lines_close(line_reader *reader);
 
 const char *lines_name(const line_reader *reader); /* the path, or "standard input" */

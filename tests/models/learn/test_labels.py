@@ -105,7 +105,9 @@ def test_sorted_rows_save_as_good_a_model(tmp_path, loss, rows):
     assert [row["tag"] for row in shown] == [str(i) for i in range(rows)]
     assert shown != results("learn", ordered, "--loss", loss, "--seed", 1)
     assert shown == results("learn", "--loss", loss, "--shuffle", "yes", stdin="".join(lines))
-    assert "--shuffle" in run("learn", *options, stdin="".join(lines), status=1).stderr
+    from_file = (tmp_path / "model").read_bytes()
+    assert run_json("learn", *options, stdin="".join(lines))["order"] == said
+    assert (tmp_path / "model").read_bytes() == from_file
     assert run_json("learn", ordered, *options, "--shuffle", "no")["order"] == "as read"
 
 

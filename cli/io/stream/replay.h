@@ -1,0 +1,20 @@
+/* A pipe that can be read again, as its bytes are copied to a nameless temporary file. */
+#ifndef BREGMAN_CLI_IO_STREAM_REPLAY_H
+#define BREGMAN_CLI_IO_STREAM_REPLAY_H
+
+#include "byte_stream.h"
+#include "spool.h"
+
+/* All zeros before the first reading. */
+struct replay {
+    byte_stream *pipe;
+    struct spool copy; /* closed once the pipe has outgrown its limit or the disk */
+    size_t size, position;
+    bool ended;
+};
+
+/* The pipe's bytes from the start. Close them before the next call. NULL on failure. */
+byte_stream *replay_open(struct replay *replay, const char *path, problem *failure);
+void replay_close(struct replay *replay);
+
+#endif
