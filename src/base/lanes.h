@@ -114,6 +114,19 @@ INLINE bool any_of(lane_mask mask) {
 
 #endif
 
+/* Keeps a product from being fused with a later sum, so that it has the same bits whether it stays
+ * in a register or is stored between. */
+INLINE lanes as_stored(lanes product) {
+#if defined(__x86_64__)
+    __asm__("" : "+v"(product));
+#elif defined(__aarch64__)
+    __asm__("" : "+w"(product));
+#else
+    __asm__("" : "+m"(product));
+#endif
+    return product;
+}
+
 /* Reads `live` values and no further; the other lanes are 0. */
 INLINE lanes load(const double *values, size_t live) {
     if (live < LANES)
@@ -157,22 +170,38 @@ INLINE lanes add_to(double *values, lanes added) {
     return sum;
 }
 
-/* Takes one register of w from `before` to `after`, and adds the round to the sums. Every load
- * comes first: it would wait for a store to another vector at the same place in its page. */
-INLINE void step_and_sum(double *w, struct running_sums sums, size_t i, lanes gradient,
-                         lanes before, lanes after, double lambda) {
-    const lanes gradients = load(sums.gradients + i, LANES) + gradient;
-    const lanes decisions = load(sums.decisions + i, LANES) + before;
-    const lanes drift = load(sums.drift + i, LANES) + lambda * (after - before);
-    store(w + i, after);
-    store(sums.gradients + i, gradients);
-    store(sums.decisions + i, decisions);
-    store(sums.drift + i, drift);
+/* One register of each running sum. A pass loads all before it stores any: a load would wait for a
+ * store to another vector at the same place in its page. */
+struct sum_lanes {
+    lanes gradients, decisions, drift;
+};
+
+INLINE struct sum_lanes load_sums(struct running_sums sums, size_t i) {
+    return (struct sum_lanes){load(sums.gradients + i, LANES), load(sums.decisions + i, LANES),
+                              load(sums.drift + i, LANES)};
 }
 
-/* Asks for the memory a page further on; a wrong address does no harm. */
+/* A plain Euclidean round, which took w from `before` to `after`. */
+INLINE void add_round(struct sum_lanes *sums, lanes gradient, lanes before, lanes after,
+                      double lambda) {
+    sums->gradients += gradient;
+    sums->decisions += before;
+    sums->drift += lambda * (after - before);
+}
+
+INLINE void store_sums(struct running_sums sums, size_t i, struct sum_lanes stored) {
+    store(sums.gradients + i, stored.gradients);
+    store(sums.decisions + i, stored.decisions);
+    store(sums.drift + i, stored.drift);
+}
+
+/* Asks for the memory so many bytes further on; a wrong address does no harm. */
+INLINE void fetch_past(const double *values, size_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)values + bytes));
+}
+
 INLINE void fetch_ahead(const double *values) {
-    __builtin_prefetch((const void *)((uintptr_t)values + 4096));
+    fetch_past(values, 4096);
 }
 
 /* Runs the statements for each register of an array of `count` values. They see `i`, its first
@@ -215,15 +244,29 @@ INLINE struct products products_of(const struct product_lanes halves[2]) {
                              sum_of(halves[0].yy + halves[1].yy)};
 }
 
+struct extent_lanes {
+    lanes least, most, squares[2];
+};
+
+INLINE struct extent_lanes no_extent(void) {
+    return (struct extent_lanes){.least = all_lanes(INFINITY), .most = all_lanes(-INFINITY)};
+}
+
+INLINE void extend(struct extent_lanes *extent, lanes values, size_t live, size_t turn) {
+    extent->least = lesser(extent->least, only(live, values, INFINITY));
+    extent->most = greater(extent->most, only(live, values, -INFINITY));
+    extent->squares[turn] += values * values;
+}
+
+INLINE struct extent extent_in(struct extent_lanes extent) {
+    return (struct extent){least_of(extent.least), most_of(extent.most),
+                           sum_of(extent.squares[0] + extent.squares[1])};
+}
+
 INLINE struct extent extent_of(size_t dim, const double *x) {
-    lanes least = all_lanes(INFINITY), most = -least, squares[2] = {{0}};
-    EACH_REGISTER(dim, {
-        const lanes value = load(x + i, live);
-        least = lesser(least, only(live, value, INFINITY));
-        most = greater(most, only(live, value, -INFINITY));
-        squares[turn] += value * value;
-    });
-    return (struct extent){least_of(least), most_of(most), sum_of(squares[0] + squares[1])};
+    struct extent_lanes extent = no_extent();
+    EACH_REGISTER(dim, { extend(&extent, load(x + i, live), live, turn); });
+    return extent_in(extent);
 }
 
 #endif

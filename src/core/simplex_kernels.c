@@ -81,7 +81,10 @@ size_t VARIANT(bregman_simplex_rounds)(struct descent *descent, size_t row, size
             const lanes gradient = load(z + i, live) - offset, before = load_own(w + i, live);
             const lanes after =
                 lesser(greater(load(moved + i, LANES) - level, all_lanes(0)), all_lanes(1));
-            step_and_sum(w, sums, i, gradient, before, after, lambda);
+            struct sum_lanes sum = load_sums(sums, i);
+            add_round(&sum, gradient, before, after, lambda);
+            store(w + i, after);
+            store_sums(sums, i, sum);
             loss += gradient * before;
             growth += (after - before) * (after + before);
         });

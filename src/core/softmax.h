@@ -28,4 +28,24 @@ static inline double mixability_gap(struct tilt tilt, double lambda) {
     return tilt.mean + lambda * (m + m2 * (m * odd - even));
 }
 
+/* Σ w y, Σ w y² and Σ w y³ */
+struct moments {
+    double first, second, third;
+};
+
+/* A bound on δ for losses y in [0, spread], where step · spread < 1. It is Bernstein's, with one
+ * more term. With x = step · (mean − y), δ is λ ln Σ w exp(x), and while |x| ≤ r < 1,
+ *
+ *     exp(x) ≤ 1 + x + x²/2 + x³/6 + x² r² (1 + r/4)/24,      ln(1 + m) ≤ m − m²/2 + m³/3
+ */
+static inline double mixability_gap_bound(struct moments y, double spread, double step) {
+    const double mean = y.first, variance = y.second - mean * mean;
+    const double skew = y.third - mean * (3 * variance + mean * mean);
+    const double r = step * larger(mean, spread - mean);
+    const double gap =
+        step * (variance * (0.5 + r * r * (1.0 / 24 + r * (1.0 / 96))) - step * skew * (1.0 / 6));
+    const double m = step * gap;
+    return gap * (1 + m * (m * (1.0 / 3) - 0.5));
+}
+
 #endif
