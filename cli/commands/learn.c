@@ -37,7 +37,7 @@ void describe_linear_model(FILE *stream, const bregman_value *summary) {
     const size_t numbers = count_columns(summary, "number");
     const size_t weights = count_of(summary, "nonzero_weights");
     describe_task(stream, summary);
-    if (count_of(summary, "columns") > 0)
+    if (count_of(summary, "columns") > 0 && count_of(summary, "roles") == 0) /* no table was read */
         print_line(stream, "It has %s, from %zu column%s of numbers and %zu of categories.",
                    features.text, numbers, plural(numbers), count_columns(summary, "category"));
     else

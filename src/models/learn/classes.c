@@ -164,7 +164,7 @@ bregman_label_facts bregman_linear_labels(const bregman_model *model) {
     const struct learn *learn = model->state;
     if (model->job != &bregman_learn_job)
         return (bregman_label_facts){0};
-    const struct census *census =
+    const struct label_census *census =
         learn->scanned.rows > learn->learned.rows ? &learn->scanned : &learn->learned;
     const char *loss = learn->has_loss ? NULL : bregman_suggest_loss(census, NULL);
     const bool classes = learn->has_loss

@@ -153,7 +153,7 @@ bregman_status bregman_bind_columns(bregman_model *model, const bregman_table *t
     for (size_t i = 0; i < binding->width; i++) {
         struct bound_column *column = &binding->columns[i];
         if (column->role == ROLE_ID && i > 0 && !schema->is_set[ROLE_ID])
-            column->role = UNUSED_COLUMN; /* a row label from an earlier saving */
+            leave_out(column, FOR_LABELLING_ROWS); /* from an earlier saving */
         if (column->role == ROLE_TARGET && holds_text(column) &&
             type_of_target(learn, "") == BREGMAN_USE_NUMBERS)
             return at_cell(error, column->first, i,

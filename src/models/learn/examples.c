@@ -4,6 +4,7 @@
 #include "base/category.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "table/census.h"
 
 enum { ROOMS_AT_ONCE = 256 };
 
@@ -174,19 +175,31 @@ static void count_unseen(struct learn *learn, const struct conversion *conversio
     }
 }
 
+static void explain_feature(const struct columns *columns, struct bound_column *column) {
+    const size_t place = bregman_names_find(&columns->names, column->folded);
+    const size_t kind = place == BREGMAN_NOWHERE ? STRANGER : columns->kinds[place];
+    if (!*column->folded)
+        leave_out(column, FOR_HAVING_NO_NAME);
+    else if (kind == NUMBER || kind == CATEGORY)
+        column->remark = kind == NUMBER ? "number" : "category";
+    else if (kind == UNTYPED)
+        leave_out(column, column->content == HOLDS_NOTHING ? FOR_BEING_EMPTY
+                                                           : "empty while the model learned");
+    else
+        leave_out(column, kind == STRANGER ? FOR_COMING_LATE : "no feature of the model");
+}
+
 /* What errors, results and warnings will need to know of the table. */
-static void note_columns(bregman_model *model, const struct binding *binding) {
+static bregman_status note_columns(bregman_model *model, const struct binding *binding,
+                                   bregman_error *error) {
     struct learn *learn = model->state;
     struct columns *columns = &learn->columns;
     const struct bound_column *target = binding->of[ROLE_TARGET];
     columns->last_target = target ? target->index : BREGMAN_NOWHERE;
     learn->has_tags = learn->has_tags || binding->of[ROLE_ID];
-    for (size_t i = binding->rest_count; i-- > 0 && !columns->stranger;) {
-        const struct bound_column *column = binding->rest[i];
-        if (*column->folded &&
-            bregman_names_find(&columns->names, column->folded) == BREGMAN_NOWHERE)
-            columns->stranger = bregman_copy_text(&model->lasting, column->name);
-    }
+    for (size_t i = 0; i < binding->rest_count; i++)
+        explain_feature(columns, &binding->columns[binding->rest[i]->index]);
+    return bregman_take_census(&model->schema, binding, error);
 }
 
 bregman_status bregman_linear_rows(bregman_model *model, bregman_action action,
@@ -210,7 +223,7 @@ bregman_status bregman_linear_rows(bregman_model *model, bregman_action action,
     if (table->width > 0) {
         TRY(bregman_bind_columns(model, table, &conversion.binding, error));
         TRY(find_fields(model->state, action, &conversion, error));
-        note_columns(model, &conversion.binding);
+        TRY(note_columns(model, &conversion.binding, error));
     }
     if (!bregman_reserve_rows(&columns->room, table->rows * conversion.field_count))
         return OUT_OF_MEMORY(error);

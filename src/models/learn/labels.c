@@ -101,8 +101,8 @@ bool bregman_holds_measures(const char *const *text, size_t rows) {
 
 /* ---- The census ---- */
 
-bool bregman_census_add(struct census *census, const bregman_example *example, const char *name,
-                        struct arena *arena) {
+bool bregman_census_add(struct label_census *census, const bregman_example *example,
+                        const char *name, struct arena *arena) {
     if (!census->counts)
         census->counts = bregman_allocate(arena, MOST_CLASSES + 1, sizeof *census->counts);
     if (!census->counts)
@@ -133,7 +133,7 @@ bool bregman_census_add(struct census *census, const bregman_example *example, c
 }
 
 /* Each class comes in a few stretches, where a shuffle would have made ten times as many. */
-bool bregman_census_is_sorted(const struct census *census) {
+bool bregman_census_is_sorted(const struct label_census *census) {
     const size_t classes = census->names.count;
     double expected = (double)census->rows;
     for (size_t i = 0; i < classes; i++)
@@ -149,7 +149,7 @@ bool bregman_ranking_is_sorted(const struct ranking *ranking) {
     return ranking->rows >= 30 && steps >= 3 && 50 * contrary <= steps;
 }
 
-static const char *suggest_for_text(const struct census *census, bregman_error *error) {
+static const char *suggest_for_text(const struct label_census *census, bregman_error *error) {
     const size_t distinct = census->names.count;
     if (distinct == 2 || (distinct == 1 && bregman_truth_of(census->names.entries[0].key)))
         return "logistic";
@@ -163,7 +163,7 @@ static const char *suggest_for_text(const struct census *census, bregman_error *
     return NULL;
 }
 
-const char *bregman_suggest_loss(const struct census *census, bregman_error *error) {
+const char *bregman_suggest_loss(const struct label_census *census, bregman_error *error) {
     if (2 * census->texts > census->rows)
         return suggest_for_text(census, error);
     size_t distinct = 0; /* a stray text is left for its own row to refuse */

@@ -37,7 +37,7 @@ int bregman_compare_sides(const char *a, const char *b);
 bool bregman_holds_measures(const char *const *text, size_t rows);
 
 /* All zeros is an empty census. */
-struct census {
+struct label_census {
     struct dictionary names; /* up to one more than MOST_CLASSES */
     size_t *counts;
     size_t rows, changes, last; /* `changes` counts the rows whose label is not the last one's */
@@ -46,15 +46,16 @@ struct census {
 };
 
 /* False if memory has run out. */
-bool bregman_census_add(struct census *census, const bregman_example *example, const char *name,
-                        struct arena *arena);
+bool bregman_census_add(struct label_census *census, const bregman_example *example,
+                        const char *name, struct arena *arena);
 
 static inline bool has_fraction(double number) {
     return fabs(number) < 1e18 && number != (double)(int64_t)number;
 }
 
 /* As bregman_census_add, for the very label that was added before and got that place. */
-static inline void add_again(struct census *census, const bregman_example *example, size_t place) {
+static inline void add_again(struct label_census *census, const bregman_example *example,
+                             size_t place) {
     census->changes += place != census->last;
     census->counts[census->last = place]++;
     census->texts += example->label_text != NULL;
@@ -62,7 +63,7 @@ static inline void add_again(struct census *census, const bregman_example *examp
     census->rows++;
 }
 
-bool bregman_census_is_sorted(const struct census *census);
+bool bregman_census_is_sorted(const struct label_census *census);
 
 /* How often a quantity has risen and fallen from one row to the next. */
 struct ranking {
@@ -80,6 +81,6 @@ static inline void add_to_ranking(struct ranking *ranking, double label) {
 bool bregman_ranking_is_sorted(const struct ranking *ranking);
 
 /* "squared", "logistic" or "softmax"; NULL, with the error worded, if the labels leave doubt. */
-const char *bregman_suggest_loss(const struct census *census, bregman_error *error);
+const char *bregman_suggest_loss(const struct label_census *census, bregman_error *error);
 
 #endif

@@ -27,7 +27,6 @@ struct columns {
     size_t *kinds;
     struct patterns categorical;
     size_t last_target;   /* the target's place in the last table, for errors */
-    const char *stranger; /* a column that came too late to be used */
     const char *measured; /* a column of categories that are numbers with a unit */
     struct spellings spellings;
     struct arena examples;
@@ -81,7 +80,7 @@ struct learn {
     size_t source_count, source_rows;
     const char *repeated_source;
 
-    struct census scanned, learned;
+    struct label_census scanned, learned;
     struct ranking scanned_ranking, learned_ranking;
     size_t awaited; /* classes that were scanned and have not come yet */
     bool surprised; /* a label did not fit what was guessed */

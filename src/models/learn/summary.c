@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/census.h"
 
 #include <stdlib.h>
 
@@ -167,7 +168,9 @@ static bregman_status warn_of_drift(struct learn *learn, struct branch *warnings
     return BREGMAN_OK;
 }
 
-static void warn_of_learning(const struct learn *learn, struct branch *warnings) {
+static void warn_of_learning(const bregman_model *model, struct branch *warnings) {
+    const struct learn *learn = model->state;
+    const char *stranger = first_left_out(model->schema.census, FOR_COMING_LATE);
     const struct recipe *recipe = &learn->learner.plan.recipe;
     const struct tally *tally = &learn->tally;
     warn_of_ids(learn, warnings);
@@ -187,9 +190,8 @@ static void warn_of_learning(const struct learn *learn, struct branch *warnings)
              "the column '%.80s' holds numbers with a unit, so each is a category of its own: "
              "remove the unit, or name the column with --categorical",
              learn->columns.measured);
-    if (learn->columns.stranger)
-        WARN(warnings, "the column '%.80s' is not the model's, and was left out",
-             learn->columns.stranger);
+    if (stranger)
+        WARN(warnings, "the column '%.80s' is not the model's, and was left out", stranger);
     if (is_binary(learn) && learn->sides[1] && learn->class_masses[1] == 0)
         WARN(warnings, "no row has had the positive label '%.80s'", learn->sides[1]);
 }
@@ -236,7 +238,7 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
     bregman_add_options(summary, &model->options);
     if (tally->labelled > 0 && !tally->predicted) {
         TRY(warn_of_drift(learn, warnings, error));
-        warn_of_learning(learn, warnings);
+        warn_of_learning(model, warnings);
     }
     if (tally->rows > 0 && tally->labelled == 0 && !tally->predicted)
         WARN(warnings, "no row has a label, so nothing was learned%s",
