@@ -104,7 +104,8 @@ static bool add_model_option(struct arguments *arguments, const char *name, cons
                              problem *failure) {
     const char *earlier = model_option(arguments, name);
     const bool adds_up = strcmp(name, "quadratic") == 0 || strcmp(name, "ngram") == 0;
-    if (earlier && !adds_up)
+    const bool is_list = strcmp(name, "missing") == 0;
+    if (earlier && !adds_up && !is_list)
         return complain(failure, EXIT_BAD_USAGE, "--%s is given twice: keep one", name);
     char **option = arguments->options;
     while (*option && !(earlier && *option == earlier - strlen(name) - 1))
@@ -114,7 +115,7 @@ static bool add_model_option(struct arguments *arguments, const char *name, cons
     char *joined = malloc(size);
     if (!joined)
         return out_of_memory(failure);
-    snprintf(joined, size, "%s%c%s", start, earlier ? ';' : '=', value);
+    snprintf(joined, size, "%s%c%s", start, !earlier ? '=' : is_list ? ',' : ';', value);
     free(*option);
     *option = joined;
     return true;

@@ -13,7 +13,7 @@ add_custom_command(
 # The command's reader of tables. native/reader.c stands in for the parts that need more than libc.
 find_package(Iconv REQUIRED)
 file(GLOB_RECURSE reader_sources CONFIGURE_DEPENDS ../cli/io/*.c)
-list(FILTER reader_sources EXCLUDE REGEX "/byte_stream\\.c$")
+list(FILTER reader_sources EXCLUDE REGEX "/(byte_stream|unicode)\\.c$")
 add_library(bregman_reader STATIC ${reader_sources} native/reader.c)
 set_target_properties(bregman_reader PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(bregman_reader PUBLIC native ../cli ../include)

@@ -27,6 +27,7 @@ missing_from() {
         program pkg-config pkg-config
         library zlib zlib1g-dev
         library libzstd libzstd-dev
+        library libutf8proc libutf8proc-dev
         library jansson libjansson-dev
         library libmicrohttpd libmicrohttpd-dev
         library sqlite3 libsqlite3-dev

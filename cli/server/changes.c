@@ -3,6 +3,9 @@
 
 #include "answer.h"
 #include "fields.h"
+#include "spelling.h"
+
+#include <bregman/host.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,11 +52,9 @@ static void answer_again(struct store *store, sqlite3_stmt *row, struct call *ca
     json_decref(earlier);
 }
 
-void decide(struct service *service, struct call *call) {
+static void answer_offer(struct service *service, struct experiment *experiment,
+                         struct call *call) {
     const bregman_request *request = &call->offer.request;
-    struct experiment *experiment = find_or_add(service, call);
-    if (!experiment)
-        return;
     sqlite3_stmt *earlier = request->id ? find_decision(experiment, request->id) : NULL;
     if (earlier) {
         answer_again(&service->store, earlier, call);
@@ -83,6 +84,16 @@ void decide(struct service *service, struct call *call) {
                                 .bytes = pending.bytes,
                                 .size = pending.size});
     experiment->oldest_open = fmin(experiment->oldest_open, service->now.clock);
+}
+
+void decide(struct service *service, struct call *call) {
+    struct experiment *experiment = find_or_add(service, call);
+    json_t *sent = NULL;
+    if (!experiment ||
+        (!bregman_reading_of(experiment->learner)->as_written && !normalise_offer(call, &sent)))
+        return;
+    answer_offer(service, experiment, call);
+    respell_reply(call, sent);
 }
 
 /* ---- Rewards ---- */

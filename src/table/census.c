@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -45,6 +46,29 @@ static bool has_reason(const struct fate *fate, const char *reason) {
     return fate->reason && strcmp(fate->reason, reason) == 0;
 }
 
+/* Times, codes and probabilities may lie as far apart as they like. */
+static bool holds_quantities(const struct schema *schema, const struct bound_column *column) {
+    const bregman_use type = bregman_type_by_name(schema, column->folded, column->index);
+    const char *option = schema->roles[column->role].option.name;
+    return column->content == HOLDS_NUMBERS && !column->times &&
+           (type == BREGMAN_USE_NUMBERS || type == BREGMAN_USE_ANY) &&
+           !(option && bregman_is_among(NAMES("probability", "weight"), option));
+}
+
+static void watch(struct census *census, struct fate *fate, const double *numbers, size_t rows) {
+    const bool had_far = fate->extremes.has_far;
+    bregman_widen_extremes(&fate->extremes, numbers, rows);
+    const double far = fate->extremes.has_far ? bregman_far_value(&fate->extremes) : NAN;
+    if (isnan(far) || (had_far && far == fate->far))
+        return;
+    size_t row = 0;
+    while (row < rows && numbers[row] != far)
+        row++;
+    fate->far = far;
+    fate->place =
+        bregman_place_of_cell(&census->oddities, row < rows ? numbers + row : NULL, census->arena);
+}
+
 bregman_status bregman_take_census(const struct schema *schema, const struct binding *binding,
                                    bregman_error *error) {
     for (size_t i = 0; i < binding->width; i++) {
@@ -52,6 +76,8 @@ bregman_status bregman_take_census(const struct schema *schema, const struct bin
         struct fate *fate = enter(schema->census, binding, &binding->columns[i]);
         if (!fate)
             return OUT_OF_MEMORY(error);
+        if (found.role && holds_quantities(schema, &binding->columns[i]))
+            watch(schema->census, fate, binding->columns[i].numbers, binding->rows);
         /* A batch without values says nothing of a column that others have filled. */
         const bool is_new = !fate->role && !fate->reason;
         if (!is_new && binding->columns[i].content == HOLDS_NOTHING)
@@ -68,6 +94,23 @@ const char *bregman_next_left_out(const struct census *census, const char *reaso
         if (has_reason(&census->fates[(*place)++], reason))
             return census->fates[*place - 1].name;
     return NULL;
+}
+
+void bregman_warn_of_cells(struct branch *warnings, const struct census *census) {
+    const struct oddities *oddities = &census->oddities;
+    size_t named = 0;
+    for (; named < oddities->count; named++)
+        bregman_warn_of_oddity(warnings, &oddities->found[named]);
+    for (size_t i = 0; i < census->folded.count && named < MOST_ODDITIES; i++) {
+        const struct fate *fate = &census->fates[i];
+        bool is_new = fate->extremes.has_far;
+        for (size_t k = 0; k < oddities->count; k++)
+            is_new = is_new && strcmp(oddities->found[k].column, fate->name) != 0;
+        if (is_new)
+            bregman_warn_of_oddity(warnings,
+                                   &(struct oddity){fate->name, fate->place, NULL, fate->far, NAN});
+        named += is_new;
+    }
 }
 
 void bregman_add_census(struct branch *summary, const struct census *census) {

@@ -4,17 +4,22 @@
 #define BREGMAN_TABLE_CENSUS_H
 
 #include "base/summary.h"
+#include "table/oddities.h"
 #include "table/schema.h"
 
 /* A name has both a role and a reason if one table's column was used, and another's was not. */
 struct fate {
     const char *name, *role, *reason;
+    struct extremes extremes;
+    double far;        /* the value that was last found far, */
+    const char *place; /* and where, if that is known */
 };
 
 struct census {
     struct dictionary folded;
     struct fate *fates; /* of each of those */
     size_t room;
+    struct oddities oddities; /* that a job has found in its series */
     struct arena *arena;
 };
 
@@ -24,6 +29,8 @@ bregman_status bregman_take_census(const struct schema *schema, const struct bin
 const char *bregman_next_left_out(const struct census *census, const char *reason, size_t *place);
 /* Adds the keys "roles" and "left_out". */
 void bregman_add_census(struct branch *summary, const struct census *census);
+/* Names the oddities, and any far cell of the other columns that are used. */
+void bregman_warn_of_cells(struct branch *warnings, const struct census *census);
 
 static inline const char *first_left_out(const struct census *census, const char *reason) {
     return bregman_next_left_out(census, reason, &(size_t){0});

@@ -32,7 +32,7 @@ def test_the_packaged_command_combines_the_example(shell, root):
 def test_it_depends_on_the_libraries_that_the_command_loads(root):
     (depends,) = re.findall(r"(?m)^Depends: (.*)", (root / "DEBIAN/control").read_text())
     names = {entry.split()[0] for entry in depends.split(",")}
-    assert names >= {"libc6", "libjansson4", "libstdc++6", "libzstd1", "zlib1g"}
+    assert names >= {"libc6", "libjansson4", "libstdc++6", "libutf8proc2", "libzstd1", "zlib1g"}
     assert "libsqlite3-0" in names and any(name.startswith("libmicrohttpd") for name in names)
     assert not any(name.endswith("-dev") for name in names)
 

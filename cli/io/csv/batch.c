@@ -2,6 +2,7 @@
 
 #include "io/grow.h"
 #include "io/plain_number.h"
+#include "io/unicode.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ enum { BLOCK_SIZE = 64 * 1024 };
 
 struct text_block {
     struct text_block *previous;
-    size_t size;
+    size_t size, used; /* the second is set once it is not the newest */
     char bytes[];
 };
 
@@ -69,6 +70,8 @@ bool batch_add_block(struct batch *batch, size_t least) {
     struct text_block *block = malloc(sizeof *block + size);
     if (!block)
         return false;
+    if (batch->blocks)
+        batch->blocks->used = batch->blocks->size - batch->room;
     block->previous = batch->blocks;
     block->size = batch->room = size;
     batch->blocks = block;
@@ -99,6 +102,7 @@ bool batch_set_type(struct batch *batch, struct column *column, column_type type
 
 bool batch_follow(struct batch *batch, const struct batch *previous) {
     batch_clear(batch);
+    batch->reading = previous->reading;
     if (batch->width < previous->width && !batch_create(batch, previous->width))
         return false;
     for (size_t i = 0; i < batch->width; i++) {
@@ -108,6 +112,35 @@ bool batch_follow(struct batch *batch, const struct batch *previous) {
         next.numbers = column->numbers;
         next.text = column->text;
         *column = next;
+    }
+    return true;
+}
+
+static bool normalise_text(struct batch *batch, const char **text, text_normaliser *normalise) {
+    if (!*text || !unicode_may_change(span_of(*text)))
+        return true;
+    char *normal = normalise(span_of(*text));
+    const char *copy =
+        !normal || strcmp(normal, *text) == 0 ? *text : batch_copy_text(batch, span_of(normal));
+    *text = copy ? copy : *text;
+    const bool done = normal && copy;
+    free(normal);
+    return done;
+}
+
+bool batch_normalise(struct batch *batch, text_normaliser *normalise) {
+    bool may_change = false; /* one look at all the text is far quicker than one at each cell */
+    for (const struct text_block *block = batch->blocks; block && !may_change;
+         block = block->previous)
+        may_change = unicode_may_change(
+            (span){block->bytes, block == batch->blocks ? block->size - batch->room : block->used});
+    for (size_t i = 0; may_change && i < batch->width; i++) {
+        struct column *column = &batch->columns[i];
+        if (batch->rows == 0 && !normalise_text(batch, &column->name, normalise))
+            return false;
+        for (size_t row = 0; column->text && row < batch->rows; row++)
+            if (!normalise_text(batch, &column->text[row], normalise))
+                return false;
     }
     return true;
 }

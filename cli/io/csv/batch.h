@@ -4,7 +4,7 @@
 
 #include "io/span.h"
 
-#include <bregman/bregman.h>
+#include <bregman/host.h>
 
 typedef enum {
     COLUMN_OPEN, /* no value has come yet */
@@ -23,6 +23,7 @@ struct column {
     const char *unit; /* that every number has, or NULL */
     bool plain;       /* it has had a number, without a unit and not as a label */
     bool counts_gaps; /* its empty cells are values that are missing */
+    bool was_sought;  /* the reader has looked ahead for its type */
     const char *name; /* NULL without a header */
 };
 
@@ -34,6 +35,7 @@ struct batch {
     char *next;                /* the free part of the newest block */
     size_t room, text_bytes;
     bregman_column *views;
+    const bregman_reading *reading; /* which cells are missing */
 };
 
 /* Functions that return false or NULL have run out of memory. A batch starts zeroed. */
@@ -67,6 +69,11 @@ bool batch_set_type(struct batch *batch, struct column *column, column_type type
 
 /* Empties the batch, and gives it the columns of the one before, which may be itself. */
 bool batch_follow(struct batch *batch, const struct batch *previous);
+
+/* Gives a string to be freed, or NULL if memory has run out, as unicode_normalise does. */
+typedef char *text_normaliser(span text);
+/* Rewrites the cells of text that it changes or, in a batch without rows, the names. */
+bool batch_normalise(struct batch *batch, text_normaliser *normalise);
 
 bregman_table batch_table(struct batch *batch);
 

@@ -16,7 +16,7 @@ cell_kind cell_kind_of(span cell, const char *date_format) {
         return CELL_MISSING;
     if (number_fits_a_mark(cell))
         return CELL_NUMBER;
-    if (cell_is_missing(cell))
+    if (cell_is_missing(cell) || (cell.length == 1 && *cell.text == '.'))
         return CELL_MISSING;
     if (cell_is_time(cell, date_format))
         return CELL_TIME;
