@@ -48,6 +48,14 @@ table_reader *open_input(struct run *run, const char *path, bool line_by_line) {
     return reader;
 }
 
+bool read_rows(struct run *run, table_reader *reader, bool whole, bregman_table *table) {
+    if (!table_read(reader, whole, table, run->failure))
+        return false;
+    if (table_describe(reader)->has_short_years)
+        bregman_note_short_years(run->model);
+    return true;
+}
+
 bool feed_table(struct run *run, const bregman_table *table, const table_reader *reader) {
     bregman_table results, trace;
     const bregman_status status =
@@ -60,7 +68,9 @@ bool feed_table(struct run *run, const bregman_table *table, const table_reader 
 
 bool feed_file(struct run *run, table_reader *reader) {
     bregman_table table;
-    for (bool first = true; table_read(reader, false, &table, run->failure); first = false) {
+    const char *order = bregman_option_value(run->model, "order");
+    const bool sorts = order && strcmp(order, "time") == 0;
+    for (bool first = true; read_rows(run, reader, sorts, &table); first = false) {
         if (!first && table.rows == 0)
             return true;
         if (first && !succeeded(run, bregman_guess(run->model, &table, &run->error), reader))

@@ -47,6 +47,8 @@ table_reader *open_input(struct run *run, const char *path, bool line_by_line);
 /* Gives the model every file in turn, a batch at a time. */
 bool feed_in_batches(struct run *run);
 bool feed_file(struct run *run, table_reader *reader);
+/* As table_read, and tells the model what only the reader knows of the dates. */
+bool read_rows(struct run *run, table_reader *reader, bool whole, bregman_table *table);
 /* Gives it the table that the reader has just read, and writes what comes of it. */
 bool feed_table(struct run *run, const bregman_table *table, const table_reader *reader);
 

@@ -30,7 +30,7 @@ static bool combine(struct run *run, size_t count, const bregman_table *tables,
 
 static bool read_first(struct run *run, const char *path, bool line_by_line, bregman_table *table) {
     table_reader *reader = open_input(run, path, line_by_line);
-    return reader && table_read(reader, !line_by_line, table, run->failure);
+    return reader && read_rows(run, reader, !line_by_line, table);
 }
 
 /* Rounds run in order of time, whatever the order of the rows, so files are read whole. */

@@ -11,8 +11,7 @@ static bool feed(struct run *run) {
         return feed_in_batches(run);
     table_reader *reader = open_input(run, run->arguments->files[0], false);
     bregman_table table;
-    return reader && table_read(reader, true, &table, run->failure) &&
-           feed_table(run, &table, reader);
+    return reader && read_rows(run, reader, true, &table) && feed_table(run, &table, reader);
 }
 
 static void describe(FILE *stream, const bregman_value *summary) {

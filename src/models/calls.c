@@ -55,7 +55,12 @@ bregman_status bregman_feed(bregman_model *model, const bregman_table *table,
         *trace = (bregman_table){0};
     TRY(bregman_begin_call(model, NULL, error));
     TRY(check_table(model, table, error));
-    return model->job->feed(model, table, results, trace, error);
+    return (model->job->streams ? bregman_feed_in_order : model->job->feed)(model, table, results,
+                                                                            trace, error);
+}
+
+void bregman_note_short_years(bregman_model *model) {
+    model->schema.has_short_years = true;
 }
 
 bregman_status bregman_trace_open_round(bregman_model *model, bregman_table *trace,

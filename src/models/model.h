@@ -51,6 +51,7 @@ struct job {
     /* A job that reads no tables has neither of these. */
     guesser *guess;
     feeder *feed;
+    bool streams; /* it plays rows as they come, so they reach it through bregman_feed_in_order */
     bregman_status (*trace_open_round)(bregman_model *, bregman_table *,
                                        bregman_error *); /* optional */
 
@@ -89,6 +90,7 @@ bregman_status bregman_begin_call(bregman_model *model, const struct job *job,
                                   bregman_error *error);
 /* Opens the schema on the job's roles and the options as they stand. */
 bregman_status bregman_read_roles(bregman_model *model, bregman_error *error);
+feeder bregman_feed_in_order;
 bregman_status bregman_check_shape(const bregman_table *table, bregman_error *error);
 bregman_status bregman_report_progress(bregman_model *model, size_t done, size_t total,
                                        bregman_error *error);

@@ -5,14 +5,12 @@
 #include "table/calendar.h"
 #include "table/census.h"
 #include "table/tables.h"
+#include "table/timeline.h"
 
 #include <math.h>
 #include <stdio.h>
 
 enum { FEW_ROWS = 8 };
-
-const char *const bregman_time_names[] = {"date",     "time",  "timestamp", "ds", "target_end_date",
-                                          "datetime", "dates", NULL};
 
 static void read_option(const struct column_role *role, const char *value, struct patterns *named,
                         struct arena *arena) {
@@ -30,18 +28,22 @@ static void read_option(const struct column_role *role, const char *value, struc
 bregman_status bregman_open_schema(struct schema *schema, const struct column_role *roles,
                                    size_t count, const struct options *options, const void *state,
                                    bregman_error *error) {
-    struct schema opened = {roles,
-                            count,
-                            UNUSED_COLUMN,
-                            state,
-                            schema->census
-                                ? schema->census
-                                : bregman_allocate(options->arena, 1, sizeof(struct census)),
-                            .known = schema->known,
-                            .met = schema->met,
-                            .type_without_header = schema->type_without_header,
-                            .type_without_role = schema->type_without_role,
-                            .numbers_columns = schema->numbers_columns};
+    struct schema opened = {
+        roles,
+        count,
+        UNUSED_COLUMN,
+        state,
+        schema->census ? schema->census
+                       : bregman_allocate(options->arena, 1, sizeof(struct census)),
+        .order = bregman_options_is(options, "order", "file")   ? ORDER_OF_FILE
+                 : bregman_options_is(options, "order", "time") ? ORDER_OF_TIME
+                                                                : ORDER_UNSTATED,
+        .has_short_years = schema->has_short_years,
+        .known = schema->known,
+        .met = schema->met,
+        .type_without_header = schema->type_without_header,
+        .type_without_role = schema->type_without_role,
+        .numbers_columns = schema->numbers_columns};
     for (size_t role = 0; role < count; role++) {
         const char *option = roles[role].option.name;
         const char *value = option ? bregman_options_text(options, option) : NULL;
@@ -103,15 +105,11 @@ static size_t role_among_rest(const struct schema *schema, const char *folded) {
                                                                                   : UNUSED_COLUMN;
 }
 
-static size_t find_role(const struct schema *schema, const char *folded, size_t index, bool leads,
-                        bool holds_dates) {
+static size_t find_role(const struct schema *schema, const char *folded, size_t index, bool leads) {
     const struct column_role *roles = schema->roles;
     const size_t certain = folded ? certain_role(schema, folded, index) : BREGMAN_NOWHERE;
     if (certain != BREGMAN_NOWHERE)
         return certain;
-    for (size_t role = 0; holds_dates && role < schema->role_count; role++)
-        if (!schema->is_set[role] && roles[role].takes_dates)
-            return role;
     for (size_t role = 0; folded && role < schema->role_count; role++)
         if (!schema->is_set[role] &&
             (((leads || roles[role].labels_rows) &&
@@ -127,6 +125,8 @@ static bregman_use type_in_role(const struct schema *schema, size_t role, const 
                                          : BREGMAN_USE_NOTHING;
     if (schema->roles[role].labels_rows && !is_row_label(folded, 0))
         return BREGMAN_USE_ANY; /* its values may yet make it one of the rest */
+    if (schema->order == ORDER_OF_FILE && schema->roles[role].type == BREGMAN_USE_TIME)
+        return BREGMAN_USE_LABEL;
     if (schema->roles[role].type_of)
         return schema->roles[role].type_of(schema->state, folded);
     return role == schema->rest && is_known(schema, folded) ? BREGMAN_USE_NUMBERS
@@ -134,7 +134,7 @@ static bregman_use type_in_role(const struct schema *schema, size_t role, const 
 }
 
 size_t bregman_role_by_name(const struct schema *schema, const char *folded, size_t index) {
-    return find_role(schema, folded, index, index == 0, false);
+    return find_role(schema, folded, index, index == 0);
 }
 
 static const char *number_of_column(size_t index, char room[WRITTEN_NUMBER_SIZE]) {
@@ -225,8 +225,8 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
             return OUT_OF_MEMORY(error);
         const size_t first = bregman_first_value(cells, table->rows);
         const enum content content = content_of(cells, first);
-        const size_t role = find_role(schema, binding->has_names ? folded : NULL, i,
-                                      first_of_rest > i, content == HOLDS_DATES);
+        const size_t role =
+            find_role(schema, binding->has_names ? folded : NULL, i, first_of_rest > i);
         binding->columns[i] = (struct bound_column){
             binding->header.written[i], folded, i, role, content, first, cells->numbers,
             .text = cells->text};
@@ -236,6 +236,7 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
     for (size_t i = 0; i < table->width; i++)
         if (belies_its_name(schema, binding, &binding->columns[i], first_of_rest))
             binding->columns[i].role = role_among_rest(schema, binding->columns[i].folded);
+    bregman_find_time(schema, binding);
     return BREGMAN_OK;
 }
 
@@ -296,20 +297,6 @@ bregman_status bregman_check_role(const struct schema *schema, size_t role,
                        error);
 }
 
-/* Periods within a year start again from time to time, so they must mostly fall. */
-bool bregman_is_falling_period(const struct bound_column *column, size_t rows) {
-    if (!column->numbers ||
-        !bregman_is_among(NAMES("year", "month", "week", "day", "hour", "period", "round"),
-                          column->folded))
-        return false;
-    size_t falls = 0, rises = 0;
-    for (size_t row = 1; row < rows; row++) {
-        falls += column->numbers[row] < column->numbers[row - 1];
-        rises += column->numbers[row] > column->numbers[row - 1];
-    }
-    return falls > (strcmp(column->folded, "year") == 0 ? 0 : 3 * rises + 1);
-}
-
 bregman_status bregman_require_numbers(const struct bound_column *column, bregman_error *error) {
     if (!holds_text(column))
         return BREGMAN_OK;
@@ -337,8 +324,11 @@ static bregman_status read_time(const struct bound_column *column, size_t row,
     const char *text = column->text ? column->text[row] : NULL;
     *moment = (struct moment){.second = column->numbers ? column->numbers[row] + 0.0 : NAN};
     if (text && !bregman_read_time(text, moment))
-        return FAIL(error, BREGMAN_BAD_DATA, "'%.80s' is not a time: write it as 2024-03-09 14:05",
-                    text);
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "'%.80s' is %s, or use --order file if the oldest row comes first", text,
+                    bregman_read_clock(text, moment)
+                        ? "only a time of day: give it a column of dates"
+                        : "not a time: write it as 2024-03-09 14:05");
     if (!isfinite(moment->second))
         return FAIL(error, BREGMAN_BAD_DATA, "the time is missing: every row needs one");
     return BREGMAN_OK;
@@ -398,7 +388,7 @@ bregman_status bregman_bind_roles(const struct schema *schema, struct binding *b
         if (binding->of[role] && binding->of[role]->role != role)
             TRY(bind_type(schema, role, &binding->columns[binding->of[role]->index], binding->rows,
                           arena, error));
-    return BREGMAN_OK;
+    return bregman_join_clock(schema, binding, arena, error);
 }
 
 bregman_status bregman_bind(const struct schema *schema, const bregman_table *table,

@@ -9,9 +9,9 @@
  *   2. --ignore matches it;
  *   3. the model knows it as one of the rest, or the rest's option names it in full;
  *   4. it has one of the usual names of a role whose option is not set;
- *   5. it holds dates, and a role takes those;
- *   6. it has a leading name, or is a row label, and a role takes those;
- *   7. it is one of the rest, unless their option leaves it out.
+ *   5. it has a leading name, or is a row label, and a role takes those;
+ *   6. it is one of the rest, unless their option leaves it out.
+ * Its cells may then make it the time: see timeline.h.
  * A name such as `day` gives no role to a column whose values belie it: see calendar.h. */
 #ifndef BREGMAN_TABLE_SCHEMA_H
 #define BREGMAN_TABLE_SCHEMA_H
@@ -23,7 +23,7 @@
 
 /* Lists of folded names, which end with NULL. A * in one matches anything. */
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-extern const char *const bregman_time_names[];
+extern const char *const bregman_time_names[], *const bregman_leading_time_names[];
 
 /* What an option calls a first column that has no name. */
 #define UNNAMED_COLUMN "(unnamed)"
@@ -46,11 +46,13 @@ struct column_role {
     bool is_list;     /* the option is a list such as a,b_*, so the role may have many columns */
     bool may_be_none; /* the option's value "none" means that no column has the role */
     bool optional;    /* a table may lack it, even if the option names it */
-    bool takes_dates, takes_row_labels, takes_the_rest;
+    bool takes_dates, takes_clock, takes_row_labels, takes_the_rest;
 };
 
 /* A role is known by its place in the job's table. Two more places stand for having none. */
 enum { MOST_ROLES = 16, IGNORED_COLUMN = MOST_ROLES, UNUSED_COLUMN };
+
+enum row_order { ORDER_UNSTATED, ORDER_OF_FILE, ORDER_OF_TIME };
 
 struct schema {
     const struct column_role *roles;
@@ -62,6 +64,9 @@ struct schema {
     struct patterns named[MOST_ROLES], ignored;
     bregman_reading marks;   /* cells that --missing names are bound as empty, but for keys */
     bool is_set[MOST_ROLES]; /* so usual names do not count */
+
+    enum row_order order;
+    bool has_short_years; /* a reader has guessed the century of some dates */
 
     /* The job sets these, if it wants them. */
     const struct names *known;    /* the rest that it has met: numbers, unless type_of differs */
@@ -155,8 +160,6 @@ bregman_status bregman_check_spelling(const char *option, const struct patterns 
 bregman_status bregman_check_role(const struct schema *schema, size_t role,
                                   const struct binding *bindings, size_t count,
                                   bregman_error *error);
-/* Whether it numbers years, months or the like, and shows that the rows go back in time. */
-bool bregman_is_falling_period(const struct bound_column *column, size_t rows);
 /* Refuses a column that holds text. */
 bregman_status bregman_require_numbers(const struct bound_column *column, bregman_error *error);
 

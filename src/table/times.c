@@ -1,6 +1,9 @@
 #include "table/times.h"
 
 #include <bregman/bregman.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
 
 enum { SECONDS_A_DAY = 86400 };
 
@@ -121,6 +124,69 @@ bool bregman_read_time(const char *text, struct moment *moment) {
     const double second = (double)day * SECONDS_A_DAY + (double)(seconds - seconds_ahead);
     *moment = (struct moment){second, fraction, (double)day, (double)seconds, (double)days};
     return *text == '\0';
+}
+
+bool bregman_read_clock(const char *text, struct moment *moment) {
+    char padded[40] = "0";
+    const size_t length = strlen(text);
+    if (length < 4 || length + 2 > sizeof padded)
+        return false;
+    memcpy(padded + (text[1] == ':'), text, length + 1);
+    const char *rest = padded;
+    long seconds = 0, seconds_ahead = 0;
+    double fraction = 0;
+    if (!read_clock(&rest, &seconds, &fraction))
+        return false;
+    skip(&rest, ' ');
+    const bool is_afternoon = strcasecmp(rest, "pm") == 0;
+    if (is_afternoon || strcasecmp(rest, "am") == 0) {
+        if (seconds >= 13 * 3600L)
+            return false;
+        seconds = seconds % (12 * 3600L) + 12 * 3600L * is_afternoon;
+    } else if (!read_zone(&rest, &seconds_ahead) || *rest) {
+        return false;
+    }
+    *moment = (struct moment){moment->day * SECONDS_A_DAY + (double)(seconds - seconds_ahead),
+                              fraction, moment->day, (double)seconds, 0};
+    return true;
+}
+
+/* ---- Months, counted from January of the year 0 ---- */
+
+static double first_day_of(long month) {
+    const long year = month / 12 - (month % 12 < 0);
+    return (double)month_start(year, month - 12 * year + 1);
+}
+
+static long month_of(double day) {
+    long month = (long)(day / 30.436875) + 1970L * 12 + 1;
+    while (first_day_of(month) > day)
+        month--;
+    return month;
+}
+
+struct moment bregman_add_months(const struct moment *time, long months) {
+    const long from = month_of(time->day), to = from + months;
+    const double last = first_day_of(to + 1) - 1;
+    struct moment moved = *time;
+    moved.day = time->day + 1 == first_day_of(from + 1)
+                    ? last
+                    : fmin(last, first_day_of(to) + time->day - first_day_of(from));
+    moved.second += (moved.day - time->day) * SECONDS_A_DAY;
+    return moved;
+}
+
+size_t bregman_months_begun(const struct moment *time) {
+    const long month = month_of(time->day);
+    if (time->clock != 0 || first_day_of(month) != time->day)
+        return 0;
+    return month % 12 == 0 ? 12 : month % 3 == 0 ? 3 : 1;
+}
+
+double bregman_end_of_seen_months(const struct moment *origin, size_t months) {
+    const long month = month_of(origin->day + origin->days);
+    /* Half a month back, so that no zone can move a first day across it. */
+    return (first_day_of(month - month % (long)months) - 15) * SECONDS_A_DAY;
 }
 
 /* An origin that is a period has seen all of itself, so the last one within `time` will do. */

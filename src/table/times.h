@@ -3,6 +3,7 @@
 #define BREGMAN_TABLE_TIMES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* A period stands for its first moment. Doubles hold every second exactly. */
 struct moment {
@@ -14,6 +15,19 @@ struct moment {
 };
 
 bool bregman_read_time(const char *text, struct moment *moment);
+
+/* Reads a time of day, such as 9:30, 14:05:30 or 2:05 PM, and moves the date in *moment on to it.
+ */
+bool bregman_read_clock(const char *text, struct moment *moment);
+
+/* The same day and time of another month. A month's last day stays its last. */
+struct moment bregman_add_months(const struct moment *time, long months);
+
+/* 12, 3 or 1 if a year, a quarter or a month begins at this date's first moment; else 0. */
+size_t bregman_months_begun(const struct moment *time);
+/* Cuts time into years, quarters or single `months`. The result lies after the start of the last
+ * that `origin` has seen whole, and before the next. */
+double bregman_end_of_seen_months(const struct moment *origin, size_t months);
 
 /* The `second` from which origins written like this one have seen the whole of `time`. */
 double bregman_when_over(const struct moment *time, const struct moment *origin);

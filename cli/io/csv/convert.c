@@ -169,16 +169,26 @@ static bool refuse_time(const conversion *cell) {
     if (cell_is_time(text_of(cell), NULL))
         return refuse(cell, "has day and month in another order than the other dates; correct "
                             "it, or give the order with --date-format");
-    const span text = text_of(cell);
-    if (text.length >= 4 && (text.text[1] == ':' || text.text[2] == ':'))
-        return refuse(cell, "is not a date, only a time of day; put both in one column, as in "
-                            "2024-03-09 14:05, or leave this one out with --ignore");
-    return refuse(cell, "is not a date or time; write it as 2024-03-09 14:05, or give its form, "
-                        "as in --date-format %d/%m/%Y");
+    return refuse(cell,
+                  "is not a date or time; write it as 2024-03-09 14:05, give its form, as in "
+                  "--date-format %d/%m/%Y, or use --order file if the oldest row comes first");
+}
+
+/* The library joins it to its date. */
+static bool is_time_of_day(span text) {
+    return text.length >= 4 && (text.text[1] == ':' || text.text[2] == ':');
+}
+
+/* A format settles where the year stands, but 55 is still 2055. */
+static bool has_doubtful_year(span text, const iso_time *time, bool has_format) {
+    for (size_t i = 0; i + 4 <= text.length; i++)
+        if (memcmp(text.text + i, time->text, 4) == 0)
+            return false;
+    return !has_format || memcmp(time->text, "2050", 4) >= 0;
 }
 
 static bool store_time(const conversion *cell) {
-    const struct dialect *dialect = &cell->source->dialect;
+    struct dialect *dialect = &cell->source->dialect;
     if (!dialect->date_format && !dialect->date_order_known && depends_on_order(text_of(cell))) {
         const bool may_stay = cell->column->use == BREGMAN_USE_LABEL;
         if (!(may_stay && dialect->date_order_sought) &&
@@ -195,7 +205,10 @@ static bool store_time(const conversion *cell) {
     }
     iso_time time;
     if (!date_read(text_of(cell), dialect->date_format, dialect->date_order, &time))
-        return cell->column->use == BREGMAN_USE_TIME ? refuse_time(cell) : store_text(cell);
+        return cell->column->use == BREGMAN_USE_TIME && !is_time_of_day(text_of(cell))
+                   ? refuse_time(cell)
+                   : store_text(cell);
+    dialect->has_short_years |= has_doubtful_year(text_of(cell), &time, dialect->date_format);
     return store_copy(cell, span_of(time.text));
 }
 

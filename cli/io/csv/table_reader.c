@@ -56,6 +56,7 @@ static void update_facts(const table_reader *reader, struct rows *rows) {
     facts->progress = lines_progress(reader->source.lines, &facts->compression);
     facts->separator = (char)(dialect->separator ? dialect->separator : ',');
     facts->decimal = dialect->decimal == ',' ? ',' : '.';
+    facts->has_short_years = dialect->has_short_years;
     facts->closing_line = reader->source.closing_line;
     facts->rows += rows->batch.rows;
     facts->percent_columns = 0;

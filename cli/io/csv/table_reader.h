@@ -20,6 +20,7 @@ typedef struct {
     const char *compression; /* "gzip", "zstd" or NULL */
     char separator, decimal;
     const char *date_order; /* "day first" or "month first" if the rows settled it, else NULL */
+    bool has_short_years;   /* whose century is a guess */
     size_t header_line;     /* 0 if there is no header */
     size_t title_rows;      /* rows of text skipped above the table */
     size_t closing_line;    /* where the totals and notes that were left out begin, or 0 */

@@ -13,7 +13,8 @@ struct dialect {
     const char *date_format; /* or NULL */
     bool date_order_known, date_order_sought;
     date_order date_order;
-    bool line_by_line; /* nothing may be learned from rows that have yet to come */
+    bool has_short_years; /* whose century is a guess */
+    bool line_by_line;    /* nothing may be learned from rows that have yet to come */
 };
 
 bool dialect_from_options(const table_options *options, struct dialect *dialect, problem *failure);

@@ -17,8 +17,26 @@ static bregman_use type_of_rest(const void *state, const char *folded) {
     return use == BREGMAN_USE_NOTHING && may_hold_json(log, folded) ? BREGMAN_USE_ANY : use;
 }
 
-/* These are the names that bregman_context_name keeps for a log. Under any other, even one that is
- * a time elsewhere, a server may have written context. */
+/* A server renames context that is called time or date. Under the time's other names it does not.
+ */
+static bool may_be_context(const char *folded) {
+    return bregman_context_name(folded) == folded;
+}
+
+static bregman_use type_of_time(const void *state, const char *folded) {
+    const struct log_reading *log = state;
+    return !may_be_context(folded) ? BREGMAN_USE_TEXT
+           : bregman_names_find(&log->context->names, folded) != BREGMAN_NOWHERE
+               ? type_of_rest(log, folded)
+               : BREGMAN_USE_ANY;
+}
+
+/* Row labels may be the times, as a frame's index is. */
+static bregman_use type_of_record(const void *state, const char *folded) {
+    (void)state;
+    return folded[0] ? BREGMAN_USE_NOTHING : BREGMAN_USE_LABEL;
+}
+
 const struct column_role bregman_log_roles[MOST_ROLES] = {
     [ROLE_ARM] = {{"arm"}, BREGMAN_USE_TEXT, .optional = true},
     [ROLE_PROBABILITY] = {{"probability"}, BREGMAN_USE_NUMBERS, .optional = true},
@@ -32,13 +50,11 @@ const struct column_role bregman_log_roles[MOST_ROLES] = {
                        .usual = NAMES("arm_features"),
                        .noun = "arm features"},
     [ROLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id"), .noun = "id"},
-    [ROLE_TIME] = {.type = BREGMAN_USE_TEXT,
-                   .usual = NAMES("time", "timestamp", "date"),
-                   .noun = "time"},
+    [ROLE_TIME] = {.type_of = type_of_time, .usual = bregman_time_names, .noun = "time"},
     [ROLE_POLICY] = {.type = BREGMAN_USE_TEXT, .noun = "policy", .optional = true},
     [ROLE_CONTEXT] = {.noun = "context"},
     /* A second outcome was not known when the arm was chosen. The rest are a server's records. */
-    [ROLE_RECORD] = {.type = BREGMAN_USE_NOTHING,
+    [ROLE_RECORD] = {.type_of = type_of_record,
                      .usual = NAMES("", "arm", "probability", "reward", "cost", "late_reward",
                                     "probabilities"),
                      .reason = "the log's own records"},
@@ -117,6 +133,25 @@ struct cursor {
     struct arena arena, row_arena; /* of the offer, and of the features in JSON */
 };
 
+/* Such a column is the time only if it holds dates, the log has no other, and the model does not
+ * know it as context. */
+static void choose_time(const struct log_reading *log, struct binding *binding) {
+    struct bound_column *const first = binding->columns, *const end = first + binding->width;
+    bool found = false;
+    for (const struct bound_column *column = first; column < end; column++)
+        found = found || (column->role == ROLE_TIME && !may_be_context(column->folded));
+    for (struct bound_column *column = first; column < end; column++) {
+        if (column->role != ROLE_TIME || !may_be_context(column->folded))
+            continue;
+        if (found || column->content != HOLDS_DATES ||
+            bregman_names_find(&log->context->names, column->folded) != BREGMAN_NOWHERE)
+            column->role = ROLE_REST;
+        found = found || column->role == ROLE_TIME;
+    }
+    if (!found && first->role == ROLE_RECORD && !first->folded[0] && first->content == HOLDS_DATES)
+        first->role = ROLE_TIME;
+}
+
 static bregman_status open_cursor(bregman_model *model, const bregman_table *table,
                                   struct cursor *cursor, bregman_error *error) {
     struct log_reading *log = model->state;
@@ -126,6 +161,7 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
         return FAIL(error, BREGMAN_BAD_DATA,
                     "a log needs a header that names its columns, such as arm,probability,reward");
     TRY(bregman_find_roles(&model->schema, table, binding, &model->passing, error));
+    choose_time(log, binding);
     const struct bound_column *json = bregman_column_named(binding, "context");
     bool is_loose = false;
     if (json && json->role == ROLE_REST && may_hold_json(log, "context")) {

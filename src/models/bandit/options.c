@@ -2,6 +2,7 @@
 #include "models/bandit/bandit.h"
 
 #include "models/engine_options.h"
+#include "table/timeline.h"
 
 enum { MOST_RUNS = 10000 };
 
@@ -23,6 +24,7 @@ const struct option_spec bregman_bandit_options[] = {
     OPTION("log", "", NULL, "tables are logs to learn from, not rounds to play", FLAG, UNSAVED),
     LOG_OPTIONS,
     SEED_OPTION,
+    ORDER_OPTION,
     KERNELS_OPTION,
     END_OF_OPTIONS,
 };

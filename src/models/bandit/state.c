@@ -143,6 +143,7 @@ const struct job bregman_bandit_job = {
     .close = close_bandit,
     .guess = bregman_bandit_guess,
     .feed = bregman_bandit_feed,
+    .streams = true,
     .certify = bregman_bandit_job_certify,
     .regret_limit = bregman_bandit_job_limit,
     .summarise = bregman_bandit_summarise,

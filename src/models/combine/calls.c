@@ -16,7 +16,7 @@ static bregman_status read_moment(struct combine *combine, const char *time, str
                         "'%.80s' is neither a time in ISO 8601 nor a number", time);
         moment->second += 0.0; /* −0 is 0 */
     }
-    return bregman_check_time_kind(combine, is_number, error);
+    return bregman_check_time_kind(combine, is_number ? TIMES_ARE_NUMBERS : TIMES_ARE_DATES, error);
 }
 
 static bregman_status begin_row(bregman_model *model, const char *time, struct combiner_row *row,

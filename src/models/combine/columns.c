@@ -74,14 +74,14 @@ static bregman_status find_experts(bregman_model *model, struct columns *columns
 static struct schema schema_of_outcomes(struct schema schema, const struct binding *bound) {
     for (size_t role = 0; role < MOST_ROLES; role++) {
         schema.is_set[role] = true;
-        if (role != ROLE_TARGET && role != ROLE_TIME && role != ROLE_SERIES)
+        if (role != ROLE_TARGET && role != ROLE_TIME && role != ROLE_CLOCK && role != ROLE_SERIES)
             schema.named[role].count = 0;
     }
     if (bregman_column_named(bound, schema.named[ROLE_TIME].folded[0]))
         return schema;
     for (const char *const *usual = bregman_time_names; *usual; usual++) {
         const struct bound_column *time = bregman_column_named(bound, *usual);
-        if (time) {
+        if (time && time->role != ROLE_CLOCK) {
             schema.named[ROLE_TIME].folded = &bound->header.folded[time->index];
             break;
         }
@@ -94,6 +94,11 @@ static bregman_status bind_table(bregman_model *model, const struct schema *sche
     const struct patterns *series = &schema->named[ROLE_SERIES];
     struct binding *bound = &columns->bound;
     TRY(bregman_bind_roles(schema, bound, &model->passing, error));
+    if (schema->order == ORDER_OF_FILE && (has_origins(model->state) || schema != &model->schema))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "origins and --outcomes go by the times themselves: use --order time, not "
+                    "--order file");
+    TRY(bregman_derive_origins(model->state, bound, &model->passing, error));
     if (bound->of[ROLE_TARGET] == bound->of[ROLE_VALUE]) /* hubs call both "value" */
         bound->of[ROLE_TARGET] = NULL;
     for (size_t i = 0; i < series->count; i++)

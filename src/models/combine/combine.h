@@ -11,7 +11,9 @@
 enum role {
     ROLE_TARGET,
     ROLE_TIME,
+    ROLE_CLOCK,
     ROLE_ORIGIN,
+    ROLE_HORIZON,
     ROLE_SERIES,
     ROLE_QUANTILE,
     ROLE_MODEL,
@@ -23,7 +25,11 @@ enum role {
 enum { MOST_SERIES_COLUMNS = 16 };
 enum { SERIES_JOINT = '\x1f' }; /* between a series' labels: ASCII's separator of fields */
 
-enum time_kind { TIMES_UNSEEN, TIMES_ARE_DATES, TIMES_ARE_NUMBERS };
+enum time_kind { TIMES_UNSEEN, TIMES_ARE_DATES, TIMES_ARE_NUMBERS, TIMES_ARE_COUNTED };
+
+struct stride { /* from one horizon to the next; one of the two is 0 */
+    double months, seconds;
+};
 
 struct combine {
     struct combiner combiner;
@@ -33,12 +39,17 @@ struct combine {
     const char **written_names;  /* of each of the combiner's names, which are folded */
     size_t written_room;
     size_t time_kind;
+    struct stride stride;
+    struct counted_time { /* under --order file: the last row's, and a hash of its cells */
+        double time, day;
+        uint64_t date, clock;
+    } counted;
     bool rounds_chosen;  /* by --block or --delay */
     bool last_was_blank; /* the last row of a typed call had no expert, so its outcome is passed
                             over */
 
-    size_t experts_before, series_before;                       /* this run */
-    const char *likely_origin, *likely_horizon, *likely_expert; /* columns left out, or NULL */
+    size_t experts_before, series_before; /* this run */
+    const char *likely_expert;            /* a column left out, or NULL */
     const char *unmatched; /* with --long, a name in --experts or --ignore that no model has */
     double last_origin[2]; /* of the last call's rows */
     struct combiner ahead; /* a copy for the summary, which has learned everything */
@@ -46,6 +57,10 @@ struct combine {
 
 static inline bool has_role(const struct combine *combine, enum role role) {
     return combine->schema->named[role].count > 0;
+}
+
+static inline bool has_origins(const struct combine *combine) {
+    return has_role(combine, ROLE_ORIGIN) || has_role(combine, ROLE_HORIZON);
 }
 
 /* ---- options.c ---- */
@@ -56,7 +71,7 @@ bregman_status bregman_read_combine_options(bregman_model *model, bregman_error 
 /* Gives each role that is still open the column `names[role]`, or none, and builds the combiner. */
 bregman_status bregman_settle_roles(bregman_model *model, const char *const names[MOST_ROLES],
                                     bregman_error *error);
-bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
+bregman_status bregman_check_time_kind(struct combine *combine, enum time_kind kind,
                                        bregman_error *error);
 
 /* Refuses two times of one day, unless the options say how they make rounds. */
@@ -90,12 +105,20 @@ struct columns {          /* of one table */
 bregman_status bregman_find_columns(bregman_model *model, bregman_combination *combination,
                                     struct columns **found, bregman_error *error);
 
-/* ---- unnamed_times.c ---- */
+/* ---- origins.c ---- */
 
-/* Judges the columns that have no role of their own, before the roles are settled. `time` may be
- * NULL. */
-bregman_status bregman_check_unnamed_times(bregman_model *model, const struct binding *bound,
-                                           const struct bound_column *time, bregman_error *error);
+/* Whether a column of this name is worth reading, even as a frame's index. */
+bool bregman_may_tell_origins(const char *folded);
+/* Of two columns that could be the time, takes the role from one that is plainly the origin. */
+void bregman_tell_origin_from_time(struct binding *bound);
+/* Before the roles are settled: adds to `names` the column of origins or of horizons, or refuses a
+ * table that seems to have one. `time` may be NULL. */
+bregman_status bregman_find_origins(bregman_model *model, const struct binding *bound,
+                                    const struct bound_column *time, const char *names[MOST_ROLES],
+                                    bregman_error *error);
+/* Gives a table that has horizons a column of origins. */
+bregman_status bregman_derive_origins(const struct combine *combine, struct binding *bound,
+                                      struct arena *arena, bregman_error *error);
 
 /* ---- entries.c ---- */
 
@@ -114,7 +137,7 @@ struct entries {
 
 /* Reads and checks every row, and takes in the outcomes. */
 bregman_status bregman_read_entries(bregman_model *model, bregman_combination *combination,
-                                    const struct columns *columns, struct entries *entries,
+                                    struct columns *columns, struct entries *entries,
                                     bregman_error *error);
 
 /* The entry's time or origin in full. */
@@ -124,6 +147,10 @@ static inline const struct moment *moment_of(const struct columns *columns,
 }
 
 /* ---- order.c ---- */
+
+/* Under --order file, numbers the rounds as they come: neighbours with one time share a number. */
+bregman_status bregman_count_times(bregman_model *model, struct binding *bound,
+                                   bregman_error *error);
 
 bregman_status bregman_order_entries(bregman_model *model, bregman_combination *combination,
                                      const struct columns *columns, struct entries *entries,

@@ -4,8 +4,12 @@
 #include "core/certificate.h"
 
 void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan *plan) {
-    *combiner = (struct combiner){
-        .plan = *plan, .forgotten = {-INFINITY, 0}, .abandoned.time = {-INFINITY, 0}, .file = 1};
+    *combiner = (struct combiner){.plan = *plan,
+                                  .forgotten = {-INFINITY, 0},
+                                  .abandoned.time = {-INFINITY, 0},
+                                  .time_months = 12,
+                                  .origin_months = 12,
+                                  .file = 1};
     combiner->plan.mixer.loss.failure = &combiner->loss_failure;
     bregman_pending_rows_init(&combiner->pending_rows);
 }
@@ -123,14 +127,32 @@ static void reach_time(struct combiner *combiner, const double origin[2]) {
         bregman_remember(combiner, bregman_heap_pop(&pending_rows->ahead));
 }
 
+void bregman_note_periods(struct combiner *combiner, const struct combiner_row *row) {
+    if (combiner->time_months == 0)
+        return;
+    const size_t time = row->time.days > 1 ? 0 : bregman_months_begun(&row->time);
+    const size_t origin = bregman_months_begun(&row->origin);
+    combiner->time_months = time < combiner->time_months ? time : combiner->time_months;
+    combiner->origin_months = origin < combiner->origin_months ? origin : combiner->origin_months;
+}
+
+/* Times that are all first days stand for their months, quarters or years. Origins that are written
+ * the same way name the last that was seen; others have seen only those that are over. */
+static double latest_seen(const struct combiner *combiner, const struct moment *origin) {
+    return combiner->origin_months < combiner->time_months
+               ? fmin(origin->second, bregman_end_of_seen_months(origin, combiner->time_months))
+               : origin->second;
+}
+
 /* A time that the round still forecasts is unknown to it, even if it lies before the origin. Rows
  * are sorted, so the first is the earliest. */
 static bregman_status open_round(struct combiner *combiner, const struct moment *origin,
                                  const double *due, bregman_error *error) {
     const double now[] = {origin->second, origin->fraction};
     TRY(bregman_check_overdue(combiner, error));
+    const double seen[] = {latest_seen(combiner, origin), origin->fraction};
     reach_time(combiner,
-               !due || is_before(now, due) ? now : (double[]){due[0], nextafter(due[1], -1)});
+               !due || is_before(seen, due) ? seen : (double[]){due[0], nextafter(due[1], -1)});
     TRY(bregman_learn_before(combiner, combiner->rounds + 1, error));
     combiner->rounds++;
     combiner->tally.rounds++;

@@ -65,14 +65,16 @@ struct combiner {
     struct pending_rows pending_rows;
     size_t serial, times, rounds; /* so far */
     struct moment now;            /* the latest origin */
-    struct clock clock;           /* of the origins, if rows have times */
-    double forgotten[2];          /* the latest origin of any pending row that has expired */
-    struct row_key abandoned;     /* the last row that was given up without its outcome */
-    struct moment skipped_until;  /* the last origin since `now` that had only empty rows */
-    size_t skipped;               /* how many such there were; they keep their places in blocks */
-    size_t learned_round;         /* the latest from which anything is learned */
-    size_t scored;                /* rows with a forecast and an outcome */
-    double sorting_loss;          /* what sorting quantiles has added, on the rows learned */
+    /* The longest period, in months, that every time so far begins, and every origin; or 0. */
+    size_t time_months, origin_months;
+    struct clock clock;          /* of the origins, if rows have times */
+    double forgotten[2];         /* the latest origin of any pending row that has expired */
+    struct row_key abandoned;    /* the last row that was given up without its outcome */
+    struct moment skipped_until; /* the last origin since `now` that had only empty rows */
+    size_t skipped;              /* how many such there were; they keep their places in blocks */
+    size_t learned_round;        /* the latest from which anything is learned */
+    size_t scored;               /* rows with a forecast and an outcome */
+    double sorting_loss;         /* what sorting quantiles has added, on the rows learned */
 
     size_t file;                      /* repeats are counted afresh in each */
     struct dictionary known_outcomes; /* of times and series, from a table of their own */
@@ -151,6 +153,8 @@ bregman_status bregman_check_overdue(const struct combiner *combiner, bregman_er
  * the pending row, or NULL if there are no origins. */
 bregman_status bregman_advance(struct combiner *combiner, const struct moment *origin,
                                const double *due, bregman_error *error);
+/* Call this on a row with an origin, before bregman_advance. */
+void bregman_note_periods(struct combiner *combiner, const struct combiner_row *row);
 /* Notes the origin of a row without experts. The clock stays, as the row may yet be filled in. */
 void bregman_skip_origin(struct combiner *combiner, const struct moment *origin);
 /* Learns what a forecast of that round may know. */

@@ -233,6 +233,9 @@ void bregman_combiner_archive(struct combiner *combiner, struct archive *archive
     (archive->source ? read_pending_rows : write_pending_rows)(combiner, archive);
     if (!is_version_1(archive)) {
         bregman_clock_archive(&combiner->clock, archive);
+        bregman_archive_count(archive, &combiner->time_months);
+        bregman_archive_count(archive, &combiner->origin_months);
+        archive->damaged |= combiner->time_months > 12;
     } else if (!archive->damaged) {
         rebuild_clock(combiner, archive);
         recount_sorting(combiner, unsorted_total);

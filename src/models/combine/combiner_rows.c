@@ -210,6 +210,8 @@ static bregman_status take_timed_row(struct combiner *combiner, const struct com
         return BREGMAN_OK;
     }
     if (print != 0) {
+        if (combiner->plan.has_origins)
+            bregman_note_periods(combiner, row);
         TRY(bregman_advance(combiner, &row->origin, combiner->plan.has_origins ? due : NULL,
                             error));
         *pending = *pending ? bregman_pending_for(&combiner->pending_rows, &key, level)

@@ -27,7 +27,10 @@ static bregman_status read_time(const struct reading *reading, enum role role, d
     const struct bound_column *column = reading->columns->bound.of[role];
     time[0] = column->times[reading->row].second;
     time[1] = column->times[reading->row].fraction;
-    return bregman_check_time_kind(reading->combine, column->numbers != NULL, reading->error);
+    const enum time_kind kind = reading->model->schema.order == ORDER_OF_FILE ? TIMES_ARE_COUNTED
+                                : column->numbers                             ? TIMES_ARE_NUMBERS
+                                                                              : TIMES_ARE_DATES;
+    return bregman_check_time_kind(reading->combine, kind, reading->error);
 }
 
 /* A number is written so that 3 and 3.0 are one label.  */
@@ -194,7 +197,7 @@ static bregman_status read_table(struct reading *reading, size_t table, struct e
 }
 
 bregman_status bregman_read_entries(bregman_model *model, bregman_combination *combination,
-                                    const struct columns *columns, struct entries *entries,
+                                    struct columns *columns, struct entries *entries,
                                     bregman_error *error) {
     struct combine *combine = model->state;
     struct reading reading = {model, combine, .error = error};
@@ -207,6 +210,7 @@ bregman_status bregman_read_entries(bregman_model *model, bregman_combination *c
         return OUT_OF_MEMORY(error);
     for (*table = 0; *table < combination->count; ++*table) {
         reading.columns = &columns[*table];
+        TRY(bregman_count_times(model, &columns[*table].bound, error));
         TRY(read_table(&reading, *table, entries));
     }
     *table = 0;

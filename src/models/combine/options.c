@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "models/engine_options.h"
+#include "table/timeline.h"
 
 enum { MOST_SWITCHES = 1000 };
 
@@ -25,6 +26,7 @@ const struct option_spec bregman_combine_options[] = {
            FIXED),
     OPTION("block", "N | day", "1", "make one round of N times, or of each date", CHOICE, FIXED),
     OPTION("delay", "N", "0", "outcomes arrive N rounds late", CHOICE, FIXED),
+    ORDER_OPTION,
     OPTION("remember", "N", "100", "for how many rounds a row that is sent again is known", CHOICE,
            FIXED),
     OPTION("wait", "N | always", "always", "give up a row whose outcome has not come in N rounds",
@@ -71,7 +73,7 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
                                   .remember = bregman_options_count(options, "remember", 0),
                                   .wait = bregman_options_count(options, "wait", 0),
                                   .timed = has_role(combine, ROLE_TIME),
-                                  .has_origins = has_role(combine, ROLE_ORIGIN),
+                                  .has_origins = has_origins(combine),
                                   .has_series = has_role(combine, ROLE_SERIES),
                                   .has_quantiles = has_role(combine, ROLE_QUANTILE),
                                   .probabilities = kind->outcomes == PROBABILITIES};
@@ -99,7 +101,10 @@ static bregman_status check_roles(const bregman_model *model, const char *const 
         names[role] =
             has_role(model->state, role) ? model->schema.named[role].folded[0] : found[role];
     const bool by_day = bregman_options_is(&model->options, "block", "day");
-    const char *needs_time = names[ROLE_ORIGIN]     ? "--origin"
+    const char *needs_time = names[ROLE_ORIGIN]    ? "--origin"
+                             : names[ROLE_HORIZON] ? "--horizon"
+                             : names[ROLE_CLOCK]   ? "--time-of-day"
+
                              : names[ROLE_QUANTILE] ? "--quantile"
                              : names[ROLE_SERIES]   ? "--series"
                              : names[ROLE_MODEL]    ? "--long"
@@ -146,16 +151,18 @@ bregman_status bregman_settle_roles(bregman_model *model, const char *const name
     return BREGMAN_OK;
 }
 
-bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
+bregman_status bregman_check_time_kind(struct combine *combine, enum time_kind kind,
                                        bregman_error *error) {
-    const size_t kind = is_number ? TIMES_ARE_NUMBERS : TIMES_ARE_DATES;
-    if (is_number && combine->combiner.plan.block == 0)
+    if (kind == TIMES_ARE_NUMBERS && combine->combiner.plan.block == 0)
         return FAIL(
             error, BREGMAN_BAD_DATA,
             "--block day needs dates, but the times are numbers: use --block N or --date-format");
     if (combine->time_kind != TIMES_UNSEEN && combine->time_kind != kind)
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "some times are dates and some are numbers: write them all one way");
+        return FAIL(
+            error, BREGMAN_BAD_DATA, "%s",
+            kind == TIMES_ARE_COUNTED || combine->time_kind == TIMES_ARE_COUNTED
+                ? "--order file must hold for all of a state's rows, or for none: start afresh"
+                : "some times are dates and some are numbers: write them all one way");
     combine->time_kind = kind;
     return BREGMAN_OK;
 }
@@ -164,9 +171,8 @@ bregman_status bregman_check_time_kind(struct combine *combine, bool is_number,
  * future. */
 bregman_status bregman_check_rounds(const struct combine *combine, const struct moment *before,
                                     const struct moment *time, bregman_error *error) {
-    if (combine->rounds_chosen || has_role(combine, ROLE_ORIGIN) ||
-        combine->time_kind != TIMES_ARE_DATES || before->day != time->day ||
-        compare_moments(before, time) == 0)
+    if (combine->rounds_chosen || has_origins(combine) || combine->time_kind == TIMES_ARE_NUMBERS ||
+        before->day != time->day || compare_moments(before, time) == 0)
         return BREGMAN_OK;
     return FAIL(
         error, BREGMAN_BAD_DATA,

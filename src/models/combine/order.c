@@ -1,7 +1,9 @@
 /* Puts the rows in the order of play, and refuses what only that order shows. */
 #include "base/error.h"
+#include "base/fingerprint.h"
 #include "base/text.h"
 #include "models/combine/combine.h"
+#include "table/timeline.h"
 
 #include <stdlib.h>
 
@@ -109,6 +111,106 @@ static bregman_status check_rounds(const struct combine *combine, bregman_combin
     return BREGMAN_OK;
 }
 
+/* Numbers the runs of rows that should each be in order. False if memory has run out. */
+static bool list_series(const struct entries *entries, struct timed_row *rows,
+                        struct arena *arena) {
+    struct dictionary keys = {0};
+    double last[4] = {-1};
+    for (size_t i = 0; i < entries->count && !arena->failed; i++) {
+        const struct entry_row *entry = &entries->rows[i];
+        const double key[] = {(double)entry->table, (double)entry->series, (double)entry->name,
+                              entry->quantile + 0.0};
+        const bool goes_on =
+            key[0] == last[0] && key[1] == last[1] && key[2] == last[2] && key[3] == last[3];
+        rows[i] = (struct timed_row){
+            0, goes_on ? rows[i - 1].series : bregman_enter(&keys, key, sizeof key, arena), i};
+        copy_vector(4, last, key);
+    }
+    return !arena->failed;
+}
+
+static bregman_status check_role(bregman_model *model, bregman_combination *combination,
+                                 const struct columns *columns, const struct entries *entries,
+                                 enum role role, struct timed_row *rows, bregman_error *error) {
+    for (size_t i = 0; i < entries->count; i++)
+        rows[i].second = role == ROLE_TIME ? entries->rows[i].time[0] : entries->rows[i].origin[0];
+    size_t culprit = 0;
+    const struct binding *first = &columns[entries->rows->table].bound;
+    const bregman_status status =
+        bregman_check_order(&model->schema, first->of[role], first->rows, rows, entries->count,
+                            &culprit, &model->passing, error);
+    const struct entry_row *entry = &entries->rows[culprit];
+    combination->culprit = entry->table;
+    return at_cell(error, entry->row, columns[entry->table].bound.of[role]->index, status);
+}
+
+/* Forecasts may be listed by origin or by time, so either may bear out a doubtful reading. */
+static bregman_status check_order(bregman_model *model, bregman_combination *combination,
+                                  const struct columns *columns, const struct entries *entries,
+                                  bregman_error *error) {
+    const struct combine *combine = model->state;
+    if (entries->count < 2 || model->schema.order != ORDER_UNSTATED)
+        return BREGMAN_OK;
+    struct timed_row *rows = bregman_allocate(&model->passing, entries->count, sizeof *rows);
+    if (!rows || !list_series(entries, rows, &model->passing))
+        return OUT_OF_MEMORY(error);
+    const bregman_status status =
+        check_role(model, combination, columns, entries, ROLE_TIME, rows, error);
+    const bool is_sure = combine->time_kind == TIMES_ARE_DATES && !model->schema.has_short_years;
+    if (!has_origins(combine) || status != (is_sure ? BREGMAN_OK : BREGMAN_BAD_DATA))
+        return status;
+    return check_role(model, combination, columns, entries, ROLE_ORIGIN, rows, error);
+}
+
+static uint64_t hash_cell(const struct bound_column *column, size_t row) {
+    uint64_t hash = column && column->numbers ? fingerprint_of(1, &column->numbers[row]) : 0;
+    for (const char *at = column && column->text ? column->text[row] : NULL; at && *at; at++)
+        hash = (hash ^ (unsigned char)*at) * 0x100000001B3U + 1;
+    return hash;
+}
+
+/* Series that stand one after another would each know the future of the last. */
+bregman_status bregman_count_times(bregman_model *model, struct binding *bound,
+                                   bregman_error *error) {
+    struct combine *combine = model->state;
+    if (model->schema.order != ORDER_OF_FILE || !bound->of[ROLE_TIME])
+        return BREGMAN_OK;
+    struct bound_column *time = &bound->columns[bound->of[ROLE_TIME]->index];
+    const struct bound_column *clock = bound->of[ROLE_CLOCK];
+    const bool shares_times = has_role(combine, ROLE_SERIES) || has_role(combine, ROLE_QUANTILE) ||
+                              has_role(combine, ROLE_MODEL);
+    struct moment *times = bregman_allocate(&model->passing, bound->rows, sizeof *times);
+    struct counted_time last = combine->counted;
+    struct dictionary seen = {0};
+    for (size_t row = 0; times && row < bound->rows; row++) {
+        struct moment *moment = &times[row];
+        const bool is_date =
+            time->text && time->text[row] && bregman_read_time(time->text[row], moment);
+        if (is_date && clock && clock->text && clock->text[row])
+            bregman_read_clock(clock->text[row], moment);
+        const uint64_t key[] = {
+            is_date ? fingerprint_of(1, &moment->day) : hash_cell(time, row),
+            is_date ? fingerprint_of(2, (double[]){moment->second, moment->fraction})
+                    : hash_cell(clock, row)};
+        const bool is_new = key[0] != last.date || key[1] != last.clock;
+        const size_t known = seen.count;
+        if (is_new && shares_times &&
+            bregman_enter(&seen, key, sizeof key, &model->passing) < known)
+            return at_cell(error, row, time->index,
+                           FAIL(error, BREGMAN_BAD_DATA,
+                                "this time came before, but --order file needs the rows of each "
+                                "time together: sort them, or use --date-format or --order time"));
+        last = (struct counted_time){last.time + is_new, last.day + (key[0] != last.date), key[0],
+                                     key[1]};
+        *moment = (struct moment){.second = last.time, .day = last.day, .clock = moment->clock};
+    }
+    if (model->passing.failed)
+        return OUT_OF_MEMORY(error);
+    combine->counted = last;
+    time->times = times;
+    return BREGMAN_OK;
+}
+
 static bregman_status check_far_origins(const struct combine *combine,
                                         bregman_combination *combination,
                                         const struct columns *columns,
@@ -117,7 +219,7 @@ static bregman_status check_far_origins(const struct combine *combine,
     for (size_t i = 0; i < entries->count; i++)
         bregman_watch_date(&watch, entries->rows[i].origin[0], i);
     const struct entry_row *entry = &entries->rows[watch.first];
-    const enum role role = has_role(combine, ROLE_ORIGIN) ? ROLE_ORIGIN : ROLE_TIME;
+    const enum role role = has_origins(combine) ? ROLE_ORIGIN : ROLE_TIME;
     combination->culprit = entry->table;
     return at_cell(error, entry->row, columns[entry->table].bound.of[role]->index,
                    bregman_check_far_dates(&watch, error));
@@ -130,7 +232,8 @@ static bregman_status check_join(const struct binding *outcomes, const struct bi
     for (size_t i = 0; i < outcomes->width; i++) {
         const struct bound_column *column =
             bregman_column_named(forecasts, outcomes->columns[i].folded);
-        if (!outcomes->columns[i].text || !column || !column->text || column->role == ROLE_TIME)
+        if (!outcomes->columns[i].text || !column || !column->text || column->role == ROLE_TIME ||
+            column->role == ROLE_CLOCK)
             continue;
         for (size_t e = 1; e < entries->count; e++) {
             const struct entry_row *a = &entries->rows[e - 1], *b = a + 1;
@@ -153,6 +256,7 @@ bregman_status bregman_order_entries(bregman_model *model, bregman_combination *
     const bool is_long = has_role(combine, ROLE_MODEL);
     if (!has_role(combine, ROLE_TIME) || entries->count == 0)
         return BREGMAN_OK;
+    TRY(check_order(model, combination, columns, entries, error));
     qsort(entries->rows, entries->count, sizeof *entries->rows, is_long ? by_key : by_time);
     if (is_long)
         TRY(join_long_rows(model, combination, columns, entries, error));

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "models/combine/combine.h"
 #include "table/tables.h"
+#include "table/timeline.h"
 
 #define PERIODS "year", "month", "week", "day", "hour", "horizon"
 
@@ -17,18 +18,19 @@ static bregman_use type_of_expert(const void *state, const char *folded) {
     const size_t name = bregman_look_up(&combine->combiner.names, folded, strlen(folded));
     return bregman_patterns_name(&combine->experts, folded) || seat_of(&combine->combiner, name) > 0
                ? BREGMAN_USE_NUMBERS
+           : !combine->settled && bregman_may_tell_origins(folded) && name == BREGMAN_NOWHERE
+               ? BREGMAN_USE_LABEL
                : BREGMAN_USE_ANY;
 }
 
-/* A column is read even if it has no role, if it may be the outcomes' time or an unnamed one. */
+/* A column without a role is still read at first, as it may be a time or an origin; and later, if
+ * it may be the outcomes' time. */
 static bregman_use type_of_label(const void *state, const char *folded) {
     const struct combine *combine = state;
-    const bool is_label = is_row_label(folded, 0);
-    if (is_label && !combine->schema->is_set[ROLE_TIME])
+    if (is_row_label(folded, 0) && !combine->schema->is_set[ROLE_TIME])
         return BREGMAN_USE_ANY;
-    const bool watched = !combine->settled &&
-                         !bregman_patterns_match(&combine->schema->ignored, folded) &&
-                         (is_label || bregman_is_among(NAMES(PERIODS, "*date*", "*time*"), folded));
+    const bool watched =
+        !combine->settled && !bregman_patterns_match(&combine->schema->ignored, folded);
     return watched || bregman_is_among(bregman_time_names, folded) ? BREGMAN_USE_LABEL
                                                                    : BREGMAN_USE_NOTHING;
 }
@@ -40,14 +42,25 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
                      .type_of = type_of_target,
                      .optional = true},
     [ROLE_TIME] = {{"time", "COL", NULL,
-                    "what time the forecast is for, or none (default: date, dates, datetime, time, "
-                    "timestamp, ds or target_end_date)"},
+                    "what time the forecast is for, or none (default: date, time or the like, or "
+                    "the only column of dates)"},
                    BREGMAN_USE_TIME,
-                   bregman_time_names},
-    [ROLE_ORIGIN] = {{"origin", "COL", NULL,
-                      "when it was made, or none (default: cutoff, origin_date or reference_date)"},
-                     BREGMAN_USE_TIME,
-                     NAMES("cutoff", "origin_date", "reference_date")},
+                   bregman_time_names,
+                   .takes_dates = true},
+    [ROLE_CLOCK] = {{"time-of-day", "COL", NULL,
+                     "what goes with a --time that is only a date, or none"},
+                    BREGMAN_USE_TEXT,
+                    .optional = true,
+                    .takes_clock = true},
+    [ROLE_ORIGIN] =
+        {{"origin", "COL", NULL,
+          "when it was made, or none (default: cutoff, origin_date, forecast_date or the like)"},
+         BREGMAN_USE_TIME,
+         NAMES("cutoff", "origin_date", "reference_date")},
+    [ROLE_HORIZON] = {{"horizon", "COL", NULL,
+                       "how many steps before its time it was made, or none (default, without an "
+                       "origin: horizon or the like)"},
+                      BREGMAN_USE_LABEL},
     [ROLE_SERIES] = {{"series", "A,B", NULL,
                       "what tells series apart, or none (default: series or unique_id)"},
                      BREGMAN_USE_TEXT,
@@ -114,10 +127,8 @@ static bregman_status note_names(const struct schema *schema, struct binding *bo
          column++) {
         if (column->role == ROLE_TARGET && holds_text(column))
             leave_out(column, FOR_HOLDING_TEXT);
-        if (column->role == ROLE_LABELS && column->index == 0 && is_row_label(column->folded, 0) &&
-            column->content == HOLDS_DATES && !schema->is_set[ROLE_TIME])
-            column->role = ROLE_TIME;
     }
+    bregman_tell_origin_from_time(bound);
     for (size_t role = 0; role < (outcomes ? ROLE_TARGET + 1 : MOST_ROLES); role++)
         if (schema->roles[role].option.help && !schema->is_set[role])
             TRY(bregman_name_of_role(schema, bound, role, &names[role], error));
@@ -162,9 +173,11 @@ bregman_status bregman_guess_roles(bregman_model *model, bregman_combination *co
                     "the outcome with --target");
     const char *time =
         has_role(combine, ROLE_TIME) ? schema->named[ROLE_TIME].folded[0] : names[ROLE_TIME];
-    if (!combine->settled && !names[ROLE_ORIGIN] && !has_role(combine, ROLE_ORIGIN))
-        TRY(bregman_check_unnamed_times(model, bindings,
-                                        time ? bregman_column_named(bindings, time) : NULL, error));
+    if (!combine->settled && !time && !schema->is_set[ROLE_TIME])
+        TRY(bregman_check_direction(schema, bindings, error));
+    if (!combine->settled)
+        TRY(bregman_find_origins(model, bindings,
+                                 time ? bregman_column_named(bindings, time) : NULL, names, error));
     if (!combine->settled && has_role(combine, ROLE_SERIES) &&
         strchr(bregman_options_text(&model->options, "series"), '*'))
         names[ROLE_SERIES] = list_series(bindings, &model->passing);

@@ -31,6 +31,16 @@ static void exchange(bregman_model *model, struct archive *archive) {
     bregman_archive_flag(archive, &combine->rounds_chosen);
     bregman_archive_flag(archive, &combine->last_was_blank);
     bregman_archive_count(archive, &combine->time_kind);
+    if (!is_version_1(archive)) {
+        archive_number(archive, &combine->stride.months);
+        archive_number(archive, &combine->stride.seconds);
+        archive_number(archive, &combine->counted.time);
+        archive_number(archive, &combine->counted.day);
+        bregman_archive_word(archive, &combine->counted.date);
+        bregman_archive_word(archive, &combine->counted.clock);
+        archive->damaged |= !(combine->stride.months >= 0 && combine->stride.months <= 12 * 9999 &&
+                              combine->stride.seconds >= 0);
+    }
     bregman_combiner_archive(&combine->combiner, archive);
     const size_t count = combine->combiner.names.count;
     if (!bregman_grow(&model->lasting, &combine->written_names, &combine->written_room, count,

@@ -108,16 +108,6 @@ static void warn_of_tables(const bregman_model *model, struct branch *warnings) 
     if (bregman_outcomes_miss(combiner))
         WARN(warnings, "no row of --outcomes has the time and series of a forecast: write them the "
                        "same way in both");
-    if (combine->likely_origin)
-        WARN(warnings,
-             "if '%s' tells when the forecasts were made, they have seen the future: name it with "
-             "--origin, or use --origin none",
-             combine->likely_origin);
-    if (combine->likely_horizon)
-        WARN(warnings,
-             "by '%s', forecasts were made several steps ahead, yet every earlier outcome counts "
-             "as known: say what was known with --origin or --delay",
-             combine->likely_horizon);
     if (combine->unmatched)
         WARN(warnings, "no model is named '%s': check the spelling in --experts and --ignore",
              combine->unmatched);

@@ -6,10 +6,12 @@
 #include "table/tables.h"
 
 const struct column_role bregman_play_roles[MOST_ROLES] = {
-    {.type = BREGMAN_USE_NOTHING,
+    {.type = BREGMAN_USE_LABEL,
+     .usual = bregman_time_names,
      .reason = FOR_LABELLING_ROWS,
-     .takes_dates = true,
-     .takes_row_labels = true},
+     .takes_dates = true},
+    {.type = BREGMAN_USE_TEXT, .reason = FOR_LABELLING_ROWS, .takes_clock = true},
+    {.type = BREGMAN_USE_LABEL, .reason = FOR_LABELLING_ROWS, .takes_row_labels = true},
     {.type = BREGMAN_USE_ANY, .noun = "coordinate", .takes_the_rest = true},
 };
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/engine_options.h"
+#include "table/timeline.h"
 
 static const size_t MOST_COORDINATES = 10000000;
 
@@ -34,6 +35,7 @@ const struct option_spec bregman_play_options[] = {
     OPTION("ignore", "A,B", NULL, "columns that are not coordinates; * matches anything", TEXT,
            REPLACEABLE),
     SEED_OPTION,
+    ORDER_OPTION,
     KERNELS_OPTION,
     END_OF_OPTIONS,
 };

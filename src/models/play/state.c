@@ -53,6 +53,7 @@ const struct job bregman_play_job = {
     .write = write_play,
     .guess = bregman_play_guess,
     .feed = bregman_play_feed,
+    .streams = true,
     .certify = bregman_play_certify,
     .summarise = bregman_play_summarise,
     .chart = bregman_play_chart,

@@ -8,7 +8,7 @@
 struct books {
     struct table_maker results, trace;
     double *times, *weights, *wealths, *figures; /* by column */
-    const char **dates;
+    const char **dates, **clocks;
     double *cells, *relatives; /* the row's time follows its cells */
     size_t rounds;
 
@@ -23,6 +23,8 @@ static bregman_status record_round(bregman_model *model, const struct sheet *she
     const size_t round = books->rounds++, rows = sheet->rows;
     if (books->dates)
         books->dates[round] = sheet->time->text[row];
+    if (books->clocks)
+        books->clocks[round] = sheet->clock->text[row];
     if (books->times)
         books->times[round] = sheet->time->numbers[row];
     for (size_t i = 0; books->weights && i < ours->assets; i++)
@@ -157,6 +159,9 @@ static void open_books(bregman_model *model, const struct sheet *sheet, bool res
         books->times = bregman_add_number_column(&books->results, heading);
     else if (time)
         books->dates = bregman_add_text_column(&books->results, heading);
+    if (sheet->clock)
+        books->clocks = bregman_add_text_column(
+            &books->results, sheet->has_names ? sheet->clock->name : "time of day");
     if (results) {
         books->weights = bregman_add_columns(&books->results, "", assets->written, assets->count);
         books->wealths = bregman_add_number_column(&books->results, "wealth");
@@ -182,7 +187,9 @@ bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table 
     }
     if (model->chart_series && books.rounds > 0)
         bregman_portfolio_follow(
-            model, books.dates ? &((struct portfolio *)model->state)->time : NULL, true);
+            model,
+            books.dates && sheet.order->time ? &((struct portfolio *)model->state)->time : NULL,
+            true);
     if (results)
         *results = made_table(&books.results, books.rounds);
     if (trace)

@@ -2,6 +2,7 @@
 #include "models/portfolio/portfolio.h"
 
 #include "base/error.h"
+#include "table/timeline.h"
 
 const struct option_spec bregman_portfolio_options[] = {
     OPTION("prices", "", NULL, "the cells are prices (the default)", FLAG, FIXED),
@@ -14,6 +15,7 @@ const struct option_spec bregman_portfolio_options[] = {
            NUMBERS, FIXED),
     OPTION("ignore", "A,B", NULL, "columns that are not assets; * matches anything", TEXT,
            REPLACEABLE),
+    ORDER_OPTION,
     KERNELS_OPTION,
     END_OF_OPTIONS,
 };

@@ -46,6 +46,7 @@ struct sheet {
     const struct bound_column *time, **assets; /* `time` may be NULL */
     size_t *places;                            /* of each asset in the portfolio */
     struct dated_row *order;
+    const struct bound_column *clock; /* the times of day, or NULL */
     bool has_names, relatives;
 };
 

@@ -3,19 +3,21 @@
 #include "base/text.h"
 #include "models/portfolio/portfolio.h"
 #include "table/census.h"
+#include "table/timeline.h"
 
 #include <stdlib.h>
 
 enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8 };
 
-enum { ROLE_TIME, ROLE_LABELS, ROLE_ASSETS };
+enum { ROLE_TIME, ROLE_CLOCK, ROLE_LABELS, ROLE_ASSETS };
 
 const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
     [ROLE_TIME] = {.type = BREGMAN_USE_TIME,
                    .usual = bregman_time_names,
-                   .leading = NAMES("* date", "*_date", "*.date", "* time", "*_time", "*.time"),
+                   .leading = bregman_leading_time_names,
                    .noun = "time",
                    .takes_dates = true},
+    [ROLE_CLOCK] = {.type = BREGMAN_USE_TEXT, .noun = "time-of-day", .takes_clock = true},
     [ROLE_LABELS] = {.type = BREGMAN_USE_LABEL,
                      .leading =
                          NAMES("year", "month", "week", "day", "period", "round", "id", "index"),
@@ -25,25 +27,13 @@ const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
     [ROLE_ASSETS] = {.type = BREGMAN_USE_ANY, .noun = "asset", .takes_the_rest = true},
 };
 
-/* Whether every number is a date, as 20240313 is. */
-static bool holds_packed_dates(const struct bound_column *column, size_t rows) {
-    for (size_t row = 0; column->numbers && row < rows; row++) {
-        const double date = column->numbers[row], day = fmod(date, 100),
-                     month = fmod(date - day, 1e4) / 100;
-        if (!(date > 1.8e7 && date < 2.2e7 && day == floor(day) && day >= 1 && day <= 31 &&
-              month >= 1 && month <= 12))
-            return false;
-    }
-    return column->numbers && rows > 0;
-}
-
 static bregman_status refuse_column(const struct bound_column *column, const char *message,
                                     bregman_error *error) {
     return at_cell(error, holds_text(column) ? column->first : BREGMAN_NOWHERE, column->index,
                    FAIL(error, BREGMAN_BAD_DATA, "%s", message));
 }
 
-/* Gives the time to packed dates in front, and leaves out the text among the assets. */
+/* Refuses a second time, and leaves out the text among the assets. */
 static bregman_status amend_roles(bregman_model *model, struct binding *bound,
                                   bregman_error *error) {
     struct portfolio *portfolio = model->state;
@@ -52,9 +42,6 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
          column++) {
         const bool is_known =
             bregman_names_find(&portfolio->assets, column->folded) != BREGMAN_NOWHERE;
-        if (column->index == 0 && column->role != IGNORED_COLUMN && !is_known &&
-            holds_packed_dates(column, bound->rows))
-            column->role = ROLE_TIME;
         if (column->role == ROLE_TIME && times++ > 0)
             return refuse_column(
                 column, "this column holds times, as another does: leave it out with --ignore",
@@ -66,12 +53,7 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
                 column, "this column holds text, not prices: leave it out with --ignore", error);
         leave_out(column, FOR_HOLDING_TEXT);
     }
-    if (times == 0 && bound->width > 0 && bregman_is_falling_period(bound->columns, bound->rows))
-        return refuse_column(
-            bound->columns,
-            "by this column, the rows go back in time: sort them, or name their time 'date'",
-            error);
-    return BREGMAN_OK;
+    return times == 0 ? bregman_check_direction(&model->schema, bound, error) : BREGMAN_OK;
 }
 
 /* A download of one asset's quotes has several columns of numbers too. OPEN and LOW are also the
@@ -154,15 +136,30 @@ static int by_time(const void *left, const void *right) {
     return order != 0 ? order : (a->row > b->row) - (a->row < b->row);
 }
 
-/* Files of prices often come newest first. */
-static bregman_status order_rows(const struct portfolio *portfolio, struct sheet *sheet,
-                                 bregman_error *error) {
-    const struct bound_column *time = sheet->time;
+static bregman_status check_order(bregman_model *model, const struct sheet *sheet,
+                                  bregman_error *error) {
+    struct timed_row *rows = bregman_allocate(&model->passing, sheet->rows, sizeof *rows);
+    if (!rows)
+        return OUT_OF_MEMORY(error);
+    for (size_t row = 0; row < sheet->rows; row++)
+        rows[row] = (struct timed_row){sheet->time->times[row].second, 0, row};
+    size_t culprit = 0;
+    const bregman_status status =
+        bregman_check_order(&model->schema, sheet->time, sheet->rows, rows, sheet->rows, &culprit,
+                            &model->passing, error);
+    return at_cell(error, culprit, sheet->time->index, status);
+}
+
+/* Files of prices often come newest first. Under --order file the times are only labels. */
+static bregman_status order_rows(bregman_model *model, struct sheet *sheet, bregman_error *error) {
+    const struct portfolio *portfolio = model->state;
+    const struct bound_column *time = sheet->time && sheet->time->times ? sheet->time : NULL;
     struct dated_row *order = sheet->order;
     for (size_t row = 0; row < sheet->rows; row++)
         order[row] = (struct dated_row){time ? &time->times[row] : NULL, row};
     if (!time)
         return BREGMAN_OK;
+    TRY(check_order(model, sheet, error));
     qsort(order, sheet->rows, sizeof *order, by_time);
     struct date_watch watch = bregman_start_watch(&portfolio->clock);
     for (size_t i = 0; i < sheet->rows; i++) {
@@ -193,6 +190,7 @@ bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *tab
                             bound.rest,
                             .places = bregman_allocate(arena, bound.rest_count, sizeof(size_t)),
                             .order = bregman_allocate(arena, bound.rows, sizeof *sheet->order),
+                            .clock = bound.of[ROLE_CLOCK],
                             .has_names = bound.has_names};
     const char **names = bregman_allocate(arena, sheet->count, sizeof *names);
     for (size_t i = 0; names && i < sheet->count; i++)
@@ -201,7 +199,7 @@ bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *tab
     if (arena->failed)
         return OUT_OF_MEMORY(error);
     TRY(check_prices(sheet, error));
-    TRY(order_rows(portfolio, sheet, error));
+    TRY(order_rows(model, sheet, error));
     TRY(settle_meaning(model, sheet, error));
     TRY(bregman_place_assets(model, names, sheet->count, sheet->places, error));
     return bregman_take_census(&model->schema, &bound, error);

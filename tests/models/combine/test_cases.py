@@ -54,32 +54,6 @@ def test_a_day_is_the_date_as_written(combine):
     assert combine(rows, "--block day").summary["rounds"] == 3
 
 
-@pytest.mark.parametrize("name", ["valid_at", "Datum", "Week"])
-def test_times_under_an_unusual_name_hide_no_look_ahead(combine, name):
-    daily, hourly = (
-        [{name if k == "date" else k: v for k, v in row.items()} for row in history(2, per_day=n)]
-        for n in (1, 24)
-    )
-    assert_array_equal(combine(daily).forecasts, combine(history(2)).forecasts)
-    assert combine(hourly, "--block 24").summary["rounds"] == 2
-    for table in (daily[::-1], hourly):
-        assert "--time" in combine.error(table)
-        for options in ("--time none", f"--ignore {name}"):
-            assert combine(table, options).summary["rounds"] == 40
-
-
-def test_years_that_fall_are_not_played_as_they_stand(combine):
-    assert "--time" in combine.error("year,y,a,b\n2024,1,2,3\n2023,1,2,3\n")
-
-
-def test_an_origin_under_an_unusual_name_gets_a_warning(combine):
-    rows = history(2, ahead=3)
-    rows = [{"forecast_date" if k == "cutoff" else k: v for k, v in row.items()} for row in rows]
-    assert "forecast_date" in combine(rows).warnings
-    for options in ("--origin forecast_date", "--origin none", "--delay 2"):
-        assert not combine(rows, options).warnings
-
-
 def test_a_long_table_taken_for_a_wide_one_gets_a_warning(combine):
     assert "--long" in combine("time,model,y,value\n1,a,2,3\n1,b,2,5\n").warnings
 
@@ -277,15 +251,8 @@ def test_a_damaged_state_is_refused(combine, tmp_path, command):
     ("name", "values"), [("week", (3, 2, 1)), ("year", (2020, 2021, 2020, 2021))]
 )
 def test_periods_that_go_back_are_not_played_as_they_stand(combine, name, values):
-    assert "--time" in combine.error([{name: value, "y": 1, "a": 1, "b": 3} for value in values])
+    assert "--order" in combine.error([{name: value, "y": 1, "a": 1, "b": 3} for value in values])
     assert not combine([{"month": m, "y": 1, "a": 1, "b": 3} for m in (11, 12, 1, 2)]).warnings
-
-
-def test_far_horizons_without_an_origin_get_a_warning(combine):
-    rows = [row | {"Horizon": 4} for row in history(1)]
-    assert "--origin or --delay" in combine(rows).warnings
-    assert not combine(rows, "--delay 3").warnings
-    assert not combine([row | {"Horizon": 1} for row in rows]).warnings
 
 
 @pytest.mark.parametrize("word", ["None", "-"])
@@ -300,8 +267,8 @@ def test_row_labels_of_a_frame_that_was_saved_again_are_no_experts(combine):
     assert combine(table).summary["experts"] == ["a", "b"]
 
 
-def test_a_time_of_day_in_its_own_column_is_named(combine):
-    assert "only a time of day" in combine.error("date,time,y,a\n2024-01-01,07:00,1,2\n")
+def test_a_time_of_day_without_a_date_is_named(combine):
+    assert "only a time of day" in combine.error("time,y,a\n07:00,1,2\n")
 
 
 @pytest.mark.parametrize("option", ["--ignore", "--experts"])

@@ -52,14 +52,14 @@ def test_prices_go_on_after_days_sent_with_next_year(portfolio, days, numbered):
     assert later.summary["rounds"] == 30 - end
     assert later.summary["wealth"] == whole.summary["wealth"]
     assert "mistyped" in later.warnings
-    assert portfolio(sent, STATE).summary["rounds"] == 0
+    assert portfolio(sent, f"{STATE} --order time").summary["rounds"] == 0
 
 
 def test_a_sheet_of_prices_that_keeps_its_mistyped_rows_plays_each_once(portfolio):
     rows = quotes(16)
     sheet = [in_year(2025, [row])[0] if t in (6, 11) else row for t, row in enumerate(rows)]
     for today in range(6, 17):
-        result = portfolio(sheet[:today], STATE if today > 6 else "--save state")
+        result = portfolio(sheet[:today], STATE if today > 6 else "--save state --order time")
     assert result.summary["lifetime_rounds"] == 15
     assert result.summary["wealth"] == portfolio(rows).summary["wealth"]
     assert portfolio([sheet[11] | {"a": 30}], STATE).summary["rounds"] == 1
@@ -125,7 +125,7 @@ def test_a_sheet_that_keeps_its_mistyped_row_teaches_it_once(combine):
     rows = history(4, 16)
     sheet = [*rows[:10], *in_year(2025, rows[10:11]), *rows[11:]]
     for today in range(10, 17):
-        result = combine(sheet[:today], STATE if today > 10 else "--save state")
+        result = combine(sheet[:today], STATE if today > 10 else "--save state --order time")
     assert_array_equal(result.forecasts, combine(rows).forecasts)
 
 

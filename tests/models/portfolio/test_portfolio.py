@@ -238,7 +238,7 @@ def test_labels_and_remarks_are_no_assets(portfolio):
     result = portfolio("Year,Month,LOW,DAY,Remarks\n2024,1,10,20,up\n2024,2,11,21,down\n")
     assert result.summary["assets"] == ["LOW", "DAY"]
     assert "Remarks" in result.warnings
-    assert "back in time" in portfolio.error("Year,a,b\n2024,20,40\n2023,10,20\n")
+    assert "back in time" in portfolio.error("Year,Month,a,b\n2024,1,20,40\n2023,12,10,20\n")
     assert "back in time" in portfolio.error("Day,a,b\n3,20,40\n2,10,20\n1,10,20\n")
     assert "no such column" in portfolio.error("AAPL,b\n20,40\n10,20\n", "--ignore APPL")
 
