@@ -175,7 +175,8 @@ static bool scan_afresh(struct passes *passes) {
         !visit_all(passes, BREGMAN_SURVEY, scan_batch))
         return false;
     *run->failure = earlier;
-    return !earlier.message[0] || !bregman_linear_labels(run->model).unsure;
+    const bregman_label_facts labels = bregman_linear_labels(run->model);
+    return !earlier.message[0] || !labels.unsure || labels.sorted;
 }
 
 /* An input without rows still gives the outputs their headers. */

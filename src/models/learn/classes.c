@@ -150,7 +150,7 @@ bregman_status bregman_scan_labels(bregman_model *model, const bregman_example *
         char room[LABEL_SIZE];
         learn->has_tags = learn->has_tags || example->tag;
         if (!isnan(example->label))
-            add_to_ranking(&learn->scanned_ranking, example->label);
+            add_to_course(&learn->scanned_numbers, example->label);
         if (has_label(example) && !quantities &&
             !bregman_census_add(&learn->scanned, example,
                                 bregman_format_label(example->label, example->label_text, room),
@@ -170,17 +170,18 @@ bregman_label_facts bregman_linear_labels(const bregman_model *model) {
     const bool classes = learn->has_loss
                              ? !is_quantity(loss_of(learn))
                              : !is_same_name("squared", loss) || census->names.count < 2;
-    const struct ranking *ranking = learn->scanned_ranking.rows > learn->learned_ranking.rows
-                                        ? &learn->scanned_ranking
-                                        : &learn->learned_ranking;
+    const struct course *numbers = learn->scanned_numbers.rows > learn->learned_numbers.rows
+                                       ? &learn->scanned_numbers
+                                       : &learn->learned_numbers;
     const bool sorted =
-        classes ? bregman_census_is_sorted(census) : bregman_ranking_is_sorted(ranking);
+        classes ? bregman_is_sorted(&census->course) && bregman_is_grouped(&census->course)
+                : bregman_is_sorted(numbers);
     const bool open =
         !learn->has_loss || (is_binary(learn) && !(learn->sides[0] && learn->sides[1]));
     return (bregman_label_facts){classes,
                                  learn->surprised || (!learn->has_loss && !loss) ||
                                      (open && (census->names.count < 2 || (classes && sorted))),
-                                 sorted};
+                                 sorted && !bregman_time_rises(&learn->clocks)};
 }
 
 const char *bregman_linear_class(const bregman_model *model, size_t index) {

@@ -28,6 +28,12 @@ static bregman_use type_of_feature(const void *state, const char *folded) {
                               : BREGMAN_USE_NOTHING;
 }
 
+/* A time that is no feature still shows that the rows are a stream. */
+static bregman_use type_without_role(const void *state, const char *folded) {
+    (void)state;
+    return bregman_names_a_time(folded) ? BREGMAN_USE_LABEL : BREGMAN_USE_NOTHING;
+}
+
 const struct column_role bregman_learn_roles[MOST_ROLES] = {
     [ROLE_TARGET] = {{"target"},
                      .type_of = type_of_target,
@@ -41,8 +47,9 @@ const struct column_role bregman_learn_roles[MOST_ROLES] = {
 
 bregman_status bregman_open_columns(bregman_model *model, bregman_error *error) {
     struct learn *learn = model->state;
-    model->schema =
-        (struct schema){.known = &learn->columns.feature_names, .numbers_columns = true};
+    model->schema = (struct schema){.known = &learn->columns.feature_names,
+                                    .type_without_role = type_without_role,
+                                    .numbers_columns = true};
     if (!bregman_patterns_init(&learn->columns.categorical,
                                bregman_options_text(&model->options, "categorical"),
                                &model->lasting))

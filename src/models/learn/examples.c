@@ -224,6 +224,8 @@ bregman_status bregman_linear_rows(bregman_model *model, bregman_action action,
         TRY(bregman_bind_columns(model, table, &conversion.binding, error));
         TRY(find_fields(model->state, action, &conversion, error));
         TRY(note_columns(model, &conversion.binding, error));
+        bregman_follow_columns(&((struct learn *)model->state)->clocks, action,
+                               &conversion.binding);
     }
     if (!bregman_reserve_rows(&columns->room, table->rows * conversion.field_count))
         return OUT_OF_MEMORY(error);

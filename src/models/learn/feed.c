@@ -217,6 +217,9 @@ bregman_status bregman_linear_feed_rows(bregman_model *model, bregman_action act
     if (trace)
         *trace = (bregman_table){0};
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
+    struct learn *learn = model->state;
+    if (learn->columns.names.count == 0)
+        bregman_follow_features(&learn->clocks, action, examples, rows, count);
     if (action == BREGMAN_SURVEY)
         return bregman_scan_labels(model, examples, count, error);
     TRY(get_ready(model, action, examples, count, error));

@@ -116,8 +116,8 @@ bool bregman_census_add(struct label_census *census, const bregman_example *exam
             index = bregman_enter(&census->names, name, strlen(name), arena);
         if (index == BREGMAN_NOWHERE)
             return false;
-        census->changes += census->rows > 0 && index != census->last;
-        census->counts[census->last = index]++;
+        census->counts[index]++;
+        add_to_course(&census->course, (double)index);
     }
     const double number = example->label;
     if (example->label_text) {
@@ -130,23 +130,6 @@ bool bregman_census_add(struct label_census *census, const bregman_example *exam
     }
     census->rows++;
     return true;
-}
-
-/* Each class comes in a few stretches, where a shuffle would have made ten times as many. */
-bool bregman_census_is_sorted(const struct label_census *census) {
-    const size_t classes = census->names.count;
-    double expected = (double)census->rows;
-    for (size_t i = 0; i < classes; i++)
-        expected -= (double)census->counts[i] * (double)census->counts[i] / (double)census->rows;
-    return classes > 1 && classes <= MOST_CLASSES && census->changes < 4 * classes &&
-           10 * (double)census->changes <= expected;
-}
-
-/* A few steps may go the other way, as between one sorted file and the next. */
-bool bregman_ranking_is_sorted(const struct ranking *ranking) {
-    const size_t steps = ranking->rises + ranking->falls;
-    const size_t contrary = ranking->rises < ranking->falls ? ranking->rises : ranking->falls;
-    return ranking->rows >= 30 && steps >= 3 && 50 * contrary <= steps;
 }
 
 static const char *suggest_for_text(const struct label_census *census, bregman_error *error) {

@@ -3,6 +3,7 @@
 #define BREGMAN_MODELS_LEARN_LABELS_H
 
 #include "base/dictionary.h"
+#include "models/learn/order.h"
 
 #include <bregman/linear.h>
 
@@ -40,8 +41,8 @@ bool bregman_holds_measures(const char *const *text, size_t rows);
 struct label_census {
     struct dictionary names; /* up to one more than MOST_CLASSES */
     size_t *counts;
-    size_t rows, changes, last; /* `changes` counts the rows whose label is not the last one's */
-    size_t texts, fractions;
+    struct course course; /* of their numbers there */
+    size_t rows, texts, fractions;
     double low, high; /* of the numbers */
 };
 
@@ -56,29 +57,12 @@ static inline bool has_fraction(double number) {
 /* As bregman_census_add, for the very label that was added before and got that place. */
 static inline void add_again(struct label_census *census, const bregman_example *example,
                              size_t place) {
-    census->changes += place != census->last;
-    census->counts[census->last = place]++;
+    census->counts[place]++;
+    add_to_course(&census->course, (double)place);
     census->texts += example->label_text != NULL;
     census->fractions += !example->label_text && has_fraction(example->label);
     census->rows++;
 }
-
-bool bregman_census_is_sorted(const struct label_census *census);
-
-/* How often a quantity has risen and fallen from one row to the next. */
-struct ranking {
-    size_t rows, rises, falls;
-    double last;
-};
-
-static inline void add_to_ranking(struct ranking *ranking, double label) {
-    ranking->rises += ranking->rows > 0 && label > ranking->last;
-    ranking->falls += ranking->rows > 0 && label < ranking->last;
-    ranking->last = label;
-    ranking->rows++;
-}
-
-bool bregman_ranking_is_sorted(const struct ranking *ranking);
 
 /* "squared", "logistic" or "softmax"; NULL, with the error worded, if the labels leave doubt. */
 const char *bregman_suggest_loss(const struct label_census *census, bregman_error *error);

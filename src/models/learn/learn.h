@@ -3,12 +3,12 @@
 #ifndef BREGMAN_MODELS_LEARN_LEARN_H
 #define BREGMAN_MODELS_LEARN_LEARN_H
 
-#include "base/generator.h"
 #include "learners/linear/learner.h"
 #include "models/learn/labels.h"
+#include "models/learn/order.h"
 #include "models/model.h"
 
-enum { SAMPLE_ROWS = 1000, KEPT_ROWS = 2048, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
+enum { SAMPLE_ROWS = 1000, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
 
 enum { ROLE_TARGET, ROLE_WEIGHT, ROLE_ID, ROLE_FEATURES };
 
@@ -45,19 +45,6 @@ struct tally {
     bool sequenced;
 };
 
-struct kept_row {
-    bregman_feature *features;
-    size_t count, turn;
-    double initial, label, weight; /* the weight is 0 until the row has been learned */
-    double loss;                   /* of the prediction made before that */
-};
-
-struct reservoir {
-    struct kept_row rows[KEPT_ROWS];
-    size_t offered;
-    struct generator generator;
-};
-
 struct learn {
     struct learner learner;
     bool has_loss, guessed_loss;
@@ -81,12 +68,13 @@ struct learn {
     const char *repeated_source;
 
     struct label_census scanned, learned;
-    struct ranking scanned_ranking, learned_ranking;
+    struct course scanned_numbers, learned_numbers; /* of labels */
     size_t awaited; /* classes that were scanned and have not come yet */
     bool surprised; /* a label did not fit what was guessed */
     bool has_tags;
     struct tally tally;
-    struct reservoir sample;
+    struct row_sample sample;
+    struct clocks clocks;
 };
 
 /* Until `has_loss`, it is the squared loss. */
@@ -174,20 +162,6 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
                                    const bregman_example *example, const bregman_row *row,
                                    struct met_labels *met, bool described, struct outcome *outcome,
                                    bregman_error *error);
-
-/* ---- order.c ---- */
-
-/* Sets `kept` if the example joins the sample. Its label, weight and loss are then to be filled. */
-bregman_status bregman_sample_row(struct learn *learn, const bregman_example *example,
-                                  const bregman_row *row, struct kept_row **kept,
-                                  bregman_error *error);
-void bregman_sample_free(struct reservoir *sample);
-
-static const double FAR_WORSE = 1.5; /* as a ratio of losses */
-
-/* The saved model's loss on the sample, over that of the predictions made while learning. It is 1
- * unless the model is surely worse. */
-bregman_status bregman_try_saved_model(struct learn *learn, double *ratio, bregman_error *error);
 
 /* ---- feature_names.c ---- */
 

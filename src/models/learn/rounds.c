@@ -165,7 +165,7 @@ static void note_label(struct learn *learn, struct met_labels *met, const bregma
     const size_t at = place_among(met, example);
     met->in_use |= (uint64_t)1 << at;
     met->of[at] = (struct met_label){bits_of(example->label), example->label_text, label->value,
-                                     learn->learned.last};
+                                     (size_t)learn->learned.course.last};
 }
 
 /* ---- A round ---- */
@@ -181,7 +181,7 @@ static bregman_status learn_example(bregman_model *model, bregman_action action,
                                     learner->scores + (label->is_new && is_softmax(learn)), error));
     row = learner->work.row.given;
     struct kept_row *kept = NULL;
-    if (action == BREGMAN_LEARN && learner->rule == &bregman_mix_rule)
+    if (action == BREGMAN_LEARN && learner->rule == &bregman_mix_rule && wants_row(&learn->sample))
         TRY(bregman_sample_row(learn, example, row, &kept, error));
     if (!again)
         TRY(bregman_keep_label(model, label, error));
@@ -197,7 +197,7 @@ static bregman_status learn_example(bregman_model *model, bregman_action action,
         kept->loss = learner->work.loss;
     }
     if (action == BREGMAN_LEARN && !label->name)
-        add_to_ranking(&learn->learned_ranking, label->value);
+        add_to_course(&learn->learned_numbers, label->value);
     if (action == BREGMAN_LEARN && row->keys) /* a matrix is no file */
         add_to_fingerprint(learn, example, row, label);
     return BREGMAN_OK;

@@ -157,14 +157,14 @@ static void warn_of_ids(const struct learn *learn, struct branch *warnings) {
 
 static bregman_status warn_of_drift(struct learn *learn, struct branch *warnings,
                                     bregman_error *error) {
-    double ratio = 1;
-    TRY(bregman_try_saved_model(learn, &ratio, error));
-    if (ratio > FAR_WORSE)
+    struct trial trial;
+    TRY(bregman_try_saved_model(learn, &trial, error));
+    if (trial.times_worse > 1.5)
         WARN(warnings,
              "the rows drift or are sorted: on a sample of them the saved model loses %.1f times "
              "as much as the predictions made while learning; if their order means nothing, use "
              "--shuffle yes",
-             ratio);
+             trial.times_worse);
     return BREGMAN_OK;
 }
 

@@ -1,4 +1,4 @@
-"""Tables that are sorted by one of their features."""
+"""Rows that a column sorts or groups, and streams."""
 
 import numpy as np
 import pytest
@@ -83,3 +83,87 @@ def test_a_change_in_the_latest_years_is_kept(tmp_path, noise):
     summary, loss = saved_loss(tmp_path, whole, latest)
     assert summary["order"] == "as read" and "drift" in summary["warnings"][0]
     assert loss < noise**2 + 1  # a model of all the years loses 11
+
+
+@pytest.mark.parametrize("form", ["table", "vw"])
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("shops", [4, 150])
+def test_shops_that_differ_a_little_save_the_shuffled_model(tmp_path, shops, piped, form):
+    """The labels hardly show the groups, as another feature moves them far more."""
+    rng = np.random.default_rng(0)
+    shop, x = np.arange(1200) * shops // 1200, rng.uniform(0, 10, 1200)
+    y = 5 * x + rng.normal(0, 2, shops)[shop] + rng.normal(size=1200)
+    header, line = ("y,x,shop\n", "{},{},s{}\n") if form == "table" else ("", "{} | x:{} s{}\n")
+    path = tmp_path / "rows"
+    path.write_text(header + "".join(map(line.format, y, x, shop)))
+    _, best = saved_loss(tmp_path, path, path, "--shuffle", "yes")
+    in_order, spoiled = saved_loss(tmp_path, path, path, "--shuffle", "no")
+    operand, stdin = ("-", path.read_text()) if piped else (path, None)
+    summary = run_json("learn", operand, "--save", tmp_path / "model", stdin=stdin)
+    assert (summary["order"], summary["mean_loss"]) == (MENDED, in_order["mean_loss"])
+    assert run_json("predict", tmp_path / "model", path)["mean_loss"] < 1.01 * best < spoiled / 1.05
+
+
+def test_a_long_input_is_judged_on_blocks_from_all_of_it(tmp_path):
+    rng = np.random.default_rng(0)
+    shop = np.arange(40_000) // 10_000
+    y = np.array([0, 0, 0, 3])[shop] + rng.normal(size=40_000)
+    path = write_table(
+        tmp_path / "rows.csv", ["y", "shop"], zip(y, np.array([*"abcd"])[shop], strict=True)
+    )
+    summary, loss = saved_loss(tmp_path, path, path)
+    assert summary["order"] == MENDED and loss < 1.03
+
+
+def test_a_pipe_whose_first_rows_hold_one_class_is_read_again(tmp_path):
+    text = "y,x\n" + "".join(f"{y},is_{y}\n" * 1500 for y in "abc")
+    summary = run_json("learn", "--save", tmp_path / "model", stdin=text)
+    assert sorted(summary["classes"]) == [*"abc"]
+    assert (summary["order"], summary["rounds"]) == ("shuffled, as it was sorted by class", 4500)
+
+
+def test_a_pipe_is_learned_without_room_for_its_copy(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    text = "".join(f"{t}.5 | x:{t}\n" for t in range(300))
+    summary = run_json("learn", "--save", tmp_path / "model", stdin=text)
+    assert (summary["order"], summary["rounds"]) == ("as read", 300)
+
+
+DAYS = np.arange(400)
+DATES = np.datetime64("2024-01-01") + DAYS
+TOTALS = np.random.default_rng(0).uniform(1, 3, 400).cumsum()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "options", "is_stream"),
+    [
+        ("day", DAYS, [], True),
+        ("Day", DAYS // 7, ["--ignore", "day"], True),
+        ("when", DATES, [], True),
+        ("date", DATES, ["--ignore", "date"], True),
+        ("date", DATES, ["--id", "date"], True),
+        ("timestamp", DAYS + 9 * (DAYS % 3), [], True),  # some come late
+        ("day", DAYS[::-1], [], False),
+        ("day", DAYS % 200, [], False),  # one series after another
+        ("day", 0 * DAYS, [], False),
+        ("id", DAYS, ["--id", "id"], False),
+        ("row", DAYS, [], False),
+    ],
+)
+def test_only_a_rising_time_makes_rising_labels_a_stream(tmp_path, name, cells, options, is_stream):
+    path = write_table(
+        tmp_path / "rows.csv", [name, "x", "y"], zip(cells, DAYS % 2, TOTALS, strict=True)
+    )
+    summary = run_json("learn", path, "--save", tmp_path / "model", *options)
+    assert (summary["order"] == "as read") == is_stream
+
+
+def test_a_feature_of_text_can_be_the_time_and_a_loaded_model_takes_a_stream(tmp_path):
+    save = ["--save", tmp_path / "model"]
+    for name, options, is_stream in (
+        ("day", [], True),
+        ("row", [], False),
+        ("row", ["--load", tmp_path / "model"], True),
+    ):
+        text = "".join(f"{y} | {name}:{day}\n" for y, day in zip(TOTALS, DAYS, strict=True))
+        assert (run_json("learn", *save, *options, stdin=text)["order"] == "as read") == is_stream
