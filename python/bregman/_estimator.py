@@ -18,8 +18,9 @@ from ._arrow import Batch, for_each_batch, is_stream, read_values
 from ._cells import Doubles, library_of
 from ._features import Layout, Rows, layout_of, read_input
 from ._frames import named_columns
+from ._labels import join_spellings, marked_labels
 from ._learner import Path
-from ._linear import LinearModel, is_sorted, merge_models
+from ._linear import LinearModel, is_sorted, listed_labels, merge_models, spelling_of
 from ._options import keywords_of
 from ._results import Summary
 
@@ -69,6 +70,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         ignore: Names = None,
         categorical: Names = None,
         weight: str | None = None,
+        missing: Any = None,
         positive: Any = None,
         classes: Any = None,
         passes: int = 1,
@@ -80,7 +82,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         self.l1, self.l2, self.bits, self.no_bias = l1, l2, bits, no_bias
         self.quadratic, self.ngram, self.hindsight = quadratic, ngram, hindsight
         self.target, self.id, self.weight = target, id, weight
-        self.ignore, self.categorical = ignore, categorical
+        self.ignore, self.categorical, self.missing = ignore, categorical, missing
         self.positive, self.classes = positive, classes
         self.passes, self.shuffle, self.seed, self.kernels = passes, shuffle, seed, kernels
 
@@ -243,12 +245,17 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
     def _learn_rows(self, X: Any, y: Any, weights: Any, classes: Any, part: Part) -> None:
         whole = part == "whole"
         X = read_input(X, self)
-        labels = self._read_labels(self._target(X, y))
+        fitted = None if whole else vars(self).get("_linear")
+        labels = self._unmarked_labels(self._target(X, y), fitted)
+        layout = fitted.layout if fitted else self._layout(X)
+        if labels.classes is not None:
+            listed = self.classes if classes is None else classes
+            known = fitted.names if fitted else listed_labels(listed)
+            labels = Labels(*join_spellings(*labels, known, spelling_of(layout, fitted)))
         feed = partial(self._feed, X, labels, weights, classes, part)
-        if not whole and self.__sklearn_is_fitted__():
-            feed(self._linear)
+        if fitted:
+            feed(fitted)
             return
-        layout = self._layout(X)
         options = self._options(layout, y) | ({} if classes is None else {"classes": classes})
         made = self._take(self._start(options, layout, labels.classes))
         feed(made)
@@ -259,6 +266,14 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             self._linear = made
         elif self.__dict__.setdefault("_linear", made) is not made:  # another thread came first
             feed(self._linear)
+
+    def _unmarked_labels(self, y: NDArray[Any], fitted: LinearModel | None) -> Labels:
+        """A label that `missing` names is NaN, so its row teaches nothing."""
+        if self.missing is None or not (marked := marked_labels(y, self.missing, fitted)).any():
+            return self._read_labels(y)
+        labels, values = self._read_labels(y[~marked]), np.full(len(y), np.nan)
+        values[~marked] = labels.values
+        return Labels(values, labels.classes)
 
     def _may_shuffle(self, X: Any) -> bool:
         """The library sees a frame's columns, but its times may be in its index."""
@@ -379,7 +394,7 @@ def _beside(batch: Batch, values: Any) -> Any:
 
 
 def _same(name: str, other: str) -> bool:
-    return name.strip().lower() == other.strip().lower()
+    return _native.normal_text(name).strip().lower() == _native.normal_text(other).strip().lower()
 
 
 def _read_shuffle(shuffle: object) -> bool | None:

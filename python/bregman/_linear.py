@@ -11,6 +11,7 @@ from . import _native
 from ._arrow import for_each_batch
 from ._cells import Doubles, as_text
 from ._features import Layout, Order, Rows, check_keys, layout_in, read_input, take
+from ._labels import Spelling, known_label
 from ._learner import Learner
 from ._options import format_options
 
@@ -32,6 +33,22 @@ def labels_named(names: Sequence[str]) -> list[Any]:
     if set(names) <= {"True", "False"}:
         return [name == "True" for name in names]
     return list(names)
+
+
+def listed_labels(classes: Any) -> list[Any]:
+    """Those of the parameter `classes`, which may be None."""
+    if classes is None:
+        return []
+    return labels_named(classes.split(",")) if isinstance(classes, str) else list(classes)
+
+
+def spelling_of(layout: Layout, fitted: "LinearModel | None") -> Spelling:
+    """The Unicode form of a label never matters, and the case of a table's does not."""
+    if fitted and _native.reads_as_written(fitted._model):
+        return str
+    if layout.by != "column":
+        return _native.normal_text
+    return lambda label: _native.fold_case(_native.normal_text(label))
 
 
 def scan_labels(model: _native.Model, names: Sequence[str] | None, places: Doubles) -> None:
@@ -157,7 +174,11 @@ def merge_models(shards: Sequence[LinearModel]) -> LinearModel:
     Learner._adopt(merged, _native.merge(shard._model for shard in shards))
     merged._describe(shards[0].layout)
     if merged.loss in CLASS_LOSSES:
-        merged.add_classes(label for shard in shards for label in shard.names)
+        labels: list[Any] = []
+        for shard in shards:
+            spelling = spelling_of(merged.layout, merged)
+            labels += [known_label(label, labels, spelling) for label in shard.names]
+        merged.add_classes(labels)
     return merged
 
 

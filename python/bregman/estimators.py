@@ -13,7 +13,16 @@ from . import _native
 from ._cells import Doubles, is_missing
 from ._estimator import Labels, OnlineEstimator, merge, register_with_river
 from ._features import Layout
-from ._linear import CLASS_LOSSES, LinearModel, labels_named, name_of, scan_labels, sorted_labels
+from ._labels import known_label
+from ._linear import (
+    CLASS_LOSSES,
+    LinearModel,
+    listed_labels,
+    name_of,
+    scan_labels,
+    sorted_labels,
+    spelling_of,
+)
 from ._options import with_options_of
 
 __all__ = ["OnlineClassifier", "OnlineRegressor", "merge"]
@@ -103,7 +112,7 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
             raise ValueError(f"a classifier's loss is logistic, softmax or hinge, not {self.loss}")
         listed = options["classes"]
         if listed is not None:
-            classes = labels_named(listed.split(",")) if isinstance(listed, str) else listed
+            classes = listed_labels(listed) if isinstance(listed, str) else listed
         labels = np.asarray(classes).tolist() if isinstance(classes, np.ndarray) else list(classes)
         names = [name_of(label) for label in labels]
         loss = self.loss or ("logistic" if len(labels) <= 2 else "softmax")
@@ -224,6 +233,7 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
         if isinstance(y, float | np.floating) and not float(y).is_integer():
             raise ValueError(f"the label {y} is no class: use OnlineRegressor for quantities")
         rows, declared = linear.first_rows, list(linear.names)
+        y = known_label(y, declared, spelling_of(linear.layout, linear))
         if rows is not None and y not in declared and not _is_binary({*declared, y}):
             softmax = self._start_stream(x, rows[0][1] if rows else y, False)
             for row in [*rows, (x, y, w)]:
