@@ -7,22 +7,29 @@
 
 /* A file is read whole, as its rows may be newest first. */
 static bool feed(struct run *run) {
-    if (run->interactive)
+    if (run->interactive && !bregman_option_value(run->model, "long"))
         return feed_in_batches(run);
     table_reader *reader = open_input(run, run->arguments->files[0], false);
     bregman_table table;
     return reader && read_rows(run, reader, true, &table) && feed_table(run, &table, reader);
 }
 
+static bool is_on(const bregman_value *summary, const char *flag) {
+    return setting(summary, flag) && strcmp(setting(summary, flag), "yes") == 0;
+}
+
 static void describe(FILE *stream, const bregman_value *summary) {
     const bregman_value *baselines = bregman_item(summary, "baselines");
-    const char *relatives = setting(summary, "relatives");
     print_line(stream, "Invested in %s over %s, on %s kernels.",
                counted(summary, "assets", "asset").text, counted(summary, "rounds", "round").text,
                bregman_item(summary, "kernels")->text);
     print_line(stream, "The cells are %s; rule %s, fee %s.",
-               relatives && strcmp(relatives, "yes") == 0 ? "relatives" : "prices",
+               is_on(summary, "returns")     ? "returns"
+               : is_on(summary, "relatives") ? "relatives"
+                                             : "prices",
                setting(summary, "rule"), setting(summary, "fee"));
+    if (count_of(summary, "empty") > 0)
+        print_line(stream, "Rows without any price: %zu", count_of(summary, "empty"));
     fputc('\n', stream);
     print_line(stream, "Wealth from 1, after %s",
                counted(summary, "lifetime_rounds", "round").text);

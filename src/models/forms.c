@@ -37,7 +37,7 @@ static bool remember(struct forms *forms, const char *folded, const char *unit,
     return true;
 }
 
-static const char *unit_of(const struct forms *forms, const char *folded) {
+const char *bregman_unit_of(const struct forms *forms, const char *folded) {
     const size_t place = bregman_look_up(&forms->columns, folded, strlen(folded));
     return place != BREGMAN_NOWHERE ? forms->units[place] : NULL;
 }
@@ -56,7 +56,7 @@ static bregman_status refuse_unit(const char *name, const char *now, const char 
 static bregman_status check_unit(bregman_model *model, const char *name, const char *folded,
                                  const char *unit, bool is_known, bregman_error *error) {
     struct forms *forms = &model->forms;
-    const char *listed = unit_of(forms, folded);
+    const char *listed = bregman_unit_of(forms, folded);
     const char *before = listed ? listed : forms->was_plain && is_known ? "" : unit;
     if (strcmp(before, unit) != 0)
         return refuse_unit(name, unit, before, error);
@@ -87,7 +87,7 @@ bregman_status bregman_join_forms(bregman_model *merged, const bregman_model *sh
     }
     for (size_t i = 0; its->was_plain && i < forms->columns.count; i++) {
         const char *name = forms->columns.entries[i].key;
-        if (*forms->units[i] && !unit_of(its, name))
+        if (*forms->units[i] && !bregman_unit_of(its, name))
             return refuse_unit(name, "", forms->units[i], error);
     }
     forms->was_plain = forms->was_plain || its->was_plain;

@@ -24,6 +24,8 @@ struct forms {
  * and after the caller's options are applied, so that those add to a saved state's. */
 bregman_status bregman_take_marks(struct forms *forms, struct options *options,
                                   bregman_error *error);
+/* "" for plain numbers, and NULL for a column that has held none. */
+const char *bregman_unit_of(const struct forms *forms, const char *folded);
 void bregman_archive_forms(struct forms *forms, struct archive *archive);
 /* For a model that is merged from shards, which must agree. */
 bregman_status bregman_join_forms(bregman_model *merged, const bregman_model *shard,

@@ -15,9 +15,9 @@ enum { FEW_ROWS = 8 };
 static void read_option(const struct column_role *role, const char *value, struct patterns *named,
                         struct arena *arena) {
     *named = (struct patterns){0};
-    if (!value || ((role->option.help || role->may_be_none) && strcmp(value, "none") == 0))
+    if (!value || ((role->option.help || role->part) && strcmp(value, "none") == 0))
         return;
-    if (role->is_list) {
+    if (role->is_list || role->part) {
         bregman_patterns_init(named, value, arena);
     } else if ((named->folded = bregman_allocate(arena, 1, sizeof(char *)))) {
         named->folded[0] = bregman_fold(arena, value, strlen(value));
@@ -48,6 +48,13 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
         const char *option = roles[role].option.name;
         const char *value = option ? bregman_options_text(options, option) : NULL;
         read_option(&roles[role], value, &opened.named[role], options->arena);
+        struct patterns *pair = &opened.named[role];
+        if (roles[role].part && pair->count > 0 && pair->count != 2)
+            return FAIL(error, BREGMAN_BAD_OPTION,
+                        "--%s takes two columns: that of the names, and that of the values",
+                        option);
+        if (roles[role].part && pair->count == 2)
+            *pair = (struct patterns){1, pair->folded + roles[role].part - 1};
         opened.is_set[role] = value;
         opened.rest = roles[role].takes_the_rest ? role : opened.rest;
     }

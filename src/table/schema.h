@@ -42,9 +42,10 @@ struct column_role {
      * its columns are left out. */
     const char *noun, *reason;
 
+    size_t part; /* 1 or 2, if the option names a pair of columns, as --long does; it may be none */
+
     bool labels_rows; /* its names count only for a calendar, or numbers of rows */
     bool is_list;     /* the option is a list such as a,b_*, so the role may have many columns */
-    bool may_be_none; /* the option's value "none" means that no column has the role */
     bool optional;    /* a table may lack it, even if the option names it */
     bool takes_dates, takes_clock, takes_row_labels, takes_the_rest;
 };
@@ -109,6 +110,7 @@ struct bound_column {
 #define FOR_HOLDING_DATES "dates"
 #define FOR_LABELLING_ROWS "labels of rows"
 #define FOR_HAVING_NO_NAME "without a name"
+#define FOR_BEING_OUTSIDE_LONG "not named in --long"
 #define FOR_COMING_LATE "unknown to the model"
 
 static inline void leave_out(struct bound_column *column, const char *reason) {

@@ -12,11 +12,10 @@ static const struct column_role ROLES[] = {
     [TARGET] = {.option.name = "target",
                 .type = BREGMAN_USE_NUMBERS,
                 .usual = NAMES("y", "outcome")},
-    [TIME] = {.option.name = "time",
+    [TIME] = {.option = {"time", "COL", NULL, "the time, or none"},
               .type = BREGMAN_USE_TIME,
               .usual = bregman_time_names,
-              .takes_dates = true,
-              .may_be_none = true},
+              .takes_dates = true},
     [LABELS] = {.type = BREGMAN_USE_LABEL, .leading = NAMES("day"), .takes_row_labels = true},
     [REST] = {.type = BREGMAN_USE_ANY, .takes_the_rest = true},
 };

@@ -16,6 +16,7 @@
 #include "amount.h"
 #include "convert.h"
 #include "io/sniff/layout.h"
+#include "io/sniff/stacked_header.h"
 #include "io/stream/read_ahead.h"
 
 #include <math.h>
@@ -114,7 +115,8 @@ static bool read_names(table_reader *reader, const struct layout *layout, proble
         const bool commented = i == 0 && !row->cells[0].quoted && strncmp(name, "# ", 2) == 0;
         reader->heading.batch.columns[i].name = unnamed ? "" : commented ? name + 2 : name;
     }
-    return !layout->header_differs || rows_skip_repeats(source) || out_of_memory(failure);
+    return (!layout->header_differs || rows_skip_repeats(source) || out_of_memory(failure)) &&
+           stacked_header_read(source, &reader->heading.batch, failure);
 }
 
 static bool ask_uses(const table_options *options, struct batch *batch) {

@@ -24,11 +24,46 @@ static bool hides_numbers(const struct bound_column *column, size_t rows) {
     return any_number;
 }
 
-/* Leaves out a column of text, and refuses one that should stop the run. */
+/* The "-lo-" or "-hi-" of a name such as statsforecast's arima-lo-95, or NULL. */
+static const char *side_of_interval(const char *folded) {
+    const char *level = strrchr(folded, '-');
+    if (!level || level - folded < 4 || !level[1] || level[1 + strspn(level + 1, "0123456789.")])
+        return NULL;
+    return strncmp(level - 3, "-lo", 3) == 0 || strncmp(level - 3, "-hi", 3) == 0 ? level - 3
+                                                                                  : NULL;
+}
+
+/* It needs its model or its other end beside it, and stays an expert if it was one, or is asked
+ * for. */
+static bool ends_interval(bregman_model *model, const struct binding *bound, const char *folded) {
+    const struct combine *combine = model->state;
+    const char *side = side_of_interval(folded);
+    if (!side ||
+        bregman_look_up(&combine->combiner.names, folded, strlen(folded)) != BREGMAN_NOWHERE)
+        return false;
+    for (size_t i = 0; i < combine->experts.count; i++) {
+        const char *pattern = combine->experts.folded[i];
+        if ((strstr(pattern, "-lo") || strstr(pattern, "-hi")) &&
+            bregman_pattern_matches(pattern, folded))
+            return false;
+    }
+    const int length = (int)(side - folded);
+    const char *stem = bregman_format(&model->passing, "%.*s", length, folded);
+    const char *other = bregman_format(&model->passing, "%.*s-%s%s", length, folded,
+                                       side[1] == 'l' ? "hi" : "lo", side + 3);
+    return stem && other &&
+           (bregman_column_named(bound, stem) || bregman_column_named(bound, other));
+}
+
+/* Leaves out a column that is no forecast, and refuses one that should stop the run. */
 static bregman_status judge_column(bregman_model *model, const struct binding *bound,
                                    struct bound_column *column, bregman_error *error) {
     struct combine *combine = model->state;
     const struct schema *schema = &model->schema;
+    if (ends_interval(model, bound, column->folded)) {
+        leave_out(column, "ends of intervals");
+        return BREGMAN_OK;
+    }
     if (holds_text(column)) {
         if (hides_numbers(column, bound->rows))
             combine->likely_expert = bregman_copy_text(&model->lasting, column->name);
@@ -59,7 +94,8 @@ static bregman_status find_experts(bregman_model *model, struct columns *columns
         struct bound_column *column = &bound->columns[bound->rest[i]->index];
         TRY(at_cell(error, BREGMAN_NOWHERE, column->index,
                     judge_column(model, bound, column, error)));
-        if (!column->folded[0] || (!column->numbers && bound->rows > 0))
+        if (column->role != ROLE_EXPERTS || !column->folded[0] ||
+            (!column->numbers && bound->rows > 0))
             continue;
         bound->rest[count] = column;
         columns->names[count] = bregman_enter_expert(model, column->name);
@@ -67,7 +103,7 @@ static bregman_status find_experts(bregman_model *model, struct columns *columns
             return OUT_OF_MEMORY(error);
     }
     bound->rest_count = count;
-    return BREGMAN_OK;
+    return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
 /* A table of outcomes has only a target, a time and series. Its time may have any usual name. */
@@ -110,7 +146,7 @@ static bregman_status bind_table(bregman_model *model, const struct schema *sche
          column++)
         if (column->role == UNUSED_COLUMN && !column->remark)
             column->remark = schema != &model->schema ? "neither a key nor the target of --outcomes"
-                             : has_role(model->state, ROLE_MODEL) ? "not named in --long"
+                             : has_role(model->state, ROLE_MODEL) ? FOR_BEING_OUTSIDE_LONG
                                                                   : "not named in --experts";
     return bregman_take_census(schema, bound, error);
 }

@@ -130,9 +130,16 @@ struct entry_row {
     double quantile, outcome;
 };
 
+/* The forecasts that several tables have for one row. */
+struct joined_row {
+    size_t count, *names;
+    double *values;
+};
+
 struct entries {
     struct entry_row *rows; /* in the order of play */
     size_t count, results;
+    struct joined_row *joined; /* NULL, or by result; an empty one is its own table's row alone */
 };
 
 /* Reads and checks every row, and takes in the outcomes. */
@@ -158,6 +165,13 @@ bregman_status bregman_order_entries(bregman_model *model, bregman_combination *
 /* With --long, where the rows that make up one row of forecasts end; else first + 1. */
 size_t bregman_end_of_row(const struct combine *combine, const struct entries *entries,
                           size_t first);
+
+/* ---- join.c ---- */
+
+/* For entries that are in order. */
+bregman_status bregman_join_tables(bregman_model *model, bregman_combination *combination,
+                                   const struct columns *columns, struct entries *entries,
+                                   bregman_error *error);
 
 /* ---- chart.c ---- */
 

@@ -204,8 +204,8 @@ bregman_status bregman_read_entries(bregman_model *model, bregman_combination *c
     size_t rows = 0, *table = &combination->culprit;
     for (size_t i = 0; i < combination->count; i++)
         rows += combination->tables[i].rows;
-    *entries =
-        (struct entries){bregman_allocate(&model->passing, rows, sizeof *entries->rows), 0, rows};
+    *entries = (struct entries){bregman_allocate(&model->passing, rows, sizeof *entries->rows),
+                                .results = rows};
     if (!entries->rows)
         return OUT_OF_MEMORY(error);
     for (*table = 0; *table < combination->count; ++*table) {
@@ -222,6 +222,7 @@ bregman_status bregman_read_entries(bregman_model *model, bregman_combination *c
         note_unmatched(&reading, &model->schema.ignored);
     }
     TRY(bregman_order_entries(model, combination, columns, entries, error));
+    TRY(bregman_join_tables(model, combination, columns, entries, error));
     if (!combination->outcomes)
         return BREGMAN_OK;
     *table = combination->count;

@@ -145,6 +145,13 @@ static struct combiner_row row_of(const struct playing *playing, size_t first, s
     row.outcome = isnan(row.outcome) ? joined : row.outcome;
     for (size_t i = 0; i < row.count; i++)
         playing->values[i] = bound->rest[i]->numbers[entry->row];
+    const struct joined_row *whole =
+        playing->entries.joined ? &playing->entries.joined[entry->result] : NULL;
+    if (whole && whole->count > 0) {
+        row.count = whole->count;
+        row.names = whole->names;
+        row.values = whole->values;
+    }
     for (; has_role(combine, ROLE_MODEL) && entry < playing->entries.rows + end; entry++) {
         const double *values = playing->columns[entry->table].bound.of[ROLE_VALUE]->numbers;
         row.names = playing->names;

@@ -70,14 +70,11 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
                         "each row's quantile level, or none (default: quantile or tau)"},
                        BREGMAN_USE_NUMBERS,
                        NAMES("quantile", "tau")},
-    [ROLE_MODEL] = {.option.name = "long",
-                    .type = BREGMAN_USE_TEXT,
-                    .noun = "model",
-                    .may_be_none = true},
+    [ROLE_MODEL] = {.option.name = "long", .type = BREGMAN_USE_TEXT, .noun = "model", .part = 1},
     [ROLE_VALUE] = {.option.name = "long",
                     .type = BREGMAN_USE_NUMBERS,
                     .noun = "forecast",
-                    .may_be_none = true},
+                    .part = 2},
     [ROLE_EXPERTS] = {.option.name = "experts",
                       .type_of = type_of_expert,
                       .noun = "expert",
@@ -95,7 +92,6 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
 bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) {
     struct combine *combine = model->state;
     struct schema *schema = &model->schema;
-    struct patterns pair;
     combine->schema = schema;
     combine->experts = schema->named[ROLE_EXPERTS];
     schema->type_without_header = BREGMAN_USE_NOTHING;
@@ -106,13 +102,6 @@ bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) 
                     MOST_SERIES_COLUMNS);
     if (!has_role(combine, ROLE_MODEL))
         return BREGMAN_OK;
-    if (!bregman_patterns_init(&pair, bregman_options_text(&model->options, "long"),
-                               &model->lasting))
-        return OUT_OF_MEMORY(error);
-    if (pair.count != 2)
-        return FAIL(error, BREGMAN_BAD_OPTION, "--long takes two columns, MODEL,VALUE");
-    schema->named[ROLE_MODEL].folded = pair.folded;
-    schema->named[ROLE_VALUE].folded = pair.folded + 1;
     schema->named[ROLE_EXPERTS].count = 0; /* the experts are rows, so no column is one */
     schema->is_set[ROLE_EXPERTS] = true;
     return BREGMAN_OK;

@@ -78,7 +78,7 @@ static bool read_cells(const bregman_model *model, const struct sheet *sheet, si
     for (size_t i = 0; i < assets; i++)
         cells[i] = NAN;
     for (size_t i = 0; i < sheet->count; i++)
-        cells[sheet->places[i]] = cell(sheet, row, i);
+        cells[sheet->places[i]] = price_or_relative(sheet, row, i);
     return model->kernels->above(assets, cells, 0, -1).second > 0;
 }
 
@@ -118,8 +118,10 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
     const size_t assets = portfolio->assets.count;
     const bool timed = dated->time;
     double *cells = books->cells;
-    if (!read_cells(model, sheet, dated->row, cells))
+    if (!read_cells(model, sheet, dated->row, cells)) {
+        portfolio->empty++;
         return BREGMAN_OK;
+    }
     books->rows_left--;
     cells[assets] = timed ? seconds_of(dated->time) : 0;
     const uint64_t print = timed ? fingerprint_of(assets + 1, cells) : 0;
@@ -176,12 +178,12 @@ bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table 
     struct books books;
     TRY(bregman_read_sheet(model, table, &sheet, error));
     open_books(model, &sheet, results != NULL, trace != NULL, &books);
-    if (model->passing.failed || !bregman_reserve_rounds(model, table->rows))
+    if (model->passing.failed || !bregman_reserve_rounds(model, sheet.rows))
         return OUT_OF_MEMORY(error);
     find_tails(model, &sheet, &books);
-    for (size_t i = 0; i < table->rows; i++) {
+    for (size_t i = 0; i < sheet.rows; i++) {
         if (i % 1024 == 1023)
-            TRY(bregman_report_progress(model, i, table->rows, error));
+            TRY(bregman_report_progress(model, i, sheet.rows, error));
         TRY(at_row(error, sheet.order[i].row,
                    play_row(model, &sheet, &sheet.order[i], &books, error)));
     }

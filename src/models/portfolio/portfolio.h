@@ -6,6 +6,7 @@
 #include "models/model.h"
 #include "table/clock.h"
 
+enum { ROLE_TIME, ROLE_CLOCK, ROLE_LABELS, ROLE_ASSET, ROLE_PRICE, ROLE_ASSETS };
 enum { OURS, UNIFORM, HOLD, INVESTORS };
 enum { MOST_TIME_OUTLIERS = 64 };
 enum { LONGEST_HOLIDAY = 10 }; /* in rounds, beyond twice an asset's longest gap so far */
@@ -26,8 +27,8 @@ struct portfolio {
     /* Fingerprints of the last rows, and of those that the clock has left behind; newest first. */
     uint64_t recent[MOST_OUTLYING_ROUNDS], time_outliers[MOST_TIME_OUTLIERS];
 
-    size_t rounds_before, repeated, set_back; /* this run */
-    size_t revived, first_revived;            /* prices that came back after 0, or a delisting */
+    size_t rounds_before, empty, repeated, set_back; /* this run */
+    size_t revived, first_revived; /* prices that came back after 0, or a delisting */
     double log_wealth_before;
     /* Each round's relatives twice: an absent asset does what our portfolio did, then stands still.
      */
@@ -42,17 +43,30 @@ struct dated_row {
 
 /* A table of prices that has been checked. */
 struct sheet {
-    size_t rows, count;                        /* how many columns are assets */
+    size_t rows, count; /* of `order`, and of assets */
+    const char **names;
     const struct bound_column *time, **assets; /* `time` may be NULL */
     size_t *places;                            /* of each asset in the portfolio */
     struct dated_row *order;
     const struct bound_column *clock; /* the times of day, or NULL */
     bool has_names, relatives;
+    double whole; /* the return that doubles a price: 1 or 100; or 0, if these are no returns */
+
+    /* With --long, for each row of the table: its asset, and its place in the assets' columns. */
+    size_t *owners, *rounds;
 };
 
 static inline double cell(const struct sheet *sheet, size_t row, size_t asset) {
     const double *numbers = sheet->assets[asset]->numbers;
-    return numbers ? numbers[row] : NAN;
+    return numbers ? numbers[sheet->rounds ? sheet->rounds[row] : row] : NAN;
+}
+
+static inline double price_or_relative(const struct sheet *sheet, size_t row, size_t asset) {
+    return sheet->whole > 0 ? 1 + cell(sheet, row, asset) / sheet->whole : cell(sheet, row, asset);
+}
+
+static inline bool is_long(const bregman_model *model) {
+    return model->schema.named[ROLE_ASSET].count > 0;
 }
 
 static inline bool has_been_worthless(const struct portfolio *portfolio, size_t asset) {
@@ -64,6 +78,23 @@ bregman_status bregman_read_portfolio_options(bregman_model *model, bregman_erro
 /* Sorts the columns out, checks every cell, and puts the rows in order of time. */
 bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
                                   struct sheet *sheet, bregman_error *error);
+
+/* ---- Its steps: quotes.c, long.c and meaning.c ---- */
+
+/* Leaves out all of a ticker's fields but its price, and puts the ticker in `names`, by column. */
+bregman_status bregman_read_quotes(bregman_model *model, struct binding *bound, const char **names,
+                                   bregman_error *error);
+/* With --long: before the rows are put in order, and after. */
+bregman_status bregman_list_assets(bregman_model *model, const struct binding *bound,
+                                   struct sheet *sheet, bregman_error *error);
+bregman_status bregman_spread_prices(bregman_model *model, const struct binding *bound,
+                                     struct sheet *sheet, bregman_error *error);
+bregman_status bregman_check_cells(const bregman_model *model, const struct bound_column *column,
+                                   size_t rows, bregman_error *error);
+bregman_status bregman_settle_meaning(bregman_model *model, struct sheet *sheet,
+                                      bregman_error *error);
+
+/* ---- Rounds ---- */
 
 /* Gives the assets their places. `places[i]` is that of names[i]; the first call fixes them. */
 bregman_status bregman_place_assets(bregman_model *model, const char *const *names, size_t count,

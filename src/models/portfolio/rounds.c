@@ -8,8 +8,8 @@
 bregman_status bregman_check_price(double value, bregman_error *error) {
     if (value < 0)
         return FAIL(error, BREGMAN_BAD_DATA,
-                    "a price cannot be negative, and this is %g; if these are returns, add 1 to "
-                    "each and use --relatives",
+                    "a price cannot be negative, and this is %g; if these are returns, use "
+                    "--returns, or add 1 to each and use --relatives",
                     value);
     if (value > 1e50 || (value > 0 && value < 1e-50))
         return FAIL(error, BREGMAN_BAD_DATA, "%g lies outside the limits of 1e-50 and 1e50", value);

@@ -7,10 +7,6 @@
 
 #include <stdlib.h>
 
-enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8 };
-
-enum { ROLE_TIME, ROLE_CLOCK, ROLE_LABELS, ROLE_ASSETS };
-
 const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
     [ROLE_TIME] = {.type = BREGMAN_USE_TIME,
                    .usual = bregman_time_names,
@@ -24,6 +20,8 @@ const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
                      .reason = FOR_LABELLING_ROWS,
                      .labels_rows = true,
                      .takes_row_labels = true},
+    [ROLE_ASSET] = {.option.name = "long", .type = BREGMAN_USE_TEXT, .noun = "asset", .part = 1},
+    [ROLE_PRICE] = {.option.name = "long", .type = BREGMAN_USE_NUMBERS, .noun = "price", .part = 2},
     [ROLE_ASSETS] = {.type = BREGMAN_USE_ANY, .noun = "asset", .takes_the_rest = true},
 };
 
@@ -46,6 +44,8 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
             return refuse_column(
                 column, "this column holds times, as another does: leave it out with --ignore",
                 error);
+        if (column->role == ROLE_ASSETS && is_long(model))
+            leave_out(column, FOR_BEING_OUTSIDE_LONG);
         if (column->role != ROLE_ASSETS || !holds_text(column))
             continue;
         if (is_known || !column->name[0])
@@ -54,80 +54,6 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
         leave_out(column, FOR_HOLDING_TEXT);
     }
     return times == 0 ? bregman_check_direction(&model->schema, bound, error) : BREGMAN_OK;
-}
-
-/* A download of one asset's quotes has several columns of numbers too. OPEN and LOW are also the
- * names of real assets. */
-static bregman_status check_prices(const struct sheet *sheet, bregman_error *error) {
-    for (size_t i = 0; sheet->count > 1 && i < sheet->count; i++)
-        if (bregman_is_among(NAMES("volume", "close"), sheet->assets[i]->folded))
-            return refuse_column(sheet->assets[i],
-                                 "columns such as Open, Close and Volume describe one asset: give "
-                                 "each asset one column of prices, under its own name",
-                                 error);
-    for (size_t row = 0; row < sheet->rows; row++)
-        for (size_t i = 0; i < sheet->count; i++)
-            TRY(at_cell(error, row, sheet->assets[i]->index,
-                        bregman_check_price(cell(sheet, row, i), error)));
-    return BREGMAN_OK;
-}
-
-/* Relatives scatter about 1 with no memory; prices wander, even those that are scaled to start
- * at 1. */
-static bool looks_like_relatives(const struct sheet *sheet) {
-    const size_t rows = sheet->rows < ROWS_TO_JUDGE ? sheet->rows : ROWS_TO_JUDGE;
-    double jumps = 0, distances = 0, cells = 0, near = 0;
-    bool starts_at_one = true;
-    for (size_t i = 0; i < sheet->count; i++)
-        for (size_t row = 0; row < rows; row++) {
-            const double value = cell(sheet, row, i),
-                         jump = row > 0 ? fabs(value - cell(sheet, row - 1, i)) : NAN;
-            starts_at_one = starts_at_one && (row > 0 || value == 1 || isnan(value));
-            cells += !isnan(value);
-            near += value > 0.5 && value < 1.5;
-
-            jumps += isnan(jump) ? 0 : jump;
-            distances += isnan(jump) ? 0 : fabs(value - 1);
-        }
-    if (cells == 0 || near < 0.9 * cells)
-        return false;
-    return rows < FEW_ROWS ? !starts_at_one : jumps > 0.8 * distances;
-}
-
-/* Returns that happen to have no negative one. They are as small as their own jumps. */
-static bool looks_like_returns(const struct sheet *sheet) {
-    const size_t rows = sheet->rows < ROWS_TO_JUDGE ? sheet->rows : ROWS_TO_JUDGE;
-    double jumps = 0, sizes = 0;
-    for (size_t i = 0; i < sheet->count; i++)
-        for (size_t row = 1; row < rows; row++) {
-            const double value = cell(sheet, row, i), before = cell(sheet, row - 1, i);
-            if (value > 0.5 || before > 0.5)
-                return false;
-            jumps += isnan(value - before) ? 0 : fabs(value - before);
-            sizes += isnan(value - before) ? 0 : value;
-        }
-    return jumps > sizes / 4;
-}
-
-static bregman_status settle_meaning(bregman_model *model, struct sheet *sheet,
-                                     bregman_error *error) {
-    struct options *options = &model->options;
-    const char *prices = bregman_options_text(options, "prices"),
-               *relatives = bregman_options_text(options, "relatives");
-    sheet->relatives =
-        relatives ? strcmp(relatives, "yes") == 0 : prices && strcmp(prices, "no") == 0;
-    if (!prices && !relatives && looks_like_relatives(sheet))
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "these numbers look like price relatives. If they are, use --relatives; if "
-                    "they are prices, use --prices");
-    if (!prices && !relatives && looks_like_returns(sheet))
-        return FAIL(error, BREGMAN_BAD_DATA,
-                    "these numbers look like returns. If they are, add 1 to each and use "
-                    "--relatives; if they are prices, use --prices");
-    if ((prices && relatives) || sheet->rows == 0)
-        return BREGMAN_OK;
-    TRY(bregman_options_settle(options, "prices", sheet->relatives ? "no" : "yes", error));
-    return bregman_options_settle(options, "relatives", sheet->relatives ? "yes" : "no", error);
 }
 
 static int by_time(const void *left, const void *right) {
@@ -142,7 +68,8 @@ static bregman_status check_order(bregman_model *model, const struct sheet *shee
     if (!rows)
         return OUT_OF_MEMORY(error);
     for (size_t row = 0; row < sheet->rows; row++)
-        rows[row] = (struct timed_row){sheet->time->times[row].second, 0, row};
+        rows[row] = (struct timed_row){sheet->time->times[row].second,
+                                       sheet->owners ? sheet->owners[row] : 0, row};
     size_t culprit = 0;
     const bregman_status status =
         bregman_check_order(&model->schema, sheet->time, sheet->rows, rows, sheet->rows, &culprit,
@@ -163,15 +90,40 @@ static bregman_status order_rows(bregman_model *model, struct sheet *sheet, breg
     qsort(order, sheet->rows, sizeof *order, by_time);
     struct date_watch watch = bregman_start_watch(&portfolio->clock);
     for (size_t i = 0; i < sheet->rows; i++) {
-        if (i > 0 && compare_moments(order[i - 1].time, order[i].time) == 0)
+        const bool repeats = i > 0 && compare_moments(order[i - 1].time, order[i].time) == 0;
+        if (repeats && !sheet->owners)
             return at_cell(error, order[i].row, time->index,
                            FAIL(error, BREGMAN_BAD_DATA,
-                                "an earlier row has this time too: give each time one row, and "
-                                "each asset a column"));
-        if (time->text)
+                                "an earlier row has this time too: keep one or, if each asset has "
+                                "rows of its own, use --long ASSET,PRICE"));
+        if (time->text && !repeats)
             bregman_watch_date(&watch, order[i].time->second, order[i].row);
     }
     return at_cell(error, watch.first, time->index, bregman_check_far_dates(&watch, error));
+}
+
+/* A column for each asset. `names` has those that are not their column's. */
+static bregman_status read_wide(bregman_model *model, const struct binding *bound,
+                                const char **names, struct sheet *sheet, bregman_error *error) {
+    sheet->count = bound->rest_count;
+    sheet->assets = bound->rest;
+    sheet->names = names;
+    for (size_t i = 0; i < sheet->count; i++) {
+        const struct bound_column *column = bound->rest[i];
+        names[i] = names[column->index] ? names[column->index]
+                   : column->name[0]    ? column->name
+                                        : bregman_format(&model->passing, "x%zu", i + 1);
+        TRY(bregman_check_cells(model, column, bound->rows, error));
+    }
+    return model->passing.failed ? OUT_OF_MEMORY(error) : order_rows(model, sheet, error);
+}
+
+static bregman_status read_long(bregman_model *model, const struct binding *bound,
+                                struct sheet *sheet, bregman_error *error) {
+    TRY(bregman_check_cells(model, bound->of[ROLE_PRICE], bound->rows, error));
+    TRY(bregman_list_assets(model, bound, sheet, error));
+    TRY(order_rows(model, sheet, error));
+    return bregman_spread_prices(model, bound, sheet, error);
 }
 
 bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *table,
@@ -179,29 +131,26 @@ bregman_status bregman_read_sheet(bregman_model *model, const bregman_table *tab
     const struct portfolio *portfolio = model->state;
     struct arena *arena = &model->passing;
     struct binding bound;
+    const char **names = bregman_allocate(arena, table->width, sizeof *names);
+    struct dated_row *order = bregman_allocate(arena, table->rows, sizeof *order);
+    if (!names || !order)
+        return OUT_OF_MEMORY(error);
     TRY(bregman_find_roles(&model->schema, table, &bound, arena, error));
-    if (table->width > 0 && portfolio->assets.count == 0)
+    if (table->width > 0 && portfolio->assets.count == 0 && !is_long(model))
         TRY(bregman_check_spelling("ignore", &model->schema.ignored, &bound, 1, error));
+    if (!is_long(model))
+        TRY(bregman_read_quotes(model, &bound, names, error));
     TRY(amend_roles(model, &bound, error));
     TRY(bregman_bind_roles(&model->schema, &bound, arena, error));
-    *sheet = (struct sheet){bound.rows,
-                            bound.rest_count,
-                            bound.of[ROLE_TIME],
-                            bound.rest,
-                            .places = bregman_allocate(arena, bound.rest_count, sizeof(size_t)),
-                            .order = bregman_allocate(arena, bound.rows, sizeof *sheet->order),
-                            .clock = bound.of[ROLE_CLOCK],
-                            .has_names = bound.has_names};
-    const char **names = bregman_allocate(arena, sheet->count, sizeof *names);
-    for (size_t i = 0; names && i < sheet->count; i++)
-        names[i] =
-            bound.rest[i]->name[0] ? bound.rest[i]->name : bregman_format(arena, "x%zu", i + 1);
-    if (arena->failed)
+    *sheet = (struct sheet){bound.rows, .time = bound.of[ROLE_TIME], .clock = bound.of[ROLE_CLOCK],
+                            .order = order, .has_names = bound.has_names};
+    TRY(is_long(model) ? read_long(model, &bound, sheet, error)
+                       : read_wide(model, &bound, names, sheet, error));
+    TRY(bregman_settle_meaning(model, sheet, error));
+    if (!(sheet->places = bregman_allocate(arena, sheet->count, sizeof(size_t))))
         return OUT_OF_MEMORY(error);
-    TRY(check_prices(sheet, error));
-    TRY(order_rows(model, sheet, error));
-    TRY(settle_meaning(model, sheet, error));
-    TRY(bregman_place_assets(model, names, sheet->count, sheet->places, error));
+    if (!is_long(model) || table->rows > 0)
+        TRY(bregman_place_assets(model, sheet->names, sheet->count, sheet->places, error));
     return bregman_take_census(&model->schema, &bound, error);
 }
 

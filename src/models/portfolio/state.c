@@ -98,7 +98,7 @@ static bregman_status open_portfolio(bregman_model *model, struct archive *saved
                                      bregman_error *error) {
     struct portfolio *portfolio = model->state;
     TRY(bregman_read_portfolio_options(model, error));
-    model->schema.known = &portfolio->assets;
+    model->schema.known = is_long(model) ? NULL : &portfolio->assets;
     if (saved)
         bregman_archive_names(saved, &portfolio->assets);
     if (saved && portfolio->assets.count > 0) {

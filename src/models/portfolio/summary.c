@@ -159,6 +159,8 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
                        rounds > 0 ? (portfolio->log_wealth_before - ours->account.log_wealth) /
                                         (double)rounds
                                   : NAN);
+    bregman_add_count(summary, "empty", portfolio->empty);
+    bregman_add_count(summary, "repeated", portfolio->repeated);
     bregman_add_number(summary, "wealth", portfolio->rounds > 0 ? ours->account.wealth : 1);
     bregman_add_names(summary, "assets", &portfolio->assets);
     if (portfolio->assets.count > 0)

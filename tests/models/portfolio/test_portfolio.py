@@ -258,7 +258,7 @@ def test_a_price_that_comes_back_after_0_gets_a_warning(portfolio):
 def test_the_quotes_of_one_asset_are_not_taken_for_assets(portfolio):
     text = "Date,Open,High,Low,Close,Adj Close,Volume\n"
     text += "2024-01-02,187,188,183,185,184,82488700\n2024-01-03,184,185,183,184,183,58414500\n"
-    assert "Volume" in portfolio.error(text)
+    assert portfolio(text).summary["wealth"] == pytest.approx(183 / 184)
 
 
 @pytest.mark.parametrize("options", ["--fee -1", "--fee 1", "--rule eg:0", "--prices --relatives"])
