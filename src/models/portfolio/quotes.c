@@ -7,8 +7,8 @@
 
 #include <bregman/host.h>
 
-/* As --field lists them, and then those that are no prices. */
-enum field { ADJUSTED, CLOSE, PRICE, OPEN, HIGH, LOW, AMOUNT, NO_FIELD };
+/* As --field lists them, and then those that are no prices. An AMOUNT is never an asset. */
+enum field { ADJUSTED, CLOSE, PRICE, OPEN, HIGH, LOW, AMOUNT, OTHER, NO_FIELD };
 static const char *const CHOICES[] = {"adjusted", "close", "price", "open", "high", "low"};
 
 /* Of two that a name could begin or end with, the longer comes first. */
@@ -27,6 +27,7 @@ static const struct spelling {
                  {"low price", LOW},
                  {"close", CLOSE},
                  {"price", PRICE},
+                 {"last", PRICE},
                  {"open", OPEN},
                  {"high", HIGH},
                  {"low", LOW},
@@ -35,7 +36,8 @@ static const struct spelling {
                  {"dividends", AMOUNT},
                  {"stock splits", AMOUNT},
                  {"capital gains", AMOUNT},
-                 {"repaired?", AMOUNT},
+                 {"repaired?", OTHER},
+                 {"vol", OTHER},
                  {NULL, NO_FIELD}};
 
 enum { LONGEST_TICKER = 200 };
@@ -75,21 +77,35 @@ static struct part trimmed(struct part part, const char *marks) {
     return part;
 }
 
+static bool is_capital(char letter) {
+    return letter >= 'A' && letter <= 'Z';
+}
+
+static bool is_small(char letter) {
+    return letter >= 'a' && letter <= 'z';
+}
+
+/* Whether two words meet just before this letter, as in AAA_Close, AAAClose and CloseAAA. */
+static bool is_seam(const char *at) {
+    return is_joint(at[-1]) || is_joint(at[0]) ||
+           (is_capital(at[0]) && (is_small(at[-1]) || is_small(at[1])));
+}
+
 /* A space in `words` stands for any joint. */
 static bool spells(const char *text, const char *words) {
     for (; *words; text++, words++)
         if (*words == ' ' ? !is_joint(*text)
-                          : *words != (*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text))
+                          : *words != (is_capital(*text) ? *text - 'A' + 'a' : *text))
             return false;
     return true;
 }
 
-/* Whether the name is these words, or has them and a joint at that end. */
+/* Whether the name is these words, or has them as words at that end. */
 static bool take_words(const char *name, const char *words, bool in_front, struct part *rest) {
     const struct part whole = trimmed((struct part){name, strlen(name)}, " '\"()[]");
     const size_t length = strlen(words), left = whole.length - length;
     if (length > whole.length || !spells(whole.text + (in_front ? 0 : left), words) ||
-        (left > 0 && !is_joint(whole.text[in_front ? length : left - 1])))
+        (left > 0 && !is_seam(whole.text + (in_front ? length : left))))
         return false;
     *rest = trimmed((struct part){whole.text + (in_front ? length : 0), left}, JOINTS);
     return true;
@@ -235,6 +251,9 @@ static bregman_status check_the_rest(const struct quotes *quotes, struct binding
         struct bound_column *amount = ticker->of[AMOUNT], *close = ticker->of[CLOSE];
         if (!folded[0] && close && close->role == ROLE_ASSETS && unclaimed > 0)
             return refuse_mixture(close, error);
+        const struct bound_column *open = ticker->of[OPEN], *high = ticker->of[HIGH];
+        if (folded[0] && open && high && open->role == ROLE_ASSETS && high->role == ROLE_ASSETS)
+            return refuse_mixture(open, error);
         if (!amount || amount->role != ROLE_ASSETS || holds_text(amount) ||
             bregman_is_among(NAMES("high", "low", "mid*", "med*"), folded))
             continue;
@@ -247,17 +266,21 @@ static bregman_status check_the_rest(const struct quotes *quotes, struct binding
     return BREGMAN_OK;
 }
 
+/* Whether earlier tables were taken by their names as they stand, and this one has only those. */
+static bool is_familiar(const struct portfolio *portfolio, const struct binding *bound) {
+    for (size_t i = 0; i < bound->width; i++)
+        if (bound->columns[i].role == ROLE_ASSETS && !holds_text(&bound->columns[i]) &&
+            bregman_names_find(&portfolio->assets, bound->columns[i].folded) == BREGMAN_NOWHERE)
+            return false;
+    return portfolio->assets.count > 0;
+}
+
 bregman_status bregman_read_quotes(bregman_model *model, struct binding *bound, const char **names,
                                    bregman_error *error) {
-    const struct portfolio *portfolio = model->state;
     struct arena *arena = &model->passing;
     const bool is_chosen = bregman_options_text(&model->options, "field");
-    if (!is_chosen && portfolio->assets.count > 0) {
-        for (size_t i = 0; i < bound->width; i++) /* these names have been taken as they stand */
-            if (split(bound->columns[i].name, true, &(struct part){0}) != NO_FIELD &&
-                bregman_names_find(&portfolio->assets, bound->columns[i].folded) != BREGMAN_NOWHERE)
-                return BREGMAN_OK;
-    }
+    if (!bound->has_names || (!is_chosen && is_familiar(model->state, bound)))
+        return BREGMAN_OK;
     const struct quotes first = gather(bound, true, arena), last = gather(bound, false, arena);
     const struct quotes *quotes = first.priced > last.priced ? &first : &last;
     if (arena->failed)

@@ -35,7 +35,8 @@ static bregman_status refuse_column(const struct bound_column *column, const cha
 static bregman_status amend_roles(bregman_model *model, struct binding *bound,
                                   bregman_error *error) {
     struct portfolio *portfolio = model->state;
-    size_t times = 0;
+    size_t times = 0, periods = 0;
+    struct bound_column *period = NULL;
     for (struct bound_column *column = bound->columns; column < bound->columns + bound->width;
          column++) {
         const bool is_known =
@@ -44,6 +45,9 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
             return refuse_column(
                 column, "this column holds times, as another does: leave it out with --ignore",
                 error);
+        if (column->role == ROLE_LABELS && bregman_is_among(bregman_period_names, column->folded) &&
+            periods++ == 0)
+            period = column;
         if (column->role == ROLE_ASSETS && is_long(model))
             leave_out(column, FOR_BEING_OUTSIDE_LONG);
         if (column->role != ROLE_ASSETS || !holds_text(column))
@@ -52,6 +56,10 @@ static bregman_status amend_roles(bregman_model *model, struct binding *bound,
             return refuse_column(
                 column, "this column holds text, not prices: leave it out with --ignore", error);
         leave_out(column, FOR_HOLDING_TEXT);
+    }
+    if (times == 0 && periods == 1 && is_long(model)) { /* long rows cannot do without a time */
+        period->role = ROLE_TIME;
+        return BREGMAN_OK;
     }
     return times == 0 ? bregman_check_direction(&model->schema, bound, error) : BREGMAN_OK;
 }

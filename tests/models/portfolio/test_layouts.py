@@ -53,7 +53,7 @@ def download(form, fields=FIELDS, tickers=TICKERS, rows=slice(None)):
 
 
 STACKED = ["named levels", "by ticker", "unnamed levels", "unnamed by ticker", "unnamed index"]
-FLAT = ["{t}_{f}", "{f}_{t}", "{t}.{f}", "{f} {t}", "{t} ({f})", "\"('{f}', '{t}')\""]
+FLAT = ["{t}_{f}", "{f}_{t}", "{t}.{f}", "{f} {t}", "{t} ({f})", "{t}{f}", "\"('{f}', '{t}')\""]
 
 
 @pytest.mark.parametrize("fields", [FIELDS, WITH_ADJUSTED], ids=["close", "adjusted"])
@@ -79,7 +79,7 @@ def test_a_download_is_answered_line_by_line():
 
 
 def test_orders_may_be_mixed_and_fields_unknown():
-    names = [f"{t}_Close" for t in TICKERS] + ["Volume_AAA", "LOW_VWAP", "Turnover_BRK-B"]
+    names = [f"{t}_Close" for t in TICKERS] + ["Volume_AAA", "LOW_VWAP", "Vol_BRK-B"]
     expect_clean(play(table([["Date", *names]], [*CLOSES.T, *OTHER.T])))
 
 
@@ -110,6 +110,7 @@ def test_a_state_remembers_its_field(tmp_path):
     [
         ["OPEN", "LOW", "HIGH"],
         ["High beta", "Low beta", "Beta"],
+        ["Low vol", "Min vol", "Lowes"],
         ["High volume", "Low volume", "Market"],
         ["Gold price", "SPX close", "AAA_Close"],
     ],
@@ -122,7 +123,9 @@ def test_a_volume_beside_a_plain_ticker_is_left_out():
     expect_clean(play(table([["Date", *TICKERS, "AAA_Volume"]], [*CLOSES.T, OTHER[:, 0]])))
 
 
-@pytest.mark.parametrize("names", ["A_Open,A_Volume,B", "A,B,Volume", "Close,SMA,RSI"])
+@pytest.mark.parametrize(
+    "names", ["A_Open,A_Volume,B", "A,B,Volume", "A_Open,A_High,B", "Close,SMA,RSI"]
+)
 def test_fields_without_a_clear_price_are_refused(names):
     refusal = run("portfolio", stdin=plain(names=names.split(",")), status=1).stderr
     assert "describe one asset" in refusal
@@ -166,6 +169,16 @@ def test_an_absent_row_is_an_empty_cell():
     cells = CLOSES.copy()
     cells[:4, 0] = cells[7, 1] = np.nan
     expect_clean(play(long(cells, by_ticker), *LONG), cells=cells)
+
+
+def test_numbered_days_are_the_time_of_long_prices():
+    text = long().replace("Date", "day").replace("2024-03-0", "").replace("2024-03-", "")
+    expect_clean(play(text, *LONG))
+
+
+def test_assets_of_long_prices_can_be_ignored():
+    expect_clean(play(long(), *LONG, "--ignore", "brk*"), TICKERS[:2], CLOSES[:, :2])
+    assert "spelling" in run("portfolio", *LONG, "--ignore", "zzz", stdin=long(), status=1).stderr
 
 
 def test_a_state_remembers_long(tmp_path):
