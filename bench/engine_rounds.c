@@ -1,21 +1,25 @@
 /* Usage: engine_rounds ROUNDS DIM [OPTION=VALUE]... < gradients, as raw doubles
  *
- * Prints the best time for all rounds through the batch call, and the last decision's first
+ * Prints the least CPU time for all rounds through the batch call, and the last decision's first
  * coordinate. With no option it times the floor instead: w −= ηz, and nothing else. */
 #include "stopwatch.h"
 
 #include <math.h>
 
+static double cpu_seconds(void) {
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
 static double time_floor(size_t rounds, size_t dim, const double *restrict z, double *first) {
     double *restrict w = calloc(dim, sizeof *w);
     require(w, "out of memory");
-    const double start = seconds();
+    const double start = cpu_seconds();
     for (size_t t = 0; t < rounds; t++) {
         const double step = 2 / sqrt((double)t + 1);
         for (size_t i = 0; i < dim; i++)
             w[i] -= step * z[t * dim + i];
     }
-    const double taken = seconds() - start;
+    const double taken = cpu_seconds() - start;
     *first = w[0];
     free(w);
     return taken;
@@ -27,11 +31,11 @@ static double time_engine(size_t rounds, size_t dim, const double *z, const char
     bregman_guarantee guarantee;
     bregman_error error;
     require(bregman_create("play", options, NULL, &model, &error) == BREGMAN_OK, error.message);
-    const double start = seconds();
+    const double start = cpu_seconds();
     require(bregman_update(model, rounds, dim, z, NULL, &error) == BREGMAN_OK &&
                 bregman_certificate(model, &guarantee, &error) == BREGMAN_OK,
             error.message);
-    const double taken = seconds() - start;
+    const double taken = cpu_seconds() - start;
     require(guarantee.regret.value <= guarantee.bound.value * (1 + 1e-9),
             "the certificate does not hold");
     *first = bregman_decision(model)[0];

@@ -26,6 +26,18 @@ BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bre
  * then sorts only rows that are in order already, up or down. */
 BREGMAN_API void bregman_note_short_years(bregman_model *model);
 
+/* As bregman_summary, but some values may be packed: `items` is NULL, and `text` points to the
+ * bytes of `count` doubles. A packed BREGMAN_LIST is those numbers. A packed BREGMAN_NULL is a
+ * figure that was put off, and they are a note of the moment. */
+BREGMAN_API bregman_status bregman_brief_summary(bregman_model *model,
+                                                 const bregman_value **summary,
+                                                 bregman_error *error);
+/* From a copy of such a note: all that was put off, by key, as it stood then. The model may have
+ * gone on learning. */
+BREGMAN_API bregman_status bregman_finish_summary(bregman_model *model, const double *note,
+                                                  size_t count, const bregman_value **values,
+                                                  bregman_error *error);
+
 /* ---- Cells ---- */
 
 /* Between the levels of a column's name, for a source that has several. */

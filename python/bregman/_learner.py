@@ -64,7 +64,9 @@ class Learner:
         """Write the whole state as the command does. The file is replaced whole or not at all."""
         self._model.save(path)
 
-    def _run_table(self, data: Any, trace: bool, new_file: bool = False) -> Result:
+    def _run_table(
+        self, data: Any, trace: bool, new_file: bool = False, results: bool = True
+    ) -> Result:
         def feed(batch: Any) -> tuple[Any, Any]:
             nonlocal new_file
             frame = Frame(batch, model)
@@ -72,8 +74,10 @@ class Learner:
             if new_file:
                 model.guess(table)
             new_file = False
-            results, rounds = model.feed(table, trace)
-            return frame.like(results), frame.like(rounds, keep_shape=False) if rounds else None
+            columns, rounds = model.feed(table, trace, results)
+            return frame.like(columns) if results else None, frame.like(
+                rounds, keep_shape=False
+            ) if rounds else None
 
         with self._model as model:
             frames, traces = map(list, zip(*for_each_batch(data, feed), strict=True))

@@ -1,15 +1,52 @@
 """What a run gives back."""
 
 import reprlib
+from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any
+
+from . import _native
 
 
 class BregmanWarning(UserWarning):
     """What the command prints as a warning. An "error" filter does what --strict does."""
 
 
+def _built(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A method of dict that first builds the values that it would read."""
+
+    @wraps(method)
+    def build_and_call(*operands: Any) -> Any:
+        for summary in operands:
+            for key in summary if isinstance(summary, Summary) else ():
+                summary[key]
+        return method(*operands)
+
+    return build_and_call
+
+
 class Summary(dict[str, Any]):
-    """An object of the command's JSON. Its keys are attributes too."""
+    """An object of the command's JSON. Its keys are attributes too.
+
+    A value that is costly to make is built when it is first read.
+    """
+
+    def __getitem__(self, key: str) -> Any:
+        value = super().__getitem__(key)
+        if isinstance(value, _native.PutOff):
+            value = self[key] = value()
+        return value
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def __iter__(self) -> Iterator[str]:
+        """With this, dict() and ** go through __getitem__."""
+        return super().__iter__()
+
+    items, values, copy = _built(dict.items), _built(dict.values), _built(dict.copy)
+    pop, popitem, setdefault = _built(dict.pop), _built(dict.popitem), _built(dict.setdefault)
+    __eq__, __ne__, __repr__ = _built(dict.__eq__), _built(dict.__ne__), _built(dict.__repr__)
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -32,7 +69,7 @@ class Result(Summary):
     trace: Any
 
     def __init__(self, summary: Summary, **tables: Any) -> None:
-        super().__init__(summary)
+        super().__init__(dict.items(summary))  # as they are, built or not
         vars(self).update(tables)
 
     def __repr__(self) -> str:

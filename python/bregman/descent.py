@@ -140,7 +140,7 @@ class MirrorDescent(Learner):
         if type(g) is np.ndarray and self._losses is None:
             _native.update(self._model, g)
         elif self._row_loss or callable(g):
-            self._play_functions([g])
+            self._play_functions([g], False)
         else:
             self._play_row(g)
 
@@ -152,10 +152,11 @@ class MirrorDescent(Learner):
             else:
                 _native.update(model, g)
 
-    def run(self, G: Any, *, trace: bool = False) -> Result:
+    def run(self, G: Any, *, trace: bool = False, decisions: bool = True) -> Result:
         """Play a round for each row or function in G. A failure keeps the rounds before it.
 
-        Row t of the result's `frame` was decided before row t of G was seen.
+        Row t of the result's `frame` was decided before row t of G was seen. Without
+        `decisions` it is None, which is faster.
         """
         G = list(G) if isinstance(G, Iterator) and not is_arrow(G) else G
         G = G.toarray() if hasattr(type(G), "toarray") else G  # the decisions are dense anyway
@@ -164,13 +165,13 @@ class MirrorDescent(Learner):
             if functions or self._row_loss:
                 if trace:
                     raise ValueError("trace needs rows under a built-in loss")
-                decisions = self._play_functions(G)
+                played = self._play_functions(G, decisions)
             else:
                 self._refuse_rows_after_functions()
                 if trace or is_records(G) or _is_frame(G):
-                    return self._run_table(G, trace)
-                decisions = _native.play_rows(model, G)
-            return Result(self.summary(), frame=decisions, trace=None)
+                    return self._run_table(G, trace, results=decisions)
+                played = _native.play_rows(model, G, decisions)
+            return Result(self.summary(), frame=played, trace=None)
 
     def _refuse_rows_after_functions(self) -> None:
         if self._model.option("loss") == "own":
@@ -188,7 +189,7 @@ class MirrorDescent(Learner):
         model.reopen(options, own | ({"gradient": losses} if losses else {}), afresh)
         self._losses = losses
 
-    def _play_functions(self, rounds: Any) -> Doubles:
+    def _play_functions(self, rounds: Any, kept: bool) -> Doubles | None:
         functions = _as_functions(rounds, self._row_loss)
         with self._model as model:
             _native.decision(model)  # which fails if the length is not known
@@ -204,7 +205,7 @@ class MirrorDescent(Learner):
                 losses.functions, losses.first = [], self._rounds() + 1
             losses.functions += functions
             try:
-                return _native.play_functions(model, len(functions))
+                return _native.play_functions(model, len(functions), kept)
             except BaseException:
                 del losses.functions[self._rounds() + 1 - losses.first :]
                 if switches and not losses.functions:

@@ -86,7 +86,6 @@ cdef extern from "<bregman/bregman.h>" nogil:
         double number
         size_t count
         const bregman_value *items
-    bregman_status bregman_summary(bregman_model *, const bregman_value **, bregman_error *)
 
 cdef extern from "<bregman/arrow.h>" nogil:
     struct ArrowArrayStream
@@ -203,6 +202,9 @@ cdef extern from "<bregman/host.h>" nogil:
     bregman_status bregman_check_unit(bregman_model *, const char *, size_t, const char *,
                                       bregman_error *)
     size_t bregman_fold_case(char *, size_t)
+    bregman_status bregman_brief_summary(bregman_model *, const bregman_value **, bregman_error *)
+    bregman_status bregman_finish_summary(bregman_model *, const double *note, size_t count,
+                                          const bregman_value **, bregman_error *)
     bregman_status bregman_inherit_files(bregman_model *, const bregman_model *, bregman_error *)
     bregman_status bregman_trace_open_round(bregman_model *, bregman_table *, bregman_error *)
     void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)

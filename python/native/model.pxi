@@ -174,12 +174,12 @@ cdef class Model:
                 status = bregman_guess(self.handle, &table.table, &self.error)
             self.check_table(status, table)
 
-    def feed(self, Table table not None, bint traced):
-        cdef bregman_table results, trace = bregman_table(0, 0, NULL)
+    def feed(self, Table table not None, bint traced, bint kept=True):
+        cdef bregman_table results = bregman_table(0, 0, NULL), trace = bregman_table(0, 0, NULL)
         cdef bregman_status status
         with Call(self):
             with nogil:
-                status = bregman_feed(self.handle, &table.table, &results,
+                status = bregman_feed(self.handle, &table.table, &results if kept else NULL,
                                       &trace if traced else NULL, &self.error)
             self.check_table(status, table)
             return python_columns(&results), python_columns(&trace)
@@ -195,9 +195,23 @@ cdef class Model:
         cdef bregman_status status
         with Call(self):
             with nogil:
-                status = bregman_summary(self.handle, &summary, &self.error)
+                status = bregman_brief_summary(self.handle, &summary, &self.error)
             self.check(status)
-            return python_value(summary, make_object)
+            return python_value(summary, make_object, self, {})
+
+    def finish(self, make_object, dict notes not None, bytes note not None, key):
+        cdef const bregman_value *values = NULL
+        cdef const double *numbers = <const double *><const char *>note
+        cdef size_t count = len(note) // sizeof(double)
+        cdef bregman_status status
+        with Call(self):
+            if note not in notes:
+                with nogil:
+                    status = bregman_finish_summary(self.handle, numbers, count, &values,
+                                                    &self.error)
+                self.check(status)
+                notes[note] = python_value(values, make_object, self, notes)
+            return notes[note][key]
 
     def to_bytes(self):
         cdef const void *state = NULL

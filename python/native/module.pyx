@@ -21,6 +21,7 @@ from library cimport *
 
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from os import fsencode
 from types import SimpleNamespace
 from unicodedata import normalize

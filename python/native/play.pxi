@@ -41,27 +41,31 @@ def update(Model model not None, row):
         PyBuffer_Release(&view)
 
 
-def play_rows(Model model not None, rows):
+cdef double *room_in(Pool pool, decisions) except? NULL:
+    return NULL if decisions is None else <double *>pool.view(decisions, 2, PyBUF_WRITABLE).buf
+
+
+def play_rows(Model model not None, rows, bint kept):
     cdef Pool pool = Pool()
     cdef Py_buffer *view = pool.view(as_doubles(rows), 2)
     cdef size_t rounds = view.shape[0], dim = view.shape[1]
-    decisions = new_array(rounds * dim)
-    cdef double *played = pool.doubles(decisions, rounds * dim, PyBUF_WRITABLE)
+    decisions = new_array((rounds, dim)) if kept else None
+    cdef double *played = room_in(pool, decisions)
     cdef bregman_status status
     with Call(model):
         with nogil:
             status = bregman_update(model.handle, rounds, dim, <double *>view.buf, played,
                                     &model.error)
         model.check(status, (None,) * dim if status != BREGMAN_OK else None, range(rounds))
-    return decisions.reshape(rounds, dim)
+    return decisions
 
 
-def play_functions(Model model not None, size_t rounds):
+def play_functions(Model model not None, size_t rounds, bint kept):
     cdef Pool pool = Pool()
     with Call(model):
         dim = bregman_dim(model.handle)
-        decisions = new_array((rounds, dim))
-        played = <double *>pool.view(decisions, 2, PyBUF_WRITABLE).buf
+        decisions = new_array((rounds, dim)) if kept else None
+        played = room_in(pool, decisions)
         model.check(bregman_run(model.handle, rounds, played, &model.error), None, range(rounds))
         return decisions
 

@@ -75,19 +75,37 @@ cdef list python_columns(const bregman_table *table):
             for i in range(table.width)]
 
 
-cdef object python_value(const bregman_value *value, make_object):
+class PutOff(partial):
+    """Holds the place of a summary's value, and gives it when called."""
+
+
+cdef object python_value(const bregman_value *value, make_object, Model model, dict notes):
+    """What a brief summary has packed becomes a PutOff.
+
+    `notes` has what has been worked out from each note, which several values share.
+    """
     if value.type == BREGMAN_COUNT:
         return value.count
     if value.type == BREGMAN_NUMBER:
         return value.number
     if value.type == BREGMAN_TEXT:
         return python_text(value.text)
+    if value.text and value.type == BREGMAN_LIST:
+        return PutOff(as_list, python_array(<const double *>value.text, value.count))
+    if value.text:
+        note = value.text[: value.count * sizeof(double)]
+        return PutOff(model.finish, make_object, notes, note, python_text(value.key))
     if value.type != BREGMAN_LIST and value.type != BREGMAN_OBJECT:
         return None
-    items = [python_value(&value.items[i], make_object) for i in range(value.count)]
+    items = [python_value(&value.items[i], make_object, model, notes) for i in range(value.count)]
     if value.type == BREGMAN_LIST:
         return items
     return make_object(zip([python_text(value.items[i].key) for i in range(value.count)], items))
+
+
+def as_list(numbers):
+    """As in any summary, what is not finite is None, and −0 is 0."""
+    return np.where(np.isfinite(numbers), numbers + 0.0, None).tolist()
 
 
 def options_of(kind):

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { FEWEST_PACKED = 256 };
+
 static bregman_value *add(struct branch *parent, bregman_value value) {
     if (!parent->value || parent->value->count == parent->room) {
         parent->arena->failed = true;
@@ -58,6 +60,29 @@ void bregman_add_numbers(struct branch *parent, const char *key, const double *n
     struct branch list = bregman_add_branch(parent, key, BREGMAN_LIST, count);
     for (size_t i = 0; i < count; i++)
         bregman_add_number(&list, NULL, numbers[i]);
+}
+
+static bregman_value packed_value(bregman_type type, const char *key, struct packed packed) {
+    return (bregman_value){type, key, (const char *)packed.numbers, NAN, packed.count, NULL};
+}
+
+void bregman_add_packed(struct branch *parent, const char *key, const double *numbers,
+                        size_t count) {
+    if (numbers && count >= FEWEST_PACKED)
+        add(parent, packed_value(BREGMAN_LIST, key, (struct packed){numbers, count}));
+    else
+        bregman_add_numbers(parent, key, numbers, count);
+}
+
+void bregman_add_note(struct branch *parent, const char *key, struct packed note) {
+    add(parent, packed_value(BREGMAN_NULL, key, note));
+}
+
+void bregman_replace_by_note(const bregman_value *object, const char *key, struct packed note) {
+    bregman_value *items = (bregman_value *)object->items; /* the arena's, so not constant */
+    for (size_t i = 0; i < object->count; i++)
+        if (strcmp(items[i].key, key) == 0)
+            items[i] = packed_value(BREGMAN_NULL, key, note);
 }
 
 void bregman_add_names(struct branch *parent, const char *key, const struct names *names) {

@@ -27,6 +27,18 @@ void bregman_add_names(struct branch *parent, const char *key, const struct name
 void bregman_add_by_name(struct branch *parent, const char *key, const struct names *names,
                          const double *numbers);
 
+/* For bregman_brief_summary. The numbers are borrowed. */
+struct packed {
+    const double *numbers;
+    size_t count;
+};
+
+/* As bregman_add_numbers, but a long list stays packed. */
+void bregman_add_packed(struct branch *parent, const char *key, const double *numbers,
+                        size_t count);
+void bregman_add_note(struct branch *parent, const char *key, struct packed note);
+void bregman_replace_by_note(const bregman_value *object, const char *key, struct packed note);
+
 #define WARN(warnings, ...)                                                                        \
     bregman_add_text((warnings), NULL, bregman_format((warnings)->arena, __VA_ARGS__))
 

@@ -20,6 +20,8 @@ struct bregman_model {
     const struct kernels *kernels;
     struct chart_series *chart_series; /* NULL unless it is kept */
     struct known_files files;
+    bool may_put_off;     /* while a brief summary is made */
+    struct packed note;   /* then left by a certifier that has put off the regret */
     struct arena lasting; /* as long as the model */
     struct arena passing; /* until its next call */
 };
@@ -31,7 +33,11 @@ typedef bregman_status feeder(bregman_model *, const bregman_table *, bregman_ta
 typedef bregman_status certifier(bregman_model *, bregman_guarantee *, bregman_error *);
 typedef bregman_status summariser(bregman_model *, const bregman_guarantee *,
                                   struct branch *summary, struct branch *warnings, bregman_error *);
+typedef bregman_status finisher(bregman_model *, struct packed note, struct branch *values,
+                                bregman_error *);
 typedef bregman_status charter(bregman_model *, struct branch *root, bregman_error *);
+
+enum { MOST_PUT_OFF = 8 };
 
 /* Entries marked "optional" may be NULL. Tables have been checked for shape before they arrive. */
 struct job {
@@ -62,6 +68,8 @@ struct job {
     void (*add_to_certificate)(bregman_model *, struct branch *certificate);
     /* Adds all but the certificate, which has just been worked out. */
     summariser *summarise;
+    /* Optional: adds the values that it put off with this note, at most MOST_PUT_OFF. */
+    finisher *finish_summary;
     /* Optional: brings the chart series's marks up to now, and adds all but their figures. */
     charter *chart;
 };

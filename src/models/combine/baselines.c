@@ -15,10 +15,6 @@ struct hindsight {
     struct arena arena;
 };
 
-static struct past_row first_row(const struct hindsight *view) {
-    return (struct past_row){.page = view->history->first};
-}
-
 static bool counts(const struct hindsight *view, const struct past_row *row, size_t k) {
     return view->filtered ? was_counted(row, k) : k < row->experts && !isnan(row->x[k]);
 }
@@ -31,7 +27,7 @@ static double mean_of(const struct hindsight *view, const struct past_row *row) 
 
 static void list_columns(struct hindsight *view, size_t experts) {
     size_t *seen = view->experts;
-    for (struct past_row row = first_row(view); bregman_next_past_row(&row);)
+    for (struct past_row row = before_first_row(view->history); bregman_next_past_row(&row);)
         for (size_t k = 0; k < row.experts; k++)
             seen[k] |= counts(view, &row, k);
     for (size_t k = 0; k < experts; k++)
@@ -64,7 +60,7 @@ static void play_again(const struct hindsight *view, const struct replay *replay
     for (size_t i = 1; i < matrix->width; i++)
         best = matrix->losses[i] < matrix->losses[best] ? i : best;
     struct totals_so_far sums = {0};
-    for (struct past_row row = first_row(view); bregman_next_past_row(&row);) {
+    for (struct past_row row = before_first_row(view->history); bregman_next_past_row(&row);) {
         const double *errors = matrix->errors + t * matrix->width, y = matrix->outcomes[t];
         sums.mean += loss_value(loss, mean_of(view, &row), y);
         sums.best_expert += loss_value(loss, y + errors[best], y);
@@ -93,7 +89,7 @@ static bregman_status look_back(struct hindsight *view, size_t experts, const st
     matrix->losses = new_vector(arena, matrix->width);
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    for (struct past_row row = first_row(view); bregman_next_past_row(&row);)
+    for (struct past_row row = before_first_row(view->history); bregman_next_past_row(&row);)
         fill_row(view, &row);
     TRY(bregman_loss_check(&matrix->plan->loss, error));
     TRY(bregman_mix_columns(matrix, &view->best, arena, error));
@@ -119,17 +115,12 @@ static void add_totals(const struct hindsight *view, size_t experts, struct base
     const struct error_matrix *matrix = &view->matrix;
     for (size_t k = 0, column = 0; k < experts; k++) {
         const bool has_column = column < matrix->width && view->experts[column] == k;
+        baselines->present[k] = baselines->present[k] || has_column;
         baselines->losses[k] += has_column ? matrix->losses[column++] : view->mean_loss;
     }
     baselines->mean += view->mean_loss;
     baselines->best_expert += matrix->plan->kernels->extent(matrix->width, matrix->losses).least;
     baselines->best_fixed += view->best.value;
-    for (struct past_row row = first_row(view); bregman_next_past_row(&row);)
-        for (size_t k = 0; k < row.experts; k++) {
-            const double miss = fabs(row.x[k] - row.head[ROW_OUTCOME]);
-            baselines->misses[k] += isnan(miss) ? 0 : miss;
-            baselines->rows[k] += !isnan(miss);
-        }
 }
 
 bregman_status bregman_add_baselines(const struct history *history, const struct mixer_plan *plan,

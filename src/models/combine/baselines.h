@@ -7,14 +7,13 @@
 /* Total losses, in which an absent expert is the mean of the others. */
 struct baselines {
     double mean, best_expert, best_fixed;
-    double *losses;        /* of each expert */
-    double *misses, *rows; /* each expert's Σ |x − y| where it was present, and how often it was */
+    double *losses; /* of each expert */
+    bool *present;  /* whether it ever was */
 };
 
 static inline struct baselines new_baselines(struct arena *arena, size_t experts) {
     return (struct baselines){.losses = new_vector(arena, experts),
-                              .misses = new_vector(arena, experts),
-                              .rows = new_vector(arena, experts)};
+                              .present = bregman_allocate(arena, experts, sizeof(bool))};
 }
 
 /* The same totals over the first ends[i] rows, for each i, are added to totals[i]. The expert and

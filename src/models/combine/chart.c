@@ -131,7 +131,7 @@ static bregman_status note_regrets(bregman_model *model, bregman_error *error) {
         return OUT_OF_MEMORY(error);
     for (size_t k = 0; k < count; k++)
         totals[k].round = k + 1 < count ? (double)chart_series->marks[k].round : INFINITY;
-    TRY(bregman_find_regrets(combiner, totals, count, mix, &gap, error));
+    TRY(bregman_find_regrets(combiner, (struct packed){0}, totals, count, mix, &gap, error));
     const struct mark_notes *last = chart_series->marks[count - 1].notes;
     for (size_t k = 0; k < count; k++) {
         struct mark *mark = &chart_series->marks[k];
@@ -155,7 +155,7 @@ static void add_ranking(bregman_model *model, const struct baselines *totals, st
     size_t count = 0;
     for (size_t name = 0; name < combiner->names.count; name++) {
         const size_t seat = seat_of(combiner, name);
-        if (seat > 0 && totals->rows[seat - 1] > 0)
+        if (seat > 0 && totals->present[seat - 1])
             count = bregman_rank(top, count, MOST_RANKED,
                                  (struct share){name, -totals->losses[seat - 1]});
     }

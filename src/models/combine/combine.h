@@ -188,6 +188,7 @@ bregman_status bregman_combine_trace_open_round(bregman_model *model, bregman_ta
                                                 bregman_error *error);
 certifier bregman_combine_certify;
 summariser bregman_combine_summarise;
+finisher bregman_combine_finish_summary;
 charter bregman_combine_chart;
 
 #endif

@@ -72,12 +72,29 @@ bool bregman_keep_row(struct history *history, struct forecast *row, struct aren
 }
 
 bool bregman_next_past_row(struct past_row *row) {
-    for (; row->page && row->next == row->page->rows; row->next = 0)
-        row->page = row->page->next;
-    if (!row->page)
+    if (row->left == 0)
         return false;
+    row->left--;
+    for (; row->next == row->page->rows; row->next = 0)
+        row->page = row->page->next;
     row->experts = row->page->experts;
     row->head = row->page->numbers + row->next++ * (ROW_HEAD + row->experts);
     row->x = row->head + ROW_HEAD;
+    return true;
+}
+
+bool bregman_tally_misses(struct history *history, size_t experts, struct arena *arena) {
+    if (!bregman_grow(arena, &history->misses, &history->miss_room, experts, sizeof(struct pair)))
+        return false;
+    struct past_row *row = &history->last_tallied;
+    if (history->tallied == 0)
+        *row = before_first_row(history);
+    for (row->left = history->rows - history->tallied; bregman_next_past_row(row);)
+        for (size_t k = 0; k < row->experts; k++) {
+            const double miss = fabs(row->x[k] - row->head[ROW_OUTCOME]);
+            history->misses[k].first += isnan(miss) ? 0 : miss;
+            history->misses[k].second += !isnan(miss);
+        }
+    history->tallied = history->rows;
     return true;
 }

@@ -9,9 +9,21 @@
  * the round of this run by whose end the row was learned, or infinite. */
 enum { ROW_OUTCOME, ROW_FORECAST, ROW_CENTRE, ROW_LIMIT, ROW_LEARNED, ROW_HEAD };
 
+/* A way through the first rows of a history. */
+struct past_row {
+    const struct page *page;
+    size_t next, left, experts;
+    const double *head, *x;
+};
+
 struct history {
     struct page *first, *last;
     size_t rows;
+
+    /* Each expert's Σ |x − y| where it was present, and how often it was, over the first rows. */
+    struct pair *misses;
+    size_t miss_room, tallied;
+    struct past_row last_tallied;
 };
 
 /* Sets row->kept. False if memory has run out. */
@@ -24,12 +36,12 @@ bool bregman_history_room(struct history *history, size_t experts, size_t *rows,
 void bregman_keep_rows(struct history *history, size_t rows, const double *x,
                        const double *outcomes, const double *forecasts, size_t learned);
 
-/* A way through the rows, which starts with only its page set, to the history's first. */
-struct past_row {
-    const struct page *page;
-    size_t next, experts;
-    const double *head, *x;
-};
+/* Brings `misses` up to date, for at least so many experts. False if memory has run out. */
+bool bregman_tally_misses(struct history *history, size_t experts, struct arena *arena);
+
+static inline struct past_row before_first_row(const struct history *history) {
+    return (struct past_row){.page = history->first, .left = history->rows};
+}
 
 /* False at the end. */
 bool bregman_next_past_row(struct past_row *row);

@@ -39,18 +39,19 @@ static struct regret_so_far *first_with(const struct past_row *row, struct regre
     return totals;
 }
 
-bregman_status bregman_find_regrets(const struct combiner *combiner, struct regret_so_far *totals,
-                                    size_t count, double *mix, double *gap, bregman_error *error) {
+bregman_status bregman_find_regrets(const struct combiner *combiner, struct packed rows,
+                                    struct regret_so_far *totals, size_t count, double *mix,
+                                    double *gap, bregman_error *error) {
     *gap = 0;
     for (size_t i = 0; i < combiner->level_count; i++) {
-        const struct level *level = combiner->levels[i];
-        const struct mixer_plan *plan = &level->mixer.plan;
+        const struct history history = history_at(combiner, rows, i);
+        const struct mixer_plan *plan = &combiner->levels[i]->mixer.plan;
         struct pair best = {0, 0};
-        if (level->history.rows == 0)
+        if (history.rows == 0)
             continue;
-        TRY(bregman_best_mix(&level->history, plan, combiner->experts, mix, &best, error));
+        TRY(bregman_best_mix(&history, plan, combiner->experts, mix, &best, error));
         *gap += best.second + DBL_EPSILON * fabs(best.first); /* the search sees only totals */
-        for (struct past_row row = {.page = level->history.first}; bregman_next_past_row(&row);)
+        for (struct past_row row = before_first_row(&history); bregman_next_past_row(&row);)
             add_row(&plan->loss, &row, mix, first_with(&row, totals, count));
         TRY(bregman_loss_check(&plan->loss, error));
     }

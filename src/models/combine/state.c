@@ -88,5 +88,6 @@ const struct job bregman_combine_job = {
     .trace_open_round = bregman_combine_trace_open_round,
     .certify = bregman_combine_certify,
     .summarise = bregman_combine_summarise,
+    .finish_summary = bregman_combine_finish_summary,
     .chart = bregman_combine_chart,
 };

@@ -18,9 +18,12 @@ bregman_status bregman_play_summarise(bregman_model *model, const bregman_guaran
     bregman_add_count(summary, "lifetime_rounds", play->descent.totals.rounds);
     bregman_add_number(summary, "mean_loss", rounds > 0 ? loss / (double)rounds : NAN);
     bregman_add_names(summary, "columns", &play->names);
-    bregman_add_numbers(summary, "next", bregman_decision(model), play->dim);
-    bregman_add_numbers(summary, "average", bregman_play_average(play), play->dim);
-    bregman_add_numbers(summary, "best_fixed", guarantee->best_fixed, play->dim);
+    const char *keys[] = {"next", "average", "best_fixed"};
+    const double *vectors[] = {bregman_decision(model), bregman_play_average(play),
+                               guarantee->best_fixed};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        (model->may_put_off ? bregman_add_packed : bregman_add_numbers)(summary, keys[i],
+                                                                        vectors[i], play->dim);
     struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 1);
     const bool whole_life = rounds > 0 && play->rounds_before == 0 && guarantee->best_fixed;
     bregman_add_number(&baselines, "best_fixed",
