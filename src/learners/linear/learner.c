@@ -45,6 +45,8 @@ void bregman_learner_archive(struct learner *learner, struct archive *archive) {
     if (archive->source && !bregman_scratch_reserve(&learner->work, learner->scores))
         archive->damaged = archive->arena->failed = true;
     bregman_store_archive(&learner->store, learner->scores, archive);
+    if (learner->store.thin.start && learner->rule != &bregman_mix_rule)
+        archive->damaged = true;
     if (!archive->damaged)
         learner->rule->archive(learner, archive);
     if (!archive->damaged)
@@ -186,6 +188,7 @@ bregman_status bregman_learner_prepare_row(struct learner *learner, const bregma
 }
 
 void bregman_learner_add_score(struct learner *learner) {
+    bregman_learner_settle(learner);
     learner->scores++;
     if (learner->rule->start_score)
         learner->rule->start_score(learner);
@@ -195,6 +198,7 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
                                      double label, bregman_error *error) {
     struct bregman_scratch *work = &learner->work;
     if (example->weight < LEAST_WEIGHT) {
+        bregman_learner_settle(learner);
         score_prepared(learner, example, BREGMAN_LIVE_WEIGHTS, work);
         work->loss = bregman_loss_at(learner, learner->scores, work->scores, label, NULL);
         return BREGMAN_OK;
@@ -203,6 +207,8 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     const struct feedback feedback = {label - shift, example->weight, example->initial - shift};
     fill_row(&work->row, &learner->plan.recipe, &learner->store, &learner->store);
     TRY(learner->rule->learn(learner, feedback, error));
+    if (!learner->in_batch)
+        bregman_learner_settle(learner);
     bregman_tangents_add(learner, feedback.weight);
     if (learner->squares)
         bregman_squares_add(learner, feedback);

@@ -55,6 +55,7 @@ struct learner {
     struct least_squares *squares; /* NULL unless they cover every row */
     struct history history;        /* empty unless it is kept */
 
+    bool in_batch; /* whoever sets it has the learner settle before anything reads it */
     struct demand met;
     struct bregman_scratch work;
     struct arena arena;
@@ -84,6 +85,8 @@ struct linear_rule {
     /* Sets the scores and the loss in `work` from its row, then learns. Leaves there the weighted
      * gradient and the height of a line below the loss, for tangents.h. */
     bregman_status (*learn)(struct learner *, struct feedback, bregman_error *);
+    /* Optional: writes back any records that `learn` kept at hand for the next row. */
+    void (*settle)(struct learner *);
     /* Optional: starts the last score, which is new and all zeros. */
     void (*start_score)(struct learner *);
     /* A saved weight, and how far its feature ranges. */
@@ -92,7 +95,10 @@ struct linear_rule {
     /* Optional: the saved model is offset + Σ weight·(x − centre). */
     double (*centre)(const struct learner *, uint32_t slot);
     double (*offset)(const struct learner *);
-    /* Optional: Θ of tangents.h for a shared slot, where a second array would be slow. */
+    /* Optional: Θ of tangents.h for a shared slot, where a second array would be slow. Divided by
+     * `slope_unit` it is a float, and `learn` adds what those may lose to the tangents' rounding.
+     */
+    double (*slope_unit)(const struct learner *, uint32_t slot);
     double (*shared_slope)(const struct learner *, uint32_t slot, size_t score);
     bregman_status (*merge)(struct learner *, const struct shard *, size_t count, bregman_error *);
 
@@ -120,6 +126,11 @@ void bregman_learner_add_score(struct learner *learner);
 /* Leaves the prediction that was made beforehand, and its loss, in `work`. */
 bregman_status bregman_learner_learn(struct learner *learner, const bregman_example *example,
                                      double label, bregman_error *error);
+
+static inline void bregman_learner_settle(struct learner *learner) {
+    if (learner->rule->settle)
+        learner->rule->settle(learner);
+}
 
 bregman_status bregman_learner_score_row(const struct learner *learner,
                                          const bregman_example *example, const bregman_row *row,

@@ -105,17 +105,11 @@ static __attribute__((noinline)) struct loss_lanes lane_by_lane(const struct los
     return found;
 }
 
-/* `gradients` may be `scores`. */
-INLINE struct loss_lanes evaluate_from(size_t at, const struct loss *loss, size_t count,
-                                       const struct scores *scores, double label,
-                                       struct scores *gradients) {
-    const lanes p = load(scores->of + at, LANES);
+INLINE struct loss_lanes of_one_score(const struct loss *loss, lanes p, double label) {
     if (is_squared(loss))
         return squared(p, label);
     if (loss->kind == &bregman_logistic_loss)
         return logistic(p, label);
-    if (loss->kind == &bregman_softmax_loss)
-        return softmax(count, scores, at, (size_t)label, gradients);
     if (loss->kind == &bregman_pinball_loss)
         return pinball(p, label, loss->quantile, 1);
     if (loss->kind == &bregman_absolute_loss)
@@ -129,7 +123,9 @@ static double loss_at(const struct loss *loss, size_t count, const double *score
                       struct scores *room, double *gradient) {
     for (size_t c = 0; c < count; c++)
         store(room[c].of, all_lanes(scores[c]));
-    const struct loss_lanes found = evaluate_from(0, loss, count, room, label, room);
+    const struct loss_lanes found = loss->kind == &bregman_softmax_loss
+                                        ? softmax(count, room, 0, (size_t)label, room)
+                                        : of_one_score(loss, all_lanes(*scores), label);
     for (size_t c = 0; gradient && c < count; c++)
         gradient[c] = c == 0 ? found.gradient[0] : room[c].of[0];
     return found.loss[0];

@@ -22,11 +22,11 @@
  *
  * Nothing depends on the scale of a feature, a label or the weights. A round costs time in
  * proportion to the row's features and the centred ones. tests/learners/linear/test_slow_default.py
- * is these steps in NumPy. The fast form departs from them in three ways:
+ * is these steps in NumPy. The fast form works on a register of features at a time:
  *
- *   - a feature's eight weights are floats, which share a cache line with its counts (mix.h);
- *   - steps 1 and 2 are one pass over the row, and step 4 is a second (mix_features.h);
- *   - the work on the eight scores is done in vector registers too (mix_kernels.c, the round).
+ *   - mix_heads.h is step 1, in doubles, and mix_features.h is steps 2 and 4, in floats;
+ *   - mix_kernels.c is the round, with the work on the eight scores;
+ *   - where crosses are many they get one weight each (mix_thinning.c and mix_thin.h).
  *
  * mix_scales.c chooses the centred features and limits wild labels; mix_merge.c joins shards. */
 #include "learners/linear/mix.h"
@@ -37,6 +37,11 @@
 DECLARE_VARIANTS(const struct mix_kernels, bregman_mix_kernels);
 
 /* ---- A round ---- */
+
+static void settle(struct learner *learner) {
+    if (mix_of(learner)->panel.held > 0)
+        mix_of(learner)->kernels->settle(learner);
+}
 
 static void start_epoch(struct learner *learner) {
     struct mix *mix = learner->state;
@@ -52,14 +57,29 @@ static void start_epoch(struct learner *learner) {
 
 static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
                       bregman_weights weights, double initial) {
-    bregman_mix_add_absent(learner->state, &scratch->row);
     mix_of(learner)->kernels->score(learner, scratch, weights, initial);
 }
 
 static void play_round(struct learner *learner, struct feedback feedback) {
-    mix_of(learner)->epoch.mass += feedback.weight;
-    bregman_mix_add_or_drop_absent(learner);
-    mix_of(learner)->kernels->play_round(learner, feedback);
+    struct mix *mix = learner->state;
+    mix->epoch.mass += feedback.weight;
+    if (mix->least_seen <= mix->epoch.mass / 4) {
+        settle(learner);
+        bregman_mix_drop_rare(learner);
+    }
+    mix->kernels->play_round(learner, feedback);
+}
+
+/* Scoring may have added some. */
+static void remove_absent(struct sparse_row *row) {
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        row->slots[count] = row->slots[i];
+        row->values[count] = row->values[i];
+        count +=
+            row->slots[i] != IDLE_SLOT && (row->values[i] != 0 || row_holds(row, row->slots[i]));
+    }
+    row->count = count;
 }
 
 /* The first row sets the origins. It is then played like any other, but what counts is the
@@ -69,16 +89,17 @@ static void play_first_round(struct learner *learner, struct feedback feedback) 
     struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
     struct sparse_row *row = &work->row;
-    const size_t count = row->count;
+    settle(learner);
     score_row(learner, work, BREGMAN_LIVE_WEIGHTS, feedback.initial);
     const double forecast = work->scores[0];
     const double loss =
         bregman_loss_at(learner, learner->scores, work->scores, feedback.label, NULL);
-    row->count = count;
+    remove_absent(row);
 
     start_epoch(learner);
-    for (size_t i = 1; learner->plan.recipe.bias && i < count; i++)
-        bregman_mix_centre(learner, row->slots[i]);
+    for (size_t i = 1; learner->plan.recipe.bias && i < row->count; i++)
+        if (!is_thin(&learner->store, row->slots[i]))
+            bregman_mix_centre(learner, row->slots[i]);
     if (is_quantity(&learner->plan.loss))
         epoch->labels.mean = epoch->labels.low = epoch->labels.high = feedback.label;
     if (is_count(&learner->plan.loss)) {
@@ -86,7 +107,7 @@ static void play_first_round(struct learner *learner, struct feedback feedback) 
         epoch->unit = 1 / poisson_level(epoch);
     }
     epoch->origin = offset_of(learner);
-    epoch->kappa = feedback.weight * larger((double)count, 1);
+    epoch->kappa = feedback.weight * larger((double)row->count, 1);
     play_round(learner, feedback);
     work->height += feedback.weight * (loss - work->loss);
     work->scores[0] = forecast;
@@ -101,6 +122,10 @@ static bregman_status learn(struct learner *learner, struct feedback feedback,
         play_first_round(learner, feedback);
     else
         play_round(learner, feedback);
+    const struct recipe *recipe = &learner->plan.recipe;
+    if (learner->store.shared_taken > MOST_FULL_SHARED && !learner->store.thin.start &&
+        (recipe->rule_count > 0 || recipe->ngram > 1))
+        bregman_mix_thin_out(learner); /* without the memory, the next row tries again */
     return BREGMAN_OK;
 }
 
@@ -113,14 +138,41 @@ static bregman_status open_mix(struct learner *learner, bregman_error *error) {
     return BREGMAN_OK;
 }
 
+static void close_mix(struct learner *learner) {
+    bregman_arena_clear(&mix_of(learner)->panel.arena);
+}
+
 static size_t extra_slots(const struct learner *learner) {
     return mix_of(learner)->centred_count;
 }
 
-bool bregman_mix_reserve(struct learner *learner, size_t slots) {
-    struct mix *mix = learner->state;
-    return bregman_grow(&learner->arena, &mix->centred, &mix->centred_room,
-                        mix->centred_count + slots, sizeof *mix->centred);
+static bool enlarge_panel(struct learner *learner, size_t room) {
+    struct panel *old = &mix_of(learner)->panel;
+    struct panel panel = {.room = room, .score_room = learner->store.pieces};
+    panel.heads = bregman_allocate(&panel.arena, room, sizeof(struct head));
+    panel.pieces = bregman_allocate(&panel.arena, room * panel.score_room, sizeof(struct piece));
+    panel.notes = bregman_allocate(&panel.arena, room, NOTE_SIZE);
+    panel.thin_steps = bregman_allocate(&panel.arena, panel.score_room + 1, THIN_PIECE);
+    panel.slots = bregman_allocate(&panel.arena, room, sizeof *panel.slots);
+    panel.values = new_vector(&panel.arena, room);
+    const bool failed = panel.arena.failed;
+    settle(learner);
+    bregman_arena_clear(failed ? &panel.arena : &old->arena);
+    if (!failed)
+        *old = panel;
+    return !failed;
+}
+
+/* A dense row may be spread over twice its length. */
+static bool reserve(struct learner *learner, size_t slots) {
+    const struct store *store = &learner->store;
+    const struct mix *mix = learner->state;
+    const size_t full = store->thin.start ? store->first_shared : store->slots;
+    const size_t most = lesser_size(2 * slots + mix->centred_count, full) + 2 * WIDEST_GROUP;
+    if ((most > mix->panel.room || store->pieces > mix->panel.score_room) &&
+        !enlarge_panel(learner, (most + most / 4 + WIDEST_GROUP) / WIDEST_GROUP * WIDEST_GROUP))
+        return false;
+    return reserve_centred(learner, slots);
 }
 
 static void archive_mix(struct learner *learner, struct archive *archive) {
@@ -138,12 +190,13 @@ static void archive_mix(struct learner *learner, struct archive *archive) {
     bregman_archive_count(archive, &count);
     archive->damaged = archive->damaged || !(mix->epoch.rows >= 0);
     if (archive->source && bregman_archive_holds(archive, count) &&
-        !bregman_mix_reserve(learner, count))
+        !reserve_centred(learner, count))
         archive->damaged = archive->arena->failed = true;
     for (size_t i = 0; i < count && !archive->damaged; i++) {
         size_t slot = archive->source ? 0 : mix->centred[i];
         bregman_archive_count(archive, &slot);
-        archive->damaged = archive->damaged || slot >= learner->store.slots;
+        archive->damaged = archive->damaged || slot >= learner->store.slots ||
+                           is_thin(&learner->store, (uint32_t)slot);
         if (archive->source)
             mix->centred[mix->centred_count++] = (uint32_t)slot;
     }
@@ -153,30 +206,34 @@ static void archive_mix(struct learner *learner, struct archive *archive) {
  * has every coordinate do. */
 static void start_score(struct learner *learner) {
     const struct store *store = &learner->store;
-    for (size_t i = 0; i < store->count; i++)
-        memcpy(piece_of(store, store->tenants[i].slot, learner->scores - 1),
-               piece_of(store, store->tenants[i].slot, learner->scores - 2),
-               SAFEGUARD * sizeof(float));
+    const size_t last = learner->scores - 1;
+    for (size_t i = 0; i < store->count; i++) {
+        const uint32_t slot = store->tenants[i].slot;
+        const struct records *records = records_for(store, slot);
+        memcpy(piece_in(records, slot, last), piece_in(records, slot, last - 1),
+               records->layout.piece - sizeof(float)); /* θ comes last */
+    }
 }
 
 static double range_of(const struct learner *learner, uint32_t slot) {
-    return widened(mix_head(learner, slot)->scale);
+    return widened(any_head(learner, slot).scale);
+}
+
+static double largest_of(const struct learner *learner, uint32_t slot) {
+    return widened(any_head(learner, slot).largest);
 }
 
 static double centre_of(const struct learner *learner, uint32_t slot) {
-    return mix_head(learner, slot)->centre;
+    return any_head(learner, slot).centre;
 }
 
 static double saved_weight(const struct learner *learner, uint32_t slot, size_t score) {
-    const struct piece *piece = piece_of(&learner->store, slot, score);
     const double scale = range_of(learner, slot);
-    return scale > 0 ? piece->of[saved_learner(learner->state)] / scale : 0;
+    return scale > 0 ? any_weight(learner, slot, score, saved_learner(learner->state)) / scale : 0;
 }
 
 static double safeguard_slope(const struct learner *learner, uint32_t slot, size_t score) {
-    const struct head *head = head_of(&learner->store, slot);
-    const struct piece *piece = piece_of(&learner->store, slot, score);
-    return piece->of[SAFEGUARD] * widened(head->largest);
+    return any_weight(learner, slot, score, SAFEGUARD) * largest_of(learner, slot);
 }
 
 /* For any data, the regret against the k-th base learner is at most
@@ -206,16 +263,19 @@ bregman_guarantee bregman_against_rates(const struct learner *learner) {
 const struct linear_rule bregman_mix_rule = {
     .state_size = sizeof(struct mix),
     .open = open_mix,
+    .close = close_mix,
     .archive = archive_mix,
     .extra_slots = extra_slots,
-    .reserve = bregman_mix_reserve,
+    .reserve = reserve,
     .score = score_row,
     .learn = learn,
+    .settle = settle,
     .start_score = start_score,
     .weight = saved_weight,
     .range = range_of,
     .centre = centre_of,
     .offset = offset_of,
+    .slope_unit = largest_of,
     .shared_slope = safeguard_slope,
     .merge = bregman_mix_merge,
 };

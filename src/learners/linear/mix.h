@@ -22,6 +22,18 @@ struct piece {
     float of[BASE_LEARNERS]; /* v for each rate and for the average; the safeguard's θ */
 };
 
+/* A thin record, which mix_thinning.c explains. */
+struct thin_head {
+    float squares;  /* G */
+    uint32_t scale; /* the upper half of max |x| */
+};
+
+struct thin_piece {
+    float weight, theta;
+};
+
+enum { THIN_PIECE = sizeof(struct thin_piece) };
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read as words");
 
 #define CENTRED 0x80000000U     /* in `largest` */
@@ -70,11 +82,25 @@ struct epoch {
     double lead; /* of the average over the steady rate */
 };
 
-/* The rule's `score` and `learn`, once the row has its absent centred features. */
+enum { WIDEST_GROUP = 16, NOTE_SIZE = 6 * sizeof(float) };
+
+/* Where a row's records wait between the sweep and the descent, in the form of mix_features.h.
+ * Dense rows all have the same records, which then stay here from one to the next. */
+struct panel {
+    void *heads, *pieces, *notes;
+    struct thin_piece *thin_steps;
+    size_t room, score_room;
+    size_t held;     /* how many records stay here: the store's copies of them are out of date */
+    uint32_t *slots; /* theirs, which are the first */
+    double *values;  /* a dense row, by slot */
+    struct arena arena;
+};
+
 struct mix_kernels {
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);
     void (*play_round)(struct learner *, struct feedback);
+    void (*settle)(struct learner *);
 };
 
 struct mix {
@@ -85,6 +111,8 @@ struct mix {
 
     uint32_t *centred; /* slots */
     size_t centred_count, centred_room;
+    double least_seen; /* at most the n of any of them */
+    struct panel panel;
 };
 
 static inline struct mix *mix_of(const struct learner *learner) {
@@ -93,6 +121,23 @@ static inline struct mix *mix_of(const struct learner *learner) {
 
 static inline struct head *mix_head(const struct learner *learner, uint32_t slot) {
     return head_of(&learner->store, slot);
+}
+
+/* A thin record as the full one that is most like it. */
+static inline struct head any_head(const struct learner *learner, uint32_t slot) {
+    if (!is_thin(&learner->store, slot))
+        return *mix_head(learner, slot);
+    const struct thin_head *thin = head_in(&learner->store.thin, slot);
+    return (struct head){thin->squares, thin->squares, 0, thin->scale, thin->scale};
+}
+
+/* Base learner k's v, or the safeguard's θ. */
+static inline float any_weight(const struct learner *learner, uint32_t slot, size_t score,
+                               size_t k) {
+    if (!is_thin(&learner->store, slot))
+        return ((const struct piece *)piece_of(&learner->store, slot, score))->of[k];
+    const struct thin_piece *thin = piece_in(&learner->store.thin, slot, score);
+    return k == SAFEGUARD ? thin->theta : thin->weight;
 }
 
 /* The mean count, or something small until there has been one. */
@@ -109,7 +154,11 @@ static inline double offset_of(const struct learner *learner) {
                                          : epoch->labels.mean;
 }
 
-bool bregman_mix_reserve(struct learner *learner, size_t slots);
+static inline bool reserve_centred(struct learner *learner, size_t more) {
+    struct mix *mix = learner->state;
+    return bregman_grow(&learner->arena, &mix->centred, &mix->centred_room,
+                        mix->centred_count + more, sizeof *mix->centred);
+}
 
 /* The next row that is learned starts a new epoch. The certificate goes on through it. */
 static inline void bregman_mix_end_epoch(struct learner *learner) {
@@ -127,9 +176,8 @@ static inline size_t saved_learner(const struct mix *mix) {
 void bregman_mix_centre(struct learner *learner, uint32_t slot);
 /* A centred feature that is absent has z ≠ 0, so it joins the row. */
 void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row);
-/* The same for a row that is to be learned. But if the feature has become rare, the bias takes over
- * its centre. */
-void bregman_mix_add_or_drop_absent(struct learner *learner);
+/* The bias takes over the centres of the features that are absent and have become rare. */
+void bregman_mix_drop_rare(struct learner *learner);
 /* Centres the row's features that have become common, and lets those whose scale came from one wild
  * value start again. */
 void bregman_mix_update_flags(struct learner *learner);
@@ -138,6 +186,16 @@ void bregman_mix_update_flags(struct learner *learner);
 double bregman_mix_limit_label(struct learner *learner, double score, struct feedback feedback);
 /* Nothing limits the first two labels. One that later ones show to be wild has set every scale. */
 bool bregman_mix_began_wildly(const struct learner *learner);
+
+/* ---- mix_thinning.c ---- */
+
+enum { MOST_FULL_SHARED = 16384 }; /* slots, where there are crosses or n-grams */
+
+/* False if memory has run out, and then nothing has changed. */
+bool bregman_mix_thin_out(struct learner *learner);
+/* Adds the absent, and moves the features with full records to the front, padded to whole groups.
+ * Returns their number. */
+size_t bregman_mix_put_full_first(const struct learner *learner, struct sparse_row *row);
 
 /* ---- mix_merge.c and mix.c ---- */
 

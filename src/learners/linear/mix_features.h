@@ -1,361 +1,262 @@
-/* The default rule's work on each feature; mix.c has the mathematics and the symbols. A register
- * holds one field of several features, so that they share each square root and division. Raw
- * values and counts are doubles. Once scaled they are floats, in pairs: the rates' number first,
- * and the safeguard's second. Part of mix_kernels.c. */
+/* Steps 2 and 4 of the default rule, in floats: the sweep scores a row, and the descent moves its
+ * weights. A register holds one field of a group of features. mix.c has the symbols. */
 #ifndef BREGMAN_LEARNERS_LINEAR_MIX_FEATURES_H
 #define BREGMAN_LEARNERS_LINEAR_MIX_FEATURES_H
 
-#include "learners/linear/mix.h"
-#include "learners/linear/registers.h"
+#include "learners/linear/mix_heads.h"
 
-#include <float.h>
+/* ---- Eight numbers, a register at a time ---- */
 
-#define UPPER_HALF 0x7FFFFFFF00000000U
-#define UNCONFIRMED_BIT ((uint64_t)UNCONFIRMED << 32)
+#define EACH_PART(at)                                                                              \
+    _Pragma("GCC unroll 4") for (size_t at = 0; (at) < BASE_LEARNERS; (at) += LANES)
 
-enum { ONE_SCORE_STRIDE = 2 * PIECE, CACHED_RECORDS = 512 };
+INLINE lanes part(const struct scores *values, size_t at) {
+    return load(values->of + at, LANES);
+}
 
-/* A value this many ranges from its centre is wild. A range of this many root mean squares is a
- * heavy tail: a million normal values span 5. */
-static const double WILD_DISTANCE = 1000, HEAVY_TAIL = 8;
+/* `early` in the places before `k`, and `late` in the others. */
+INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
+    static const struct scores places = {{0, 1, 2, 3, 4, 5, 6, 7}};
+    return where(is_less(part(&places, at), all_lanes((double)k)), early, late);
+}
 
-enum purpose { SCORE_SAVED, SCORE_LIVE, SCORE_AND_MEASURE };
+INLINE struct piece in_floats(const struct scores *values) {
+    struct piece piece;
+    EACH(k, BASE_LEARNERS) piece.of[k] = (float)values->of[k];
+    return piece;
+}
 
-/* How far the saved model follows a heavy tail. */
-struct tails {
-    double stop;   /* in root mean squares */
-    double enough; /* the G that lifts the stop to the end of the range */
-};
+/* ---- Rows ---- */
 
-struct sweep {
-    double kappa;
-    double weight, mass; /* h, and t with this row */
-    bool bias;
-    struct tails tails;
-    bool has_outliers; /* for the saved model: a feature is heavy-tailed, or far out of range */
-
-    /* Found when measuring. */
-    double norm, mass_of_norm; /* Σ a z², and Σ a z² √n */
-    double size;               /* Σ (x/S)² */
-    double bias_step, bias_rate;
-    bool flags_due; /* a feature has become common, or has shown its scale to be wild */
-};
-
-/* What the sweep leaves for each register of features. */
-struct note {
-    pairs direction; /* a·z, and x/S′ */
-    pairs pull;      /* how far the average moves, and 1 − S/S′ */
-};
-
-struct sums {
-    pairs weights[4];
-    pairs norms;  /* a·z², and (x/S′)²/√(κ + n/16) */
-    pairs masses; /* a·z²·√n, and (x/S′)² */
-    condition due, has_outliers;
-};
-
-struct records {
-    unsigned char *start;
-    size_t stride;
-};
-
-INLINE struct places locate(struct records records, const uint32_t *slots) {
+/* Features with full records, padded to whole groups. */
+struct full_row {
     struct places places;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < LANES; i++)
-        places.of[i] = records.start + slots[i] * records.stride;
-    return places;
+    const double *values;
+    size_t count;
+    bool dense; /* their records are in the panel, and stay there */
+};
+
+/* What a group's weights are multiplied by. */
+struct inputs {
+    floats z;     /* for the rates and the average */
+    floats guard; /* for θ: (S/S′)·(x/S′)/√(κ + n/16) */
+};
+
+/* What the sweep leaves for the descent. */
+struct note {
+    floats direction; /* a·z */
+    floats pull;      /* how far the average moves */
+    floats raw, kept; /* x/S′ and S/S′ */
+    struct inputs inputs;
+};
+
+_Static_assert(sizeof(struct note) == GROUP * NOTE_SIZE, "mix.c makes room for them");
+
+/* The sums over a row's features that the round needs, in the order that `add_up` gives them. */
+enum {
+    NORM,         /* Σ a·z² */
+    MASS_OF_NORM, /* Σ a·z²·√n */
+    RAW_SIZE,     /* Σ (x/S)² */
+    THETA_SIZE    /* Σ |θ|, for the bound on its rounding */
+};
+
+INLINE struct scores totals_of(struct four_floats terms) {
+    struct scores totals;
+    add_up((struct eight_floats){{terms.of[0], terms.of[1], terms.of[2], terms.of[3]}}, totals.of);
+    return totals;
 }
 
-/* Crosses are too many to fetch all at once, and by the descent the first have left the cache. */
-INLINE void fetch_records(struct records records, const uint32_t *slots) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < LANES; i++)
-        __builtin_prefetch(records.start + slots[i] * records.stride, 1);
+INLINE void add_products(struct eight_floats *sums, struct eight_floats weights,
+                         struct inputs inputs) {
+    EACH(k, BASE_LEARNERS)
+    sums->of[k] += weights.of[k] * (k == SAFEGUARD ? inputs.guard : inputs.z);
 }
 
-INLINE pairs every_pair(double first, double second) {
-    return pair_up(all_lanes(first), all_lanes(second));
+INLINE floats guard_of(floats raw, floats kept, floats seen, floats kappa) {
+    return raw * kept / roots_of(kappa + seen * (1.0F / 16));
 }
 
-INLINE lanes rounded_up(lanes size) {
-    return (lanes)(((lane_bits)size + UINT32_MAX) & UPPER_HALF);
+INLINE struct places pieces_at(struct places places, size_t i, size_t score) {
+    return further(places, i, (score + 1) * PIECE);
 }
 
-INLINE lanes over(lanes dividend, lanes size) {
-    return dividend / greater(size, all_lanes(DBL_MIN));
+/* ---- Scoring alone ---- */
+
+/* With the saved model's z if `tails` is given. Returns whether that met outliers. */
+INLINE bool score_features(struct full_row row, size_t scores, double kappa,
+                           const struct tails *tails, struct inputs *inputs, struct scores *sums) {
+    condition outliers = {0};
+    for (size_t i = 0; i < row.count; i += GROUP) {
+        struct features f[2];
+        EACH(half, 2) {
+            const size_t first = i + half * LANES;
+            f[half] = meet(gather_doubles(further(row.places, first, 0)), row.values + first);
+            meet_any(&f[half]);
+            f[half].z = tails ? saved_z(&f[half], *tails, &outliers) : f[half].z;
+        }
+        inputs[i / GROUP] = (struct inputs){.z = narrowed(f[0].z, f[1].z)};
+        if (!tails)
+            inputs[i / GROUP].guard = guard_of(
+                narrowed(over(f[0].x, f[0].largest), over(f[1].x, f[1].largest)),
+                narrowed(f[0].kept, f[1].kept), narrowed(f[0].seen, f[1].seen), all_floats(kappa));
+    }
+    for (size_t score = 0; score < scores; score++) {
+        struct eight_floats products = {0};
+        for (size_t i = 0; i < row.count; i += GROUP)
+            add_products(&products, gather_eight(pieces_at(row.places, i, score)),
+                         inputs[i / GROUP]);
+        add_up(products, sums[score].of);
+    }
+    return any(outliers);
+}
+
+/* ---- The panel, which holds a row's records with a register for each field ---- */
+
+INLINE struct four_doubles *heads_in(const struct panel *panel, size_t i) {
+    return (struct four_doubles *)panel->heads + i / LANES;
+}
+
+INLINE struct eight_floats *pieces_in(const struct panel *panel, size_t i, size_t score) {
+    return (struct eight_floats *)panel->pieces + (score * panel->room + i) / GROUP;
+}
+
+INLINE struct note *note_in(const struct panel *panel, size_t i) {
+    return (struct note *)panel->notes + i / GROUP;
+}
+
+static void fill_panel(struct panel *panel, struct places places, size_t count, size_t scores) {
+    for (size_t i = 0; i < count; i += LANES)
+        *heads_in(panel, i) = gather_doubles(further(places, i, 0));
+    for (size_t score = 0; score < scores; score++)
+        for (size_t i = 0; i < count; i += GROUP)
+            *pieces_in(panel, i, score) = gather_eight(pieces_at(places, i, score));
+}
+
+static void empty_panel(const struct panel *panel, struct places places, size_t count,
+                        size_t scores) {
+    for (size_t i = 0; i < count; i += LANES)
+        scatter_doubles(further(places, i, 0), *heads_in(panel, i));
+    for (size_t score = 0; score < scores; score++)
+        for (size_t i = 0; i < count; i += GROUP)
+            scatter_eight(pieces_at(places, i, score), *pieces_in(panel, i, score));
 }
 
 /* ---- The sweep ---- */
 
-/* One register of features, as the row finds them. */
-struct features {
-    lanes seen, squares, centre, halves; /* the heads' four words */
-    lanes scale, largest;
-    condition centred, known;
-    lanes x, distance, move; /* `move` is the distance, limited */
-    lanes z, kept;           /* `kept` is S/S′ */
+struct sweep {
+    struct four_floats totals; /* NORM and the others, yet to be added up */
+    double bias_step;          /* its a */
+    bool flags_due;
+
+    bool bias;
+    double kappa, weight, mass; /* κ, h, and t with this row */
 };
 
-INLINE struct features meet(const struct places *places, const double *values) {
-    const struct fields head = gather(places, 0);
-    const lanes x = load(values, LANES);
-    return (struct features){head.word[0],
-                             head.word[1],
-                             head.word[2],
-                             head.word[3],
-                             .scale = (lanes)((lane_bits)head.word[3] & UPPER_HALF),
-                             .largest = size_of((lanes)((lane_bits)head.word[3] << 32)),
-                             .centred = has_bit(head.word[3], CENTRED),
-                             .x = x,
-                             .distance = x - head.word[2]};
-}
-
-/* Soon nearly every value lies within its feature's scales, and then most steps fall away. */
-INLINE bool is_calm(const struct features *f) {
-    return !any(exceeds(size_of(f->distance), f->scale) | exceeds(size_of(f->x), f->largest) |
-                has_bit(f->halves, UNCONFIRMED_BIT));
-}
-
-/* Takes in values that may be missing, the first of their feature, or its largest so far. */
-INLINE void meet_any(struct features *f) {
-    const lanes zero = {0}, largest = f->largest;
-    f->known = is_number(f->x);
-    f->x = where(f->known, f->x, zero);
-    /* A feature that is centred from the start is centred on its first value. */
-    f->centre = where(unless(f->centred, is_less(zero, f->seen)), f->x, f->centre);
-    f->distance = where(f->known, f->x - f->centre, zero);
-    f->z = over(f->distance, greater(f->scale, size_of(f->distance)));
-    f->largest = greater(largest, rounded_up(size_of(f->x)));
-    f->kept = where(is_less(largest, f->largest), over(largest, f->largest), all_lanes(1));
-}
-
-/* The saved model extrapolates along centred features, unless a value is wild. It does not follow a
- * heavy tail, where few rows have tested the slope: that stops at some root mean squares. But G
- * counts the rows near the end of the range, and enough of them, as of a rare flag, lift the stop.
- */
-INLINE lanes saved_z(const struct features *f, struct tails tails, struct sums *sums) {
-    const lanes zero = {0}, ratio = over(f->distance, f->scale);
-    const condition tame = f->centred & is_less(size_of(ratio), all_lanes(WILD_DISTANCE));
-    const lanes z =
-        where(tame, ratio, where(unless(f->centred, is_less(zero, f->scale)), zero, f->z));
-    const lanes mean_square = over(f->squares, f->seen);
-    const condition heavy =
-        is_less(zero, f->scale) & is_less(mean_square, all_lanes(1 / (HEAVY_TAIL * HEAVY_TAIL)));
-    const condition in_tail = heavy & is_less(tails.stop * tails.stop * mean_square, z * z);
-    sums->has_outliers |= heavy | (f->centred & is_less(all_lanes(4), size_of(ratio)));
-    if (!any(in_tail))
-        return z;
-    const lanes support = f->squares / tails.enough;
-    lanes stop = support * support;
-    for (size_t i = 0; i < LANES; i++)
-        stop[i] = larger(stop[i] * stop[i], tails.stop * sqrt(mean_square[i]));
-    return where(in_tail, clipped(z, lesser(stop, all_lanes(1))), z);
-}
-
-/* A scale grows at most fourfold at a time. Returns the features whose scale has proved wild. */
-INLINE condition rescale(struct features *f) {
-    const lanes zero = {0};
-    const condition scaled = is_less(zero, f->scale);
-    const condition unconfirmed = has_bit(f->halves, UNCONFIRMED_BIT);
-    f->move = where(scaled, clipped(f->distance, 4 * f->scale), f->distance);
-    const lanes scale = greater(f->scale, rounded_up(size_of(f->move)));
-    const condition grows = is_less(f->scale, scale);
-    const lanes shrink = where(grows, over(f->scale, scale), all_lanes(1));
-    f->squares *= shrink * shrink;
-
-    const condition tested = unconfirmed & is_less(zero, size_of(f->x));
-    const condition wild = tested & is_less(size_of(f->x) * WILD_RATIO, f->scale);
-    const lane_bits halves = (lane_bits)scale | (lane_bits)f->largest >> 32;
-    f->halves = where(f->centred, (lanes)(halves | CENTRED), (lanes)halves);
-    f->halves = where(unless(grows, scaled) | unless(unconfirmed, tested) | wild,
-                      (lanes)((lane_bits)f->halves | UNCONFIRMED_BIT), f->halves);
-    return wild;
-}
-
-/* What a sweep's registers share. */
-struct constants {
-    lanes kappa, weight, centre_rate;
-    lanes common; /* a feature seen more than this is to be centred */
-    pairs rate, least_rate;
-    struct tails tails;
-};
-
-/* Updates the heads. Returns z, and what θ is multiplied by. */
-INLINE pairs measure(const struct places *places, struct features *f, bool calm,
-                     const struct constants *constants, struct sums *sums, struct note *note) {
-    const lanes zero = {0}, stiffness = constants->kappa + f->seen * (1.0 / 16);
-    if (!calm)
-        sums->due |= rescale(f);
-    const lanes seen = where(is_less(zero, size_of(f->x)), f->seen + constants->weight, f->seen);
-    const lanes squares = f->squares + constants->weight * f->z * f->z;
-    const lanes moved = f->centre + (calm ? f->distance : f->move) * constants->centre_rate;
-    scatter(places, 0, seen, squares, where(f->centred, moved, f->centre), f->halves);
-    sums->due |= unless(is_less(constants->common, seen), f->centred);
-
-    const pairs least = every_pair(FLT_MIN, FLT_MIN);
-    const pairs counts = pair_up(seen, stiffness), roots = roots_of(counts);
-    const pairs scaled = pair_up(f->z, over(f->x, f->largest));
-    const pairs divisors = joined(greater_of(doubled(squares), least), roots);
-    const pairs steps = joined(scaled * roots, scaled) / divisors;
-    sums->norms += steps * scaled;
-    sums->masses += steps * scaled * roots;
-    note->direction = joined(steps, scaled);
-    note->pull =
-        greater_of(constants->rate / greater_of(counts, constants->rate), constants->least_rate);
-    if (calm)
-        return joined(scaled, steps);
-    note->pull =
-        note->pull * doubled(where(f->known, all_lanes(1), zero)) + pair_up(zero, 1 - f->kept);
-    return joined(scaled, steps * doubled(f->kept));
-}
-
-INLINE pairs inputs_for(enum purpose purpose, const struct places *places, const double *values,
-                        const struct constants *constants, struct sums *sums, struct note *note) {
-    struct features f = meet(places, values);
-    if (purpose == SCORE_AND_MEASURE && __builtin_expect(is_calm(&f), 1)) {
-        f.z = over(f.distance, f.scale);
-        return measure(places, &f, true, constants, sums, note);
+/* Moves the heads of the group at i on, and makes its note. */
+INLINE struct note note_group(struct full_row row, const struct panel *panel, size_t i,
+                              struct counting *counting, struct sweep *sweep) {
+    struct features f[2];
+    struct four_doubles heads[2];
+    const lanes common = all_lanes(sweep->bias ? sweep->mass / 2 : INFINITY);
+    EACH(half, 2) {
+        const size_t first = i + half * LANES;
+        const struct places places = further(row.places, first, 0);
+        heads[half] = row.dense ? *heads_in(panel, first) : gather_doubles(places);
+        f[half] = measure(&heads[half], row.values + first, counting);
+        counting->common = common;
+        if (row.dense)
+            *heads_in(panel, first) = heads[half];
+        else
+            scatter_doubles(places, heads[half]);
     }
-    meet_any(&f);
-    if (purpose == SCORE_AND_MEASURE)
-        return measure(places, &f, false, constants, sums, note);
-    if (purpose == SCORE_SAVED)
-        return doubled(saved_z(&f, constants->tails, sums));
-    const pairs scaled = pair_up(f.z, over(f.x, f.largest));
-    const pairs roots = roots_of(doubled(constants->kappa + f.seen * (1.0 / 16)));
-    return joined(scaled, scaled / roots * doubled(f.kept));
+    const floats z = narrowed(f[0].z, f[1].z), kept = narrowed(f[0].kept, f[1].kept);
+    const floats raw = narrowed(over(f[0].x, f[0].largest), over(f[1].x, f[1].largest));
+    const floats seen_before = narrowed(f[0].seen, f[1].seen);
+    const floats seen = seen_before + masked(raw != 0, all_floats(sweep->weight));
+    const floats squares = narrowed(heads[0].of[1], heads[1].of[1]), root = roots_of(seen);
+    const floats direction = z * root / greater_of(squares, all_floats(FLT_MIN));
+    sweep->totals.of[NORM] += direction * z;
+    sweep->totals.of[MASS_OF_NORM] += direction * z * root;
+    sweep->totals.of[RAW_SIZE] += raw * raw;
+
+    /* With a pull below 2⁻¹⁶ a float would not move. A value that is missing pulls nothing. */
+    const floats rate = all_floats(4 * sweep->weight);
+    const floats pull = greater_of(rate / greater_of(seen, rate), all_floats(0x1p-16));
+    return (struct note){direction,
+                         masked(sizes_of(z) + sizes_of(raw) != 0, pull),
+                         raw,
+                         kept,
+                         {z, guard_of(raw, kept, seen_before, all_floats(sweep->kappa))}};
 }
 
-INLINE void add_products(const struct places *places, size_t score, pairs inputs, pairs *sums) {
-    const struct fields weights = gather(places, (score + 1) * PIECE);
-    const pairs z = firsts_twice(inputs);
-    sums[0] += (pairs)weights.word[0] * z;
-    sums[1] += (pairs)weights.word[1] * z;
-    sums[2] += (pairs)weights.word[2] * z;
-    sums[3] += (pairs)weights.word[3] * inputs;
+/* Adds the group's part of one score. Its weights then wait in the panel for the descent. */
+INLINE void score_group(struct full_row row, const struct panel *panel, size_t i, size_t score,
+                        struct inputs inputs, struct eight_floats *products, struct sweep *sweep) {
+    struct eight_floats *waiting = pieces_in(panel, i, score);
+    const struct eight_floats weights =
+        row.dense ? *waiting : gather_eight(pieces_at(row.places, i, score));
+    if (!row.dense)
+        EACH(k, BASE_LEARNERS) waiting->of[k] = weights.of[k];
+    add_products(products, weights, inputs);
+    sweep->totals.of[THETA_SIZE] += sizes_of(weights.of[SAFEGUARD]);
 }
 
-INLINE struct note *notes_of(const struct sparse_row *row) {
-    return (struct note *)row->notes;
-}
-
-INLINE pairs *inputs_of(const struct sparse_row *row) {
-    return (pairs *)(notes_of(row) + row->room / LANES);
-}
-
-INLINE struct constants constants_of(const struct sweep *sweep) {
+/* Σ v·z for the rates and the average, and Σ θ·guard for the safeguard. */
+INLINE void sweep_row(struct full_row row, const struct panel *panel, size_t scores,
+                      struct sweep *sweep, struct scores *sums) {
     const double h = sweep->weight;
-    return (struct constants){all_lanes(sweep->kappa),
-                              all_lanes(h),
-                              all_lanes(h > 0 ? h / sweep->mass : 0),
-                              all_lanes(sweep->bias ? sweep->mass / 2 : INFINITY),
-                              every_pair(4 * h, 0),
-                              every_pair(0x1p-16, 0), /* any less, and a float would not move */
-                              sweep->tails};
-}
-
-INLINE void sweep_first_score(enum purpose purpose, struct records records,
-                              const struct sparse_row *row, struct sweep *sweep,
-                              struct scores *first_sums) {
-    const uint32_t *slots = row->slots;
-    const double *values = row->values;
-    const size_t count = row->count, far = count > row->named + LOOKAHEAD ? count - LOOKAHEAD : 0;
-    struct note *notes = notes_of(row);
-    pairs *kept_inputs = inputs_of(row);
-    struct constants constants = constants_of(sweep);
-    const lanes common = constants.common;
-    constants.common += only(1, all_lanes(INFINITY), 0); /* the bias is first, and never centred */
-    struct sums sums = {0};
-    for (size_t i = row->named; i < count && i < LOOKAHEAD; i += LANES)
-        fetch_records(records, slots + i);
-    for (size_t i = 0; i < count; i += LANES, constants.common = common) {
-        if (i < far)
-            fetch_records(records, slots + i + LOOKAHEAD);
-        const struct places places = locate(records, slots + i);
-        const pairs inputs = inputs_for(purpose, &places, values + i, &constants, &sums, notes++);
-        add_products(&places, 0, inputs, sums.weights);
-        if (records.stride > ONE_SCORE_STRIDE)
-            *kept_inputs++ = inputs;
+    /* The bias is first, and is never centred. */
+    struct counting counting = {all_lanes(h), all_lanes(h / sweep->mass),
+                                .common = only(1, all_lanes(INFINITY), 0) +
+                                          (sweep->bias ? sweep->mass / 2 : INFINITY)};
+    struct eight_floats products = {0};
+    for (size_t i = 0; i < row.count; i += GROUP) {
+        const struct note note = note_group(row, panel, i, &counting, sweep);
+        struct note *kept = note_in(panel, i);
+        kept->direction = note.direction;
+        kept->pull = note.pull;
+        kept->raw = note.raw;
+        kept->kept = note.kept;
+        if (scores > 1)
+            kept->inputs = note.inputs;
+        score_group(row, panel, i, 0, note.inputs, &products, sweep);
     }
-    sum_pairs(sums.weights[0], sums.weights[1], sums.weights[2], sums.weights[3], first_sums->of);
-    if (purpose == SCORE_SAVED)
-        sweep->has_outliers = any(sums.has_outliers);
-    if (purpose != SCORE_AND_MEASURE)
-        return;
-    struct scores totals;
-    sum_pairs(sums.norms, sums.masses, sums.norms, sums.masses, totals.of);
-    sweep->norm = totals.of[0];
-    sweep->mass_of_norm = totals.of[2];
-    sweep->size = totals.of[3];
-    sweep->flags_due = any(sums.due);
-    sweep->bias_step = sweep->bias ? notes_of(row)->direction[0] : 0;
-    sweep->bias_rate = sweep->bias ? notes_of(row)->pull[0] : 0;
-}
-
-/* Σ v·z for the rates and the average, and Σ θ·(S/S′)·(x/S′)/√(κ + n/16) for the safeguard.
- * Measuring also updates the heads, and leaves the notes that the descent needs. */
-INLINE void sweep_row(enum purpose purpose, struct records records, struct sparse_row *row,
-                      size_t scores, struct sweep *sweep, struct scores *sums) {
-    memset(row->slots + row->count, IDLE_SLOT, LANES * sizeof *row->slots);
-    memset(row->values + row->count, 0, LANES * sizeof *row->values);
-    sweep_first_score(purpose, records, row, sweep, sums);
+    add_up(products, sums[0].of);
     for (size_t score = 1; score < scores; score++) {
-        pairs products[4] = {{0}};
-        for (size_t i = 0; i < row->count; i += LANES) {
-            const struct places places = locate(records, row->slots + i);
-            add_products(&places, score, inputs_of(row)[i / LANES], products);
-        }
-        sum_pairs(products[0], products[1], products[2], products[3], sums[score].of);
+        products = (struct eight_floats){0};
+        for (size_t i = 0; i < row.count; i += GROUP)
+            score_group(row, panel, i, score, note_in(panel, i)->inputs, &products, sweep);
+        add_up(products, sums[score].of);
     }
+    sweep->flags_due = any(counting.flags_due);
+    sweep->bias_step = sweep->bias ? note_in(panel, 0)->direction[0] : 0;
 }
 
 /* ---- The descent ---- */
 
-INLINE pairs in_every_pair(const struct scores *values, size_t first) {
-    const float pair[2] = {(float)values->of[first], (float)values->of[first + 1]};
-    uint64_t bits = 0;
-    memcpy(&bits, pair, sizeof bits);
-    return (pairs)((lane_bits){0} + bits);
-}
+static const float BIAS_BOOST = 64; /* in the fastest rate, to follow a drifting level */
 
-/* Goes backwards, as the records that the sweep met last are the nearest in the cache. */
-INLINE void descend_one(struct records records, const struct sparse_row *row, size_t offset,
-                        const struct scores *steps, const pairs share[4]) {
-    const pairs step[4] = {in_every_pair(steps, 0), in_every_pair(steps, 2),
-                           in_every_pair(steps, 4), in_every_pair(steps, 6)};
-    const uint32_t *slots = row->slots;
-    const struct note *notes = notes_of(row);
-    const size_t count = row->count, near = count > CACHED_RECORDS ? LOOKAHEAD / LANES : count;
-    for (size_t i = (count + LANES - 1) / LANES; i-- > 0;) {
-        if (i >= near)
-            fetch_records(records, slots + i * LANES - LOOKAHEAD);
-        const struct places places = locate(records, slots + i * LANES);
-        const struct fields old = gather(&places, offset);
-        const pairs direction = notes[i].direction, size = firsts_twice(direction);
-        const pairs slow = (pairs)old.word[0] - size * step[0];
-        const pairs middle = (pairs)old.word[1] - size * step[1];
-        const pairs fast = (pairs)old.word[2] - size * step[2];
-        const pairs last = (pairs)old.word[3];
-        const pairs mixed = slow * share[0] + middle * share[1] + fast * share[2] + last * share[3];
-        const pairs target = (pairs)((lane_bits)mixed & UINT32_MAX) +
-                             (pairs)((lane_bits)mixed >> 32); /* the pair's sum, and 0 */
-        scatter(&places, offset, (lanes)slow, (lanes)middle, (lanes)fast,
-                (lanes)(last + (notes[i].pull * (target - last) + direction * step[3])));
+/* v −= a·z·step for each rate; the average moves towards the rates and itself, mixed by `shares`;
+ * and θ = θ·S/S′ + step·x/S′. */
+INLINE void descend_row(struct full_row row, const struct panel *panel, size_t score, bool bias,
+                        struct piece steps, struct piece shares) {
+    floats boost = all_floats(1) + (floats){bias ? BIAS_BOOST - 1 : 0};
+    for (size_t i = 0; i < row.count; i += GROUP, boost = all_floats(1)) {
+        const struct note *note = note_in(panel, i);
+        struct eight_floats *waiting = pieces_in(panel, i, score), v;
+        floats targets[2] = {waiting->of[AVERAGE] * (shares.of[AVERAGE] - 1)};
+        EACH(k, RATE_COUNT) {
+            const floats direction = k == FASTEST ? note->direction * boost : note->direction;
+            v.of[k] = waiting->of[k] - direction * steps.of[k];
+            targets[k % 2] += v.of[k] * shares.of[k];
+        }
+        v.of[AVERAGE] = waiting->of[AVERAGE] + note->pull * (targets[0] + targets[1]);
+        v.of[SAFEGUARD] = waiting->of[SAFEGUARD] * note->kept + note->raw * steps.of[SAFEGUARD];
+        if (row.dense)
+            EACH(k, BASE_LEARNERS) waiting->of[k] = v.of[k];
+        else
+            scatter_eight(pieces_at(row.places, i, score), v);
     }
-}
-
-/* v −= a·z·step for each rate; the average moves towards the rates, mixed by `shares`; and
- * θ = θ·S/S′ + steps[SAFEGUARD]·x/S′. */
-INLINE void descend_row(struct records records, const struct sparse_row *row, size_t scores,
-                        const struct scores *steps, const struct scores *shares) {
-    const pairs share[4] = {in_every_pair(shares, 0), in_every_pair(shares, 2),
-                            in_every_pair(shares, 4), in_every_pair(shares, 6)};
-    if (records.stride == ONE_SCORE_STRIDE)
-        descend_one((struct records){records.start, ONE_SCORE_STRIDE}, row, PIECE, steps, share);
-    else
-        for (size_t score = 0; score < scores; score++)
-            descend_one(records, row, (score + 1) * PIECE, &steps[score], share);
 }
 
 #endif

@@ -1,25 +1,76 @@
 /* A round of the default rule; mix.c has the mathematics and the symbols. On short rows the work on
  * the eight scores takes as long as that on the features, so it too is done in registers. */
 #include "learners/linear/loss_kernels.h"
-#include "learners/linear/mix_features.h"
+#include "learners/linear/mix_thin.h"
 #include "learners/online/ml_poly.h"
 
 static const struct scores RATES = {{0.25, 1, 4, 16, 64, 256}};
-static const double BIAS_BOOST = 64; /* in the fastest rate, to follow a drifting level */
 
-/* ---- Eight numbers, a register at a time ---- */
+/* ---- A row's two kinds of features ---- */
 
-#define EACH_PART(at)                                                                              \
-    _Pragma("GCC unroll 4") for (size_t at = 0; (at) < BASE_LEARNERS; (at) += LANES)
+struct row_parts {
+    struct full_row full;
+    struct thin_row thin;
+};
 
-INLINE lanes part(const struct scores *values, size_t at) {
-    return load(values->of + at, LANES);
+INLINE struct places places_in(const struct records *records, const uint32_t *slots) {
+    return (struct places){records->start, records->stride, slots};
 }
 
-/* `early` in the places before `k`, and `late` in the others. */
-INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
-    static const struct scores places = {{0, 1, 2, 3, 4, 5, 6, 7}};
-    return choose((lane_mask)(part(&places, at) < (double)k), early, late);
+INLINE struct row_parts parts_of(const struct learner *learner, struct sparse_row *row) {
+    const struct store *store = &learner->store;
+    size_t full = 0;
+    if (store->thin.start) {
+        full = bregman_mix_put_full_first(learner, row);
+    } else {
+        bregman_mix_add_absent(learner->state, row);
+        full = row->count;
+    }
+    memset(row->slots + row->count, IDLE_SLOT, GROUP * sizeof *row->slots);
+    memset(row->values + row->count, 0, GROUP * sizeof *row->values);
+    return (struct row_parts){{places_in(&store->full, row->slots), row->values, full, false},
+                              {places_in(&store->thin, row->slots + full), row->values + full,
+                               row->count - full, (struct thin_note *)row->notes}};
+}
+
+static void settle(struct learner *learner) {
+    struct panel *panel = &mix_of(learner)->panel;
+    empty_panel(panel, places_in(&learner->store.full, panel->slots), panel->held, learner->scores);
+    panel->held = 0;
+}
+
+/* A row that has half of all the features is learned as if it had them all. Their records then need
+ * not be gathered for the next such row. */
+INLINE bool is_dense(const struct store *store, const struct sparse_row *row) {
+    return store->shared_taken == 0 && store->count <= 2 * row->count + WIDEST_GROUP / 2;
+}
+
+static void hold_all(struct learner *learner) {
+    struct panel *panel = &mix_of(learner)->panel;
+    settle(learner);
+    panel->held = learner->store.count;
+    for (size_t i = 0; i < panel->held; i++)
+        panel->slots[i] = (uint32_t)(BIAS_SLOT + i);
+    memset(panel->slots + panel->held, IDLE_SLOT, GROUP * sizeof *panel->slots);
+    fill_panel(panel, places_in(&learner->store.full, panel->slots), panel->held, learner->scores);
+}
+
+INLINE struct full_row dense_row(struct learner *learner) {
+    const struct panel *panel = &mix_of(learner)->panel;
+    const struct sparse_row *row = &learner->work.row;
+    const size_t count = learner->store.count;
+    if (panel->held != count)
+        hold_all(learner);
+    if (row->in_order == count) {
+        memset(row->values + count, 0, GROUP * sizeof *row->values);
+        return (struct full_row){.values = row->values, count, true};
+    }
+    double *values = panel->values;
+    for (size_t i = 0; i < count; i += GROUP)
+        memset(values + i, 0, GROUP * sizeof *values);
+    for (size_t i = 0; i < row->count; i++)
+        values[row->slots[i] - BIAS_SLOT] = row->values[i];
+    return (struct full_row){.values = values, count, true};
 }
 
 /* ---- Scoring ---- */
@@ -37,36 +88,53 @@ INLINE double poisson_ceiling(const struct epoch *epoch, double initial) {
     return labels->high > 0 ? log(2 * labels->high) + larger(longer, 0) : INFINITY;
 }
 
-/* Turns the sweep's sums into the eight scores, and mixes them. Returns them as the mixer sees
- * them: for a quantity, all but the safeguard are held to what the labels so far allow. */
-INLINE const struct scores *mix_scores(const struct learner *learner,
-                                       struct bregman_scratch *scratch, size_t scores,
-                                       double initial, double rate) {
+/* A round's numbers for each score. With one score they can stay in registers. */
+struct round {
+    size_t scores;
+    bool softmax;
+    struct scores *raw, *seen; /* the eight scores, and the same as the mixer sees them */
+    struct scores *slopes;     /* the loss's, at each of `raw` */
+    double *mixed, *gradient;  /* the prediction, and the loss's slope there */
+};
+
+INLINE struct round round_in(const struct learner *learner, struct bregman_scratch *scratch) {
+    return (struct round){learner->scores,  learner->plan.loss.kind == &bregman_softmax_loss,
+                          scratch->raw,     scratch->seen,
+                          scratch->slopes,  scratch->scores,
+                          scratch->gradient};
+}
+
+INLINE bool clips_scores(const struct learner *learner) {
+    return is_quantity(&learner->plan.loss) && learner->plan.recipe.bias;
+}
+
+/* Turns the sweep's sums into the eight scores, and mixes them. For a quantity, the mixer sees all
+ * but the safeguard held to what the labels so far allow. */
+INLINE void mix_scores(const struct learner *learner, struct round round, double initial) {
     const struct epoch *epoch = &mix_of(learner)->epoch;
     const bool counts = is_count(&learner->plan.loss);
-    const bool clips = is_quantity(&learner->plan.loss) && learner->plan.recipe.bias;
+    const bool clips = clips_scores(learner);
+    const double rate = safeguard_rate(epoch);
     const lanes offset = all_lanes(initial + offset_of(learner));
     const lanes origin = all_lanes(initial + epoch->origin);
     const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
     const lanes high = all_lanes(counts ? poisson_ceiling(epoch, initial) : epoch->labels.high);
-    struct scores *raw = scratch->raw, *seen = clips ? scratch->seen : raw;
-    for (size_t score = 0; score < scores; score++) {
+    for (size_t score = 0; score < round.scores; score++) {
         double first = 0;
         lanes excess = {0}; /* over the first, so that equal scores mix to the very same number */
         EACH_PART(at) {
-            const lanes sums = part(&raw[score], at);
-            lanes p = split_at(SAFEGUARD, at, offset + sums, origin - rate * sums);
-            store(raw[score].of + at, p);
-            if (clips) {
+            lanes p = split_at(SAFEGUARD, at, offset, origin) +
+                      split_at(SAFEGUARD, at, all_lanes(1), all_lanes(-rate)) *
+                          part(&round.raw[score], at);
+            store(round.raw[score].of + at, p);
+            if (clips)
                 p = split_at(SAFEGUARD, at, lesser(greater(p, low), high), p);
-                store(seen[score].of + at, p);
-            }
+            store(round.seen[score].of + at, p);
             first = at == 0 ? p[0] : first;
             excess += part(&epoch->aggregation.shares, at) * (p - first);
         }
-        scratch->scores[score] = first + sum_of(excess);
+        round.mixed[score] = first + sum_of(excess);
     }
-    return seen;
 }
 
 /* Where labels span many misses, a tail's slope may well be true. Under poisson, an error in it
@@ -82,20 +150,24 @@ static struct tails tails_for(const struct learner *learner) {
 static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
                       bregman_weights weights, double initial) {
     const struct mix *mix = learner->state;
-    const struct records records = {learner->store.records, learner->store.stride};
     const size_t scores = learner->scores;
-    struct sweep sweep = {.kappa = mix->epoch.kappa};
+    const struct row_parts row = parts_of(learner, &scratch->row);
+    struct inputs *inputs = (struct inputs *)scratch->row.notes;
+    const struct tails tails = tails_for(learner);
+    const bool has_outliers =
+        weights == BREGMAN_LIVE_WEIGHTS
+            ? score_features(row.full, scores, mix->epoch.kappa, NULL, inputs, scratch->raw)
+            : score_features(row.full, scores, 0, &tails, inputs, scratch->raw);
+    if (row.thin.count > 0)
+        sweep_thin(row.thin, scores, 0, 0, &(struct four_floats){0}, scratch->raw);
     if (weights == BREGMAN_LIVE_WEIGHTS) {
-        sweep_row(SCORE_LIVE, records, &scratch->row, scores, &sweep, scratch->raw);
-        mix_scores(learner, scratch, scores, initial, safeguard_rate(&mix->epoch));
+        mix_scores(learner, round_in(learner, scratch), initial);
         return;
     }
-    sweep.tails = tails_for(learner);
-    sweep_row(SCORE_SAVED, records, &scratch->row, scores, &sweep, scratch->raw);
     for (size_t score = 0; score < scores; score++)
         scratch->scores[score] =
             initial + offset_of(learner) + scratch->raw[score].of[saved_learner(mix)];
-    if (is_count(&learner->plan.loss) && sweep.has_outliers) /* a trend may pass the ceiling */
+    if (is_count(&learner->plan.loss) && has_outliers) /* a trend may pass the ceiling */
         scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
 }
 
@@ -106,15 +178,27 @@ struct loss_values {
     struct scores damping; /* the curvature that a rate's step allows for */
 };
 
-/* The loss at eight places at once. Both arrays have an entry for each of `count` scores. */
-static void evaluate(const struct loss *loss, size_t count, const struct scores *scores,
-                     double label, struct loss_values *values, struct scores *gradients) {
-    for (size_t at = 0; at < BASE_LEARNERS; at += LANES) {
-        const struct loss_lanes found = evaluate_from(at, loss, count, scores, label, gradients);
+/* The loss at eight places at once. Both arrays have an entry for each score. */
+INLINE void evaluate(const struct loss *loss, struct round round, const struct scores *scores,
+                     double label, struct loss_values *values) {
+    EACH_PART(at) {
+        const struct loss_lanes found =
+            round.softmax ? softmax(round.scores, scores, at, (size_t)label, round.slopes)
+                          : of_one_score(loss, part(scores, at), label);
         store(values->loss.of + at, found.loss);
         store(values->damping.of + at, found.damping);
-        store(gradients->of + at, found.gradient);
+        store(round.slopes->of + at, found.gradient);
     }
+}
+
+/* The loss at the prediction. */
+INLINE double evaluate_mix(struct learner *learner, struct round round, double label) {
+    const struct loss *loss = &learner->plan.loss;
+    if (round.softmax)
+        return loss_at(loss, round.scores, round.mixed, label, learner->work.point, round.gradient);
+    const struct loss_lanes found = of_one_score(loss, all_lanes(*round.mixed), label);
+    *round.gradient = found.gradient[0];
+    return found.loss[0];
 }
 
 INLINE void reweigh(struct aggregation *poly, const struct scores *gains) {
@@ -128,7 +212,8 @@ INLINE void reweigh(struct aggregation *poly, const struct scores *gains) {
     }
     poly->potential += smaller(sum_of(growth), BASE_LEARNERS);
     /* Without a floor, a rounding error could take all of π. */
-    poly->floor = larger(poly->floor, most_of(most) / 64);
+    if (any(is_less(all_lanes(64 * poly->floor), most)))
+        poly->floor = most_of(most) / 64;
     struct scores weights;
     EACH_PART(at) {
         const struct poly_sums sums = poly_sums_at(poly->regrets.of + at, poly->squares.of + at);
@@ -168,115 +253,152 @@ INLINE struct scores shares_among_rates(const struct aggregation *aggregation) {
     return shares;
 }
 
-/* `work` holds each rate's own gradient in `slopes`, and the mix's in `gradient`. */
-INLINE void descend(struct learner *learner, struct records records, size_t scores,
-                    const struct sweep *sweep, const struct scores *damping) {
-    const struct epoch *epoch = &mix_of(learner)->epoch;
-    struct bregman_scratch *work = &learner->work;
+/* Each rate descends by its own gradient, and the safeguard adds the mix's. */
+INLINE void descend(struct learner *learner, struct row_parts row, struct round round,
+                    const struct sweep *sweep, double norm, const struct scores *damping) {
+    struct mix *mix = learner->state;
+    const struct epoch *epoch = &mix->epoch;
     const double unit =
         epoch->rows > 1 && epoch->mass_of_norm > 0
             ? sweep->weight * step_unit(learner, epoch) * sqrt(epoch->rows / epoch->mass_of_norm)
             : 0;
-    const double boost = (BIAS_BOOST - 1) * sweep->bias_step;
+    const double boosted = norm + (BIAS_BOOST - 1) * sweep->bias_step;
     const struct scores shares = shares_among_rates(&epoch->aggregation);
+    struct scores sizes;
     EACH_PART(at) {
         const lanes rate = unit * part(&RATES, at);
-        const lanes norm = sweep->norm + split_at(FASTEST, at, all_lanes(0), all_lanes(boost));
-        const lanes size = rate / (1 + rate * norm * part(damping, at));
-        for (size_t score = 0; score < scores; score++)
-            store(work->slopes[score].of + at,
-                  split_at(SAFEGUARD, at, size * part(&work->slopes[score], at),
-                           all_lanes(sweep->weight * work->gradient[score])));
+        const lanes norms = split_at(FASTEST, at, all_lanes(norm), all_lanes(boosted));
+        store(sizes.of + at, rate / (1 + rate * norms * part(damping, at)));
     }
-    descend_row(records, &work->row, scores, work->slopes, &shares);
-    for (size_t score = 0; score < scores; score++) {
-        struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
-        const double more = boost * work->slopes[score].of[FASTEST];
-        bias->of[FASTEST] -= (float)more;
-        bias->of[AVERAGE] -= (float)(more * sweep->bias_rate * shares.of[FASTEST]);
+    for (size_t score = 0; score < round.scores; score++) {
+        struct scores steps;
+        lanes mixed_step = {0};
+        EACH_PART(at) {
+            const lanes step = part(&sizes, at) * part(&round.slopes[score], at);
+            store(steps.of + at, split_at(SAFEGUARD, at, step, all_lanes(round.gradient[score])));
+            mixed_step += step * part(&shares, at);
+        }
+        descend_row(row.full, &mix->panel, score, sweep->bias, in_floats(&steps),
+                    in_floats(&shares));
+        if (row.thin.count > 0)
+            mix->panel.thin_steps[score] =
+                (struct thin_piece){(float)-sum_of(mixed_step), (float)round.gradient[score]};
     }
+    if (row.thin.count > 0)
+        descend_thin(row.thin, round.scores, sweep->weight, mix->panel.thin_steps);
 }
 
 /* The learner sees the limited label, so the certificate pays for the difference in gradients.
  * The limited gradient is a part of the true one, and that part of the tangent lies below the loss.
  */
-static void pay_for_limit(struct learner *learner, const struct scores *seen,
-                          struct feedback feedback, double limited) {
-    struct mix *mix = learner->state;
+INLINE void pay_for_limit(struct learner *learner, struct round round, double weight,
+                          double limited) {
     struct bregman_scratch *work = &learner->work;
-    const double true_gradient = work->gradient[0], mixed = work->scores[0];
-    bregman_loss_at(learner, 1, work->scores, limited, work->gradient);
-    const double hidden = feedback.weight * (true_gradient - work->gradient[0]);
+    const double true_gradient = *round.gradient;
+    evaluate_mix(learner, round, limited);
+    const double hidden = weight * (true_gradient - *round.gradient);
     if (hidden != 0)
         work->height = work->loss * (hidden / true_gradient);
-    for (size_t k = 0; k < BASE_LEARNERS; k++)
-        mix->allowances.of[k] += hidden * (mixed - seen->of[k]);
+    EACH_PART(at) {
+        add_to(mix_of(learner)->allowances.of + at, hidden * (*round.mixed - part(round.seen, at)));
+    }
 }
 
-/* Adds the row's losses to the regrets. Leaves each base learner's gradient in `work`, and the
+/* Adds the row's losses to the regrets. Leaves each base learner's gradient in the round, and the
  * mix's, at the label as it is to be learned. Returns that label. */
-INLINE double suffer_loss(struct learner *learner, const struct scores *seen,
-                          struct feedback feedback, struct loss_values *values) {
+INLINE double suffer_loss(struct learner *learner, struct round round, struct feedback feedback,
+                          struct loss_values *values) {
     struct mix *mix = learner->state;
     struct bregman_scratch *work = &learner->work;
     const struct loss *loss = &learner->plan.loss;
-    const size_t scores = learner->scores;
-    evaluate(loss, scores, seen, feedback.label, values, work->slopes);
-    work->loss = loss_at(loss, scores, work->scores, feedback.label, work->point, work->gradient);
+    evaluate(loss, round, round.seen, feedback.label, values);
+    const double suffered = work->loss = evaluate_mix(learner, round, feedback.label);
     EACH_PART(at) {
-        add_to(mix->regrets.of + at, feedback.weight * (work->loss - part(&values->loss, at)));
+        add_to(mix->regrets.of + at, feedback.weight * (suffered - part(&values->loss, at)));
     }
     work->height = 0;
     const double label = is_quantity(loss)
-                             ? bregman_mix_limit_label(learner, work->scores[0], feedback)
+                             ? bregman_mix_limit_label(learner, *round.mixed, feedback)
                              : feedback.label;
-    if (label != feedback.label) {
-        pay_for_limit(learner, seen, feedback, label);
-        evaluate(loss, scores, seen, label, values, work->slopes);
+    if (is_quantity(loss) && label != feedback.label) {
+        pay_for_limit(learner, round, feedback.weight, label);
+        evaluate(loss, round, round.seen, label, values);
     }
     mix->epoch.lead += feedback.weight * (values->loss.of[STEADY] - values->loss.of[AVERAGE]);
-    if (seen != work->raw)
-        evaluate(loss, scores, work->raw, label, values, work->slopes);
+    if (clips_scores(learner))
+        evaluate(loss, round, round.raw, label, values);
     return label;
 }
 
-static void play_round(struct learner *learner, struct feedback feedback) {
-    const struct records records = {learner->store.records, learner->store.stride};
-    const size_t scores = learner->scores;
-    struct epoch *epoch = &mix_of(learner)->epoch;
+INLINE void play(struct learner *learner, struct row_parts row, struct round round,
+                 struct feedback feedback) {
+    struct mix *mix = learner->state;
+    struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
     const double h = feedback.weight;
 
-    struct sweep sweep = {.kappa = epoch->kappa, h, epoch->mass, learner->plan.recipe.bias};
-    if (records.stride == ONE_SCORE_STRIDE) /* the usual case, compiled apart */
-        sweep_row(SCORE_AND_MEASURE, (struct records){records.start, ONE_SCORE_STRIDE}, &work->row,
-                  1, &sweep, work->raw);
-    else
-        sweep_row(SCORE_AND_MEASURE, records, &work->row, scores, &sweep, work->raw);
-    const struct scores *seen =
-        mix_scores(learner, work, scores, feedback.initial, safeguard_rate(epoch));
+    struct sweep sweep = {.bias = learner->plan.recipe.bias, epoch->kappa, h, epoch->mass};
+    sweep_row(row.full, &mix->panel, round.scores, &sweep, round.raw);
+    if (row.thin.count > 0)
+        sweep_thin(row.thin, round.scores, h, epoch->rows, &sweep.totals, round.raw);
+    const struct scores totals = totals_of(sweep.totals);
+    mix_scores(learner, round, feedback.initial);
     epoch->rows++;
-    epoch->mass_of_norm += h * sweep.mass_of_norm;
+    epoch->mass_of_norm += h * totals.of[MASS_OF_NORM];
 
     struct loss_values values;
-    const double label = suffer_loss(learner, seen, feedback, &values);
-    descend(learner, records, scores, &sweep, &values.damping);
-
+    const double label = suffer_loss(learner, round, feedback, &values);
     struct scores gains = {{0}};
-    for (size_t score = 0; score < scores; score++) {
-        const double gradient = work->gradient[score] *= h;
-        work->height += gradient * (work->scores[score] - feedback.initial);
-        EACH_PART(at) {
-            add_to(gains.of + at, gradient * (work->scores[score] - part(&seen[score], at)));
-        }
+    double steepness = 0;
+    for (size_t score = 0; score < round.scores; score++) {
+        const double mixed = work->scores[score] = round.mixed[score];
+        const double gradient = work->gradient[score] = round.gradient[score] *= h;
+        work->height += gradient * (mixed - feedback.initial);
+        steepness += fabs(gradient);
+        EACH_PART(at) add_to(gains.of + at, gradient * (mixed - part(&round.seen[score], at)));
     }
+    descend(learner, row, round, &sweep, totals.of[NORM], &values.damping);
     reweigh(&epoch->aggregation, &gains);
 
-    epoch->kappa = larger(epoch->kappa, h * sweep.size);
+    /* θ′ = θ·S/S′ + g·x/S′ is rounded four times at most in either term. */
+    learner->tangents.rounding +=
+        2 * FLT_EPSILON * (totals.of[THETA_SIZE] + steepness * (double)work->row.count);
+    epoch->kappa = larger(epoch->kappa, h * totals.of[RAW_SIZE]);
     if (is_count(&learner->plan.loss) && label * epoch->unit > 1)
         epoch->unit = 1 / label;
-    if (sweep.flags_due)
+    if (sweep.flags_due) {
+        settle(learner);
         bregman_mix_update_flags(learner);
+    }
 }
 
-const struct mix_kernels VARIANT(bregman_mix_kernels) = {score_row, play_round};
+INLINE void play_one_score(struct learner *learner, struct row_parts row,
+                           struct feedback feedback) {
+    struct scores raw, seen, slopes;
+    double mixed = 0, gradient = 0;
+    row.full.places.stride = 2 * PIECE;
+    row.thin.places.stride = 2 * THIN_PIECE;
+    play(learner, row, (struct round){1, false, &raw, &seen, &slopes, &mixed, &gradient}, feedback);
+}
+
+/* The usual cases are compiled apart. */
+static void play_round(struct learner *learner, struct feedback feedback) {
+    const bool dense = is_dense(&learner->store, &learner->work.row);
+    if (!dense && mix_of(learner)->panel.held > 0)
+        settle(learner);
+    const struct row_parts row = dense ? (struct row_parts){.full = dense_row(learner)}
+                                       : parts_of(learner, &learner->work.row);
+    if (learner->plan.loss.kind == &bregman_softmax_loss || learner->store.pieces > 1)
+        play(learner, row, round_in(learner, &learner->work), feedback);
+    else if (dense)
+        play_one_score(
+            learner, (struct row_parts){.full = {.values = row.full.values, row.full.count, true}},
+            feedback);
+    else
+        play_one_score(
+            learner,
+            (struct row_parts){{row.full.places, row.full.values, row.full.count, false}, row.thin},
+            feedback);
+}
+
+const struct mix_kernels VARIANT(bregman_mix_kernels) = {score_row, play_round, settle};

@@ -29,12 +29,12 @@ static void merge_epochs(struct learner *merged, const struct shard *shards, siz
     epoch->origin = offset_of(merged);
 }
 
-static void merge_head(struct head *head, const struct head *its, double share, size_t count) {
-    const uint32_t largest = halved(fmax(widened(head->largest), widened(its->largest)));
-    head->largest = largest | ((head->largest | its->largest) & CENTRED);
-    head->scale = halved(fmax(widened(head->scale), widened(its->scale)));
-    head->seen += its->seen / (double)count;
-    head->centre += its->centre * share;
+static void merge_head(struct head *head, struct head its, double share, size_t count) {
+    const uint32_t largest = halved(fmax(widened(head->largest), widened(its.largest)));
+    head->largest = largest | ((head->largest | its.largest) & CENTRED);
+    head->scale = halved(fmax(widened(head->scale), widened(its.scale)));
+    head->seen += its.seen / (double)count;
+    head->centre += its.centre * share;
 }
 
 /* The merged head is complete but for G. */
@@ -42,18 +42,19 @@ static void merge_weights(struct learner *merged, const struct shard *shard, siz
                           size_t count) {
     const struct learner *learner = shard->learner;
     const uint32_t from = learner->store.tenants[position].slot, to = shard->slots[position];
-    const struct head *its = head_of(&learner->store, from);
+    const struct head its = any_head(learner, from);
     struct head *head = head_of(&merged->store, to);
-    if (widened(its->scale) == 0 || its->seen == 0)
+    if (widened(its.scale) == 0 || its.seen == 0)
         return;
-    const double shrink = widened(its->scale) / widened(head->scale);
-    const double share = its->seen / (head->seen * (double)count);
-    head->squares += its->squares * shrink * shrink / (double)count;
+    const double shrink = widened(its.scale) / widened(head->scale);
+    const double share = its.seen / (head->seen * (double)count);
+    head->squares += its.squares * shrink * shrink / (double)count;
     for (size_t score = 0; score < merged->scores; score++) {
-        const struct piece *saved = piece_of(&learner->store, from, shard->scores[score]);
+        const float saved =
+            any_weight(learner, from, shard->scores[score], saved_learner(learner->state));
         struct piece *piece = piece_of(&merged->store, to, score);
         for (size_t k = 0; k < SAFEGUARD; k++)
-            piece->of[k] += (float)(share * saved->of[saved_learner(learner->state)] / shrink);
+            piece->of[k] += (float)(share * saved / shrink);
     }
 }
 
@@ -66,16 +67,20 @@ bregman_status bregman_mix_merge(struct learner *merged, const struct shard *sha
         const struct store *its = &shard->learner->store;
         const double mass = mix_of(shard->learner)->epoch.mass;
         for (size_t i = 0; i < its->count; i++)
-            merge_head(mix_head(merged, shard->slots[i]), head_of(its, its->tenants[i].slot),
+            merge_head(mix_head(merged, shard->slots[i]),
+                       any_head(shard->learner, its->tenants[i].slot),
                        mass / (mix->epoch.mass * (double)count), count);
     }
     for (const struct shard *shard = shards; shard < shards + count; shard++)
         for (size_t i = 0; i < shard->learner->store.count; i++)
             merge_weights(merged, shard, i, count);
-    if (!bregman_mix_reserve(merged, store->count))
+    if (!reserve_centred(merged, store->count))
         return OUT_OF_MEMORY(error);
     for (size_t i = 0; i < store->count; i++)
         if (mix_head(merged, store->tenants[i].slot)->largest & CENTRED)
             mix->centred[mix->centred_count++] = store->tenants[i].slot;
+    for (const struct shard *shard = shards; shard < shards + count; shard++)
+        if (shard->learner->store.thin.start)
+            return bregman_mix_thin_out(merged) ? BREGMAN_OK : OUT_OF_MEMORY(error);
     return BREGMAN_OK;
 }

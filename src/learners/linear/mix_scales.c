@@ -40,36 +40,28 @@ void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row) {
     row->count = count;
 }
 
-void bregman_mix_add_or_drop_absent(struct learner *learner) {
+void bregman_mix_drop_rare(struct learner *learner) {
     struct mix *mix = learner->state;
-    struct sparse_row *row = &learner->work.row;
-    const double rare = mix->epoch.mass / 4;
-    const size_t first = row->count;
-    if (first == learner->store.count) /* none is absent */
-        return;
-    bregman_mix_add_absent(mix, row);
-    bool any_rare = false;
-    for (size_t i = first; i < row->count; i++)
-        any_rare |= mix_head(learner, row->slots[i])->seen <= rare;
-    if (!any_rare)
-        return;
     size_t kept = 0;
+    mix->least_seen = INFINITY;
     for (size_t i = 0; i < mix->centred_count; i++) {
         const uint32_t slot = mix->centred[i];
-        if (row_holds(row, slot) || mix_head(learner, slot)->seen > rare)
+        const double seen = mix_head(learner, slot)->seen;
+        if (row_holds(&learner->work.row, slot) || seen > mix->epoch.mass / 4) {
             mix->centred[kept++] = slot;
-        else
+            mix->least_seen = smaller(mix->least_seen, seen);
+        } else {
             uncentre(learner, slot);
+        }
     }
     mix->centred_count = kept;
-    row->count = first;
-    bregman_mix_add_absent(mix, row);
 }
 
 void bregman_mix_centre(struct learner *learner, uint32_t slot) {
     struct mix *mix = learner->state;
     mix_head(learner, slot)->largest |= CENTRED;
     mix->centred[mix->centred_count++] = slot;
+    mix->least_seen = 0;
 }
 
 void bregman_mix_update_flags(struct learner *learner) {
@@ -77,6 +69,8 @@ void bregman_mix_update_flags(struct learner *learner) {
     const struct sparse_row *row = &learner->work.row;
     const bool bias = learner->plan.recipe.bias;
     for (size_t i = bias; i < row->count; i++) {
+        if (is_thin(&learner->store, row->slots[i]))
+            break; /* as are all after it */
         struct head *head = head_of(&learner->store, row->slots[i]);
         const double x = row->values[i];
         if (bias && !(head->largest & CENTRED) && head->seen > mix->epoch.mass / 2)

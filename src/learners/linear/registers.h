@@ -1,4 +1,4 @@
-/* Turns the records of LANES features into one register for each field, and back. Everything in
+/* Turns the records of several features into one register for each field, and back. Everything in
  * the linear kernels that differs between processors is here. */
 #ifndef BREGMAN_LEARNERS_LINEAR_REGISTERS_H
 #define BREGMAN_LEARNERS_LINEAR_REGISTERS_H
@@ -8,82 +8,48 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* Two floats for each feature. */
-typedef float pairs __attribute__((vector_size(LANES * sizeof(double))));
+/* A group of features fills one register with floats, or two with doubles. */
+#define GROUP (2 * LANES)
 
-/* The four words of a head or a piece, for each feature. */
-struct fields {
-    lanes word[4];
-};
+typedef float floats __attribute__((vector_size(sizeof(lanes))));
+typedef int32_t float_mask __attribute__((vector_size(sizeof(lanes))));
+typedef float quad __attribute__((vector_size(4 * sizeof(float)), may_alias));
 
+#define EACH(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
+
+/* Where some features' records lie. */
 struct places {
-    unsigned char *of[LANES];
+    unsigned char *start;
+    size_t stride;
+    const uint32_t *slots;
 };
 
-#if defined(__AVX2__)
-
-INLINE double *at_offset(const struct places *places, size_t i, size_t offset) {
-    return (double *)(places->of[i] + offset);
-}
-INLINE __m256 add_neighbours(__m256 a, __m256 b) {
-    return (__m256)_mm256_unpacklo_pd((__m256d)a, (__m256d)b) +
-           (__m256)_mm256_unpackhi_pd((__m256d)a, (__m256d)b);
-}
-INLINE void sum_four(__m256 a, __m256 b, __m256 c, __m256 d, double *sums) {
-    const __m256 first = add_neighbours(a, b), second = add_neighbours(c, d);
-    _mm256_storeu_pd(
-        sums, _mm256_cvtps_pd(_mm256_castps256_ps128(first) + _mm256_extractf128_ps(first, 1)));
-    _mm256_storeu_pd(sums + 4, _mm256_cvtps_pd(_mm256_castps256_ps128(second) +
-                                               _mm256_extractf128_ps(second, 1)));
+INLINE void *place(struct places places, size_t i) {
+    return places.start + places.slots[i] * places.stride;
 }
 
-#endif
+/* The same from the i-th feature on, and `offset` bytes into the records. */
+INLINE struct places further(struct places places, size_t i, size_t offset) {
+    return (struct places){places.start + offset, places.stride, places.slots + i};
+}
+
+/* The fields of half a group's records, or of a whole group's. */
+struct four_doubles {
+    lanes of[4];
+};
+
+struct four_floats {
+    floats of[4];
+};
+
+struct eight_floats {
+    floats of[8];
+};
+
+/* ---- Conditions on doubles ---- */
+
 #if defined(__AVX512F__)
 
-/* The i-th of the four registers that hold the features' pieces. */
-INLINE lanes pieces_at(const struct places *places, size_t i, size_t offset) {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(at_offset(places, i, offset))),
-                              _mm256_load_pd(at_offset(places, i + 4, offset)), 1);
-}
-INLINE void put_pieces(const struct places *places, size_t i, size_t offset, lanes both) {
-    _mm256_store_pd(at_offset(places, i, offset), _mm512_castpd512_pd256(both));
-    _mm256_store_pd(at_offset(places, i + 4, offset), _mm512_extractf64x4_pd(both, 1));
-}
-/* Transposes the 4 × 4 matrix in each half of the registers. */
-INLINE struct fields transposed(lanes a, lanes b, lanes c, lanes d) {
-    const __m512i low = _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), high = low + 2;
-    const lanes even_ab = _mm512_unpacklo_pd(a, b), odd_ab = _mm512_unpackhi_pd(a, b);
-    const lanes even_cd = _mm512_unpacklo_pd(c, d), odd_cd = _mm512_unpackhi_pd(c, d);
-    return (struct fields){{_mm512_permutex2var_pd(even_ab, low, even_cd),
-                            _mm512_permutex2var_pd(odd_ab, low, odd_cd),
-                            _mm512_permutex2var_pd(even_ab, high, even_cd),
-                            _mm512_permutex2var_pd(odd_ab, high, odd_cd)}};
-}
-INLINE pairs pair_up(lanes first, lanes second) {
-    const __m512i order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    return _mm512_permutex2var_ps(_mm512_castps256_ps512(_mm512_cvtpd_ps(first)), order,
-                                  _mm512_castps256_ps512(_mm512_cvtpd_ps(second)));
-}
-INLINE __m256 add_halves(pairs a) {
-    return _mm512_castps512_ps256(a) + (__m256)_mm512_extractf64x4_pd((lanes)a, 1);
-}
-INLINE void sum_pairs(pairs a, pairs b, pairs c, pairs d, double *sums) {
-    sum_four(add_halves(a), add_halves(b), add_halves(c), add_halves(d), sums);
-}
-INLINE pairs roots_of(pairs a) {
-    return _mm512_sqrt_ps(a);
-}
-INLINE pairs greater_of(pairs a, pairs b) {
-    return _mm512_max_ps(a, b);
-}
-INLINE pairs joined(pairs firsts, pairs seconds) {
-    return _mm512_mask_blend_ps(0xAAAA, firsts, seconds);
-}
-INLINE pairs firsts_twice(pairs a) {
-    return _mm512_moveldup_ps(a);
-}
-
-/* Conditions stay in mask registers. */
 typedef __mmask8 condition;
 INLINE condition is_less(lanes a, lanes b) {
     return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
@@ -125,112 +91,288 @@ INLINE condition has_bit(lanes a, uint64_t bit) {
 INLINE condition unless(condition a, condition but) {
     return a & ~but;
 }
+INLINE lanes where(condition holds, lanes then, lanes otherwise) {
+#if defined(__AVX2__)
+    return _mm256_blendv_pd(otherwise, then, (lanes)holds);
+#else
+    return choose(holds, then, otherwise);
+#endif
+}
 INLINE bool any(condition holds) {
     return any_of(holds);
 }
 
-#if defined(__AVX2__)
+#endif
 
-INLINE struct fields transposed(lanes a, lanes b, lanes c, lanes d) {
-    const lanes even_ab = _mm256_unpacklo_pd(a, b), odd_ab = _mm256_unpackhi_pd(a, b);
-    const lanes even_cd = _mm256_unpacklo_pd(c, d), odd_cd = _mm256_unpackhi_pd(c, d);
-    return (struct fields){{_mm256_permute2f128_pd(even_ab, even_cd, 0x20),
-                            _mm256_permute2f128_pd(odd_ab, odd_cd, 0x20),
-                            _mm256_permute2f128_pd(even_ab, even_cd, 0x31),
-                            _mm256_permute2f128_pd(odd_ab, odd_cd, 0x31)}};
+/* ---- What each instruction set provides:
+ *
+ *   gather_doubles, scatter_doubles   four doubles of each of LANES records
+ *   transposed                        the 4 × 4 matrix in each quad of four registers
+ *   quads_at                          the quads of features i, i + 4, i + 8…, in one register
+ *   narrowed                          two registers of doubles as one of floats
+ *   upper_halves                      the doubles whose upper halves are in half of a register
+ *   add_quads                         the sum of each register's quads, as eight doubles
+ *   bits_of                           a bit for each float that a mask holds                ---- */
+
+#if defined(__AVX512F__)
+
+INLINE lanes two_pieces(struct places places, size_t i) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(place(places, i))),
+                              _mm256_load_pd(place(places, i + 4)), 1);
 }
-INLINE lanes pieces_at(const struct places *places, size_t i, size_t offset) {
-    return _mm256_load_pd(at_offset(places, i, offset));
+INLINE void put_two_pieces(struct places places, size_t i, lanes both) {
+    _mm256_store_pd(place(places, i), _mm512_castpd512_pd256(both));
+    _mm256_store_pd(place(places, i + 4), _mm512_extractf64x4_pd(both, 1));
 }
-INLINE void put_pieces(const struct places *places, size_t i, size_t offset, lanes piece) {
-    _mm256_store_pd(at_offset(places, i, offset), piece);
+INLINE struct four_doubles transposed_doubles(lanes a, lanes b, lanes c, lanes d) {
+    const __m512i low = _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), high = low + 2;
+    const lanes even_ab = _mm512_unpacklo_pd(a, b), odd_ab = _mm512_unpackhi_pd(a, b);
+    const lanes even_cd = _mm512_unpacklo_pd(c, d), odd_cd = _mm512_unpackhi_pd(c, d);
+    return (struct four_doubles){{_mm512_permutex2var_pd(even_ab, low, even_cd),
+                                  _mm512_permutex2var_pd(odd_ab, low, odd_cd),
+                                  _mm512_permutex2var_pd(even_ab, high, even_cd),
+                                  _mm512_permutex2var_pd(odd_ab, high, odd_cd)}};
 }
-INLINE pairs pair_up(lanes first, lanes second) {
-    const __m128 a = _mm256_cvtpd_ps(first), b = _mm256_cvtpd_ps(second);
-    return _mm256_set_m128(_mm_unpackhi_ps(a, b), _mm_unpacklo_ps(a, b));
+INLINE struct four_doubles gather_doubles(struct places places) {
+    return transposed_doubles(two_pieces(places, 0), two_pieces(places, 1), two_pieces(places, 2),
+                              two_pieces(places, 3));
 }
-INLINE void sum_pairs(pairs a, pairs b, pairs c, pairs d, double *sums) {
-    sum_four(a, b, c, d, sums);
+INLINE void scatter_doubles(struct places places, struct four_doubles fields) {
+    fields = transposed_doubles(fields.of[0], fields.of[1], fields.of[2], fields.of[3]);
+    EACH(i, 4) put_two_pieces(places, i, fields.of[i]);
 }
-INLINE pairs roots_of(pairs a) {
+INLINE struct four_floats transposed(floats a, floats b, floats c, floats d) {
+    const floats low_ab = _mm512_unpacklo_ps(a, b), high_ab = _mm512_unpackhi_ps(a, b);
+    const floats low_cd = _mm512_unpacklo_ps(c, d), high_cd = _mm512_unpackhi_ps(c, d);
+    return (struct four_floats){
+        {_mm512_shuffle_ps(low_ab, low_cd, 0x44), _mm512_shuffle_ps(low_ab, low_cd, 0xEE),
+         _mm512_shuffle_ps(high_ab, high_cd, 0x44), _mm512_shuffle_ps(high_ab, high_cd, 0xEE)}};
+}
+INLINE floats quads_at(struct places places, size_t i) {
+    floats quads = _mm512_castps128_ps512(*(quad *)place(places, i));
+    quads = _mm512_insertf32x4(quads, *(quad *)place(places, i + 4), 1);
+    quads = _mm512_insertf32x4(quads, *(quad *)place(places, i + 8), 2);
+    return _mm512_insertf32x4(quads, *(quad *)place(places, i + 12), 3);
+}
+INLINE floats narrowed(lanes first, lanes second) {
+    return (floats)_mm512_insertf64x4(_mm512_castpd256_pd512((__m256d)_mm512_cvtpd_ps(first)),
+                                      (__m256d)_mm512_cvtpd_ps(second), 1);
+}
+INLINE lanes upper_halves(floats words, size_t half) {
+    const __m512i order = _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7) + (int64_t)(half * LANES);
+    return (lanes)_mm512_maskz_permutexvar_ps(0xAAAA, order << 32, words);
+}
+INLINE void add_quads(floats a, floats b, double *sums) {
+    const floats halves = _mm512_shuffle_f32x4(a, b, 0x88) + _mm512_shuffle_f32x4(a, b, 0xDD);
+    const floats whole =
+        _mm512_shuffle_f32x4(halves, halves, 0x08) + _mm512_shuffle_f32x4(halves, halves, 0x0D);
+    store(sums, _mm512_cvtps_pd(_mm512_castps512_ps256(whole)));
+}
+INLINE uint32_t bits_of(float_mask mask) {
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
+}
+INLINE floats roots_of(floats a) {
+    return _mm512_sqrt_ps(a);
+}
+INLINE lanes lane_roots(lanes a) {
+    return _mm512_sqrt_pd(a);
+}
+INLINE floats greater_of(floats a, floats b) {
+    return _mm512_max_ps(a, b);
+}
+
+#elif defined(__AVX2__)
+
+INLINE __m256d two_pairs(struct places places, size_t i, size_t at) {
+    return _mm256_loadu2_m128d((double *)place(places, i + 2) + at,
+                               (double *)place(places, i) + at);
+}
+INLINE struct four_doubles gather_doubles(struct places places) {
+    const lanes a = two_pairs(places, 0, 0), b = two_pairs(places, 1, 0);
+    const lanes c = two_pairs(places, 0, 2), d = two_pairs(places, 1, 2);
+    return (struct four_doubles){{_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b),
+                                  _mm256_unpacklo_pd(c, d), _mm256_unpackhi_pd(c, d)}};
+}
+INLINE void scatter_doubles(struct places places, struct four_doubles fields) {
+    double *to[] = {place(places, 0), place(places, 1), place(places, 2), place(places, 3)};
+    EACH(pair, 2) {
+        const lanes a = fields.of[2 * pair], b = fields.of[2 * pair + 1];
+        _mm256_storeu2_m128d(to[2] + 2 * pair, to[0] + 2 * pair, _mm256_unpacklo_pd(a, b));
+        _mm256_storeu2_m128d(to[3] + 2 * pair, to[1] + 2 * pair, _mm256_unpackhi_pd(a, b));
+    }
+}
+INLINE struct four_floats transposed(floats a, floats b, floats c, floats d) {
+    const floats low_ab = _mm256_unpacklo_ps(a, b), high_ab = _mm256_unpackhi_ps(a, b);
+    const floats low_cd = _mm256_unpacklo_ps(c, d), high_cd = _mm256_unpackhi_ps(c, d);
+    return (struct four_floats){
+        {_mm256_shuffle_ps(low_ab, low_cd, 0x44), _mm256_shuffle_ps(low_ab, low_cd, 0xEE),
+         _mm256_shuffle_ps(high_ab, high_cd, 0x44), _mm256_shuffle_ps(high_ab, high_cd, 0xEE)}};
+}
+INLINE floats quads_at(struct places places, size_t i) {
+    return _mm256_loadu2_m128(place(places, i + 4), place(places, i));
+}
+INLINE void put_quads(struct places places, size_t i, floats quads) {
+    _mm256_storeu2_m128(place(places, i + 4), place(places, i), quads);
+}
+INLINE floats narrowed(lanes first, lanes second) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(second), _mm256_cvtpd_ps(first));
+}
+INLINE lanes upper_halves(floats words, size_t half) {
+    const __m128 four = half ? _mm256_extractf128_ps(words, 1) : _mm256_castps256_ps128(words);
+    return (lanes)(_mm256_cvtepu32_epi64((__m128i)four) << 32);
+}
+INLINE void add_quads(floats a, floats b, double *sums) {
+    store(sums, _mm256_cvtps_pd(_mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1)));
+    store(sums + 4, _mm256_cvtps_pd(_mm256_castps256_ps128(b) + _mm256_extractf128_ps(b, 1)));
+}
+INLINE uint32_t bits_of(float_mask mask) {
+    return (uint32_t)_mm256_movemask_ps((floats)mask);
+}
+INLINE floats roots_of(floats a) {
     return _mm256_sqrt_ps(a);
 }
-INLINE pairs greater_of(pairs a, pairs b) {
+INLINE lanes lane_roots(lanes a) {
+    return _mm256_sqrt_pd(a);
+}
+INLINE floats greater_of(floats a, floats b) {
     return _mm256_max_ps(a, b);
 }
-INLINE pairs joined(pairs firsts, pairs seconds) {
-    return _mm256_blend_ps(firsts, seconds, 0xAA);
+
+#else /* The compiler turns these into SSE2, NEON or whatever else it has. */
+
+INLINE struct four_doubles gather_doubles(struct places places) {
+    double a[4], b[4];
+    memcpy(a, place(places, 0), sizeof a);
+    memcpy(b, place(places, 1), sizeof b);
+    return (struct four_doubles){{{a[0], b[0]}, {a[1], b[1]}, {a[2], b[2]}, {a[3], b[3]}}};
 }
-INLINE pairs firsts_twice(pairs a) {
-    return _mm256_moveldup_ps(a);
+INLINE void scatter_doubles(struct places places, struct four_doubles fields) {
+    EACH(i, LANES) {
+        const lanes pairs[] = {{fields.of[0][i], fields.of[1][i]},
+                               {fields.of[2][i], fields.of[3][i]}};
+        memcpy(place(places, i), pairs, sizeof pairs);
+    }
 }
-INLINE lanes where(condition holds, lanes then, lanes otherwise) {
-    return _mm256_blendv_pd(otherwise, then, (lanes)holds);
+INLINE struct four_floats transposed(floats a, floats b, floats c, floats d) {
+    const floats low_ab = {a[0], b[0], a[1], b[1]}, high_ab = {a[2], b[2], a[3], b[3]};
+    const floats low_cd = {c[0], d[0], c[1], d[1]}, high_cd = {c[2], d[2], c[3], d[3]};
+    return (struct four_floats){
+        {(floats)(lane_bits){((lane_bits)low_ab)[0], ((lane_bits)low_cd)[0]},
+         (floats)(lane_bits){((lane_bits)low_ab)[1], ((lane_bits)low_cd)[1]},
+         (floats)(lane_bits){((lane_bits)high_ab)[0], ((lane_bits)high_cd)[0]},
+         (floats)(lane_bits){((lane_bits)high_ab)[1], ((lane_bits)high_cd)[1]}}};
+}
+INLINE floats quads_at(struct places places, size_t i) {
+    return *(quad *)place(places, i);
+}
+INLINE void put_quads(struct places places, size_t i, floats quads) {
+    *(quad *)place(places, i) = quads;
+}
+INLINE floats narrowed(lanes first, lanes second) {
+    return (floats){(float)first[0], (float)first[1], (float)second[0], (float)second[1]};
+}
+INLINE lanes upper_halves(floats words, size_t half) {
+    const float_mask bits = (float_mask)words;
+    return (lanes)(float_mask){0, bits[2 * half], 0, bits[2 * half + 1]};
+}
+INLINE void add_quads(floats a, floats b, double *sums) {
+    EACH(i, 4) {
+        sums[i] = a[i];
+        sums[i + 4] = b[i];
+    }
+}
+INLINE uint32_t bits_of(float_mask mask) {
+    mask &= (float_mask){1, 2, 4, 8};
+    return (uint32_t)(mask[0] | mask[1] | mask[2] | mask[3]);
+}
+INLINE floats roots_of(floats a) {
+    return (floats){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
+}
+INLINE lanes lane_roots(lanes a) {
+    return (lanes){sqrt(a[0]), sqrt(a[1])};
+}
+INLINE floats greater_of(floats a, floats b) {
+    return (floats)choose((lane_mask)(a > b), (lanes)a, (lanes)b);
+}
+
+#endif
+
+/* ---- The floats of a group's records ---- */
+
+INLINE struct four_floats gather_four(struct places places) {
+    return transposed(quads_at(places, 0), quads_at(places, 1), quads_at(places, 2),
+                      quads_at(places, 3));
+}
+
+#if defined(__AVX512F__) /* which moves eight at a time */
+
+INLINE struct eight_floats gather_eight(struct places places) {
+    struct four_floats halves[2];
+    EACH(half, 2) {
+        const struct places its = further(places, half * LANES, 0);
+        halves[half] = transposed((floats)two_pieces(its, 0), (floats)two_pieces(its, 1),
+                                  (floats)two_pieces(its, 2), (floats)two_pieces(its, 3));
+    }
+    struct eight_floats fields;
+    EACH(k, 4) {
+        fields.of[k] = _mm512_shuffle_f32x4(halves[0].of[k], halves[1].of[k], 0x88);
+        fields.of[k + 4] = _mm512_shuffle_f32x4(halves[0].of[k], halves[1].of[k], 0xDD);
+    }
+    return fields;
+}
+INLINE void scatter_eight(struct places places, struct eight_floats fields) {
+    EACH(half, 2) {
+        const __m512i order = _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11) + (int64_t)(4 * half);
+        floats both[4];
+        EACH(k, 4)
+        both[k] =
+            (floats)_mm512_permutex2var_pd((lanes)fields.of[k], order, (lanes)fields.of[k + 4]);
+        const struct four_floats pieces = transposed(both[0], both[1], both[2], both[3]);
+        EACH(i, 4) put_two_pieces(further(places, half * LANES, 0), i, (lanes)pieces.of[i]);
+    }
 }
 
 #else
 
-INLINE struct fields gather(const struct places *places, size_t offset) {
-    struct fields fields;
-    for (size_t word = 0; word < 4; word++)
-        for (size_t i = 0; i < LANES; i++)
-            memcpy((double *)&fields.word[word] + i, places->of[i] + offset + 8 * word, 8);
-    return fields;
+INLINE struct eight_floats gather_eight(struct places places) {
+    const struct four_floats a = gather_four(places);
+    const struct four_floats b = gather_four(further(places, 0, sizeof(quad)));
+    return (struct eight_floats){
+        {a.of[0], a.of[1], a.of[2], a.of[3], b.of[0], b.of[1], b.of[2], b.of[3]}};
 }
-INLINE void scatter(const struct places *places, size_t offset, lanes a, lanes b, lanes c,
-                    lanes d) {
-    for (size_t i = 0; i < LANES; i++) {
-        const uint64_t words[4] = {((lane_bits)a)[i], ((lane_bits)b)[i], ((lane_bits)c)[i],
-                                   ((lane_bits)d)[i]};
-        memcpy(places->of[i] + offset, words, sizeof words);
+INLINE void scatter_eight(struct places places, struct eight_floats fields) {
+    const struct four_floats a = transposed(fields.of[0], fields.of[1], fields.of[2], fields.of[3]);
+    const struct four_floats b = transposed(fields.of[4], fields.of[5], fields.of[6], fields.of[7]);
+    EACH(i, 4) {
+        put_quads(places, i, a.of[i]);
+        put_quads(further(places, 0, sizeof(quad)), i, b.of[i]);
     }
 }
-INLINE pairs pair_up(lanes first, lanes second) {
-    return (pairs){(float)first[0], (float)second[0], (float)first[1], (float)second[1]};
-}
-INLINE void sum_pairs(pairs a, pairs b, pairs c, pairs d, double *sums) {
-    const pairs all[4] = {a, b, c, d};
-    for (size_t k = 0; k < 8; k++) {
-        sums[k] = 0;
-        for (size_t i = 0; i < LANES; i++)
-            sums[k] += all[k / 2][2 * i + k % 2];
-    }
-}
-INLINE pairs roots_of(pairs a) {
-    return (pairs){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
-}
-INLINE pairs greater_of(pairs a, pairs b) {
-    return (pairs)choose((lane_mask)(a > b), (lanes)a, (lanes)b);
-}
-INLINE pairs joined(pairs firsts, pairs seconds) {
-    return (pairs){firsts[0], seconds[1], firsts[2], seconds[3]};
-}
-INLINE pairs firsts_twice(pairs a) {
-    return (pairs){a[0], a[0], a[2], a[2]};
-}
-INLINE lanes where(condition holds, lanes then, lanes otherwise) {
-    return choose(holds, then, otherwise);
-}
 
 #endif
-#endif
 
-#if defined(__AVX2__)
+/* ---- Arithmetic ---- */
 
-INLINE struct fields gather(const struct places *places, size_t offset) {
-    return transposed(pieces_at(places, 0, offset), pieces_at(places, 1, offset),
-                      pieces_at(places, 2, offset), pieces_at(places, 3, offset));
-}
-INLINE void scatter(const struct places *places, size_t offset, lanes a, lanes b, lanes c,
-                    lanes d) {
-    const struct fields pieces = transposed(a, b, c, d);
-    put_pieces(places, 0, offset, pieces.word[0]);
-    put_pieces(places, 1, offset, pieces.word[1]);
-    put_pieces(places, 2, offset, pieces.word[2]);
-    put_pieces(places, 3, offset, pieces.word[3]);
+/* The sum of each of eight registers. */
+INLINE void add_up(struct eight_floats terms, double *sums) {
+    const struct four_floats a = transposed(terms.of[0], terms.of[1], terms.of[2], terms.of[3]);
+    const struct four_floats b = transposed(terms.of[4], terms.of[5], terms.of[6], terms.of[7]);
+    add_quads((a.of[0] + a.of[1]) + (a.of[2] + a.of[3]), (b.of[0] + b.of[1]) + (b.of[2] + b.of[3]),
+              sums);
 }
 
-#endif
+INLINE floats all_floats(double value) {
+    return (float)value - (floats){0};
+}
+
+INLINE floats sizes_of(floats a) {
+    return (floats)((float_mask)a & INT32_MAX);
+}
+
+/* 0 where the mask does not hold. */
+INLINE floats masked(float_mask mask, floats a) {
+    return (floats)(mask & (float_mask)a);
+}
 
 /* a·b + c, rounded the same way wherever it stands, which a compiler's own fusing need not be. */
 INLINE double fused(double a, double b, double c) {
@@ -249,10 +391,6 @@ INLINE lanes fused_lanes(double a, lanes b, lanes c) {
 #else
     return (lanes){fused(a, b[0], c[0]), fused(a, b[1], c[1])};
 #endif
-}
-
-INLINE pairs doubled(lanes a) {
-    return pair_up(a, a);
 }
 
 INLINE lanes size_of(lanes a) {

@@ -3,32 +3,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE = 64, MOST_OWN_BITS = 14 };
-
-/* Shared slots are reached at random, so with small pages nearly every visit would miss the TLB.
- * But with huge ones a few features take the whole table's memory, so it must not be larger than
- * this. */
-static const size_t LARGEST_ON_HUGE_PAGES = 300e6;
+enum { MOST_OWN_BITS = 14 };
 
 /* Copies only the records in use, so pages that were never touched stay so. */
 static bool move_records(struct store *store, size_t slots, size_t pieces) {
-    const size_t stride = (pieces + 1) * PIECE;
-    unsigned char *block = calloc(slots + 1, stride);
-    if (!block)
-        return false;
-    unsigned char *records = block + -(uintptr_t)block % LINE;
-    if (slots > store->first_shared && pieces == 1 && slots * stride <= LARGEST_ON_HUGE_PAGES)
-        bregman_prefer_huge_pages(records, slots * stride);
-    for (size_t i = 0; i < store->count; i++)
-        memcpy(records + store->tenants[i].slot * stride, head_of(store, store->tenants[i].slot),
-               store->stride);
-    free(store->block);
-    store->block = block;
-    store->records = records;
-    store->slots = slots;
-    store->pieces = pieces;
-    store->stride = stride;
-    return true;
+    struct store moved = *store;
+    const bool thin = store->thin.start;
+    moved.slots = slots;
+    moved.pieces = pieces;
+    moved.full = bregman_new_records(store->full.layout, slots, pieces,
+                                     !thin && slots > store->first_shared);
+    if (thin)
+        moved.thin = bregman_new_records(THIN_LAYOUT, slots, pieces, true);
+    const bool made = moved.full.block && (!thin || moved.thin.block);
+    for (size_t i = 0; made && i < store->count; i++) {
+        const uint32_t slot = store->tenants[i].slot;
+        const struct records *old = records_for(store, slot);
+        memcpy(head_in(records_for(&moved, slot), slot), head_in(old, slot), old->stride);
+    }
+    free((made ? store : &moved)->full.block);
+    free((made ? store : &moved)->thin.block);
+    if (made)
+        *store = moved;
+    return made;
+}
+
+/* The full records that are left are moved if they can be, which gives the others' pages back. */
+void bregman_store_thin(struct store *store, struct records thin) {
+    store->thin = thin;
+    move_records(store, store->slots, store->pieces);
 }
 
 static bool reserve_lists(struct store *store, size_t tenants, size_t name_bytes) {
@@ -74,6 +77,7 @@ bool bregman_store_init(struct store *store, unsigned bits) {
     const size_t own = (size_t)1 << lesser_size(bits > 4 ? bits - 4 : 0, MOST_OWN_BITS);
     /* A search of the directory runs on past the mask, and never wraps round. */
     *store = (struct store){.bits = bits,
+                            .full.layout = FULL_LAYOUT,
                             .directory = calloc(5 * own + 2, sizeof(uint64_t)),
                             .directory_mask = 4 * own - 1,
                             .next_own = FIRST_OWN_SLOT,
@@ -88,7 +92,8 @@ bool bregman_store_init(struct store *store, unsigned bits) {
 }
 
 void bregman_store_free(struct store *store) {
-    free(store->block);
+    free(store->full.block);
+    free(store->thin.block);
     free(store->directory);
     free(store->taken);
     free(store->tenants);
@@ -97,8 +102,10 @@ void bregman_store_free(struct store *store) {
 }
 
 void bregman_store_wipe(struct store *store) {
-    for (size_t i = 0; i < store->count; i++)
-        memset(head_of(store, store->tenants[i].slot), 0, store->stride);
+    for (size_t i = 0; i < store->count; i++) {
+        const struct records *records = records_for(store, store->tenants[i].slot);
+        memset(head_in(records, store->tenants[i].slot), 0, records->stride);
+    }
 }
 
 /* Names serve only to describe a model, so a long one is cut, between two characters. */
@@ -184,12 +191,15 @@ static bool can_come_next(const struct store *store, const struct tenant *tenant
 }
 
 static bool make_room_to_read(struct store *store, size_t count, size_t shared, size_t names_size,
-                              size_t pieces, struct archive *archive) {
+                              size_t pieces, bool thin, struct archive *archive) {
+    const size_t least = record_size(thin ? THIN_LAYOUT : store->full.layout, pieces);
     archive->damaged = !bregman_archive_holds(archive, count) ||
-                       !bregman_archive_holds(archive, count * (pieces + 1) * PIECE / 8) ||
+                       !bregman_archive_holds(archive, count * least / 8) ||
                        !bregman_archive_holds(archive, names_size / 8) || shared >= count ||
                        names_size == 0;
-    if (!archive->damaged && !(bregman_store_widen(store, pieces) &&
+    if (thin && !archive->damaged)
+        store->thin = bregman_new_records(THIN_LAYOUT, store->slots, store->pieces, false);
+    if (!archive->damaged && !((!thin || store->thin.block) && bregman_store_widen(store, pieces) &&
                                bregman_store_reserve(store, count - shared - 1, shared) &&
                                reserve_lists(store, count, names_size)))
         archive->damaged = archive->arena->failed = true;
@@ -201,7 +211,11 @@ void bregman_store_archive(struct store *store, size_t pieces, struct archive *a
     bregman_archive_count(archive, &count);
     bregman_archive_count(archive, &shared);
     bregman_archive_count(archive, &names_size);
-    if (archive->source && !make_room_to_read(store, count, shared, names_size, pieces, archive))
+    bool thin = store->thin.start;
+    if (!is_version_1(archive))
+        bregman_archive_flag(archive, &thin);
+    if (archive->source &&
+        !make_room_to_read(store, count, shared, names_size, pieces, thin, archive))
         return;
     bregman_archive_bytes(archive, store->names, names_size);
     store->names_size = names_size;
@@ -219,6 +233,8 @@ void bregman_store_archive(struct store *store, size_t pieces, struct archive *a
         }
         if (i == store->count)
             (tenant.slot < store->first_shared ? give_own_slot : bregman_store_take)(store, tenant);
-        bregman_archive_words(archive, head_of(store, tenant.slot), (pieces + 1) * PIECE / 8);
+        const struct records *records = records_for(store, tenant.slot);
+        bregman_archive_words(archive, head_in(records, tenant.slot),
+                              record_size(records->layout, pieces) / 8);
     }
 }

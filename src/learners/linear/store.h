@@ -1,16 +1,18 @@
 /* Where each feature's record lies. The first features to come get a slot of their own, so a small
  * problem has no collisions and takes little memory. All later ones, and all crosses, are hashed
  * into 2^bits shared slots (Weinberger et al. 2009), so no stream makes the store outgrow those.
- *
- * A record is a head and then one piece for each score. What they hold is the rule's affair. */
+ */
 #ifndef BREGMAN_LEARNERS_LINEAR_STORE_H
 #define BREGMAN_LEARNERS_LINEAR_STORE_H
 
 #include "base/archive.h"
+#include "learners/linear/records.h"
 
 #include <bregman/linear.h>
 
-enum { PIECE = 32, LONGEST_NAME = 127 };
+enum { LONGEST_NAME = 127 };
+
+static const struct layout FULL_LAYOUT = {PIECE, PIECE}, THIN_LAYOUT = {8, 8};
 
 /* The idle slot pads a row to whole registers, and stays all zeros. */
 enum { IDLE_SLOT, BIAS_SLOT, FIRST_OWN_SLOT };
@@ -26,9 +28,9 @@ struct tenant {
 
 struct store {
     unsigned bits;
-    size_t pieces, stride; /* the room for scores in a record, and its size in bytes */
-    unsigned char *records, *block;
-    size_t slots; /* allocated so far */
+    size_t slots, pieces; /* allocated so far: records, and the room for scores in each */
+    struct records full;
+    struct records thin; /* if there are any, the shared slots have these instead */
 
     uint64_t *directory; /* of the own slots */
     size_t directory_mask, next_own, first_shared;
@@ -48,6 +50,8 @@ bool bregman_store_init(struct store *store, unsigned bits);
 bool bregman_store_reserve(struct store *store, size_t named, size_t derived);
 bool bregman_store_widen(struct store *store, size_t pieces);
 void bregman_store_free(struct store *store);
+/* Takes over the shared slots' thin records. */
+void bregman_store_thin(struct store *store, struct records thin);
 /* Zeroes every record. Features keep their slots. */
 void bregman_store_wipe(struct store *store);
 
@@ -78,16 +82,25 @@ static inline size_t all_slots(const struct store *store) {
 }
 
 static inline void *head_of(const struct store *store, uint32_t slot) {
-    return store->records + slot * store->stride;
+    return head_in(&store->full, slot);
 }
 
 static inline void *piece_of(const struct store *store, uint32_t slot, size_t score) {
-    return store->records + slot * store->stride + (score + 1) * PIECE;
+    return piece_in(&store->full, slot, score);
+}
+
+static inline bool is_thin(const struct store *store, uint32_t slot) {
+    return store->thin.start && slot >= store->first_shared;
+}
+
+static inline const struct records *records_for(const struct store *store, uint32_t slot) {
+    return is_thin(store, slot) ? &store->thin : &store->full;
 }
 
 /* The i-th tenant's slot, for a pass over them all. Their records lie at random. */
 static inline uint32_t slot_in_turn(const struct store *store, size_t i) {
-    __builtin_prefetch(head_of(store, store->tenants[lesser_size(i + 16, store->count - 1)].slot));
+    const uint32_t later = store->tenants[lesser_size(i + 16, store->count - 1)].slot;
+    __builtin_prefetch(head_in(records_for(store, later), later));
     return store->tenants[i].slot;
 }
 

@@ -31,14 +31,16 @@ bool bregman_tangents_reserve(struct learner *learner) {
             copy_vector(tangents->width, gaps + slot * width, tangents->gaps + from);
     }
     free(tangents->slopes);
-    *tangents = (struct tangents){tangents->height,  tangents->mass, slopes, gaps, slots, width,
-                                  tangents->has_gaps};
+    *tangents = (struct tangents){
+        tangents->height,  tangents->mass, tangents->rounding, slopes, gaps, slots, width,
+        tangents->has_gaps};
     return true;
 }
 
 void bregman_tangents_restart(struct learner *learner) {
     struct tangents *tangents = &learner->tangents;
     tangents->height = learner->total_loss;
+    tangents->rounding = 0;
     tangents->has_gaps = false;
     memset(tangents->slopes, 0, 2 * tangents->slots * tangents->width * sizeof(double));
 }
@@ -64,6 +66,7 @@ void bregman_tangents_archive(struct learner *learner, struct archive *archive) 
     }
     archive_number(archive, &tangents->height);
     archive_number(archive, &tangents->mass);
+    archive_number(archive, &tangents->rounding);
     bregman_archive_flag(archive, &tangents->has_gaps);
     for (size_t i = 0; i < store->count; i++) {
         const size_t slot = store->tenants[i].slot, at = slot * tangents->width;
@@ -82,12 +85,21 @@ static double slope_of(const struct learner *learner, uint32_t slot, size_t scor
                : learner->rule->shared_slope(learner, slot, score);
 }
 
+/* What a weight of 1 pays for a unit of the tangents' rounding. */
+static double price_of_rounding(const struct learner *learner, uint32_t slot) {
+    return is_summed_here(learner, slot) ? 0 : learner->rule->slope_unit(learner, slot);
+}
+
 double bregman_bound_at(const struct learner *learner, const double *u) {
-    double bound = learner->tangents.height;
-    for (size_t i = 0; i < learner->store.count; i++)
-        for (size_t score = 0; score < learner->scores; score++)
-            bound -= *u++ * slope_of(learner, learner->store.tenants[i].slot, score);
-    return bound;
+    double bound = learner->tangents.height, price = 0;
+    for (size_t i = 0; i < learner->store.count; i++) {
+        const uint32_t slot = learner->store.tenants[i].slot;
+        for (size_t score = 0; score < learner->scores; score++, u++) {
+            bound -= *u * slope_of(learner, slot, score);
+            price = larger(price, fabs(*u) * price_of_rounding(learner, slot));
+        }
+    }
+    return bound + price * learner->tangents.rounding;
 }
 
 double bregman_box_centre(const struct learner *learner, uint32_t slot) {
@@ -131,31 +143,30 @@ struct box bregman_choose_box(const struct learner *learner) {
                         level_radius};
 }
 
-/* |Σ g·(x − centre)|, or more. A rule's own sums are floats, which must not cancel too far. */
+/* |Σ g·(x − centre)| */
 static double centred_slope(const struct learner *learner, uint32_t slot, size_t score) {
     const struct tangents *tangents = &learner->tangents;
-    const double slope = slope_of(learner, slot, score), centre = bregman_box_centre(learner, slot);
-    const double all = slope_of(learner, BIAS_SLOT, score);
-    if (is_summed_here(learner, slot))
-        return fabs(slope - centre * (all - tangents->gaps[slot * tangents->width + score]));
-    return fabs(centre) <= 256 * learner->rule->range(learner, slot)
-               ? fabs(slope - centre * all)
-               : fabs(slope) + fabs(centre * all);
+    const double gaps =
+        is_summed_here(learner, slot) ? tangents->gaps[slot * tangents->width + score] : 0;
+    return fabs(slope_of(learner, slot, score) -
+                bregman_box_centre(learner, slot) * (slope_of(learner, BIAS_SLOT, score) - gaps));
 }
 
 double bregman_bound_in_box(const struct learner *learner) {
     const struct store *store = &learner->store;
     const struct box box = bregman_choose_box(learner);
-    double bound = learner->tangents.height;
+    double bound = learner->tangents.height, price = 0;
     for (size_t score = 0; score < learner->scores; score++) {
         const double all = slope_of(learner, BIAS_SLOT, score);
         bound += box.level_radius * fabs(all) - bregman_box_level(learner, score) * all;
     }
     for (size_t i = 1; i < store->count; i++) {
         const uint32_t slot = slot_in_turn(store, i);
-        for (size_t score = 0; score < learner->scores; score++)
-            bound += bregman_box_radius(learner, &box, slot, score) *
-                     centred_slope(learner, slot, score);
+        for (size_t score = 0; score < learner->scores; score++) {
+            const double radius = bregman_box_radius(learner, &box, slot, score);
+            bound += radius * centred_slope(learner, slot, score);
+            price = larger(price, radius * price_of_rounding(learner, slot));
+        }
     }
-    return bound;
+    return bound + price * learner->tangents.rounding;
 }

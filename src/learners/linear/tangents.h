@@ -13,8 +13,9 @@
 
 /* All zeros is a sum of no rows. */
 struct tangents {
-    double height; /* Σ g·p; NaN if earlier rows were not summed */
-    double mass;   /* the weight of the rows */
+    double height;   /* Σ g·p; NaN if earlier rows were not summed */
+    double mass;     /* the weight of the rows */
+    double rounding; /* at least the sum of the errors in the floats that a rule keeps of Θ */
     /* Θ, and Σ g over missing cells: `width` places for each of the first `slots` slots. A rule may
      * keep Θ for the shared slots itself, and then one spare slot stands in for them all. */
     double *slopes, *gaps;

@@ -211,6 +211,7 @@ static bregman_status score_example(struct learn *learn, bregman_action action,
     const bool saved = action == BREGMAN_PREDICT;
     if (label)
         TRY(bregman_check_weight(example->weight, error));
+    bregman_learner_settle(learner);
     TRY(bregman_learner_score_row(
         learner, example, row, saved ? BREGMAN_SAVED_WEIGHTS : BREGMAN_LIVE_WEIGHTS, work, error));
     if (label && !is_softmax(learn))

@@ -1,0 +1,23 @@
+#include "learners/linear/records.h"
+
+#include "base/arena.h"
+
+#include <stdlib.h>
+
+enum { LINE = 64, QUAD = 16 };
+
+/* With small pages nearly every visit at random would miss the TLB. But with huge ones a few
+ * features take the whole table's memory, so it must not be larger than this. */
+static const size_t LARGEST_ON_HUGE_PAGES = 300e6;
+
+struct records bregman_new_records(struct layout layout, size_t slots, size_t pieces,
+                                   bool reached_at_random) {
+    const size_t stride = (record_size(layout, pieces) + QUAD - 1) / QUAD * QUAD;
+    unsigned char *block = calloc(slots + LINE / QUAD, stride);
+    if (!block)
+        return (struct records){0};
+    unsigned char *start = block + -(uintptr_t)block % LINE;
+    if (reached_at_random && pieces == 1 && slots * stride <= LARGEST_ON_HUGE_PAGES)
+        bregman_prefer_huge_pages(start, slots * stride);
+    return (struct records){start, block, layout, stride};
+}
