@@ -27,6 +27,14 @@ def tables(first):
             lambda t, draw: f"2024-01-{t // 2 + 1:02},s{t % 2},{draw():.2f},{draw():.2f},0.5",
             first,
         ),
+        "model.csv": table(
+            "date,series,c,c-lo-9", lambda t, _: f"2024-01-{t // 2 + 1:02},s{t % 2},0.4,0.3", first
+        ),
+        "quotes.csv": table(
+            "Price,Close,Close,VWAP\nTicker,A,B,A\nDate,,,",
+            lambda t, draw: f"2024-01-{t:02},{5 + draw():.2f},7,6",
+            first,
+        ),
         "examples.csv": table(
             "y,size,colour", lambda t, draw: f"c{t % 3},{draw():.2f},k{t % 2}", first
         ),
@@ -47,6 +55,9 @@ RUNS = {
     "play": f"play numbers.csv {EVERY_OUTPUT} --trace trace.csv --report page.html",
     "combine": f"combine forecasts.csv {EVERY_OUTPUT} --weights-out weights.csv",
     "portfolio": f"portfolio numbers.csv --relatives {EVERY_OUTPUT}",
+    "combine files": "combine forecasts.csv model.csv -o out.csv --json",
+    "quotes": "portfolio quotes.csv -o out.csv --json",
+    "long": "portfolio forecasts.csv --long series,a --returns --percent yes --ignore s0 --json",
     "learn": f"learn examples.csv --target y {EVERY_OUTPUT}",
     "learn vw": f"learn examples.vw -q ab --loss logistic {EVERY_OUTPUT}",
     "bandit play": f"bandit play numbers.csv --rewards {EVERY_OUTPUT}",

@@ -83,6 +83,8 @@ static bregman_status solve(struct error_matrix *matrix, struct optimum *optimum
     simplex.linear_oracle(&simplex, matrix->losses, NULL, optimum->u); /* the best expert */
     if (matrix->gram && mix_by_active_sets(matrix, optimum, arena))
         return BREGMAN_OK;
+    if (arena->failed)
+        return OUT_OF_MEMORY(error);
     const double width = (double)matrix->width;
     if (loss.kinked && ((double)matrix->rows + width) * width * width <= MOST_WORK_FOR_NEWTON)
         return bregman_mix_kinked(matrix, optimum, arena) ? BREGMAN_OK : OUT_OF_MEMORY(error);
