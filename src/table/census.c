@@ -89,10 +89,10 @@ bregman_status bregman_take_census(const struct schema *schema, const struct bin
     return BREGMAN_OK;
 }
 
-const char *bregman_next_left_out(const struct census *census, const char *reason, size_t *place) {
-    while (*place < census->folded.count)
-        if (has_reason(&census->fates[(*place)++], reason))
-            return census->fates[*place - 1].name;
+const char *bregman_first_left_out(const struct census *census, const char *reason) {
+    for (size_t i = 0; i < census->folded.count; i++)
+        if (has_reason(&census->fates[i], reason))
+            return census->fates[i].name;
     return NULL;
 }
 

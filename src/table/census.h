@@ -25,15 +25,11 @@ struct census {
 
 bregman_status bregman_take_census(const struct schema *schema, const struct binding *binding,
                                    bregman_error *error);
-/* The name of the first column from *place on that was left out for this reason, or NULL. */
-const char *bregman_next_left_out(const struct census *census, const char *reason, size_t *place);
+/* The name of the first column that was left out for this reason, or NULL. */
+const char *bregman_first_left_out(const struct census *census, const char *reason);
 /* Adds the keys "roles" and "left_out". */
 void bregman_add_census(struct branch *summary, const struct census *census);
 /* Names the oddities, and any far cell of the other columns that are used. */
 void bregman_warn_of_cells(struct branch *warnings, const struct census *census);
-
-static inline const char *first_left_out(const struct census *census, const char *reason) {
-    return bregman_next_left_out(census, reason, &(size_t){0});
-}
 
 #endif

@@ -193,7 +193,7 @@ static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
 
 static void warn_of_tables(const bregman_model *model, struct branch *warnings) {
     const struct combine *combine = model->state;
-    const char *text = first_left_out(model->schema.census, FOR_HOLDING_TEXT);
+    const char *text = bregman_first_left_out(model->schema.census, FOR_HOLDING_TEXT);
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.outcome_expired)
         WARN(warnings, "outcomes came for rows that had been given up, and taught nothing");

@@ -170,7 +170,7 @@ static bregman_status warn_of_drift(struct learn *learn, struct branch *warnings
 
 static void warn_of_learning(const bregman_model *model, struct branch *warnings) {
     const struct learn *learn = model->state;
-    const char *stranger = first_left_out(model->schema.census, FOR_COMING_LATE);
+    const char *stranger = bregman_first_left_out(model->schema.census, FOR_COMING_LATE);
     const struct recipe *recipe = &learn->learner.plan.recipe;
     const struct tally *tally = &learn->tally;
     warn_of_ids(learn, warnings);

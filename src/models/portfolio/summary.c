@@ -126,7 +126,7 @@ static bregman_status add_baselines(bregman_model *model, struct branch *summary
 
 static void add_warnings(const bregman_model *model, struct branch *warnings) {
     const struct portfolio *portfolio = model->state;
-    const char *text = first_left_out(model->schema.census, FOR_HOLDING_TEXT);
+    const char *text = bregman_first_left_out(model->schema.census, FOR_HOLDING_TEXT);
     if (text)
         WARN(warnings,
              "the column '%s' holds text, and was left out: if that is right, use --ignore", text);
