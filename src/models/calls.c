@@ -6,7 +6,7 @@
 
 #include <bregman/host.h>
 
-enum { MOST_SUMMARY_KEYS = 40, MOST_WARNINGS = 16 };
+enum { MOST_SUMMARY_KEYS = 40, MOST_WARNINGS = 16 + MOST_ODDITIES };
 
 bregman_use bregman_column_use(const bregman_model *model, const char *name, size_t index) {
     struct arena arena = {0};
@@ -114,8 +114,10 @@ bregman_status bregman_summary(bregman_model *model, const bregman_value **summa
     struct branch root = bregman_summary_root(&model->passing, MOST_SUMMARY_KEYS);
     struct branch warnings = bregman_add_branch(&root, "warnings", BREGMAN_LIST, MOST_WARNINGS);
     TRY(model->job->summarise(model, &guarantee, &root, &warnings, error));
-    if (model->schema.census)
+    if (model->schema.census) {
         bregman_add_census(&root, model->schema.census);
+        bregman_warn_of_cells(&warnings, model->schema.census);
+    }
     bregman_figure limit;
     if (model->job->regret_limit)
         TRY(model->job->regret_limit(model, &limit, error));

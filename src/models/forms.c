@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/model.h"
+#include "table/census.h"
 #include "table/missing.h"
 
 const struct option_spec bregman_missing_option =
@@ -22,6 +23,25 @@ bregman_status bregman_take_marks(struct forms *forms, struct options *options,
     for (size_t i = 0; i < reading->mark_count; i++)
         end = stpcpy(stpcpy(end, ","), reading->marks[i].text);
     return *list ? bregman_options_settle(options, "missing", list + 1, error) : BREGMAN_OK;
+}
+
+void bregman_name_cells(bregman_model *model, bregman_cell_namer *namer, void *user) {
+    if (!model->schema.census)
+        return;
+    model->schema.census->oddities.name_cell = namer;
+    model->schema.census->oddities.user = user;
+}
+
+bregman_status bregman_watch_numbers(bregman_model *model, const char *name, const double *numbers,
+                                     size_t count, bregman_error *error) {
+    struct extremes extremes = {0};
+    bregman_widen_extremes(&extremes, numbers, count);
+    if (!extremes.has_far || !model->schema.census)
+        return BREGMAN_OK;
+    bregman_note_oddity(&model->schema.census->oddities,
+                        (struct oddity){name, .value = bregman_far_value(&extremes), NAN}, NULL,
+                        &model->lasting);
+    return model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
 /* ---- Units ---- */

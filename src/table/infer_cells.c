@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <bregman/cells.h>
 #include <bregman/host.h>
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,12 @@ static bool is_missing(const bregman_reading *reading, const char *text, bool am
     while (length > 0 && strchr(BLANKS, text[length - 1]))
         length--;
     return bregman_marks_text(reading, text, length, among_numbers);
+}
+
+double bregman_truth_in(const char *text, size_t length) {
+    char word[sizeof "false"] = "";
+    memcpy(word, text, length < sizeof word ? length : 0);
+    return bregman_same_word(word, "true") ? 1 : bregman_same_word(word, "false") ? 0 : NAN;
 }
 
 /* Infinity is a number, for the model to refuse. Hexadecimal is a code. */
@@ -38,6 +45,7 @@ static bool is_mostly_text(const bregman_reading *reading, const char **text, si
 
 bregman_status bregman_infer_cells(const bregman_reading *reading, const char **text, size_t rows,
                                    bregman_use *use, double *numbers, bregman_error *error) {
+    const bool wants_numbers = *use == BREGMAN_USE_NUMBERS;
     size_t sampled = 0;
     if (*use == BREGMAN_USE_ANY || *use == BREGMAN_USE_TIME)
         *use = is_mostly_text(reading, text, rows, &sampled) ? BREGMAN_USE_LABEL
@@ -49,7 +57,9 @@ bregman_status bregman_infer_cells(const bregman_reading *reading, const char **
     for (size_t row = 0; *use != BREGMAN_USE_LABEL && *use != BREGMAN_USE_TEXT && row < rows;
          row++) {
         numbers[row] = NAN;
-        if (text[row] && !read_number(text[row], &numbers[row]))
+        if (text[row] && !read_number(text[row], &numbers[row]) &&
+            (!wants_numbers ||
+             isnan(numbers[row] = bregman_truth_in(text[row], strlen(text[row])))))
             return at_row(error, row,
                           FAIL(error, BREGMAN_BAD_DATA,
                                "row %zu holds '%.80s' among numbers: correct it, name it with "

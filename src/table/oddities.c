@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { STRETCH = 1024, LEAST_STEADY = 4, STEADY_FOR_EACH_ROUGH = 200 };
+enum { STRETCH = 1024, LEAST_STEADY = 4, STEADY_FOR_EACH_ROUGH = 1000 };
 
 /* ---- Far values ---- */
 
@@ -97,14 +97,38 @@ double bregman_far_value(const struct extremes *extremes) {
 
 /* ---- Series ---- */
 
+static bool is_steady(double factor) {
+    return factor > 1.0 / 3 && factor < 3;
+}
+
+/* After a slip or a change of unit, a series goes straight back to its level or keeps the new one.
+ * A price that touches 0 has come down by rough steps, or goes up again by them. */
+static bool goes_on_steadily(const double *series, size_t count, size_t jump) {
+    for (size_t i = jump + 1; i < count && i <= jump + LEAST_STEADY; i++)
+        if (!is_steady(series[i] / series[i - 1]) && !is_steady(series[i] / series[jump - 1]))
+            return false;
+    return true;
+}
+
 static size_t find_jump(const double *series, size_t count) {
-    size_t first = BREGMAN_NOWHERE, steady = 0, rough = 0, jumps = 0;
+    size_t first = BREGMAN_NOWHERE, steady = 0, rough = 0, jumps = 0, calm = LEAST_STEADY;
+    double least = INFINITY, most = 0;
     for (size_t i = 1; i < count; i++) {
-        const double factor = series[i] / series[i - 1];
-        if (is_jump(factor) && jumps++ == 0)
+        const double factor = series[i] / series[i - 1], before = fabs(series[i - 1]);
+        least = before < least ? before : least;
+        most = before > most ? before : most;
+        if (is_steady(factor)) {
+            steady++;
+            calm++;
+            continue;
+        }
+        const bool is_new = fabs(series[i]) > 10 * most || fabs(series[i]) < least / 10;
+        if (first == BREGMAN_NOWHERE && is_jump(factor) && is_new && calm >= LEAST_STEADY &&
+            goes_on_steadily(series, count, i))
             first = i;
-        steady += factor > 0.5 && factor < 2;
-        rough += !(factor > 0.5 && factor < 2) && !is_jump(factor);
+        jumps += is_jump(factor);
+        rough += !is_jump(factor);
+        calm = 0;
     }
     if (steady < LEAST_STEADY * ((jumps + 1) / 2) || STEADY_FOR_EACH_ROUGH * rough > steady)
         return BREGMAN_NOWHERE;

@@ -9,6 +9,8 @@
 
 #include "base/summary.h"
 
+#include <bregman/cells.h>
+
 enum { MOST_ODDITIES = 4, EXTREMES = 4, LEAST_TO_JUDGE = 8 };
 
 /* The least and the greatest few different values, the outermost first. All zeros has none. */
@@ -27,7 +29,7 @@ struct oddity {
 struct oddities {
     struct oddity found[MOST_ODDITIES];
     size_t count;
-    void (*name_cell)(void *user, const double *cell, char *place, size_t size); /* optional */
+    bregman_cell_namer *name_cell; /* optional */
     void *user;
 };
 

@@ -44,7 +44,7 @@ static size_t merge(struct encoder *encoder, const bregman_feature *features, si
         mask = 2 * mask + 1;
     memset(encoder->marks, 0, (mask + 1) * sizeof *encoder->marks);
     for (const bregman_feature *feature = features; count-- > 0; feature++) {
-        const uint64_t key = term_key(feature);
+        const uint64_t key = term_key(feature, encoder->keeps_case);
         size_t at = (size_t)(key >> 1) & mask;
         while (encoder->marks[at] && encoder->merged[encoder->marks[at] - 1].key != key)
             at = (at + 1) & mask;
@@ -119,7 +119,7 @@ static bool read_usual_context(struct encoder *encoder, const bregman_request *r
     for (size_t i = 0; i < count; i++) {
         const bregman_feature *feature = &features[i];
         const bool keyed_alike = (feature->key | 1) == keys[i] && is_numeric_column(feature);
-        if (!keyed_alike && term_key(feature) != keys[i])
+        if (!keyed_alike && term_key(feature, encoder->keeps_case) != keys[i])
             return false;
         values[i] = feature->value;
     }

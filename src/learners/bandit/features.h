@@ -26,6 +26,7 @@ struct terms {
 struct encoder {
     const struct bandit_kernels *kernels;
     bool started;
+    bool keeps_case; /* of categories, as a state of version 1 does */
     size_t
         dense; /* how many of the context's first terms are dense; settled by the first request */
     struct columns columns;
@@ -52,10 +53,16 @@ static inline bool is_numeric_column(const bregman_feature *feature) {
     return !feature->name || !feature->name[0];
 }
 
+static inline uint64_t context_key(const bregman_feature *feature, bool keeps_case) {
+    static const struct recipe any_case = {.folds_spaces = true, .folds_names = true};
+    return feature->key ? feature->key
+           : keeps_case ? bregman_key_of(feature, true)
+                        : bregman_key_under(&any_case, feature);
+}
+
 /* A key's last bit says whether it is a column's. */
-static inline uint64_t term_key(const bregman_feature *feature) {
-    const uint64_t key = feature->key ? feature->key : bregman_key_of(feature, true);
-    return (key & ~UINT64_C(1)) | is_numeric_column(feature);
+static inline uint64_t term_key(const bregman_feature *feature, bool keeps_case) {
+    return (context_key(feature, keeps_case) & ~UINT64_C(1)) | is_numeric_column(feature);
 }
 
 static inline struct term bias_term(void) {

@@ -5,6 +5,7 @@ bregman_status bregman_bandit_open(struct bandit *bandit, const struct bandit_pl
                                    bregman_error *error) {
     const struct bandit_rule *rule = plan->rule;
     *bandit = (struct bandit){.plan = *plan, .model = bregman_new_reward_model(plan->kernels)};
+    bandit->model.encoder.keeps_case = plan->keeps_case;
     /* To a rule that watches for a fall, clicks that come before silences would look like one. */
     bandit->plan.holds_rewards |= rule->forgets && plan->window != BREGMAN_NOWHERE;
     bandit->policy = (struct policy){.rule = rule,

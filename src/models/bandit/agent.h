@@ -32,6 +32,7 @@ struct bandit_plan {
     size_t window;         /* how many more decisions a reward may take, or BREGMAN_NOWHERE */
     bool holds_rewards;    /* until their windows close */
     double default_reward; /* NaN for none */
+    bool keeps_case;       /* of categories, as a state of version 1 does */
 };
 
 struct bandit {

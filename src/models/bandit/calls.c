@@ -35,7 +35,7 @@ bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request 
                            .probability = bandit->probabilities[place_in(bandit->offer, arm)],
                            .value = NAN};
     event.request.id = label.id;
-    struct fingerprint print = bregman_fingerprint(&event);
+    struct fingerprint print = bregman_fingerprint(&event, bandit->plan.keeps_case);
     print.label_kind = label.is_made ? OTHER_LABEL : print.label_kind;
     bregman_provenance_add(&job->provenance, &event, &print, FEW_ROWS_KEPT);
     return BREGMAN_OK;

@@ -64,7 +64,7 @@ const char *bregman_context_name(const char *key) {
 }
 
 uint64_t bregman_space_key(const char *space) {
-    return term_key(&(bregman_feature){.space = space});
+    return term_key(&(bregman_feature){.space = space}, true);
 }
 
 static size_t put(char *buffer, size_t size, size_t length, char letter) {

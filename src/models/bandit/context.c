@@ -1,5 +1,6 @@
 #include "models/bandit/context.h"
 
+#include "base/category.h"
 #include "base/error.h"
 
 #include <math.h>
@@ -59,8 +60,10 @@ static bregman_status take_column(struct context *context, struct bound_column *
     else
         column->remark = "context";
     const uint64_t space = bregman_feature_key(0, column->folded, strlen(column->folded));
-    reader->columns[place] = (struct context_column){
-        .cells = column, .space = space, .is_category = *use == BREGMAN_USE_LABEL};
+    reader->columns[place] = (struct context_column){.cells = column,
+                                                     .space = space,
+                                                     .is_category = *use == BREGMAN_USE_LABEL,
+                                                     .keeps_case = context->keeps_case};
     reader->numbers[place] = *use == BREGMAN_USE_LABEL ? NULL : column->numbers;
     reader->features[place] =
         (bregman_feature){column->folded, "", NAN, bregman_feature_key(space, "", 0)};
@@ -104,7 +107,9 @@ static void read_category(struct context_column *column, size_t row, bregman_fea
     feature->value = category ? 1 : NAN;
     /* Quotation marks only show that a cell such as "0150" or "NA" is a category. */
     const size_t marks = length > 2 && feature->name[0] == '"' && feature->name[length - 1] == '"';
-    feature->key = bregman_feature_key(column->space, feature->name + marks, length - 2 * marks);
+    const char *bare = feature->name + marks;
+    feature->key = column->keeps_case ? bregman_feature_key(column->space, bare, length - 2 * marks)
+                                      : category_key(column->space, bare, length - 2 * marks);
 }
 
 void bregman_read_context(const struct context_reader *reader, size_t row,

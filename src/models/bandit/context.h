@@ -9,6 +9,7 @@ struct context {
     struct names names;
     size_t *uses; /* a bregman_use for each: ANY until a value has come, then NUMBERS or LABEL */
     struct patterns categorical;
+    bool keeps_case; /* of categories, as a state of version 1 does */
 };
 
 bregman_use bregman_context_use(const struct context *context, const char *folded);
@@ -17,7 +18,7 @@ void bregman_archive_context(struct archive *archive, struct context *context);
 struct context_column {
     const struct bound_column *cells;
     uint64_t space; /* its key */
-    bool is_category;
+    bool is_category, keeps_case;
     char digits[WRITTEN_NUMBER_SIZE];
 };
 

@@ -189,8 +189,9 @@ static const char *after(const char *text, const char *prefix) {
     return strncmp(text, prefix, length) == 0 && text[length] ? text + length : NULL;
 }
 
-/* Takes over the policy that has just been loaded. */
-static bregman_status adopt_saved(struct evaluation *job, bregman_error *error) {
+/* Takes over the policy that has just been loaded, and reads the log's cells as that would. */
+static bregman_status adopt_saved(bregman_model *model, bregman_error *error) {
+    struct evaluation *job = model->state;
     struct bandit_job *policy = job->saved->state;
     job->saved_arms = policy->runs->names.count;
     if (job->saved_arms == 0)
@@ -203,6 +204,10 @@ static bregman_status adopt_saved(struct evaluation *job, bregman_error *error) 
     if (policy->log.context->names.count > 0)
         job->log.context = policy->log.context;
     job->kind = POLICY_MODEL;
+    job->log.own_context.keeps_case = model->forms.reading.as_written =
+        job->saved->forms.reading.as_written;
+    TRY(bregman_join_forms(model, job->saved, error));
+    model->schema.marks = model->forms.reading;
     return BREGMAN_OK;
 }
 
@@ -212,7 +217,7 @@ static bregman_status load_policy(bregman_model *model, const char *path, bregma
     const bregman_status status = bregman_load(path, "bandit", NULL, NULL, &job->saved, &cause);
     if (status == BREGMAN_BAD_MODEL)
         return FAIL(error, BREGMAN_BAD_DATA, "%.200s: %s", path, cause.message);
-    return status == BREGMAN_OK ? adopt_saved(job, error)
+    return status == BREGMAN_OK ? adopt_saved(model, error)
                                 : FAIL(error, status, "%s", cause.message);
 }
 
@@ -254,7 +259,7 @@ bregman_status bregman_set_policy(bregman_model *evaluation, bregman_model *band
     size_t size = 0;
     TRY(bregman_to_bytes(bandit, &bytes, &size, error));
     TRY(bregman_from_bytes(bytes, size, "bandit", NULL, NULL, &job->saved, error));
-    return adopt_saved(job, error);
+    return adopt_saved(evaluation, error);
 }
 
 static void close_evaluation(bregman_model *model) {

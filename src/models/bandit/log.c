@@ -36,6 +36,7 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     log->unseen = bregman_options_is(options, "unseen", "yes");
     log->take = take;
     log->context = &log->own_context;
+    log->context->keeps_case = model->forms.reading.as_written;
     TRY(bregman_open_log_schema(model, NULL, error));
     if (bregman_options_text(options, "arms"))
         TRY(declare_arms(log, bregman_options_text(options, "arms"), arena, error));
@@ -136,7 +137,7 @@ bregman_status bregman_preview_source(struct log_reading *log, struct event_sour
             break;
         if (check_event(&event, NULL) != BREGMAN_OK)
             continue;
-        const struct fingerprint print = bregman_fingerprint(&event);
+        const struct fingerprint print = bregman_fingerprint(&event, log->context->keeps_case);
         bregman_preview(&log->learned, &event, &print);
     }
     return status == BREGMAN_NO_MEMORY ? OUT_OF_MEMORY(error) : BREGMAN_OK;
@@ -148,7 +149,8 @@ static bregman_status hand_over(bregman_model *model, const bregman_event *event
     if (log->provenance && !log->learned.provenance)
         TRY(bregman_begin_log(model, error));
     struct evidence evidence = log->learned.evidence; /* a row that fails must leave no trace */
-    struct log_row row = {.event = event, .print = bregman_fingerprint(event)};
+    struct log_row row = {.event = event,
+                          .print = bregman_fingerprint(event, log->context->keeps_case)};
     const struct provenance *old = log->unseen ? NULL : log->provenance; /* as to version 1 */
     row.is_known = bregman_recognise(&log->learned, &evidence, event, &row.print) ||
                    (old && bregman_is_inherited(old, event));

@@ -176,6 +176,7 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
     TRY(bregman_check_column_lists(model, binding, error));
     /* The next file may have these columns as keys, or the reverse, so the model is not bound. */
     log->loose.categorical = log->context->categorical;
+    log->loose.keeps_case = log->context->keeps_case;
     TRY(bregman_open_context(is_loose ? &log->loose : log->context, binding, &cursor->context,
                              &model->lasting, &model->passing, error));
     return bregman_take_census(&model->schema, binding, error);

@@ -3,7 +3,7 @@
 
 #include "base/checksum.h"
 #include "base/error.h"
-#include "learners/linear/recipe.h"
+#include "learners/bandit/features.h"
 
 #include <bregman/feature_key.h>
 #include <math.h>
@@ -42,23 +42,24 @@ static uint64_t text_hash(const char *text) {
 }
 
 /* Of the first that have a value, in any order; or 0. All of a wide row would slow its round. */
-static uint64_t features_hash(const bregman_feature *features, size_t count) {
+static uint64_t features_hash(const bregman_feature *features, size_t count, bool keeps_case) {
     uint64_t sum = 0;
     for (size_t i = 0, taken = 0; i < count && taken < FEATURES_HASHED; i++) {
         const bregman_feature *at = &features[i];
         if (!isnan(at->value)) {
-            sum += with_rough_number(at->key ? at->key : bregman_key_of(at, true), at->value);
+            sum += with_rough_number(context_key(at, keeps_case), at->value);
             taken++;
         }
     }
     return sum;
 }
 
-static uint64_t context_hash(const bregman_request *request) {
-    uint64_t sum = features_hash(request->context, request->feature_count);
+static uint64_t context_hash(const bregman_request *request, bool keeps_case) {
+    uint64_t sum = features_hash(request->context, request->feature_count, keeps_case);
     for (size_t i = 0; request->feature_count == 0 && i < request->arm_count; i++)
         if (request->arms[i].feature_count > 0)
-            sum += features_hash(request->arms[i].features, request->arms[i].feature_count);
+            sum += features_hash(request->arms[i].features, request->arms[i].feature_count,
+                                 keeps_case);
     return sum;
 }
 
@@ -77,12 +78,12 @@ static uint64_t mark_of(uint64_t hash, uint64_t draw) {
     return key << KEY_SHIFT | draw >> (64 - KEY_SHIFT + DRAW_SHIFT) << DRAW_SHIFT;
 }
 
-struct fingerprint bregman_fingerprint(const bregman_event *event) {
+struct fingerprint bregman_fingerprint(const bregman_event *event, bool keeps_case) {
     /* A damaged state can give any chance, and it must not become an integer. */
     const bool is_sound = event->probability >= 0 && event->probability <= 1;
     const double probability = is_sound ? event->probability : 1;
     const char *label = event->request.id ? event->request.id : event->time;
-    const uint64_t arm = text_hash(event->arm), context = context_hash(&event->request);
+    const uint64_t arm = text_hash(event->arm), context = context_hash(&event->request, keeps_case);
     /* Three digits, as logs round them. No round number lies near an edge of this grid. */
     const uint64_t draw = bregman_key_step(arm, (uint64_t)(1000 * probability + 0.37));
     struct fingerprint print = {

@@ -26,7 +26,7 @@ struct fingerprint {
 };
 
 /* The value is NaN for a decision that has just been made. */
-struct fingerprint bregman_fingerprint(const bregman_event *event);
+struct fingerprint bregman_fingerprint(const bregman_event *event, bool keeps_case);
 
 /* A rolling hash that forgets a term after 64 bits of surprise. A fresh log has so many draws in
  * common with another only by a chance of about 2⁻⁶⁴. */

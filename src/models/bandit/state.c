@@ -104,6 +104,7 @@ static bregman_status open_bandit(bregman_model *model, struct archive *saved,
     struct bandit_job *job = model->state;
     struct bandit_plan plan;
     TRY(bregman_read_bandit_options(model, &plan, error));
+    plan.keeps_case = model->forms.reading.as_written;
     const size_t start = saved ? saved->position : 0;
     for (size_t run = 0; run < job->run_count; run++) {
         if (saved)

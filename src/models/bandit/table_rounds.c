@@ -1,5 +1,7 @@
 #include "models/bandit/table_rounds.h"
+
 #include "table/census.h"
+#include <bregman/cells.h>
 
 enum { MOST_CLASSES = 1000, SCANNED_ROWS = 1000 };
 
@@ -32,6 +34,19 @@ bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *er
 
 /* ---- Each column is an arm. An empty cell is an arm that the round does not offer ---- */
 
+/* Turns a column of true and false into 1 and 0. False if it holds other text. */
+static bool read_truths(struct bound_column *column, size_t rows, struct arena *arena) {
+    double *numbers = new_vector(arena, rows);
+    for (size_t row = 0; numbers && row < rows; row++) {
+        const char *text = column->text[row];
+        numbers[row] = text ? bregman_truth_in(text, strlen(text)) : NAN;
+        if (text && isnan(numbers[row]))
+            return false;
+    }
+    column->numbers = numbers;
+    return numbers;
+}
+
 /* A column is an arm that the bandit knows, whatever its case or, without a header, its name. */
 static bregman_status name_arms(const struct binding *binding, const struct names *known,
                                 const struct bandit *bandit, bregman_arm *arms, struct arena *arena,
@@ -39,11 +54,15 @@ static bregman_status name_arms(const struct binding *binding, const struct name
     const bool by_place = !binding->has_names && known->count == binding->rest_count;
     for (size_t i = 0; i < binding->rest_count; i++) {
         const struct bound_column *column = binding->rest[i];
-        if (holds_text(column))
-            return at_cell(error, column->first, column->index,
-                           FAIL(error, BREGMAN_BAD_DATA,
-                                "this column holds text, not an arm's numbers: leave it out with "
-                                "--ignore, or name it with --target if it holds classes"));
+        if (holds_text(column) &&
+            !read_truths(&binding->columns[column->index], binding->rows, arena))
+            return arena->failed
+                       ? OUT_OF_MEMORY(error)
+                       : at_cell(
+                             error, column->first, column->index,
+                             FAIL(error, BREGMAN_BAD_DATA,
+                                  "this column holds text, not an arm's numbers: leave it out with "
+                                  "--ignore, or name it with --target if it holds classes"));
         const char *name = column->name[0] ? column->name : bregman_format(arena, "%zu", i + 1);
         if (!name)
             return OUT_OF_MEMORY(error);

@@ -42,7 +42,6 @@ struct tally {
     size_t blank, wild, repeated, revised, too_old, late;
     size_t set_back;      /* rows that showed the last times to be outliers */
     size_t by_order;      /* outcomes that had nothing else to tell their row from its repeats */
-    size_t joined;        /* rows found in a table of outcomes */
     bool outcome_expired; /* that table had the outcome of `abandoned` */
 };
 
@@ -132,8 +131,6 @@ bool bregman_know_outcome(struct combiner *combiner, const double time[2], size_
 void bregman_forget_outcomes(struct combiner *combiner);
 /* Gives the noted outcomes to the rows that have come already. */
 bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *error);
-/* Whether no row had any of the noted outcomes, though they reach the time of one that waits. */
-bool bregman_outcomes_miss(const struct combiner *combiner);
 double bregman_known_outcome(const struct combiner *combiner, const double time[2], size_t series);
 
 /* ---- How long pending rows are kept: combiner_memory.c ---- */

@@ -128,7 +128,6 @@ void bregman_forget_outcomes(struct combiner *combiner) {
 static bregman_status apply_outcome(struct combiner *combiner, struct pending_row *pending,
                                     bregman_error *error) {
     const double outcome = bregman_known_outcome(combiner, pending->key.time, pending->key.series);
-    combiner->tally.joined += !isnan(outcome);
     if (outcome == pending->outcome)
         return BREGMAN_OK; /* such a table usually holds the whole past */
     TRY(bregman_take_outcome(combiner, pending, outcome, error));
@@ -151,21 +150,4 @@ bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *
     for (; *list; list++)
         TRY(apply_outcome(combiner, *list, error));
     return BREGMAN_OK;
-}
-
-bool bregman_outcomes_miss(const struct combiner *combiner) {
-    const struct pending_rows *pending_rows = &combiner->pending_rows;
-    if (combiner->tally.joined > 0)
-        return false;
-    double latest = -INFINITY;
-    for (size_t i = 0; i < combiner->known_outcomes.count; i++) {
-        double second = 0;
-        memcpy(&second, combiner->known_outcomes.entries[i].key, sizeof second);
-        latest = larger(latest, second);
-    }
-    for (const struct pending_row *pending = pending_rows->remembered.oldest; pending;
-         pending = pending->link.newer)
-        if (lacks_outcome(pending) && pending->key.time[0] <= latest)
-            return true;
-    return false;
 }

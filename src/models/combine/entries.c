@@ -1,7 +1,7 @@
 /* Reads the rows' keys and outcomes, and checks every value. */
 #include "base/error.h"
 #include "base/text.h"
-#include "models/combine/combine.h"
+#include "models/combine/outcome_checks.h"
 
 enum { MOST_MODELS = 10000 }; /* each row of forecasts has a place for each */
 
@@ -148,11 +148,16 @@ static bregman_status check_forecasts(const struct reading *reading,
     return BREGMAN_OK;
 }
 
-static bregman_status read_outcomes(struct reading *reading) {
+static bregman_status read_outcomes(struct reading *reading, size_t table,
+                                    struct entries *outcomes) {
     struct combiner *combiner = &reading->combine->combiner;
     bregman_forget_outcomes(combiner);
+    outcomes->rows = bregman_allocate(&reading->model->passing, reading->columns->bound.rows,
+                                      sizeof *outcomes->rows);
+    if (!outcomes->rows)
+        return OUT_OF_MEMORY(reading->error);
     for (reading->row = 0; reading->row < reading->columns->bound.rows; reading->row++) {
-        struct entry_row entry = {0};
+        struct entry_row entry = {.table = table, .row = reading->row};
         TRY(read_key_and_outcome(reading, &entry));
         const double earlier = bregman_known_outcome(combiner, entry.time, entry.series);
         if (isnan(entry.outcome))
@@ -164,6 +169,7 @@ static bregman_status read_outcomes(struct reading *reading) {
                                 "one, or tell them apart with --series"));
         if (!bregman_know_outcome(combiner, entry.time, entry.series, entry.outcome))
             return OUT_OF_MEMORY(reading->error);
+        outcomes->rows[outcomes->count++] = entry;
     }
     return BREGMAN_OK;
 }
@@ -223,11 +229,17 @@ bregman_status bregman_read_entries(bregman_model *model, bregman_combination *c
     }
     TRY(bregman_order_entries(model, combination, columns, entries, error));
     TRY(bregman_join_tables(model, combination, columns, entries, error));
+    TRY(bregman_watch_outcomes(model, columns, entries, error));
     if (!combination->outcomes)
         return BREGMAN_OK;
     *table = combination->count;
     reading.columns = &columns[*table];
-    const bregman_status status = read_outcomes(&reading);
+    struct entries outcomes = {0};
+    bregman_status status = read_outcomes(&reading, *table, &outcomes);
+    if (status == BREGMAN_OK)
+        status = bregman_watch_outcomes(model, columns, &outcomes, error);
+    if (status == BREGMAN_OK)
+        status = bregman_check_join(model, columns, entries, &outcomes, error);
     if (status != BREGMAN_OK)
         bregman_forget_outcomes(&combine->combiner);
     return status;

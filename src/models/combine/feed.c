@@ -141,7 +141,6 @@ static struct combiner_row row_of(const struct playing *playing, size_t first, s
     row.origin =
         bound->of[ROLE_ORIGIN] ? *moment_of(playing->columns, entry, ROLE_ORIGIN) : row.time;
     const double joined = bregman_known_outcome(&combine->combiner, entry->time, row.series);
-    combine->combiner.tally.joined += !isnan(joined);
     row.outcome = isnan(row.outcome) ? joined : row.outcome;
     for (size_t i = 0; i < row.count; i++)
         playing->values[i] = bound->rest[i]->numbers[entry->row];

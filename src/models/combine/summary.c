@@ -197,9 +197,6 @@ static void warn_of_tables(const bregman_model *model, struct branch *warnings) 
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.outcome_expired)
         WARN(warnings, "outcomes came for rows that had been given up, and taught nothing");
-    if (bregman_outcomes_miss(combiner))
-        WARN(warnings, "no row of --outcomes has the time and series of a forecast: write them the "
-                       "same way in both");
     if (combine->unmatched)
         WARN(warnings, "no model is named '%s': check the spelling in --experts and --ignore",
              combine->unmatched);

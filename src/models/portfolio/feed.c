@@ -3,6 +3,7 @@
 #include "base/fingerprint.h"
 #include "core/certificate.h"
 #include "models/portfolio/portfolio.h"
+#include "table/census.h"
 #include "table/tables.h"
 
 struct books {
@@ -111,6 +112,22 @@ static void find_relatives(struct portfolio *portfolio, const struct books *book
     }
 }
 
+static void watch_relatives(bregman_model *model, const struct sheet *sheet, size_t row,
+                            const double *relatives) {
+    for (size_t i = 0; i < sheet->count; i++) {
+        const struct bound_column *asset = sheet->assets[i];
+        const double relative = relatives[sheet->places[i]];
+        if (!is_jump(relative) || !asset->numbers)
+            continue;
+        const struct portfolio *portfolio = model->state;
+        const char *time = sheet->time && sheet->time->text ? sheet->time->text[row] : NULL;
+        bregman_note_oddity(&model->schema.census->oddities,
+                            (struct oddity){portfolio->assets.written[sheet->places[i]], NULL, time,
+                                            cell(sheet, row, i), relative},
+                            sheet->rounds ? NULL : &asset->numbers[row], &model->lasting);
+    }
+}
+
 static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
                                const struct dated_row *dated, struct books *books,
                                bregman_error *error) {
@@ -132,7 +149,10 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
     if (sheet->relatives || portfolio->has_prices) {
         if (!sheet->relatives)
             find_relatives(portfolio, books);
-        TRY(bregman_portfolio_round(model, sheet->relatives ? cells : books->relatives, error));
+        const double *relatives = sheet->relatives ? cells : books->relatives;
+        watch_relatives(model, sheet, dated->row, relatives);
+        TRY(model->lasting.failed ? OUT_OF_MEMORY(error)
+                                  : bregman_portfolio_round(model, relatives, error));
         TRY(record_round(model, sheet, dated->row, books, error));
         if (model->chart_series)
             bregman_portfolio_follow(model, books->dates ? dated->time : NULL, false);

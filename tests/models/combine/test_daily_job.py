@@ -168,10 +168,10 @@ def test_rows_older_than_the_memory_are_skipped_with_a_warning(combine):
 
 
 @pytest.mark.parametrize("ahead", [0, 2])
-def test_outcomes_that_match_no_row_get_a_warning(combine, ahead):
+def test_outcomes_that_match_no_row_are_an_error(combine, ahead):
     rows = history(9, series=("1", "2"), ahead=ahead)
     combine.write("other.csv", [row | {"series": "0" + row["series"]} for row in outcomes(rows)])
-    assert "--outcomes" in combine(blind(rows), "--outcomes other.csv").warnings
+    assert "is for '1' at" in combine.error(blind(rows), "--outcomes other.csv")
     combine.write("past.csv", outcomes(rows[:10]))
     assert not combine(blind(rows[40:]), "--outcomes past.csv").warnings
 

@@ -37,7 +37,8 @@ def text(value):
 
 def sealed(body, kind="play", version=2, **changes):
     options = b"".join(text(name) + text(value) for name, value in (OPTIONS | changes).items())
-    contents = b"\x89BREGMAN" + count(version) + text(kind) + options + count(0) + body
+    forms = b"" if version == 1 else count(0) + count(0)
+    contents = b"\x89BREGMAN" + count(version) + text(kind) + options + count(0) + forms + body
     return contents + count(XXH64(contents, len(contents), 0))
 
 
