@@ -128,7 +128,10 @@ bool is_snapshot_due(const struct experiment *experiment);
 /* ---- standings.c ---- */
 
 json_t *status_json(const struct experiment *experiment, double clock);
-/* The standings of the most chosen arms, for the history. */
+enum { FEW_ARMS = 12 };
+/* Returns how many there are. The most chosen comes first. */
+size_t most_chosen(const struct experiment *experiment, bregman_standing most[FEW_ARMS]);
+/* Their standings, for the history. */
 json_t *point_json(const struct experiment *experiment);
 
 static inline json_int_t pending_in(const struct tally *tally) {

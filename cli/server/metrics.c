@@ -30,7 +30,8 @@ static const struct metric OF_ARMS[] = {
 enum {
     EXPERIMENT_METRICS = sizeof OF_EXPERIMENTS / sizeof *OF_EXPERIMENTS,
     ARM_METRICS = sizeof OF_ARMS / sizeof *OF_ARMS,
-    FAMILIES = EXPERIMENT_METRICS + ARM_METRICS
+    FAMILIES = EXPERIMENT_METRICS + ARM_METRICS,
+    MOST_ARMS_SHOWN = 10000 /* by all experiments: Prometheus keeps each line as a series */
 };
 
 /* The lines of one metric must stand together, so each is gathered in a stream of its own. */
@@ -63,7 +64,32 @@ static void print_sample(const struct family *family, const char *experiment, co
     fprintf(family->stream, "\"} %s\n", digits);
 }
 
-static void print_experiment(const struct family *families, const struct experiment *experiment) {
+static void print_arm(const struct family *families, const char *experiment,
+                      const bregman_standing *arm, const char *winner) {
+    const double values[ARM_METRICS] = {(double)arm->decisions, arm->mean, arm->low, arm->high,
+                                        winner && strcmp(winner, arm->name) == 0};
+    for (size_t i = 0; i < ARM_METRICS; i++)
+        print_sample(&families[EXPERIMENT_METRICS + i], experiment, arm->name, values[i]);
+}
+
+/* With more arms than its `share`, it shows the most chosen and the winner. */
+static void print_arms(const struct family *families, const struct experiment *experiment,
+                       const char *winner, size_t share) {
+    bregman_standing most[FEW_ARMS], arm;
+    const bool shows_all = !bregman_contest_standing(experiment->contest, share, &arm);
+    bool lacks_winner = winner != NULL;
+    for (size_t i = 0, count = shows_all ? 0 : most_chosen(experiment, most); i < count; i++) {
+        print_arm(families, experiment->name, &most[i], winner);
+        lacks_winner = lacks_winner && strcmp(winner, most[i].name) != 0;
+    }
+    for (size_t i = 0;
+         (shows_all || lacks_winner) && bregman_contest_standing(experiment->contest, i, &arm); i++)
+        if (shows_all || strcmp(winner, arm.name) == 0)
+            print_arm(families, experiment->name, &arm, winner);
+}
+
+static void print_experiment(const struct family *families, const struct experiment *experiment,
+                             size_t share) {
     const struct tally *tally = &experiment->tally;
     const bregman_verdict winner = bregman_contest_verdict(experiment->contest);
     const double values[EXPERIMENT_METRICS] = {
@@ -72,13 +98,7 @@ static void print_experiment(const struct family *families, const struct experim
         winner.confidence};
     for (size_t i = 0; i < EXPERIMENT_METRICS; i++)
         print_sample(&families[i], experiment->name, NULL, values[i]);
-    bregman_standing arm;
-    for (size_t index = 0; bregman_contest_standing(experiment->contest, index, &arm); index++) {
-        const double own[ARM_METRICS] = {(double)arm.decisions, arm.mean, arm.low, arm.high,
-                                         winner.winner && strcmp(winner.winner, arm.name) == 0};
-        for (size_t i = 0; i < ARM_METRICS; i++)
-            print_sample(&families[EXPERIMENT_METRICS + i], experiment->name, arm.name, own[i]);
-    }
+    print_arms(families, experiment, winner.winner, share);
 }
 
 static bool print_experiments(FILE *stream, const struct service *service) {
@@ -92,7 +112,7 @@ static bool print_experiments(FILE *stream, const struct service *service) {
     }
     for (size_t i = 0; sound && i < service->count; i++) {
         tell_age(service->experiments[i], service->now.clock);
-        print_experiment(families, service->experiments[i]);
+        print_experiment(families, service->experiments[i], MOST_ARMS_SHOWN / service->count);
     }
     for (struct family *family = families; family < families + FAMILIES; family++) {
         sound = family->stream && fclose(family->stream) == 0 && sound;

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-enum { MOST_ARMS_CHARTED = 12 };
-
 static void add_arm(json_t *arms, const bregman_standing *arm, double cap) {
     json_object_set_new(arms, arm->name,
                         json_pack("{sI sI so? so? s[ff]}", "offers", (json_int_t)arm->offers,
@@ -30,16 +28,24 @@ json_t *status_json(const struct experiment *experiment, double clock) {
                      settings_json(&experiment->settings));
 }
 
-json_t *point_json(const struct experiment *experiment) {
-    bregman_standing most[MOST_ARMS_CHARTED + 1], arm;
+size_t most_chosen(const struct experiment *experiment, bregman_standing most[FEW_ARMS]) {
+    bregman_standing arm;
     size_t count = 0;
     for (size_t i = 0; bregman_contest_standing(experiment->contest, i, &arm); i++) {
         size_t rank = count;
         for (; rank > 0 && most[rank - 1].decisions < arm.decisions; rank--)
-            most[rank] = most[rank - 1];
-        most[rank] = arm;
-        count += count < MOST_ARMS_CHARTED;
+            if (rank < FEW_ARMS)
+                most[rank] = most[rank - 1];
+        if (rank < FEW_ARMS)
+            most[rank] = arm;
+        count += count < FEW_ARMS;
     }
+    return count;
+}
+
+json_t *point_json(const struct experiment *experiment) {
+    bregman_standing most[FEW_ARMS];
+    const size_t count = most_chosen(experiment, most);
     json_t *arms = json_object();
     for (size_t i = 0; i < count; i++)
         add_arm(arms, &most[i], experiment->settings.reward_cap);

@@ -82,16 +82,21 @@ bool bregman_widen_pairs(bregman_contest *contest, size_t arms) {
     return true;
 }
 
-/* If the arms just called are not those of the last outcome, files the recent bets by pair. */
+/* Whether the arms just called are those of the last outcome. */
+static bool repeats_offer(const bregman_contest *contest) {
+    bool same = true;
+    for (size_t i = 0; i < contest->names.count; i++)
+        same &= contest->arms[i].on_offer == was_requested(&contest->arm_index, i);
+    return same;
+}
+
+/* When the offer changes, files the recent bets by pair. Until then there is no table. */
 static bool follow_offer(bregman_contest *contest) {
     const size_t count = contest->names.count;
     struct contender *arms = contest->arms;
-    bool changed = false;
-    for (size_t i = 0; i < count; i++)
-        changed |= arms[i].on_offer != was_requested(&contest->arm_index, i);
-    if (!changed)
+    if (repeats_offer(contest))
         return true;
-    if (!bregman_widen_pairs(contest, count))
+    if (contest->rounds > 0 && !bregman_widen_pairs(contest, count))
         return false;
     for (size_t up = 0; up < count; up++)
         for (size_t down = 0; arms[up].on_offer && down < count; down++)
@@ -240,7 +245,7 @@ bregman_status bregman_contest_record(bregman_contest *contest, const bregman_re
 
 /* Only the drawn arm's bets depend on the reward. */
 static void replace_bets(bregman_contest *contest, const bregman_outcome *outcome,
-                         const struct epoch *epoch, double before) {
+                         const struct epoch *epoch, double before, bool by_pair) {
     const size_t drawn = contest->arm_index.numbers[outcome->chosen];
     const double q = outcome->probabilities[outcome->chosen];
     const struct bets old = bets_in(epoch, q, before);
@@ -249,7 +254,9 @@ static void replace_bets(bregman_contest *contest, const bregman_outcome *outcom
     for (size_t doubling = epoch->doublings; doubling < contest->doublings; doubling++)
         halve_bets(&change);
     add_bets(&contest->arms[drawn].lifetime, &change, 1);
-    for (size_t i = 0; compares_pairs(contest) && i < outcome->request->arm_count; i++)
+    if (!by_pair)
+        add_bets(&contest->arms[drawn].recent, &change, 1);
+    for (size_t i = 0; by_pair && i < outcome->request->arm_count; i++)
         for (size_t j = 0; i != outcome->chosen && j < STAKES; j++) {
             contest->pairs[pair_index(drawn, contest->arm_index.numbers[i]) + j] += change.up[j];
             contest->pairs[pair_index(contest->arm_index.numbers[i], drawn) + j] += change.down[j];
@@ -266,11 +273,12 @@ bregman_status bregman_contest_revise(bregman_contest *contest, const bregman_ou
     TRY(take_offer(contest, outcome->request, contest->names.count, error));
     struct contender *drawn = &contest->arms[contest->arm_index.numbers[outcome->chosen]];
     const double q = outcome->probabilities[outcome->chosen];
-    if ((compares_pairs(contest) && !bregman_widen_pairs(contest, contest->names.count)) ||
+    const bool by_pair = compares_pairs(contest) && !repeats_offer(contest);
+    if ((by_pair && !bregman_widen_pairs(contest, contest->names.count)) ||
         !bregman_note_late(contest, drawn, contest->age - outcome->time,
                            (outcome->reward - before) / q))
         return OUT_OF_MEMORY(error);
-    replace_bets(contest, outcome, epoch, before);
+    replace_bets(contest, outcome, epoch, before, by_pair);
     change_reward(contest, drawn, q, epoch, before, outcome->reward);
     contest->revisions++;
     bregman_review_contest(contest);

@@ -226,6 +226,22 @@ def test_paths_and_methods(server):
     assert server.ok("GET", "/v1/experiments") == {"experiments": []}
 
 
+def test_metrics_of_too_many_arms_show_the_most_chosen(server):
+    def shown():
+        text = server.ok("GET", "/metrics").decode()
+        return re.findall(r'arm_decisions_total\{experiment="e",arm="(.*)"\} (.*)', text)
+
+    server.decide([f"idle {number}" for number in range(999)])
+    for _ in range(3):
+        server.decide(["busy"])
+    server.close_windows()
+    for number in range(9):
+        server.ok("PUT", f"/v1/experiments/other{number}", {"window_seconds": 60})
+    assert len(shown()) == 1000
+    server.ok("PUT", "/v1/experiments/last", {"window_seconds": 60})
+    assert (len(shown()), shown()[0]) == (12, ("busy", "3"))
+
+
 def test_metrics_agree_with_the_status_and_keep_names_as_text(server):
     name = 'say "hi"\\} 1'
     server.reward(server.decide([name])["id"], 0.25)

@@ -209,6 +209,36 @@ static void arms_are_compared_where_both_were_offered(void **state) {
     bregman_contest_destroy(contest);
 }
 
+static size_t saved_size(bregman_contest *contest) {
+    const void *bytes = NULL;
+    size_t size = 0;
+    assert_int_equal(bregman_contest_to_bytes(contest, &bytes, &size, NULL), BREGMAN_OK);
+    return size;
+}
+
+static void a_steady_offer_keeps_nothing_for_each_pair(void **state) {
+    (void)state;
+    enum { COUNT = 100, PAIRS_SIZE = COUNT * COUNT * STAKES * sizeof(double) };
+    char names[COUNT][12];
+    bregman_arm arms[COUNT];
+    double chances[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        snprintf(names[i], sizeof names[i], "%d", i);
+        arms[i] = (bregman_arm){.name = names[i]};
+        chances[i] = 1.0 / COUNT;
+    }
+    bregman_contest *contest = new_contest(0, 1);
+    record(contest, arms, COUNT, chances, 3, 0);
+    record(contest, arms, COUNT, chances, 4, 1);
+    const bregman_outcome late = {&(bregman_request){.arm_count = COUNT, .arms = arms}, chances, 3,
+                                  .reward = 1};
+    assert_int_equal(bregman_contest_revise(contest, &late, 0, NULL), BREGMAN_OK);
+    assert_true(saved_size(contest) < PAIRS_SIZE / 10);
+    record(contest, arms, 2, (const double[]){0.5, 0.5}, 0, 1);
+    assert_true(saved_size(contest) > PAIRS_SIZE);
+    bregman_contest_destroy(contest);
+}
+
 static void bad_outcomes_change_nothing(void **state) {
     (void)state;
     bregman_contest *contest = NULL;
@@ -288,6 +318,7 @@ int main(void) {
         cmocka_unit_test(a_beaten_arm_loses_its_floor),
         cmocka_unit_test(luck_in_timing_makes_no_winner),
         cmocka_unit_test(arms_are_compared_where_both_were_offered),
+        cmocka_unit_test(a_steady_offer_keeps_nothing_for_each_pair),
         cmocka_unit_test(bad_outcomes_change_nothing),
         cmocka_unit_test(bytes_teach_what_ids_teach),
         cmocka_unit_test(floors_are_paid_for_by_the_other_arms),
