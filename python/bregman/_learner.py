@@ -89,7 +89,8 @@ class Learner:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._model = _native.Model(self._kind, (), vars(self).pop("_own"), state["_model"])
+        own, saved = vars(self).pop("_own"), vars(self).pop("_model")
+        self._model = _native.Model(self._kind, (), own, saved)
 
     def __repr__(self) -> str:
         names = [name for name, *_ in _native.options_of(self._kind) if name != "kernels"]

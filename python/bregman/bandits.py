@@ -1,7 +1,7 @@
 """Choosing among arms whose rewards are seen only when chosen, and judging policies on logs."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from . import _native
 from ._cells import Use, as_text, is_missing
@@ -9,52 +9,14 @@ from ._learner import Learner
 from ._options import with_options_of
 from ._results import Result, Summary
 
-
-class Decision(NamedTuple):
-    """`arm` was drawn with `probability`. Its reward is given by `id`."""
-
-    id: str
-    arm: Any
-    probability: float
-    probabilities: dict[Any, float]
+Decision = _native.Decision
 
 
 @with_options_of("bandit")
-class Bandit(Learner):
+class Bandit(_native.Chooser, Learner):
     """Chooses an arm, and learns from its reward whenever that comes."""
 
     _kind = "bandit"
-    _context: dict[str, Use] | None = None  # the columns that it has learned from
-
-    def decide(
-        self, arms: Iterable[Any], context: Mapping[Any, Any] | None = None, id: Any = None
-    ) -> Decision:
-        """Draw one of the arms on offer.
-
-        `arms` holds names, or dicts with a `name` and `features`, or is a dict from names to
-        features. Features and `context` are dicts of numbers and categories. Without an `id`, one
-        is made.
-        """
-        names, features = _read_arms(arms)
-        with self._model as model:
-            if self._context is None:
-                self._context = _context_columns(model)
-            if self._context:
-                context = _as_learned(context or {}, self._context)
-            formatted = [name if type(name) is str else as_text(name) or "" for name in names]
-            made, index, chances = _native.decide(model, formatted, features, context, as_text(id))
-        return Decision(made, names[index], chances[index], dict(zip(names, chances, strict=True)))
-
-    def reward(self, id: Any, reward: float) -> None:
-        """Give a decision its reward, or under losses=True its loss: once, and in any order.
-
-        It is enough to report the successes: the bandit then takes silence for a failure.
-        """
-        _native.reward(self._model, as_text(id) or "", reward)
-
-    def expire(self, id: Any) -> None:
-        """Stop waiting for a reward. The decision earns `default_reward`, if there is one."""
-        _native.expire(self._model, as_text(id) or "")
 
     def run(self, frame: Any, *, trace: bool = False) -> Result:
         """Play a table that has a column for each arm or, with `target`, a class on each row.
@@ -77,20 +39,22 @@ class Bandit(Learner):
             self._context = None
             return self._run_table(frame, trace, new_file=True)
 
-
-def _read_arms(arms: Iterable[Any]) -> tuple[list[Any], list[Any]]:
-    if isinstance(arms, str | bytes) or not isinstance(arms, Iterable):
-        raise TypeError(f"arms is a list of names, not {arms!r:.80}")
-    if isinstance(arms, Mapping):
-        return list(arms), list(arms.values())
-    names = list(arms)
-    features = [None] * len(names)
-    for place, arm in enumerate(names):
-        if isinstance(arm, dict):
-            if not {"name"} <= arm.keys() <= {"name", "features"}:
-                raise ValueError(f"an arm has a name and perhaps features, not {arm!r:.80}")
-            names[place], features[place] = arm["name"], arm.get("features")
-    return names, features
+    def _as_learned(self, context: Mapping[Any, Any] | None) -> Mapping[Any, Any] | None:
+        """A policy that was learned from tables needs their columns, with their types."""
+        if self._context is None:
+            self._context = _context_columns(self._model)
+        if not self._context:
+            return context
+        given = {str(name).strip().lower(): value for name, value in (context or {}).items()}
+        row = {}
+        for name, use in self._context.items():
+            if name not in given:
+                raise ValueError(f"the model has learned from {name!r}, and every context needs it")
+            value = None if is_missing(given[name]) else given[name]
+            if use == Use.NUMBERS and isinstance(value, str):
+                raise ValueError(f"earlier rounds had numbers in {name!r}, not text")
+            row[name] = as_text(value) if use == Use.LABEL else value
+        return row
 
 
 def _context_columns(model: _native.Model) -> dict[str, Use]:
@@ -99,20 +63,6 @@ def _context_columns(model: _native.Model) -> dict[str, Use]:
     reader = _native.Model("bandit", ["log=yes"], state=model.to_bytes())
     names = reader.summary(Summary)["context"]  # those that the model is bound to
     return {name.strip().lower(): Use(reader.column_use(name, 1)) for name in names}
-
-
-def _as_learned(context: Mapping[Any, Any], columns: dict[str, Use]) -> dict[str, Any]:
-    """A policy that was learned from tables needs their columns, with their types."""
-    given = {str(name).strip().lower(): value for name, value in context.items()}
-    row = {}
-    for name, use in columns.items():
-        if name not in given:
-            raise ValueError(f"the model has learned from {name!r}, and every context needs it")
-        value = None if is_missing(given[name]) else given[name]
-        if use == Use.NUMBERS and isinstance(value, str):
-            raise ValueError(f"earlier rounds had numbers in {name!r}, not text")
-        row[name] = as_text(value) if use == Use.LABEL else value
-    return row
 
 
 class _Evaluation(Learner):

@@ -1,49 +1,209 @@
 # The calls of bandits.
 
+from collections.abc import Iterable, Mapping
 
-def decide(Model model not None, names, arm_features, context, id):
-    cdef Pool pool = Pool()
-    cdef Features features = Features(model)
-    cdef bregman_request request
-    cdef bregman_choice choice
-    cdef size_t count = len(names), start
-    cdef const char **c_names = pool.texts(names)
-    cdef bregman_arm *arms = <bregman_arm *>pool.allocate(count, sizeof(bregman_arm))
-    memset(&request, 0, sizeof(request))
-    if context is not None:
-        features.add_columns(context)
-    request.feature_count = start = features.count
-    for i in range(count):
-        if arm_features[i] is not None:
-            features.add_columns(arm_features[i])
-        arms[i].feature_count = features.count
-    for i in range(count):
-        if not c_names[i]:
-            raise ValueError("every arm needs a name")
-        arms[i] = bregman_arm(c_names[i], arms[i].feature_count - start, features.items + start)
-        start += arms[i].feature_count
-    request.arm_count, request.arms = count, arms
-    request.id, request.context = c_text(id), features.items
-    model.begin()
-    try:
-        model.check(bregman_decide(model.handle, &request, &choice, &model.error))
-        return (python_text(choice.id), choice.index,
-                [choice.probabilities[i] for i in range(count)])
-    finally:
-        model.end()
+from cpython.list cimport PyList_GetItem
+from cpython.tuple cimport PyTuple_GetItem
+
+cdef object cells = None  # the package's module, which imports this one
 
 
-def reward(Model model not None, str id not None, double value):
-    model.begin()
-    try:
-        model.check(bregman_reward(model.handle, c_text(id), value, &model.error))
-    finally:
-        model.end()
+cdef object spelled(value):
+    """An arm's name or an id, as a file would hold it."""
+    global cells
+    if type(value) is str or value is None:
+        return value
+    if type(value) is int:
+        return str(value)
+    if cells is None:
+        import bregman._cells as cells
+    return cells.as_text(value)
 
 
-def expire(Model model not None, str id not None):
-    with Call(model):
-        model.check(bregman_expire(model.handle, c_text(id), &model.error))
+@cython.final
+@cython.internal
+cdef class Offer:
+    """Arms as the library takes them. Without features it never changes, so decisions share it."""
+
+    cdef tuple names, features
+    cdef bregman_arm *arms
+    cdef size_t count
+    cdef Pool pool
+
+    def __cinit__(self, arms):
+        if type(arms) is list or type(arms) is tuple or not isinstance(arms, Mapping):
+            if isinstance(arms, (str, bytes)) or not isinstance(arms, Iterable):
+                raise TypeError(f"arms is a list of names, not {arms!r:.80}")
+            self.names = tuple(arms)
+            if any(isinstance(arm, dict) for arm in self.names):
+                self.names, self.features = zip(*map(name_and_features, self.names))
+        else:
+            self.names, self.features = tuple(arms), tuple(arms.values())
+        self.count, self.pool = len(self.names), Pool()
+        self.arms = <bregman_arm *>self.pool.allocate(self.count, sizeof(bregman_arm))
+        cdef const char **texts = self.pool.texts([spelled(name) for name in self.names])
+        for i in range(self.count):
+            if not texts[i]:
+                raise ValueError("every arm needs a name")
+            self.arms[i].name = texts[i]
+
+    cdef bint repeats(self, arms) except -1:
+        """No Python code runs here, so no other thread can change the list."""
+        cdef bint is_list = type(arms) is list
+        cdef PyObject *arm
+        cdef PyObject *name
+        if not (is_list or type(arms) is tuple) or <size_t>len(arms) != self.count:
+            return False
+        for i in range(self.count):
+            arm = PyList_GetItem(arms, i) if is_list else PyTuple_GetItem(arms, i)
+            name = PyTuple_GetItem(self.names, i)
+            if arm != name and not (type(<object>arm) is type(<object>name)
+                                    and (type(<object>arm) is str or type(<object>arm) is int)
+                                    and <object>arm == <object>name):
+                return False
+        return True
+
+    cdef int add_features(self, Features features) except -1:
+        cdef size_t start = features.count
+        for i in range(self.count):
+            if self.features[i] is not None:
+                features.add_columns(self.features[i])
+            self.arms[i].feature_count = features.count
+        for i in range(self.count):
+            self.arms[i].feature_count -= start
+            self.arms[i].features = features.items + start
+            start += self.arms[i].feature_count
+        return 0
+
+
+def name_and_features(arm):
+    if not isinstance(arm, dict):
+        return arm, None
+    if not {"name"} <= arm.keys() <= {"name", "features"}:
+        raise ValueError(f"an arm has a name and perhaps features, not {arm!r:.80}")
+    return arm["name"], arm.get("features")
+
+
+@cython.final
+cdef class Decision:
+    """`arm` was drawn with `probability`. Its reward is given by `id`.
+
+    `probabilities` has every arm's. A decision unpacks as those four: id, arm, probability and
+    probabilities.
+    """
+
+    cdef readonly object id, arm
+    cdef readonly double probability
+    cdef tuple names
+    cdef object chances  # C's doubles as bytes, until their dict is wanted
+
+    def __cinit__(self, id=None, arm=None, double probability=NAN, probabilities=None):
+        self.id, self.arm, self.probability, self.chances = id, arm, probability, probabilities
+
+    @property
+    def probabilities(self):
+        names, chances = self.names, self.chances
+        if names is not None:
+            made = dict(zip(names, memoryview(chances).cast("d")))
+            if self.names is not None:  # or another thread came first
+                self.names, self.chances = None, made
+        return self.chances
+
+    def _asdict(self):
+        return dict(zip(("id", "arm", "probability", "probabilities"), self))
+
+    def __iter__(self):
+        return iter((self.id, self.arm, self.probability, self.probabilities))
+
+    def __eq__(self, other):
+        return tuple(self) == tuple(other) if type(other) is Decision else NotImplemented
+
+    def __reduce__(self):
+        return Decision, tuple(self)
+
+    def __repr__(self):
+        return f"Decision({', '.join(f'{key}={value!r}' for key, value in self._asdict().items())})"
+
+
+cdef class Chooser:
+    """The calls of a bandit's round, which have no time for a Python frame."""
+
+    cdef public Model _model
+    cdef public object _context  # the columns that it has learned from; None until that is known
+    cdef Offer offer  # the latest without features
+
+    @cython.embedsignature(True)
+    def decide(self, arms, context=None, id=None):
+        """Draw one of the arms on offer, and return the `Decision`.
+
+        `arms` holds names, or dicts with a `name` and `features`, or is a dict from names to
+        features. Features and `context` are dicts of numbers and categories. Without an `id`, one
+        is made.
+        """
+        cdef Model model = self._model
+        cdef Offer offer = self.offer
+        cdef Features features
+        cdef bregman_request request
+        cdef bregman_choice choice
+        if type(arms) is range:
+            arms = tuple(arms)
+        if offer is None or not offer.repeats(arms):
+            offer = Offer(arms)
+            if offer.features is None:
+                self.offer = offer
+        id = spelled(id)
+        memset(&request, 0, sizeof(request))
+        request.arm_count, request.arms, request.id = offer.count, offer.arms, c_text(id)
+        cdef Decision decision = Decision.__new__(Decision)
+        open_model(model).acquire()
+        try:
+            if self._context is None or self._context:
+                context = self._as_learned(context)
+            if context is not None or offer.features is not None:
+                features = Features(model)
+                if context is not None:
+                    features.add_columns(context)
+                request.feature_count = features.count
+                if offer.features is not None:
+                    offer.add_features(features)
+                request.context = features.items
+            model.check(bregman_decide(model.handle, &request, &choice, &model.error))
+            chance = choice.probabilities[choice.index]
+            decision.id = python_text(choice.id)
+            decision.chances = (<const char *>choice.probabilities)[:offer.count * sizeof(double)]
+        finally:
+            model.release()
+        decision.names, decision.arm = offer.names, offer.names[choice.index]
+        decision.probability = chance
+        return decision
+
+    @cython.embedsignature(True)
+    def reward(self, id, double reward):
+        """Give a decision its reward, or under losses=True its loss: once, and in any order.
+
+        It is enough to report the successes: the bandit then takes silence for a failure.
+        """
+        cdef Model model = open_model(self._model)
+        id = spelled(id) or ""
+        model.begin()
+        try:
+            model.check(bregman_reward(model.handle, c_text(id), reward, &model.error))
+        finally:
+            model.end()
+
+    @cython.embedsignature(True)
+    def expire(self, id):
+        """Stop waiting for a reward. The decision earns `default_reward`, if there is one."""
+        cdef Model model = open_model(self._model)
+        id = spelled(id) or ""
+        with Call(model):
+            model.check(bregman_expire(model.handle, c_text(id), &model.error))
+
+
+cdef inline Model open_model(Model model):
+    if model is None or not model.handle:
+        raise RuntimeError("the model is not open")
+    return model
 
 
 def set_policy(Model evaluation not None, Model bandit not None):

@@ -1,6 +1,7 @@
 """Bandit and evaluate."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -192,3 +193,43 @@ def test_bad_calls_are_refused_and_lose_nothing():
     for call in (lambda: bandit.reward(decision.id, 1)), (lambda: bandit.expire("other")):
         with pytest.raises(ValueError, match="no decision"):
             call()
+
+
+def test_a_list_of_arms_may_change_between_decisions():
+    bandit, arms = bregman.Bandit(), [1, 2]
+    first = bandit.decide(arms)
+    arms[1] = "b"
+    assert list(bandit.decide(arms).probabilities) == [1, "b"]
+    arms.append(1000)
+    assert list(bandit.decide(arms).probabilities) == [1, "b", 1000]
+    arms[0] = True  # equal to 1, but another name
+    assert next(iter(bandit.decide(arms).probabilities)) is True
+    arms[0] = {"name": "c"}
+    assert list(bandit.decide(arms).probabilities) == ["c", "b", 1000]
+    arms[0]["name"] = "d"
+    assert list(bandit.decide(arms).probabilities) == ["d", "b", 1000]
+    bandit.reward(first.id, 1)
+    assert first.probabilities == {1: 0.5, 2: 0.5}  # as they were, though first read now
+
+
+def test_a_decision_unpacks_compares_and_pickles():
+    decision = bregman.Bandit().decide(["a"], id=7)
+    assert tuple(decision) == ("7", "a", 1, {"a": 1})
+    assert pickle.loads(pickle.dumps(decision)) == decision == bregman.Decision(*decision)
+    assert decision != bregman.Decision("8", "a", 1, {"a": 1})
+    assert repr(decision) == "Decision(id='7', arm='a', probability=1.0, probabilities={'a': 1.0})"
+
+
+def test_threads_with_their_own_arms_share_a_bandit():
+    bandit = bregman.Bandit()
+
+    def serve(number):
+        arms = [f"{number}a", f"{number}b"]
+        for _ in range(500):
+            decision = bandit.decide(arms, {"age": np.float32(number)})
+            assert list(decision.probabilities) == arms
+            bandit.reward(decision.id, 1)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(serve, range(4)))
+    assert (bandit.summary()["rounds"], bandit.summary()["pending"]) == (2000, 0)
