@@ -22,6 +22,9 @@ BREGMAN_API bregman_status bregman_trace_open_round(bregman_model *model, bregma
 BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bregman_model *parent,
                                                  bregman_error *error);
 
+/* Whether a first column of this name would be a time, a key or a label, and not data. */
+BREGMAN_API bool bregman_column_has_role(const bregman_model *model, const char *name);
+
 /* Says that the reader has guessed the century of some dates, as it must for 3/13/55. The model
  * then sorts only rows that are in order already, up or down. */
 BREGMAN_API void bregman_note_short_years(bregman_model *model);

@@ -1,5 +1,6 @@
 """Objects with `__arrow_c_stream__`, whose cells the library reads, whole or a batch at a time."""
 
+import datetime
 import json
 import re
 import sys
@@ -63,7 +64,9 @@ class Column:
         return np.array([cell and json.loads(cell) for cell in cells])
 
     def as_times(self, texts: list[str | None]) -> NDArray[Any]:
-        """NumPy has no zones, so those times are given in UTC."""
+        """NumPy has no zones, so those times are given in UTC. Nor has it times of day."""
+        if self.format[1] == "t":
+            return np.array([text and datetime.time.fromisoformat(text) for text in texts], object)
         dtype = f"M8[{TIME_UNITS[self.format[2]]}]"
         if not self.format.partition(":")[2]:
             return np.array(texts, dtype)

@@ -63,6 +63,8 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat().removesuffix("T00:00:00")
     if library_of(value) == "pandas" and hasattr(value, "start_time"):  # a period
+        if value.freqstr == "W-SUN":
+            return str(value.start_time.strftime("%G-W%V"))
         return str(value) if value.freqstr[0] in "MQ" else as_text(value.start_time)
     if type(value).__name__ in ("UUID", "Interval") or isinstance(value, enum.Enum):
         return str(value)

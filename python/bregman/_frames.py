@@ -22,6 +22,7 @@ from ._cells import (
 )
 
 Columns = list[tuple[str, Cells]]
+SORTERS = ("combine", "portfolio")  # which take a column of dates for the time under any name
 
 
 def is_records(data: object) -> bool:
@@ -85,10 +86,24 @@ class Frame:
             if use == Use.NOTHING:
                 continue
             column = _in_json(name, source) if is_log else source
-            cells, unit = _cells(name, column, use, truth_as_text, model)
+            try:
+                cells, unit = _cells(name, column, use, truth_as_text, model)
+            except (TypeError, ValueError):
+                if not self._is_only_looked_at(place, model):
+                    raise
+                self.columns[place] = np.full(self.rows, np.nan)
+                continue
             if use in (Use.ANY, Use.NUMBERS) and _has_numbers(cells):
                 _native.check_unit(model, name if self.has_header else None, place, unit)
             self.columns[place] = cells
+
+    def _is_only_looked_at(self, place: int, model: _native.Model) -> bool:
+        """Labels, and columns that are no experts, are read only in case they hold times."""
+        name = self.names[place]
+        if place < len(self.index) and name.partition(",")[0] in ("", "Unnamed: 0"):
+            return True
+        is_spare = model.kind == "combine" and self.uses[place] == Use.LABEL
+        return is_spare and "horizon" not in name.lower()
 
     def table(self) -> _native.Table:
         return _native.Table(self.names if self.has_header else None, self.columns, self.rows)
@@ -264,34 +279,31 @@ def _count_rows(names: list[str], sources: list[Any]) -> int:
 
 
 def _index_columns(data: Any, names: list[str], model: _native.Model) -> list[tuple[str, Any]]:
-    """The levels of a pandas index that have a role, such as the time. Others are no data."""
+    """The levels of a pandas index, in which the library may find the time.
+
+    One without a role of its own goes as a file's row labels do, and so is never taken for data.
+    """
     if library_of(data) != "pandas" or not names:
         return []
-    levels = []
+    time = model.option("time") if model.kind == "combine" else None
+    taken = ["(unnamed)", "none", *(own.strip().lower() for own in names)]
+    named, labels = [], []
     for level in map(data.index.get_level_values, range(data.index.nlevels)):
         name = "" if level.name is None else str(level.name)
-        if name in names:
+        is_count = type(level).__name__ == "RangeIndex" and level.start == 0
+        if name in names or (is_count and not name):
             continue
-        if name and model.column_use(name, 1) not in (Use.ANY, Use.NOTHING):
-            levels.append((name, level))
-        elif _could_be_time(level):
-            time = _time_column(model)
-            if time is None or time.lower() not in [own.strip().lower() for own in names]:
-                levels.insert(0, (time or (name if model.kind == "portfolio" else ""), level))
-    return levels
-
-
-def _could_be_time(level: Any) -> bool:
-    """Wider than the library's test, so that 2024/03/09 reaches it and is not silently dropped."""
-    first = next((value for value in level if not is_missing(value)), None)
-    if isinstance(first, str):
-        return first[:4].isdigit() and not first.isdigit()
-    return hasattr(first, "year")
-
-
-def _time_column(model: _native.Model) -> str | None:
-    """What the model calls its column of times; the first column, with no name, if it has none."""
-    if model.kind in ("bandit", "evaluate"):
-        return "time"
-    time = model.option("time")
-    return None if time in ("(unnamed)", "none") else time
+        has_role = name and (
+            model.column_has_role(name) or model.column_use(name, 0) not in (Use.ANY, Use.NOTHING)
+        )
+        if not has_role and time and time.lower() not in taken and level.dtype.kind in "MO":
+            name, time, has_role = time, None, True
+        if has_role or (name and level.dtype.kind == "M" and model.kind in SORTERS and not time):
+            named.append((name, level))
+            taken.append(name.strip().lower())
+        else:
+            labels.append(level)
+    labels.sort(key=lambda level: level.dtype.kind != "M")  # an option can name only the first
+    return [
+        (f"Unnamed: 0, level {i}" if i else "", level) for i, level in enumerate(labels)
+    ] + named

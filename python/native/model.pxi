@@ -167,6 +167,10 @@ cdef class Model:
         with Call(self):
             return bregman_column_use(self.handle, c_text(name), index)
 
+    def column_has_role(self, name):
+        with Call(self):
+            return bregman_column_has_role(self.handle, c_text(name))
+
     def guess(self, Table table not None):
         cdef bregman_status status
         with Call(self):

@@ -20,6 +20,16 @@ bregman_use bregman_column_use(const bregman_model *model, const char *name, siz
     return use;
 }
 
+bool bregman_column_has_role(const bregman_model *model, const char *name) {
+    struct arena arena = {0};
+    const char *folded = bregman_fold(&arena, name, strlen(name));
+    const size_t role = folded && model->schema.roles
+                            ? bregman_role_by_name(&model->schema, folded, 0)
+                            : UNUSED_COLUMN;
+    bregman_arena_clear(&arena);
+    return role < MOST_ROLES && role != model->schema.rest;
+}
+
 bregman_status bregman_check_shape(const bregman_table *table, bregman_error *error) {
     for (size_t i = 0; i < table->width; i++) {
         const bregman_column *column = &table->columns[i];

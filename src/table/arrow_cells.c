@@ -39,7 +39,7 @@ enum arrow_kind bregman_arrow_kind(const struct ArrowSchema *type) {
     for (int64_t i = 0; i < type->n_children; i++)
         if (bregman_arrow_kind(type->children[i]) == ARROW_OTHER)
             return ARROW_OTHER;
-    if (first == 't' && (second == 'd' || second == 's'))
+    if (first == 't' && (second == 'd' || second == 's' || second == 't'))
         return ARROW_TIME;
     if (strcmp(type->format, "_pli128") == 0) /* polars' own, for its Int128 */
         return ARROW_DECIMAL;
@@ -235,13 +235,32 @@ static const char *needless_zeros(const struct tm *t, int64_t nanoseconds, bool 
     return t->tm_hour != 0 || t->tm_min != 0 ? ":00.000000000" : "T00:00:00.000000000";
 }
 
+static int64_t ticks_a_second(char unit) {
+    return unit == 'n' ? 1000000000 : unit == 'u' ? 1000000 : unit == 'm' ? 1000 : 1;
+}
+
+/* The formats are tts and ttm, of 32 bits, and ttu and ttn. The text is that of Python's times. */
+static bregman_status write_clock(struct arrow_writer *out, struct arrow_cell cell,
+                                  bregman_error *error) {
+    const char unit = cell.type->format[2];
+    const int64_t rate = ticks_a_second(unit);
+    const int64_t ticks = whole_at(rate <= 1000 ? 'i' : 'l', cell.array->buffers[1], cell.at);
+    if (ticks < 0 || ticks >= 86400 * rate)
+        return FAIL(error, BREGMAN_BAD_DATA, "a time of day lies outside the day: correct it");
+    const int second = (int)(ticks / rate), microseconds = (int)(ticks % rate * 1000000 / rate);
+    put_fields(out, (char[]){"00:00:00"}, (int[]){second / 3600, second / 60 % 60, second % 60}, 3);
+    if (microseconds != 0)
+        print(out, ".%06d", microseconds);
+    return BREGMAN_OK;
+}
+
 /* The formats are tdD, tdm and tsUNIT:ZONE. */
 static bregman_status write_time(struct arrow_writer *out, struct arrow_cell cell,
                                  bregman_error *error) {
     static const int64_t BILLION = 1000000000, YEAR_1 = -62135596800, YEAR_10000 = 253402300800;
     const char unit = cell.type->format[2];
     const char *zone = cell.type->format + (cell.type->format[1] == 's' ? 4 : 3);
-    const int64_t rate = unit == 'n' ? BILLION : unit == 'u' ? 1000000 : unit == 'm' ? 1000 : 1;
+    const int64_t rate = ticks_a_second(unit);
     const int64_t ticks = whole_at(unit == 'D' ? 'i' : 'l', cell.array->buffers[1], cell.at);
     const int64_t second = unit == 'D' ? ticks * 86400 : ticks / rate - (ticks % rate < 0);
     const int64_t nanoseconds = (ticks % rate + rate) % rate * (BILLION / rate);
@@ -309,7 +328,7 @@ static bregman_status write_value(struct arrow_writer *out, struct arrow_cell ce
         write_decimal(out, cell);
     } else if (kind == ARROW_TIME) {
         put(out, "\"", in_json);
-        TRY(write_time(out, cell, error));
+        TRY((cell.type->format[1] == 't' ? write_clock : write_time)(out, cell, error));
         put(out, "\"", in_json);
     } else if (kind == ARROW_STRING) {
         size_t length = 0;

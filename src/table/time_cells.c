@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FIELDS = 7, UNCLEAR = 2 };
+enum { MOST_FIELDS = 9, MOST_DIGITS = 14, UNCLEAR = 2 };
 
 static bool is_year(double number) {
     return number >= 1700 && number < 2200;
@@ -20,6 +20,10 @@ static bool is_day(double month, double day) {
 }
 
 static enum number_form form_of(double number) {
+    static const double TICKS[] = {1, 1e3, 1e6, 1e9};
+    for (size_t i = 0; i < sizeof TICKS / sizeof *TICKS; i++)
+        if (number >= 3e8 * TICKS[i] && number < 4e9 * TICKS[i])
+            return UNIX_TIMES;
     if (!(number >= 0 && number < 1e8 && number == floor(number)))
         return PLAIN_NUMBERS;
     const double low = fmod(number, 1e4), high = floor(number / 1e4);
@@ -48,23 +52,25 @@ struct fields {
     size_t count;
     long numbers[MOST_FIELDS], year; /* 0 if there is none */
     uint64_t words;                  /* a hash of all but the digits */
-    bool fits;                       /* it has a few numbers, and all but a year are short */
-    bool ends_word;                  /* a short number does, as in A1 */
+    bool fits;                       /* it has a few numbers */
+    bool is_short;                   /* all of them, but for a year */
+    bool is_code;                    /* a single digit ends a word, as in A1 */
 };
 
 static struct fields split(const char *text) {
-    struct fields fields = {.fits = true};
+    struct fields fields = {.fits = true, .is_short = true};
     for (const char *at = text; *at && fields.fits;) {
         const size_t digits = strspn(at, "0123456789");
         if (digits == 0) {
             fields.words = fields.words * 257 + (unsigned char)*at++;
             continue;
         }
-        const long number = digits <= 4 ? strtol(at, NULL, 10) : 0;
+        const long number = strtol(at, NULL, 10);
         const bool is_the_year = digits == 4 && !fields.year && is_year((double)number);
         fields.year = is_the_year ? number : fields.year;
-        fields.fits = (is_the_year || digits <= 2) && fields.count < MOST_FIELDS;
-        fields.ends_word |= at > text && (at[-1] | 32) >= 'a' && (at[-1] | 32) <= 'z';
+        fields.fits = digits <= MOST_DIGITS && fields.count < MOST_FIELDS;
+        fields.is_short &= is_the_year || digits <= 2;
+        fields.is_code |= digits == 1 && at > text && (at[-1] | 32) >= 'a' && (at[-1] | 32) <= 'z';
         if (fields.fits)
             fields.numbers[fields.count++] = number;
         at += digits;
@@ -84,7 +90,7 @@ static int compare_fields(const char *before, const char *after) {
         return UNCLEAR;
     if (a.year && b.year && a.year != b.year)
         return sign_of((double)(b.year - a.year));
-    if (a.count != b.count || (a.year && a.words != b.words))
+    if (a.count != b.count || ((a.year || a.is_code) && a.words != b.words))
         return UNCLEAR;
     int step = 0;
     for (size_t i = 0; i < a.count; i++)
@@ -93,7 +99,7 @@ static int compare_fields(const char *before, const char *after) {
     return step ? step : UNCLEAR;
 }
 
-static bool read_whole_number(const char *text, double *number) {
+static bool read_number(const char *text, double *number) {
     return bregman_read_number(&text, number) && !*text;
 }
 
@@ -103,7 +109,7 @@ static int step_between(const char *before, const char *after) {
         return 0;
     if (bregman_read_time(before, &a) && bregman_read_time(after, &b))
         return compare_moments(&b, &a);
-    if (read_whole_number(before, &a.second) && read_whole_number(after, &b.second))
+    if (read_number(before, &a.second) && read_number(after, &b.second))
         return sign_of(b.second - a.second);
     return compare_fields(before, after);
 }
@@ -131,8 +137,8 @@ bool bregman_hides_order(const struct bound_column *column, size_t rows, bool is
             continue;
         const struct fields fields = split(column->text[row]);
         cells++;
-        dated += fields.fits && fields.year;
-        numbered += fields.fits && !fields.ends_word;
+        dated += fields.fits && fields.is_short && fields.year;
+        numbered += fields.fits && fields.is_short && !fields.is_code;
         fields_in_all += fields.count;
     }
     const bool has_years = 2 * dated > cells;

@@ -45,11 +45,12 @@ static bool is_steady(struct trend trend, size_t rows) {
     return trend.rises + 1 == rows || trend.falls + 1 == rows;
 }
 
-/* A price may look like a month or a serial date, but does not move one way for long. A table that
+/* A price may look like a year or a serial date, but does not move one way for long. A table that
  * follows another may be short, and then it is enough that the column was no data before. */
 static bool numbers_are_dates(const struct bound_column *column, size_t rows, bool follows) {
     const enum number_form form = bregman_form_of(column, rows);
-    if (form == PLAIN_NUMBERS || form == YEARS)
+    if (form == PLAIN_NUMBERS ||
+        (form == YEARS && bregman_is_among(bregman_period_names, column->folded)))
         return false;
     if (form == YEARS_FIRST || form == YEARS_LAST)
         return true;

@@ -161,8 +161,11 @@ bregman_status bregman_check_order(const struct schema *schema, const struct bou
 /* A year never starts again, so one fall is enough. Row labels may be mere numbers of rows. */
 static bool runs_backwards(const struct schema *schema, const struct bound_column *column,
                            size_t rows) {
+    /* Where text is context, a column in the middle is too seldom a time to ask about. */
+    const bool sorts = schema->roles[bregman_time_role(schema)].type == BREGMAN_USE_TIME;
+    const bool is_open = column->role == schema->rest || bregman_is_unclaimed(schema, column);
     if (holds_text(column))
-        return column->content == HOLDS_DATES && bregman_is_unclaimed(schema, column) &&
+        return is_open && (sorts || column->index == 0 || column->content == HOLDS_DATES) &&
                mostly_falls(bregman_trend_of(column, rows));
     if (column->role == schema->rest ||
         !(is_row_label(column->folded, column->index) ||
@@ -256,7 +259,9 @@ bregman_status bregman_order_stream(const struct schema *schema, const bregman_t
                                     size_t **order, struct arena *arena, bregman_error *error) {
     struct binding binding;
     *order = NULL;
-    if (table->rows < 2 || schema->order == ORDER_OF_FILE)
+    const bool is_all_data = schema->known && schema->known->count == table->width;
+    if (table->rows < 2 || schema->order == ORDER_OF_FILE ||
+        (is_all_data && schema->order == ORDER_UNSTATED))
         return BREGMAN_OK;
     TRY(bregman_find_roles(schema, table, &binding, arena, error));
     if (schema->order == ORDER_UNSTATED)

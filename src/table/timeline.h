@@ -50,10 +50,11 @@ static inline bool mostly_falls(struct trend trend) {
 enum number_form {
     PLAIN_NUMBERS,
     YEARS,
-    YEARS_FIRST, /* 20240313 */
-    YEARS_LAST,  /* 13032024 or 03132024 */
-    MONTHS,      /* 202403 */
-    SERIAL_DATES /* a spreadsheet's 45364 */
+    YEARS_FIRST,  /* 20240313 */
+    YEARS_LAST,   /* 13032024 or 03132024 */
+    MONTHS,       /* 202403 */
+    SERIAL_DATES, /* a spreadsheet's 45364 */
+    UNIX_TIMES    /* since 1980, in seconds or their thousandths, millionths or billionths */
 };
 
 /* What every number of the column could be. */

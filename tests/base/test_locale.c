@@ -50,9 +50,7 @@ static void names_match_in_any_case(void **state) {
     assert_true(bregman_same_word("ID_2", "id_2"));
     assert_false(bregman_same_word("id", "id2") || bregman_same_word("id2", "id") ||
                  bregman_same_word("a[", "a{"));
-    const struct bound_column period = {.folded = bregman_fold(&arena, "PERIOD", 6),
-                                        .numbers = (const double[]){4, 3, 2, 1}};
-    assert_true(bregman_is_falling_period(&period, 4));
+    assert_string_equal(bregman_fold(&arena, "PERIOD", 6), "period");
     bregman_arena_clear(&arena);
     expect_the_hosts_locale();
 }

@@ -230,7 +230,7 @@ def test_a_stream_is_let_go_as_it_is_read(method):
     assert max(held) - held[0] < 10 * 16_000
 
 
-@pytest.mark.parametrize("cell", [[1], b"x", datetime.timedelta(1), datetime.time(1), {"a": 1}])
+@pytest.mark.parametrize("cell", [[1], b"x", datetime.timedelta(1), {"a": 1}])
 def test_another_type_is_named_unless_it_is_ignored(cell):
     table = pa.table({"y": [1, 2], "a": [1, 2], "b": [2, 1], "odd": [cell] * 2})
     with pytest.raises(TypeError, match="column 'odd': the Arrow type"):

@@ -162,6 +162,11 @@ bregman_status bregman_count_times(bregman_model *model, struct binding *bound,
 bregman_status bregman_order_entries(bregman_model *model, bregman_combination *combination,
                                      const struct columns *columns, struct entries *entries,
                                      bregman_error *error);
+/* In origins.c. Refuses sorted entries without origins, if they forecast outcomes again and again.
+ */
+bregman_status bregman_check_overlaps(bregman_model *model, bregman_combination *combination,
+                                      const struct columns *columns, const struct entries *entries,
+                                      bregman_error *error);
 /* With --long, where the rows that make up one row of forecasts end; else first + 1. */
 size_t bregman_end_of_row(const struct combine *combine, const struct entries *entries,
                           size_t first);

@@ -101,17 +101,11 @@ static bregman_status check_roles(const bregman_model *model, const char *const 
         names[role] =
             has_role(model->state, role) ? model->schema.named[role].folded[0] : found[role];
     const bool by_day = bregman_options_is(&model->options, "block", "day");
-    const char *needs_time = names[ROLE_ORIGIN]    ? "--origin"
-                             : names[ROLE_HORIZON] ? "--horizon"
-                             : names[ROLE_CLOCK]   ? "--time-of-day"
-
-                             : names[ROLE_QUANTILE] ? "--quantile"
-                             : names[ROLE_SERIES]   ? "--series"
-                             : names[ROLE_MODEL]    ? "--long"
-                             : by_day               ? "--block day"
-                                                    : NULL;
+    const char *needs_time = by_day ? "block day" : NULL;
+    for (size_t role = ROLE_MODEL; role > ROLE_TIME; role--)
+        needs_time = names[role] ? bregman_combine_roles[role].option.name : needs_time;
     if (needs_time && !names[ROLE_TIME])
-        return FAIL(error, BREGMAN_BAD_OPTION, "%s needs a column of times: name it with --time",
+        return FAIL(error, BREGMAN_BAD_OPTION, "--%s needs a column of times: name it with --time",
                     needs_time);
     if (loss && names[ROLE_QUANTILE] && strcmp(loss, "pinball") != 0)
         return FAIL(

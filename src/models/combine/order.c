@@ -144,12 +144,20 @@ static bregman_status check_role(bregman_model *model, bregman_combination *comb
     return at_cell(error, entry->row, columns[entry->table].bound.of[role]->index, status);
 }
 
+static bool is_sorted(const struct entries *entries) {
+    for (size_t i = 1; i < entries->count; i++)
+        if (compare_times(&entries->rows[i - 1], &entries->rows[i]) > 0)
+            return false;
+    return true;
+}
+
 /* Forecasts may be listed by origin or by time, so either may bear out a doubtful reading. */
 static bregman_status check_order(bregman_model *model, bregman_combination *combination,
                                   const struct columns *columns, const struct entries *entries,
                                   bregman_error *error) {
     const struct combine *combine = model->state;
-    if (entries->count < 2 || model->schema.order != ORDER_UNSTATED)
+    if (model->schema.order != ORDER_UNSTATED ||
+        (!has_origins(combine) && !model->schema.has_short_years && is_sorted(entries)))
         return BREGMAN_OK;
     struct timed_row *rows = bregman_allocate(&model->passing, entries->count, sizeof *rows);
     if (!rows || !list_series(entries, rows, &model->passing))
@@ -260,6 +268,7 @@ bregman_status bregman_order_entries(bregman_model *model, bregman_combination *
     qsort(entries->rows, entries->count, sizeof *entries->rows, is_long ? by_key : by_time);
     if (is_long)
         TRY(join_long_rows(model, combination, columns, entries, error));
+    TRY(bregman_check_overlaps(model, combination, columns, entries, error));
     TRY(check_rounds(combine, combination, columns, entries, error));
     if (combine->time_kind == TIMES_ARE_DATES)
         TRY(check_far_origins(combine, combination, columns, entries, error));

@@ -79,11 +79,16 @@ static double time_after(const struct sample *sample, double second) {
 
 /* ---- A second column of times ---- */
 
+/* An expert may be named `issued`, but its forecasts are not written as the dates are. */
 static bool is_named_as_origin(const struct bound_column *column, const struct bound_column *time) {
-    return time->numbers
-               ? column->content == HOLDS_NUMBERS &&
-                     bregman_is_among(NAMES("origin", "*_origin", "origin_*"), column->folded)
-               : column->content == HOLDS_DATES && bregman_is_among(NAMES(ORIGINS), column->folded);
+    if (column->content != time->content || column->content == HOLDS_TEXT ||
+        column->content == HOLDS_NOTHING)
+        return false;
+    const enum number_form form = bregman_form_of(time, 1);
+    return time->text || (form != PLAIN_NUMBERS && form == bregman_form_of(column, 1))
+               ? bregman_is_among(NAMES(ORIGINS), column->folded)
+               : bregman_is_among(NAMES("origin", "*_origin", "origin_*", "forecast*date"),
+                                  column->folded);
 }
 
 /* Hubs also forecast the week before, so some times may come first. */
@@ -188,22 +193,22 @@ static bool fits_the_grid(const struct sample *sample, const struct bound_column
     return stride.months > 0 || stride.seconds > 0;
 }
 
+/* A fraction shows an expert under such a name. */
 static bool looks_beyond_a_step(const struct bound_column *column, size_t rows) {
     bool beyond = false;
     for (size_t row = 0; row < rows; row++) {
-        if (isnan(horizon_in(column, row)))
-            return bregman_is_among(NAMES("horizon"), column->folded);
+        if (column->numbers && column->numbers[row] > floor(column->numbers[row]))
+            return false;
         beyond = beyond || horizon_in(column, row) > 1;
     }
     return beyond;
 }
 
-static bool is_horizon(const struct sample *sample, const struct bound_column *column) {
-    const size_t rows = sample->bound->rows;
+static bool is_horizon(const struct bound_column *column, size_t rows) {
     if (bregman_is_among(NAMES(HORIZONS), column->folded))
         return looks_beyond_a_step(column, rows);
     /* These may name an expert, but its forecasts would not climb one by one and start again. */
-    if (!bregman_is_among(NAMES("h", "lead", "step", "ahead"), column->folded) ||
+    if (!bregman_is_among(NAMES("h", "fh", "lead", "step", "ahead"), column->folded) ||
         !looks_beyond_a_step(column, rows))
         return false;
     size_t climbs = 0, returns = 0, others = 0;
@@ -253,6 +258,8 @@ bregman_status bregman_derive_origins(const struct combine *combine, struct bind
                                 "every row needs a horizon, a whole number up to %d",
                                 LONGEST_HORIZON));
         origins[row] = origin_of(&time->times[row], horizon_in(horizons, row), combine->stride);
+        if (time->numbers) /* they have no calendar */
+            origins[row] = (struct moment){.second = origins[row].second};
     }
     *column = *time;
     column->times = origins;
@@ -278,29 +285,55 @@ static const char *name_of(const struct bound_column *column) {
     return bregman_name_in_options(column->folded, column->index);
 }
 
-static bregman_status find_named(bregman_model *model, struct sample *sample,
-                                 const char *names[MOST_ROLES], bregman_error *error) {
-    const struct schema *schema = &model->schema;
+static bregman_status find_named_origin(const struct schema *schema, const struct sample *sample,
+                                        const char **name, bregman_error *error) {
     const struct binding *bound = sample->bound;
-    const struct bound_column *const end = bound->columns + bound->width, *column = NULL;
-    for (column = bound->columns; sample->time && column < end; column++)
-        if (bregman_is_unclaimed(schema, column) && is_named_as_origin(column, sample->time) &&
-            mostly_precedes(column, sample->time, bound->rows)) {
-            if (names[ROLE_ORIGIN])
-                return FAIL(error, BREGMAN_BAD_DATA,
-                            "both '%.80s' and '%.80s' could be the origin: choose with --origin",
-                            names[ROLE_ORIGIN], name_of(column));
-            names[ROLE_ORIGIN] = name_of(column);
-        }
-    for (column = bound->columns;
-         !names[ROLE_ORIGIN] && !schema->is_set[ROLE_HORIZON] && column < end; column++)
-        if ((bregman_is_unclaimed(schema, column) || column->role == ROLE_SERIES) &&
-            is_horizon(sample, column)) {
-            if (sample->time && !read_times(sample, &model->passing))
-                return OUT_OF_MEMORY(error);
-            names[ROLE_HORIZON] = name_of(column);
-            return use_horizons(model->state, sample, column, false, error);
-        }
+    for (const struct bound_column *column = bound->columns;
+         sample->time && column < bound->columns + bound->width; column++) {
+        if (!bregman_is_unclaimed(schema, column) || !is_named_as_origin(column, sample->time) ||
+            !mostly_precedes(column, sample->time, bound->rows))
+            continue;
+        if (*name)
+            return FAIL(error, BREGMAN_BAD_DATA,
+                        "both '%.80s' and '%.80s' could be the origin: choose with --origin", *name,
+                        name_of(column));
+        *name = name_of(column);
+    }
+    return BREGMAN_OK;
+}
+
+/* --block says that a round's forecasts are made together, so none looks past its end. */
+static bregman_status check_block(const struct options *options, const struct sample *sample,
+                                  const struct bound_column *horizons, bregman_error *error) {
+    double block = (double)bregman_options_count(options, "block", 0);
+    for (size_t i = 1; bregman_options_is(options, "block", "day") && i < sample->grid_count; i++)
+        block = fmax(block, 86400 / (sample->grid[i] - sample->grid[i - 1]));
+    for (size_t row = 0; row < sample->bound->rows; row++)
+        if (horizon_in(horizons, row) > fmax(block, 1))
+            return at_cell(
+                error, row, horizons->index,
+                FAIL(error, BREGMAN_BAD_DATA,
+                     "this forecast looks further ahead than --block: leave that out, or "
+                     "give --origin or --delay; or --horizon none"));
+    return BREGMAN_OK;
+}
+
+static bregman_status find_horizons(bregman_model *model, struct sample *sample, const char **name,
+                                    bregman_error *error) {
+    struct combine *combine = model->state;
+    const struct binding *bound = sample->bound;
+    for (const struct bound_column *column = bound->columns; column < bound->columns + bound->width;
+         column++) {
+        if (!(bregman_is_unclaimed(&model->schema, column) || column->role == ROLE_SERIES) ||
+            !is_horizon(column, bound->rows))
+            continue;
+        if (sample->time && !read_times(sample, &model->passing))
+            return OUT_OF_MEMORY(error);
+        if (combine->rounds_chosen)
+            return check_block(&model->options, sample, column, error);
+        *name = name_of(column);
+        return use_horizons(combine, sample, column, false, error);
+    }
     return BREGMAN_OK;
 }
 
@@ -343,7 +376,62 @@ bregman_status bregman_find_origins(bregman_model *model, const struct binding *
     if (schema->is_set[ROLE_ORIGIN] || bregman_options_given(&model->options, "delay"))
         return BREGMAN_OK;
     if (!combine->rounds_chosen)
-        TRY(find_named(model, &sample, names, error));
+        TRY(find_named_origin(schema, &sample, &names[ROLE_ORIGIN], error));
+    if (!names[ROLE_ORIGIN] && !schema->is_set[ROLE_HORIZON])
+        TRY(find_horizons(model, &sample, &names[ROLE_HORIZON], error));
     return names[ROLE_ORIGIN] || names[ROLE_HORIZON] ? BREGMAN_OK
                                                      : ask_about_dates(model, &sample, error);
+}
+
+/* ---- Nothing but the rows ---- */
+
+/* Whether the table went on to other times between two rows of one time, and forecast it anew. */
+static bool is_forecast_again(const struct binding *bound, size_t before, size_t after) {
+    const struct moment *times = bound->of[ROLE_TIME]->times;
+    bool differs = false;
+    for (size_t i = 0; i < bound->rest_count; i++)
+        differs =
+            differs || fabs(bound->rest[i]->numbers[before] - bound->rest[i]->numbers[after]) > 0;
+    return differs && (compare_moments(&times[before], &times[before + 1]) != 0 ||
+                       compare_moments(&times[before], &times[(before + after) / 2]) != 0);
+}
+
+bregman_status bregman_check_overlaps(bregman_model *model, bregman_combination *combination,
+                                      const struct columns *columns, const struct entries *entries,
+                                      bregman_error *error) {
+    const struct combine *combine = model->state;
+    if (has_origins(combine) || combine->rounds_chosen || combine->combiner.rounds > 0 ||
+        columns->bound.rest_count < 2 || bregman_options_given(&model->options, "origin") ||
+        bregman_options_given(&model->options, "horizon"))
+        return BREGMAN_OK;
+    const struct entry_row **last =
+        bregman_allocate(&model->passing, combine->combiner.series.count + 1, sizeof(void *));
+    if (!last)
+        return OUT_OF_MEMORY(error);
+    const struct entry_row *first = NULL;
+    size_t same = 0, others = 0;
+    bool varies = false;
+    for (const struct entry_row *entry = entries->rows; entry < entries->rows + entries->count;
+         entry++) {
+        const struct entry_row *before = last[entry->series];
+        if (entry->quantile != entries->rows->quantile || isnan(entry->outcome))
+            continue;
+        last[entry->series] = entry;
+        if (!before || before->table != entry->table || is_before(before->time, entry->time))
+            continue;
+        others += before->outcome != entry->outcome;
+        if (before->outcome == entry->outcome &&
+            is_forecast_again(&columns[entry->table].bound, before->row, entry->row)) {
+            first = same++ ? first : entry;
+            varies = varies || entry->outcome != first->outcome;
+        }
+    }
+    if (!varies || same < 3 + 10 * others)
+        return BREGMAN_OK;
+    combination->culprit = first->table;
+    return at_row(error, first->row,
+                  FAIL(error, BREGMAN_BAD_DATA,
+                       "an earlier row forecasts this same outcome, so the forecasts seem to look "
+                       "several steps ahead: say what was known with --origin, --horizon or "
+                       "--delay, or use --origin none"));
 }
