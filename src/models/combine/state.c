@@ -38,8 +38,10 @@ static void exchange(bregman_model *model, struct archive *archive) {
         archive_number(archive, &combine->counted.day);
         bregman_archive_word(archive, &combine->counted.date);
         bregman_archive_word(archive, &combine->counted.clock);
-        archive->damaged |= !(combine->stride.months >= 0 && combine->stride.months <= 12 * 9999 &&
-                              combine->stride.seconds >= 0);
+        archive->damaged |=
+            !(combine->stride.months >= 0 && combine->stride.months <= 12 * 9999 &&
+              combine->stride.seconds >= 0 &&
+              isfinite(combine->stride.seconds + combine->counted.time + combine->counted.day));
     }
     bregman_combiner_archive(&combine->combiner, archive);
     const size_t count = combine->combiner.names.count;
