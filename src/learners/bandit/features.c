@@ -116,13 +116,14 @@ static bool read_usual_context(struct encoder *encoder, const bregman_request *r
     const bregman_feature *features = request->context;
     const uint64_t *keys = encoder->columns.keys;
     double *values = encoder->columns_read;
+    uint64_t differences = 0;
     for (size_t i = 0; i < count; i++) {
-        const bregman_feature *feature = &features[i];
-        const bool keyed_alike = (feature->key | 1) == keys[i] && is_numeric_column(feature);
-        if (!keyed_alike && term_key(feature, encoder->keeps_case) != keys[i])
-            return false;
-        values[i] = feature->value;
+        differences |= (features[i].key | 1) ^ keys[i];
+        values[i] = features[i].value;
     }
+    for (size_t i = 0; differences && i < count; i++) /* they may have come without keys */
+        if (term_key(&features[i], encoder->keeps_case) != keys[i])
+            return false;
     encoder->context.count = encoder->dense;
     return true;
 }
@@ -165,9 +166,7 @@ static bool encode_context(struct encoder *encoder, const bregman_request *reque
         tame(encoder, stopped[i], &values[stopped[i]], adapt);
     encoder->kernels->standardise(count, values, columns->moments, adapt);
     encoder->context.items[0] = bias_term();
-    struct term *restrict terms = encoder->context.items + 1;
-    for (size_t i = 0; i < count; i++)
-        terms[i] = (struct term){columns->keys[i], values[i]};
+    encoder->kernels->join_terms(count, columns->keys, values, encoder->context.items + 1);
     return true;
 }
 

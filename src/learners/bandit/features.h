@@ -10,11 +10,6 @@
 
 enum { MOST_DENSE_COLUMNS = 256 };
 
-struct term {
-    uint64_t key;
-    double value;
-};
-
 /* The context's terms are 1, then the dense columns in order, then any others. An arm's are its
  * name, then its features. */
 struct terms {

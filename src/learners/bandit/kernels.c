@@ -85,41 +85,43 @@ static void weigh_by_gaps(size_t count, double *scores, double hope, double gree
     q[best] += 1 - sum_of(given);
 }
 
-/* A register of xᵀT, for a tile T. */
-INLINE lanes down_columns(const double *tile, const double *x) {
-    lanes sums[2] = {{0}};
-    for (size_t r = 0; r < TILE; r++)
-        sums[r % 2] += load(tile + r * TILE, LANES) * x[r];
-    return sums[0] + sums[1];
-}
-
-/* A tile below the diagonal serves twice: as it is, and as its mirror image. */
-static void multiply(size_t size, const double *restrict p, const double *x, double *u) {
-    for (size_t top = 0; top < size; top += TILE, p += TILE_AREA) {
+/* A tile below the diagonal serves twice: as it is, and as its mirror image. The tiles on the
+ * diagonal stay exactly symmetric. */
+static void downdate_and_multiply(size_t size, double *restrict p, const double *restrict v,
+                                  const double *restrict x, double *restrict u) {
+    for (size_t top = 0; top < size; top += TILE) {
         lanes across[TILE] = {{0}};
-        for (size_t left = 0; left < top; left += TILE, p += TILE_AREA)
+        for (size_t left = 0; left <= top; left += TILE, p += TILE_AREA)
             for (size_t c = 0; c < TILE; c += LANES) {
-                for (size_t r = 0; r < TILE; r++)
-                    across[r] += load(p + r * TILE + c, LANES) * load(x + left + c, LANES);
-                add_to(u + left + c, down_columns(p + c, x + top));
+                const lanes part = load(v + left + c, LANES);
+                const lanes factor = left < top ? load(x + left + c, LANES) : (lanes){0};
+                lanes down[2] = {left < top ? load(u + left + c, LANES) : (lanes){0}};
+                for (size_t r = 0; r < TILE; r++) {
+                    const lanes row = add_to(p + r * TILE + c, -v[top + r] * part);
+                    across[r] += row * factor;
+                    down[r % 2] += row * x[top + r];
+                }
+                store(u + left + c, down[0] + down[1]);
             }
-        for (size_t c = 0; c < TILE; c += LANES) {
-            lanes sums = {0};
-            for (size_t lane = 0; lane < LANES; lane++)
-                sums[lane] = sum_of(across[c + lane]);
-            store(u + top + c, sums + down_columns(p + c, x + top));
-        }
+        for (size_t r = 0; r < TILE; r++)
+            u[top + r] += sum_of(across[r]);
     }
 }
 
-/* The tiles on the diagonal stay exactly symmetric. */
-static void downdate(size_t size, double *restrict p, const double *v) {
-    for (size_t top = 0; top < size; top += TILE)
-        for (size_t left = 0; left <= top; left += TILE, p += TILE_AREA)
-            for (size_t r = 0; r < TILE; r++)
-                for (size_t c = 0; c < TILE; c += LANES)
-                    add_to(p + r * TILE + c, -v[top + r] * load(v + left + c, LANES));
+/* The compiler makes shuffles of these. */
+static void join_terms(size_t count, const uint64_t *restrict keys, const double *restrict x,
+                       struct term *restrict terms) {
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&terms[i].key, &keys[i], sizeof *keys);
+        memcpy(&terms[i].value, &x[i], sizeof *x);
+    }
+}
+
+static void take_values(size_t count, const struct term *restrict terms, double *restrict x) {
+    for (size_t i = 0; i < count; i++)
+        x[i] = terms[i].value;
 }
 
 const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {
-    filter_outliers, standardise, dots, weigh_by_gaps, multiply, downdate};
+    filter_outliers,       standardise, dots,       weigh_by_gaps,
+    downdate_and_multiply, join_terms,  take_values};

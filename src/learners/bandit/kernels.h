@@ -4,8 +4,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define LARGEST_TERM 5.0 /* in size, once a feature is scaled */
+
+struct term {
+    uint64_t key;
+    double value;
+};
 
 /* Welford's running sums, an entry for each column. */
 struct moments {
@@ -41,9 +47,12 @@ struct bandit_kernels {
      * chances. `q` holds the doubts at first, and the chances in the end. */
     void (*weigh_by_gaps)(size_t count, double *sums, double hope, double greed, double *q);
 
-    /* P is kept in tiles. */
-    void (*multiply)(size_t size, const double *p, const double *x, double *u); /* u = Px */
-    void (*downdate)(size_t size, double *p, const double *v);                  /* P −= vvᵀ */
+    /* P −= vvᵀ, and then u = Px, in one pass over P's tiles. */
+    void (*downdate_and_multiply)(size_t size, double *p, const double *v, const double *x,
+                                  double *u);
+
+    void (*join_terms)(size_t count, const uint64_t *keys, const double *x, struct term *terms);
+    void (*take_values)(size_t count, const struct term *terms, double *x);
 };
 
 #endif

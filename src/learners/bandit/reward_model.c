@@ -38,6 +38,12 @@ static bool has_products(const struct reward_model *model, struct case_terms ter
     return terms.own.count > 1 || terms.context.count > dense_terms(model, terms.arm);
 }
 
+/* A block ends with the v of the last step's P −= vvᵀ. That waits for the next step's pass over P,
+ * which is too large for the nearest cache. */
+static double *deferred_in(double *block, size_t size) {
+    return block + size + place_in_tiles(size, 0);
+}
+
 static double *hashed_pair(const struct reward_model *model, struct term a, struct term b) {
     return model->hashed + 2 * hashed_row((a.key ^ b.key >> 1) * 0x9E3779B97F4A7C15);
 }
@@ -75,9 +81,7 @@ static bool make_room(struct reward_model *model, size_t arm_count) {
 }
 
 static void gather_dense(struct reward_model *model, struct terms context) {
-    double *restrict x = model->x;
-    for (size_t i = 0, count = model->encoder.dense; i < count; i++)
-        x[i] = context.items[i].value;
+    model->encoder.kernels->take_values(model->encoder.dense, context.items, model->x);
 }
 
 bregman_status bregman_model_prepare(struct reward_model *model, const bregman_request *request,
@@ -138,7 +142,7 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
 /* The prior gives the columns together a variance of 10, and the bias 1. */
 static void set_prior(const struct reward_model *model, double *block) {
     const size_t dense = model->encoder.dense, size = size_of(model);
-    memset(block, 0, (size + place_in_tiles(size, 0)) * sizeof *block);
+    memset(block, 0, (2 * size + place_in_tiles(size, 0)) * sizeof *block);
     for (size_t i = 0; i < dense; i++)
         block[size + place_in_tiles(i, i)] = i == 0 ? 1 : 10 / (double)(dense - 1);
 }
@@ -148,7 +152,7 @@ static bool need_block(struct reward_model *model, size_t arm) {
         return true;
     const size_t size = size_of(model);
     double *block = model->arms[arm].block =
-        new_vector(&model->arena, size + place_in_tiles(size, 0));
+        new_vector(&model->arena, 2 * size + place_in_tiles(size, 0));
     if (block)
         set_prior(model, block);
     return block != NULL;
@@ -222,7 +226,8 @@ static void newton_step(struct reward_model *model, struct case_terms terms, dou
     const size_t size = size_of(model);
     double prior = 0, spread = 0;
     if (arm->block) {
-        kernels->multiply(size, arm->block + size, model->x, model->u);
+        kernels->downdate_and_multiply(size, arm->block + size, deferred_in(arm->block, size),
+                                       model->x, model->u);
         kernels->dots(1, &(const double *){model->u}, size, model->x, &spread);
     }
     EACH_PRODUCT(model, terms, prior += x * x / 4;)
@@ -231,12 +236,12 @@ static void newton_step(struct reward_model *model, struct case_terms terms, dou
     const double damping = 1 / (1 + curvature * larger(spread, 0));
     if (arm->block) {
         double *restrict weights = arm->block, *restrict u = model->u;
+        double *restrict v = deferred_in(weights, size);
         const double root = sqrt(damping * curvature);
         for (size_t i = 0; i < size; i++) {
             weights[i] += damping * miss * u[i];
-            u[i] *= root;
+            v[i] = root * u[i];
         }
-        kernels->downdate(size, weights + size, u);
     }
     arm->doubt /= sqrt(1 + curvature * arm->doubt * arm->doubt);
     EACH_PRODUCT(model, terms, {
@@ -283,8 +288,11 @@ bregman_status bregman_model_revise(struct reward_model *model, struct case_term
 }
 
 /* The weights and the lower triangle, from which a load fills in the tiles on the diagonal. */
-static void archive_block(struct archive *archive, double *block, size_t dense, size_t size) {
-    double *covariance = block + size;
+static void archive_block(struct archive *archive, struct reward_model *model, double *block) {
+    const size_t dense = model->encoder.dense, size = size_of(model);
+    double *covariance = block + size, *deferred = deferred_in(block, size);
+    model->encoder.kernels->downdate_and_multiply(size, covariance, deferred, model->x, model->u);
+    memset(deferred, 0, size * sizeof *deferred);
     bregman_archive_numbers(archive, block, dense);
     for (size_t i = 0; i < dense; i++) {
         const size_t diagonal = i - i % TILE;
@@ -319,7 +327,7 @@ bregman_status bregman_archive_model(struct archive *archive, struct reward_mode
             continue;
         if (!need_block(model, index))
             return OUT_OF_MEMORY(error);
-        archive_block(archive, model->arms[index].block, model->encoder.dense, size_of(model));
+        archive_block(archive, model, model->arms[index].block);
     }
     bregman_archive_table(archive, &model->hashed, 2, &model->arena);
     return archive->source && model->arena.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;

@@ -114,17 +114,19 @@ static void read_category(struct context_column *column, size_t row, bregman_fea
 
 void bregman_read_context(const struct context_reader *reader, size_t row,
                           bregman_request *request) {
-    /* A row touches more columns than the processor can follow by itself. */
-    const size_t ahead = row + 16 < reader->rows ? row + 16 : row;
-    for (size_t i = 0; i < reader->count; i++) {
-        const double *numbers = reader->numbers[i];
-        if (numbers) {
-            __builtin_prefetch(numbers + ahead);
-            reader->features[i].value = numbers[row];
-        } else if (reader->columns[i].is_category) {
-            read_category(&reader->columns[i], row, &reader->features[i]);
-        }
-    }
+    /* A row touches more columns than the processor can follow by itself. A cache line holds eight
+     * rows, so the columns take turns. */
+    const double *const *numbers = reader->numbers;
+    bregman_feature *features = reader->features;
+    const size_t count = reader->count;
+    for (size_t i = row % 8; row + 16 < reader->rows && i < count; i += 8)
+        if (numbers[i])
+            __builtin_prefetch(numbers[i] + row + 16);
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i])
+            features[i].value = numbers[i][row];
+        else if (reader->columns[i].is_category)
+            read_category(&reader->columns[i], row, &features[i]);
     request->feature_count = reader->count;
     request->context = reader->features;
 }
