@@ -217,13 +217,3 @@ bregman_status bregman_join_clock(const struct schema *schema, struct binding *b
     date->times = times;
     return BREGMAN_OK;
 }
-
-bool bregman_is_rising_time(const struct bound_column *column, size_t rows) {
-    const enum number_form form = bregman_form_of(column, rows);
-    if (column->content != HOLDS_DATES && form != YEARS_FIRST &&
-        !bregman_is_among(bregman_time_names, column->folded) &&
-        !bregman_is_among(bregman_leading_time_names, column->folded))
-        return false;
-    const struct trend trend = bregman_trend_of(column, rows);
-    return trend.rises > 0 && trend.falls == 0;
-}

@@ -29,8 +29,6 @@ bregman_status bregman_join_clock(const struct schema *schema, struct binding *b
                                   struct arena *arena, bregman_error *error);
 /* Whether a column is free to become a time or an origin: no option or earlier table claims it. */
 bool bregman_is_unclaimed(const struct schema *schema, const struct bound_column *column);
-/* Whether it holds times that never fall, and do rise. */
-bool bregman_is_rising_time(const struct bound_column *column, size_t rows);
 
 /* ---- time_cells.c ---- */
 

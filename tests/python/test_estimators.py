@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,33 @@ def test_rows_sorted_by_a_quantity_are_shuffled():
     X, y = datasets.load_diabetes(return_X_y=True)
     order = np.argsort(y)
     assert OnlineRegressor().fit(X[order], y[order]).score(X, y) > 0.45  # least squares: 0.52
+
+
+def test_an_array_that_is_grouped_quietly_gives_the_shuffled_model(rng):
+    shop, x = np.arange(1200) // 200, rng.uniform(0, 10, 1200)
+    X = np.column_stack([x, np.eye(6)[shop]])
+    y = 5 * x + np.array([2, -2, 0, 3, -1, -3])[shop] + rng.normal(size=1200)
+    ours, mixed, as_read = (
+        np.mean((OnlineRegressor(shuffle=shuffle).fit(X, y).predict(X) - y) ** 2)
+        for shuffle in (None, True, False)
+    )
+    assert ours < 1.01 * mixed < as_read / 1.2
+
+
+@pytest.mark.parametrize("time", ["day", "dates", "index", None])
+def test_a_frame_with_a_rising_time_keeps_its_order(time, rng):
+    X, y = pd.DataFrame({"x": rng.normal(size=300)}), rng.uniform(1, 3, 300).cumsum()
+    dates = pd.date_range("2024-01-01", periods=300)
+    X = {
+        "day": X.assign(day=range(300)),
+        "dates": X.assign(when=dates),
+        "index": X.set_index(dates),
+        None: X.assign(row=range(300)),
+    }[time]
+    ours, theirs = (OnlineRegressor(shuffle=shuffle) for shuffle in (None, time is None))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", bregman.BregmanWarning)  # of drift
+        assert_array_equal(ours.fit(X, y).predict(X), theirs.fit(X, y).predict(X))
 
 
 def test_rows_sorted_by_a_column_give_the_commands_mended_model(tmp_path):

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "learners/linear/learner.h"
+#include "table/timeline.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -28,12 +29,10 @@ bool bregman_names_a_time(const char *name) {
     char folded[32] = "";
     for (size_t i = 0; name[i] && i < sizeof folded - 1; i++)
         folded[i] = (char)tolower((unsigned char)name[i]);
-    const char *last_word = strrchr(folded, '_');
     return bregman_is_among(bregman_time_names, folded) ||
-           bregman_is_among(NAMES("t", "ts", "year", "yr", "quarter", "month", "week", "day",
-                                  "hour", "minute", "period", "round", "step"),
-                            folded) ||
-           (last_word && bregman_is_among(NAMES("date", "timestamp", "at"), last_word + 1));
+           bregman_is_among(bregman_leading_time_names, folded) ||
+           bregman_is_among(bregman_period_names, folded) ||
+           bregman_is_among(NAMES("t", "ts", "yr", "step", "*_at", "*_timestamp"), folded);
 }
 
 /* Returns the first row of the batch whose time is to be read. */
@@ -69,7 +68,9 @@ void bregman_follow_columns(struct clocks *clocks, bregman_action action,
     for (size_t i = 0; first < table->rows && i < table->width; i++) {
         const struct bound_column *column = &table->columns[i];
         if (column->content != HOLDS_DATES &&
-            !(column->content == HOLDS_NUMBERS && bregman_names_a_time(column->folded)))
+            !(column->content == HOLDS_NUMBERS &&
+              (bregman_names_a_time(column->folded) ||
+               bregman_form_of(column, table->rows) == YEARS_FIRST)))
             continue;
         const uint64_t key = bregman_feature_key(0, column->folded, strlen(column->folded));
         struct moment moment;

@@ -140,6 +140,7 @@ TOTALS = np.random.default_rng(0).uniform(1, 3, 400).cumsum()
         ("day", DAYS, [], True),
         ("Day", DAYS // 7, ["--ignore", "day"], True),
         ("when", DATES, [], True),
+        ("when", [str(date).replace("-", "") for date in DATES], [], True),
         ("date", DATES, ["--ignore", "date"], True),
         ("date", DATES, ["--id", "date"], True),
         ("timestamp", DAYS + 9 * (DAYS % 3), [], True),  # some come late
