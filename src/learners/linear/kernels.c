@@ -2,6 +2,14 @@
 #include "learners/linear/learner.h"
 #include "learners/linear/loss_kernels.h"
 
+static double loss_at(const struct loss *loss, size_t count, const double *scores, double label,
+                      double *gradient) {
+    double unused = 0;
+    return loss->kind == &bregman_softmax_loss
+               ? softmax_at(count, scores, (size_t)label, gradient)
+               : loss_at_one(loss, *scores, label, gradient ? gradient : &unused);
+}
+
 /* ---- Tangents ---- */
 
 /* The usual case: one score, and nothing missing. Slots past `last` share its sum. */

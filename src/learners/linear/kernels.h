@@ -50,9 +50,9 @@ struct feedback {
 };
 
 struct linear_kernels {
-    /* The loss at `count` scores. `room` has an entry for each; `gradient` may be NULL. */
+    /* The loss at `count` scores. `gradient` is padded, or NULL. */
     double (*loss_at)(const struct loss *loss, size_t count, const double *scores, double label,
-                      struct scores *room, double *gradient);
+                      double *gradient);
     void (*add_slopes)(struct learner *);
     /* Moves the rows that wait to their origins and units, and rotates them in. */
     void (*add_block)(struct least_squares *);

@@ -69,7 +69,6 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
     larger.raw = bregman_allocate(arena, larger.room, sizeof(struct scores));
     larger.seen = bregman_allocate(arena, larger.room, sizeof(struct scores));
     larger.slopes = bregman_allocate(arena, larger.room, sizeof(struct scores));
-    larger.point = bregman_allocate(arena, larger.room, sizeof(struct scores));
     const bool failed = arena->failed;
     bregman_arena_clear(failed ? arena : &scratch->arena);
     if (!failed)
@@ -88,8 +87,7 @@ void bregman_scratch_free(struct bregman_scratch *scratch) {
 
 double bregman_loss_at(struct learner *learner, size_t count, const double *scores, double label,
                        double *gradient) {
-    return learner->kernels->loss_at(&learner->plan.loss, count, scores, label, learner->work.point,
-                                     gradient);
+    return learner->kernels->loss_at(&learner->plan.loss, count, scores, label, gradient);
 }
 
 static size_t extra_slots(const struct learner *learner) {

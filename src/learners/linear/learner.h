@@ -16,7 +16,7 @@ struct bregman_scratch {
     double *scores, *gradient; /* the prediction, and the loss's slope there */
     double loss, height;       /* the row's term of the tangents' height */
     double *probabilities;     /* at least two */
-    struct scores *raw, *seen, *slopes, *point;
+    struct scores *raw, *seen, *slopes;
     size_t room;
     struct arena arena;
 };

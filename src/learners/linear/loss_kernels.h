@@ -1,29 +1,15 @@
-/* Each loss with its gradient and its damping, at a register of scores.  */
+/* Each loss with its gradient and its damping, at a register of scores. class_losses.h has the two
+ * that take logarithms of probabilities. */
 #ifndef BREGMAN_LEARNERS_LINEAR_LOSS_KERNELS_H
 #define BREGMAN_LEARNERS_LINEAR_LOSS_KERNELS_H
 
-#include "base/exponential.h"
-#include "learners/linear/kernels.h"
-#include "learners/linear/registers.h"
+#include "learners/linear/class_losses.h"
 
 #include <float.h>
 
 struct loss_lanes {
     lanes loss, gradient, damping;
 };
-
-/* ln(1 + x) for 0 ≤ x ≤ 1. It is 2 atanh(x/(2 + x)), or above ½ it is ln 2 + 2 atanh((x − 1)/(x +
- * 3)). Either argument is at most 1/5 in size, so twelve terms of the series are enough. */
-INLINE lanes log_one_plus(lanes x) {
-    const condition high = is_less(all_lanes(0.5), x);
-    const lanes t = where(high, x - 1, x) / where(high, x + 3, x + 2), t2 = t * t, t4 = t2 * t2;
-    lanes even = all_lanes(2.0 / 21), odd = all_lanes(2.0 / 23);
-    for (int power = 17; power > 0; power -= 4) {
-        even = even * t4 + 2.0 / power;
-        odd = odd * t4 + 2.0 / (power + 2);
-    }
-    return t * (even + odd * t2) + where(high, all_lanes(M_LN2), all_lanes(0));
-}
 
 INLINE struct loss_lanes squared(lanes p, double y) {
     return (struct loss_lanes){(p - y) * (p - y), 2 * (p - y), all_lanes(2)};
@@ -58,39 +44,10 @@ INLINE struct loss_lanes poisson(lanes p, double y) {
                                where(near, excess + y * d, mean - y), greater(mean, all_lanes(y))};
 }
 
-INLINE struct loss_lanes logistic(lanes p, double sign) {
-    const lanes zero = {0}, margin = p * sign, small = exponential(-size_of(p)).value;
-    const lanes wrong = where(is_less(margin, zero), all_lanes(1), small) / (1 + small);
-    return (struct loss_lanes){greater(-margin, zero) + log_one_plus(small), -sign * wrong,
-                               wrong / 8};
-}
-
 INLINE struct loss_lanes hinge(lanes p, double sign) {
     const lanes zero = {0}, shortfall = greater(1 - p * sign, zero);
     return (struct loss_lanes){shortfall, where(is_less(zero, shortfall), all_lanes(-sign), zero),
                                all_lanes(0.5)};
-}
-
-/* Writes the gradients itself, from place `at` on. */
-INLINE struct loss_lanes softmax(size_t count, const struct scores *scores, size_t at, size_t label,
-                                 struct scores *gradients) {
-    const lanes right = load(scores[label].of + at, LANES);
-    lanes most = all_lanes(-INFINITY), sum = {0}, logarithm = {0};
-    for (size_t c = 0; c < count; c++)
-        most = greater(most, load(scores[c].of + at, LANES));
-    for (size_t c = 0; c < count; c++) {
-        const lanes share = exponential(load(scores[c].of + at, LANES) - most).value;
-        store(gradients[c].of + at, share);
-        sum += share;
-    }
-    const lanes inverse = 1 / sum;
-    for (size_t c = 0; c < count; c++)
-        store(gradients[c].of + at,
-              load(gradients[c].of + at, LANES) * inverse - (double)(c == label));
-    for (size_t i = 0; i < LANES; i++)
-        logarithm[i] = i > 0 && sum[i] == sum[i - 1] ? logarithm[i - 1] : log(sum[i]);
-    return (struct loss_lanes){logarithm + (most - right), load(gradients[0].of + at, LANES),
-                               load(gradients[label].of + at, LANES) / -8};
 }
 
 /* Any other loss of a quantity, from its value and its slope. */
@@ -105,11 +62,9 @@ static __attribute__((noinline)) struct loss_lanes lane_by_lane(const struct los
     return found;
 }
 
-INLINE struct loss_lanes of_one_score(const struct loss *loss, lanes p, double label) {
+INLINE struct loss_lanes plain_loss(const struct loss *loss, lanes p, double label) {
     if (is_squared(loss))
         return squared(p, label);
-    if (loss->kind == &bregman_logistic_loss)
-        return logistic(p, label);
     if (loss->kind == &bregman_pinball_loss)
         return pinball(p, label, loss->quantile, 1);
     if (loss->kind == &bregman_absolute_loss)
@@ -119,15 +74,12 @@ INLINE struct loss_lanes of_one_score(const struct loss *loss, lanes p, double l
     return loss->kind == &bregman_hinge_loss ? hinge(p, label) : lane_by_lane(loss, p, label);
 }
 
-static double loss_at(const struct loss *loss, size_t count, const double *scores, double label,
-                      struct scores *room, double *gradient) {
-    for (size_t c = 0; c < count; c++)
-        store(room[c].of, all_lanes(scores[c]));
-    const struct loss_lanes found = loss->kind == &bregman_softmax_loss
-                                        ? softmax(count, room, 0, (size_t)label, room)
-                                        : of_one_score(loss, all_lanes(*scores), label);
-    for (size_t c = 0; gradient && c < count; c++)
-        gradient[c] = c == 0 ? found.gradient[0] : room[c].of[0];
+/* At the prediction, for any loss that has one score. */
+INLINE double loss_at_one(const struct loss *loss, double p, double label, double *gradient) {
+    if (loss->kind == &bregman_logistic_loss)
+        return logistic_at(p, label, gradient);
+    const struct loss_lanes found = plain_loss(loss, all_lanes(p), label);
+    *gradient = found.gradient[0];
     return found.loss[0];
 }
 

@@ -67,7 +67,7 @@ static void play_round(struct learner *learner, struct feedback feedback) {
         settle(learner);
         bregman_mix_drop_rare(learner);
     }
-    mix->kernels->play_round(learner, feedback);
+    mix->kernels->play_round(learner, feedback.label, feedback.weight, feedback.initial);
 }
 
 /* Scoring may have added some. */
@@ -152,6 +152,8 @@ static bool enlarge_panel(struct learner *learner, size_t room) {
     panel.heads = bregman_allocate(&panel.arena, room, sizeof(struct head));
     panel.pieces = bregman_allocate(&panel.arena, room * panel.score_room, sizeof(struct piece));
     panel.notes = bregman_allocate(&panel.arena, room, NOTE_SIZE);
+    panel.steps = bregman_allocate(&panel.arena, 2 * WIDEST_GROUP, sizeof(float));
+    panel.shares = panel.steps ? panel.steps + WIDEST_GROUP : NULL;
     panel.thin_steps = bregman_allocate(&panel.arena, panel.score_room + 1, THIN_PIECE);
     panel.slots = bregman_allocate(&panel.arena, room, sizeof *panel.slots);
     panel.values = new_vector(&panel.arena, room);
@@ -241,8 +243,10 @@ static double safeguard_slope(const struct learner *learner, uint32_t slot, size
  *     √((V_k + M)·Φ) + Σ h·(g₀ − g)·(p̂ − p_k)
  *
  * as ML-Poly keeps Σ max(R_k, 0)²/(V_k + M) below Φ; g₀ is the gradient at the true label and g at
- * the limited one. The safeguard is the k that carries this on to fixed models, against each of
- * which its own regret grows as √t. On a given run, regret.c finds far tighter figures. */
+ * the limited one. Losses of classes at the eight scores are floats, so the bound also allows for
+ * the last digits of the regret. The safeguard is the k that carries this on to fixed models,
+ * against each of which its own regret grows as √t. On a given run, regret.c finds far tighter
+ * figures. */
 bregman_guarantee bregman_against_rates(const struct learner *learner) {
     bregman_guarantee guarantee = {0};
     set_all_figures(&guarantee, missing_figure("it has no learning rates to compare"));
@@ -254,8 +258,11 @@ bregman_guarantee bregman_against_rates(const struct learner *learner) {
     for (size_t k = 1; k < BASE_LEARNERS; k++)
         best = mix->regrets.of[k] > mix->regrets.of[best] ? k : best;
     guarantee.regret = figure(mix->regrets.of[best]);
-    guarantee.bound = figure(sqrt((poly->squares.of[best] + poly->floor) * poly->potential) +
-                             mix->allowances.of[best]);
+    const bool in_floats = !is_quantity(&learner->plan.loss);
+    const double rounding = in_floats ? 0x1p-20 * (learner->total_loss + mix->epoch.mass) : 0;
+    guarantee.bound =
+        figure(rounding + sqrt((poly->squares.of[best] + poly->floor) * poly->potential) +
+               mix->allowances.of[best]);
     bregman_check_regret(&guarantee, ON_EVERY_RUN);
     return guarantee;
 }

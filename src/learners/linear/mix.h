@@ -88,6 +88,7 @@ enum { WIDEST_GROUP = 16, NOTE_SIZE = 6 * sizeof(float) };
  * Dense rows all have the same records, which then stay here from one to the next. */
 struct panel {
     void *heads, *pieces, *notes;
+    float *steps, *shares; /* each base learner's, from where a register can take one at no cost */
     struct thin_piece *thin_steps;
     size_t room, score_room;
     size_t held;     /* how many records stay here: the store's copies of them are out of date */
@@ -99,7 +100,7 @@ struct panel {
 struct mix_kernels {
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);
-    void (*play_round)(struct learner *, struct feedback);
+    void (*play_round)(struct learner *, double label, double weight, double initial);
     void (*settle)(struct learner *);
 };
 

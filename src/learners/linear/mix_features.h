@@ -4,29 +4,7 @@
 #define BREGMAN_LEARNERS_LINEAR_MIX_FEATURES_H
 
 #include "learners/linear/mix_heads.h"
-
-/* ---- Eight numbers, a register at a time ---- */
-
-#define EACH_PART(at)                                                                              \
-    _Pragma("GCC unroll 4") for (size_t at = 0; (at) < BASE_LEARNERS; (at) += LANES)
-
-INLINE lanes part(const struct scores *values, size_t at) {
-    return load(values->of + at, LANES);
-}
-
-/* `early` in the places before `k`, and `late` in the others. */
-INLINE lanes split_at(size_t k, size_t at, lanes early, lanes late) {
-    static const struct scores places = {{0, 1, 2, 3, 4, 5, 6, 7}};
-    return where(is_less(part(&places, at), all_lanes((double)k)), early, late);
-}
-
-INLINE struct piece in_floats(const struct scores *values) {
-    struct piece piece;
-    EACH(k, BASE_LEARNERS) piece.of[k] = (float)values->of[k];
-    return piece;
-}
-
-/* ---- Rows ---- */
+#include "learners/linear/scores.h"
 
 /* Features with full records, padded to whole groups. */
 struct full_row {
@@ -62,7 +40,7 @@ enum {
 
 INLINE struct scores totals_of(struct four_floats terms) {
     struct scores totals;
-    add_up((struct eight_floats){{terms.of[0], terms.of[1], terms.of[2], terms.of[3]}}, totals.of);
+    add_up_four(terms, totals.of);
     return totals;
 }
 
@@ -152,28 +130,33 @@ struct sweep {
     double kappa, weight, mass; /* κ, h, and t with this row */
 };
 
-/* Moves the heads of the group at i on, and makes its note. */
-INLINE struct note note_group(struct full_row row, const struct panel *panel, size_t i,
-                              struct counting *counting, struct sweep *sweep) {
-    struct features f[2];
-    struct four_doubles heads[2];
-    const lanes common = all_lanes(sweep->bias ? sweep->mass / 2 : INFINITY);
-    EACH(half, 2) {
-        const size_t first = i + half * LANES;
-        const struct places places = further(row.places, first, 0);
-        heads[half] = row.dense ? *heads_in(panel, first) : gather_doubles(places);
-        f[half] = measure(&heads[half], row.values + first, counting);
-        counting->common = common;
-        if (row.dense)
-            *heads_in(panel, first) = heads[half];
-        else
-            scatter_doubles(places, heads[half]);
-    }
-    const floats z = narrowed(f[0].z, f[1].z), kept = narrowed(f[0].kept, f[1].kept);
-    const floats raw = narrowed(over(f[0].x, f[0].largest), over(f[1].x, f[1].largest));
-    const floats seen_before = narrowed(f[0].seen, f[1].seen);
+/* What `measure` finds for half a group, on its way to floats. */
+struct measured {
+    lanes z, raw, kept, seen, squares;
+};
+
+INLINE struct measured measure_half(struct full_row row, const struct panel *panel, size_t i,
+                                    struct counting *counting) {
+    uint32_t slots[LANES] = {0}; /* a copy, which the compiler knows that no store changes */
+    if (!row.dense)
+        EACH(k, LANES) slots[k] = row.places.slots[i + k];
+    const struct places places = {row.places.start, row.places.stride, slots};
+    struct four_doubles head = row.dense ? *heads_in(panel, i) : gather_doubles(places);
+    const struct features f = measure(&head, row.values + i, counting);
+    if (row.dense)
+        EACH(k, 4) heads_in(panel, i)->of[k] = head.of[k];
+    else
+        scatter_doubles(places, head);
+    return (struct measured){f.z, over(f.x, f.largest), f.kept, f.seen, head.of[1]};
+}
+
+INLINE void make_note(struct measured a, struct measured b, struct sweep *sweep,
+                      struct note *note) {
+    const floats z = narrowed(a.z, b.z), raw = narrowed(a.raw, b.raw);
+    const floats kept = narrowed(a.kept, b.kept), seen_before = narrowed(a.seen, b.seen);
     const floats seen = seen_before + masked(raw != 0, all_floats(sweep->weight));
-    const floats squares = narrowed(heads[0].of[1], heads[1].of[1]), root = roots_of(seen);
+    const floats squares = narrowed(a.squares, b.squares), root = roots_of(seen);
+    const floats guard = guard_of(raw, kept, seen_before, all_floats(sweep->kappa));
     const floats direction = z * root / greater_of(squares, all_floats(FLT_MIN));
     sweep->totals.of[NORM] += direction * z;
     sweep->totals.of[MASS_OF_NORM] += direction * z * root;
@@ -182,76 +165,67 @@ INLINE struct note note_group(struct full_row row, const struct panel *panel, si
     /* With a pull below 2⁻¹⁶ a float would not move. A value that is missing pulls nothing. */
     const floats rate = all_floats(4 * sweep->weight);
     const floats pull = greater_of(rate / greater_of(seen, rate), all_floats(0x1p-16));
-    return (struct note){direction,
-                         masked(sizes_of(z) + sizes_of(raw) != 0, pull),
-                         raw,
-                         kept,
-                         {z, guard_of(raw, kept, seen_before, all_floats(sweep->kappa))}};
+    *note = (struct note){
+        direction, masked(sizes_of(z) + sizes_of(raw) != 0, pull), raw, kept, {z, guard}};
 }
 
-/* Adds the group's part of one score. Its weights then wait in the panel for the descent. */
-INLINE void score_group(struct full_row row, const struct panel *panel, size_t i, size_t score,
-                        struct inputs inputs, struct eight_floats *products, struct sweep *sweep) {
-    struct eight_floats *waiting = pieces_in(panel, i, score);
-    const struct eight_floats weights =
-        row.dense ? *waiting : gather_eight(pieces_at(row.places, i, score));
-    if (!row.dense)
-        EACH(k, BASE_LEARNERS) waiting->of[k] = weights.of[k];
-    add_products(products, weights, inputs);
-    sweep->totals.of[THETA_SIZE] += sizes_of(weights.of[SAFEGUARD]);
+/* Moves the heads on, and makes the notes. */
+INLINE void measure_row(struct full_row row, const struct panel *panel, struct sweep *sweep) {
+    const double h = sweep->weight;
+    struct counting counting = {all_lanes(h), all_lanes(h / sweep->mass),
+                                .may_centre = only(1, all_lanes(0), 1)};
+    for (size_t i = 0; i < row.count; i += GROUP) {
+        const struct measured first = measure_half(row, panel, i, &counting);
+        make_note(first,
+                  i + LANES < row.count ? measure_half(row, panel, i + LANES, &counting)
+                                        : (struct measured){0},
+                  sweep, note_in(panel, i));
+    }
+    const lanes common = all_lanes(sweep->bias ? sweep->mass / 2 : INFINITY);
+    sweep->flags_due = any(counting.wild | is_less(common, counting.commonest));
+    sweep->bias_step = sweep->bias ? note_in(panel, 0)->direction[0] : 0;
 }
 
-/* Σ v·z for the rates and the average, and Σ θ·guard for the safeguard. */
+/* Σ v·z for the rates and the average, and Σ θ·guard for the safeguard. The weights then wait in
+ * the panel for the descent. */
 INLINE void sweep_row(struct full_row row, const struct panel *panel, size_t scores,
                       struct sweep *sweep, struct scores *sums) {
-    const double h = sweep->weight;
-    /* The bias is first, and is never centred. */
-    struct counting counting = {all_lanes(h), all_lanes(h / sweep->mass),
-                                .common = only(1, all_lanes(INFINITY), 0) +
-                                          (sweep->bias ? sweep->mass / 2 : INFINITY)};
-    struct eight_floats products = {0};
-    for (size_t i = 0; i < row.count; i += GROUP) {
-        const struct note note = note_group(row, panel, i, &counting, sweep);
-        struct note *kept = note_in(panel, i);
-        kept->direction = note.direction;
-        kept->pull = note.pull;
-        kept->raw = note.raw;
-        kept->kept = note.kept;
-        if (scores > 1)
-            kept->inputs = note.inputs;
-        score_group(row, panel, i, 0, note.inputs, &products, sweep);
-    }
-    add_up(products, sums[0].of);
-    for (size_t score = 1; score < scores; score++) {
-        products = (struct eight_floats){0};
-        for (size_t i = 0; i < row.count; i += GROUP)
-            score_group(row, panel, i, score, note_in(panel, i)->inputs, &products, sweep);
+    measure_row(row, panel, sweep);
+    for (size_t score = 0; score < scores; score++) {
+        struct eight_floats products = {0};
+        for (size_t i = 0; i < row.count; i += GROUP) {
+            struct eight_floats *waiting = pieces_in(panel, i, score);
+            const struct eight_floats weights =
+                row.dense ? *waiting : gather_eight(pieces_at(row.places, i, score));
+            add_products(&products, weights, note_in(panel, i)->inputs);
+            sweep->totals.of[THETA_SIZE] += sizes_of(weights.of[SAFEGUARD]);
+            if (!row.dense)
+                EACH(k, BASE_LEARNERS) waiting->of[k] = weights.of[k];
+        }
         add_up(products, sums[score].of);
     }
-    sweep->flags_due = any(counting.flags_due);
-    sweep->bias_step = sweep->bias ? note_in(panel, 0)->direction[0] : 0;
 }
 
 /* ---- The descent ---- */
 
 static const float BIAS_BOOST = 64; /* in the fastest rate, to follow a drifting level */
 
-/* v −= a·z·step for each rate; the average moves towards the rates and itself, mixed by `shares`;
- * and θ = θ·S/S′ + step·x/S′. */
-INLINE void descend_row(struct full_row row, const struct panel *panel, size_t score, bool bias,
-                        struct piece steps, struct piece shares) {
+/* v −= a·z·step for each rate; the average moves towards the rates and itself, mixed by their
+ * shares; and θ = θ·S/S′ + step·x/S′. */
+INLINE void descend_row(struct full_row row, const struct panel *panel, size_t score, bool bias) {
+    const float *steps = panel->steps, *shares = panel->shares;
     floats boost = all_floats(1) + (floats){bias ? BIAS_BOOST - 1 : 0};
     for (size_t i = 0; i < row.count; i += GROUP, boost = all_floats(1)) {
         const struct note *note = note_in(panel, i);
         struct eight_floats *waiting = pieces_in(panel, i, score), v;
-        floats targets[2] = {waiting->of[AVERAGE] * (shares.of[AVERAGE] - 1)};
+        floats targets[2] = {waiting->of[AVERAGE] * (shares[AVERAGE] - 1)};
         EACH(k, RATE_COUNT) {
             const floats direction = k == FASTEST ? note->direction * boost : note->direction;
-            v.of[k] = waiting->of[k] - direction * steps.of[k];
-            targets[k % 2] += v.of[k] * shares.of[k];
+            v.of[k] = waiting->of[k] - direction * steps[k];
+            targets[k % 2] += v.of[k] * shares[k];
         }
         v.of[AVERAGE] = waiting->of[AVERAGE] + note->pull * (targets[0] + targets[1]);
-        v.of[SAFEGUARD] = waiting->of[SAFEGUARD] * note->kept + note->raw * steps.of[SAFEGUARD];
+        v.of[SAFEGUARD] = waiting->of[SAFEGUARD] * note->kept + note->raw * steps[SAFEGUARD];
         if (row.dense)
             EACH(k, BASE_LEARNERS) waiting->of[k] = v.of[k];
         else

@@ -63,10 +63,9 @@ INLINE void meet_any(struct features *f) {
 
 /* Soon nearly every value lies within its feature's scales, and then most steps fall away. */
 INLINE bool is_calm(const struct features *f) {
-    const condition tested =
-        has_bit(f->halves, UNCONFIRMED_BIT) & is_less(all_lanes(0), size_of(f->x));
-    return !any(exceeds(size_of(f->distance), f->scale) | exceeds(size_of(f->x), f->largest) |
-                tested);
+    const lanes tested = where(has_bit(f->halves, UNCONFIRMED_BIT), all_lanes(0), f->largest);
+    return !any(
+        exceeds(greater(size_of(f->distance) - f->scale, size_of(f->x) - tested), all_lanes(0)));
 }
 
 /* A scale grows at most fourfold at a time. Returns the features whose scale has proved wild. */
@@ -91,8 +90,9 @@ INLINE condition rescale(struct features *f) {
 
 struct counting {
     lanes weight, centre_rate; /* h, and h/t */
-    lanes common;              /* a feature seen more than this is to be centred */
-    condition flags_due;       /* there is one, or one whose scale has proved wild */
+    lanes may_centre;          /* 1, or 0 for the bias */
+    lanes commonest;           /* the greatest n so far of a feature that might be centred */
+    condition wild;            /* a scale has proved so */
 };
 
 /* Returns the features with their z, and leaves their new heads in `head`. */
@@ -105,14 +105,16 @@ INLINE struct features measure(struct four_doubles *head, const double *values,
         f.kept = all_lanes(1);
     } else {
         meet_any(&f);
-        counting->flags_due |= rescale(&f);
+        counting->wild |= rescale(&f);
     }
     const lanes seen =
         where(is_less(all_lanes(0), size_of(f.x)), f.seen + counting->weight, f.seen);
     const lanes centre = where(f.centred, f.centre + f.move * counting->centre_rate, f.centre);
     *head =
         (struct four_doubles){{seen, f.squares + counting->weight * f.z * f.z, centre, f.halves}};
-    counting->flags_due |= unless(is_less(counting->common, seen), f.centred);
+    counting->commonest = where(f.centred, counting->commonest,
+                                greater(counting->commonest, seen * counting->may_centre));
+    counting->may_centre = all_lanes(1);
     return f;
 }
 

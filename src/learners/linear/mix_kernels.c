@@ -88,34 +88,35 @@ INLINE double poisson_ceiling(const struct epoch *epoch, double initial) {
     return labels->high > 0 ? log(2 * labels->high) + larger(longer, 0) : INFINITY;
 }
 
+enum family { LOGISTIC, SOFTMAX, PLAIN }; /* of losses */
+
 /* A round's numbers for each score. With one score they can stay in registers. */
 struct round {
     size_t scores;
-    bool softmax;
+    enum family family;
     struct scores *raw, *seen; /* the eight scores, and the same as the mixer sees them */
     struct scores *slopes;     /* the loss's, at each of `raw` */
     double *mixed, *gradient;  /* the prediction, and the loss's slope there */
 };
 
-INLINE struct round round_in(const struct learner *learner, struct bregman_scratch *scratch) {
-    return (struct round){learner->scores,  learner->plan.loss.kind == &bregman_softmax_loss,
-                          scratch->raw,     scratch->seen,
-                          scratch->slopes,  scratch->scores,
-                          scratch->gradient};
+INLINE struct round round_in(const struct learner *learner, struct bregman_scratch *scratch,
+                             enum family family) {
+    return (struct round){learner->scores, family,          scratch->raw,     scratch->seen,
+                          scratch->slopes, scratch->scores, scratch->gradient};
 }
 
-INLINE bool clips_scores(const struct learner *learner) {
-    return is_quantity(&learner->plan.loss) && learner->plan.recipe.bias;
+INLINE bool of_quantity(const struct learner *learner, struct round round) {
+    return round.family == PLAIN && is_quantity(&learner->plan.loss);
 }
 
 /* Turns the sweep's sums into the eight scores, and mixes them. For a quantity, the mixer sees all
  * but the safeguard held to what the labels so far allow. */
 INLINE void mix_scores(const struct learner *learner, struct round round, double initial) {
     const struct epoch *epoch = &mix_of(learner)->epoch;
-    const bool counts = is_count(&learner->plan.loss);
-    const bool clips = clips_scores(learner);
+    const bool counts = round.family == PLAIN && is_count(&learner->plan.loss);
+    const bool clips = of_quantity(learner, round) && learner->plan.recipe.bias;
     const double rate = safeguard_rate(epoch);
-    const lanes offset = all_lanes(initial + offset_of(learner));
+    const lanes offset = all_lanes(clips ? initial + offset_of(learner) : initial);
     const lanes origin = all_lanes(initial + epoch->origin);
     const lanes low = all_lanes(counts ? -INFINITY : epoch->labels.low);
     const lanes high = all_lanes(counts ? poisson_ceiling(epoch, initial) : epoch->labels.high);
@@ -161,7 +162,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     if (row.thin.count > 0)
         sweep_thin(row.thin, scores, 0, 0, &(struct four_floats){0}, scratch->raw);
     if (weights == BREGMAN_LIVE_WEIGHTS) {
-        mix_scores(learner, round_in(learner, scratch), initial);
+        mix_scores(learner, round_in(learner, scratch, PLAIN), initial);
         return;
     }
     for (size_t score = 0; score < scores; score++)
@@ -173,32 +174,28 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
 
 /* ---- Learning ---- */
 
-struct loss_values {
-    struct scores loss;
-    struct scores damping; /* the curvature that a rate's step allows for */
-};
-
-/* The loss at eight places at once. Both arrays have an entry for each score. */
+/* The loss at eight places at once. `scores` has an entry for each score. */
 INLINE void evaluate(const struct loss *loss, struct round round, const struct scores *scores,
                      double label, struct loss_values *values) {
-    EACH_PART(at) {
-        const struct loss_lanes found =
-            round.softmax ? softmax(round.scores, scores, at, (size_t)label, round.slopes)
-                          : of_one_score(loss, part(scores, at), label);
-        store(values->loss.of + at, found.loss);
-        store(values->damping.of + at, found.damping);
-        store(round.slopes->of + at, found.gradient);
-    }
+    if (round.family == LOGISTIC)
+        logistic(scores, label, values, round.slopes);
+    else if (round.family == SOFTMAX)
+        softmax(round.scores, scores, (size_t)label, values, round.slopes);
+    else
+        EACH_PART(at) {
+            const struct loss_lanes found = plain_loss(loss, part(scores, at), label);
+            store(values->loss.of + at, found.loss);
+            store(values->damping.of + at, found.damping);
+            store(round.slopes->of + at, found.gradient);
+        }
 }
 
 /* The loss at the prediction. */
-INLINE double evaluate_mix(struct learner *learner, struct round round, double label) {
-    const struct loss *loss = &learner->plan.loss;
-    if (round.softmax)
-        return loss_at(loss, round.scores, round.mixed, label, learner->work.point, round.gradient);
-    const struct loss_lanes found = of_one_score(loss, all_lanes(*round.mixed), label);
-    *round.gradient = found.gradient[0];
-    return found.loss[0];
+INLINE double evaluate_mix(const struct loss *loss, struct round round, double label) {
+    return round.family == LOGISTIC ? logistic_at(*round.mixed, label, round.gradient)
+           : round.family == SOFTMAX
+               ? softmax_at(round.scores, round.mixed, (size_t)label, round.gradient)
+               : loss_at_one(loss, *round.mixed, label, round.gradient);
 }
 
 INLINE void reweigh(struct aggregation *poly, const struct scores *gains) {
@@ -258,12 +255,14 @@ INLINE void descend(struct learner *learner, struct row_parts row, struct round 
                     const struct sweep *sweep, double norm, const struct scores *damping) {
     struct mix *mix = learner->state;
     const struct epoch *epoch = &mix->epoch;
-    const double unit =
-        epoch->rows > 1 && epoch->mass_of_norm > 0
-            ? sweep->weight * step_unit(learner, epoch) * sqrt(epoch->rows / epoch->mass_of_norm)
-            : 0;
+    const double unit = epoch->rows > 1 && epoch->mass_of_norm > 0
+                            ? sweep->weight *
+                                  (round.family == PLAIN ? step_unit(learner, epoch) : 1) *
+                                  sqrt(epoch->rows / epoch->mass_of_norm)
+                            : 0;
     const double boosted = norm + (BIAS_BOOST - 1) * sweep->bias_step;
     const struct scores shares = shares_among_rates(&epoch->aggregation);
+    store_floats(mix->panel.shares, &shares);
     struct scores sizes;
     EACH_PART(at) {
         const lanes rate = unit * part(&RATES, at);
@@ -278,8 +277,8 @@ INLINE void descend(struct learner *learner, struct row_parts row, struct round 
             store(steps.of + at, split_at(SAFEGUARD, at, step, all_lanes(round.gradient[score])));
             mixed_step += step * part(&shares, at);
         }
-        descend_row(row.full, &mix->panel, score, sweep->bias, in_floats(&steps),
-                    in_floats(&shares));
+        store_floats(mix->panel.steps, &steps);
+        descend_row(row.full, &mix->panel, score, sweep->bias);
         if (row.thin.count > 0)
             mix->panel.thin_steps[score] =
                 (struct thin_piece){(float)-sum_of(mixed_step), (float)round.gradient[score]};
@@ -295,7 +294,7 @@ INLINE void pay_for_limit(struct learner *learner, struct round round, double we
                           double limited) {
     struct bregman_scratch *work = &learner->work;
     const double true_gradient = *round.gradient;
-    evaluate_mix(learner, round, limited);
+    evaluate_mix(&learner->plan.loss, round, limited);
     const double hidden = weight * (true_gradient - *round.gradient);
     if (hidden != 0)
         work->height = work->loss * (hidden / true_gradient);
@@ -312,20 +311,20 @@ INLINE double suffer_loss(struct learner *learner, struct round round, struct fe
     struct bregman_scratch *work = &learner->work;
     const struct loss *loss = &learner->plan.loss;
     evaluate(loss, round, round.seen, feedback.label, values);
-    const double suffered = work->loss = evaluate_mix(learner, round, feedback.label);
+    const double suffered = work->loss = evaluate_mix(loss, round, feedback.label);
     EACH_PART(at) {
         add_to(mix->regrets.of + at, feedback.weight * (suffered - part(&values->loss, at)));
     }
     work->height = 0;
-    const double label = is_quantity(loss)
+    const double label = of_quantity(learner, round)
                              ? bregman_mix_limit_label(learner, *round.mixed, feedback)
                              : feedback.label;
-    if (is_quantity(loss) && label != feedback.label) {
+    if (of_quantity(learner, round) && label != feedback.label) {
         pay_for_limit(learner, round, feedback.weight, label);
         evaluate(loss, round, round.seen, label, values);
     }
     mix->epoch.lead += feedback.weight * (values->loss.of[STEADY] - values->loss.of[AVERAGE]);
-    if (clips_scores(learner))
+    if (of_quantity(learner, round) && learner->plan.recipe.bias)
         evaluate(loss, round, round.raw, label, values);
     return label;
 }
@@ -364,7 +363,7 @@ INLINE void play(struct learner *learner, struct row_parts row, struct round rou
     learner->tangents.rounding +=
         2 * FLT_EPSILON * (totals.of[THETA_SIZE] + steepness * (double)work->row.count);
     epoch->kappa = larger(epoch->kappa, h * totals.of[RAW_SIZE]);
-    if (is_count(&learner->plan.loss) && label * epoch->unit > 1)
+    if (round.family == PLAIN && is_count(&learner->plan.loss) && label * epoch->unit > 1)
         epoch->unit = 1 / label;
     if (sweep.flags_due) {
         settle(learner);
@@ -372,33 +371,33 @@ INLINE void play(struct learner *learner, struct row_parts row, struct round rou
     }
 }
 
-INLINE void play_one_score(struct learner *learner, struct row_parts row,
-                           struct feedback feedback) {
-    struct scores raw, seen, slopes;
-    double mixed = 0, gradient = 0;
-    row.full.places.stride = 2 * PIECE;
-    row.thin.places.stride = 2 * THIN_PIECE;
-    play(learner, row, (struct round){1, false, &raw, &seen, &slopes, &mixed, &gradient}, feedback);
+/* ---- The round is compiled apart for each family of losses, and for dense rows ---- */
+
+INLINE void play_row(struct learner *learner, struct round round, struct feedback feedback) {
+    if (is_dense(&learner->store, &learner->work.row)) {
+        play(learner, (struct row_parts){.full = dense_row(learner)}, round, feedback);
+        return;
+    }
+    if (mix_of(learner)->panel.held > 0)
+        settle(learner);
+    play(learner, parts_of(learner, &learner->work.row), round, feedback);
 }
 
-/* The usual cases are compiled apart. */
-static void play_round(struct learner *learner, struct feedback feedback) {
-    const bool dense = is_dense(&learner->store, &learner->work.row);
-    if (!dense && mix_of(learner)->panel.held > 0)
-        settle(learner);
-    const struct row_parts row = dense ? (struct row_parts){.full = dense_row(learner)}
-                                       : parts_of(learner, &learner->work.row);
-    if (learner->plan.loss.kind == &bregman_softmax_loss || learner->store.pieces > 1)
-        play(learner, row, round_in(learner, &learner->work), feedback);
-    else if (dense)
-        play_one_score(
-            learner, (struct row_parts){.full = {.values = row.full.values, row.full.count, true}},
-            feedback);
-    else
-        play_one_score(
-            learner,
-            (struct row_parts){{row.full.places, row.full.values, row.full.count, false}, row.thin},
-            feedback);
+INLINE void play_one_score(struct learner *learner, enum family family, struct feedback feedback) {
+    struct scores raw, seen, slopes;
+    double mixed = 0, gradient = 0;
+    play_row(learner, (struct round){1, family, &raw, &seen, &slopes, &mixed, &gradient}, feedback);
+}
+
+static void play_round(struct learner *learner, double label, double weight, double initial) {
+    const struct feedback feedback = {label, weight, initial};
+    if (learner->plan.loss.kind == &bregman_logistic_loss) {
+        play_one_score(learner, LOGISTIC, feedback);
+    } else if (learner->plan.loss.kind == &bregman_softmax_loss) {
+        play_row(learner, round_in(learner, &learner->work, SOFTMAX), feedback);
+    } else {
+        play_one_score(learner, PLAIN, feedback);
+    }
 }
 
 const struct mix_kernels VARIANT(bregman_mix_kernels) = {score_row, play_round, settle};

@@ -13,6 +13,7 @@
 
 typedef float floats __attribute__((vector_size(sizeof(lanes))));
 typedef int32_t float_mask __attribute__((vector_size(sizeof(lanes))));
+typedef uint32_t float_bits __attribute__((vector_size(sizeof(lanes))));
 typedef float quad __attribute__((vector_size(4 * sizeof(float)), may_alias));
 
 #define EACH(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
@@ -63,6 +64,9 @@ INLINE condition is_number(lanes a) {
 INLINE condition has_bit(lanes a, uint64_t bit) {
     return _mm512_test_epi64_mask((__m512i)a, _mm512_set1_epi64((int64_t)bit));
 }
+INLINE condition first_places(size_t count) {
+    return (condition)((1U << count) - 1);
+}
 INLINE condition unless(condition a, condition but) {
     return (condition)(a & ~but);
 }
@@ -88,6 +92,9 @@ INLINE condition is_number(lanes a) {
 INLINE condition has_bit(lanes a, uint64_t bit) {
     return (condition)(((lane_bits)a & bit) == bit);
 }
+INLINE condition first_places(size_t count) {
+    return first_lanes(count);
+}
 INLINE condition unless(condition a, condition but) {
     return a & ~but;
 }
@@ -110,6 +117,7 @@ INLINE bool any(condition holds) {
  *   transposed                        the 4 × 4 matrix in each quad of four registers
  *   quads_at                          the quads of features i, i + 4, i + 8…, in one register
  *   narrowed                          two registers of doubles as one of floats
+ *   doubles_of                        half of a register of floats, as doubles
  *   upper_halves                      the doubles whose upper halves are in half of a register
  *   add_quads                         the sum of each register's quads, as eight doubles
  *   bits_of                           a bit for each float that a mask holds                ---- */
@@ -157,6 +165,10 @@ INLINE floats quads_at(struct places places, size_t i) {
 INLINE floats narrowed(lanes first, lanes second) {
     return (floats)_mm512_insertf64x4(_mm512_castpd256_pd512((__m256d)_mm512_cvtpd_ps(first)),
                                       (__m256d)_mm512_cvtpd_ps(second), 1);
+}
+INLINE lanes doubles_of(floats a, size_t half) {
+    return _mm512_cvtps_pd(half ? (__m256)_mm512_extractf64x4_pd((lanes)a, 1)
+                                : _mm512_castps512_ps256(a));
 }
 INLINE lanes upper_halves(floats words, size_t half) {
     const __m512i order = _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7) + (int64_t)(half * LANES);
@@ -217,6 +229,9 @@ INLINE void put_quads(struct places places, size_t i, floats quads) {
 INLINE floats narrowed(lanes first, lanes second) {
     return _mm256_set_m128(_mm256_cvtpd_ps(second), _mm256_cvtpd_ps(first));
 }
+INLINE lanes doubles_of(floats a, size_t half) {
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(a, 1) : _mm256_castps256_ps128(a));
+}
 INLINE lanes upper_halves(floats words, size_t half) {
     const __m128 four = half ? _mm256_extractf128_ps(words, 1) : _mm256_castps256_ps128(words);
     return (lanes)(_mm256_cvtepu32_epi64((__m128i)four) << 32);
@@ -270,6 +285,9 @@ INLINE void put_quads(struct places places, size_t i, floats quads) {
 }
 INLINE floats narrowed(lanes first, lanes second) {
     return (floats){(float)first[0], (float)first[1], (float)second[0], (float)second[1]};
+}
+INLINE lanes doubles_of(floats a, size_t half) {
+    return (lanes){a[2 * half], a[2 * half + 1]};
 }
 INLINE lanes upper_halves(floats words, size_t half) {
     const float_mask bits = (float_mask)words;
@@ -359,6 +377,13 @@ INLINE void add_up(struct eight_floats terms, double *sums) {
     const struct four_floats b = transposed(terms.of[4], terms.of[5], terms.of[6], terms.of[7]);
     add_quads((a.of[0] + a.of[1]) + (a.of[2] + a.of[3]), (b.of[0] + b.of[1]) + (b.of[2] + b.of[3]),
               sums);
+}
+
+/* The same of four. It writes eight sums, the last four again. */
+INLINE void add_up_four(struct four_floats terms, double *sums) {
+    const struct four_floats a = transposed(terms.of[0], terms.of[1], terms.of[2], terms.of[3]);
+    const floats quads = (a.of[0] + a.of[1]) + (a.of[2] + a.of[3]);
+    add_quads(quads, quads, sums);
 }
 
 INLINE floats all_floats(double value) {
