@@ -7,7 +7,7 @@ include(../cmake/embed.cmake)
 add_subdirectory(io)
 add_subdirectory(server)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c report/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c formats/*.c report/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(bregman_driver OBJECT ${sources})
 foreach(file page.css charts.js drawings.js page.js)

@@ -19,7 +19,7 @@ const bregman_option FLAGS[FLAG_COUNT] = {
                      "where to listen; port 0 takes any that is free"},
     [FLAG_TOKEN_FILE] = {"token-file", "FILE", NULL,
                          "a file with the bearer token that requests must send"},
-    [FLAG_FORMAT] = {"format", "vw | libsvm | csv", NULL,
+    [FLAG_FORMAT] = {"format", "vw | libsvm | csv | jsonl", NULL,
                      "the input's format (default: from its name, else its content)"},
     [FLAG_FIRST_INDEX] =
         {"first-index", "0 | 1", NULL,
@@ -27,6 +27,8 @@ const bregman_option FLAGS[FLAG_COUNT] = {
     [FLAG_PASSES] = {"passes", "N", "1", "how many times to learn the input"},
     [FLAG_SHUFFLE] = {"shuffle", "yes | no", NULL,
                       "learn the rows in a random order (default: if their own spoils the model)"},
+    [FLAG_SHEET] = {"sheet", "NAME", NULL,
+                    "which sheet of a workbook to read, by name or by number"},
     [FLAG_SEPARATOR] = {"separator", "comma | semicolon | tab | space | MARK", NULL,
                         "what lies between cells, if in doubt"},
     [FLAG_DECIMAL] = {"decimal", "point | comma", NULL, "the decimal mark, if in doubt"},

@@ -90,8 +90,24 @@ static json_t *to_json(const bregman_value *value, size_t most_items) {
     return parent;
 }
 
-char *summary_as_json(const bregman_value *summary, size_t missing) {
-    json_t *object = to_json(summary, SIZE_MAX);
+static void add_skipped(json_t *list, const table_facts *file) {
+    for (size_t i = 0; i < file->skipped.count; i++) {
+        json_t *item = json_object();
+        json_object_set_new(item, "file", text_to_json(file->name, SIZE_MAX));
+        json_object_set_new(item, "line", json_integer((json_int_t)file->skipped.lines[i].line));
+        json_object_set_new(item, "reason", json_string(file->skipped.lines[i].reason));
+        json_array_append_new(list, item);
+    }
+}
+
+char *summary_as_json(const bregman_value *summary, const table_facts *files, size_t count) {
+    json_t *object = to_json(summary, SIZE_MAX), *skipped = json_array();
+    size_t missing = 0;
+    for (const table_facts *file = files; file < files + count; file++) {
+        missing += file->missing;
+        add_skipped(skipped, file);
+    }
+    json_object_set_new(object, "skipped_lines", skipped);
     json_object_set_new(object, "missing", json_integer((json_int_t)missing));
     return dump(object, JSON_REAL_PRECISION(17));
 }

@@ -3,7 +3,7 @@
 #ifndef BREGMAN_CLI_JSON_H
 #define BREGMAN_CLI_JSON_H
 
-#include <bregman/bregman.h>
+#include "io/csv/table_reader.h"
 
 #include <jansson.h>
 
@@ -16,8 +16,8 @@ char *json_text(json_t *json);
  * ran out, and 0 if the text is at fault. `error` may be NULL. */
 json_t *parse_json(const char *text, size_t size, size_t flags, json_error_t *error);
 
-/* One object on one line, with the count of missing cells, which only a reader knows. */
-char *summary_as_json(const bregman_value *summary, size_t missing);
+/* One object on one line, with what only the readers know: missing cells and skipped lines. */
+char *summary_as_json(const bregman_value *summary, const table_facts *files, size_t count);
 /* Of a bounded size, for a page: long texts are cut short, and a list or an object with over
  * `most_items` items is null. */
 char *abridge_as_json(const bregman_value *value, size_t most_items);

@@ -113,12 +113,28 @@ void print_greatest(FILE *stream, const char *label, const bregman_value *object
         print_line(stream, "%s: %s", label, line.text);
 }
 
+static void describe_skipped(FILE *stream, const struct skipped *skipped) {
+    struct line line = {""};
+    for (size_t i = 0; i < skipped->count; i++) {
+        const struct skipped_line *item = &skipped->lines[i];
+        append(&line, "%s%zu", i > 0 ? ", " : "", item->line);
+        if (i + 1 == skipped->count || strcmp(item->reason, item[1].reason) != 0)
+            append(&line, " (%s)", item->reason);
+    }
+    if (skipped->unlisted > 0)
+        append(&line, " and %zu more", skipped->unlisted);
+    if (skipped->count > 0)
+        print_line(stream, "Skipped line%s %s.", plural(skipped->count), line.text);
+}
+
 void describe_file(FILE *stream, const table_facts *facts) {
     static const struct {
         char mark;
         const char *name;
     } separators[] = {{';', "semicolons"}, {'\t', "tabs"}, {'|', "bars"}, {' ', "spaces"}};
     struct line notes = {""};
+    if (facts->format)
+        append(&notes, ", %s", facts->format);
     if (facts->compression)
         append(&notes, ", %s", facts->compression);
     for (size_t i = 0; i < sizeof separators / sizeof *separators; i++)
@@ -128,10 +144,6 @@ void describe_file(FILE *stream, const table_facts *facts) {
         append(&notes, ", decimal commas");
     if (facts->date_order)
         append(&notes, ", dates %s", facts->date_order);
-    if (facts->title_rows > 0)
-        append(&notes, ", %zu title row%s skipped", facts->title_rows, plural(facts->title_rows));
-    if (facts->closing_line > 0)
-        append(&notes, ", totals or notes from line %zu skipped", facts->closing_line);
     if (facts->percent_columns > 0)
         append(&notes, ", percentages as fractions");
     if (facts->header_line == 0 && facts->rows > 0)
@@ -140,6 +152,7 @@ void describe_file(FILE *stream, const table_facts *facts) {
         append(&notes, ", %zu value%s missing", facts->missing, plural(facts->missing));
     print_line(stream, "Read %s: %zu row%s%s.", facts->name, facts->rows, plural(facts->rows),
                notes.text);
+    describe_skipped(stream, &facts->skipped);
 }
 
 /* The first few keys that have the same text as `first`, and then that text. */

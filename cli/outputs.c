@@ -1,5 +1,6 @@
 #include "outputs.h"
 
+#include "formats/child.h"
 #include "io/csv/table_writer.h"
 #include "output_names.h"
 
@@ -18,6 +19,7 @@ static void remove_drafts_and_end(int number) {
     for (size_t i = 0; unfinished && i < OUTPUT_COUNT; i++)
         if (unfinished->drafts[i].temporary)
             unlink(unfinished->drafts[i].temporary);
+    end_any_child();
     raise(number);
 }
 

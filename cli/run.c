@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "formats/formats.h"
 #include "json.h"
 #include "messages.h"
 #include "report/report.h"
@@ -33,6 +34,9 @@ table_options reading_options(const struct run *run, bool line_by_line) {
         .date_format = flags[FLAG_DATE_FORMAT],
         .header = flags[FLAG_HEADER],
         .encoding = flags[FLAG_ENCODING],
+        .sheet = flags[FLAG_SHEET],
+        .is_plain_text = flags[FLAG_FORMAT] && strcmp(flags[FLAG_FORMAT], "jsonl") != 0,
+        .keeps_empty_rows = run->arguments->command == &predict_command,
         .line_by_line = line_by_line,
         .read_ahead =
             !line_by_line && !(flags[FLAG_THREADS] && strtoull(flags[FLAG_THREADS], NULL, 10) == 1),
@@ -42,7 +46,9 @@ table_options reading_options(const struct run *run, bool line_by_line) {
 
 table_reader *open_input(struct run *run, const char *path, bool line_by_line) {
     const table_options options = reading_options(run, line_by_line);
-    table_reader *reader = table_open(path, &options, run->failure);
+    line_reader *lines = formats_convert(lines_open(path, options.encoding, run->failure), path,
+                                         &options, run->failure);
+    table_reader *reader = lines ? table_adopt(lines, &options, run->failure) : NULL;
     if (reader)
         run->readers[run->reader_count++] = reader;
     return reader;
@@ -147,10 +153,7 @@ static bool print_summary(struct run *run, const bregman_value *summary) {
     const char *const *flags = run->arguments->flags;
     FILE *stream = run->outputs.uses_standard_output ? stderr : stdout;
     if (flags[FLAG_JSON]) {
-        size_t missing = 0;
-        for (size_t i = 0; i < run->fact_count; i++)
-            missing += run->facts[i].missing;
-        char *json = summary_as_json(summary, missing);
+        char *json = summary_as_json(summary, run->facts, run->fact_count);
         if (!json)
             return out_of_memory(run->failure);
         fprintf(stream, "%s\n", json);

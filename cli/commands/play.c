@@ -22,19 +22,19 @@ static bool show_decision(struct run *run, const bregman_table *heading) {
 
 /* For an opponent at the other end of a pipe, who chooses each loss after seeing the decision. */
 static bool converse(struct run *run) {
-    table_reader *reader = open_input(run, "-", true);
+    table_reader *reader = NULL; /* opening it waits for the first line */
     bregman_table row = {0}, results, trace;
-    while (reader) {
+    for (;;) {
         const bregman_status status = bregman_feed(run->model, &row, &results,
                                                    if_wanted(run, FLAG_TRACE, &trace), &run->error);
         if (!succeeded(run, status, reader) ||
             !write_table(&run->outputs, FLAG_TRACE, &trace, run->failure) ||
-            !show_decision(run, &results) || !table_read(reader, false, &row, run->failure))
+            !show_decision(run, &results) || (!reader && !(reader = open_input(run, "-", true))) ||
+            !table_read(reader, false, &row, run->failure))
             return false;
         if (row.rows == 0)
             return true;
     }
-    return false;
 }
 
 static bool feed(struct run *run) {

@@ -1,16 +1,19 @@
 #include "source.h"
 
+#include "formats/formats.h"
+
 #include <bregman/host.h>
 #include <stdlib.h>
 
 static bool choose_format(struct source *source) {
     const char *const *flags = source->run->arguments->flags;
-    if (flags[FLAG_FORMAT])
-        return format_named(span_of(flags[FLAG_FORMAT]), &source->format) ||
-               complain(source->run->failure, EXIT_BAD_USAGE,
-                        "--format takes vw, libsvm or csv, not '%s'", flags[FLAG_FORMAT]);
-    source->format = FORMAT_TABLE;
-    return flags[FLAG_SEPARATOR] ||
+    if (flags[FLAG_FORMAT] && !format_named(span_of(flags[FLAG_FORMAT]), &source->format))
+        return complain(source->run->failure, EXIT_BAD_USAGE,
+                        "--format takes vw, libsvm, csv or jsonl, not '%s'", flags[FLAG_FORMAT]);
+    const bool converted = lines_origin(source->lines).format;
+    if (converted || !flags[FLAG_FORMAT])
+        source->format = FORMAT_TABLE;
+    return converted || flags[FLAG_FORMAT] || flags[FLAG_SEPARATOR] ||
            format_detect(source->lines, &source->format, source->run->failure);
 }
 
@@ -32,15 +35,15 @@ static bool open_source(struct source *source, struct run *run, const char *path
     const char *const *flags = run->arguments->flags;
     byte_stream *bytes =
         replay ? replay_open(replay, path, run->failure) : bytes_open(path, run->failure);
-    *source =
-        (struct source){run, .lines = lines_adopt(bytes, path, flags[FLAG_ENCODING], run->failure)};
+    line_reader *lines = lines_adopt(bytes, path, flags[FLAG_ENCODING], run->failure);
+    table_options reading = reading_options(run, run->interactive);
+    reading.sparse = is_log ? bregman_json_columns() : NULL;
+    *source = (struct source){run, .lines = formats_convert(lines, path, &reading, run->failure)};
     if (!source->lines || !choose_format(source))
         return false;
     source->facts = (table_facts){.name = lines_name(source->lines), .header_line = 1};
     if (source->format == FORMAT_TABLE) {
-        table_options options = reading_options(run, run->interactive);
-        options.sparse = is_log ? bregman_json_columns() : NULL;
-        source->table = table_adopt(source->lines, &options, run->failure);
+        source->table = table_adopt(source->lines, &reading, run->failure);
         source->lines = NULL;
         return source->table;
     }

@@ -2,27 +2,6 @@
 
 #include "cell_kind.h"
 
-bool looks_like_totals(const csv_row *row) {
-    /* What spreadsheets and their pivot tables write. */
-    static const char *const words[] = {
-        "total",         "totals",        "total:",      "grand total",    "total result", "sum",
-        "summe",         "gesamt",        "ergebnis",    "gesamtergebnis", "totale",       "totaal",
-        "total général", "total general", "total geral", "Итого",          "合计",         "总计",
-        "合計",          "総計",          NULL};
-    size_t label = 0;
-    while (row->cells[label].length == 0)
-        label++;
-    const span word = csv_text(row, label);
-    if ((unsigned char)word.text[0] <= '9' || !span_is_any_of(word, words))
-        return false;
-    for (size_t i = label + 1; i < row->extent; i++) {
-        const cell_kind kind = cell_kind_of(csv_text(row, i), NULL);
-        if (kind == CELL_TEXT || kind == CELL_TIME)
-            return false;
-    }
-    return true;
-}
-
 /* As a database's shell ends a query: (3 rows), or (1 row affected). */
 static bool counts_rows(span text) {
     if (!span_take_prefix(&text, (const char *const[]){"(", NULL}))

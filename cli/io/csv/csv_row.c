@@ -228,11 +228,19 @@ read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const c
             return READ_FAILED;
         for (row->extent = row->count; row->extent > 0 && row->cells[row->extent - 1].length == 0;)
             row->extent--;
-        if (row->extent > 0 && !skips(row))
+        if ((row->extent > 0 || row->keeps_empty) && !skips(row))
             return READ_OK;
         if (!lines_check_gap(lines, start, failure))
             return READ_FAILED;
     }
+}
+
+bool csv_pad(csv_row *row, size_t width) {
+    if (!grow(&row->cells, &row->capacity, width, sizeof *row->cells))
+        return false;
+    while (row->count < width)
+        row->cells[row->count++] = (csv_cell){0};
+    return true;
 }
 
 void csv_free(csv_row *row) {

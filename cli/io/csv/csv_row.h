@@ -22,8 +22,9 @@ typedef struct {
     size_t line; /* where the row begins */
     csv_cell *cells;
     size_t count, capacity;
-    size_t extent;  /* the count, less the empty cells at the end */
-    bool malformed; /* the read failed on this row's quotes or size, so later lines can be read */
+    size_t extent;    /* the count, less the empty cells at the end */
+    bool keeps_empty; /* empty rows are skipped only if `skips` says so */
+    bool malformed;   /* the read failed on this row's quotes or size, so later lines can be read */
 } csv_row;
 
 /* Reads the next row that is neither empty nor one that it `skips`, and no line after `last_line`.
@@ -32,6 +33,8 @@ read_status csv_read(line_reader *lines, size_t last_line, bool (*skips)(const c
                      csv_row *row, problem *failure);
 /* Such as ----+----, which the shells of databases draw below the header. */
 bool csv_is_ruled(const csv_row *row);
+/* Adds empty cells up to the width. False if memory runs out. */
+bool csv_pad(csv_row *row, size_t width);
 void csv_free(csv_row *row);
 
 /* A cell without its outer quotes and blanks. Inner quotes are still doubled. */

@@ -21,15 +21,36 @@ static bool repeats_header(const row_source *source) {
 }
 
 /* A row of dashes with a cell for each column is data, unless it underlines each name. */
-static bool is_decoration(const csv_row *row) {
-    const row_source *source = (const row_source *)row;
+static const char *decoration_in(const row_source *source) {
+    const csv_row *row = &source->row;
     const bool underlines = row->line == source->line_below_header && row->extent >= source->width;
-    return repeats_header(source) ||
-           ((underlines || row->count < source->width) && csv_is_ruled(row));
+    if (repeats_header(source))
+        return "header";
+    return (underlines || row->count < source->width) && csv_is_ruled(row) ? "rule" : NULL;
+}
+
+/* A converter may leave a row short, but writes something for each. */
+static bool is_no_row(const csv_row *row) {
+    row_source *source = (row_source *)row;
+    if (row->extent == 0)
+        return row->count < source->width && !(source->origin.format && row->text.length > 0);
+    const char *reason = decoration_in(source);
+    if (!reason || source->origin.has_records)
+        return false;
+    skipped_add(&source->skipped, row->line, reason);
+    return true;
 }
 
 static read_status read_row(row_source *source, problem *failure) {
-    return csv_read(source->lines, SIZE_MAX, is_decoration, &source->row, failure);
+    csv_row *row = &source->row;
+    row->keeps_empty = source->keeps_empty_rows;
+    const read_status status = csv_read(source->lines, SIZE_MAX, is_no_row, row, failure);
+    row->keeps_empty = false;
+    if (status == READ_OK && source->origin.format && !csv_pad(row, source->width)) {
+        out_of_memory(failure);
+        return READ_FAILED;
+    }
+    return status;
 }
 
 bool rows_skip_repeats(row_source *source) {
@@ -55,20 +76,22 @@ static bool check_width(const row_source *source, problem *failure) {
 }
 
 /* Reads on from the current row, to see whether only notes follow it. */
-static read_status skip_notes(row_source *source, bool set_apart, problem *failure) {
+static read_status skip_notes(row_source *source, problem *failure) {
+    const struct skipped before = source->skipped;
     lines_unread(source->lines);
     const bookmark mark = lines_bookmark(source->lines);
     read_status status = read_row(source, failure);
-    for (size_t notes = 0; status == READ_OK && notes <= MOST_NOTES &&
-                           lines_bytes_since(source->lines, mark) < MEBIBYTE;
-         notes++) {
-        const size_t next_line = lines_number(source->lines) + 1;
-        status = read_row(source, failure);
-        set_apart |= source->row.line > next_line;
-        if (status == READ_OK && !looks_like_note(&source->row, source->width, set_apart))
+    for (size_t notes = 0; status == READ_OK; status = read_row(source, failure)) {
+        if (source->row.extent == 0 && lines_check_gap(source->lines, mark.position, failure))
+            continue;
+        if (notes++ > MOST_NOTES || lines_bytes_since(source->lines, mark) >= MEBIBYTE ||
+            !looks_like_note(&source->row, source->width, true))
             break;
+        skipped_add(&source->skipped, source->row.line, "note");
     }
     lines_return(source->lines, mark);
+    if (status != READ_END)
+        source->skipped = before;
     return status;
 }
 
@@ -79,32 +102,58 @@ static bool is_first(size_t *first, size_t line) {
     return *first == line;
 }
 
-/* Anywhere but at the end, "Total" is just a name. So it is where an earlier row has it, and
- * the same holds for notes and for the empty row that sets them apart. */
+/* A note is data if an earlier row is like it, and so is the empty row that sets it apart. */
 static read_status drop_if_closing(row_source *source, bool after_gap, problem *failure) {
     const size_t line = source->row.line;
     if (source->closing_line && line >= source->closing_line)
         return READ_END;
     const bool set_apart = after_gap && is_first(&source->first_gap, line);
-    const bool note = looks_like_note(&source->row, source->width, set_apart) &&
-                      is_first(&source->first_note, line);
-    if (!note && !(looks_like_totals(&source->row) && is_first(&source->first_total, line)))
+    if (!looks_like_note(&source->row, source->width, set_apart) ||
+        !is_first(&source->first_note, line))
         return READ_OK;
-    const read_status status = skip_notes(source, note || set_apart, failure);
+    const read_status status = skip_notes(source, failure);
     if (status == READ_END)
         source->closing_line = line;
     return status == READ_OK ? read_row(source, failure) : status;
 }
 
-read_status rows_next(row_source *source, problem *failure) {
+/* People put notes, other tables and empty rows below a table. A program's records have none. */
+static bool may_have_closing(const row_source *source) {
+    return !source->dialect.line_by_line && !source->origin.has_records;
+}
+
+static read_status next_row(row_source *source, problem *failure) {
     const size_t next_line = lines_number(source->lines) + 1;
     read_status status = read_row(source, failure);
-    if (status == READ_OK && !source->dialect.line_by_line && source->row.line > next_line &&
-        !refuse_second_table(source, failure))
-        return READ_FAILED;
-    if (status == READ_OK && !source->dialect.line_by_line)
-        status = drop_if_closing(source, source->row.line > next_line, failure);
+    if (status == READ_OK && source->row.extent > 0 && may_have_closing(source)) {
+        const bool after_gap = source->row.line > next_line;
+        if (after_gap && !refuse_second_table(source, failure))
+            return READ_FAILED;
+        status = drop_if_closing(source, after_gap, failure);
+    }
     return status == READ_OK && !check_width(source, failure) ? READ_FAILED : status;
+}
+
+/* Spreadsheets save empty rows below a table too, and those are not its own. */
+static read_status drop_if_trailing(row_source *source, problem *failure) {
+    lines_unread(source->lines);
+    const bookmark mark = lines_bookmark(source->lines);
+    source->keeps_empty_rows = false;
+    const read_status status = next_row(source, failure);
+    source->keeps_empty_rows = true;
+    source->filled_line = status == READ_OK ? source->row.line : 0;
+    lines_return(source->lines, mark);
+    return status == READ_OK ? read_row(source, failure) : status;
+}
+
+read_status rows_next(row_source *source, problem *failure) {
+    const read_status status = next_row(source, failure);
+    const csv_row *row = &source->row;
+    if (status != READ_OK || row->extent > 0 || row->line < source->filled_line)
+        return status;
+    /* In one column, programs write a missing value as "", since a blank line would be lost. */
+    const bool meant = source->width == 1 && row->cells[0].quoted && !source->origin.format;
+    return !meant && may_have_closing(source) ? drop_if_trailing(source, failure) : status;
 }
 
 void rows_close(row_source *source) {

@@ -4,16 +4,21 @@
 
 #include "csv_row.h"
 #include "io/sniff/dialect.h"
+#include "skipped.h"
 
 typedef struct {
     csv_row row; /* the last one read; first, so that it leads back here */
     line_reader *lines;
     struct dialect dialect;
+    struct origin origin;
     size_t width;
-    char *header; /* as it was written, if rows that repeat it are skipped */
+    bool keeps_empty_rows; /* those within the table that have a cell for each column */
+    size_t filled_line;    /* of a row that is known to follow them */
+    char *header;          /* as it was written, if rows that repeat it are skipped */
     size_t header_length, line_below_header;
-    size_t first_total, first_note, first_gap; /* lines; the gap is the one above its line */
-    size_t closing_line; /* where the totals and notes that were left out begin, or 0 */
+    size_t first_note, first_gap; /* lines; the gap is the one above its line */
+    size_t closing_line;          /* where the notes that were left out begin, or 0 */
+    struct skipped skipped;
 } row_source;
 
 read_status rows_next(row_source *source, problem *failure);

@@ -5,8 +5,9 @@
  *     line_reader    numbered lines, and bookmarks to come back to
  *     csv_row        cells
  *     layout         the separator, titles and header, judged by the shapes of the first rows
- *     row_source     rows of the table's width, up to any totals and notes
+ *     row_source     rows of the table's width, up to any notes
  *     convert        numbers, times and text, in a batch
+ *     totals         the last row, left out if it sums the others
  *     read_ahead     the next batch, made on a second thread
  *
  * Types, the decimal mark and the order of dates are settled when a cell first needs them, by
@@ -17,7 +18,11 @@
 #include "convert.h"
 #include "io/sniff/layout.h"
 #include "io/sniff/stacked_header.h"
+#include "io/sniff/units_row.h"
+#include "io/sniff/wide_title.h"
 #include "io/stream/read_ahead.h"
+#include "midnights.h"
+#include "totals.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,8 +46,11 @@ struct table_reader {
     struct rows *shown;  /* the last to be handed over */
     read_ahead *ahead;
 
-    row_source source;         /* these two are for whichever thread is filling a batch */
+    row_source source;         /* these are for whichever thread is filling a batch */
     const struct rows *latest; /* the last to be filled */
+    bool has_row;              /* the source's row has been read, and waits for its batch */
+    struct totals totals;
+    bool *has_clock; /* for each column, if the table was converted */
 };
 
 bool table_check_options(const table_options *options, problem *failure) {
@@ -58,7 +66,8 @@ static void update_facts(const table_reader *reader, struct rows *rows) {
     facts->separator = (char)(dialect->separator ? dialect->separator : ',');
     facts->decimal = dialect->decimal == ',' ? ',' : '.';
     facts->has_short_years = dialect->has_short_years;
-    facts->closing_line = reader->source.closing_line;
+    facts->format = reader->source.origin.format;
+    facts->skipped = reader->source.skipped;
     facts->rows += rows->batch.rows;
     facts->percent_columns = 0;
     for (size_t i = 0; i < rows->batch.width; i++)
@@ -83,6 +92,12 @@ table_reader *table_adopt(line_reader *lines, const table_options *options, prob
     }
     reader->options = *options;
     reader->source.lines = lines;
+    reader->source.origin = lines_origin(lines);
+    reader->source.keeps_empty_rows = options->keeps_empty_rows;
+    if (reader->source.origin.format) { /* the options are for the run's other files */
+        reader->source.dialect.separator = ',';
+        reader->source.dialect.decimal = '.';
+    }
     reader->latest = reader->shown = &reader->heading;
     update_facts(reader, &reader->heading);
     return reader;
@@ -94,6 +109,8 @@ void table_close(table_reader *reader) {
     ahead_close(reader->ahead);
     batch_free(&reader->heading.batch);
     rows_close(&reader->source);
+    totals_free(&reader->totals);
+    free(reader->has_clock);
     free(reader);
 }
 
@@ -113,10 +130,17 @@ static bool read_names(table_reader *reader, const struct layout *layout, proble
         csv_copy(row, cell, name);
         /* NumPy writes its header as a comment. */
         const bool commented = i == 0 && !row->cells[0].quoted && strncmp(name, "# ", 2) == 0;
-        reader->heading.batch.columns[i].name = unnamed ? "" : commented ? name + 2 : name;
+        reader->heading.batch.columns[i].name = unnamed || strcmp(name, UNNAMED_INDEX) == 0 ? ""
+                                                : commented ? name + 2
+                                                            : name;
+    }
+    if (source->origin.has_records) {
+        lines_renumber(source->lines);
+        return true;
     }
     return (!layout->header_differs || rows_skip_repeats(source) || out_of_memory(failure)) &&
-           stacked_header_read(source, &reader->heading.batch, failure);
+           stacked_header_read(source, &reader->heading.batch, failure) &&
+           (source->dialect.line_by_line || skip_units(source, failure));
 }
 
 static bool ask_uses(const table_options *options, struct batch *batch) {
@@ -141,11 +165,16 @@ static bool read_heading(table_reader *reader, problem *failure) {
         return false;
     reader->source.row.separator = reader->source.dialect.separator;
     reader->source.width = layout.width;
-    reader->heading.facts.title_rows = layout.title_rows;
+    reader->source.skipped = layout.titles;
     if (layout.width == 0)
         return true;
-    if (!batch_create(&reader->heading.batch, layout.width))
+    if (!batch_create(&reader->heading.batch, layout.width) ||
+        !totals_create(&reader->totals, layout.width) ||
+        !(reader->has_clock = calloc(layout.width, sizeof *reader->has_clock)))
         return out_of_memory(failure);
+    if (layout.has_header && !layout.header_differs &&
+        !skip_wide_title(&reader->source, &reader->options, failure))
+        return false;
     if (layout.has_header && !read_names(reader, &layout, failure))
         return false;
     return ask_uses(&reader->options, &reader->heading.batch) || out_of_memory(failure);
@@ -160,6 +189,51 @@ static bool is_full(const table_reader *reader, const struct rows *rows) {
            batch->text_bytes >= BATCH_TEXT_BYTES;
 }
 
+/* For a row that could not be converted, as "Total" is no date. That may have moved the reader. */
+static bool ends_with_total(table_reader *reader, const struct batch *batch, size_t line) {
+    row_source *source = &reader->source;
+    problem ignored;
+    lines_unread(source->lines);
+    return !source->dialect.line_by_line && rows_next(source, &ignored) == READ_OK &&
+           source->row.line == line && totals_match_row(&reader->totals, batch, source) &&
+           rows_next(source, &ignored) == READ_END;
+}
+
+/* A full batch waits for one more row, so that a total is known for the last before it is used. */
+static read_status fill_rows(table_reader *reader, struct rows *rows, problem *failure) {
+    row_source *source = &reader->source;
+    struct batch *batch = &rows->batch;
+    size_t line = 0, missing = 0; /* of the latest row, and before it */
+    for (;; reader->has_row = false) {
+        const bool full = !reader->whole && is_full(reader, rows);
+        if (full && source->dialect.line_by_line)
+            return READ_OK;
+        const read_status status = reader->has_row ? READ_OK : rows_next(source, failure);
+        if (status != READ_OK) {
+            if (status == READ_FAILED || batch->rows == 0 ||
+                !totals_end_batch(&reader->totals, batch))
+                return status;
+            batch->rows--;
+            break;
+        }
+        if (full) {
+            reader->has_row = true;
+            totals_add(&reader->totals, batch);
+            return READ_OK;
+        }
+        line = source->row.line;
+        missing = rows->facts.missing;
+        if (convert_row(source, batch, &rows->facts.missing, failure))
+            continue;
+        if (!ends_with_total(reader, batch, line))
+            return READ_FAILED;
+        break;
+    }
+    rows->facts.missing = missing;
+    skipped_add(&source->skipped, line, "total");
+    return READ_END;
+}
+
 /* The file is closed at its end, as a run may hold the tables of thousands. */
 static read_status fill(void *context, void *batch, size_t *bytes, problem *failure) {
     table_reader *reader = context;
@@ -171,11 +245,11 @@ static read_status fill(void *context, void *batch, size_t *bytes, problem *fail
     }
     rows->facts = reader->latest->facts;
     reader->latest = rows;
-    read_status status = READ_OK;
-    while ((reader->whole || !is_full(reader, rows)) &&
-           (status = rows_next(&reader->source, failure)) == READ_OK)
-        if (!convert_row(&reader->source, &rows->batch, &rows->facts.missing, failure))
-            return READ_FAILED;
+    const read_status status = fill_rows(reader, rows, failure);
+    if (status == READ_FAILED)
+        return status;
+    if (reader->source.origin.format)
+        drop_midnights(&rows->batch, reader->has_clock);
     update_facts(reader, rows);
     if (status == READ_END)
         rows_close(&reader->source);

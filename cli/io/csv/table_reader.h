@@ -3,13 +3,19 @@
 #define BREGMAN_CLI_IO_CSV_TABLE_READER_H
 
 #include "io/problem.h"
+#include "skipped.h"
 
 #include <bregman/bregman.h>
 
+#define UNNAMED_INDEX "__index_level_0__" /* what pandas calls it in Parquet */
+
 typedef struct {
     const char *separator, *decimal, *date_format, *header, *encoding; /* as typed, or NULL */
-    bool line_by_line; /* hand over each row before reading the next */
-    bool read_ahead;   /* read each batch on a second thread while the last is in use */
+    const char *sheet;
+    bool is_plain_text;    /* whatever it looks like, it is not JSON */
+    bool keeps_empty_rows; /* as each row within the table needs its answer */
+    bool line_by_line;     /* hand over each row before reading the next */
+    bool read_ahead;       /* read each batch on a second thread while the last is in use */
     bregman_use (*use)(void *context, const char *name, size_t index);
     void *context;
     const char *const *sparse; /* NULL, or names up to a NULL: these columns are empty by design */
@@ -17,13 +23,13 @@ typedef struct {
 
 typedef struct {
     const char *name;        /* the path, or "standard input" */
+    const char *format;      /* such as "Parquet", or NULL for delimited text */
     const char *compression; /* "gzip", "zstd" or NULL */
     char separator, decimal;
     const char *date_order; /* "day first" or "month first" if the rows settled it, else NULL */
     bool has_short_years;   /* whose century is a guess */
     size_t header_line;     /* 0 if there is no header */
-    size_t title_rows;      /* rows of text skipped above the table */
-    size_t closing_line;    /* where the totals and notes that were left out begin, or 0 */
+    struct skipped skipped;
     size_t percent_columns; /* whose percentages were read as fractions */
     size_t rows, missing;   /* so far; `missing` counts cells in the columns that are used */
     double progress;        /* the share of the file read, or NaN if its size is unknown */

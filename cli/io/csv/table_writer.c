@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Spreadsheets run a cell that begins with one of these, unless it is just a signed number. */
 static bool could_be_formula(const char *text) {
@@ -38,6 +39,13 @@ static void put(sheet *out, char letter) {
     out->used++;
 }
 
+/* C0, DEL and C1, which a terminal would obey. Returns the letter's length, or 0 for any other. */
+static size_t control_length(const unsigned char *text) {
+    if (text[0] == 0xC2)
+        return text[1] >= 0x80 && text[1] < 0xA0 ? 2 : 0;
+    return (text[0] < ' ' && text[0] != '\t' && text[0] != '\n') || text[0] == 0x7F;
+}
+
 /* Semicolons and tabs are quoted too, as some spreadsheets split at them unasked. */
 static void put_text(sheet *out, const char *text, bool alone) {
     /* Most readers would skip an empty line. */
@@ -49,7 +57,14 @@ static void put_text(sheet *out, const char *text, bool alone) {
     for (; *text; text++) {
         if (*text == '"')
             put(out, '"');
-        put(out, *text);
+        const size_t control = control_length((const unsigned char *)text);
+        if (control > 0 && isatty(fileno(out->stream))) {
+            text += control - 1;
+            char *room = room_for(out, sizeof "\\x1b");
+            out->used += (size_t)snprintf(room, sizeof "\\x1b", "\\x%02x", (unsigned char)*text);
+        } else {
+            put(out, *text);
+        }
     }
     if (quoted)
         put(out, '"');

@@ -16,6 +16,7 @@ enum {
 
 struct tally {
     size_t numbers, times, texts;
+    bool has_code;       /* such as 007 from a format with types, where no number is so written */
     const char *unit;    /* the first one met */
     size_t amounts;      /* the numbers that have it */
     size_t first_offset; /* how far ahead the first value lay */
@@ -40,8 +41,17 @@ static void count_cell(struct tally *tally, span cell, bregman_use use, const ch
     }
 }
 
+static bool is_code(span cell) {
+    size_t digits = 0;
+    while (digits < cell.length && cell.text[digits] >= '0' && cell.text[digits] <= '9')
+        digits++;
+    return digits > 1 && digits == cell.length && cell.text[0] == '0';
+}
+
 /* Ties go to numbers, so that the odd cell becomes an error and not the column text. */
 static column_type majority(const struct tally *tally, bregman_use use) {
+    if (use == BREGMAN_USE_ANY && tally->has_code)
+        return COLUMN_TEXT;
     if (use == BREGMAN_USE_NUMBERS || tally->numbers >= tally->times + tally->texts)
         return COLUMN_NUMBERS;
     return use == BREGMAN_USE_TIME || tally->times >= tally->numbers + tally->texts ? COLUMN_TIMES
@@ -66,6 +76,7 @@ static bool count_row(const row_source *source, const struct batch *batch, size_
         const span cell = csv_text(&source->row, i);
         if (!cell_is_missing(cell))
             count_cell(&tallies[i], cell, column->use, source->dialect.date_format);
+        tallies[i].has_code |= source->origin.format && is_code(cell);
         unfinished |= total(&tallies[i]) % SAMPLE_SIZE != 0;
     }
     return unfinished;

@@ -160,7 +160,7 @@ static bool measure_first_row(line_reader *lines, const struct dialect *dialect,
                               problem *failure) {
     csv_row row = {.separator = dialect->separator};
     const read_status status = csv_read(lines, SIZE_MAX, csv_is_ruled, &row, failure);
-    *width = status == READ_OK ? row.extent : 0;
+    *width = status != READ_OK ? 0 : lines_origin(lines).has_records ? row.count : row.extent;
     csv_free(&row);
     lines_unread(lines);
     return status != READ_FAILED;
@@ -168,12 +168,17 @@ static bool measure_first_row(line_reader *lines, const struct dialect *dialect,
 
 bool layout_find(line_reader *lines, struct dialect *dialect, struct layout *layout,
                  problem *failure) {
+    if (lines_origin(lines).has_records) {
+        layout->has_header = true;
+        return measure_first_row(lines, dialect, &layout->width, failure);
+    }
     struct row_shapes shapes = {0};
     if (!skip_preamble(lines, dialect, failure) ||
         !choose_separator(lines, dialect, &shapes, failure))
         return false;
     const size_t start = shapes_table_start(&shapes, dialect->header != HEADER_NO);
-    layout->title_rows = start;
+    for (size_t i = 0; i < start; i++)
+        skipped_add(&layout->titles, shapes.rows[i].line, "title");
     if (!skip_to_line(lines, shapes.rows[start].line, failure))
         return false;
     if (shapes.count > 0 && !shapes.rows[start].malformed)

@@ -3,11 +3,12 @@
 #define BREGMAN_CLI_IO_SNIFF_LAYOUT_H
 
 #include "dialect.h"
+#include "io/csv/skipped.h"
 #include "io/stream/line_reader.h"
 
 struct layout {
     size_t width; /* 0 if the file is empty */
-    size_t title_rows;
+    struct skipped titles;
     bool has_header;
     bool lacks_first_name; /* the header's first cell names the second column */
     bool header_differs;   /* it has text above a value, so no row of data can be the same */

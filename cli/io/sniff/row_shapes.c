@@ -28,6 +28,8 @@ static row_shape shape_of(const csv_row *row, const char *date_format) {
         result.filled += cell.length > 0;
         result.all_quoted &= row->cells[i].quoted;
         result.texts += kind == CELL_TEXT;
+        result.repeats |= kind == CELL_TEXT && i > 0 && row->cells[i - 1].length == cell.length &&
+                          memcmp(csv_text(row, i - 1).text, cell.text, cell.length) == 0;
         result.value_bytes += kind == CELL_TEXT || kind == CELL_MISSING ? 0 : cell.length;
         if (kind == CELL_NUMBER || kind == CELL_TIME) {
             result.values++;
@@ -103,12 +105,20 @@ static size_t greatest_breadth(const struct row_shapes *shapes) {
     return greatest;
 }
 
-/* A title may hold a value too, as in "Exported,2024-03-09", but it does not fill the table. */
+/* As "Shop report,March,2024,draft" is: names follow it, and then a row with more values. */
+static bool is_wide_title(const struct row_shapes *shapes, size_t index, size_t full) {
+    const row_shape *row = &shapes->rows[index], *names = row + 1;
+    return index + 2 < shapes->count && holds_only_names(names) && names->texts == names->filled &&
+           breadth(names) == full && !names->repeats && !names->starts_empty && row->texts > 0 &&
+           row->values < names[1].values && !row->starts_with_value;
+}
+
+/* A title may hold a value too, as in "Exported,2024-03-09", but it seldom fills the table. */
 static size_t first_data_row(const struct row_shapes *shapes) {
     const size_t full = greatest_breadth(shapes);
     for (size_t i = 0; i < shapes->count; i++) {
         const row_shape *row = &shapes->rows[i];
-        if (row->values > 0 && !row->aside &&
+        if (row->values > 0 && !row->aside && !is_wide_title(shapes, i, full) &&
             (breadth(row) == full || (row->starts_with_value && row->filled > 1)))
             return i;
     }

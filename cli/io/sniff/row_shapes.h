@@ -13,6 +13,7 @@ typedef struct {
     size_t value_bytes;           /* of those, and of numbers with units */
     bool starts_empty, starts_with_value;
     bool starts_quoted, all_quoted;
+    bool repeats;    /* a text is the same as the one before it, as units are and names are not */
     bool commented;  /* by "#" */
     bool aside;      /* marked as a remark: by "#", by "Key:", or by an empty line below */
     bool malformed;  /* it cannot be split at this separator */

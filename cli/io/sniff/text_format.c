@@ -5,7 +5,7 @@
 enum { MOST_SKIPPED_LINES = 1000 };
 
 bool format_named(span name, text_format *format) {
-    static const char *const names[][4] = {[FORMAT_TABLE] = {"csv", "tsv"},
+    static const char *const names[][4] = {[FORMAT_TABLE] = {"csv", "tsv", "jsonl"},
                                            [FORMAT_VW] = {"vw"},
                                            [FORMAT_LIBSVM] = {"libsvm", "svm", "svmlight"}};
     for (*format = FORMAT_TABLE; *format <= FORMAT_LIBSVM; ++*format)

@@ -119,6 +119,11 @@ static bool step_gzip(byte_stream *stream, void *buffer, size_t capacity, size_t
                       problem *failure) {
     struct chunk *stored = &stream->stored;
     z_stream *gzip = &stream->gzip;
+    /* Tapes and some uploaders fill their last block with zeros. */
+    while (!stream->inside_frame && chunk_length(stored) > 0 && !stored->bytes[stored->start])
+        stored->start++;
+    if (!stream->inside_frame && chunk_length(stored) == 0)
+        return true;
     if (!stream->inside_frame)
         inflateReset(gzip);
     gzip->next_in = (Bytef *)stored->bytes + stored->start;

@@ -4,6 +4,7 @@
 #include "io/stretch.h"
 #include "text_stream.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -12,7 +13,8 @@ enum { MOST_EMPTY_LINES = 4000000, MOST_EMPTY_BYTES = 128 * MEBIBYTE };
 /* Offsets count from the start of the text, of which the buffer holds [first, end) and a NUL. */
 struct line_reader {
     const char *name;
-    byte_stream *bytes;
+    struct origin origin;
+    void (*close)(void *source);
     char *buffer;
     size_t capacity, first, end;
     bool exhausted;
@@ -25,34 +27,64 @@ line_reader *lines_open(const char *path, const char *encoding, problem *failure
     return lines_adopt(bytes_open(path, failure), path, encoding, failure);
 }
 
-line_reader *lines_adopt(byte_stream *bytes, const char *path, const char *encoding,
-                         problem *failure) {
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    if (!bytes) {
-        locate(failure, (place){.file = name});
-        return NULL;
-    }
+static line_reader *create(const char *name, const char *encoding, struct text_source text,
+                           problem *failure) {
     line_reader *reader = calloc(1, sizeof *reader);
     if (!reader || !(reader->buffer = calloc(2, CHUNK_SIZE))) {
         free(reader);
-        bytes_close(bytes);
+        text.close(text.source);
         out_of_memory(failure);
         return NULL;
     }
     reader->capacity = 2 * CHUNK_SIZE;
     reader->name = name;
     reader->hold = SIZE_MAX;
+    reader->close = text.close;
     reader->text.encoding = encoding;
-    reader->text.encoded.read = bytes_read;
-    reader->text.encoded.source = reader->bytes = bytes;
+    reader->text.encoded.read = text.read;
+    reader->text.encoded.source = text.source;
     return reader;
+}
+
+static void close_bytes(void *bytes) {
+    bytes_close(bytes);
+}
+
+line_reader *lines_adopt(byte_stream *bytes, const char *path, const char *encoding,
+                         problem *failure) {
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    if (bytes)
+        return create(name, encoding, (struct text_source){bytes, bytes_read, close_bytes},
+                      failure);
+    locate(failure, (place){.file = name});
+    return NULL;
+}
+
+line_reader *lines_from(const char *name, struct origin origin, struct text_source text,
+                        problem *failure) {
+    line_reader *reader = create(name, NULL, text, failure);
+    if (reader)
+        reader->origin = origin;
+    return reader;
+}
+
+struct origin lines_origin(const line_reader *reader) {
+    return reader->origin;
+}
+
+struct chunk *lines_bytes(line_reader *reader) {
+    return &reader->text.encoded;
+}
+
+void lines_renumber(line_reader *reader) {
+    reader->next.lines_before = 0;
 }
 
 void lines_close(line_reader *reader) {
     if (!reader)
         return;
     text_close(&reader->text);
-    bytes_close(reader->bytes);
+    reader->close(reader->text.encoded.source);
     free(reader->buffer);
     free(reader);
 }
@@ -62,7 +94,8 @@ const char *lines_name(const line_reader *reader) {
 }
 
 double lines_progress(const line_reader *reader, const char **compression) {
-    return bytes_progress(reader->bytes, compression);
+    *compression = NULL;
+    return reader->origin.format ? NAN : bytes_progress(reader->text.encoded.source, compression);
 }
 
 size_t lines_number(const line_reader *reader) {
@@ -88,7 +121,7 @@ static bool refill(line_reader *reader, problem *failure) {
         return out_of_memory(failure);
     size_t count = 0;
     if (!text_read(&reader->text, reader->buffer + kept, &count, failure))
-        return locate(failure, next_line(reader));
+        return !reader->origin.format && locate(failure, next_line(reader));
     reader->end += count;
     reader->exhausted = count == 0;
     *text_at(reader, reader->end) = '\0';
@@ -133,9 +166,10 @@ read_status lines_extend(line_reader *reader, span *line, problem *failure) {
     if (reader->next.offset == reader->end)
         return READ_END;
     *line = (span){text_at(reader, reader->last.offset), stop - reader->last.offset};
+    reader->next.lines_before +=
+        !reader->origin.format || reader->next.lines_before == reader->last.lines_before;
     reader->next.after_cr = *text_at(reader, stop) == '\r';
     reader->next.offset = stop < reader->end ? stop + 1 : stop;
-    reader->next.lines_before++;
     return READ_OK;
 }
 

@@ -16,6 +16,28 @@ line_reader *lines_open(const char *path, const char *encoding, problem *failure
 /* The same, given what opening the path came to. */
 line_reader *lines_adopt(byte_stream *bytes, const char *path, const char *encoding,
                          problem *failure);
+
+/* Of CSV that was made from another format. Its rows may be short, and count as one line each. */
+struct origin {
+    const char *format; /* such as "Parquet", or NULL if the lines are the file's own */
+    bool has_records;   /* only names and rows, without the titles or notes that a sheet may have */
+};
+
+struct text_source {
+    void *source;
+    chunk_source *read; /* which says where its failures lie */
+    void (*close)(void *source);
+};
+
+/* Borrows the name. It closes the source, even after a failure. */
+line_reader *lines_from(const char *name, struct origin origin, struct text_source text,
+                        problem *failure);
+struct origin lines_origin(const line_reader *reader);
+/* Before any line is read: the bytes, to peek at or to take instead. */
+struct chunk *lines_bytes(line_reader *reader);
+/* Makes the next line the first, where records follow a header that a converter has added. */
+void lines_renumber(line_reader *reader);
+
 void lines_close(line_reader *reader);
 
 const char *lines_name(const line_reader *reader); /* the path, or "standard input" */

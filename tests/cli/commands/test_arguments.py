@@ -60,8 +60,8 @@ def test_a_family_of_commands_needs_its_second_word():
 def test_the_summary_says_how_the_file_was_read():
     rows = "Sales\nx|y|z\n1%|2,5|1\n2%|3|1\nTotal|5,5|2\n"
     assert run("play", stdin=rows).stdout.startswith(
-        "Read standard input: 2 rows, bars, decimal commas, 1 title row skipped, "
-        "totals or notes from line 5 skipped, percentages as fractions.\n"
+        "Read standard input: 2 rows, bars, decimal commas, percentages as fractions.\n"
+        "Skipped lines 1 (title), 5 (total).\n"
     )
 
 

@@ -75,12 +75,15 @@ static void print_batch(const bregman_table *table) {
 }
 
 static void print_facts(const table_facts *facts) {
-    printf("{\"separator\":\"\\u%04x\",\"decimal\":\"%c\",\"header_line\":%zu,\"title_rows\":%zu,"
-           "\"closing_line\":%zu,\"rows\":%zu,\"missing\":%zu,\"compression\":",
-           facts->separator, facts->decimal, facts->header_line, facts->title_rows,
-           facts->closing_line, facts->rows, facts->missing);
+    printf("{\"separator\":\"\\u%04x\",\"decimal\":\"%c\",\"header_line\":%zu,\"rows\":%zu,"
+           "\"missing\":%zu,\"compression\":",
+           facts->separator, facts->decimal, facts->header_line, facts->rows, facts->missing);
     print_text(facts->compression);
-    fputs(",\"date_order\":", stdout);
+    fputs(",\"skipped\":{", stdout);
+    for (size_t i = 0; i < facts->skipped.count; i++)
+        printf("%s\"%zu\":\"%s\"", i ? "," : "", facts->skipped.lines[i].line,
+               facts->skipped.lines[i].reason);
+    fputs("},\"date_order\":", stdout);
     print_text(facts->date_order);
     fputs(",\"progress\":", stdout);
     print_number(facts->progress);

@@ -42,7 +42,8 @@ def test_titles_may_hold_values(reader, titles):
     table = reader.read(titles + CLEAN)
     count = titles.count("\n")
     assert table.rows == ROWS
-    assert (table.facts["title_rows"], table.facts["header_line"]) == (count, count + 1)
+    assert table.facts["skipped"] == {str(line + 1): "title" for line in range(count)}
+    assert table.facts["header_line"] == count + 1
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_data_is_not_skipped_as_a_title(reader):
     assert reader.read("1,,\n2,3,4\n").rows == [[1, None, None], [2, 3, 4]]
     assert reader.read("s,y\n\nx,NA\n\nz,1\n").rows == [["x", None], ["z", 1]]
     assert "line 2, column 1" in reader.error("1,2\nx,y\n3,4\n")
-    assert "a row of units" in reader.error("y,a\nkg,kg\n3,4\n5,6\n")
+    assert "a row of units" in reader.error("y,a\n3,4\nkg,kg\n5,6\n")
 
 
 @pytest.mark.parametrize("text", ["", "\n\n", ",,\n", "\ufeff", "sep=;\n"])
@@ -170,7 +171,7 @@ def test_a_header_alone_has_columns_and_no_rows(reader):
 )
 def test_closing_totals_and_notes_are_left_out(reader, closing, line):
     table = reader.read(CLEAN + closing, uses="t")
-    assert (table.rows, table.facts["closing_line"]) == (ROWS, line)
+    assert (table.rows, min(table.facts["skipped"])) == (ROWS, str(line))
 
 
 @pytest.mark.parametrize(
@@ -238,7 +239,7 @@ def test_what_programs_export(reader, program):
 )
 def test_a_series_may_be_called_total(reader, body):
     table = reader.read("series,date,y\n" + body)
-    assert (table.column(2), table.facts["closing_line"]) == ([1, 2], 0)
+    assert (table.column(2), table.facts["skipped"]) == ([1, 2], {})
 
 
 def test_dashes_with_a_cell_for_each_column_are_data(reader):

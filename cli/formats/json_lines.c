@@ -1,0 +1,414 @@
+/* JSON Lines as CSV: an object is a row, and {"user": {"age": 31}} has the column user.age. Any
+ * line may bring a new key, so the rows wait in a temporary file until the header is known. Where
+ * each line is answered as it arrives, the first must have every key that is used. */
+#include "formats.h"
+#include "io/csv/batch.h"
+#include "io/csv/csv_row.h"
+#include "io/grow.h"
+#include "io/plain_number.h"
+#include "json.h"
+#include "scratch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct text {
+    char *bytes;
+    size_t length, room;
+    bool failed; /* memory ran out */
+};
+
+struct field {
+    const char *name;
+    const json_t *value; /* in the current line, or NULL */
+    bool filled;         /* in any line so far */
+};
+
+struct json_lines {
+    line_reader *lines;
+    table_options options;
+    problem *failure;
+    struct field *fields;
+    size_t width, room, extent; /* the extent ends with the current line's last value */
+    json_t *places;             /* by name: a field's index, or null for what holds fields */
+    struct batch names;
+    bool has_header;
+    struct text name, out; /* the key at hand, after its parents; and CSV to hand over */
+    size_t handed;
+    FILE *rows;
+};
+
+static void add(struct text *text, span more) {
+    text->failed =
+        text->failed || !grow(&text->bytes, &text->room, text->length + more.length + 1, 1);
+    if (text->failed)
+        return;
+    memcpy(text->bytes + text->length, more.text, more.length);
+    text->bytes[text->length += more.length] = '\0';
+}
+
+/* ---- Parsing ---- */
+
+static size_t token_length(span rest) {
+    size_t length = 1;
+    if (rest.text[0] == '"') {
+        while (length < rest.length && rest.text[length] != '"')
+            length += rest.text[length] == '\\' ? 2 : 1;
+        return length < rest.length ? length + 1 : rest.length;
+    }
+    while (length < rest.length && !strchr("{}[]:, \t", rest.text[0]) &&
+           !strchr("{}[]:, \t", rest.text[length]))
+        length++;
+    return length;
+}
+
+/* Programs write NaN and Infinity, which JSON lacks, and ids with more digits than Jansson holds.
+ * As strings they reach the table's reader unharmed. */
+static void mend_numbers(span line, struct text *mended) {
+    enum { SAFE_DIGITS = 18 };
+    while (line.length > 0) {
+        const span token = {line.text, token_length(line)};
+        const bool quote =
+            span_is_any_of(token, (const char *const[]){"Infinity", "-Infinity", NULL}) ||
+            (token.length > SAFE_DIGITS && strspn(token.text, "-0123456789") == token.length);
+        add(mended, span_of(quote ? "\"" : ""));
+        add(mended, span_is_any_of(token, (const char *const[]){"NaN", "-NaN", NULL})
+                        ? span_of("null")
+                        : token);
+        add(mended, span_of(quote ? "\"" : ""));
+        line = span_after(line, token.length);
+    }
+}
+
+static json_t *parse(span line, problem *failure) {
+    json_error_t error;
+    json_t *json = parse_json(line.text, line.length, 0, &error);
+    bool is_short = !json && errno == ENOMEM;
+    if (!json && !is_short) {
+        struct text mended = {0};
+        mend_numbers(line, &mended);
+        json = mended.failed ? NULL : parse_json(mended.bytes, mended.length, 0, &error);
+        is_short = mended.failed || (!json && errno == ENOMEM);
+        free(mended.bytes);
+    }
+    if (json_is_object(json))
+        return json;
+    if (is_short)
+        out_of_memory(failure);
+    else
+        complain(failure, EXIT_BAD_INPUT,
+                 "this is not one whole JSON object (%s); write one on each line, as jq -c '.[]' "
+                 "does with a list of them",
+                 json ? "it is a list" : error.text);
+    json_decref(json);
+    return NULL;
+}
+
+/* ---- Keys to fields ---- */
+
+/* A bandit's log has JSON in some cells, and a list of arms. */
+static bool keeps_json(const struct json_lines *reader, const char *name) {
+    return reader->options.sparse && span_is_any_of(span_of(name), reader->options.sparse);
+}
+
+static bool lists_arms(const struct json_lines *reader, const char *name) {
+    return reader->options.sparse &&
+           span_is_any_of(span_of(name), (const char *const[]){"arms", NULL});
+}
+
+static bool is_used(const struct json_lines *reader, size_t index) {
+    const table_options *options = &reader->options;
+    return options->use(options->context, reader->name.bytes, index) != BREGMAN_USE_NOTHING;
+}
+
+static bool refuse_key(const struct json_lines *reader, const char *cause) {
+    return complain(reader->failure, EXIT_BAD_INPUT, "the key \"%s\" %s",
+                    excerpt_of(span_of(reader->name.bytes)).text, cause);
+}
+
+/* `*vacant` is a field to take over: that of a parent which has been null so far. */
+static bool add_field(struct json_lines *reader, size_t *vacant, size_t *index) {
+    if (reader->width == MOST_COLUMNS)
+        return complain(reader->failure, EXIT_BAD_INPUT,
+                        "the keys pass the limit of %d columns; check that they are names, and not "
+                        "values",
+                        MOST_COLUMNS);
+    const char *name = batch_copy_text(&reader->names, span_of(reader->name.bytes));
+    *index = *vacant < reader->width ? *vacant : reader->width;
+    *vacant = SIZE_MAX;
+    if (!name || !grow(&reader->fields, &reader->room, *index + 1, sizeof *reader->fields) ||
+        json_object_set_new(reader->places, name, json_integer((json_int_t)*index)) != 0)
+        return out_of_memory(reader->failure);
+    reader->fields[*index] = (struct field){.name = name};
+    reader->width += *index == reader->width;
+    return true;
+}
+
+static bool take_value(struct json_lines *reader, const json_t *value, size_t *vacant) {
+    const char *name = reader->name.bytes;
+    const json_t *known = json_object_get(reader->places, name);
+    const bool empty = json_is_null(value) || (json_is_array(value) && !json_array_size(value));
+    size_t index = (size_t)json_integer_value(known);
+    if (!json_is_integer(known)) {
+        if (empty && (known || reader->has_header))
+            return true;
+        if (reader->has_header)
+            return !is_used(reader, reader->width) ||
+                   refuse_key(reader, "is new, but lines that are answered as they arrive take "
+                                      "their columns from the first; give it there, as null");
+        if (!add_field(reader, vacant, &index))
+            return false;
+    }
+    if (empty)
+        return true;
+    if (json_is_array(value) && !lists_arms(reader, name) && !keeps_json(reader, name))
+        return !is_used(reader, index) ||
+               refuse_key(reader, "holds a list, which fits no cell; give each item a key, or "
+                                  "leave it out with --ignore");
+    if (reader->fields[index].value)
+        return refuse_key(reader, "comes twice, once within an object; rename one");
+    reader->fields[index].value = value;
+    reader->fields[index].filled = true;
+    reader->extent = index < reader->extent ? reader->extent : index + 1;
+    return true;
+}
+
+static bool mark_parent(struct json_lines *reader, size_t *vacant) {
+    const json_t *known = json_object_get(reader->places, reader->name.bytes);
+    const size_t index = (size_t)json_integer_value(known);
+    if (reader->has_header || json_is_null(known) || (known && reader->fields[index].filled))
+        return true;
+    *vacant = known ? index : *vacant;
+    return json_object_set_new(reader->places, reader->name.bytes, json_null()) == 0 ||
+           out_of_memory(reader->failure);
+}
+
+/* Jansson limits the depth. */
+static bool take_object(struct json_lines *reader, json_t *object, size_t *vacant) {
+    enum { LONGEST_NAME = 1024 }; /* or many keys within one long key would each repeat it */
+    const size_t start = reader->name.length;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(object, key, value) {
+        reader->name.length = start;
+        add(&reader->name, span_of(key));
+        if (reader->name.failed)
+            return out_of_memory(reader->failure);
+        if (!json_is_object(value) || keeps_json(reader, reader->name.bytes)) {
+            if (!take_value(reader, value, vacant))
+                return false;
+        } else if (reader->name.length > LONGEST_NAME) {
+            return refuse_key(reader,
+                              "holds an object, and passes the limit of 1024 bytes for that");
+        } else if (json_object_size(value) > 0) {
+            if (!mark_parent(reader, vacant))
+                return false;
+            add(&reader->name, span_of("."));
+            if (!take_object(reader, value, vacant))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Fields to CSV ---- */
+
+/* For the inside of a quoted cell. Each of the letters `escaped` gets a backslash. */
+static void add_text(struct text *out, const char *text, const char *escaped) {
+    for (const char *start = text;; text++) {
+        if (*text && *text != '"' && !(*escaped && strchr(escaped, *text)))
+            continue;
+        add(out, (span){start, (size_t)(text - start)});
+        if (!*text)
+            return;
+        add(out, span_of(*text == '"' ? "\"" : "\\"));
+        start = text;
+    }
+}
+
+static void add_value(struct text *out, const json_t *value, const char *escaped) {
+    char digits[PLAIN_NUMBER_SIZE];
+    if (json_is_string(value)) {
+        add_text(out, json_string_value(value), escaped);
+    } else if (json_is_real(value)) {
+        add(out, (span){digits, plain_number_write(json_real_value(value), digits)});
+    } else if (json_is_integer(value)) {
+        snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        add(out, span_of(digits));
+    } else if (json_is_boolean(value)) {
+        add(out, span_of(json_is_true(value) ? "true" : "false"));
+    } else if (value && !json_is_null(value)) {
+        char *text = json_text(json_incref((json_t *)value));
+        out->failed |= !text;
+        add_text(out, text ? text : "", escaped);
+        free(text);
+    }
+}
+
+/* It ends with its last value, as the table's reader fills up what a converter has left short. */
+static void add_row(struct json_lines *reader) {
+    struct text *out = &reader->out;
+    add(out, span_of("\""));
+    for (size_t i = 0; i < reader->extent; i++) {
+        struct field *field = &reader->fields[i];
+        add(out, span_of(i > 0 ? "\",\"" : ""));
+        if (json_is_array(field->value) && lists_arms(reader, field->name))
+            for (size_t arm = 0; arm < json_array_size(field->value); arm++) {
+                add(out, span_of(arm > 0 ? "|" : ""));
+                add_value(out, json_array_get(field->value, arm), "|\\");
+            }
+        else
+            add_value(out, field->value, "");
+        field->value = NULL;
+    }
+    add(out, span_of("\"\n"));
+    reader->extent = 0;
+}
+
+/* Adds a line of CSV for each one read, so that both have the same number. */
+static read_status convert_line(struct json_lines *reader) {
+    const line_position start = lines_position(reader->lines);
+    span line = {"", 0};
+    while (line.length == 0) {
+        const read_status status = lines_next(reader->lines, &line, reader->failure);
+        if (status != READ_OK)
+            return status;
+        line = span_trim(line);
+        if (line.length == 0 && !lines_check_gap(reader->lines, start, reader->failure))
+            return READ_FAILED;
+    }
+    for (size_t i = start.lines_before + 1; i < lines_number(reader->lines); i++)
+        add(&reader->out, span_of("\n"));
+    json_t *object = parse(line, reader->failure);
+    reader->name.length = 0;
+    const bool taken = object && take_object(reader, object, &(size_t){SIZE_MAX});
+    if (taken)
+        add_row(reader);
+    json_decref(object);
+    if (taken && (!reader->out.failed || out_of_memory(reader->failure)))
+        return READ_OK;
+    locate(reader->failure,
+           (place){lines_name(reader->lines), lines_number(reader->lines), 0, NULL});
+    return READ_FAILED;
+}
+
+static bool convert_all(struct json_lines *reader) {
+    if (!(reader->rows = scratch_open(reader->failure)))
+        return false;
+    read_status status = READ_OK;
+    for (; (status = convert_line(reader)) == READ_OK; reader->out.length = 0)
+        fwrite(reader->out.bytes, 1, reader->out.length, reader->rows);
+    return status == READ_END && scratch_rewind(reader->rows, reader->failure);
+}
+
+static bool put_header_first(struct json_lines *reader) {
+    const struct text rows = reader->out;
+    reader->out = (struct text){0};
+    for (size_t i = 0; i < reader->width; i++) {
+        add(&reader->out, span_of("\""));
+        add_text(&reader->out, reader->fields[i].name, "");
+        add(&reader->out, span_of(i + 1 < reader->width ? "\"," : "\"\n"));
+    }
+    if (rows.length > 0)
+        add(&reader->out, (span){rows.bytes, rows.length});
+    free(rows.bytes);
+    reader->has_header = true;
+    return !reader->out.failed || out_of_memory(reader->failure);
+}
+
+static bool read_csv(void *source, char *buffer, size_t capacity, size_t *count, problem *failure) {
+    struct json_lines *reader = source;
+    if (reader->handed == reader->out.length) {
+        if (reader->rows)
+            return scratch_read(reader->rows, buffer, capacity, count, failure);
+        reader->handed = reader->out.length = 0;
+        reader->failure = failure;
+        if (convert_line(reader) == READ_FAILED)
+            return false;
+    }
+    const size_t left = reader->out.length - reader->handed;
+    *count = left < capacity ? left : capacity;
+    if (*count > 0)
+        memcpy(buffer, reader->out.bytes + reader->handed, *count);
+    reader->handed += *count;
+    return true;
+}
+
+static void close_reader(void *source) {
+    struct json_lines *reader = source;
+    lines_close(reader->lines);
+    json_decref(reader->places);
+    batch_free(&reader->names);
+    scratch_close(reader->rows);
+    free(reader->fields);
+    free(reader->name.bytes);
+    free(reader->out.bytes);
+    free(reader);
+}
+
+/* ---- Opening ---- */
+
+/* A list, or an object over several lines, counts too, to be refused for what it is. */
+static bool begins_json(span line) {
+    static const char *const list[] = {"[", NULL}, *const object[] = {"{", NULL};
+    const bool listed = span_take_prefix(&line, list);
+    line = span_trim(line);
+    if (!span_take_prefix(&line, object))
+        return listed && line.length == 0;
+    line = span_trim(line);
+    return line.length == 0 || line.text[0] == '}' || (line.text[0] == '"' && span_has(line, ':'));
+}
+
+static bool detect(line_reader *lines, bool *is_json, problem *failure) {
+    enum { MOST_BLANK_LINES = 1000 };
+    const bookmark start = lines_bookmark(lines);
+    read_status status = READ_OK;
+    span line = {"", 0};
+    while (status == READ_OK && line.length == 0 && lines_number(lines) < MOST_BLANK_LINES &&
+           lines_bytes_since(lines, start) < LONGEST_LINE) {
+        status = lines_next(lines, &line, failure);
+        line = status == READ_OK ? span_trim(line) : span_of("");
+    }
+    *is_json = begins_json(line);
+    lines_return(lines, start);
+    return status != READ_FAILED;
+}
+
+static struct json_lines *start(line_reader *lines, const table_options *options,
+                                problem *failure) {
+    struct json_lines *reader = malloc(sizeof *reader);
+    if (!reader) {
+        lines_close(lines);
+        out_of_memory(failure);
+        return NULL;
+    }
+    *reader = (struct json_lines){lines, *options, failure, .places = json_object()};
+    if ((reader->places || out_of_memory(failure)) &&
+        (options->line_by_line ? convert_line(reader) != READ_FAILED : convert_all(reader)) &&
+        put_header_first(reader))
+        return reader;
+    close_reader(reader);
+    return NULL;
+}
+
+line_reader *convert_json_lines(line_reader *lines, const table_options *options,
+                                problem *failure) {
+    const struct origin origin = lines_origin(lines);
+    if (origin.format ? !origin.has_records : options->is_plain_text)
+        return lines;
+    bool is_json = false;
+    if (!detect(lines, &is_json, failure)) {
+        lines_close(lines);
+        return NULL;
+    }
+    if (!is_json)
+        return lines;
+    table_options own = *options;
+    own.line_by_line &= !origin.format;
+    const char *name = lines_name(lines);
+    struct json_lines *reader = start(lines, &own, failure);
+    return reader ? lines_from(name,
+                               (struct origin){origin.format ? origin.format : "JSON Lines", true},
+                               (struct text_source){reader, read_csv, close_reader}, failure)
+                  : NULL;
+}
