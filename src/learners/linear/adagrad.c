@@ -1,41 +1,76 @@
 /* The diagonal AdaGrad of online/adagrad.h, on a box or on all of space. A row moves only its own
  * coordinates, and the certificate is the sum of theirs. */
-#include "learners/linear/plain_rule.h"
+#include "learners/linear/adagrad.h"
 
 #include "base/error.h"
 #include "core/certificate.h"
-#include "learners/online/adagrad.h"
+#include "learners/linear/plain_rule.h"
 
-struct coordinate {
-    double weight, squares; /* w and S */
-    double gradients;       /* Σ z */
-    double drift;           /* Σ λ·(w′ − w): the penalty's slope in u */
-};
+#include <stdlib.h>
 
-struct adagrad {
-    struct adagrad_constants constants;
-    double linear_loss; /* Σ ⟨z, w⟩ */
-    double slack;       /* Σ δ, and the penalty at u = 0 */
-};
+DECLARE_VARIANTS(const struct adagrad_kernels, bregman_adagrad_kernels);
+
+static struct coordinate *coordinate_of(const struct learner *learner, uint32_t slot,
+                                        size_t score) {
+    return piece_of(&learner->store, slot, score);
+}
+
+static struct records lay_out(struct learner *learner) {
+    const size_t size =
+        learner->plan.bounded ? sizeof(struct coordinate) : offsetof(struct coordinate, drift);
+    return bregman_store_lay_out(&learner->store, (struct layout){0, size});
+}
 
 static bregman_status open_adagrad(struct learner *learner, bregman_error *error) {
-    (void)error;
+    struct adagrad *state = learner->state;
     const struct learner_plan *plan = &learner->plan;
     const double low = plan->bounded ? plan->set.numbers[0] : -INFINITY;
     const double high = plan->bounded ? plan->set.numbers[1] : INFINITY;
-    ((struct adagrad *)learner->state)->constants = (struct adagrad_constants){
+    state->constants = (struct adagrad_constants){
         low, high, plan->scale > 0 ? plan->scale : adagrad_default_scale(low, high), 0};
-    return BREGMAN_OK;
+    state->kernels = CHOOSE_VARIANT(plan->kernels, bregman_adagrad_kernels);
+    void *old = lay_out(learner).block;
+    const bool made = old;
+    free(old);
+    return made ? BREGMAN_OK : OUT_OF_MEMORY(error);
+}
+
+/* There a record's head was the largest value, and `drift` came fourth. */
+static bool migrate_from_version_1(struct learner *learner) {
+    const struct records old = lay_out(learner);
+    if (!old.block)
+        return false;
+    for (size_t i = 0; i < learner->store.count; i++)
+        for (size_t score = 0; score < learner->scores; score++) {
+            const uint32_t slot = learner->store.tenants[i].slot;
+            struct coordinate *coordinate = coordinate_of(learner, slot, score);
+            memcpy(coordinate, piece_in(&old, slot, score), PIECE);
+            if (learner->plan.bounded)
+                coordinate->drift = coordinate->largest;
+            memcpy(&coordinate->largest, head_in(&old, slot), sizeof(double));
+        }
+    free(old.block);
+    return true;
 }
 
 static void archive_adagrad(struct learner *learner, struct archive *archive) {
     struct adagrad *state = learner->state;
     archive_number(archive, &state->linear_loss);
     archive_number(archive, &state->slack);
+    if (is_version_1(archive) && !migrate_from_version_1(learner))
+        archive->damaged = archive->arena->failed = true;
 }
 
 static double weight_of(const struct learner *learner, uint32_t slot, size_t score) {
-    return ((const struct coordinate *)piece_of(&learner->store, slot, score))->weight;
+    return coordinate_of(learner, slot, score)->weight;
+}
+
+static double slope_of(const struct learner *learner, uint32_t slot, size_t score) {
+    return coordinate_of(learner, slot, score)->gradients;
+}
+
+static double range_of(const struct learner *learner, uint32_t slot) {
+    return coordinate_of(learner, slot, 0)->largest;
 }
 
 static void score_row(const struct learner *learner, struct bregman_scratch *scratch,
@@ -44,30 +79,11 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     score_with(weight_of, learner, scratch, initial);
 }
 
-static void descend(struct adagrad *state, struct coordinate *coordinate, double z) {
-    coordinate->squares += z * z;
-    coordinate->gradients += z;
-    state->linear_loss += z * coordinate->weight;
-    if (coordinate->squares == 0)
-        return;
-    const struct adagrad_step step =
-        adagrad_step(&state->constants, coordinate->weight, z, sqrt(coordinate->squares));
-    state->slack += step.stability + step.penalty;
-    coordinate->drift += step.drift;
-    coordinate->weight = step.next;
-}
-
 static bregman_status learn(struct learner *learner, struct feedback feedback,
                             bregman_error *error) {
-    struct bregman_scratch *work = &learner->work;
-    score_with(weight_of, learner, work, feedback.initial);
-    TRY(bregman_weigh_scores(learner, feedback, error));
-    for (size_t i = 0; i < work->row.count; i++) {
-        const double x = note_value(learner, i);
-        for (size_t score = 0; score < learner->scores; score++)
-            descend(learner->state, piece_of(&learner->store, work->row.slots[i], score),
-                    work->gradient[score] * x);
-    }
+    score_with(weight_of, learner, &learner->work, feedback.initial);
+    TRY(weigh_scores(learner, feedback, error));
+    ((const struct adagrad *)learner->state)->kernels->descend(learner);
     return BREGMAN_OK;
 }
 
@@ -77,6 +93,7 @@ static void add_shard(struct learner *merged, void *piece, const struct learner 
     (void)merged, (void)shard;
     struct coordinate *coordinate = piece;
     const struct coordinate *its = its_piece;
+    coordinate->largest = larger(coordinate->largest, its->largest);
     coordinate->squares += its->squares;
     if (its->squares > 0)
         coordinate->weight +=
@@ -98,7 +115,7 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
     double regret = state->linear_loss, bound = state->slack, roots = 0;
     for (size_t i = 0; i < store->count; i++)
         for (size_t score = 0; score < learner->scores; score++) {
-            const struct coordinate *its = piece_of(store, store->tenants[i].slot, score);
+            const struct coordinate *its = coordinate_of(learner, store->tenants[i].slot, score);
             const double best = its->gradients > 0   ? state->constants.low
                                 : its->gradients < 0 ? state->constants.high
                                                      : 0;
@@ -119,7 +136,8 @@ const struct linear_rule bregman_adagrad_rule = {
     .score = score_row,
     .learn = learn,
     .weight = weight_of,
-    .range = largest_value,
+    .range = range_of,
+    .slope = slope_of,
     .merge = merge,
     .certify = certify,
 };

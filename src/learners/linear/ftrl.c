@@ -51,7 +51,7 @@ static bregman_status learn(struct learner *learner, struct feedback feedback,
     struct bregman_scratch *work = &learner->work;
     const struct loss *loss = &learner->plan.loss;
     score_with(weight_of, learner, work, feedback.initial);
-    TRY(bregman_weigh_scores(learner, feedback, error));
+    TRY(weigh_scores(learner, feedback, error));
     state->mass += feedback.weight;
     state->label_size +=
         (fabs(feedback.label) - state->label_size) * (feedback.weight / state->mass);

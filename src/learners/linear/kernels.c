@@ -47,7 +47,7 @@ static void add_any_slopes(struct tangents *tangents, const struct bregman_scrat
 static void add_slopes(struct learner *learner) {
     struct tangents *tangents = &learner->tangents;
     const struct bregman_scratch *work = &learner->work;
-    const size_t count = learner->rule->shared_slope ? work->row.named : work->row.count;
+    const size_t count = learner->rule->slope ? work->row.named : work->row.count;
     if (tangents->width > 1 || work->row.has_gaps)
         add_any_slopes(tangents, work, count, learner->scores);
     else if (tangents->slots == learner->store.slots)

@@ -95,11 +95,11 @@ struct linear_rule {
     /* Optional: the saved model is offset + Σ weight·(x − centre). */
     double (*centre)(const struct learner *, uint32_t slot);
     double (*offset)(const struct learner *);
-    /* Optional: Θ of tangents.h for a shared slot, where a second array would be slow. Divided by
-     * `slope_unit` it is a float, and `learn` adds what those may lose to the tangents' rounding.
-     */
+    /* Optional: Θ of tangents.h, where the records have it and a second array would be slow. */
+    double (*slope)(const struct learner *, uint32_t slot, size_t score);
+    /* Optional: they have it as a float, in this unit. It then serves for the shared slots alone,
+     * and `learn` adds what it may have lost to the tangents' rounding. */
     double (*slope_unit)(const struct learner *, uint32_t slot);
-    double (*shared_slope)(const struct learner *, uint32_t slot, size_t score);
     bregman_status (*merge)(struct learner *, const struct shard *, size_t count, bregman_error *);
 
     /* Only on a bounded set: the linearized regret and its bounds. */

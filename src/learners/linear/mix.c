@@ -283,6 +283,6 @@ const struct linear_rule bregman_mix_rule = {
     .centre = centre_of,
     .offset = offset_of,
     .slope_unit = largest_of,
-    .shared_slope = safeguard_slope,
+    .slope = safeguard_slope,
     .merge = bregman_mix_merge,
 };

@@ -137,10 +137,8 @@ struct measured {
 
 INLINE struct measured measure_half(struct full_row row, const struct panel *panel, size_t i,
                                     struct counting *counting) {
-    uint32_t slots[LANES] = {0}; /* a copy, which the compiler knows that no store changes */
-    if (!row.dense)
-        EACH(k, LANES) slots[k] = row.places.slots[i + k];
-    const struct places places = {row.places.start, row.places.stride, slots};
+    uint32_t slots[LANES];
+    const struct places places = row.dense ? row.places : pinned(further(row.places, i, 0), slots);
     struct four_doubles head = row.dense ? *heads_in(panel, i) : gather_doubles(places);
     const struct features f = measure(&head, row.values + i, counting);
     if (row.dense)

@@ -26,8 +26,7 @@ INLINE struct row_parts parts_of(const struct learner *learner, struct sparse_ro
         bregman_mix_add_absent(learner->state, row);
         full = row->count;
     }
-    memset(row->slots + row->count, IDLE_SLOT, GROUP * sizeof *row->slots);
-    memset(row->values + row->count, 0, GROUP * sizeof *row->values);
+    pad_row(row);
     return (struct row_parts){{places_in(&store->full, row->slots), row->values, full, false},
                               {places_in(&store->thin, row->slots + full), row->values + full,
                                row->count - full, (struct thin_note *)row->notes}};

@@ -1,11 +1,12 @@
 /* Projected online gradient descent (Zinkevich 2003): the engine of core/descent.c, on a vector
  * with a coordinate for each weight in use. A coordinate that has had no gradient is 0 and stays
- * so, which lets the vector grow as features come. A round costs time in proportion to its length.
+ * so, which lets the vector grow as features come. sparse_descent.h plays the rounds.
  * The saved model is the average of the iterates. */
 #include "learners/linear/plain_rule.h"
 
 #include "base/error.h"
 #include "core/certificate.h"
+#include "learners/linear/sparse_descent.h"
 
 /* A record's piece. */
 struct place {
@@ -14,8 +15,10 @@ struct place {
 
 struct ogd {
     struct descent engine;
-    double *gradient; /* all zeros between rounds */
-    size_t used, gradient_room;
+    struct factors factors;
+    struct sparse_gradient z;
+    double *zeros;
+    size_t used, zeros_room, coordinate_room, value_room;
     bool grew; /* after the first round */
     struct arena arena;
 };
@@ -48,12 +51,13 @@ static bregman_status lengthen(struct learner *learner, size_t used, bregman_err
     const size_t length = length_for(used);
     const struct descent_plan longer = {
         {length, plan->set, &bregman_euclidean, plan->kernels, NULL}, .step = plan->step};
-    if (!bregman_grow(&learner->arena, &ogd->gradient, &ogd->gradient_room, length, sizeof(double)))
+    if (!bregman_grow(&learner->arena, &ogd->zeros, &ogd->zeros_room, length, sizeof(double)))
         return OUT_OF_MEMORY(error);
     return bregman_descent_grow(&ogd->engine, &longer, NEWCOMERS_AT_ZERO, &ogd->arena, error);
 }
 
 static bregman_status open_ogd(struct learner *learner, bregman_error *error) {
+    ((struct ogd *)learner->state)->factors.scale = 1;
     TRY(lengthen(learner, 0, error));
     return fit_box(learner, error);
 }
@@ -77,22 +81,29 @@ static void archive_ogd(struct learner *learner, struct archive *archive) {
             archive->damaged = true;
     if (!bregman_archive_holds(archive, ogd->used))
         return;
-    if (lengthen(learner, ogd->used, NULL) != BREGMAN_OK || fit_box(learner, NULL) != BREGMAN_OK)
+    if (lengthen(learner, ogd->used, NULL) != BREGMAN_OK || fit_box(learner, NULL) != BREGMAN_OK) {
         archive->damaged = archive->arena->failed = true;
+        return;
+    }
+    bregman_descent_archive(&ogd->engine, archive);
+    if (is_version_1(archive))
+        ogd->factors = bregman_unit_factors(&ogd->engine);
     else
-        bregman_descent_archive(&ogd->engine, archive);
+        bregman_archive_words(archive, &ogd->factors, sizeof ogd->factors / sizeof(double));
 }
 
 static double live_weight(const struct learner *learner, uint32_t slot, size_t score) {
     const uint64_t coordinate = coordinate_of(learner, slot, score);
-    return coordinate ? ((const struct ogd *)learner->state)->engine.now.w[coordinate - 1] : 0;
+    const struct ogd *ogd = learner->state;
+    return coordinate ? decision_at(&ogd->engine, ogd->factors, coordinate - 1) : 0;
 }
 
 static double average_weight(const struct learner *learner, uint32_t slot, size_t score) {
-    const struct descent *engine = &((const struct ogd *)learner->state)->engine;
+    const struct ogd *ogd = learner->state;
+    const struct descent *engine = &ogd->engine;
     const uint64_t coordinate = coordinate_of(learner, slot, score);
     return coordinate && engine->totals.rounds > 0
-               ? engine->sums.decisions[coordinate - 1] / (double)engine->totals.rounds
+               ? decisions_at(engine, ogd->factors, coordinate - 1) / (double)engine->totals.rounds
                : 0;
 }
 
@@ -110,15 +121,16 @@ static size_t take_coordinate(struct ogd *ogd, struct place *place) {
     return place->coordinate - 1;
 }
 
-/* Writes the row's gradient, times `factor`, into the engine's vector. */
-static void spread_gradient(struct learner *learner, double factor) {
+static void list_gradient(struct learner *learner) {
     struct ogd *ogd = learner->state;
     const struct bregman_scratch *work = &learner->work;
+    ogd->z.count = 0;
     for (size_t i = 0; i < work->row.count; i++) {
-        const double x = factor * note_value(learner, i);
+        const double x = note_value(learner, i);
         for (size_t score = 0; score < learner->scores; score++) {
             struct place *place = piece_of(&learner->store, work->row.slots[i], score);
-            ogd->gradient[take_coordinate(ogd, place)] = x * work->gradient[score] + 0.0;
+            ogd->z.coordinates[ogd->z.count] = take_coordinate(ogd, place);
+            ogd->z.values[ogd->z.count++] = x * work->gradient[score] + 0.0;
         }
     }
 }
@@ -128,18 +140,20 @@ static bregman_status learn(struct learner *learner, struct feedback feedback,
     struct ogd *ogd = learner->state;
     const struct sparse_row *row = &learner->work.row;
     score_with(live_weight, learner, &learner->work, feedback.initial);
-    TRY(bregman_weigh_scores(learner, feedback, error));
+    TRY(weigh_scores(learner, feedback, error));
     size_t used = ogd->used;
     for (size_t i = 0; i < row->count; i++)
         for (size_t score = 0; score < learner->scores; score++)
             used += !coordinate_of(learner, row->slots[i], score);
+    const size_t count = row->count * learner->scores;
+    if (!bregman_grow(&learner->arena, &ogd->z.coordinates, &ogd->coordinate_room, count,
+                      sizeof(size_t)) ||
+        !bregman_grow(&learner->arena, &ogd->z.values, &ogd->value_room, count, sizeof(double)))
+        return OUT_OF_MEMORY(error);
     TRY(lengthen(learner, used, error));
-    spread_gradient(learner, 1);
-    bregman_status status = fit_box(learner, error);
-    if (status == BREGMAN_OK)
-        status = bregman_descend(&ogd->engine, 1, ogd->gradient, NULL, error);
-    spread_gradient(learner, 0);
-    return status;
+    list_gradient(learner);
+    TRY(fit_box(learner, error));
+    return bregman_descend_sparsely(&ogd->engine, &ogd->factors, ogd->z, ogd->zeros, error);
 }
 
 /* The average of all the shards' iterates, which is also where learning goes on from. */
@@ -150,7 +164,8 @@ static void add_shard(struct learner *merged, void *piece, const struct learner 
     if (!from)
         return;
     const size_t to = take_coordinate(ogd, piece);
-    const double sum = ((const struct ogd *)shard->state)->engine.sums.decisions[from - 1];
+    const struct ogd *its = shard->state;
+    const double sum = decisions_at(&its->engine, its->factors, from - 1);
     ogd->engine.sums.decisions[to] += sum;
     ogd->engine.now.w[to] += sum / (double)merged->rounds;
 }
@@ -173,6 +188,7 @@ static bregman_status merge(struct learner *merged, const struct shard *shards, 
         count_size(&ogd->engine.totals, root_of_squares(its));
         ogd->engine.totals.rounds += its->rounds;
     }
+    ogd->factors = bregman_unit_factors(&ogd->engine);
     return fit_box(merged, error);
 }
 
@@ -180,12 +196,23 @@ static bregman_status certify(struct learner *learner, bregman_guarantee *guaran
                               bregman_error *error) {
     struct ogd *ogd = learner->state;
     const struct descent *engine = &ogd->engine;
-    TRY(bregman_certify(&ogd->engine, engine->next.w, guarantee, error)); /* free between rounds */
+    struct arena arena = {0};
+    struct descent plain = *engine; /* a copy, so that asking changes no later bit */
+    plain.now.w = plain.now.theta = new_vector(&arena, engine->geometry.dim);
+    plain.sums.decisions = new_vector(&arena, engine->geometry.dim);
+    plain.sums.drift = new_vector(&arena, engine->geometry.dim);
+    if (!arena.failed)
+        bregman_multiply_out(engine, ogd->factors, &plain);
+    /* The engine's next point is free between rounds. */
+    const bregman_status status = arena.failed
+                                      ? OUT_OF_MEMORY(error)
+                                      : bregman_certify(&plain, engine->next.w, guarantee, error);
+    bregman_arena_clear(&arena);
     if (ogd->grew && engine->geometry.set == &bregman_box &&
         (engine->schedule.growth == LAMBDA_BY_GRADIENTS || engine->schedule.stated_size > 0))
         guarantee->worst_case_bound = missing_figure(
             "the closed form needs one diameter, and the box grew with new features");
-    return BREGMAN_OK;
+    return status;
 }
 
 const struct linear_rule bregman_descent_rule = {

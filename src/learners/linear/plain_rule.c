@@ -2,18 +2,9 @@
 
 #include "base/error.h"
 
-bregman_status bregman_weigh_scores(struct learner *learner, struct feedback feedback,
-                                    bregman_error *error) {
-    struct bregman_scratch *work = &learner->work;
-    work->loss =
-        bregman_loss_at(learner, learner->scores, work->scores, feedback.label, work->gradient);
-    double steepest = 0, largest = 0;
-    work->height = 0;
-    for (size_t score = 0; score < learner->scores; score++) {
-        work->gradient[score] *= feedback.weight;
-        work->height += work->gradient[score] * (work->scores[score] - feedback.initial);
-        steepest = fmax(steepest, fabs(work->gradient[score]));
-    }
+bregman_status bregman_check_gradient(const struct bregman_scratch *work, double steepest,
+                                      bregman_error *error) {
+    double largest = 0;
     for (size_t i = 0; i < work->row.count; i++)
         largest = fabs(work->row.values[i]) > largest ? fabs(work->row.values[i]) : largest;
     if (isfinite(work->loss) && steepest * largest < 1e150)
@@ -31,7 +22,8 @@ void bregman_merge_pieces(struct learner *merged, const struct shard *shards, si
         for (size_t i = 0; i < its->count; i++) {
             const uint32_t from = its->tenants[i].slot, to = shard->slots[i];
             struct plain_head *head = head_of(&merged->store, to);
-            head->largest = fmax(head->largest, largest_value(shard->learner, from));
+            if (its->full.layout.head > 0)
+                head->largest = fmax(head->largest, largest_value(shard->learner, from));
             for (size_t score = 0; score < merged->scores; score++)
                 add(merged, piece_of(&merged->store, to, score), shard->learner,
                     piece_of(its, from, shard->scores[score]));

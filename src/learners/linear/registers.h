@@ -4,6 +4,7 @@
 #define BREGMAN_LEARNERS_LINEAR_REGISTERS_H
 
 #include "base/lanes.h"
+#include "learners/linear/row.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -17,6 +18,12 @@ typedef uint32_t float_bits __attribute__((vector_size(sizeof(lanes))));
 typedef float quad __attribute__((vector_size(4 * sizeof(float)), may_alias));
 
 #define EACH(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
+
+/* So that the row's last register is whole. */
+INLINE void pad_row(struct sparse_row *row) {
+    memset(row->slots + row->count, IDLE_SLOT, GROUP * sizeof *row->slots);
+    memset(row->values + row->count, 0, GROUP * sizeof *row->values);
+}
 
 /* Where some features' records lie. */
 struct places {
@@ -32,6 +39,12 @@ INLINE void *place(struct places places, size_t i) {
 /* The same from the i-th feature on, and `offset` bytes into the records. */
 INLINE struct places further(struct places places, size_t i, size_t offset) {
     return (struct places){places.start + offset, places.stride, places.slots + i};
+}
+
+/* The first LANES of them, from a copy that the compiler knows no store to a record will change. */
+INLINE struct places pinned(struct places places, uint32_t *copy) {
+    EACH(i, LANES) copy[i] = places.slots[i];
+    return (struct places){places.start, places.stride, copy};
 }
 
 /* The fields of half a group's records, or of a whole group's. */

@@ -28,6 +28,16 @@ static bool move_records(struct store *store, size_t slots, size_t pieces) {
     return made;
 }
 
+struct records bregman_store_lay_out(struct store *store, struct layout layout) {
+    const struct records old = store->full;
+    const struct records fresh = bregman_new_records(layout, store->slots, store->pieces,
+                                                     store->slots > store->first_shared);
+    if (!fresh.block)
+        return fresh;
+    store->full = fresh;
+    return old;
+}
+
 /* The full records that are left are moved if they can be, which gives the others' pages back. */
 void bregman_store_thin(struct store *store, struct records thin) {
     store->thin = thin;
@@ -212,8 +222,14 @@ void bregman_store_archive(struct store *store, size_t pieces, struct archive *a
     bregman_archive_count(archive, &shared);
     bregman_archive_count(archive, &names_size);
     bool thin = store->thin.start;
-    if (!is_version_1(archive))
+    if (is_version_1(archive)) { /* in which every rule had the same layout */
+        void *old = bregman_store_lay_out(store, FULL_LAYOUT).block;
+        if (!old)
+            archive->damaged = archive->arena->failed = true;
+        free(old);
+    } else {
         bregman_archive_flag(archive, &thin);
+    }
     if (archive->source &&
         !make_room_to_read(store, count, shared, names_size, pieces, thin, archive))
         return;

@@ -50,6 +50,9 @@ bool bregman_store_init(struct store *store, unsigned bits);
 bool bregman_store_reserve(struct store *store, size_t named, size_t derived);
 bool bregman_store_widen(struct store *store, size_t pieces);
 void bregman_store_free(struct store *store);
+/* Puts records of zeros with that layout in the place of the full ones, whose block the caller then
+ * frees. If memory has run out, that block is NULL and nothing has changed. */
+struct records bregman_store_lay_out(struct store *store, struct layout layout);
 /* Takes over the shared slots' thin records. */
 void bregman_store_thin(struct store *store, struct records thin);
 /* Zeroes every record. Features keep their slots. */

@@ -7,15 +7,17 @@
 /* ---- The sums ---- */
 
 static bool is_summed_here(const struct learner *learner, size_t slot) {
-    return !learner->rule->shared_slope || slot < learner->store.first_shared;
+    const struct linear_rule *rule = learner->rule;
+    return !rule->slope || (rule->slope_unit && slot < learner->store.first_shared);
 }
 
 /* Copies only what is in use, so pages that were never touched stay so. */
 bool bregman_tangents_reserve(struct learner *learner) {
     struct tangents *tangents = &learner->tangents;
     const struct store *store = &learner->store;
-    const size_t slots =
-        is_summed_here(learner, store->slots - 1) ? store->slots : store->first_shared + 1;
+    const size_t slots = is_summed_here(learner, store->slots - 1) ? store->slots
+                         : is_summed_here(learner, BIAS_SLOT)      ? store->first_shared + 1
+                                                                   : 1;
     const size_t width = store->pieces > 1 ? padded(store->pieces) : 1;
     if (tangents->slots == slots && tangents->width == width)
         return true;
@@ -50,7 +52,8 @@ void bregman_tangents_add(struct learner *learner, double weight) {
     const struct bregman_scratch *work = &learner->work;
     tangents->mass += weight;
     tangents->height += work->height;
-    learner->kernels->add_slopes(learner);
+    if (is_summed_here(learner, BIAS_SLOT))
+        learner->kernels->add_slopes(learner);
 }
 
 void bregman_tangents_archive(struct learner *learner, struct archive *archive) {
@@ -82,12 +85,14 @@ void bregman_tangents_archive(struct learner *learner, struct archive *archive) 
 static double slope_of(const struct learner *learner, uint32_t slot, size_t score) {
     return is_summed_here(learner, slot)
                ? learner->tangents.slopes[slot * learner->tangents.width + score]
-               : learner->rule->shared_slope(learner, slot, score);
+               : learner->rule->slope(learner, slot, score);
 }
 
 /* What a weight of 1 pays for a unit of the tangents' rounding. */
 static double price_of_rounding(const struct learner *learner, uint32_t slot) {
-    return is_summed_here(learner, slot) ? 0 : learner->rule->slope_unit(learner, slot);
+    return is_summed_here(learner, slot) || !learner->rule->slope_unit
+               ? 0
+               : learner->rule->slope_unit(learner, slot);
 }
 
 double bregman_bound_at(const struct learner *learner, const double *u) {
