@@ -71,6 +71,27 @@ BREGMAN_API bregman_status bregman_linear_rows(bregman_model *model, bregman_act
                                                const bregman_example **examples,
                                                const bregman_row **rows, bregman_error *error);
 
+/* A column of features, for a caller that makes a row without a table. */
+typedef struct {
+    const char *space;
+    uint64_t key; /* a number's, or else the namespace's */
+    bool is_category;
+} bregman_field;
+
+/* The model's columns of features, in the order of a row. *count is the room for them, and then
+ * their number. False if they are more, or if one has had no value to give it a type. */
+BREGMAN_API bool bregman_linear_fields(const bregman_model *model, bregman_field *fields,
+                                       size_t *count);
+
+enum { BREGMAN_CATEGORY_SIZE = 32 };
+
+/* The key of a cell's text. *name becomes the category's name, which may lie in `room`. */
+BREGMAN_API uint64_t bregman_linear_category(const bregman_model *model, const bregman_field *field,
+                                             const char **name, char room[BREGMAN_CATEGORY_SIZE]);
+
+/* Whether the feature has a slot in use, which it may share with others. */
+BREGMAN_API bool bregman_linear_may_know(const bregman_model *model, uint64_t key);
+
 #ifdef __cplusplus
 }
 #endif

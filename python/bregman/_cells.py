@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import enum
+import functools
 import numbers
 import sys
 from typing import Any, TypeAlias
@@ -10,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Model, infer_cells, marks_of, normal_text, reads_as_written
+from ._native import Model, infer_cells, marks_of, normal_text, reads_as_written, truth_cells
 
 Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
@@ -32,7 +33,12 @@ class Use(enum.IntEnum):
 
 def library_of(value: object) -> str:
     """The package that a value's class, or an ancestor of it, comes from."""
-    packages = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+    return _library_of_class(type(value))  # type: ignore[arg-type]
+
+
+@functools.lru_cache(256)
+def _library_of_class(own: type) -> str:
+    packages = {kind.__module__.partition(".")[0] for kind in own.__mro__}
     return next((name for name in ("pandas", "polars") if name in packages), "")
 
 
@@ -100,6 +106,8 @@ def convert(column: Any, use: Use, truth_as_text: bool, model: Model) -> Cells:
         use = Use.TEXT
     if (kind in "iuf" and use != Use.TEXT) or (kind == "b" and not truth_as_text):
         return np.require(values, np.float64, ["C", "A"])
+    if kind == "b" and model.kind == "learn" and not model.option("missing"):
+        return truth_cells(values)  # type: ignore[no-any-return]
     return _from_objects(values.tolist(), use, truth_as_text, model)
 
 

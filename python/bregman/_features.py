@@ -110,7 +110,7 @@ class Rows:
     def batches(self, learning: bool, order: Order = None) -> Iterator[Batch]:
         places = range(self.count) if order is None else order
         if self.matrix is not None:
-            yield _native.Matrix(self.matrix, order), places
+            yield _native.Matrix(self.model, self.matrix, order), places
             return
         width = len(self.frame.names) if self.frame else 64
         size = CELLS_IN_A_BATCH // (width + 1) + 1
@@ -209,6 +209,8 @@ def _refuse_shift(X: Any, least: int, most: int) -> None:
 
 def _warn_of_renaming(columns: list[str], model: _native.Model) -> None:
     """Dicts may add and omit features, but a frame that does both has probably been renamed."""
+    if all(_native.may_know(model, name) for name in columns) or _native.seen_last(model, columns):
+        return
     features = [name for name, *_ in _native.coefficients(model, 2**62) if "*" not in name]
     known = {name.partition("=")[0] for name in features} - {BIAS}
     given = {name.partition("=")[0] for name in columns}

@@ -22,6 +22,7 @@ from ._cells import (
 )
 
 Columns = list[tuple[str, Cells]]
+MANY_COLUMNS = 30
 SORTERS = ("combine", "portfolio")  # which take a column of dates for the time under any name
 
 
@@ -41,11 +42,29 @@ def named_columns(data: Any) -> list[tuple[Any, Any]] | None:
     """The columns of a frame, a dict of columns or a structured array; None for anything else."""
     if isinstance(data, Batch):
         return data.columns
-    if isinstance(data, Mapping) or (library_of(data) == "pandas" and data.ndim == 2):
+    if isinstance(data, Mapping):
         return list(data.items())
+    if library_of(data) == "pandas" and data.ndim == 2:
+        wide = data.shape[1] > MANY_COLUMNS and len(data) < data.shape[1]
+        return _columns_of_wide(data) if wide else list(data.items())
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(name, data[name]) for name in data.dtype.names]
     return None
+
+
+def _columns_of_wide(data: Any) -> list[tuple[Any, Any]]:
+    """pandas is slow to give a column, so plain numbers are taken a type at a time."""
+    columns: list[Any] = [None] * data.shape[1]
+    places: dict[Any, list[int]] = {}
+    for place, dtype in enumerate(data.dtypes.tolist()):
+        plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+        places.setdefault(dtype if plain else None, []).append(place)
+    for dtype, own in places.items():
+        part = data if len(places) == 1 else data.iloc[:, own]
+        cells = (column for _, column in part.items()) if dtype is None else part.to_numpy().T
+        for place, column in zip(own, cells, strict=True):
+            columns[place] = column
+    return list(zip(data.columns.tolist(), columns, strict=True))
 
 
 def columns_of_records(records: Any) -> dict[Any, list[Any]]:
@@ -187,6 +206,8 @@ def _has_numbers(cells: Any) -> bool:
 
 def _name_of(name: Any) -> str:
     """Levels are joined as those of a file's header are."""
+    if type(name) is str:
+        return name
     levels = map(as_text, name if isinstance(name, tuple) else (name,))
     return _native.LEVEL_JOINT.join(level for level in levels if level)
 
@@ -206,8 +227,9 @@ def _cells(
             if isinstance(texts, list) and (amounts := _native.read_amounts(texts)):
                 return amounts
             raise
-        may_be_amounts = use == Use.ANY and isinstance(cells, list) and not _is_categorical(column)
-        return (may_be_amounts and _native.read_amounts(cells)) or (cells, None)
+        if use == Use.ANY and isinstance(cells, list) and not _is_categorical(column):
+            return _native.read_amounts(cells) or (cells, None)
+        return cells, None
     except (TypeError, ValueError) as error:
         raise (TypeError if isinstance(error, TypeError) else ValueError)(
             f"column {name!r}: {error}"

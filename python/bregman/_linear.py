@@ -16,6 +16,7 @@ from ._learner import Learner
 from ._options import format_options
 
 CLASS_LOSSES = ("logistic", "hinge", "softmax")
+NATIVE_FIELDS = ("outdated", "takes_any_dict", "streaming", "first_rows", "names", "labels", "loss")
 
 
 def name_of(label: Any) -> str:
@@ -53,7 +54,7 @@ def spelling_of(layout: Layout, fitted: "LinearModel | None") -> Spelling:
 
 def scan_labels(model: _native.Model, names: Sequence[str] | None, places: Doubles) -> None:
     """Show the model some labels, as quantities or as places among the names. It learns nothing."""
-    blank = _native.Matrix(np.empty((len(places), 0)), None)
+    blank = _native.Matrix(model, np.empty((len(places), 0)), None)
     _native.learn(model, _native.SURVEY, blank, places, names, None, range(len(places)))
 
 
@@ -63,10 +64,9 @@ def is_sorted(names: Sequence[str] | None, places: Doubles) -> bool:
     return _native.is_sorted(model)
 
 
-class LinearModel(Learner):
+class LinearModel(Learner, _native.Stream):
     _kind = "learn"
     parameters: dict[str, Any] | None = None  # the estimator's, when this was made
-    outdated = False  # whether one of them has been set since
 
     def __init__(self, options: Mapping[str, Any], layout: Layout) -> None:
         self._model = _native.Model("learn", format_options("learn", options))
@@ -81,7 +81,7 @@ class LinearModel(Learner):
 
     def _describe(self, layout: Layout) -> None:
         self.layout = layout
-        self.outdated = False
+        self.outdated = False  # whether one of the parameters has been set since
         self.loss = self._model.option("loss")
         self.takes_any_dict = layout.by == "name"
         self.streaming = False  # whether the last row learned came alone
@@ -91,8 +91,14 @@ class LinearModel(Learner):
 
     def __getstate__(self) -> dict[str, Any]:
         with self._model:
+            native = {name: getattr(self, name) for name in NATIVE_FIELDS}
             rows = self.first_rows and list(self.first_rows)
-            return super().__getstate__() | {"names": dict(self.names), "first_rows": rows}
+            return super().__getstate__() | native | {"names": dict(self.names), "first_rows": rows}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        for name in vars(self).keys() & NATIVE_FIELDS:
+            setattr(self, name, vars(self).pop(name))
 
     # ---- Classes ----
 
@@ -143,27 +149,13 @@ class LinearModel(Learner):
             parts = [part for found in for_each_batch(X, predict_batch) for part in found]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def _one_row(self, x: Any, learning: bool) -> Any:
-        x = _native.as_dict(x)
+    def _one_row(self, x: dict[Any, Any], learning: bool) -> Any:
+        """For a model of a matrix or a frame: the dict, checked, or else its row of a table."""
         if self.layout.by == "position":
             check_keys(x, self.layout.width)
             return x
         rows = Rows([x], self.layout, self._model, self)
         return next(rows.batches(learning))[0]
-
-    def learn_one(self, x: Any, label: float | str, weight: float | None) -> None:
-        if self.takes_any_dict:
-            _native.learn_one(self._model, x, label, weight)
-        else:
-            with self._model as model:
-                _native.learn_one(model, self._one_row(x, True), label, weight)
-        self.streaming = True
-
-    def predict_one(self, x: Any) -> Any:
-        if self.takes_any_dict:
-            return _native.predict_one(self._model, x, self.streaming)
-        with self._model as model:
-            return _native.predict_one(model, self._one_row(x, False), self.streaming)
 
 
 def merge_models(shards: Sequence[LinearModel]) -> LinearModel:

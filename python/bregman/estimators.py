@@ -32,7 +32,7 @@ ROWS_TO_GUESS_FROM = 1000
 
 
 @with_options_of("learn")
-class OnlineRegressor(RegressorMixin, OnlineEstimator):  # type: ignore[misc]
+class OnlineRegressor(_native.RegressorByOne, RegressorMixin, OnlineEstimator):  # type: ignore[misc]
     """A linear model of a quantity, learned in one pass with nothing to tune or scale.
 
     The loss is squared, unless it is given. `passes`, `shuffle` and `seed` are for `fit`.
@@ -60,10 +60,8 @@ class OnlineRegressor(RegressorMixin, OnlineEstimator):  # type: ignore[misc]
         """Predict new rows, as `bregman predict` does."""
         return self._fitted.predict(X, self)[:, 0]
 
-    def learn_one(self, x: Row, y: float, w: float | None = None) -> None:
-        """Learn from a dict of numbers and categories, with the importance `w`."""
-        if isinstance(y, str) or y != y:
-            raise ValueError(f"the label must be a number, not {y!r}")
+    def _learn_carefully(self, x: Row, y: float, w: float | None) -> None:
+        """For `learn_one`, at the first row and after a parameter has been set."""
         linear = self.__dict__.get("_linear")
         if linear is None:
             made = self._first_row(x, None)
@@ -74,18 +72,13 @@ class OnlineRegressor(RegressorMixin, OnlineEstimator):  # type: ignore[misc]
             self._refuse_changes(linear)
         linear.learn_one(x, y, w)
 
-    def predict_one(self, x: Row) -> float:
-        """Predict one dict: after `learn_one`, as the next row of that stream. At first, 0."""
-        linear = self.__dict__.get("_linear")
-        return 0.0 if linear is None else linear.predict_one(x)
-
 
 def _has_probabilities(estimator: "OnlineClassifier") -> bool:
     return estimator.loss != "hinge"
 
 
 @with_options_of("learn")
-class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
+class OnlineClassifier(_native.ClassifierByOne, ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
     """A linear classifier, learned in one pass with nothing to tune or scale.
 
     The loss is logistic for two classes and softmax for more, unless it is given. `passes`,
@@ -186,27 +179,11 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
 
     # ---- One row at a time ----
 
-    def learn_one(self, x: Row, y: Any, w: float | None = None) -> None:
-        """Learn from a dict of numbers and categories, with the importance `w`.
-
-        Classes may appear as they go. Labels such as 0 and 1 are taken to be the only two, unless
-        a third comes within 1,000 rows.
-        """
+    def _learn_carefully(self, x: Row, y: Any, w: float | None) -> None:
+        """For `learn_one`, whenever the model, the loss or the classes may have to change."""
         linear = self.__dict__.get("_linear")
         if linear is not None and linear.outdated:
             self._refuse_changes(linear)
-        if (
-            linear is not None
-            and linear.first_rows is None
-            and y in linear.labels
-            and y is not None
-        ):
-            if linear.takes_any_dict:  # a call fewer than the line below
-                _native.learn_one(linear._model, x, linear.names[y], w)
-                linear.streaming = True
-            else:
-                linear.learn_one(x, linear.names[y], w)
-            return
         if linear is None:
             made = self._start_stream(x, y, y in (0, 1, -1))
             self._learn_new(made, x, y, w)
@@ -216,7 +193,7 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
             if linear is self._linear:
                 self._learn_new(linear, x, y, w)
                 return
-        self.learn_one(x, y, w)  # another thread has just changed the loss
+        self._learn_carefully(x, y, w)  # another thread has just changed the loss
 
     def _start_stream(self, x: Row, y: Any, binary: bool) -> LinearModel:
         open_loss = self.loss is None and self.classes is None and self.positive is None
@@ -254,37 +231,6 @@ class OnlineClassifier(ClassifierMixin, OnlineEstimator):  # type: ignore[misc]
             rows.append((copy, y, w))
             linear.first_rows = rows if len(rows) < ROWS_TO_GUESS_FROM else None
 
-    def predict_proba_one(self, x: Row) -> dict[Any, float]:
-        """Each class's probability for one dict: after `learn_one`, as the stream's next row."""
-        linear = self.__dict__.get("_linear")
-        if linear is None:
-            return {}
-        if linear.loss == "hinge":
-            raise TypeError("the hinge loss gives no probabilities: use logistic")
-        labels = linear.labels
-        found = linear.predict_one(x)
-        if len(labels) == len(found) == 2 and linear.loss != "softmax":
-            negative, positive = labels if None not in labels else _both_sides(labels)
-            return {negative: found[0], positive: found[1]}
-        with linear._model:  # another thread may be adding a class
-            found = found if len(found) == len(labels) else linear.predict_one(x)
-            return dict(zip(linear.labels, found, strict=False))
-
-    def predict_one(self, x: Row) -> Any:
-        """The likeliest class for one dict; None until something has been learned."""
-        linear = self.__dict__.get("_linear")
-        if linear is None:
-            return None
-        if linear.takes_any_dict:
-            found = _native.predict_one(linear._model, x, linear.streaming)
-        else:
-            found = linear.predict_one(x)
-        if linear.loss == "softmax":
-            with linear._model:  # another thread may be adding a class
-                return linear.labels[found.index(max(found))]
-        labels = linear.labels if None not in linear.labels else _both_sides(linear.labels)
-        return labels[found > 0 if linear.loss == "hinge" else found[1] > found[0]]
-
 
 def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The classes in order, and each row's place among them. Two numbers need no sorting."""
@@ -298,11 +244,6 @@ def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def _is_binary(labels: set[Any]) -> bool:
     return labels <= {0, 1} or labels <= {-1, 1}
-
-
-def _both_sides(labels: list[Any]) -> list[Any]:
-    """Until the other label has come, it is taken to be 0 or 1."""
-    return [side if label is None else label for side, label in enumerate(labels)]
 
 
 register_with_river(OnlineClassifier, "Classifier")

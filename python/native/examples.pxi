@@ -3,7 +3,9 @@
 cdef enum:
     BATCH_ROWS = 256
     BATCH_FEATURES = 4096  # few enough to stay in the cache until they are learned
-    NAME_SIZE = 24
+    MOST_NOTED_COLUMNS = 1 << 26  # past this, most columns are never used
+
+cdef bregman_example UNLABELLED = bregman_example(NULL, 0, NAN, NULL, 1, 0, NULL)
 
 
 cdef class Examples:
@@ -12,6 +14,8 @@ cdef class Examples:
     cdef readonly size_t count
     cdef Pool pool
     cdef bregman_example *all
+    cdef Table table  # that they were made from, if any
+    cdef bregman_row *rows  # NULL if the examples have their own features
 
     def __cinit__(self):
         self.pool = Pool()
@@ -21,10 +25,12 @@ cdef class Examples:
         self.count = count
         return 0
 
-    cdef size_t take(self, size_t start, bregman_example *batch) noexcept nogil:
-        """Fills in the rows from `start` on, and returns how many: 0 if that row is damaged."""
+    cdef size_t take(self, size_t start, bregman_example *batch,
+                     const bregman_row **rows) noexcept nogil:
+        """Gives the rows from `start` on, and returns how many: 0 if that row is damaged."""
         cdef size_t count = min(<size_t>BATCH_ROWS, self.count - start)
         memcpy(batch, self.all + start, count * sizeof(bregman_example))
+        rows[0] = self.rows + start if self.rows else NULL
         return count
 
 
@@ -50,41 +56,42 @@ def dict_examples(Model model not None, list rows not None):
     return examples
 
 
-cdef inline uint64_t name_column(char *name, size_t column) noexcept nogil:
-    """Writes the column's number, and returns its key."""
-    cdef size_t length = 1, rest = column
-    while rest >= 10:
-        length, rest = length + 1, rest // 10
-    name[length] = 0
-    for i in range(length):
-        name[length - 1 - i] = c"0" + column % 10
-        column //= 10
-    return bregman_feature_key(DEFAULT_SPACE, name, length)
-
-
 cdef inline size_t whole_at(const Py_buffer *view, size_t i) noexcept nogil:
     return (<int32_t *>view.buf)[i] if view.itemsize == 4 else (<int64_t *>view.buf)[i]
 
 
-cdef inline double number_at(const char *place, Py_ssize_t size) noexcept nogil:
-    return (<double *>place)[0] if size == 8 else (<float *>place)[0]
+cdef inline bint copy_columns(const Py_buffer *view, size_t first, size_t count, size_t width,
+                              size_t *columns) noexcept nogil:
+    """False if one is out of range, and so has a sign bit here or when taken from the last."""
+    cdef const int32_t *narrow = <int32_t *>view.buf + first
+    cdef const int64_t *wide = <int64_t *>view.buf + first
+    cdef size_t signs = 0
+    cdef uint32_t narrow_signs = 0, last = min(width, <size_t>1 << 31) - 1
+    if view.itemsize == 4:
+        for i in range(count):
+            columns[i] = <uint32_t>narrow[i]
+            narrow_signs |= <uint32_t>narrow[i] | (last - <uint32_t>narrow[i])
+    else:
+        for i in range(count):
+            columns[i] = wide[i]
+            signs |= <size_t>wide[i] | (width - 1 - <size_t>wide[i])
+    return not (signs >> 63 or narrow_signs >> 31)
 
 
 @cython.final
 cdef class Matrix(Examples):
-    """A dense or CSR matrix, read where it lies. Column 7 is the feature "7"."""
+    """A dense or CSR matrix. Doubles that are side by side are read where they lie."""
 
     cdef Py_buffer *values
-    cdef Py_buffer *columns  # NULL if dense
+    cdef Py_buffer *indices  # NULL if dense
     cdef Py_buffer *starts
     cdef Py_buffer *order  # NULL to take the rows as they are
     cdef size_t width, room
-    cdef bregman_feature *features
-    cdef char *names  # NAME_SIZE apart, and away from the keys, as only a new feature's is read
-    cdef uint64_t *keys
-    cdef bint names_by_column  # or else by feature, as most columns are never used
+    cdef size_t *columns
+    cdef double *copies
+    cdef uint32_t *slots
 
-    def __cinit__(self, matrix, order):
+    def __cinit__(self, Model model not None, matrix, order):
         self.count, self.width = matrix.shape
         if isinstance(matrix, np.ndarray):
             self.values = self.pool.view(matrix, 2)
@@ -92,71 +99,75 @@ cdef class Matrix(Examples):
             self.room = BATCH_FEATURES + self.width
         else:
             self.values = self.pool.view(np.ascontiguousarray(matrix.data), 1)
-            self.columns = self.wholes(matrix.indices, self.values.shape[0])
+            self.indices = self.wholes(matrix.indices, self.values.shape[0])
             self.starts = self.wholes(matrix.indptr, self.count + 1)
             self.room = BATCH_FEATURES + np.diff(matrix.indptr).max(initial=0).item()
         if not (has_format(self.values, b"d") or has_format(self.values, b"f")):
             raise TypeError("a matrix holds aligned float64 or float32")
         if order is not None:
             self.order = self.wholes(order, self.count)
-        self.features = <bregman_feature *>self.pool.allocate(self.room, sizeof(bregman_feature))
-        self.names_by_column = not self.columns or self.width <= min(1 << 16, matrix.data.size)
-        cdef size_t named = self.width if self.names_by_column else self.room
-        self.names = <char *>self.pool.allocate(named, NAME_SIZE)
-        self.keys = <uint64_t *>self.pool.allocate(named, sizeof(uint64_t))
-        for column in range(self.width if self.names_by_column else 0):
-            self.keys[column] = name_column(self.names + column * NAME_SIZE, column)
+        self.rows = <bregman_row *>self.pool.allocate(BATCH_ROWS, sizeof(bregman_row))
+        self.copies = <double *>self.pool.allocate(self.room, sizeof(double))
+        self.columns = <size_t *>self.pool.allocate(self.room, sizeof(size_t))
+        for column in range(0 if self.indices else self.width):
+            self.columns[column] = column
+        if self.width <= MOST_NOTED_COLUMNS:
+            self.slots = model.last_row.slots_for(self.width)
+            self.pool.kept.append(model.last_row.noted)
 
     cdef Py_buffer *wholes(self, array, size_t count) except NULL:
         if array.dtype not in (np.int32, np.int64) or array.shape != (count,):
             raise ValueError("the matrix is damaged: its indices do not fit its shape")
         return self.pool.view(np.ascontiguousarray(array), 1)
 
-    cdef size_t take(self, size_t start, bregman_example *batch) noexcept nogil:
-        cdef size_t count = 0, used = 0, row, end
-        while count < BATCH_ROWS and start + count < self.count and used < BATCH_FEATURES:
+    cdef size_t take(self, size_t start, bregman_example *batch,
+                     const bregman_row **rows) noexcept nogil:
+        cdef size_t count = 0, used = 0, row, first = 0, end = self.width
+        cdef size_t most = min(<size_t>BATCH_ROWS, self.count - start)
+        cdef size_t copied = 0  # the entries before this one have their columns in place
+        cdef const char *place
+        while count < most and used < BATCH_FEATURES:
             row = whole_at(self.order, start + count) if self.order else start + count
             if row >= self.count:
                 break
-            end = self.add_sparse(row, used) if self.columns else self.add_dense(row, used)
-            if end == BREGMAN_NOWHERE:
-                break
-            batch[count] = unlabelled(self.features + used, end - used)
+            if not self.indices:
+                place = <char *>self.values.buf + <Py_ssize_t>row * self.values.strides[0]
+            else:
+                first, end = whole_at(self.starts, row), whole_at(self.starts, row + 1)
+                if (first > end or end > <size_t>self.values.shape[0]
+                        or end - first > self.room - used):
+                    break
+                if self.order or end > copied:
+                    copied = self.copy_ahead(first, end, used)
+                    if copied < end:
+                        break
+                place = <char *>self.values.buf + first * self.values.itemsize
+            self.rows[count] = bregman_row(end - first, self.doubles(place, end - first, used), NULL,
+                                           NULL, self.columns + (used if self.indices else 0),
+                                           self.slots)
+            batch[count] = UNLABELLED
             count += 1
-            used = end
+            used += end - first
+        rows[0] = self.rows
         return count
 
-    # These copy fields to locals, which the compiler would read again after each feature.
+    cdef inline size_t copy_ahead(self, size_t first, size_t end, size_t used) noexcept nogil:
+        """The columns of a row and, in one long loop, of those that follow. Returns their end."""
+        cdef size_t ahead = min(<size_t>self.values.shape[0] - first, self.room - used)
+        cdef size_t count = end - first if self.order else max(end - first, min(ahead, 1024))
+        if copy_columns(self.indices, first, count, self.width, self.columns + used):
+            return first + count
+        return end if copy_columns(self.indices, first, end - first, self.width,
+                                   self.columns + used) else first
 
-    cdef inline size_t add_dense(self, size_t row, size_t used) noexcept nogil:
-        cdef const char *place = <char *>self.values.buf + <Py_ssize_t>row * self.values.strides[0]
-        cdef Py_ssize_t size = self.values.itemsize, stride = self.values.strides[1]
-        cdef double value
-        features, names, keys = self.features, self.names, self.keys
-        for column in range(self.width):
-            value = number_at(place, size)
-            features[used] = bregman_feature(NULL, names + column * NAME_SIZE, value, keys[column])
-            used += value != 0
+    cdef inline const double *doubles(self, const char *place, size_t count,
+                                      size_t used) noexcept nogil:
+        cdef Py_ssize_t size = self.values.itemsize
+        cdef Py_ssize_t stride = size if self.indices else self.values.strides[1]
+        cdef double *copies = self.copies + used
+        if size == stride == sizeof(double):
+            return <const double *>place
+        for i in range(count):
+            copies[i] = (<double *>place)[0] if size == 8 else (<float *>place)[0]
             place += stride
-        return used
-
-    cdef inline size_t add_sparse(self, size_t row, size_t used) noexcept nogil:
-        cdef size_t first = whole_at(self.starts, row), end = whole_at(self.starts, row + 1)
-        cdef Py_buffer values = self.values[0], columns = self.columns[0]
-        cdef size_t column, at, width = self.width
-        cdef bint by_column = self.names_by_column
-        features, names, keys = self.features, self.names, self.keys
-        if first > end or end > <size_t>values.shape[0] or end - first > self.room - used:
-            return BREGMAN_NOWHERE
-        for i in range(first, end):
-            column = whole_at(&columns, i)
-            if column >= width:
-                return BREGMAN_NOWHERE
-            at = column if by_column else used
-            if not by_column:
-                keys[at] = name_column(names + at * NAME_SIZE, column)
-            features[used] = bregman_feature(
-                NULL, names + at * NAME_SIZE,
-                number_at(<char *>values.buf + i * values.itemsize, values.itemsize), keys[at])
-            used += 1
-        return used
+        return copies

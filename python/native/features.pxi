@@ -75,7 +75,7 @@ cdef class Features:
 cdef struct source:
     PyObject *key
     PyObject *string  # the value, if it is one
-    PyObject *name
+    PyObject *name  # NULL if it is the key
 
 
 @cython.final
@@ -88,10 +88,18 @@ cdef class LastRow:
     change the dict.
     """
 
-    cdef bregman_feature *items
+    cdef Pool pool
     cdef source *sources
+    cdef double *values
+    cdef uint64_t *keys
+    cdef bregman_name *names
     cdef Strings strings
-    cdef size_t count, room
+    cdef size_t room
+
+    cdef Pool noted  # holds `slots`, the model's note of a matrix's columns
+    cdef uint32_t *slots
+    cdef size_t width
+    cdef list header  # of the last frame that had a column which the model did not know
 
     def __dealloc__(self):
         self.clear()
@@ -99,18 +107,38 @@ cdef class LastRow:
     cdef void clear(self) noexcept:
         for i in range(self.room):
             forget(&self.sources[i])
-        free(self.items)
         free(self.sources)
-        self.items, self.sources, self.room = NULL, NULL, 0
+        self.sources, self.room = NULL, 0
 
     cdef int make_room(self, size_t room) except -1:
         self.clear()
-        self.items = <bregman_feature *>calloc(room, sizeof(bregman_feature))
+        self.pool = Pool()
+        self.values = <double *>self.pool.allocate(room, sizeof(double))
+        self.keys = <uint64_t *>self.pool.allocate(room, sizeof(uint64_t))
+        self.names = <bregman_name *>self.pool.allocate(room, sizeof(bregman_name))
         self.sources = <source *>calloc(room, sizeof(source))
-        if not self.items or not self.sources:
+        if not self.sources:
             raise MemoryError
         self.room = room
         return 0
+
+    cdef uint32_t *slots_for(self, size_t width) except NULL:
+        cdef Pool pool
+        if not self.slots or width > self.width:
+            pool = Pool()
+            self.slots = <uint32_t *>pool.allocate(width, sizeof(uint32_t))
+            self.noted, self.width = pool, width
+        return self.slots
+
+    cdef inline void set_name(self, size_t i, source made, const char *text,
+                              size_t size) noexcept:
+        Py_XINCREF(made.key)
+        Py_XINCREF(made.string)
+        Py_XINCREF(made.name)
+        forget(&self.sources[i])
+        self.sources[i] = made
+        self.names[i].name = text
+        self.keys[i] = bregman_feature_key(DEFAULT_SPACE, text, size)
 
     cdef int rename(self, size_t i, key, PyObject *string, Strings strings) except -1:
         cdef Py_ssize_t size = 0
@@ -119,47 +147,66 @@ cdef class LastRow:
         if string and not strings.read(key, name, <object>string, &number):
             name, number = f"{name}={normal_name(strings, <object>string)}", 1
         cdef const char *text = sized_text(name, &size)
-        cdef source made = source(<PyObject *>key, string, <PyObject *>name)
-        Py_XINCREF(made.key)
-        Py_XINCREF(made.string)
-        Py_XINCREF(made.name)
-        forget(&self.sources[i])
-        self.sources[i] = made
-        self.items[i] = bregman_feature(NULL, text, number,
-                                        bregman_feature_key(DEFAULT_SPACE, text, size))
+        self.set_name(i, source(<PyObject *>key, string, <PyObject *>name), text, size)
+        self.values[i] = number
         return 0
 
-    cdef bint read(self, row, Strings strings) except -1:
+    cdef bint read(self, row, Strings strings, bregman_row *made) except -1:
         """False if the row is not a dict of plain numbers and text."""
-        cdef Py_ssize_t position = 0
+        cdef Py_ssize_t position = 0, size = 0
         cdef PyObject *key
         cdef PyObject *value
         cdef PyObject *string
-        cdef size_t i = 0
+        cdef const char *text
+        cdef size_t i = 0, count
         cdef double number = 0
         if type(row) is not dict or strings.reading.mark_count > 0:
             return False
-        self.count = PyDict_Size(row)
-        if self.count > self.room:
-            self.make_room(2 * self.count)
-        while i < self.count and PyDict_Next(row, &position, &key, &value):
+        count = PyDict_Size(row)
+        if count >= self.room:
+            self.make_room(2 * count + 1)
+        while i < count and PyDict_Next(row, &position, &key, &value):
             string = NULL
-            if PyFloat_Check(<object>value):
+            if PyFloat_CheckExact(<object>value):
                 number = PyFloat_AsDouble(<object>value)
             elif type(<object>value) is int or type(<object>value) is bool:
                 number = PyLong_AsDouble(<object>value)
             elif type(<object>value) is str:
                 string = value
+            elif PyFloat_Check(<object>value):
+                number = PyFloat_AsDouble(<object>value)
             else:
                 return False
             if self.sources[i].key != key or self.sources[i].string != string:
-                if type(<object>key) is not str and type(<object>key) is not int:
+                text = NULL
+                if type(<object>key) is str:
+                    text = PyUnicode_AsUTF8AndSize(<object>key, &size)
+                elif type(<object>key) is not int:
                     return False
-                self.rename(i, <object>key, string, strings)
+                if text and not string and is_plain_ascii(text, size):
+                    self.set_name(i, source(key, NULL, NULL), text, size)
+                else:
+                    self.rename(i, <object>key, string, strings)
             if not string:
-                self.items[i].value = number
+                self.values[i] = number
             i += 1
+        made[0] = bregman_row(count, self.values, self.keys, self.names, NULL, NULL)
         return True
+
+
+cdef inline bint is_plain_ascii(const char *text, size_t size) noexcept:
+    """Whether every byte is from 1 to 127. The loads overlap, as those of a feature's key do."""
+    cdef uint64_t word = 0, odd = 0, ones = 0x0101010101010101
+    cdef uint32_t first = 0, last = 0
+    if size < 4:
+        return size > 0 and (<signed char>text[0] > 0) & (<signed char>text[size // 2] > 0) & (
+            <signed char>text[size - 1] > 0)
+    for at in range(0, size, 8):
+        memcpy(&first, text + min(at, size - 4), 4)
+        memcpy(&last, text + min(at + 4, size - 4), 4)
+        word = first | <uint64_t>last << 32
+        odd |= word | (word - ones)
+    return not odd & ones << 7
 
 
 cdef inline void forget(source *old) noexcept:

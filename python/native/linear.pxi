@@ -10,16 +10,19 @@ def table_examples(Model model not None, Table table not None, bint learning, ro
     """The examples borrow from the model: use them within the same `with model`."""
     cdef Examples examples = Examples()
     cdef const bregman_example *made = NULL
+    cdef const bregman_row *made_rows = NULL
     cdef bregman_status status
     examples.make_room(table.table.rows)
-    examples.pool.kept += [table, model]
+    examples.table = table
+    examples.pool.kept.append(model)
     with Call(model):
         with nogil:
-            status = bregman_linear_examples(model.handle,
-                                             BREGMAN_LEARN if learning else BREGMAN_PREDICT,
-                                             &table.table, &made, &model.error)
+            status = bregman_linear_rows(model.handle,
+                                         BREGMAN_LEARN if learning else BREGMAN_PREDICT,
+                                         &table.table, &made, &made_rows, &model.error)
         model.check(status, table.names, rows)
         memcpy(examples.all, made, examples.count * sizeof(bregman_example))
+        examples.rows = <bregman_row *>made_rows
     return examples
 
 
@@ -30,24 +33,25 @@ cdef class Pass:
     cdef Model model
     cdef Pool pool
 
-    cdef bregman_status visit(self, bregman_example *batch, size_t start,
+    cdef bregman_status visit(self, bregman_example *batch, const bregman_row *rows, size_t start,
                               size_t count) noexcept nogil:
         """An error's row counts from `start`."""
         return BREGMAN_OK
 
     cdef int walk(self, Examples examples, rows) except -1:
         cdef bregman_example batch[BATCH_ROWS]
+        cdef const bregman_row *given = NULL
         cdef bregman_status status = BREGMAN_OK
         cdef size_t start = 0, count = 1, work = 0
         with Call(self.model):
             with nogil:
-                while start < examples.count and (count := examples.take(start, batch)) > 0:
-                    status = self.visit(batch, start, count)
+                while start < examples.count and (count := examples.take(start, batch, &given)) > 0:
+                    status = self.visit(batch, given, start, count)
                     if status != BREGMAN_OK:
                         break
                     start += count
                     for i in range(count):
-                        work += 1 + batch[i].count
+                        work += 1 + (given[i].count if given else batch[i].count)
                     if work >= WORK_BETWEEN_REPORTS:
                         work = 0
                         if on_progress(<void *>self.model, start, examples.count) != 0:
@@ -67,7 +71,7 @@ cdef class Learning(Pass):
     cdef const char **classes
     cdef size_t class_count
 
-    cdef bregman_status visit(self, bregman_example *batch, size_t start,
+    cdef bregman_status visit(self, bregman_example *batch, const bregman_row *rows, size_t start,
                               size_t count) noexcept nogil:
         cdef double label
         for i in range(count):
@@ -77,8 +81,8 @@ cdef class Learning(Pass):
                                    if 0 <= label < self.class_count else NULL)
             if self.weights:
                 batch[i].weight = self.weights[start + i]
-        return bregman_linear_feed(self.model.handle, self.action, batch, count, NULL, NULL,
-                                   &self.model.error)
+        return bregman_linear_feed_rows(self.model.handle, self.action, batch, rows, count, NULL,
+                                        NULL, &self.model.error)
 
 
 @cython.final
@@ -88,14 +92,15 @@ cdef class Predicting(Pass):
     cdef size_t width
     cdef double *results
 
-    cdef bregman_status visit(self, bregman_example *batch, size_t start,
+    cdef bregman_status visit(self, bregman_example *batch, const bregman_row *rows, size_t start,
                               size_t count) noexcept nogil:
         cdef bregman_prediction made
         cdef bregman_status status
         cdef const double *found
         for i in range(count):
-            status = bregman_linear_predict(self.model.handle, &batch[i], BREGMAN_SAVED_WEIGHTS,
-                                            self.model.scratch, &made, &self.model.error)
+            status = bregman_linear_predict_row(self.model.handle, &batch[i],
+                                                &rows[i] if rows else NULL, BREGMAN_SAVED_WEIGHTS,
+                                                self.model.scratch, &made, &self.model.error)
             if status != BREGMAN_OK:
                 self.model.error.row = i
                 return status
@@ -119,61 +124,44 @@ def learn(Model model not None, int action, Examples examples not None, labels, 
 
 def predict(Model model not None, Examples examples not None, bint scores, rows):
     cdef Predicting predicting = Predicting()
+    cdef bregman_prediction blank
     predicting.model, predicting.pool, predicting.scores = model, Pool(), scores
     with model:
-        blank = predict_one(model, {}, False)
         one_score = scores and model.option("loss") != "softmax"
-        predicting.width = 1 if one_score or isinstance(blank, float) else len(blank)
+        with Call(model):
+            model.check(bregman_linear_predict(model.handle, &UNLABELLED, BREGMAN_SAVED_WEIGHTS,
+                                               model.scratch, &blank, &model.error))
+        predicting.width = 1 if one_score or not blank.probabilities else blank.classes
         results = new_array((examples.count, predicting.width))
         predicting.results = <double *>predicting.pool.view(results, 2, PyBUF_WRITABLE).buf
         predicting.walk(examples, rows)
     return results
 
 
-cdef object take_one(Model model, row, bregman_example *example):
-    """Returns what must be kept for as long as the example is used. The caller holds the model."""
-    cdef Features features
-    if model.last_row.read(row, strings_of(model)):
-        example[0] = unlabelled(model.last_row.items, model.last_row.count)
-        return None
-    if isinstance(row, Examples):
-        if (<Examples>row).count != 1 or not (<Examples>row).all:
-            raise ValueError("expected one row")
-        example[0] = (<Examples>row).all[0]
-        return row
-    features = Features.__new__(Features, model)
-    features.add_row(row, NULL, DEFAULT_SPACE)
-    example[0] = unlabelled(features.items, features.count)
-    return features
+def may_know(Model model not None, name):
+    """Whether a dict's feature of that name has a weight. In a shared slot it may be another's."""
+    cdef Py_ssize_t size = 0
+    cdef const char *text = sized_text(name, &size)
+    with Call(model):
+        return bregman_linear_may_know(model.handle, bregman_feature_key(DEFAULT_SPACE, text, size))
 
 
-def learn_one(Model model not None, row, label, weight):
-    cdef bregman_example example
-    cdef const char *name = c_text(label) if type(label) is str else NULL
-    cdef double number = NAN if name else label, importance = 1 if weight is None else weight
-    model.begin()
-    try:
-        kept = take_one(model, row, &example)
-        example.label, example.label_text, example.weight = number, name, importance
-        model.check(bregman_linear_learn(model.handle, &example, NULL, &model.error))
-    finally:
-        model.end()
+def seen_last(Model model not None, list header):
+    """Whether the last call had the same names."""
+    before, model.last_row.header = model.last_row.header, header
+    return before == header
 
 
-def predict_one(Model model not None, row, bint live):
-    cdef bregman_example example
-    cdef bregman_prediction made
-    model.begin()
-    try:
-        kept = take_one(model, row, &example)
-        model.check(bregman_linear_predict(model.handle, &example,
-                                           BREGMAN_LIVE_WEIGHTS if live else BREGMAN_SAVED_WEIGHTS,
-                                           model.scratch, &made, &model.error))
-        if made.probabilities:
-            return [made.probabilities[c] for c in range(made.classes)]
-        return made.value
-    finally:
-        model.end()
+def truth_cells(values):
+    """Booleans as the text of categories."""
+    cdef Text text = text_at(NULL, len(values), None)
+    cdef Py_buffer *view = text.pool.view(values, 1)
+    cdef const char *words[2]
+    words[0], words[1] = "False", "True"
+    text.cells = <const char **>text.pool.allocate(text.count, sizeof(char *))
+    for i in range(text.count):
+        text.cells[i] = words[(<char *>view.buf)[i * view.strides[0]] != 0]
+    return text
 
 
 def classes_of(Model model not None):

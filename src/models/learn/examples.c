@@ -50,6 +50,22 @@ static const char *text_of(struct conversion *conversion, const struct bound_col
                                          : format_cell(conversion, column->numbers[row], NULL);
 }
 
+static inline uint64_t key_of_category(uint64_t within, bool keeps_case, const char **name,
+                                       size_t length) {
+    if (!keeps_case)
+        return category_key(within, *name, length);
+    *name = plain_truth(*name, length);
+    return bregman_feature_key(within, *name, length);
+}
+
+static bregman_field field_of(const struct columns *columns, size_t i) {
+    const char *folded = columns->names.folded[i];
+    const uint64_t within = bregman_feature_key(0, folded, strlen(folded));
+    const bool is_category = columns->kinds[i] == CATEGORY;
+    return (bregman_field){columns->names.written[i],
+                           is_category ? within : bregman_feature_key(within, "", 0), is_category};
+}
+
 /* Returns whether the cell has a category. */
 static bool read_category(struct conversion *conversion, const struct field *field, size_t row,
                           const struct row_room *to, size_t at) {
@@ -63,11 +79,9 @@ static bool read_category(struct conversion *conversion, const struct field *fie
     }
     if (!name)
         return false;
-    name = conversion->keeps_case ? plain_truth(name, length) : name;
     to->values[at] = 1;
+    to->keys[at] = key_of_category(field->key, conversion->keeps_case, &name, length);
     to->names[at] = (bregman_name){field->space, name};
-    to->keys[at] = conversion->keeps_case ? bregman_feature_key(field->key, name, length)
-                                          : category_key(field->key, name, length);
     return true;
 }
 
@@ -156,12 +170,9 @@ static bregman_status find_fields(struct learn *learn, bregman_action action,
             columns->measured = space;
         if (!column || *kind <= UNTYPED)
             continue;
-        const uint64_t within = bregman_feature_key(0, folded, strlen(folded));
         conversion->has_categories |= *kind != NUMBER || !column->numbers;
-        conversion->fields[conversion->field_count++] =
-            *kind == NUMBER
-                ? (struct field){column->numbers, column, space, bregman_feature_key(within, "", 0)}
-                : (struct field){NULL, column, space, within};
+        conversion->fields[conversion->field_count++] = (struct field){
+            *kind == NUMBER ? column->numbers : NULL, column, space, field_of(columns, i).key};
     }
     return BREGMAN_OK;
 }
@@ -257,4 +268,31 @@ bregman_status bregman_linear_examples(bregman_model *model, bregman_action acti
     if (examples)
         *examples = made;
     return BREGMAN_OK;
+}
+
+/* ---- A row without a table ---- */
+
+bool bregman_linear_fields(const bregman_model *model, bregman_field *fields, size_t *count) {
+    const struct columns *columns = &((const struct learn *)model->state)->columns;
+    const size_t room = *count;
+    *count = 0;
+    for (size_t i = 0; i < columns->names.count; i++) {
+        if (columns->kinds[i] < UNTYPED)
+            continue;
+        if (columns->kinds[i] == UNTYPED || *count == room)
+            return false;
+        fields[(*count)++] = field_of(columns, i);
+    }
+    return true;
+}
+
+uint64_t bregman_linear_category(const bregman_model *model, const bregman_field *field,
+                                 const char **name, char room[BREGMAN_CATEGORY_SIZE]) {
+    _Static_assert((int)BREGMAN_CATEGORY_SIZE == LABEL_SIZE, "a category is named as a label is");
+    *name = bregman_format_label(NAN, *name, room);
+    return key_of_category(field->key, model->forms.reading.as_written, name, strlen(*name));
+}
+
+bool bregman_linear_may_know(const bregman_model *model, uint64_t key) {
+    return find_slot(&((const struct learn *)model->state)->learner.store, key) != IDLE_SLOT;
 }

@@ -1,0 +1,314 @@
+# One dict at a time: the estimators' methods for a stream. What is rare is left to their Python.
+
+cdef struct cell:
+    bregman_field field
+    PyObject *key  # in the dict
+    double number
+    const char *text
+    bint unit_checked
+    char room[BREGMAN_CATEGORY_SIZE]
+
+
+@cython.final
+@cython.internal
+cdef class Record:
+    """Reads a dict as a row of the model's table, if it has the keys of one that a frame took."""
+
+    cdef Pool pool
+    cdef tuple keys, unused
+    cdef cell *cells
+    cdef size_t count
+    cdef double *values
+    cdef uint64_t *feature_keys
+    cdef bregman_name *names
+    cdef list kept  # the text of each category, as another thread may change the dict
+
+    cdef Table table  # of that frame, with its columns of features pointed at the cells
+
+    cdef bint adopt(self, Model model, dict row, Table table) except -1:
+        cdef size_t count = len(row), width = len(row)
+        self.pool, self.keys = Pool(), tuple(row)
+        cdef bregman_field *fields = <bregman_field *>self.pool.allocate(count, sizeof(fields[0]))
+        if not bregman_linear_fields(model.handle, fields, &count):
+            return False
+        keys = {normal_text(str(key)).strip().lower(): key for key in self.keys}
+        self.cells = <cell *>self.pool.allocate(count, sizeof(cell))
+        self.values = <double *>self.pool.allocate(count, sizeof(double))
+        self.feature_keys = <uint64_t *>self.pool.allocate(count, sizeof(uint64_t))
+        self.names = <bregman_name *>self.pool.allocate(count, sizeof(bregman_name))
+        places = {name.strip().lower(): place for place, name in enumerate(table.names)}
+        self.table = Table(table.names, [np.full(1, NAN)] * len(table.names), 1)
+        cdef bregman_column *column
+        for i in range(count):
+            name = python_text(fields[i].space).strip().lower()
+            if name not in keys or name not in places:
+                return False
+            key = keys.pop(name)
+            self.cells[i].field, self.cells[i].key = fields[i], <PyObject *>key
+            column = <bregman_column *>self.table.table.columns + <size_t>places[name]
+            column.numbers = NULL if fields[i].is_category else &self.cells[i].number
+            column.text = &self.cells[i].text if fields[i].is_category else NULL
+        self.count, self.unused, self.kept = count, tuple(keys.values()), [None] * count
+        return count + len(keys) == width
+
+    cdef bint read(self, Model model, dict row) except -1:
+        """Fills the cells. False if a key or a value needs a frame's care."""
+        cdef Strings strings = strings_of(model)
+        cdef cell *its
+        cdef PyObject *value
+        if len(row) != len(self.keys):
+            return False
+        for key in self.unused:
+            if key not in row:
+                return False
+        for i in range(self.count):
+            its = &self.cells[i]
+            value = PyDict_GetItem(row, <object>its.key)
+            if not value or not (self.read_category(i, strings, <object>value, &its.text)
+                                 if its.field.is_category
+                                 else read_number(model, its, <object>value, &its.number)):
+                return False
+        return strings.reading.mark_count == 0 or not self.has_marks(strings, row)
+
+    cdef int to_learn(self, Model model, bregman_row *made) except -1:
+        """By way of a table, as the library watches the columns that it learns."""
+        cdef const bregman_example *examples = NULL
+        cdef const bregman_row *rows = NULL
+        model.check_table(bregman_linear_rows(model.handle, BREGMAN_LEARN, &self.table.table,
+                                              &examples, &rows, &model.error), self.table)
+        made[0] = rows[0]
+        return 0
+
+    cdef void to_predict(self, Model model, bregman_row *made) noexcept:
+        cdef size_t used = 0
+        cdef cell *its
+        for i in range(self.count):
+            its = &self.cells[i]
+            if not its.field.is_category:
+                self.feature_keys[used], self.values[used] = its.field.key, its.number
+            elif its.text:
+                self.feature_keys[used], self.values[used] = bregman_linear_category(
+                    model.handle, &its.field, &its.text, its.room), 1
+            else:
+                continue
+            self.names[used] = bregman_name(its.field.space, its.text)
+            used += 1
+        made[0] = bregman_row(used, self.values, self.feature_keys, self.names, NULL, NULL)
+
+    cdef bint has_marks(self, Strings strings, dict row) except -1:
+        for value in row.values():
+            if isinstance(value, real_types) and bregman_marks_number(strings.reading, value):
+                return True
+        return False
+
+    cdef bint read_category(self, size_t i, Strings strings, value, const char **text) except -1:
+        """Sets NULL for a missing cell."""
+        cdef bregman_use use = BREGMAN_USE_LABEL
+        cdef Py_ssize_t size = 0
+        if value is None or (PyFloat_Check(value) and isnan(PyFloat_AsDouble(value))):
+            text[0] = NULL
+            return True
+        if type(value) is not str:
+            if PyFloat_Check(value) and abs(value) < 1e15 and value.is_integer():
+                value = int(value)
+            if not isinstance(value, whole_types) and not isinstance(value, np.bool_):
+                return False
+            value = str(value)
+        text[0] = PyUnicode_AsUTF8AndSize(value, &size)
+        if size != PyUnicode_GetLength(value):
+            value = normal_name(strings, value)
+            text[0] = PyUnicode_AsUTF8AndSize(value, &size)
+        self.kept[i] = value
+        if size == 0 or strlen(text[0]) != <size_t>size:
+            return False
+        bregman_infer_cells(strings.reading, text, 1, &use, NULL, NULL)
+        return True
+
+
+cdef object real_types = (float, int, np.floating, np.integer, np.bool_)
+
+
+cdef inline bint read_number(Model model, cell *its, value, double *number) except -1:
+    if PyFloat_Check(value):
+        number[0] = PyFloat_AsDouble(value)
+    elif value is None:
+        number[0] = NAN
+    elif type(value) is int or isinstance(value, real_types):
+        number[0] = value
+    else:
+        return False
+    if not its.unit_checked and not isnan(number[0]):
+        its.unit_checked = bregman_check_unit(model.handle, its.field.space, 0, NULL,
+                                              NULL) == BREGMAN_OK
+        return its.unit_checked and abs(number[0]) < 1e30
+    return not abs(number[0]) >= 1e30  # a frame names the column of one that is too large
+
+
+cdef class Stream:
+    """What these methods need of a fitted model. LinearModel has the rest, and `_one_row`."""
+
+    cdef public Model _model
+    cdef public bint outdated, takes_any_dict, streaming
+    cdef public object first_rows
+    cdef public dict names
+    cdef public list labels
+    cdef object _loss
+    cdef bint is_softmax, is_hinge
+    cdef Record record
+
+    @property
+    def loss(self):
+        return self._loss
+
+    @loss.setter
+    def loss(self, loss):
+        self._loss, self.is_softmax, self.is_hinge = loss, loss == "softmax", loss == "hinge"
+
+    def __reduce_ex__(self, protocol):
+        return object.__reduce_ex__(self, max(protocol, 2))
+
+    cdef object take(self, x, bint learning, bregman_example *example, bregman_row *row):
+        """Returns what must be kept for as long as the example is used. Its features are in the
+        row, unless it has its own. The caller holds the model."""
+        cdef Model model = self._model
+        cdef Record record = self.record
+        example[0] = UNLABELLED
+        if not self.takes_any_dict:
+            x = as_dict(x)
+            if record is not None and record.read(model, x):
+                if learning:
+                    record.to_learn(model, row)
+                else:
+                    record.to_predict(model, row)
+                return record
+            model.calling = False
+            try:
+                made = self._one_row(x, learning)
+            finally:
+                model.calling = True
+            if isinstance(made, Examples):
+                record, table = Record(), (<Examples>made).table
+                self.record = record if record.adopt(model, x, table) else None
+                row[0] = (<Examples>made).rows[0]
+                return made
+        if model.last_row.read(x, strings_of(model), row):
+            return None
+        features = Features(model)
+        features.add_row(x, NULL, DEFAULT_SPACE)
+        example[0] = unlabelled(features.items, features.count)
+        row.count = 0
+        row.values, row.keys, row.names, row.columns, row.slots = NULL, NULL, NULL, NULL, NULL
+        return features
+
+    cpdef learn_one(self, x, label, weight):
+        """The label is a quantity, or a class's name."""
+        cdef Model model = self._model
+        cdef bregman_example example
+        cdef bregman_row row
+        cdef const char *name = c_text(label) if type(label) is str else NULL
+        cdef double number = NAN if name else label, importance = 1 if weight is None else weight
+        model.begin()
+        try:
+            kept = self.take(x, True, &example, &row)
+            example.label, example.label_text, example.weight = number, name, importance
+            model.check(bregman_linear_learn_row(model.handle, &example,
+                                                 NULL if example.features else &row, NULL,
+                                                 &model.error))
+            self.streaming = True
+        finally:
+            model.end()
+
+    cdef object answer(self, x, object (*wording)(Stream, const bregman_prediction *)):
+        """Words the prediction while it holds the model, as another thread may add a class."""
+        cdef Model model = self._model
+        cdef bregman_example example
+        cdef bregman_row row
+        cdef bregman_prediction made
+        model.begin()
+        try:
+            kept = self.take(x, False, &example, &row)
+            model.check(bregman_linear_predict_row(
+                model.handle, &example, NULL if example.features else &row,
+                BREGMAN_LIVE_WEIGHTS if self.streaming else BREGMAN_SAVED_WEIGHTS, model.scratch,
+                &made, &model.error))
+            return wording(self, &made)
+        finally:
+            model.end()
+
+
+cdef object as_value(Stream stream, const bregman_prediction *made):
+    return made.value
+
+
+cdef inline object label_at(Stream stream, size_t place):
+    """Until the other of two labels has come, it is taken to be 0 or 1."""
+    label = stream.labels[place]
+    return place if label is None else label
+
+
+cdef object as_label(Stream stream, const bregman_prediction *made):
+    cdef size_t best = stream.is_hinge and made.value > 0
+    for place in range(made.classes if made.probabilities else 0):
+        best = place if made.probabilities[place] > made.probabilities[best] else best
+    return label_at(stream, best)
+
+
+cdef object as_probabilities(Stream stream, const bregman_prediction *made):
+    cdef size_t count = min(made.classes, <size_t>len(stream.labels))
+    return {label_at(stream, place): made.probabilities[place] for place in range(count)}
+
+
+cdef inline Stream stream_of(estimator):
+    return getattr(estimator, "_linear", None)
+
+
+cdef class OneByOne:
+    def __reduce_ex__(self, protocol):
+        return object.__reduce_ex__(self, max(protocol, 2))
+
+
+cdef class RegressorByOne(OneByOne):
+    def learn_one(self, x, y, w=None):
+        """learn_one($self, x, y, w=None)\n--\n\nLearn from a dict of numbers and categories, with the importance `w`."""
+        cdef Stream stream = stream_of(self)
+        if not (PyFloat_Check(y) and not isnan(PyFloat_AsDouble(y))) and (
+                isinstance(y, str) or y != y):
+            raise ValueError(f"the label must be a number, not {y!r}")
+        if stream is None or stream.outdated:
+            self._learn_carefully(x, y, w)
+        else:
+            Stream.learn_one(stream, x, y, w)
+
+    def predict_one(self, x):
+        """predict_one($self, x)\n--\n\nPredict one dict: after `learn_one`, as the next row of that stream. At first, 0."""
+        cdef Stream stream = stream_of(self)
+        return 0.0 if stream is None else stream.answer(x, as_value)
+
+
+cdef class ClassifierByOne(OneByOne):
+    def learn_one(self, x, y, w=None):
+        """learn_one($self, x, y, w=None)\n--\n\nLearn from a dict of numbers and categories, with the importance `w`.
+
+        Classes may appear as they go. Labels such as 0 and 1 are taken to be the only two, unless
+        a third comes within 1,000 rows.
+        """
+        cdef Stream stream = stream_of(self)
+        if (stream is None or stream.outdated or stream.first_rows is not None or y is None
+                or y not in stream.labels):
+            self._learn_carefully(x, y, w)
+        else:
+            Stream.learn_one(stream, x, stream.names[y], w)
+
+    def predict_one(self, x):
+        """predict_one($self, x)\n--\n\nThe likeliest class for one dict; None until something has been learned."""
+        cdef Stream stream = stream_of(self)
+        return None if stream is None else stream.answer(x, as_label)
+
+    def predict_proba_one(self, x):
+        """predict_proba_one($self, x)\n--\n\nEach class's probability for one dict: after `learn_one`, as the stream's next row."""
+        cdef Stream stream = stream_of(self)
+        if stream is None:
+            return {}
+        if stream.is_hinge:
+            raise TypeError("the hinge loss gives no probabilities: use logistic")
+        return stream.answer(x, as_probabilities)

@@ -1,0 +1,40 @@
+# <bregman/rows.h>
+
+from libc.stdint cimport uint32_t, uint64_t
+
+from library cimport *
+
+cdef extern from "<bregman/rows.h>" nogil:
+    ctypedef struct bregman_name:
+        const char *space
+        const char *name
+    ctypedef struct bregman_row:
+        size_t count
+        const double *values
+        const uint64_t *keys
+        const bregman_name *names
+        const size_t *columns
+        uint32_t *slots
+    ctypedef struct bregman_field:
+        const char *space
+        uint64_t key
+        c_bool is_category
+    enum: BREGMAN_CATEGORY_SIZE
+
+    bregman_status bregman_linear_feed_rows(bregman_model *, bregman_action,
+                                            const bregman_example *, const bregman_row *, size_t,
+                                            bregman_table *, bregman_table *, bregman_error *)
+    bregman_status bregman_linear_learn_row(bregman_model *, const bregman_example *,
+                                            const bregman_row *, bregman_prediction *,
+                                            bregman_error *)
+    bregman_status bregman_linear_predict_row(const bregman_model *, const bregman_example *,
+                                              const bregman_row *, bregman_weights,
+                                              bregman_scratch *, bregman_prediction *,
+                                              bregman_error *)
+    bregman_status bregman_linear_rows(bregman_model *, bregman_action, const bregman_table *,
+                                       const bregman_example **, const bregman_row **,
+                                       bregman_error *)
+    c_bool bregman_linear_fields(const bregman_model *, bregman_field *, size_t *)
+    uint64_t bregman_linear_category(const bregman_model *, const bregman_field *, const char **,
+                                     char *)
+    c_bool bregman_linear_may_know(const bregman_model *, uint64_t)
