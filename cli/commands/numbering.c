@@ -31,32 +31,34 @@ static bool ask(const struct numbering *numbering, const char *sign, place where
 }
 
 /* In place, as the lesser number is never the longer. The index is not 0, and has no leading 0. */
-static void count_down(bregman_feature *feature, char *digits) {
+static void count_down(const struct example_batch *batch, size_t entry) {
+    const char **name = &batch->entries.names[entry].name;
+    char *digits = batch->text + (*name - batch->text);
     const size_t length = strlen(digits);
     size_t at = length - 1;
     for (; digits[at] == '0'; at--)
         digits[at] = '9';
     digits[at]--;
-    feature->name = digits + (digits[0] == '0' && length > 1);
-    feature->key = 0;
+    *name = digits + (digits[0] == '0' && length > 1);
+    batch->entries.keys[entry] =
+        bregman_feature_key(bregman_feature_key(0, "", 0), *name, strlen(*name));
 }
 
 bool numbering_apply(struct numbering *numbering, const struct example_batch *batch,
                      const char *file, problem *failure) {
     size_t past_the_end = 0; /* the first line with the index just after the last column */
     for (size_t row = 0; row < batch->count && (numbering->width || numbering->from_one); row++) {
-        const bregman_example *example = &batch->examples[row];
-        for (size_t i = 0; i < example->count; i++) {
-            bregman_feature *feature = batch->features + (example->features - batch->features) + i;
-            const bool zero = feature->name[0] == '0';
+        const bregman_name *names = batch->rows[row].names;
+        for (size_t i = 0; i < batch->rows[row].count; i++) {
+            const bool zero = names[i].name[0] == '0';
             if (numbering->from_one && zero)
                 return complain_at(failure, (place){file, .line = batch->lines[row]},
                                    "there is an index 0, but --first-index is 1");
             if (numbering->from_one)
-                count_down(feature, batch->text + (feature->name - batch->text));
+                count_down(batch, (size_t)(names + i - batch->entries.names));
             else if (zero)
                 numbering->width = 0;
-            else if (!past_the_end && strtoull(feature->name, NULL, 10) == numbering->width)
+            else if (!past_the_end && strtoull(names[i].name, NULL, 10) == numbering->width)
                 past_the_end = batch->lines[row];
         }
     }

@@ -116,8 +116,8 @@ static bool scan_batch(struct passes *passes, const struct source *source) {
 
 static bool spool_batch(struct passes *passes, const struct source *source) {
     for (size_t i = 0; i < source->count; i++)
-        if (!spool_add_example(&passes->examples, &source->examples[i], source->line_numbers[i],
-                               passes->run->failure))
+        if (!spool_add_example(&passes->examples, &source->examples[i], &source->rows[i],
+                               source->line_numbers[i], passes->run->failure))
             return false;
     return passes->scanned || passes->action == BREGMAN_RELEARN || scan_batch(passes, source);
 }
@@ -142,10 +142,10 @@ static bool feed_batch(struct passes *passes, const struct source *source) {
           sample_suffices(passes, source)))
         return false;
     bregman_table results = {0}, trace;
-    const bregman_status status =
-        bregman_linear_feed(run->model, passes->action, source->examples, source->count,
-                            first_pass ? if_wanted(run, FLAG_OUTPUT, &results) : NULL,
-                            if_wanted(run, FLAG_TRACE, &trace), &run->error);
+    const bregman_status status = bregman_linear_feed_rows(
+        run->model, passes->action, source->examples, source->rows, source->count,
+        first_pass ? if_wanted(run, FLAG_OUTPUT, &results) : NULL,
+        if_wanted(run, FLAG_TRACE, &trace), &run->error);
     if (source_succeeded(source, status))
         return write_results(passes, &results) &&
                write_table(&run->outputs, FLAG_TRACE, &trace, run->failure);

@@ -75,9 +75,9 @@ static bool learn_in_order(struct spooled_pass *pass, bregman_action action) {
         if (!spool_read_examples(examples, pass->order + done, examples->count - done, &pass->batch,
                                  run->failure))
             return false;
-        const bregman_status status = bregman_linear_feed(
-            run->model, action, pass->batch.examples, pass->batch.count, wanted ? &results : NULL,
-            if_wanted(run, FLAG_TRACE, &trace), &run->error);
+        const bregman_status status = bregman_linear_feed_rows(
+            run->model, action, pass->batch.examples, pass->batch.rows, pass->batch.count,
+            wanted ? &results : NULL, if_wanted(run, FLAG_TRACE, &trace), &run->error);
         if (!succeeded(run, status, NULL))
             return blame(pass, done, run->error.row);
         if ((wanted && !keep_results(pass, &results)) ||

@@ -79,8 +79,8 @@ static read_status read_table(struct source *source, bregman_action action) {
     source->facts = *table_describe(source->table);
     source->count = table.rows;
     source->line_numbers = table_lines(source->table);
-    const bregman_status status = bregman_linear_examples(source->run->model, action, &table,
-                                                          &source->examples, &source->run->error);
+    const bregman_status status = bregman_linear_rows(
+        source->run->model, action, &table, &source->examples, &source->rows, &source->run->error);
     return !source_succeeded(source, status) ? READ_FAILED : table.rows > 0 ? READ_OK : READ_END;
 }
 
@@ -98,6 +98,7 @@ read_status source_read(struct source *source, bregman_action action) {
     if (!numbering_apply(&source->numbering, batch, source->facts.name, failure))
         return READ_FAILED;
     source->examples = batch->examples;
+    source->rows = batch->rows;
     source->count = batch->count;
     source->line_numbers = batch->lines;
     source->facts.rows += batch->count;

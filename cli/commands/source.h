@@ -18,6 +18,7 @@ struct source {
 
     /* The batch that was read last. */
     const bregman_example *examples;
+    const bregman_row *rows;
     size_t count;
     const size_t *line_numbers;
 };

@@ -210,7 +210,8 @@ cdef class Stream:
         model.begin()
         try:
             kept = self.take(x, True, &example, &row)
-            example.label, example.label_text, example.weight = number, name, importance
+            example.label = unmarked(strings_of(model), number)
+            example.label_text, example.weight = name, importance
             model.check(bregman_linear_learn_row(model.handle, &example,
                                                  NULL if example.features else &row, NULL,
                                                  &model.error))

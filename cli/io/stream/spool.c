@@ -83,20 +83,19 @@ static const char *take_text(const char **at) {
     return text;
 }
 
-bool spool_add_example(struct spool *spool, const bregman_example *example, size_t line,
-                       problem *failure) {
-    const struct heading heading = {example->count, line, example->label, example->weight,
+bool spool_add_example(struct spool *spool, const bregman_example *example, const bregman_row *row,
+                       size_t line, problem *failure) {
+    const struct heading heading = {row->count, line, example->label, example->weight,
                                     example->initial};
     fwrite(&heading, sizeof heading, 1, spool->stream);
     put_text(spool->stream, example->label_text);
     put_text(spool->stream, example->tag);
-    for (size_t i = 0; i < example->count; i++) {
-        const bregman_feature *feature = &example->features[i];
-        fwrite(&(struct numbers){feature->value, feature->key}, sizeof(struct numbers), 1,
+    for (size_t i = 0; i < row->count; i++) {
+        const bregman_name *name = &row->names[i];
+        fwrite(&(struct numbers){row->values[i], row->keys[i]}, sizeof(struct numbers), 1,
                spool->stream);
-        put_text(spool->stream,
-                 i > 0 && feature->space == feature[-1].space ? NULL : feature->space);
-        put_text(spool->stream, feature->name);
+        put_text(spool->stream, i > 0 && name->space == name[-1].space ? NULL : name->space);
+        put_text(spool->stream, name->name);
     }
     return spool_end_record(spool, failure);
 }
@@ -110,22 +109,26 @@ bool spool_read_examples(struct spool *spool, const size_t *order, size_t count,
     if (!examples_reserve(batch, batch->size / sizeof(struct numbers)))
         return out_of_memory(failure);
     const char *at = batch->text;
-    bregman_feature *feature = batch->features;
+    const struct entries entries = batch->entries;
+    size_t next = 0;
     for (batch->count = 0; batch->count < batch->line_count; batch->count++) {
         struct heading heading;
         memcpy(&heading, at, sizeof heading);
         at += sizeof heading;
         const char *label = take_text(&at), *tag = take_text(&at), *space = NULL;
         batch->lines[batch->count] = heading.line;
-        batch->examples[batch->count] = (bregman_example){
-            feature, heading.count, heading.label, label, heading.weight, heading.initial, tag};
+        batch->examples[batch->count] =
+            (bregman_example){.label = heading.label, label, heading.weight, heading.initial, tag};
+        batch->rows[batch->count] = row_among(&entries, next, next + heading.count);
         for (size_t i = 0; i < heading.count; i++) {
             struct numbers numbers;
             memcpy(&numbers, at, sizeof numbers);
             at += sizeof numbers;
             const char *new_space = take_text(&at);
             space = new_space ? new_space : space;
-            *feature++ = (bregman_feature){space, take_text(&at), numbers.value, numbers.key};
+            entries.names[next] = (bregman_name){space, take_text(&at)};
+            entries.values[next] = numbers.value;
+            entries.keys[next++] = numbers.key;
         }
     }
     return true;

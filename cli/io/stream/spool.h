@@ -21,8 +21,8 @@ bool spool_end_record(struct spool *spool, problem *failure);
 bool spool_read(struct spool *spool, size_t index, struct example_batch *batch, problem *failure);
 
 /* An example is a record, with the number of its line. */
-bool spool_add_example(struct spool *spool, const bregman_example *example, size_t line,
-                       problem *failure);
+bool spool_add_example(struct spool *spool, const bregman_example *example, const bregman_row *row,
+                       size_t line, problem *failure);
 /* Reads the examples that `order` lists, as many as suit a batch, and at least one. */
 bool spool_read_examples(struct spool *spool, const size_t *order, size_t count,
                          struct example_batch *batch, problem *failure);

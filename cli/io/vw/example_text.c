@@ -10,18 +10,34 @@
 #include "io/csv/number_format.h"
 #include "io/grow.h"
 #include "io/plain_number.h"
+#include "word_kernels.h"
 #include "words.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 struct parser {
-    char *line, *at;
-    bregman_feature *next; /* there is room for every feature that the text could hold */
+    const char *line;
+    char *at;
+    struct entries entries; /* with room for every feature that the text could hold */
+    size_t count;           /* including the words that wait */
     place where;
     problem *failure;
     struct batch *made_names;
+    const char *last_unnamed; /* the namespace that has `unnamed` values without a name so far */
+    size_t unnamed;
+
+    const struct example_batch *batch;
+    const struct word_kernels *kernels;
+    struct words words;
 };
+
+static inline void put_entry(struct entries entries, size_t at, bregman_name name, size_t length,
+                             uint64_t within, double value) {
+    entries.keys[at] = bregman_feature_key(within, name.name, length);
+    entries.values[at] = value;
+    entries.names[at] = name;
+}
 
 static bool refuse(const struct parser *parser, const char *start, const char *cause) {
     place where = parser->where;
@@ -58,10 +74,23 @@ static bool take_label(struct parser *parser, bregman_example *example) {
 
 /* ---- VW ---- */
 
+/* At `end` or beyond if there is none. */
+static inline char *find_colon(char *word, const char *end) {
+    for (; word < end; word += sizeof(uint64_t)) {
+        const uint64_t others = bregman_key_word(word, 8) ^ 0x3A3A3A3A3A3A3A3AU;
+        const uint64_t colons = (others - 0x0101010101010101U) & ~others & 0x8080808080808080U;
+        if (colons)
+            return word + __builtin_ctzll(colons) / 8;
+    }
+    return word;
+}
+
 /* A tab that touches the bar shows that tabs merely stand for spaces. */
 static char *skip_remark(char *head, const char *bar) {
-    char *tab = memchr(head, '\t', (size_t)(bar - head));
-    return tab && bar[-1] != '\t' ? skip_blanks(tab) : head;
+    char *tab = head;
+    while (tab < bar && *tab != '\t')
+        tab++;
+    return tab < bar && bar[-1] != '\t' ? skip_blanks(tab) : head;
 }
 
 /* Ends the head at its tag, if it has one. Returns where the head then ends. */
@@ -97,62 +126,86 @@ static bool take_head(struct parser *parser, const char *end, bregman_example *e
     return true;
 }
 
-/* Rewrites name:word as name=word. Returns its end, or NULL if the word is a broken number. */
-static char *join_category(const struct parser *parser, const char *name, char *colon) {
-    if (colon == name || is_broken_number(colon + 1)) {
-        refuse(parser, name,
-               "is not a name with a finite number; correct it, or write a category as name=value");
-        return NULL;
-    }
-    *colon = '=';
-    return colon + strcspn(colon, " \t|\n");
+static bool take_unnamed(struct parser *parser, size_t at) {
+    bregman_name *name = &parser->entries.names[at];
+    char digits[PLAIN_NUMBER_SIZE];
+    parser->unnamed = parser->last_unnamed == name->space ? parser->unnamed : 0;
+    parser->last_unnamed = name->space;
+    const size_t length = plain_number_write((double)parser->unnamed++, digits);
+    name->name = batch_copy_text(parser->made_names, (span){digits, length});
+    parser->entries.keys[at] = bregman_feature_key(parser->entries.keys[at], digits, length);
+    return name->name || out_of_memory(parser->failure);
 }
 
-static bool add_unnamed(const struct parser *parser, const char *space, uint64_t within,
-                        size_t number, double value, bregman_feature *feature) {
-    char digits[PLAIN_NUMBER_SIZE];
-    const size_t length = plain_number_write((double)number, digits);
-    const char *name = batch_copy_text(parser->made_names, (span){digits, length});
-    *feature = (bregman_feature){space, name, value, bregman_feature_key(within, digits, length)};
-    return name || out_of_memory(parser->failure);
+/* The word may be on a line that has been left. */
+static bool refuse_word(struct parser *parser, const char *word) {
+    const struct example_batch *batch = parser->batch;
+    for (size_t row = batch->count; word < parser->line; parser->where.line = batch->lines[row])
+        parser->line = batch->starts[--row];
+    return refuse(
+        parser, word,
+        "is not a name with a finite number; correct it, or write a category as name=value");
+}
+
+/* Completes the entry `at` from any word. */
+static bool take_word(struct parser *parser, char *name, char *end, size_t at) {
+    char *colon = find_colon(name, end);
+    if (colon < end) {
+        const number_word number = number_at(colon + 1);
+        if (!number.end && (colon == name || is_broken_number(colon + 1)))
+            return refuse_word(parser, name);
+        *colon = '=';
+        parser->entries.values[at] *= number.end ? number.value : 1;
+        end = number.end ? colon : end;
+    }
+    if (end == name)
+        return take_unnamed(parser, at);
+    parser->entries.keys[at] =
+        bregman_feature_key(parser->entries.keys[at], name, (size_t)(end - name));
+    *end = '\0';
+    return true;
+}
+
+/* Words are read a few hundred at a time, whatever their lines. */
+static bool read_words(struct parser *parser) {
+    struct words *words = &parser->words;
+    const size_t first = parser->count - words->count;
+    uint8_t others[WORD_ROOM];
+    const size_t count = words->count > 0 ? parser->kernels->read(words, others) : 0;
+    words->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *edges = words->edges + 2 * (size_t)others[i];
+        if (!take_word(parser, words->text + edges[0], words->text + edges[1], first + others[i]))
+            return false;
+    }
+    const struct entries all = parser->entries;
+    words->to = (struct entries){all.values + parser->count, all.keys + parser->count,
+                                 all.names + parser->count};
+    return true;
 }
 
 /* From after a bar to after the next one, or to the line's end. Returns which it was, or else 0. */
-static __attribute__((noinline)) char take_namespace(struct parser *parser) {
-    struct breaks breaks = breaks_from(parser->at);
-    char *space = parser->at, *end = next_break(&breaks);
-    char *last = *end == ':' ? next_break(&breaks) : end;
-    const uint64_t within = bregman_feature_key(0, space, (size_t)(end - space));
-    const number_word scale = last > end ? any_number_at(end + 1) : (number_word){1, end};
+static char take_namespace(struct parser *parser) {
+    char *name = parser->at, *end = name;
+    while (!ends_word(*end) && *end != ':')
+        end++;
+    const number_word scale = *end == ':' ? any_number_at(end + 1) : (number_word){1, end};
     if (!scale.end)
-        return refuse(parser, space, "has a scale that is not a finite number; correct it");
-    bregman_feature *next = parser->next;
-    char separator = *last;
-    size_t unnamed = 0;
-    for (*end = '\0'; is_blank(separator); separator = *last, *end = '\0') {
-        char *name = last + 1;
-        double value = scale.value;
-        last = end = next_break(&breaks);
-        if (*end == ':') {
-            const number_word number = number_at(end + 1);
-            last = next_break(&breaks);
-            if (number.end) {
-                value *= number.value;
-                if (end == name && !add_unnamed(parser, space, within, unnamed++, value, next++))
-                    return '\0';
-            } else {
-                last = end = join_category(parser, name, end);
-                if (!end)
-                    return '\0';
-                breaks = breaks_from(end + 1);
-            }
-        }
-        if (end > name)
-            *next++ = (bregman_feature){space, name, value,
-                                        bregman_feature_key(within, name, (size_t)(end - name))};
+        return refuse(parser, name, "has a scale that is not a finite number; correct it");
+    const struct space space = {name, bregman_feature_key(0, name, (size_t)(end - name)),
+                                scale.value};
+    struct words *words = &parser->words;
+    size_t last = (size_t)(scale.end - words->text);
+    char separator = *scale.end;
+    for (*end = '\0'; is_blank(separator);) {
+        const size_t before = words->count;
+        last = parser->kernels->split(words, last + 1, &space);
+        separator = words->text[last];
+        parser->count += words->count - before;
+        if (words->count >= WORDS_AT_ONCE && !read_words(parser))
+            return '\0';
     }
-    parser->next = next;
-    parser->at = last + 1;
+    parser->at = words->text + last + 1;
     return separator;
 }
 
@@ -201,8 +254,8 @@ static bool take_libsvm_line(struct parser *parser, bregman_example *example) {
             return refuse(parser, word,
                           "is not an index, a colon and a finite number; correct it, or give the "
                           "file's --format");
-        *parser->next++ = (bregman_feature){
-            "", index, value, bregman_feature_key(within, index, (size_t)(end - index))};
+        put_entry(parser->entries, parser->count++, (bregman_name){"", index},
+                  (size_t)(end - index), within, value);
         *end = '\0';
     }
     parser->at = strchr(at, '\n') + 1;
@@ -220,20 +273,43 @@ char *examples_extend(struct example_batch *batch, size_t size) {
     return batch->text + batch->size - size;
 }
 
+static void free_entries(const struct entries *entries) {
+    free(entries->values);
+    free(entries->keys);
+    free(entries->names);
+}
+
 bool examples_reserve(struct example_batch *batch, size_t features) {
     if (batch->line_count > batch->room) {
         batch->room = 2 * batch->line_count;
         free(batch->examples);
+        free(batch->rows);
         free(batch->lines);
+        free(batch->starts);
+        batch->starts = malloc(batch->room * sizeof *batch->starts);
+        batch->rows = malloc(batch->room * sizeof *batch->rows);
         batch->examples = malloc(batch->room * sizeof *batch->examples);
         batch->lines = malloc(batch->room * sizeof *batch->lines);
     }
-    if (features >= batch->feature_room) {
-        batch->feature_room = features + features / 8 + 1;
-        free(batch->features);
-        batch->features = malloc(batch->feature_room * sizeof *batch->features);
+    struct entries *entries = &batch->entries;
+    if (features >= batch->entry_room) {
+        batch->entry_room = features + features / 8 + 1;
+        free_entries(entries);
+        *entries = (struct entries){malloc(batch->entry_room * sizeof *entries->values),
+                                    malloc(batch->entry_room * sizeof *entries->keys),
+                                    malloc(batch->entry_room * sizeof *entries->names)};
     }
-    return batch->examples && batch->lines && batch->features;
+    return batch->examples && batch->rows && batch->lines && batch->starts && entries->values &&
+           entries->keys && entries->names;
+}
+
+static bool spell_out(struct example_batch *batch, size_t features) {
+    if (!grow(&batch->features, &batch->feature_room, features + 1, sizeof *batch->features))
+        return false;
+    bregman_feature *next = batch->features;
+    for (size_t i = 0; i < batch->count; i++)
+        next = bregman_spell_out(&batch->rows[i], &batch->examples[i], next);
+    return true;
 }
 
 /* A feature takes at least two bytes, and follows a blank unless it is the first on its line. Pages
@@ -247,34 +323,53 @@ static size_t most_features(const struct example_batch *batch) {
     return count;
 }
 
-bool examples_parse(struct example_batch *batch, example_grammar grammar, const char *file,
-                    problem *failure) {
-    batch->count = 0;
-    if (batch->line_count > 0 && !examples_reserve(batch, most_features(batch)))
-        return out_of_memory(failure);
-    batch_clear(&batch->made_names);
-    struct parser parser = {NULL,           batch->text, batch->features,
-                            {.file = file}, failure,     &batch->made_names};
+static bool take_lines(struct parser *parser, struct example_batch *batch,
+                       example_grammar grammar) {
     for (size_t i = 0; i < batch->line_count; i++) {
-        bregman_example example = {.features = parser.next, .label = NAN, .weight = 1};
-        parser.where.line = batch->first_line + i;
-        if (strncmp(parser.at, "\ufeff", 3) == 0) /* where Windows' files were joined */
-            parser.at += 3;
-        parser.line = parser.at;
-        parser.at = skip_blanks(parser.at);
-        const char first = *parser.at;
+        bregman_example *example = &batch->examples[batch->count];
+        const size_t start = parser->count;
+        *example = (bregman_example){.label = NAN, .weight = 1};
+        parser->where.line = batch->first_line + i;
+        if (strncmp(parser->at, "\ufeff", 3) == 0) /* where Windows' files were joined */
+            parser->at += 3;
+        parser->line = parser->at;
+        parser->at = skip_blanks(parser->at);
+        const char first = *parser->at;
         if (first == '\n' || first == '#')
-            parser.at = strchr(parser.at, '\n') + 1;
-        else if (grammar.format == FORMAT_VW ? !take_vw_line(&parser, grammar.raw_labels, &example)
-                                             : !take_libsvm_line(&parser, &example))
+            parser->at = strchr(parser->at, '\n') + 1;
+        else if (grammar.format == FORMAT_VW ? !take_vw_line(parser, grammar.raw_labels, example)
+                                             : !take_libsvm_line(parser, example))
             return false;
         if (first == '#' || (first == '\n' && !grammar.raw_labels))
             continue;
-        example.count = (size_t)(parser.next - example.features);
-        batch->lines[batch->count] = parser.where.line;
-        batch->examples[batch->count++] = example;
+        batch->lines[batch->count] = parser->where.line;
+        batch->starts[batch->count] = parser->line;
+        batch->rows[batch->count++] = row_among(&parser->entries, start, parser->count);
     }
     return true;
+}
+
+bool examples_parse(struct example_batch *batch, example_grammar grammar, const char *file,
+                    problem *failure) {
+    batch->count = 0;
+    if (batch->line_count > 0 && !examples_reserve(batch, most_features(batch) + SPARE_WORDS))
+        return out_of_memory(failure);
+    batch_clear(&batch->made_names);
+    const struct word_kernels *kernels[3];
+    const size_t fastest = list_word_kernels(kernels) - 1;
+    struct parser parser = {.at = batch->text,
+                            batch->entries,
+                            .where.file = file,
+                            .failure = failure,
+                            &batch->made_names,
+                            .batch = batch,
+                            kernels[fastest],
+                            {batch->text, batch->entries}};
+    const bool taken = take_lines(&parser, batch, grammar);
+    /* A fault among the words that wait is the earlier one. */
+    return (grammar.format != FORMAT_VW || batch->line_count == 0 || read_words(&parser)) &&
+           taken &&
+           (!grammar.raw_labels || spell_out(batch, parser.count) || out_of_memory(failure));
 }
 
 void examples_free(void *slot) {
@@ -282,6 +377,9 @@ void examples_free(void *slot) {
     free(batch->text);
     free(batch->examples);
     free(batch->lines);
+    free(batch->starts);
+    free(batch->rows);
+    free_entries(&batch->entries);
     free(batch->features);
     batch_free(&batch->made_names);
     *batch = (struct example_batch){0};

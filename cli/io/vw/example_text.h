@@ -6,18 +6,31 @@
 #include "io/csv/batch.h"
 #include "io/problem.h"
 
-#include <bregman/linear.h>
+#include <bregman/rows.h>
 
 typedef enum { FORMAT_TABLE, FORMAT_VW, FORMAT_LIBSVM } text_format;
 
 typedef struct {
     text_format format;
     /* For VW text whose labels have a grammar of their own, as bandits' do. `label_text` is then
-     * all that precedes the tag, "" if nothing does; an empty line is an example without it. */
+     * all that precedes the tag, "" if nothing does; an empty line is an example without it. Such
+     * examples also have their features spelt out. */
     bool raw_labels;
 } example_grammar;
 
 enum { LARGE_TEXT = 1 << 19 };
+
+/* The features of many rows, one after another. */
+struct entries {
+    double *values;
+    uint64_t *keys;
+    bregman_name *names;
+};
+
+static inline bregman_row row_among(const struct entries *entries, size_t first, size_t end) {
+    return (bregman_row){end - first, entries->values + first, entries->keys + first,
+                         .names = entries->names + first};
+}
 
 /* Start it zeroed, and use it again and again. Names in the examples point into the text. */
 struct example_batch {
@@ -26,8 +39,12 @@ struct example_batch {
     size_t first_line, line_count;
 
     bregman_example *examples;
-    size_t *lines; /* of each example */
+    bregman_row *rows;   /* their features, which lie in `entries` */
+    size_t *lines;       /* of each example */
+    const char **starts; /* of those lines */
     size_t count, room;
+    struct entries entries;
+    size_t entry_room;
     bregman_feature *features;
     size_t feature_room;
     struct batch made_names; /* for features that have none in the text */

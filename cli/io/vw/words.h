@@ -3,9 +3,9 @@
 #ifndef BREGMAN_CLI_IO_VW_WORDS_H
 #define BREGMAN_CLI_IO_VW_WORDS_H
 
-#include "io/stretch.h"
-
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 static inline bool is_blank(char letter) {
     return letter == ' ' || letter == '\t';
@@ -19,28 +19,6 @@ static inline char *skip_blanks(char *text) {
 
 static inline bool ends_word(char letter) {
     return is_blank(letter) || letter == '\n' || letter == '|';
-}
-
-/* Walks through the places where a word ends or has a colon. */
-struct breaks {
-    char *block;
-    uint64_t left; /* a bit for each place in the block that has not been given yet */
-};
-
-static inline letters end_word_or_are(letters next, signed char letter) {
-    return (next == ' ') | (next == '\t') | (next == '\n') | (next == '|') | (next == letter);
-}
-
-static inline struct breaks breaks_from(char *text) {
-    return (struct breaks){text, mask_of(text, end_word_or_are, ':')};
-}
-
-static inline __attribute__((always_inline)) char *next_break(struct breaks *breaks) {
-    while (!breaks->left)
-        *breaks = breaks_from(breaks->block + STRETCH);
-    char *found = breaks->block + __builtin_ctzll(breaks->left);
-    breaks->left &= breaks->left - 1;
-    return found;
 }
 
 static inline unsigned digit_at(const char *text) {
@@ -69,12 +47,13 @@ static inline size_t read_eight_digits(const char *text, uint64_t *number) {
     return count;
 }
 
+static const double POWERS_OF_TEN[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
 /* Up to 15 digits and a power of ten up to 10²² are both exact, so their product or quotient is
  * correctly rounded (Clinger 1990). Other numbers are left to any_number_at. */
 static inline __attribute__((always_inline)) number_word number_at(char *word) {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     static const uint64_t whole_powers[] = {1,      10,      100,      1000,     10000,
                                             100000, 1000000, 10000000, 100000000};
     const bool negative = *word == '-';
@@ -104,7 +83,7 @@ static inline __attribute__((always_inline)) number_word number_at(char *word) {
     if (!(*at == ' ' || ends_word(*at)) || too_long || power < -22 || power > 22)
         return any_number_at(word);
     const double digits = (double)(int64_t)whole;
-    const double size = power < 0 ? digits / powers[-power] : digits * powers[power];
+    const double size = power < 0 ? digits / POWERS_OF_TEN[-power] : digits * POWERS_OF_TEN[power];
     return (number_word){negative ? -size : size, at};
 }
 

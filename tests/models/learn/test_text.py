@@ -250,3 +250,16 @@ def test_a_vw_option_names_ours(theirs, ours):
     errors = run("learn", theirs, "3", status=2).stderr
     assert "Vowpal Wabbit" in errors
     assert ours in errors.split("option:")[1]
+
+
+@pytest.mark.parametrize("later", ["1 | b\n", "1 2 3 4 | b\n", "1 | b:2x\n"])
+def test_the_first_faulty_word_is_named_whatever_follows(tmp_path, later):
+    lines = ["0 | a\n" * 3, "# note\n", "1 |é ab:1 c:1..5 d\n", "\n", later]
+    done = run("learn", write(tmp_path / "rows.vw", lines), status=1)
+    assert 'line 5, column 11: "c:1..5" is not a name with a finite number' in done.stderr
+
+
+def test_a_namespace_may_have_any_number_of_words(tmp_path):
+    named = " ".join(f"w{i}:{i + 1} :{i + 1}" for i in range(500))
+    expected = {f"n^{prefix}{i}": i + 1 for i in range(500) for prefix in ("w", "")}
+    assert features_in(f"|n {named}|m :7", tmp_path) == expected | {"m^0": 7}
