@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { SAMPLE_ROWS = 1000 };
+enum { SAMPLE_ROWS = 1000, BYTES_TO_JUDGE = 1 << 20 };
 
 typedef bool batch_visitor(struct passes *passes, const struct source *source);
 
@@ -21,7 +21,7 @@ static bool is_file(const char *path) {
 
 static bool can_read_again(const struct passes *passes) {
     for (size_t i = 0; passes->pipes && i < passes->run->arguments->file_count; i++)
-        if (passes->pipes[i].pipe && !passes->pipes[i].copy.stream)
+        if (passes->pipes[i].is_spent)
             return false;
     return passes->rereadable || passes->pipes;
 }
@@ -30,15 +30,30 @@ static bool can_start_again(const struct passes *passes) {
     return can_read_again(passes) && can_rewind_outputs(&passes->run->outputs);
 }
 
+/* Copying a pipe takes a tenth of the time, so it stops once the rows prove to be unsorted. That is
+ * asked whenever they have doubled. */
+static void judge_pipe(const struct passes *passes, struct replay *replay, size_t *due) {
+    if (passes->scanned || passes->action != BREGMAN_LEARN ||
+        passes->run->arguments->file_count > 1 || replay->is_spent ||
+        replay->size < BYTES_TO_JUDGE || passes->rows < *due)
+        return;
+    *due = 2 * passes->rows;
+    if (!bregman_linear_may_be_sorted(passes->run->model))
+        replay->is_spent = true;
+}
+
 static bool visit_file(struct passes *passes, size_t index, batch_visitor *visit) {
     struct run *run = passes->run;
     struct source source;
     const char *path = run->arguments->files[index];
     struct replay *replay = passes->pipes && !is_file(path) ? &passes->pipes[index] : NULL;
+    size_t due = SAMPLE_ROWS;
     read_status status = source_open(&source, run, path, replay) ? READ_OK : READ_FAILED;
     while (status == READ_OK && (status = source_read(&source, passes->action)) == READ_OK) {
         status = visit(passes, &source) ? READ_OK : READ_FAILED;
         passes->rows += source.count;
+        if (replay)
+            judge_pipe(passes, replay, &due);
         show_progress(&run->progress, passes->rows,
                       ((double)index + source.facts.progress) / (double)run->arguments->file_count);
     }

@@ -110,6 +110,9 @@ BREGMAN_API size_t bregman_fold_case(char *text, size_t length);
 /* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */
 BREGMAN_API void bregman_shuffle(size_t *order, size_t count, uint64_t seed, uint64_t pass);
 
+/* False if this run's rows so far show that no column sorts or groups the input. */
+BREGMAN_API bool bregman_linear_may_be_sorted(const bregman_model *model);
+
 /* Remembers the rows learned since the last call as one source. If the model has learned the very
  * same rows before, the summary gets a warning with this name in it. */
 BREGMAN_API bregman_status bregman_linear_end_source(bregman_model *model, const char *name,

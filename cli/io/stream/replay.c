@@ -21,15 +21,17 @@ static bool read_replayed(void *source, char *buffer, size_t capacity, size_t *c
         return false;
     replay->ended = *count == 0;
     replay->position = replay->size += *count;
-    if (copy &&
-        (replay->size > LARGEST_COPY || write(fileno(copy), buffer, *count) != (ssize_t)*count))
+    if (replay->is_spent || replay->size > LARGEST_COPY ||
+        write(fileno(copy), buffer, *count) != (ssize_t)*count) {
+        replay->is_spent = true;
         spool_close(&replay->copy);
+    }
     return true;
 }
 
 byte_stream *replay_open(struct replay *replay, const char *path, problem *failure) {
     if (!replay->pipe && (replay->pipe = bytes_open(path, failure)))
-        spool_open(&replay->copy, &(problem){0}); /* without it, the pipe is read once */
+        replay->is_spent = !spool_open(&replay->copy, &(problem){0});
     replay->position = 0;
     return replay->pipe ? bytes_from(read_replayed, replay, failure) : NULL;
 }

@@ -5,11 +5,15 @@
 #include "byte_stream.h"
 #include "spool.h"
 
+#include <stdatomic.h>
+
 /* All zeros before the first reading. */
 struct replay {
     byte_stream *pipe;
-    struct spool copy; /* closed once the pipe has outgrown its limit or the disk */
-    size_t size, position;
+    struct spool copy;
+    atomic_bool is_spent; /* the copy was given up, or outgrew its limit or the disk */
+    atomic_size_t size;   /* these two are for any thread */
+    size_t position;
     bool ended;
 };
 

@@ -148,9 +148,10 @@ static double value_in(const struct kept_row *row, uint64_t key, size_t place) {
 }
 
 /* How many rows stand out by a column that sorts or groups them, else 0. The column is the feature
- * at that place in `probe`, or the label if that is NULL. */
+ * at that place in `probe`, or the label if that is NULL. If the input `goes_on`, a column that has
+ * not changed may be in its first group. */
 static size_t count_arranged(const struct row_sample *sample, const struct kept_row *probe,
-                             size_t place) {
+                             size_t place, bool goes_on) {
     struct course course = {0};
     for (const struct kept_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         if (row->weight == 0)
@@ -158,26 +159,33 @@ static size_t count_arranged(const struct row_sample *sample, const struct kept_
         const double value = probe ? value_in(row, probe->features[place].key, place) : row->label;
         if (!isnan(value))
             add_to_course(&course, value);
-        if (4 * course.turns > sample->count + 3)
+        if (course.turns > 16 + (course.rows - course.zeros) / 3)
             return 0;
     }
+    if (goes_on && course.changes == 0)
+        return FEWEST_ARRANGED;
     return bregman_is_sorted(&course) || bregman_is_grouped(&course) ? rows_that_stand_out(&course)
                                                                      : 0;
 }
 
 /* Such a column shows in most pairs of neighbours, so a few pairs will find it. One small group may
  * be chance, or a word in the news. */
-static bool is_arranged(const struct row_sample *sample) {
-    size_t rows = count_arranged(sample, NULL, 0);
+static bool is_arranged(const struct row_sample *sample, bool goes_on) {
+    size_t rows = count_arranged(sample, NULL, 0, goes_on);
     for (size_t pair = 0; sample->count > 1 && pair < PAIRS && rows < FEWEST_ARRANGED; pair++) {
         const struct kept_row *row = &sample->rows[(sample->count - 2) * pair / (PAIRS - 1)];
         size_t found = 0;
         for (size_t i = 0; row[0].weight > 0 && i < row->count && !found; i++)
             if (value_in(&row[1], row->features[i].key, i) != 0)
-                found = count_arranged(sample, row, i);
+                found = count_arranged(sample, row, i, goes_on);
         rows += found;
     }
     return rows >= FEWEST_ARRANGED;
+}
+
+bool bregman_linear_may_be_sorted(const bregman_model *model) {
+    return model->job == &bregman_learn_job &&
+           is_arranged(&((const struct learn *)model->state)->sample, true);
 }
 
 bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *restarted,
@@ -188,7 +196,7 @@ bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *res
     *restarted = false;
     if (!bregman_time_rises(&learn->clocks))
         TRY(bregman_try_saved_model(learn, &trial, error));
-    *restarted = trial.correlated && is_arranged(&learn->sample);
+    *restarted = trial.correlated && is_arranged(&learn->sample, false);
     if (*restarted) {
         bregman_mix_end_epoch(&learn->learner);
         bregman_sample_free(&learn->sample);

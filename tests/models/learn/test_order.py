@@ -122,6 +122,16 @@ def test_a_pipe_whose_first_rows_hold_one_class_is_read_again(tmp_path):
     assert (summary["order"], summary["rounds"]) == ("shuffled, as it was sorted by class", 4500)
 
 
+@pytest.mark.parametrize("first", ["shop=a", "shop=a{}"])
+def test_a_long_pipe_is_kept_only_while_it_may_be_sorted(tmp_path, first):
+    """Its first megabytes are one group, or are in no order."""
+    noise = np.random.default_rng(0).normal(size=(2, 30_000))
+    text = "".join(f"{y} |{'n' * 80} {first.format(int(y * 1e6) % 2)}\n" for y in noise[0])
+    text += "".join(f"{y + 3} |{'n' * 80} shop=b\n" for y in noise[1, :10_000])
+    summary = run_json("learn", "--save", tmp_path / "model", stdin=text)
+    assert summary["order"] == (MENDED if first == "shop=a" else "as read")
+
+
 def test_a_pipe_is_learned_without_room_for_its_copy(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
     text = "".join(f"{t}.5 | x:{t}\n" for t in range(300))
