@@ -20,7 +20,8 @@ static bool read_replayed(void *source, char *buffer, size_t capacity, size_t *c
     if (!replay->ended && !bytes_read_stored(replay->pipe, buffer, capacity, count, failure))
         return false;
     replay->ended = *count == 0;
-    replay->position = replay->size += *count;
+    replay->position += *count;
+    replay->size = replay->position;
     if (replay->is_spent || replay->size > LARGEST_COPY ||
         write(fileno(copy), buffer, *count) != (ssize_t)*count) {
         replay->is_spent = true;
