@@ -1,9 +1,10 @@
 /* The default rule's work on thin records. A thin feature has one weight, which the six rates and
  * their average all add to their scores. It is not centred, and its round is
  *
- *     z = x/max(s, |x|),     G += h·z²,     w −= step·z/√G,     θ += h·g·x/s
+ *     z = x/max(s, |x|),     G += h·z²,     w −= step·a·z,     θ += h·g·x/s
  *
- * θ is there for the certificate alone. A slot may stand twice in a row, as each change is added to
+ * with a = 1/(2√G), and the rates' steps mixed by their shares. That is half of what a full record
+ * takes, since no average smooths this weight. θ is there for the certificate alone. A slot may stand twice in a row, as each change is added to
  * the record as it then is. mix.c has the other symbols. */
 #ifndef BREGMAN_LEARNERS_LINEAR_MIX_THIN_H
 #define BREGMAN_LEARNERS_LINEAR_MIX_THIN_H
@@ -22,7 +23,7 @@ struct thin_row {
 
 /* What the sweep leaves for a group. */
 struct thin_note {
-    struct four_floats changes; /* a quad for each feature: h·z², z, z/√G and x/s */
+    struct four_floats changes; /* a quad for each feature: h·z², z, a·z and x/s */
     uint32_t beyond;            /* a bit for each value that is missing, or above its scale */
 };
 
@@ -89,10 +90,10 @@ INLINE void sweep_thin(struct thin_row row, size_t scores, double weight, double
         const floats z = masked(sizes_of(ratio) >= 0, -greater_of(-greater_of(ratio, -one), -one));
         const floats growth = h * z * z;
         const floats direction =
-            z / roots_of(greater_of(old.of[SQUARES] + growth, all_floats(FLT_MIN)));
+            z / roots_of(greater_of(4 * (old.of[SQUARES] + growth), all_floats(FLT_MIN)));
         products.of[0] += old.of[WEIGHT] * z;
         totals->of[NORM] += direction * z;
-        totals->of[MASS_OF_NORM] += z * z;
+        totals->of[MASS_OF_NORM] += z * z / 2;
         totals->of[THETA_SIZE] += sizes_of(old.of[THETA]);
         struct thin_note *note = &row.notes[i / GROUP];
         const struct four_floats changes =
@@ -119,7 +120,7 @@ static void take_in_large(struct thin_head *head, double x, size_t scores, doubl
         pieces[score].theta = (float)(pieces[score].theta * kept + steps[score].theta * z);
 }
 
-/* `steps` has what each score's w and θ gain for a unit of z/√G and of x/s, and one more of 0. */
+/* `steps` has what each score's w and θ gain for a unit of a·z and of x/s, and one more of 0. */
 INLINE void descend_thin(struct thin_row row, size_t scores, double weight,
                          const struct thin_piece *steps) {
     const quad first = {1, 0, steps->weight, steps->theta};
