@@ -26,6 +26,11 @@ static bregman_use column_use(void *model, const char *name, size_t index) {
     return bregman_column_use(model, name, index);
 }
 
+static bool knows_column(void *model, const char *name) {
+    return bregman_column_has_role(model, name) ||
+           bregman_column_use(model, name, 1) != bregman_column_use(model, "no such name", 1);
+}
+
 table_options reading_options(const struct run *run, bool line_by_line) {
     const char *const *flags = run->arguments->flags;
     return (table_options){
@@ -36,11 +41,12 @@ table_options reading_options(const struct run *run, bool line_by_line) {
         .encoding = flags[FLAG_ENCODING],
         .sheet = flags[FLAG_SHEET],
         .is_plain_text = flags[FLAG_FORMAT] && strcmp(flags[FLAG_FORMAT], "jsonl") != 0,
-        .keeps_empty_rows = run->arguments->command == &predict_command,
+        .predicts = run->arguments->command == &predict_command,
         .line_by_line = line_by_line,
         .read_ahead =
             !line_by_line && !(flags[FLAG_THREADS] && strtoull(flags[FLAG_THREADS], NULL, 10) == 1),
         .use = column_use,
+        .knows = knows_column,
         .context = run->model};
 }
 

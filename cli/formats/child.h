@@ -16,7 +16,7 @@ void *child_start(const struct program *program, int input, const char *name, pr
 /* The end of its output is a failure unless it has succeeded. */
 chunk_source child_read;
 /* Ends it, and any programs that it has started. */
-void child_close(void *child);
+void child_close(void *source);
 
 /* The same for a signal handler. Inputs are read in turn, so there is at most one. */
 void end_any_child(void);

@@ -1,6 +1,6 @@
 /* JSON Lines as CSV: an object is a row, and {"user": {"age": 31}} has the column user.age. Any
  * line may bring a new key, so the rows wait in a temporary file until the header is known. Where
- * each line is answered as it arrives, the first must have every key that is used. */
+ * each line is answered as it arrives, the first must have every key. */
 #include "formats.h"
 #include "io/csv/batch.h"
 #include "io/csv/csv_row.h"
@@ -153,7 +153,7 @@ static bool take_value(struct json_lines *reader, const json_t *value, size_t *v
         if (empty && (known || reader->has_header))
             return true;
         if (reader->has_header)
-            return !is_used(reader, reader->width) ||
+            return reader->options.predicts ||
                    refuse_key(reader, "is new, but lines that are answered as they arrive take "
                                       "their columns from the first; give it there, as null");
         if (!add_field(reader, vacant, &index))

@@ -4,7 +4,7 @@
 add_library(fuzz_support OBJECT target.c $<$<NOT:$<BOOL:${BREGMAN_FUZZ}>>:replay.c>)
 target_link_libraries(fuzz_support PRIVATE bregman_io)
 add_custom_target(fuzzers)
-foreach(parser tables vw libsvm options states requests)
+foreach(parser tables json_lines vw libsvm options states requests)
     add_executable(fuzz_${parser} ${parser}.c)
     target_link_libraries(fuzz_${parser} PRIVATE fuzz_support ${command_parts} PkgConfig::XXHASH)
     add_dependencies(fuzzers fuzz_${parser})

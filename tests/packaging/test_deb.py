@@ -37,6 +37,10 @@ def test_it_depends_on_the_libraries_that_the_command_loads(root):
     assert not any(name.endswith("-dev") for name in names)
 
 
+def test_it_suggests_the_converters(root):
+    assert "\nSuggests: duckdb, xlsx2csv\n" in (root / "DEBIAN/control").read_text()
+
+
 def test_it_triggers_ldconfig(root):
     assert (root / "DEBIAN/triggers").read_text() == "activate-noawait ldconfig\n"
 

@@ -93,7 +93,7 @@ table_reader *table_adopt(line_reader *lines, const table_options *options, prob
     reader->options = *options;
     reader->source.lines = lines;
     reader->source.origin = lines_origin(lines);
-    reader->source.keeps_empty_rows = options->keeps_empty_rows;
+    reader->source.keeps_empty_rows = options->predicts;
     if (reader->source.origin.format) { /* the options are for the run's other files */
         reader->source.dialect.separator = ',';
         reader->source.dialect.decimal = '.';

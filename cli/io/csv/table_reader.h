@@ -12,11 +12,12 @@
 typedef struct {
     const char *separator, *decimal, *date_format, *header, *encoding; /* as typed, or NULL */
     const char *sheet;
-    bool is_plain_text;    /* whatever it looks like, it is not JSON */
-    bool keeps_empty_rows; /* as each row within the table needs its answer */
-    bool line_by_line;     /* hand over each row before reading the next */
-    bool read_ahead;       /* read each batch on a second thread while the last is in use */
+    bool is_plain_text; /* whatever it looks like, it is not JSON */
+    bool predicts;      /* so an empty row needs its answer, and a new column is of no use */
+    bool line_by_line;  /* hand over each row before reading the next */
+    bool read_ahead;    /* read each batch on a second thread while the last is in use */
     bregman_use (*use)(void *context, const char *name, size_t index);
+    bool (*knows)(void *context, const char *name); /* or NULL: whether the job looks for it */
     void *context;
     const char *const *sparse; /* NULL, or names up to a NULL: these columns are empty by design */
 } table_options;

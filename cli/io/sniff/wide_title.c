@@ -12,8 +12,7 @@ static bool has_known_name(const csv_row *row, const table_options *options) {
     for (size_t i = 0; i < row->extent; i++) {
         char name[256];
         snprintf(name, sizeof name, "%.*s", (int)row->cells[i].length, csv_text(row, i).text);
-        if (name[0] && options->use(options->context, name, i) !=
-                           options->use(options->context, "no such name", i))
+        if (name[0] && options->knows(options->context, name))
             return true;
     }
     return false;
@@ -27,7 +26,7 @@ static bool is_full_of_names(const row_source *source) {
 }
 
 bool skip_wide_title(row_source *source, const table_options *options, problem *failure) {
-    if (!options->use || source->dialect.line_by_line || source->origin.has_records)
+    if (!options->knows || source->dialect.line_by_line || source->origin.has_records)
         return true;
     const bookmark mark = lines_bookmark(source->lines);
     read_status status = next_row(source, failure);

@@ -141,3 +141,10 @@ def test_paths_that_are_not_files(reader, tmp_path):
 def test_a_bad_option_is_bad_usage_before_the_file_is_opened(reader, tmp_path, option, value):
     message = reader.error(tmp_path / "absent", status=2, **{option: value})
     assert message.startswith(f'--{option.replace("_", "-")}: "{value}"')
+
+
+@pytest.mark.parametrize("count", [1, 200_000])
+def test_gzip_may_be_padded_with_zeros(reader, count):
+    padded = gzip.compress(TEXT.encode()) + bytes(count)
+    assert reader.read(padded).rows == ROWS
+    assert "damaged" in reader.error(padded + b"junk")
