@@ -26,6 +26,7 @@ cdef class Offer:
     """Arms as the library takes them. Without features it never changes, so decisions share it."""
 
     cdef tuple names, features
+    cdef PyObject **items  # of `names`, which the stable ABI would read by a call
     cdef bregman_arm *arms
     cdef size_t count
     cdef Pool pool
@@ -41,11 +42,12 @@ cdef class Offer:
             self.names, self.features = tuple(arms), tuple(arms.values())
         self.count, self.pool = len(self.names), Pool()
         self.arms = <bregman_arm *>self.pool.allocate(self.count, sizeof(bregman_arm))
+        self.items = <PyObject **>self.pool.allocate(self.count, sizeof(PyObject *))
         cdef const char **texts = self.pool.texts([spelled(name) for name in self.names])
         for i in range(self.count):
             if not texts[i]:
                 raise ValueError("every arm needs a name")
-            self.arms[i].name = texts[i]
+            self.arms[i].name, self.items[i] = texts[i], PyTuple_GetItem(self.names, i)
 
     cdef bint repeats(self, arms) except -1:
         """No Python code runs here, so no other thread can change the list."""
@@ -56,7 +58,7 @@ cdef class Offer:
             return False
         for i in range(self.count):
             arm = PyList_GetItem(arms, i) if is_list else PyTuple_GetItem(arms, i)
-            name = PyTuple_GetItem(self.names, i)
+            name = self.items[i]
             if arm != name and not (type(<object>arm) is type(<object>name)
                                     and (type(<object>arm) is str or type(<object>arm) is int)
                                     and <object>arm == <object>name):
@@ -85,6 +87,7 @@ def name_and_features(arm):
 
 
 @cython.final
+@cython.no_gc
 cdef class Decision:
     """`arm` was drawn with `probability`. Its reward is given by `id`.
 
@@ -173,7 +176,7 @@ cdef class Chooser:
             decision.chances = (<const char *>choice.probabilities)[:offer.count * sizeof(double)]
         finally:
             model.release()
-        decision.names, decision.arm = offer.names, offer.names[choice.index]
+        decision.names, decision.arm = offer.names, <object>offer.items[choice.index]
         decision.probability = chance
         return decision
 
@@ -184,7 +187,8 @@ cdef class Chooser:
         It is enough to report the successes: the bandit then takes silence for a failure.
         """
         cdef Model model = open_model(self._model)
-        id = spelled(id) or ""
+        if type(id) is not str:
+            id = spelled(id) or ""
         model.begin()
         try:
             model.check(bregman_reward(model.handle, c_text(id), reward, &model.error))

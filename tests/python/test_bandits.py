@@ -44,7 +44,7 @@ def test_a_saved_or_pickled_bandit_draws_the_same(tmp_path):
     play(bandit, 20)
     waiting = bandit.decide([1, 2, 3]).id
     bandit.save(tmp_path / "state")
-    twins = [bandit, bregman.load(tmp_path / "state"), pickle.loads(pickle.dumps(bandit))]
+    twins = [bandit, bregman.load(tmp_path / "state"), pickle.loads(pickle.dumps(bandit, 0))]
     for twin in twins:
         twin.reward(waiting, 1)
     first, second, third = (play(twin, 50) for twin in twins)
