@@ -89,20 +89,25 @@ static bool has_succeeded(struct child *child) {
     return ended && WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }
 
-/* The cause is the first line of its errors, or the first after a Python traceback. */
+static bool begins(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The cause is the first line of its errors, but for Python's tracebacks and usage. */
 static bool report(const struct child *child, problem *failure) {
+    const struct program *program = child->program;
     char errors[8192] = "";
     if (pread(fileno(child->errors), errors, sizeof errors - 1, 0) < 0)
         errors[0] = '\0';
     const char *cause = errors;
-    while (*cause == ' ' || *cause == '\n' || strncmp(cause, "Traceback", strlen("Traceback")) == 0)
+    while (*cause == ' ' || *cause == '\n' || begins(cause, "Traceback") || begins(cause, "usage:"))
         cause += *cause == '\n' ? 1 : strcspn(cause, "\n");
     cause = *cause ? cause : "it gave no cause";
-    return complain_at(
-        failure, (place){.file = child->name},
-        "%s failed to read it as %s (%.*s); fetch the file again, or save the table as "
-        "CSV",
-        child->program->words[0], child->program->reads, (int)strcspn(cause, "\n"), cause);
+    return complain_at(failure, (place){.file = child->name},
+                       "%s failed to read it as %s (%.*s); fetch the file again, upgrade with `pip "
+                       "install -U %s`, or save the table as CSV",
+                       program->words[0], program->reads, (int)strcspn(cause, "\n"), cause,
+                       program->package);
 }
 
 bool child_read(void *source, char *buffer, size_t capacity, size_t *count, problem *failure) {

@@ -348,7 +348,7 @@ static void close_reader(void *source) {
 
 /* ---- Opening ---- */
 
-/* A list, or an object over several lines, counts too, to be refused for what it is. */
+/* A list, an object over several lines or one below remarks counts, to be refused as what it is. */
 static bool begins_json(span line) {
     static const char *const list[] = {"[", NULL}, *const object[] = {"{", NULL};
     const bool listed = span_take_prefix(&line, list);
@@ -360,14 +360,16 @@ static bool begins_json(span line) {
 }
 
 static bool detect(line_reader *lines, bool *is_json, problem *failure) {
-    enum { MOST_BLANK_LINES = 1000 };
+    enum { MOST_SKIPPED_LINES = 1000 };
+    static const char *const remarks[] = {"#", "//", "```", NULL};
     const bookmark start = lines_bookmark(lines);
     read_status status = READ_OK;
     span line = {"", 0};
-    while (status == READ_OK && line.length == 0 && lines_number(lines) < MOST_BLANK_LINES &&
+    while (status == READ_OK && line.length == 0 && lines_number(lines) < MOST_SKIPPED_LINES &&
            lines_bytes_since(lines, start) < LONGEST_LINE) {
         status = lines_next(lines, &line, failure);
-        line = status == READ_OK ? span_trim(line) : span_of("");
+        line =
+            status == READ_OK && !span_take_prefix(&line, remarks) ? span_trim(line) : span_of("");
     }
     *is_json = begins_json(line);
     lines_return(lines, start);

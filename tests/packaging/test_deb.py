@@ -38,7 +38,7 @@ def test_it_depends_on_the_libraries_that_the_command_loads(root):
 
 
 def test_it_suggests_the_converters(root):
-    assert "\nSuggests: duckdb, xlsx2csv\n" in (root / "DEBIAN/control").read_text()
+    assert "\nSuggests: duckdb, xlsx2csv (>= 1:0.8)\n" in (root / "DEBIAN/control").read_text()
 
 
 def test_it_triggers_ldconfig(root):

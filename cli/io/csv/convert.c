@@ -60,6 +60,8 @@ static bool refuse_number(const conversion *cell, span text) {
     if (number_read(text, '.', &value) == NUMBER_INFINITE ||
         number_read(text, ',', &value) == NUMBER_INFINITE)
         return refuse(cell, "is not a finite number; correct it, or leave the cell empty");
+    if (number_fits_a_mark(text) && cell->source->origin.format)
+        return refuse(cell, "is stored as text, with a decimal comma; store it as a number");
     if (number_fits_a_mark(text))
         return refuse(cell, cell->source->dialect.decimal == ','
                                 ? "is not a number with a decimal comma, which the file is read "

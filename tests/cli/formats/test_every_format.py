@@ -85,6 +85,11 @@ def test_midnights_alone_are_dates(tmp_path, ending, step):
     assert got == [str(time.date() if step == 24 else time) for time in times]
 
 
+def test_text_with_a_decimal_comma_is_not_blamed_on_an_option(tmp_path, ending):
+    path = WRITERS[ending](tmp_path / "table", [["x", "y"], ["1,5", 1], ["2,5", 2]])
+    assert "store it as a number" in run("learn", path, "--decimal", "comma", status=1).stderr
+
+
 def test_an_error_counts_rows_as_the_format_does(tmp_path, ending):
     rows = [["note", "x", "y"], ["a\nb", "1", 1], ["c", "2", 2], ["d", "2x", 3], ["e", "4", 4]]
     errors = run("learn", WRITERS[ending](tmp_path / "table", rows), status=1).stderr

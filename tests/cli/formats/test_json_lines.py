@@ -66,6 +66,11 @@ def test_a_list_of_objects_is_refused_with_its_remedy(indent):
     assert "jq -c" in run("learn", stdin=text, status=1).stderr
 
 
+def test_a_remark_above_the_objects_is_named():
+    errors = run("learn", stdin='// from us\n{"a":1,"y":2}\n', status=1).stderr
+    assert "line 1: this is not one whole JSON object" in errors
+
+
 def test_a_log_keeps_its_json_and_its_list_of_arms():
     events = [
         {
