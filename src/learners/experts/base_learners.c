@@ -28,7 +28,7 @@ static double *move_vector(double **memory, size_t room, const double *old, size
 
 /* There can be a group for each hour of each series, so each takes just one block of memory. */
 static bool widen(struct base_learners *base, size_t room, struct arena *arena) {
-    const size_t known = base->experts, vectors = base->fits ? 4 + room : 2;
+    const size_t known = base->experts, vectors = base->fits ? 5 + room : 2;
     double *memory = new_vector(arena, pair_count(base->local) * vectors * room);
     for (size_t i = 0; memory && i < pair_count(base->local); i++) {
         struct least_squares *fit = &base->pairs[i].fit;
@@ -38,7 +38,8 @@ static bool widen(struct base_learners *base, size_t room, struct arena *arena) 
         if (!base->fits)
             continue;
         fit->cross = move_vector(&memory, room, fit->cross, known);
-        fit->weights = move_vector(&memory, room, fit->weights, known);
+        fit->standing.weights = move_vector(&memory, room, fit->standing.weights, known);
+        fit->passing.weights = move_vector(&memory, room, fit->passing.weights, known);
         for (size_t k = 0; k < known; k++)
             copy_vector(known, memory + k * room, fit->matrix + k * fit->stride);
         fit->matrix = move_vector(&memory, room * room, NULL, 0);
@@ -68,7 +69,7 @@ bool bregman_base_reserve(struct base_learners **base, size_t experts, size_t ro
 void bregman_base_expect(const struct base_learners *base) {
     enum { LINE = 8, MOST = 1024 }; /* numbers: in a line of the cache, and worth asking for */
     for (size_t i = 0; i < pair_count(base->local); i++) {
-        const size_t used = (base->fits ? 4 + base->experts : 2) * base->room;
+        const size_t used = (base->fits ? 5 + base->experts : 2) * base->room;
         for (size_t k = 0; k < used && k < MOST; k += LINE)
             __builtin_prefetch(base->pairs[i].poly.regrets + k, 1, 2);
     }
@@ -81,8 +82,8 @@ void bregman_base_forecast(struct mixer *mixer, struct base_learners *base, stru
         struct candidate_pair *pair = &base->pairs[i];
         double *candidates = row->candidates + candidate_of(base, i);
         if (base->fits) {
-            bregman_least_squares_solve(mixer, &pair->fit, roster, solver);
-            candidates[0] = mixer->loops->mix(mixer->experts, pair->fit.weights, x).first;
+            const double *weights = bregman_least_squares_solve(mixer, &pair->fit, roster, solver);
+            candidates[0] = mixer->loops->mix(mixer->experts, weights, x).first;
         }
         candidates[1] = poly_forecast(mixer, &pair->poly, x);
     }
@@ -95,12 +96,16 @@ static void add_share(const struct mixer *mixer, const double *x, double share, 
         weights[k] += isnan(x[k]) ? 0 : share * from[k];
 }
 
-void bregman_base_explain(struct mixer *mixer, const struct base_learners *base, const double *x,
+void bregman_base_explain(struct mixer *mixer, struct base_learners *base,
+                          const struct roster *roster, struct active_set *solver,
                           const double *shares, double *weights) {
+    const double *x = roster->x;
     for (size_t i = 0; i < pair_count(base->local); i++) {
         const size_t candidate = candidate_of(base, i);
         if (base->fits)
-            add_share(mixer, x, shares[candidate], base->pairs[i].fit.weights, weights);
+            add_share(mixer, x, shares[candidate],
+                      bregman_least_squares_solve(mixer, &base->pairs[i].fit, roster, solver),
+                      weights);
         poly_forecast(mixer, &base->pairs[i].poly, x);
         add_share(mixer, x, shares[candidate + 1], mixer->weights, weights);
     }
@@ -120,7 +125,8 @@ struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer,
 }
 
 static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t candidate,
-                       double keep, struct forecast *const *rows, size_t count) {
+                       double keep, struct forecast *const *rows, size_t count,
+                       struct active_set *solver) {
     const bool squared = is_squared(&mixer->plan.loss);
     double informative = 0, misses = 0;
     for (size_t i = 0; i < count; i++) {
@@ -132,15 +138,14 @@ static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t ca
     if (informative == 0)
         return;
     bregman_least_squares_count(fit, informative, misses, keep);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, learned = 0; i < count; i++) {
         const struct expert_feedback feedback = bregman_candidate_feedback(
             mixer, rows[i], inputs_of(mixer, rows[i]), rows[i]->candidates[candidate]);
-        if (is_informative(&feedback)) {
+        if (is_informative(&feedback))
             bregman_least_squares_learn(mixer, fit, &feedback, squared ? 1 : fabs(feedback.slope),
-                                        keep);
-            keep = 1;
-        }
+                                        learned++ == 0 ? keep : 1);
     }
+    bregman_least_squares_renew(mixer, fit, inputs_of(mixer, rows[count - 1]), keep, solver);
 }
 
 static void update_poly(struct mixer *mixer, struct poly *poly, size_t candidate, double keep,
@@ -156,11 +161,12 @@ static void update_poly(struct mixer *mixer, struct poly *poly, size_t candidate
 }
 
 void bregman_base_learn(struct mixer *mixer, struct base_learners *base,
-                        struct forecast *const *rows, size_t count) {
+                        struct forecast *const *rows, size_t count, struct active_set *solver) {
     for (size_t i = 0; i < pair_count(base->local); i++) {
         const size_t candidate = candidate_of(base, i);
         if (base->fits)
-            update_fit(mixer, &base->pairs[i].fit, candidate, keep_of(base, i), rows, count);
+            update_fit(mixer, &base->pairs[i].fit, candidate, keep_of(base, i), rows, count,
+                       solver);
         update_poly(mixer, &base->pairs[i].poly, candidate + 1, keep_of(base, i), rows, count);
     }
 }

@@ -29,10 +29,11 @@ void bregman_base_expect(const struct base_learners *base);
 void bregman_base_forecast(struct mixer *mixer, struct base_learners *base, struct forecast *row,
                            const struct roster *roster, struct active_set *solver);
 /* Adds each candidate's weights on the last row, times its share, to `weights`. */
-void bregman_base_explain(struct mixer *mixer, const struct base_learners *base, const double *x,
+void bregman_base_explain(struct mixer *mixer, struct base_learners *base,
+                          const struct roster *roster, struct active_set *solver,
                           const double *shares, double *weights);
 void bregman_base_learn(struct mixer *mixer, struct base_learners *base,
-                        struct forecast *const *rows, size_t count);
+                        struct forecast *const *rows, size_t count, struct active_set *solver);
 void bregman_base_archive(struct base_learners **base, const struct mixer *mixer, bool local,
                           struct archive *archive);
 

@@ -6,7 +6,6 @@
  *     3  the safeguard: AdaHedge on that blend and the experts, each with a tiny prior
  *
  * Stage 3 hardly moves the forecast while the blend does well, and it alone gives the guarantee. */
-#include "base/checksum.h"
 #include "core/certificate.h"
 #include "learners/experts/base_learners.h"
 #include "learners/experts/outlier_filter.h"
@@ -34,7 +33,6 @@ struct stack {
     double *safeguard_regrets; /* the blend's, then the experts' */
 
     struct active_set solver;
-    size_t members[MOST_FITTED_ON_A_ROW];
     double *weighed, *extended, *mixed;
     double shares[PADDED_CANDIDATES], short_vectors[2][PADDED_CANDIDATES], *short_spare[2];
     struct forecast **sorted; /* an update's rows */
@@ -134,31 +132,29 @@ static const double *weighed_inputs(struct mixer *mixer, const double *x) {
     return any ? stack->weighed : x;
 }
 
-static void ask_candidates(struct mixer *mixer, struct forecast *row, const double *x) {
+static void ask_candidates(struct mixer *mixer, struct forecast *row, const struct roster *roster) {
     struct stack *stack = mixer->state;
-    size_t count = 0;
-    for (size_t k = 0; !stack->stopped_fitting && k < mixer->experts; k++)
-        if (!isnan(x[k]))
-            stack->members[count++] = k;
-    const struct roster roster = {x, bregman_xxh64(stack->members, count * sizeof(size_t), 0) | 1};
     for (size_t j = 0; j < CANDIDATES; j++)
         row->candidates[j] = NAN;
-    row->candidates[0] = bregman_plain_mean(mixer, x);
-    bregman_base_forecast(mixer, stack->shared, row, &roster, &stack->solver);
+    row->candidates[0] = bregman_plain_mean(mixer, roster->x);
+    bregman_base_forecast(mixer, stack->shared, row, roster, &stack->solver);
     if (local_learners(stack, row))
-        bregman_base_forecast(mixer, local_learners(stack, row), row, &roster, &stack->solver);
+        bregman_base_forecast(mixer, local_learners(stack, row), row, roster, &stack->solver);
 }
 
 /* Multiplies the stages out, into one weight for each expert. */
-static void explain_weights(struct mixer *mixer, const struct forecast *row, const double *x) {
+static void explain_weights(struct mixer *mixer, const struct forecast *row,
+                            const struct roster *roster) {
     struct stack *stack = mixer->state;
+    const double *x = roster->x;
     double *blended = mixer->spare[1];
     const double mean_share = stack->shares[0] / mixer->loops->row_stats(mixer->experts, x).count;
     for (size_t k = 0; k < mixer->experts; k++)
         blended[k] = isnan(x[k]) ? 0 : mean_share;
-    bregman_base_explain(mixer, stack->shared, x, stack->shares, blended);
+    bregman_base_explain(mixer, stack->shared, roster, &stack->solver, stack->shares, blended);
     if (local_learners(stack, row))
-        bregman_base_explain(mixer, local_learners(stack, row), x, stack->shares, blended);
+        bregman_base_explain(mixer, local_learners(stack, row), roster, &stack->solver,
+                             stack->shares, blended);
     for (size_t k = 0; k < mixer->experts; k++)
         mixer->weights[k] = stack->mixed[0] * blended[k] + stack->mixed[k + 1];
 }
@@ -177,7 +173,9 @@ static bool forecast(struct mixer *mixer, struct forecast *row) {
     if (!reserve_for(mixer, row))
         return false;
     expect_next_place(stack, row);
-    ask_candidates(mixer, row, weighed);
+    const struct roster roster =
+        bregman_roster_of(stack->stopped_fitting ? 0 : mixer->experts, weighed);
+    ask_candidates(mixer, row, &roster);
 
     const struct hedge_inputs candidates = blender_inputs(mixer, row->candidates);
     ADAHEDGE(mixer->plan.kernels)->weigh(&stack->blender, &candidates, stack->shares);
@@ -187,7 +185,7 @@ static bool forecast(struct mixer *mixer, struct forecast *row) {
     ADAHEDGE(mixer->plan.kernels)->weigh(&stack->safeguard, &all, stack->mixed);
     row->value = mixer->loops->mix(all.count, stack->mixed, all.present).first;
     if (mixer->explains)
-        explain_weights(mixer, row, weighed);
+        explain_weights(mixer, row, &roster);
     return true;
 }
 
@@ -210,8 +208,8 @@ static void update_local_learners(struct mixer *mixer, struct forecast **rows, s
             end++;
         expect_next_place(stack, rows[first]);
         if (local_learners(stack, rows[first]))
-            bregman_base_learn(mixer, local_learners(stack, rows[first]), rows + first,
-                               end - first);
+            bregman_base_learn(mixer, local_learners(stack, rows[first]), rows + first, end - first,
+                               &stack->solver);
     }
 }
 
@@ -302,7 +300,7 @@ static bool learn(struct mixer *mixer, const struct update *update) {
             return false;
     const size_t count = filter_update(mixer, update);
     if (count > 0) {
-        bregman_base_learn(mixer, stack->shared, stack->sorted, count);
+        bregman_base_learn(mixer, stack->shared, stack->sorted, count, &stack->solver);
         update_blender(mixer, stack->sorted, count);
     }
     if (stack->local_count > 0)

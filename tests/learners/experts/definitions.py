@@ -76,14 +76,25 @@ class Poly:
 class LeastSquares:
     def __init__(self, memory):
         self.keep, self.rows, self.misses, self.moments = 1 - 1 / memory, 0, 0, 0
+        self.term, self.updates, self.standing = min(memory / 4, 64), 0, {}
 
     def forecast(self, x):
         if not self.rows:
             return np.nanmean(x)
         present = np.flatnonzero(~np.isnan(x))
+        weights = self.standing.get(tuple(present))
+        return (self.solve(present) if weights is None else weights) @ x[present]
+
+    def renew(self, x):
+        self.updates += 1
+        if self.updates >= 256 and self.updates % self.term == 0:
+            present = np.flatnonzero(~np.isnan(x))
+            self.standing = {tuple(present): self.solve(present)}
+
+    def solve(self, present):
         matrix, cross = self.moments[present][:, present], self.moments[-1, present]
         ridge = self.moments[-1, -1] / self.rows + 1e-6 * matrix.trace()
-        return least_on_simplex(matrix + ridge * np.eye(len(present)), cross) @ x[present]
+        return least_on_simplex(matrix + ridge * np.eye(len(present)), cross)
 
     def learn(self, d, miss, slope, importance):
         self.rows = self.keep * self.rows + len(miss)
@@ -142,6 +153,8 @@ class Default:
                     lessons[learner] += [(d, f - y, slope, self.loss == "squared" or abs(slope))]
         for learner, taught in lessons.items():
             learner.learn(*map(np.array, zip(*taught, strict=True)))
+            if isinstance(learner, LeastSquares):
+                learner.renew([r for r in rows if learner in r["learners"]][-1]["inputs"][1:])
 
     def learn(self, rows, outcomes):
         pairs = list(zip(rows, outcomes, strict=True))

@@ -155,14 +155,15 @@ def test_the_bounds_of_adahedge_with_late_outcomes_and_absences(combine):
         (4, "AB", "absolute", 1, 2),
         (4, "", "pinball:0.8", 3, 0),
         (4, "AB", "percentage", 2, 1),
+        (3, "", "squared", 1, 0),  # long enough for solutions to stand
         (130, "ABC", "squared", 1, 0),
         (510, "", "squared", 1, 1),
     ],
 )
 def test_the_default_follows_its_definition(combine, experts, series, loss, block, delay):
-    rows = history(1, 30 if experts == 4 else 15, experts, series, absent=0.15)
+    rows = history(1, {3: 340, 4: 30}.get(experts, 15), experts, series, absent=0.15)
     for row in rows[:8]:
-        row["e3"] = None  # a newcomer
+        row["e2" if experts == 3 else "e3"] = None  # a newcomer
     rows[6]["e0"], rows[13]["y"], rows[-6]["e1"], rows[-4]["e2"] = 150, 500, 1e9, -60
     result = combine(rows, f"--loss {loss} --block {block} --delay {delay}")
     x, y, width = matrix(rows, experts_of(rows)), column(rows, "y"), len(series) or 1

@@ -14,17 +14,17 @@ from support import SHARED, needs_shared, run_json
 pytestmark = needs_shared
 
 SETS = [
-    ("epf_NP", "--block day", 10.48364),
-    ("epf_BE", "--block day", 248.7287),
-    ("epf_FR", "--block day", 125.6700),
+    ("epf_NP", "--block day", 10.49665),
+    ("epf_BE", "--block day", 249.0925),
+    ("epf_FR", "--block day", 125.8853),
     ("load_weekly", "", 1949047),
-    ("load_covid", "", 1005919),
-    ("odds_eng", "--ignore date", 0.2138571),
+    ("load_covid", "", 1010689),
+    ("odds_eng", "--ignore date", 0.2138711),
     ("spf_unemp", "", 0.02258727),
     ("hub_ili", "", 0.1081667),
-    ("load_covid", "--loss absolute", 741.536),
-    ("load_covid", "--loss percentage", 0.0129596),
-    ("load_covid", "--delay 7", 2067668),
+    ("load_covid", "--loss absolute", 743.190),
+    ("load_covid", "--loss percentage", 0.0129994),
+    ("load_covid", "--delay 7", 2065310),
     ("odds_eng", "--ignore date --loss log", 0.616388),
 ]
 
