@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "core/certificate.h"
 
-enum { MOST_FOR_NEWTON = 2000 };
+enum { MOST_FOR_NEWTON = 2000, MANY_HELD = 128 };
 static const double STEEPEST = 1e6; /* the gradient at ruin would be infinite */
 
 static const double JUMP = 4; /* a price's factor in one round, up or down */
@@ -42,6 +42,45 @@ static const double *filtered_gradient(struct investor *investor, const double *
     return x;
 }
 
+static size_t count_held(const struct investor *investor, const double *w) {
+    return (size_t)investor->kernels->above(investor->assets, w, 0, 0).second;
+}
+
+/* to = P(−(A − I) from − c), a step of projected gradient descent. Returns how far that is. */
+static double descend(struct investor *investor, const double *from, double *to) {
+    const struct kernels *kernels = investor->kernels;
+    const size_t assets = investor->assets;
+    for (size_t k = 0; k < assets; k++)
+        to[k] = -smaller(investor->solver.linear[k], 1e100);
+    for (size_t k = 0; k < assets; k++)
+        if (from[k] > 0)
+            kernels->add(assets, to, -from[k], investor->curvature + k * padded(assets), 0, to);
+    project(&investor->simplex, (struct point){to, to});
+    return sqrt(2 * bregman_divergence(&investor->simplex, from, (struct point){to, to}));
+}
+
+/* Active sets cost the cube of the assets held. Many are held only at first, or while prices hardly
+ * move. A is then nearly I on the simplex, so each step of descent gains several digits. Returns
+ * whether that has found the minimum; if not, it may have left a guess that holds fewer. */
+static bool settle_by_descent(struct investor *investor) {
+    const size_t assets = investor->assets, held = count_held(investor, investor->wanted);
+    if (held < MANY_HELD)
+        return false;
+    const double rounding = 1e-15 * (investor->rounds + 1) * (double)held;
+    const double *w = investor->wanted;
+    double move = INFINITY;
+    for (size_t step = 0; move > rounding; step++) {
+        const double last = move;
+        move = descend(investor, w, investor->iterates[step % 2]);
+        w = investor->iterates[step % 2];
+        if (!(move < last / 4))
+            break;
+    }
+    if (move <= rounding || 2 * count_held(investor, w) < held)
+        copy_vector(assets, investor->wanted, w);
+    return move <= rounding;
+}
+
 /* Agarwal, Hazan, Kale and Schapire 2006: minimise ½ wᵀAw + δ(1 + 1/β)⟨Z, w⟩, where A = I + Σ z zᵀ,
  * with their δ = 1/8 and β = 1. An asset that has yet to appear has no say. */
 static void newton_step(struct investor *investor, const double *relatives) {
@@ -55,7 +94,7 @@ static void newton_step(struct investor *investor, const double *relatives) {
         investor->solver.linear[k] = appeared ? investor->filtered_total[k] / 4 : INFINITY;
         any = any || appeared;
     }
-    if (any)
+    if (any && !settle_by_descent(investor))
         bregman_minimize_on_simplex(
             investor->kernels, &investor->solver,
             &(struct quadratic_form){assets, stride, investor->curvature, 1}, investor->wanted);
@@ -92,6 +131,10 @@ bregman_status bregman_investor_init(struct investor *investor, enum strategy st
         investor->filtered_total = new_vector(arena, assets);
         investor->jumps = new_vector(arena, assets);
         bregman_reserve_active_set(&investor->solver, assets, arena);
+        for (size_t i = 0; i < 2; i++)
+            investor->iterates[i] = new_vector(arena, assets);
+        const struct geometry_plan simplex = euclidean_simplex(assets, kernels);
+        TRY(bregman_geometry_init(&investor->simplex, &simplex, arena, error));
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);

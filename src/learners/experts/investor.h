@@ -35,6 +35,8 @@ struct investor {
     double *filtered_total; /* its sum of gradients, in which a rare jump is no change */
     double *jumps;          /* how many each asset has made */
     struct active_set solver;
+    struct geometry simplex; /* under the Euclidean map */
+    double *iterates[2];
 };
 
 /* Only exponentiated gradient has a `step`. */

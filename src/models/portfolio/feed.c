@@ -202,7 +202,7 @@ bregman_status bregman_portfolio_feed(bregman_model *model, const bregman_table 
         return OUT_OF_MEMORY(error);
     find_tails(model, &sheet, &books);
     for (size_t i = 0; i < sheet.rows; i++) {
-        if (i % 1024 == 1023)
+        if (is_time_to_report(model->state, i))
             TRY(bregman_report_progress(model, i, sheet.rows, error));
         TRY(at_row(error, sheet.order[i].row,
                    play_row(model, &sheet, &sheet.order[i], &books, error)));

@@ -36,6 +36,13 @@ struct portfolio {
     size_t past_room;
 };
 
+/* A round may cost the square of the assets. */
+static inline bool is_time_to_report(const struct portfolio *portfolio, size_t round) {
+    const size_t assets = portfolio->assets.count,
+                 affordable = (1 << 24) / (assets * assets + 1) + 1;
+    return (round + 1) % (affordable < 1024 ? affordable : 1024) == 0;
+}
+
 struct dated_row {
     const struct moment *time; /* or NULL */
     size_t row;

@@ -68,7 +68,7 @@ bregman_status bregman_invest(bregman_model *model, size_t rounds, size_t assets
         for (size_t i = 0; i < assets; i++)
             TRY(at_cell(error, t, i,
                         bregman_check_price(row[places[i]] = relatives[t * assets + i], error)));
-        if (t % 1024 == 1023)
+        if (is_time_to_report(portfolio, t))
             TRY(at_row(error, t, bregman_report_progress(model, t, rounds, error)));
         TRY(at_row(error, t, bregman_portfolio_round(model, row, error)));
         bregman_note_listed(portfolio, row);
