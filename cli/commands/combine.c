@@ -4,10 +4,14 @@
 #include "run.h"
 
 #include <bregman/experts.h>
+#include <bregman/host.h>
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+enum { LARGE_FILE = 4 << 20 }; /* bytes */
 
 /* Plays the tables that the run's readers have just given, and writes what comes of it. */
 static bool combine(struct run *run, size_t count, const bregman_table *tables,
@@ -33,7 +37,7 @@ static bool read_first(struct run *run, const char *path, bool line_by_line, bre
     return reader && read_rows(run, reader, !line_by_line, table);
 }
 
-/* Rounds run in order of time, whatever the order of the rows, so files are read whole. */
+/* Rounds run in order of time, whatever the order of the rows, so these files are read whole. */
 static bool feed_tables(struct run *run, size_t count, bregman_table *tables) {
     const char *outcomes = run->arguments->flags[FLAG_OUTCOMES];
     const bool line_by_line =
@@ -51,8 +55,50 @@ static bool feed_tables(struct run *run, size_t count, bregman_table *tables) {
     return true;
 }
 
+/* -1 unless it is a file that can be read twice. */
+static off_t size_of_file(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)
+               ? status.st_size
+               : -1;
+}
+
+static bool is_worth_streaming(const struct run *run) {
+    const struct arguments *arguments = run->arguments;
+    const char *saved = arguments->flags[FLAG_LOAD];
+    return arguments->file_count == 1 && size_of_file(arguments->files[0]) >= LARGE_FILE &&
+           !arguments->flags[FLAG_OUTCOMES] && (!saved || size_of_file(saved) >= 0) &&
+           can_rewind_outputs(&run->outputs);
+}
+
+/* A large file is usually in order, and then need not be held. False if it must be after all, or
+ * has a fault, which the whole file tells best. */
+static bool stream(struct run *run) {
+    table_reader *reader = open_input(run, run->arguments->files[0], false);
+    for (bregman_table table; reader && read_rows(run, reader, false, &table);) {
+        if (table.rows == 0)
+            return table_describe(reader)->rows > 0;
+        if (!combine(run, 1, &table, NULL) || bregman_combine_needs_whole_file(run->model))
+            break;
+    }
+    return false;
+}
+
+static bool start_again(struct run *run) {
+    if (run->reader_count > 0)
+        table_close(run->readers[--run->reader_count]);
+    *run->failure = (problem){0};
+    return rewind_outputs(&run->outputs, run->failure) && open_model(run);
+}
+
 static bool feed(struct run *run) {
     const struct arguments *arguments = run->arguments;
+    if (is_worth_streaming(run)) {
+        if (stream(run))
+            return true;
+        if (!start_again(run))
+            return false;
+    }
     const bool outcomes_alone =
         arguments->flags[FLAG_OUTCOMES] && arguments->flags[FLAG_LOAD] && !arguments->names_files;
     bregman_table *tables = calloc(arguments->file_count + 1, sizeof *tables);

@@ -105,6 +105,12 @@ BREGMAN_API bregman_status bregman_check_unit(bregman_model *model, const char *
  */
 BREGMAN_API size_t bregman_fold_case(char *text, size_t length);
 
+/* ---- Combining ---- */
+
+/* For tables that were the parts of one file, a call each: whether the whole file in one call might
+ * have been played otherwise, as it would if its rows are out of order. */
+BREGMAN_API bool bregman_combine_needs_whole_file(const bregman_model *model);
+
 /* ---- Linear models ---- */
 
 /* Fills `order` with 0 … count − 1, shuffled as the seed and the pass decide. */

@@ -50,9 +50,12 @@ static bregman_status choose_projection(struct geometry *geometry, bregman_error
 }
 
 static void fill_dual(struct geometry *geometry, double w, double *theta) {
+    const double value = geometry->map ? geometry->map->dual(w) : w;
+    double *filled = geometry->map ? theta : geometry->scratch[0];
     for (size_t i = 0; i < geometry->dim; i++)
-        geometry->scratch[0][i] = w;
-    bregman_to_dual(geometry, geometry->scratch[0], theta);
+        filled[i] = value;
+    if (!geometry->map)
+        bregman_to_dual(geometry, filled, theta);
 }
 
 /* H bounds the stability term: δ ≤ H g²/(2λ). */

@@ -18,7 +18,7 @@ struct forecast {
     size_t series, place; /* the place is BREGMAN_NOWHERE without series or blocks */
     double value, outcome, slope;
     double least, most; /* of the experts that count */
-    double *kept;       /* its row of a history, if this run has scored it */
+    double *learned;    /* where a history notes that round, if this run has scored it */
 
     /* The default rule's notes. If `wild` is not 0, an expert farther than `limit` from `centre`
      * does not count. */

@@ -52,6 +52,7 @@ struct combine {
     const char *likely_expert;            /* a column left out, or NULL */
     const char *unmatched; /* with --long, a name in --experts or --ignore that no model has */
     double last_origin[2]; /* of the last call's rows */
+    bool needs_whole_file; /* some call's rows might have been played otherwise within one */
     struct combiner ahead; /* a copy for the summary, which has learned everything */
 };
 

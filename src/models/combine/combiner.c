@@ -100,8 +100,8 @@ static bregman_status learn_next(struct combiner *combiner, bregman_error *error
     for (size_t i = ready->count; i < end; i++) {
         struct pending_row *pending = ready->items[i];
         combiner->sorting_loss += bregman_sorting_loss(combiner, pending);
-        if (pending->forecast->kept)
-            pending->forecast->kept[ROW_LEARNED] = (double)combiner->tally.rounds;
+        if (pending->forecast->learned)
+            *pending->forecast->learned = (double)combiner->tally.rounds;
         bregman_free_forecast(pending_rows, pending->forecast);
         pending->forecast = NULL;
         pending->ready = false;

@@ -34,7 +34,7 @@ bregman_status bregman_stream_rows(struct combiner *combiner, const struct combi
         combiner->plan.mixer.rule->stream(&level->mixer, rows, first->values, outcomes, forecasts);
     for (size_t t = 0; t < count; t++)
         combiner->tally.loss += (forecasts[t] - outcomes[t]) * (forecasts[t] - outcomes[t]);
-    bregman_keep_rows(&level->history, count, first->values, outcomes, forecasts,
+    bregman_keep_rows(&level->history, count, experts, first->values, outcomes, forecasts,
                       combiner->tally.rounds + 1);
     if (combined)
         copy_vector(count, combined, forecasts);

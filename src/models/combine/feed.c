@@ -4,6 +4,8 @@
 #include "models/combine/combine.h"
 #include "table/tables.h"
 
+#include <bregman/host.h>
+
 enum { ROWS_BETWEEN_REPORTS = 4096 };
 
 struct playing {
@@ -233,15 +235,56 @@ static bregman_status play_all(struct playing *playing, bregman_error *error) {
     return status;
 }
 
+/* ---- A file that comes in parts ---- */
+
+static bool is_numeric(const struct bound_column *column) {
+    return column->content == HOLDS_NUMBERS ||
+           (column->content == HOLDS_NOTHING && column->numbers && column->role != UNUSED_COLUMN);
+}
+
+static bool is_key(const struct bound_column *column) {
+    return column->role == ROLE_TIME || column->role == ROLE_CLOCK || column->role == ROLE_SERIES;
+}
+
+/* Origins are guessed, levels sorted and models gathered by what other rows hold. So is the use of
+ * a column that is empty, or holds text. */
+static bool rows_stand_alone(const struct combine *combine, const struct binding *bound) {
+    for (const struct bound_column *column = bound->columns; column < bound->columns + bound->width;
+         column++)
+        if (column->role != IGNORED_COLUMN &&
+            (bregman_may_tell_origins(column->folded) || !(is_key(column) || is_numeric(column))))
+            return false;
+    return !has_origins(combine) && !has_role(combine, ROLE_QUANTILE) &&
+           !has_role(combine, ROLE_MODEL) &&
+           !(has_role(combine, ROLE_SERIES) && combine->schema->order == ORDER_OF_FILE);
+}
+
+static bool goes_on_in_order(const struct combine *combine, const struct entries *entries) {
+    for (size_t i = 0; i < entries->count; i++)
+        if (entries->rows[i].row != i)
+            return false;
+    return entries->count == 0 || combine->combiner.tally.rounds == 0 ||
+           !is_before(entries->rows->origin, combine->last_origin);
+}
+
+bool bregman_combine_needs_whole_file(const bregman_model *model) {
+    return model->job != &bregman_combine_job ||
+           ((const struct combine *)model->state)->needs_whole_file;
+}
+
+/* ---- The calls ---- */
+
 static bregman_status combine_tables(bregman_model *model, bregman_combination *combination,
                                      bregman_error *error) {
-    const struct combine *combine = model->state;
+    struct combine *combine = model->state;
     struct arena *arena = &model->passing;
     struct playing playing = {model, combination, .traced = 0};
     struct columns *columns = NULL;
     TRY(bregman_find_columns(model, combination, &columns, error));
     TRY(bregman_read_entries(model, combination, columns, &playing.entries, error));
     playing.columns = columns;
+    if (!rows_stand_alone(combine, &columns->bound) || !goes_on_in_order(combine, &playing.entries))
+        combine->needs_whole_file = true;
     playing.values = new_vector(arena, combine->combiner.names.count + 1);
     playing.row_weights = new_vector(arena, combine->combiner.names.count + 1);
     playing.names = bregman_allocate(arena, combine->combiner.names.count + 1, sizeof(size_t));

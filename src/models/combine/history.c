@@ -1,73 +1,98 @@
 #include "models/combine/history.h"
 
-enum { FIRST_PAGE = 1 << 10, LARGEST_PAGE = 1 << 22 }; /* in numbers */
+enum { FIRST_PAGE = 1 << 13, LARGEST_PAGE = 1 << 23 }; /* in bytes */
 
-struct page {
-    struct page *next;
-    size_t experts, rows, room;
+/* Its x are followed by a centre and a limit, if it has wild ones; then by seats, if it is sparse.
+ */
+struct kept_row {
+    double outcome, forecast, learned;
+    uint32_t count;
+    bool has_wild, is_sparse;
     double numbers[];
 };
 
-static bool add_page(struct history *history, size_t experts, struct arena *arena) {
+struct page {
+    struct page *next;
+    size_t used, room;
+    double start[];
+};
+
+static size_t size_of(const struct kept_row *row) {
+    const size_t seats = row->is_sparse ? ((size_t)row->count + 1) / 2 : 0;
+    return sizeof *row + (row->count + (row->has_wild ? 2 : 0) + seats) * sizeof(double);
+}
+
+static bool make_room(struct history *history, size_t bytes, struct arena *arena) {
     const struct page *last = history->last;
-    const size_t used = last ? 8 * last->rows * (ROW_HEAD + last->experts) : 0;
-    const size_t numbers = used < FIRST_PAGE     ? FIRST_PAGE
-                           : used < LARGEST_PAGE ? used
-                                                 : LARGEST_PAGE;
-    const size_t room = numbers / (ROW_HEAD + experts) + 1;
-    const size_t size = sizeof(struct page) + room * (ROW_HEAD + experts) * sizeof(double);
-    struct page *page = bregman_allocate(arena, 1, size);
+    if (last && last->room - last->used >= bytes)
+        return true;
+    const size_t usual = !last                           ? FIRST_PAGE
+                         : last->room < LARGEST_PAGE / 4 ? 4 * last->room
+                                                         : LARGEST_PAGE;
+    const size_t room = bytes > usual ? bytes : usual;
+    struct page *page = bregman_allocate(arena, 1, sizeof *page + room);
     if (!page)
         return false;
-    bregman_prefer_huge_pages(page, size);
-    page->experts = experts;
+    bregman_prefer_huge_pages(page, room);
     page->room = room;
     *(last ? &history->last->next : &history->first) = page;
     history->last = page;
     return true;
 }
 
+static struct kept_row *add_row(struct history *history, const struct kept_row *head) {
+    struct page *page = history->last;
+    struct kept_row *row = (void *)(page->start + page->used / sizeof(double));
+    *row = *head;
+    page->used += size_of(head);
+    history->rows++;
+    return row;
+}
+
 bool bregman_history_room(struct history *history, size_t experts, size_t *rows,
                           struct arena *arena) {
-    const struct page *last = history->last;
-    if ((!last || last->rows == last->room || last->experts < experts) &&
-        !add_page(history, experts, arena))
+    const size_t size = size_of(&(struct kept_row){.count = (uint32_t)experts});
+    if (!make_room(history, size, arena))
         return false;
-    const size_t room = history->last->room - history->last->rows;
+    const size_t room = (history->last->room - history->last->used) / size;
     *rows = room < *rows ? room : *rows;
     return true;
 }
 
-static double *add_row(struct history *history, size_t experts, const double *x, double outcome,
-                       double forecast) {
-    struct page *page = history->last;
-    double *numbers = page->numbers + page->rows++ * (ROW_HEAD + page->experts);
-    numbers[ROW_OUTCOME] = outcome;
-    numbers[ROW_FORECAST] = forecast;
-    numbers[ROW_LIMIT] = INFINITY;
-    copy_vector(experts, numbers + ROW_HEAD, x);
-    for (size_t k = experts; k < page->experts; k++)
-        numbers[ROW_HEAD + k] = NAN;
-    history->rows++;
-    return numbers;
-}
-
-void bregman_keep_rows(struct history *history, size_t rows, const double *x,
+void bregman_keep_rows(struct history *history, size_t rows, size_t experts, const double *x,
                        const double *outcomes, const double *forecasts, size_t learned) {
-    const size_t experts = history->last->experts;
-    for (size_t t = 0; t < rows; t++)
-        add_row(history, experts, x + t * experts, outcomes[t], forecasts[t])[ROW_LEARNED] =
-            (double)learned;
+    for (size_t t = 0; t < rows; t++) {
+        const struct kept_row head = {outcomes[t], forecasts[t], (double)learned,
+                                      .count = (uint32_t)experts};
+        copy_vector(experts, add_row(history, &head)->numbers, x + t * experts);
+    }
 }
 
 bool bregman_keep_row(struct history *history, struct forecast *row, struct arena *arena) {
-    if (!bregman_history_room(history, row->experts, &(size_t){1}, arena))
+    size_t present = 0;
+    for (size_t k = 0; k < row->experts; k++)
+        present += !isnan(row->x[k]);
+    const bool is_sparse = 2 * present < row->experts;
+    const size_t count = is_sparse ? present : row->experts;
+    const struct kept_row head = {row->outcome,    row->value,    INFINITY,
+                                  (uint32_t)count, row->wild > 0, is_sparse};
+    if (!make_room(history, size_of(&head), arena))
         return false;
-    double *numbers = add_row(history, row->experts, row->x, row->outcome, row->value);
-    numbers[ROW_CENTRE] = row->centre;
-    numbers[ROW_LIMIT] = row->wild > 0 ? row->limit : INFINITY;
-    numbers[ROW_LEARNED] = INFINITY;
-    row->kept = numbers;
+    struct kept_row *kept = add_row(history, &head);
+    double *rest = kept->numbers + count;
+    if (head.has_wild) {
+        *rest++ = row->centre;
+        *rest++ = row->limit;
+    }
+    uint32_t *seats = (void *)rest;
+    if (!is_sparse)
+        copy_vector(count, kept->numbers, row->x);
+    for (size_t k = 0, i = 0; is_sparse && i < count; k++)
+        if (!isnan(row->x[k])) {
+            kept->numbers[i] = row->x[k];
+            seats[i++] = (uint32_t)k;
+        }
+    row->learned = &kept->learned;
     return true;
 }
 
@@ -75,11 +100,19 @@ bool bregman_next_past_row(struct past_row *row) {
     if (row->left == 0)
         return false;
     row->left--;
-    for (; row->next == row->page->rows; row->next = 0)
+    for (; row->offset == row->page->used; row->offset = 0)
         row->page = row->page->next;
-    row->experts = row->page->experts;
-    row->head = row->page->numbers + row->next++ * (ROW_HEAD + row->experts);
-    row->x = row->head + ROW_HEAD;
+    const struct kept_row *kept = (const void *)(row->page->start + row->offset / sizeof(double));
+    const double *rest = kept->numbers + kept->count;
+    row->offset += size_of(kept);
+    row->outcome = kept->outcome;
+    row->forecast = kept->forecast;
+    row->learned = kept->learned;
+    row->centre = kept->has_wild ? *rest++ : 0;
+    row->limit = kept->has_wild ? *rest++ : INFINITY;
+    row->count = kept->count;
+    row->x = kept->numbers;
+    row->seats = kept->is_sparse ? (const void *)rest : NULL;
     return true;
 }
 
@@ -90,10 +123,11 @@ bool bregman_tally_misses(struct history *history, size_t experts, struct arena 
     if (history->tallied == 0)
         *row = before_first_row(history);
     for (row->left = history->rows - history->tallied; bregman_next_past_row(row);)
-        for (size_t k = 0; k < row->experts; k++) {
-            const double miss = fabs(row->x[k] - row->head[ROW_OUTCOME]);
-            history->misses[k].first += isnan(miss) ? 0 : miss;
-            history->misses[k].second += !isnan(miss);
+        for (size_t i = 0; i < row->count; i++) {
+            const double miss = fabs(row->x[i] - row->outcome);
+            struct pair *sums = &history->misses[seat_at(row, i)];
+            sums->first += isnan(miss) ? 0 : miss;
+            sums->second += !isnan(miss);
         }
     history->tallied = history->rows;
     return true;

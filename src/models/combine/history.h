@@ -5,15 +5,17 @@
 
 #include "learners/experts/mixer.h"
 
-/* A row is the numbers below, then its x. All rows of a page have as many experts. ROW_LEARNED is
- * the round of this run by whose end the row was learned, or infinite. */
-enum { ROW_OUTCOME, ROW_FORECAST, ROW_CENTRE, ROW_LIMIT, ROW_LEARNED, ROW_HEAD };
-
 /* A way through the first rows of a history. */
 struct past_row {
     const struct page *page;
-    size_t next, left, experts;
-    const double *head, *x;
+    size_t offset, left;
+
+    double outcome, forecast;
+    double learned;       /* the round of this run by whose end it was, or infinite */
+    double centre, limit; /* an expert farther than this from that was wild */
+    size_t count;
+    const double *x;       /* NaN for the absent */
+    const uint32_t *seats; /* of each x, if the row lists only those present; else NULL */
 };
 
 struct history {
@@ -26,14 +28,14 @@ struct history {
     struct past_row last_tallied;
 };
 
-/* Sets row->kept. False if memory has run out. */
+/* Sets row->learned. False if memory has run out. */
 bool bregman_keep_row(struct history *history, struct forecast *row, struct arena *arena);
 
 /* The same for many full rows: first make room, which may lower *rows; then keep up to that many.
  */
 bool bregman_history_room(struct history *history, size_t experts, size_t *rows,
                           struct arena *arena);
-void bregman_keep_rows(struct history *history, size_t rows, const double *x,
+void bregman_keep_rows(struct history *history, size_t rows, size_t experts, const double *x,
                        const double *outcomes, const double *forecasts, size_t learned);
 
 /* Brings `misses` up to date, for at least so many experts. False if memory has run out. */
@@ -46,9 +48,13 @@ static inline struct past_row before_first_row(const struct history *history) {
 /* False at the end. */
 bool bregman_next_past_row(struct past_row *row);
 
-/* Whether the expert was present, and not wild. */
-static inline bool was_counted(const struct past_row *row, size_t k) {
-    return k < row->experts && fabs(row->x[k] - row->head[ROW_CENTRE]) <= row->head[ROW_LIMIT];
+static inline size_t seat_at(const struct past_row *row, size_t i) {
+    return row->seats ? row->seats[i] : i;
+}
+
+/* Whether x[i] was present, and not wild. */
+static inline bool was_counted(const struct past_row *row, size_t i) {
+    return fabs(row->x[i] - row->centre) <= row->limit;
 }
 
 #endif

@@ -10,14 +10,14 @@ static const double LOST_IN_SUMS = 1e-12; /* of the sizes of their terms */
 /* Ties are those of the mixer's feedback, so that both count the same gains. */
 static void add_row(const struct loss *loss, const struct past_row *row, const double *mix,
                     struct regret_so_far *total) {
-    const double f = row->head[ROW_FORECAST], y = row->head[ROW_OUTCOME];
+    const double f = row->forecast, y = row->outcome;
     double size = 0, shift = 0, farthest = 0;
-    for (size_t k = 0; k < row->experts; k++)
+    for (size_t k = 0; k < row->count; k++)
         size = was_counted(row, k) ? larger(size, fabs(row->x[k])) : size;
     const double tie = ROUNDING * size;
-    for (size_t k = 0; k < row->experts; k++)
+    for (size_t k = 0; k < row->count; k++)
         if (was_counted(row, k) && fabs(row->x[k] - f) > tie) {
-            shift += mix[k] * (row->x[k] - f);
+            shift += mix[seat_at(row, k)] * (row->x[k] - f);
             farthest = larger(farthest, fabs(row->x[k] - f));
         }
     const double slope = loss_slope(loss, f, y),
@@ -32,7 +32,7 @@ static struct regret_so_far *first_with(const struct past_row *row, struct regre
                                         size_t count) {
     while (count > 0) {
         const size_t half = count / 2;
-        const bool later = totals[half].round < row->head[ROW_LEARNED];
+        const bool later = totals[half].round < row->learned;
         totals += later ? half + 1 : 0;
         count = later ? count - half - 1 : half;
     }

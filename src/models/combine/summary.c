@@ -3,145 +3,12 @@
 #include "base/median.h"
 #include "base/text.h"
 #include "core/certificate.h"
-#include "models/combine/baselines.h"
 #include "models/combine/combine.h"
-#include "models/combine/regret.h"
+#include "models/combine/retrospect.h"
 #include "table/census.h"
 
-enum { MOST_NAMED = 5, FEW_ROWS = 5, FEWEST_TO_PUT_OFF = 100 };
-/* What a note keeps of the moment. The rows of each level's history follow. */
-enum { NOTE_EXPERTS, NOTE_SCORED, NOTE_LINEARIZED, NOTE_SORTING_LOSS, NOTE_HEAD };
+enum { MOST_NAMED = 5, FEW_ROWS = 5 };
 static const double SUSPICIOUS_ERROR = 10; /* times the median expert's */
-
-/* The seated experts, in the order of their columns. */
-struct seating {
-    struct names names;
-    size_t *seats;
-};
-
-static bool list_seats(bregman_model *model, size_t experts, struct seating *seating) {
-    const struct combine *combine = model->state;
-    const struct combiner *combiner = &combine->combiner;
-    *seating = (struct seating){
-        {.written = bregman_allocate(&model->passing, combiner->experts, sizeof(char *))},
-        bregman_allocate(&model->passing, combiner->experts, sizeof(size_t))};
-    for (size_t name = 0; name < combiner->names.count && !model->passing.failed; name++)
-        if (seat_of(combiner, name) > 0 && seat_of(combiner, name) <= experts) {
-            seating->seats[seating->names.count] = seat_of(combiner, name) - 1;
-            seating->names.written[seating->names.count++] = combine->written_names[name];
-        }
-    return !model->passing.failed;
-}
-
-static double *in_order(bregman_model *model, const struct seating *seating, const double *by_seat,
-                        double factor) {
-    double *ordered = new_vector(&model->passing, seating->names.count);
-    for (size_t i = 0; ordered && i < seating->names.count; i++)
-        ordered[i] = factor * by_seat[seating->seats[i]];
-    return ordered;
-}
-
-/* ---- Hindsight, which takes a pass or more over every row of the run ---- */
-
-/* Its numbers are NULL if memory has run out. */
-static struct packed note_moment(bregman_model *model, double linearized_regret) {
-    const struct combine *combine = model->state;
-    const struct combiner *combiner = &combine->combiner;
-    double *note = new_vector(&model->passing, NOTE_HEAD + combiner->level_count);
-    if (!note)
-        return (struct packed){0};
-    note[NOTE_EXPERTS] = (double)combiner->experts;
-    note[NOTE_SCORED] = (double)combiner->tally.scored;
-    note[NOTE_LINEARIZED] = linearized_regret;
-    note[NOTE_SORTING_LOSS] = combine->ahead.sorting_loss;
-    for (size_t i = 0; i < combiner->level_count; i++)
-        note[NOTE_HEAD + i] = (double)combiner->levels[i]->history.rows;
-    return (struct packed){note, NOTE_HEAD + combiner->level_count};
-}
-
-static struct packed rows_in(struct packed note) {
-    return (struct packed){note.numbers + NOTE_HEAD, note.count - NOTE_HEAD};
-}
-
-/* It can wait if most rows were there at the last summary. A caller's loss may not be convex, and
- * then only the regret shows that the bounds fail. */
-static bool hindsight_can_wait(const bregman_model *model) {
-    const struct combiner *combiner = &((const struct combine *)model->state)->combiner;
-    size_t summed_up = 0;
-    for (size_t i = 0; i < combiner->level_count; i++)
-        summed_up += combiner->levels[i]->history.tallied;
-    return model->may_put_off && !model->callbacks.loss && summed_up >= FEWEST_TO_PUT_OFF &&
-           2 * summed_up > combiner->tally.scored;
-}
-
-static bregman_status find_regret(bregman_model *model, struct packed note,
-                                  bregman_guarantee *guarantee, bregman_error *error) {
-    const struct combiner *combiner = &((struct combine *)model->state)->combiner;
-    struct seating seating;
-    struct regret_so_far total = {INFINITY, 0, 0};
-    double *mix = new_vector(&model->passing, combiner->experts), gap = 0;
-    if (!list_seats(model, (size_t)note.numbers[NOTE_EXPERTS], &seating))
-        return OUT_OF_MEMORY(error);
-    TRY(bregman_find_regrets(combiner, rows_in(note), &total, 1, mix, &gap, error));
-    const double linearized = note.numbers[NOTE_LINEARIZED];
-    const double regret =
-        settled_regret(total.regret + note.numbers[NOTE_SORTING_LOSS], linearized, total.rounding);
-    guarantee->regret = figure(regret);
-    guarantee->comparator_gap = figure(fmin(gap, larger(linearized - regret, 0)));
-    if (rows_in(note).count == 1 && note.numbers[NOTE_SCORED] > 0)
-        guarantee->best_fixed = in_order(model, &seating, mix, 1);
-    return BREGMAN_OK;
-}
-
-static bregman_status add_hindsight(bregman_model *model, struct packed note,
-                                    const double *best_fixed, struct branch *summary,
-                                    bregman_error *error) {
-    const struct combiner *combiner = &((struct combine *)model->state)->combiner;
-    struct baselines totals = new_baselines(&model->passing, combiner->experts);
-    struct seating seating;
-    if (!note.numbers || !list_seats(model, (size_t)note.numbers[NOTE_EXPERTS], &seating))
-        return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < combiner->level_count; i++) {
-        const struct history history = history_at(combiner, rows_in(note), i);
-        if (history.rows > 0)
-            TRY(bregman_add_baselines(&history, &combiner->levels[i]->mixer.plan, combiner->experts,
-                                      &totals, NULL, error));
-    }
-    const double per_row = note.numbers[NOTE_SCORED] > 0 ? 1 / note.numbers[NOTE_SCORED] : NAN;
-    for (size_t k = 0; k < combiner->experts; k++)
-        totals.losses[k] = totals.present[k] ? totals.losses[k] : NAN;
-    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 3);
-    bregman_add_number(&baselines, "mean", totals.mean * per_row);
-    bregman_add_number(&baselines, "best_expert", totals.best_expert * per_row);
-    bregman_add_number(&baselines, "best_fixed", totals.best_fixed * per_row);
-    bregman_add_by_name(summary, "expert_losses", &seating.names,
-                        in_order(model, &seating, totals.losses, per_row));
-    bregman_add_by_name(summary, "best_fixed", &seating.names, best_fixed);
-    return BREGMAN_OK;
-}
-
-static void put_off_hindsight(struct packed note, struct branch *summary) {
-    bregman_add_note(summary, "baselines", note);
-    bregman_add_note(summary, "expert_losses", note);
-    bregman_add_note(summary, "best_fixed", note);
-}
-
-static bool has_every_row(const struct combiner *combiner) {
-    return combiner->tally.scored == combiner->scored;
-}
-
-bregman_status bregman_combine_finish_summary(bregman_model *model, struct packed note,
-                                              struct branch *values, bregman_error *error) {
-    bregman_guarantee guarantee = {0};
-    if (note.count < NOTE_HEAD)
-        return FAIL(error, BREGMAN_BAD_DATA, "this is no note of a combiner's");
-    if (has_every_row(&((struct combine *)model->state)->combiner)) {
-        TRY(find_regret(model, note, &guarantee, error));
-        bregman_add_number(values, "regret", guarantee.regret.value);
-        bregman_add_number(values, "comparator_gap", guarantee.comparator_gap.value);
-    }
-    return add_hindsight(model, note, guarantee.best_fixed, values, error);
-}
 
 bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *guarantee,
                                        bregman_error *error) {
@@ -160,11 +27,11 @@ bregman_status bregman_combine_certify(bregman_model *model, bregman_guarantee *
                         "the regret needs every row, and those of earlier runs are not saved");
         return BREGMAN_OK;
     }
-    const struct packed note = note_moment(model, guarantee->linearized_regret.value);
+    const struct packed note = bregman_note_moment(model, guarantee->linearized_regret.value);
     if (!note.numbers)
         return OUT_OF_MEMORY(error);
-    if (!hindsight_can_wait(model))
-        return find_regret(model, note, guarantee, error);
+    if (!bregman_hindsight_can_wait(model))
+        return bregman_regret_at(model, note, guarantee, error);
     model->note = note;
     guarantee->regret = guarantee->linearized_regret; /* until the note takes their places */
     guarantee->comparator_gap = figure(0);
@@ -312,11 +179,13 @@ static bregman_status add_weights(bregman_model *model, const struct seating *se
         model->kernels->add(ahead->experts, sum, 1 / (double)ahead->level_count, weights, 0, sum);
         if (ahead->plan.has_quantiles)
             bregman_add_by_name(&levels, bregman_format(arena, "%.12g", mixer->plan.loss.quantile),
-                                &seating->names, in_order(model, seating, weights, 1));
+                                &seating->names,
+                                bregman_in_column_order(model, seating, weights, 1));
     }
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    bregman_add_by_name(summary, "weights", &seating->names, in_order(model, seating, sum, 1));
+    bregman_add_by_name(summary, "weights", &seating->names,
+                        bregman_in_column_order(model, seating, sum, 1));
     return BREGMAN_OK;
 }
 
@@ -345,7 +214,7 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     const struct combiner *combiner = &combine->combiner;
     const struct tally *tally = &combiner->tally;
     struct seating seating;
-    if (!list_seats(model, combiner->experts, &seating))
+    if (!bregman_list_seats(model, combiner->experts, &seating))
         return OUT_OF_MEMORY(error);
     bregman_add_count(summary, "rounds", tally->rounds);
     bregman_add_count(summary, "lifetime_rounds", combiner->rounds);
@@ -360,11 +229,11 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_names(summary, "experts", &seating.names);
     add_new_experts(combine, summary);
     TRY(add_weights(model, &seating, summary, error));
-    const struct packed note = note_moment(model, guarantee->linearized_regret.value);
-    if (hindsight_can_wait(model))
-        put_off_hindsight(note, summary);
+    const struct packed note = bregman_note_moment(model, guarantee->linearized_regret.value);
+    if (bregman_hindsight_can_wait(model))
+        bregman_put_off_hindsight(note, summary);
     else
-        TRY(add_hindsight(model, note, guarantee->best_fixed, summary, error));
+        TRY(bregman_add_hindsight(model, note, guarantee->best_fixed, summary, error));
     const struct pair *misses = tally_misses(&combine->combiner, &model->passing);
     if (!misses)
         return OUT_OF_MEMORY(error);
