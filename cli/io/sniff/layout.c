@@ -166,6 +166,15 @@ static bool measure_first_row(line_reader *lines, const struct dialect *dialect,
     return status != READ_FAILED;
 }
 
+/* A workbook merges the cells of a stacked header's first row, which then looks like a title. */
+static bool is_second_level(const struct row_shapes *shapes, size_t start) {
+    const row_shape *row = &shapes->rows[start];
+    return start > 0 && start + 2 < shapes->count && row[-1].line + 1 == row->line &&
+           row[-1].extent > 1 && holds_only_names(&row[-1]) && holds_only_names(row) &&
+           row[-1].cells == row->cells && row[1].extent == 1 && row[1].texts == 1 &&
+           row[2].starts_with_value;
+}
+
 bool layout_find(line_reader *lines, struct dialect *dialect, struct layout *layout,
                  problem *failure) {
     if (lines_origin(lines).has_records) {
@@ -176,7 +185,8 @@ bool layout_find(line_reader *lines, struct dialect *dialect, struct layout *lay
     if (!skip_preamble(lines, dialect, failure) ||
         !choose_separator(lines, dialect, &shapes, failure))
         return false;
-    const size_t start = shapes_table_start(&shapes, dialect->header != HEADER_NO);
+    size_t start = shapes_table_start(&shapes, dialect->header != HEADER_NO);
+    start -= dialect->header != HEADER_NO && is_second_level(&shapes, start);
     for (size_t i = 0; i < start; i++)
         skipped_add(&layout->titles, shapes.rows[i].line, "title");
     if (!skip_to_line(lines, shapes.rows[start].line, failure))

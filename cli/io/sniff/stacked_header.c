@@ -75,9 +75,12 @@ bool stacked_header_read(row_source *source, struct batch *heading, problem *fai
     /* The first column has the levels' own names, unless the index was saved as a column. */
     if (csv_text(&source->row, 0).length > 0)
         heading->columns->name = "";
-    for (size_t i = 1; i < source->width; i++)
-        if (!join_name(&source->row, i, heading->columns[i].name, heading))
+    const char *above = "";
+    for (size_t i = 1; i < source->width; i++) {
+        above = heading->columns[i].name[0] ? heading->columns[i].name : above; /* merged cells */
+        if (!join_name(&source->row, i, above, heading))
             return out_of_memory(failure);
+    }
     return rows == 1 || (next_row(source, &status, failure) &&
                          (join_name(&source->row, 0, "", heading) || out_of_memory(failure)));
 }

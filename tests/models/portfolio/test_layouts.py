@@ -40,7 +40,9 @@ def download(form, fields=FIELDS, tickers=TICKERS, rows=slice(None)):
         pairs.sort(key=lambda pair: tickers.index(pair[1]))
     of_fields, of_tickers = zip(*pairs, strict=True)
     index = ["Date"] + [""] * len(pairs)
+    merged = [name if i % len(tickers) == 0 else "" for i, name in enumerate(of_fields)]
     header = {
+        "workbook": [["Price", *merged], ["Ticker", *of_tickers], index],
         "named levels": [["Price", *of_fields], ["Ticker", *of_tickers], index],
         "by ticker": [["Ticker", *of_tickers], ["Price", *of_fields], index],
         "unnamed levels": [["", *of_fields], ["", *of_tickers], index],
@@ -57,7 +59,7 @@ FLAT = ["{t}_{f}", "{f}_{t}", "{t}.{f}", "{f} {t}", "{t} ({f})", "{t}{f}", "\"('
 
 
 @pytest.mark.parametrize("fields", [FIELDS, WITH_ADJUSTED], ids=["close", "adjusted"])
-@pytest.mark.parametrize("form", [*STACKED, "index reset", *FLAT])
+@pytest.mark.parametrize("form", [*STACKED, "index reset", "workbook", *FLAT])
 def test_quotes_give_their_closes(form, fields):
     summary = play(download(form, fields))
     expect_clean(summary)
