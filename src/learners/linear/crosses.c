@@ -90,11 +90,16 @@ APART void cross_stretches(struct sparse_row *row, const struct store *store,
 void bregman_add_crosses(struct sparse_row *row, const struct recipe *recipe,
                          const struct store *store, struct store *admitting) {
     const size_t count = row->stretch_count;
+    /* The row has room for each slot just once, and n-grams ask which are held. */
+    const bool thin = store->thin.start && is_saturated(store) && recipe->ngram == 1 &&
+                      row->given->count + row->most_derived < all_slots(store);
     uint64_t used = 0;
     for (size_t a = 0; a < count; a++)
         for (size_t b = a; b < count; b++) {
             const uint64_t rules = rules_between(row->stretches[a].sides, row->stretches[b].sides);
-            if (rules && is_saturated(store))
+            if (rules && thin)
+                recipe->cross_thin(row, store, &row->stretches[a], &row->stretches[b]);
+            else if (rules && is_saturated(store))
                 cross_saturated(row, store, row->stretches[a], row->stretches[b]);
             else if (rules)
                 cross_stretches(row, store, admitting, row->stretches[a], row->stretches[b]);

@@ -1,4 +1,4 @@
-/* The loss at one point, and the sums of tangents.h and least_squares.h. */
+/* The loss at one point, thin crosses, and the sums of tangents.h and least_squares.h. */
 #include "learners/linear/learner.h"
 #include "learners/linear/loss_kernels.h"
 
@@ -8,6 +8,33 @@ static double loss_at(const struct loss *loss, size_t count, const double *score
     return loss->kind == &bregman_softmax_loss
                ? softmax_at(count, scores, (size_t)label, gradient)
                : loss_at_one(loss, *scores, label, gradient ? gradient : &unused);
+}
+
+/* ---- Crosses. Thin records can take a slot twice in a row, so none is marked as held. What a
+ * last register writes too much, the next overwrites. ---- */
+
+static void cross_thin(struct sparse_row *row, const struct store *slots_of,
+                       const struct stretch *a, const struct stretch *b) {
+    const uint64_t *keys = row->keys, first_shared = slots_of->first_shared,
+                   shift = 64 - slots_of->bits;
+    const size_t end = b->end;
+    uint32_t *slots = row->slots;
+    double *values = row->values;
+    size_t count = row->count;
+    for (size_t i = a->start; i < a->end; i++) {
+        const size_t start = a == b ? i : b->start;
+        const uint64_t left_key = keys[i];
+        const double left_value = values[i];
+        for (size_t j = start, to = count; j < end; j += LANES, to += LANES) {
+            lane_bits right_keys;
+            memcpy(&right_keys, keys + j, sizeof right_keys);
+            store_lower_halves(slots + to, first_shared + (left_key * right_keys >> shift));
+            store(values + to, left_value * load(values + j, LANES));
+        }
+        count += end - start;
+    }
+    row->unheld += count - row->count;
+    row->count = count;
 }
 
 /* ---- Tangents ---- */
@@ -140,5 +167,5 @@ static void add_block(struct least_squares *squares) {
     rotate_in(&squares->factor, squares->columns, &squares->block, squares->waiting);
 }
 
-const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, add_slopes, add_block,
-                                                               rotate_in};
+const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, cross_thin, add_slopes,
+                                                               add_block, rotate_in};

@@ -53,6 +53,7 @@ struct linear_kernels {
     /* The loss at `count` scores. `gradient` is padded, or NULL. */
     double (*loss_at)(const struct loss *loss, size_t count, const double *scores, double label,
                       double *gradient);
+    crosser *cross_thin;
     void (*add_slopes)(struct learner *);
     /* Moves the rows that wait to their origins and units, and rotates them in. */
     void (*add_block)(struct least_squares *);

@@ -80,6 +80,7 @@ static void remove_absent(struct sparse_row *row) {
             row->slots[i] != IDLE_SLOT && (row->values[i] != 0 || row_holds(row, row->slots[i]));
     }
     row->count = count;
+    row->unheld = 0; /* they have moved */
 }
 
 /* The first row sets the origins. It is then played like any other, but what counts is the
@@ -134,6 +135,7 @@ static bregman_status learn(struct learner *learner, struct feedback feedback,
 static bregman_status open_mix(struct learner *learner, bregman_error *error) {
     (void)error;
     mix_of(learner)->kernels = CHOOSE_VARIANT(learner->plan.kernels, bregman_mix_kernels);
+    learner->plan.recipe.cross_thin = learner->kernels->cross_thin;
     start_epoch(learner);
     return BREGMAN_OK;
 }

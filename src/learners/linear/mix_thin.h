@@ -4,8 +4,9 @@
  *     z = x/max(s, |x|),     G += h·z²,     w −= step·a·z,     θ += h·g·x/s
  *
  * with a = 1/(2√G), and the rates' steps mixed by their shares. That is half of what a full record
- * takes, since no average smooths this weight. θ is there for the certificate alone. A slot may stand twice in a row, as each change is added to
- * the record as it then is. mix.c has the other symbols. */
+ * takes, since no average smooths this weight. θ is there for the certificate alone. A slot may
+ * stand twice in a row, as each change is added to the record as it then is. mix.c has the other
+ * symbols. */
 #ifndef BREGMAN_LEARNERS_LINEAR_MIX_THIN_H
 #define BREGMAN_LEARNERS_LINEAR_MIX_THIN_H
 
@@ -124,10 +125,11 @@ static void take_in_large(struct thin_head *head, double x, size_t scores, doubl
 INLINE void descend_thin(struct thin_row row, size_t scores, double weight,
                          const struct thin_piece *steps) {
     const quad first = {1, 0, steps->weight, steps->theta};
-    for (size_t i = 0; i < row.count; i += GROUP)
+    /* Backwards, as the records that the sweep met last are the nearest in the cache. */
+    for (size_t group = (row.count + GROUP - 1) / GROUP; group-- > 0;)
         EACH(j, GROUP) {
-            const quad change = ((const quad *)&row.notes[i / GROUP].changes.of[j % 4])[j / 4];
-            quad *record = place(row.places, i + j);
+            const quad change = ((const quad *)&row.notes[group].changes.of[j % 4])[j / 4];
+            quad *record = place(row.places, group * GROUP + j);
             record[0] += change * first;
             for (size_t score = 1; score < scores; score += 2) {
                 quad two;

@@ -14,11 +14,20 @@ struct side {
     const char *pattern;
 };
 
+struct sparse_row;
+struct store;
+struct stretch;
+
+/* Adds all the crosses of two stretches, where no slot need be looked up. */
+typedef void crosser(struct sparse_row *, const struct store *, const struct stretch *,
+                     const struct stretch *);
+
 /* What is added to an example's own features. */
 struct recipe {
     struct side sides[2 * MOST_CROSS_RULES]; /* rule r crosses sides 2r and 2r + 1 */
     size_t rule_count, ngram;                /* the longest n-gram of any namespace */
     uint8_t ngrams[256];                     /* the same, by a namespace's first byte */
+    crosser *cross_thin;                     /* set by a rule that has thin records */
     bool bias;
     bool folds_spaces; /* they are a table's columns, which match whatever their case */
     bool folds_names;  /* and so do its categories */

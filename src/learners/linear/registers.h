@@ -132,6 +132,7 @@ INLINE bool any(condition holds) {
  *   narrowed                          two registers of doubles as one of floats
  *   doubles_of                        half of a register of floats, as doubles
  *   upper_halves                      the doubles whose upper halves are in half of a register
+ *   store_lower_halves                of a register of 64-bit words
  *   add_quads                         the sum of each register's quads, as eight doubles
  *   bits_of                           a bit for each float that a mask holds                ---- */
 
@@ -186,6 +187,9 @@ INLINE lanes doubles_of(floats a, size_t half) {
 INLINE lanes upper_halves(floats words, size_t half) {
     const __m512i order = _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7) + (int64_t)(half * LANES);
     return (lanes)_mm512_maskz_permutexvar_ps(0xAAAA, order << 32, words);
+}
+INLINE void store_lower_halves(uint32_t *to, lane_bits words) {
+    _mm256_storeu_si256((void *)to, _mm512_cvtepi64_epi32((__m512i)words));
 }
 INLINE void add_quads(floats a, floats b, double *sums) {
     const floats halves = _mm512_shuffle_f32x4(a, b, 0x88) + _mm512_shuffle_f32x4(a, b, 0xDD);
@@ -249,6 +253,11 @@ INLINE lanes upper_halves(floats words, size_t half) {
     const __m128 four = half ? _mm256_extractf128_ps(words, 1) : _mm256_castps256_ps128(words);
     return (lanes)(_mm256_cvtepu32_epi64((__m128i)four) << 32);
 }
+INLINE void store_lower_halves(uint32_t *to, lane_bits words) {
+    const __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0);
+    _mm_storeu_si128((void *)to,
+                     _mm256_castsi256_si128(_mm256_permutevar8x32_epi32((__m256i)words, order)));
+}
 INLINE void add_quads(floats a, floats b, double *sums) {
     store(sums, _mm256_cvtps_pd(_mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1)));
     store(sums + 4, _mm256_cvtps_pd(_mm256_castps256_ps128(b) + _mm256_extractf128_ps(b, 1)));
@@ -305,6 +314,9 @@ INLINE lanes doubles_of(floats a, size_t half) {
 INLINE lanes upper_halves(floats words, size_t half) {
     const float_mask bits = (float_mask)words;
     return (lanes)(float_mask){0, bits[2 * half], 0, bits[2 * half + 1]};
+}
+INLINE void store_lower_halves(uint32_t *to, lane_bits words) {
+    EACH(i, LANES) to[i] = (uint32_t)words[i];
 }
 INLINE void add_quads(floats a, floats b, double *sums) {
     EACH(i, 4) {

@@ -9,18 +9,24 @@
 
 /* Eight at a time, so that rows of nearly one length take the same branches. Places past the end
  * hold old slots. */
-static void empty_row(struct sparse_row *row) {
-    const uint32_t *slots = row->slots;
-    const size_t count = row->count;
-    uint8_t *held = row->held;
-    if (count > row->held_size / 64)
-        memset(held, 0, row->held_size);
-    else
-        for (size_t i = 0; i < count; i += 8)
+HOT void let_go(uint8_t *held, const uint32_t *slots, size_t count) {
+    for (size_t i = 0; i < count; i += 8)
 #pragma GCC unroll 8
-            for (size_t j = 0; j < 8; j++)
-                held[slots[i + j]] = 0;
-    row->count = 0;
+        for (size_t j = 0; j < 8; j++)
+            held[slots[i + j]] = 0;
+}
+
+static void empty_row(struct sparse_row *row) {
+    const size_t marked = row->count - row->unheld;
+    if (marked > row->held_size / 64) {
+        memset(row->held, 0, row->held_size);
+    } else if (row->unheld > 0) {
+        let_go(row->held, row->slots, row->named);
+        let_go(row->held, row->slots + row->named + row->unheld, marked - row->named);
+    } else {
+        let_go(row->held, row->slots, marked);
+    }
+    row->count = row->unheld = 0;
 }
 
 static size_t grown(size_t room, size_t needed) {
@@ -125,7 +131,7 @@ HOT uint64_t place_known(struct sparse_row *row, const struct store *shared_stor
     for (; i < end; i++) {
         const uint32_t slot =
             lookup == BY_COLUMN ? given.slots[given.columns[i]] : slot_for(&store, given.keys[i]);
-        if (lookup != BY_COLUMN)
+        if (lookup != BY_COLUMN && !store.thin.start)
             __builtin_prefetch(head_of(&store, slot), 1);
         const uint64_t size = size_bits(given.values[i]);
         const uint8_t wanted = size != 0, before = held[slot];

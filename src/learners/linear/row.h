@@ -40,6 +40,8 @@ struct sparse_row {
      * each other. The idle slot is always held, so one test finds what is new or stands twice. */
     uint8_t *held;
     size_t held_size;
+    size_t
+        unheld; /* so many thin crosses after `named` are not marked there, and may stand twice */
     struct repeat *repeats; /* values that wait to be added to their slot's first */
     size_t repeat_count;
     uint32_t *repeat_index;
