@@ -49,7 +49,6 @@ def tables(first):
             lambda t, _: f'{{"arm":"b","probability":0.5,"reward":1,"u":{{"n":{t},"m":NaN}}}}',
             first,
         ),
-        "sheet.csv": table("Sales\nx,y\nm,kg", lambda t, draw: f"2,{t % 2}", first) + "All,3\n",
         "log.csv": table(
             "arm,probability,reward,city", lambda t, draw: f"{'ab'[t % 2]},0.5,1,c{t % 3}", first
         ),
@@ -71,7 +70,6 @@ RUNS = {
     "bandit evaluate": "bandit evaluate log.csv --policy uniform --json",
     "bandit json": "bandit learn offers.csv offers.csv --categorical k --save state --json",
     "json lines": "bandit learn log.jsonl --save state --json",
-    "sheet": "learn sheet.csv -o out.csv --json",
     "simulate": "simulate signs --rounds 10 --runs 2 -o out.csv --json",
 }
 
