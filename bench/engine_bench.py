@@ -16,6 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 import bregman
 from measure import best_by_turns, print_table, run_program
@@ -155,6 +156,7 @@ def rows() -> Iterator[list[str]]:
 if __name__ == "__main__":
     # JAX starts its threads at its first computation, and they inherit this.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    threadpool_limits(1)  # NumPy's have started, and would spin on in the next one's time
     jax.config.update("jax_enable_x64", True)
     header = [
         "Learner",

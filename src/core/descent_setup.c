@@ -71,7 +71,8 @@ static bregman_status place_start(struct descent *descent, const double *start,
     if (descent->update != UPDATE_LAZY)
         bregman_copy_point(geometry, descent->anchor, descent->first);
     bregman_copy_point(geometry, descent->now, descent->first);
-    descent->outside = bregman_divergence(geometry, descent->first.w, descent->anchor);
+    if (descent->update == UPDATE_LAZY && start)
+        descent->outside = bregman_divergence(geometry, descent->first.w, descent->anchor);
     descent->max_divergence = max_divergence(descent);
     return bregman_geometry_check(geometry, error);
 }

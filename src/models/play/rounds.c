@@ -61,7 +61,7 @@ bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const doub
         return FAIL(error, BREGMAN_UNSUPPORTED,
                     "this model's losses come from its objective callback: use bregman_run");
     const bool quadratic = play->loss == PLAY_QUADRATIC;
-    const size_t between_reports = NUMBERS_BETWEEN_REPORTS / dim + 1;
+    const size_t between_reports = padded(NUMBERS_BETWEEN_REPORTS / dim + 1); /* whole blocks */
     for (size_t done = 0, count = 0; done < rounds; done += count) {
         count = quadratic || by_values            ? 1
                 : rounds - done < between_reports ? rounds - done
