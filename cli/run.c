@@ -1,10 +1,12 @@
 #include "run.h"
 
 #include "formats/formats.h"
+#include "io/unicode.h"
 #include "json.h"
 #include "messages.h"
 #include "report/report.h"
 
+#include <bregman/cells.h>
 #include <bregman/course.h>
 #include <bregman/host.h>
 
@@ -31,7 +33,33 @@ static bool knows_column(void *model, const char *name) {
            bregman_column_use(model, name, 1) != bregman_column_use(model, "no such name", 1);
 }
 
-table_options reading_options(const struct run *run, bool line_by_line) {
+static void name_cell(void *user, const double *cell, char *words, size_t size) {
+    const struct run *run = user;
+    for (size_t i = 0; i <= run->reader_count && !*words; i++) {
+        const table_reader *reader = i == 0 ? run->latest : run->readers[i - 1];
+        if (table_line_of(reader, cell) > 0)
+            snprintf(words, size, "%s, line %zu", table_describe(reader)->name,
+                     table_line_of(reader, cell));
+    }
+}
+
+static bool on_table(void *user, const table_reader *reader, problem *failure) {
+    struct run *run = user;
+    run->latest = reader;
+    bregman_name_cells(run->model, name_cell, run);
+    return table_check_units(reader, run->model, failure);
+}
+
+static bool takes_option(const struct command *command, const char *name) {
+    for (size_t i = 0; bregman_option_at(command->kind, i); i++)
+        if (strcmp(bregman_option_at(command->kind, i)->name, name) == 0)
+            return shows_option(command, name);
+    return false;
+}
+
+table_options reading_options(struct run *run, bool line_by_line) {
+    const bregman_reading reading =
+        run->model ? *bregman_reading_of(run->model) : (bregman_reading){0};
     const char *const *flags = run->arguments->flags;
     return (table_options){
         .separator = flags[FLAG_SEPARATOR],
@@ -47,7 +75,12 @@ table_options reading_options(const struct run *run, bool line_by_line) {
             !line_by_line && !(flags[FLAG_THREADS] && strtoull(flags[FLAG_THREADS], NULL, 10) == 1),
         .use = column_use,
         .knows = knows_column,
-        .context = run->model};
+        .context = run->model,
+        .reading = reading,
+        .has_categories = takes_option(run->arguments->command, "categorical"),
+        .normalise = reading.as_written ? NULL : unicode_normalise,
+        .on_table = on_table,
+        .listener = run};
 }
 
 table_reader *open_input(struct run *run, const char *path, bool line_by_line) {
@@ -109,14 +142,32 @@ static int on_progress(void *run, size_t done, size_t total) {
     return 0;
 }
 
-bool load_model(struct run *run, const char *saved, bregman_model **model) {
-    const struct arguments *arguments = run->arguments;
-    const char *const *options = (const char *const *)arguments->options;
-    const char *kind = arguments->command->kind;
+static bregman_status make_model(struct run *run, const char *saved, char *const *given,
+                                 bregman_model **model) {
+    const char *const *options = (const char *const *)given, *kind = run->arguments->command->kind;
     const bregman_callbacks callbacks = {sizeof callbacks, run, .progress = on_progress};
-    const bregman_status status =
-        saved ? bregman_load(saved, kind, options, &callbacks, model, &run->error)
-              : bregman_create(kind, options, &callbacks, model, &run->error);
+    return saved ? bregman_load(saved, kind, options, &callbacks, model, &run->error)
+                 : bregman_create(kind, options, &callbacks, model, &run->error);
+}
+
+/* Options are put in the one Unicode form too, but for a state that reads its text as written. */
+bool load_model(struct run *run, const char *saved, bregman_model **model) {
+    char *const *typed = run->arguments->options, *normal[MOST_OPTIONS + 1] = {NULL};
+    bool whole = true, changed = false;
+    for (size_t i = 0; whole && typed[i]; i++) {
+        whole = (normal[i] = unicode_normalise(span_of(typed[i])));
+        changed = changed || (whole && strcmp(normal[i], typed[i]) != 0);
+    }
+    *model = NULL;
+    bregman_status status = whole ? make_model(run, saved, normal, model) : BREGMAN_NO_MEMORY;
+    for (char **option = normal; *option; option++)
+        free(*option);
+    if (!whole)
+        return out_of_memory(run->failure);
+    if (saved && changed && (!*model || bregman_reading_of(*model)->as_written)) {
+        bregman_destroy(*model);
+        status = make_model(run, saved, typed, model);
+    }
     if (status == BREGMAN_BAD_MODEL)
         return complain(run->failure, EXIT_BAD_INPUT, "%s: %s", saved, run->error.message);
     return succeeded(run, status, NULL);

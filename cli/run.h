@@ -19,6 +19,7 @@ struct run {
     bool interactive;       /* each line is answered as it arrives */
     table_reader **readers; /* those opened so far */
     size_t reader_count;
+    const table_reader *latest; /* whose table is being fed, be it one of those or not */
     table_facts *facts; /* of each file; those of `readers` are added when the feeding has ended */
     size_t fact_count;
 
@@ -41,7 +42,7 @@ static inline void add_to_summary(struct run *run, bregman_value item) {
     run->added[run->added_count++] = item;
 }
 
-table_options reading_options(const struct run *run, bool line_by_line);
+table_options reading_options(struct run *run, bool line_by_line);
 /* The run owns the reader. NULL on failure. */
 table_reader *open_input(struct run *run, const char *path, bool line_by_line);
 /* Gives the model every file in turn, a batch at a time. */

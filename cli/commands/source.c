@@ -1,5 +1,7 @@
 #include "source.h"
 
+#include "io/unicode.h"
+
 #include "formats/formats.h"
 
 #include <bregman/host.h>
@@ -18,8 +20,9 @@ static bool choose_format(struct source *source) {
 }
 
 static bool refuse_column_options(const struct source *source) {
-    static const char *const names[] = {"target", "id",          "ignore", "categorical", "weight",
-                                        "arm",    "probability", "reward", "cost"};
+    static const char *const names[] = {"target", "id",     "ignore",      "categorical",
+                                        "weight", "arm",    "probability", "reward",
+                                        "cost",   "missing"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (model_option(source->run->arguments, names[i]))
             return complain(source->run->failure, EXIT_BAD_USAGE,
@@ -51,7 +54,9 @@ static bool open_source(struct source *source, struct run *run, const char *path
     const example_options options = {
         {source->format, is_log},
         flags[FLAG_THREADS] ? (size_t)strtoull(flags[FLAG_THREADS], NULL, 10) : 0,
-        run->interactive && !is_log};
+        run->interactive && !is_log,
+        source->format == FORMAT_VW && !bregman_reading_of(run->model)->as_written ? unicode_compose
+                                                                                   : NULL};
     if (refuse_column_options(source) &&
         (source->format != FORMAT_LIBSVM || numbering_start(&source->numbering, run)))
         source->text = examples_open(source->lines, &options, run->failure);

@@ -87,7 +87,11 @@ static bregman_status check_unit(bregman_model *model, const char *name, const c
 bregman_status bregman_check_unit(bregman_model *model, const char *name, size_t index,
                                   const char *unit, bregman_error *error) {
     struct arena arena = {0};
-    const bool is_known = unit && bregman_column_use(model, name, index) == BREGMAN_USE_NUMBERS;
+    /* A feature may have been empty so far, but arms, assets and coordinates are all of a kind. */
+    const bool has_features = bregman_options_text(&model->options, "target") ||
+                              model->schema.roles == model->job->log_roles;
+    const bool is_known =
+        unit && (!has_features || bregman_column_use(model, name, index) == BREGMAN_USE_NUMBERS);
     name = name ? name : bregman_format(&arena, "%zu", index + 1);
     const char *folded = name ? bregman_fold(&arena, name, strlen(name)) : NULL;
     const bregman_status status =

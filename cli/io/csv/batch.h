@@ -20,11 +20,12 @@ struct column {
     bregman_use use;
     double *numbers;
     const char **text;
-    const char *unit; /* that every number has, or NULL */
-    bool plain;       /* it has had a number, without a unit and not as a label */
-    bool counts_gaps; /* its empty cells are values that are missing */
-    bool was_sought;  /* the reader has looked ahead for its type */
-    const char *name; /* NULL without a header */
+    const char *unit;       /* that every number has, or NULL */
+    bool plain;             /* it has had a number, without a unit and not as a label */
+    bool counts_gaps;       /* its empty cells are values that are missing */
+    bool was_sought;        /* the reader has looked ahead for its type */
+    bool may_be_categories; /* --categorical could name it */
+    const char *name;       /* NULL without a header */
 };
 
 struct batch {

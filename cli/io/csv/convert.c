@@ -6,6 +6,7 @@
 #include "io/sniff/infer_types.h"
 #include "number_format.h"
 
+#include <bregman/cells.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -74,7 +75,10 @@ static bool refuse_number(const conversion *cell, span text) {
     if (is_all_text(&cell->source->row))
         return refuse(cell, "is not a number, and its row has none; if that is a row of units, a "
                             "second header or a note, remove it");
-    return refuse(cell, "is not a number; correct it, or leave the cell empty if it is missing");
+    if (cell->column->may_be_categories)
+        return refuse(cell, "is not a number; correct it, give it as --missing if it means that, "
+                            "or name the column with --categorical if it holds codes");
+    return refuse(cell, "is not a number; correct it, or give it as --missing if it means that");
 }
 
 static bool refuse_unit(const conversion *cell) {
@@ -107,6 +111,8 @@ static bool store_number(const conversion *cell) {
     }
     double *value = &cell->column->numbers[cell->batch->rows];
     return number_read(text, dialect->decimal == ',' ? ',' : '.', value) == NUMBER_OK ||
+           (cell->column->use == BREGMAN_USE_NUMBERS &&
+            !isnan(*value = bregman_truth_in(text.text, text.length))) ||
            refuse_number(cell, text);
 }
 
@@ -223,6 +229,8 @@ static bool store_value(const conversion *cell) {
         column->type = COLUMN_NUMBERS; /* without a unit, so there is nothing to infer */
     if (column->type == COLUMN_OPEN && !infer_types(cell->source, cell->batch, cell->failure))
         return false;
+    if (column->type == COLUMN_OPEN && !batch_set_type(cell->batch, column, COLUMN_TEXT))
+        return out_of_memory(cell->failure); /* labels such as a lone . tell no type */
     if (column->type == COLUMN_NUMBERS)
         return column->use == BREGMAN_USE_LABEL ? store_label(cell) : store_number(cell);
     return column->type == COLUMN_TIMES ? store_time(cell) : store_text(cell);
@@ -232,6 +240,16 @@ static bool read_plain_number(span text, char decimal, double *value) {
     return read_short_number(text, decimal == '.', value) ||
            (text.length > 0 && (decimal == '.' || (!decimal && !span_has(text, '.'))) &&
             plain_number_read(text.text, text.length, value));
+}
+
+static bool is_missing(const struct batch *batch, const struct column *column, span text) {
+    if (column->use == BREGMAN_USE_TEXT)
+        return text.length == 0;
+    if (column->use == BREGMAN_USE_TIME) /* a time such as 0 is no mark of the user's */
+        return cell_is_missing(text);
+    const bool among_numbers = column->use != BREGMAN_USE_LABEL && !column->text &&
+                               (column->type != COLUMN_OPEN || column->was_sought);
+    return bregman_marks_text(batch->reading, text.text, text.length, among_numbers);
 }
 
 /* Nearly every cell of a large file is a plain number, plain text or empty, and needs none of the
@@ -248,8 +266,7 @@ static size_t store_plain_cells(const row_source *source, struct batch *batch, s
             if (++index == width)
                 return width;
         const span text = csv_text(&row, index);
-        if (column->type == COLUMN_UNUSED ||
-            (column->use == BREGMAN_USE_TEXT ? text.length == 0 : cell_is_missing(text))) {
+        if (column->type == COLUMN_UNUSED || is_missing(batch, column, text)) {
             *missing += column->counts_gaps;
             if (column->text)
                 column->text[at] = NULL;
@@ -263,12 +280,43 @@ static size_t store_plain_cells(const row_source *source, struct batch *batch, s
     return index;
 }
 
+/* A lone . is missing among numbers and a value among text, so its column is typed first. */
+static bool awaits_type(const conversion *cell) {
+    const span text = text_of(cell);
+    return cell->column->type == COLUMN_OPEN && !cell->column->was_sought &&
+           (cell->column->use == BREGMAN_USE_ANY || cell->column->use == BREGMAN_USE_NUMBERS) &&
+           bregman_marks_text(cell->batch->reading, text.text, text.length, true);
+}
+
+size_t convert_marked_numbers(struct batch *batch) {
+    size_t missing = 0;
+    for (size_t i = 0; batch->reading->mark_count > 0 && i < batch->width; i++) {
+        const struct column *column = &batch->columns[i];
+        for (size_t row = 0;
+             column->numbers && column->use != BREGMAN_USE_TIME && row < batch->rows; row++)
+            if (bregman_marks_number(batch->reading, column->numbers[row])) {
+                column->numbers[row] = NAN;
+                missing += column->counts_gaps;
+            }
+    }
+    return missing;
+}
+
 bool convert_row(row_source *source, struct batch *batch, size_t *missing, problem *failure) {
     if (batch->rows == batch->capacity && !batch_grow(batch))
         return out_of_memory(failure);
-    for (size_t i = 0; (i = store_plain_cells(source, batch, i, missing)) < batch->width; i++)
-        if (!store_value(&(conversion){source, batch, i, &batch->columns[i], failure}))
+    for (size_t i = 0; (i = store_plain_cells(source, batch, i, missing)) < batch->width;) {
+        const conversion cell = {source, batch, i, &batch->columns[i], failure};
+        if (awaits_type(&cell)) {
+            cell.column->was_sought = true;
+            if (!infer_types(source, batch, failure))
+                return false;
+        } else if (store_value(&cell)) {
+            i++;
+        } else {
             return false;
+        }
+    }
     batch->lines[batch->rows++] = source->row.line;
     return true;
 }

@@ -91,6 +91,7 @@ table_reader *table_adopt(line_reader *lines, const table_options *options, prob
         return NULL;
     }
     reader->options = *options;
+    reader->heading.batch.reading = &reader->options.reading;
     reader->source.lines = lines;
     reader->source.origin = lines_origin(lines);
     reader->source.keeps_empty_rows = options->predicts;
@@ -148,6 +149,7 @@ static bool ask_uses(const table_options *options, struct batch *batch) {
         struct column *column = &batch->columns[i];
         column->use =
             options->use ? options->use(options->context, column->name, i) : BREGMAN_USE_ANY;
+        column->may_be_categories = options->has_categories && column->use == BREGMAN_USE_ANY;
         column->counts_gaps = column->use != BREGMAN_USE_NOTHING;
         for (const char *const *name = options->sparse; column->name && name && *name; name++)
             column->counts_gaps &= strcasecmp(column->name, *name) != 0;
@@ -157,6 +159,10 @@ static bool ask_uses(const table_options *options, struct batch *batch) {
             return false;
     }
     return true;
+}
+
+static bool normalise(const table_reader *reader, struct batch *batch) {
+    return !reader->options.normalise || batch_normalise(batch, reader->options.normalise);
 }
 
 static bool read_heading(table_reader *reader, problem *failure) {
@@ -177,7 +183,9 @@ static bool read_heading(table_reader *reader, problem *failure) {
         return false;
     if (layout.has_header && !read_names(reader, &layout, failure))
         return false;
-    return ask_uses(&reader->options, &reader->heading.batch) || out_of_memory(failure);
+    return (normalise(reader, &reader->heading.batch) &&
+            ask_uses(&reader->options, &reader->heading.batch)) ||
+           out_of_memory(failure);
 }
 
 static bool is_full(const table_reader *reader, const struct rows *rows) {
@@ -250,6 +258,11 @@ static read_status fill(void *context, void *batch, size_t *bytes, problem *fail
         return status;
     if (reader->source.origin.format)
         drop_midnights(&rows->batch, reader->has_clock);
+    rows->facts.missing += convert_marked_numbers(&rows->batch);
+    if (!normalise(reader, &rows->batch)) {
+        out_of_memory(failure);
+        return READ_FAILED;
+    }
     update_facts(reader, rows);
     if (status == READ_END)
         rows_close(&reader->source);
@@ -281,7 +294,8 @@ bool table_read(table_reader *reader, bool whole, bregman_table *table, problem 
     if (status == READ_END)
         reader->shown->batch.rows = 0;
     *table = batch_table(&reader->shown->batch);
-    return true;
+    return !reader->options.on_table ||
+           reader->options.on_table(reader->options.listener, reader, failure);
 }
 
 const table_facts *table_describe(const table_reader *reader) {
@@ -290,6 +304,34 @@ const table_facts *table_describe(const table_reader *reader) {
 
 const size_t *table_lines(const table_reader *reader) {
     return reader->shown->batch.lines;
+}
+
+bool table_check_units(const table_reader *reader, bregman_model *model, problem *failure) {
+    const struct batch *batch = &reader->shown->batch;
+    bregman_error error;
+    for (size_t i = 0; batch->rows > 0 && i < batch->width; i++) {
+        const struct column *column = &batch->columns[i];
+        if (column->type == COLUMN_NUMBERS &&
+            (column->use == BREGMAN_USE_ANY || column->use == BREGMAN_USE_NUMBERS) &&
+            bregman_check_unit(model, column->name, i, column->unit, &error) != BREGMAN_OK)
+            return table_complain(reader, BREGMAN_NOWHERE, i, EXIT_BAD_INPUT, error.message,
+                                  failure);
+    }
+    return true;
+}
+
+const char *table_unit(const table_reader *reader, size_t column) {
+    return reader->shown->batch.columns[column].unit;
+}
+
+size_t table_line_of(const table_reader *reader, const double *cell) {
+    const struct batch *batch = &reader->shown->batch;
+    for (size_t i = 0; i < batch->width; i++) {
+        const size_t row = ((uintptr_t)cell - (uintptr_t)batch->columns[i].numbers) / sizeof *cell;
+        if (batch->columns[i].numbers && row < batch->rows)
+            return batch->lines[row];
+    }
+    return 0;
 }
 
 bool table_complain(const table_reader *reader, size_t row, size_t column, int exit_status,

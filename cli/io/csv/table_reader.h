@@ -2,10 +2,11 @@
 #ifndef BREGMAN_CLI_IO_CSV_TABLE_READER_H
 #define BREGMAN_CLI_IO_CSV_TABLE_READER_H
 
+#include "batch.h"
 #include "io/problem.h"
 #include "skipped.h"
 
-#include <bregman/bregman.h>
+typedef struct table_reader table_reader;
 
 #define UNNAMED_INDEX "__index_level_0__" /* what pandas calls it in Parquet */
 
@@ -20,6 +21,12 @@ typedef struct {
     bool (*knows)(void *context, const char *name); /* or NULL: whether the job looks for it */
     void *context;
     const char *const *sparse; /* NULL, or names up to a NULL: these columns are empty by design */
+    bregman_reading reading;
+    bool has_categories;        /* the command takes --categorical */
+    text_normaliser *normalise; /* optional: for names and cells of text */
+    /* Optional: called with each table, before it is handed over. */
+    bool (*on_table)(void *listener, const table_reader *reader, problem *failure);
+    void *listener;
 } table_options;
 
 typedef struct {
@@ -35,8 +42,6 @@ typedef struct {
     size_t rows, missing;   /* so far; `missing` counts cells in the columns that are used */
     double progress;        /* the share of the file read, or NaN if its size is unknown */
 } table_facts;
-
-typedef struct table_reader table_reader;
 
 /* Checks the options alone, so that bad usage is reported before any file is touched. */
 bool table_check_options(const table_options *options, problem *failure);
@@ -58,6 +63,16 @@ const table_facts *table_describe(const table_reader *reader);
 
 /* The line on which each row of the last table begins. */
 const size_t *table_lines(const table_reader *reader);
+
+/* Has the model check how the columns of numbers are written: as percentages, amounts or plainly.
+ */
+bool table_check_units(const table_reader *reader, bregman_model *model, problem *failure);
+
+/* That of all the numbers in a column, such as %, or NULL. */
+const char *table_unit(const table_reader *reader, size_t column);
+
+/* The line of the last table on which this number lies, or 0 if it is none of that table's. */
+size_t table_line_of(const table_reader *reader, const double *cell);
 
 /* Complains about a place in the last table read: "FILE, line 3, column 2 (name): message".
  * Either index may be BREGMAN_NOWHERE; a column without a row points at the header. */

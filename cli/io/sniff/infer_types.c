@@ -74,7 +74,8 @@ static bool count_row(const row_source *source, const struct batch *batch, size_
         if (total(&tallies[i]) == 0)
             tallies[i].first_offset = offset;
         const span cell = csv_text(&source->row, i);
-        if (!cell_is_missing(cell))
+        if (column->use == BREGMAN_USE_TIME ||
+            !bregman_marks_text(batch->reading, cell.text, cell.length, false))
             count_cell(&tallies[i], cell, column->use, source->dialect.date_format);
         tallies[i].has_code |= source->origin.format && is_code(cell);
         unfinished |= total(&tallies[i]) % SAMPLE_SIZE != 0;

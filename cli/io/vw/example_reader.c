@@ -2,6 +2,7 @@
 
 #include "io/stream/read_ahead.h"
 #include "io/stretch.h"
+#include "io/unicode.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -63,8 +64,24 @@ static read_status fill(void *context, void *slot, size_t *bytes, problem *failu
     return status;
 }
 
+static bool compose(struct example_batch *batch, text_normaliser *normalise) {
+    const span text = {batch->text, batch->size};
+    if (!normalise || !unicode_may_change(text))
+        return true;
+    char *composed = normalise(text);
+    const size_t size = composed ? strlen(composed) : 0;
+    batch->size = 0;
+    char *room = composed ? examples_extend(batch, size) : NULL;
+    if (room)
+        memset(stpcpy(room, composed), 0, STRETCH);
+    free(composed);
+    return room;
+}
+
 static bool parse(const void *context, void *batch, problem *failure) {
     const example_reader *reader = context;
+    if (!compose(batch, reader->options.compose))
+        return out_of_memory(failure);
     return examples_parse(batch, reader->options.grammar, lines_name(reader->lines), failure);
 }
 

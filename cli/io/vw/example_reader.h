@@ -12,8 +12,9 @@ bool format_detect(line_reader *lines, text_format *format, problem *failure);
 
 typedef struct {
     example_grammar grammar;
-    size_t threads;    /* in all, the caller's included; 0 to suit the machine */
-    bool line_by_line; /* hand over each line before reading the next */
+    size_t threads;           /* in all, the caller's included; 0 to suit the machine */
+    bool line_by_line;        /* hand over each line before reading the next */
+    text_normaliser *compose; /* optional: puts accents in one form */
 } example_options;
 
 typedef struct example_reader example_reader;

@@ -49,7 +49,8 @@ bregman_status bregman_open_columns(bregman_model *model, bregman_error *error) 
     struct learn *learn = model->state;
     model->schema = (struct schema){.known = &learn->columns.feature_names,
                                     .type_without_role = type_without_role,
-                                    .numbers_columns = true};
+                                    .numbers_columns = true,
+                                    .census = model->schema.census};
     if (!bregman_patterns_init(&learn->columns.categorical,
                                bregman_options_text(&model->options, "categorical"),
                                &model->lasting))

@@ -39,8 +39,8 @@ def test_spellings(reader, cell, value):
 @pytest.mark.parametrize(
     "cell",
     [
-        *["1.5x", "12%", "inf", "-Infinity", "1e999", "-", "?", "1.2.3", "1,23,4", "0x10"],
-        *["1e", "+-1", "1 2", ".", "5,", "nan(1)", "2024-03-09", "#DIV/0!"],
+        *["1.5x", "12%", "inf", "-Infinity", "1e999", "-", "??", "1.2.3", "1,23,4", "0x10"],
+        *["1e", "+-1", "1 2", "..", "5,", "nan(1)", "2024-03-09", "#DIV/0!"],
     ],
 )
 def test_anything_else_among_numbers_is_an_error(reader, cell):
