@@ -243,8 +243,9 @@ def test_a_state_remembers_returns(tmp_path):
         (PERCENT, ["--returns"], "--percent"),
         (plain(abs(100 * RETURNS), first=DATES[1:]), ["--returns"], "--percent"),
         (plain(1 + RETURNS, first=DATES[1:]), ["--returns"], "--relatives"),
+        ("a,b\n1%,2%\n-3%,1%\n", ["--returns", "--percent", "yes"], "leave out --percent"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_returns_are_never_guessed(text, options, remedy):
     assert remedy in run("portfolio", *options, stdin=text, status=1).stderr
