@@ -51,6 +51,7 @@ static bool holds_quantities(const struct schema *schema, const struct bound_col
     const bregman_use type = bregman_type_by_name(schema, column->folded, column->index);
     const char *option = schema->roles[column->role].option.name;
     return column->content == HOLDS_NUMBERS && !column->times &&
+           !schema->roles[column->role].mixes_scales &&
            (type == BREGMAN_USE_NUMBERS || type == BREGMAN_USE_ANY) &&
            !(option && bregman_is_among(NAMES("probability", "weight"), option));
 }

@@ -44,9 +44,10 @@ struct column_role {
 
     size_t part; /* 1 or 2, if the option names a pair of columns, as --long does; it may be none */
 
-    bool labels_rows; /* its names count only for a calendar, or numbers of rows */
-    bool is_list;     /* the option is a list such as a,b_*, so the role may have many columns */
-    bool optional;    /* a table may lack it, even if the option names it */
+    bool mixes_scales; /* so no value is far from the others */
+    bool labels_rows;  /* its names count only for a calendar, or numbers of rows */
+    bool is_list;      /* the option is a list such as a,b_*, so the role may have many columns */
+    bool optional;     /* a table may lack it, even if the option names it */
     bool takes_dates, takes_clock, takes_row_labels, takes_the_rest;
 };
 

@@ -21,7 +21,11 @@ const struct column_role bregman_portfolio_roles[MOST_ROLES] = {
                      .labels_rows = true,
                      .takes_row_labels = true},
     [ROLE_ASSET] = {.option.name = "long", .type = BREGMAN_USE_TEXT, .noun = "asset", .part = 1},
-    [ROLE_PRICE] = {.option.name = "long", .type = BREGMAN_USE_NUMBERS, .noun = "price", .part = 2},
+    [ROLE_PRICE] = {.option.name = "long",
+                    .type = BREGMAN_USE_NUMBERS,
+                    .noun = "price",
+                    .part = 2,
+                    .mixes_scales = true},
     [ROLE_ASSETS] = {.type = BREGMAN_USE_ANY, .noun = "asset", .takes_the_rest = true},
 };
 

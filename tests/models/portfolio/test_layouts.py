@@ -183,6 +183,14 @@ def test_assets_of_long_prices_can_be_ignored():
     assert "spelling" in run("portfolio", *LONG, "--ignore", "zzz", stdin=long(), status=1).stderr
 
 
+def test_long_prices_are_judged_asset_by_asset():
+    cells = CLOSES.copy()
+    cells[:, 2] = 600000
+    expect_clean(play(long(cells), *LONG), cells=cells)
+    cells[5, 0] *= 100
+    assert "'AAA' at 2024-03-09" in run("portfolio", *LONG, stdin=long(cells)).stderr
+
+
 def test_a_state_remembers_long(tmp_path):
     play(long(days=range(5)), *LONG, "--save", tmp_path / "state")
     expect_clean(play(long(days=range(5, 12)), "--load", tmp_path / "state"))
