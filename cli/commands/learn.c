@@ -96,7 +96,7 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
 static void describe_predicting(FILE *stream, const bregman_value *summary) {
     describe_task(stream, summary);
     if (count_of(summary, "unseen_categories") > 0)
-        print_line(stream, "Unseen categories: %s, which count as missing.",
+        print_line(stream, "Unseen categories: %s, left out.",
                    counted(summary, "unseen_categories", "cell").text);
     describe_losses(stream, summary, "The saved model on these rows");
 }

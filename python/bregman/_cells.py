@@ -31,6 +31,15 @@ class Use(enum.IntEnum):
     NOTHING = 5
 
 
+class Amounts(np.ndarray[Any, np.dtype[np.float64]]):
+    """Numbers that a file wrote with a unit, such as %."""
+
+    unit: str | None
+
+    def __array_finalize__(self, whole: object) -> None:
+        self.unit = getattr(whole, "unit", None)
+
+
 def library_of(value: object) -> str:
     """The package that a value's class, or an ancestor of it, comes from."""
     return _library_of_class(type(value))  # type: ignore[arg-type]
@@ -124,7 +133,7 @@ def _from_objects(values: list[Any], use: Use, truth_as_text: bool, model: Model
 
 def in_normal_form(texts: list[Any], model: Model) -> list[Any]:
     """Names or cells, any of which may be None, in the one Unicode form that the model reads."""
-    if reads_as_written(model) or "".join(filter(None, texts)).isascii():
+    if "".join(filter(None, texts)).isascii() or reads_as_written(model):
         return texts
     normal = {text: normal_text(text) for text in set(texts) if text}
     return [normal.get(text, text) for text in texts]

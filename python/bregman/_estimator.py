@@ -302,6 +302,8 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             names = self._name_classes(linear, labels, classes)
             if part == "partition" and self.shuffle is None:
                 shuffled = is_sorted(names, labels.values)
+            if names is None:
+                _native.watch_numbers(model, model.option("target") or "y", labels.values)
             passes = _read_count("passes", self.passes if whole else 1, least=1)
             seed = _read_count("seed", self.seed, least=0)
 

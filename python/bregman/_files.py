@@ -15,7 +15,7 @@ import pandas
 from numpy.typing import NDArray
 
 from . import _native
-from ._cells import Doubles
+from ._cells import Amounts, Doubles
 from ._linear import labels_named, name_of
 
 Table = dict[str, Doubles | _native.Text]
@@ -48,19 +48,22 @@ def _plain_file(path: Any) -> Iterator[str]:
         yield copy.name
 
 
-def read_table(path: Any, use: Callable[[str | None, int], int]) -> Table:
+def read_table(path: Any, use: Callable[[str | None, int], int], model: _native.Model) -> Table:
     """Each column as `use(name, index)` wants it. Without a header they are 1, 2, 3 and so on."""
     with _plain_file(path) as plain:
         try:
-            columns = _native.read_table(os.fsencode(plain), use)
+            columns = _native.read_table(os.fsencode(plain), use, model)
         except ValueError as error:
             cause = str(error).removeprefix(plain).lstrip(":, ")
             raise ValueError(cause + (". Here, read= does that" if "--" in cause else "")) from None
     table: Table = {}
-    for number, (name, cells) in enumerate(columns, 1):
+    for number, (name, cells, unit) in enumerate(columns, 1):
         name = str(number) if name is None else name
         if name in table:
             raise ValueError(f"two columns are named {name!r}: rename one")
+        if unit and isinstance(cells, np.ndarray):
+            cells = cells.view(Amounts)
+            cells.unit = unit
         table[name] = cells
     return table
 

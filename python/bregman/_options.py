@@ -14,7 +14,7 @@ from . import _native
 Documented = TypeVar("Documented")
 SET_BY_THE_PACKAGE = {"log", "width"}
 OF_EVERY_COMMAND = {"seed", "threads"}  # which a job may have no use for
-MAY_BE_EMPTY = {"categorical", "ignore", "quadratic"}
+MAY_BE_EMPTY = {"categorical", "ignore", "missing", "quadratic"}
 
 
 def keywords_of(kind: str) -> list[str]:
@@ -40,7 +40,7 @@ def format_options(kind: str | None, keywords: Mapping[str, Any]) -> list[str]:
 
 def _format(keyword: str, value: Any) -> str:
     if isinstance(value, str):
-        return value
+        return _native.normal_text(value)
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, numbers.Real):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from ._cells import Use, as_text, is_missing
+from ._cells import Use, as_text, in_normal_form, is_missing
 from ._learner import Learner
 from ._options import with_options_of
 from ._results import Result, Summary
@@ -49,7 +49,9 @@ class Bandit(_native.Chooser, Learner):
             self._context = _context_columns(self._model)
         if not self._context:
             return context
-        given = {str(name).strip().lower(): value for name, value in (context or {}).items()}
+        context = context or {}
+        names = in_normal_form([str(name).strip().lower() for name in context], self._model)
+        given = dict(zip(names, context.values(), strict=True))
         row = {}
         for name, use in self._context.items():
             if name not in given:

@@ -154,7 +154,9 @@ def _read_file(estimator: OnlineEstimator, path: Any) -> Any:
     if estimator.__sklearn_is_fitted__():  # a column keeps the type that earlier files gave it
         model = estimator._linear._model
     else:
-        options = {name: getattr(estimator, name) for name in ("target", *COLUMN_OPTIONS)}
+        options = {
+            name: getattr(estimator, name) for name in ("target", "missing", *COLUMN_OPTIONS)
+        }
         model = _native.Model("learn", format_options("learn", options))
 
     def is_target(name: str) -> bool:
@@ -165,7 +167,7 @@ def _read_file(estimator: OnlineEstimator, path: Any) -> Any:
             return Use.LABEL if is_classifier(estimator) else Use.NUMBERS
         return model.column_use(name, index)
 
-    table = read_table(path, use)
+    table = read_table(path, use, model)
     targets = list(filter(is_target, table))
     return labelled_rows(table, targets[0]) if targets else table or (table, [])
 

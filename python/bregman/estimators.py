@@ -13,7 +13,7 @@ from . import _native
 from ._cells import Doubles, is_missing
 from ._estimator import Labels, OnlineEstimator, merge, register_with_river
 from ._features import Layout
-from ._labels import known_label
+from ._labels import known_label, marked_labels
 from ._linear import (
     CLASS_LOSSES,
     LinearModel,
@@ -209,6 +209,8 @@ class OnlineClassifier(_native.ClassifierByOne, ClassifierMixin, OnlineEstimator
         """The slow way, for a class that may be new and for rows that may be needed again."""
         if isinstance(y, float | np.floating) and not float(y).is_integer():
             raise ValueError(f"the label {y} is no class: use OnlineRegressor for quantities")
+        if self.missing is not None and marked_labels(np.array([y]), self.missing, linear)[0]:
+            return
         rows, declared = linear.first_rows, list(linear.names)
         y = known_label(y, declared, spelling_of(linear.layout, linear))
         if rows is not None and y not in declared and not _is_binary({*declared, y}):

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _native
 from ._arrow import read_whole
-from ._cells import as_text, is_missing
+from ._cells import as_text, in_normal_form, is_missing
 from ._frames import Frame, is_list_of_frames, join
 from ._learner import Learner, Path
 from ._options import format_options, with_options_of
@@ -72,7 +72,7 @@ class Combiner(Learner):
         names = None
         if isinstance(forecasts, Mapping) or hasattr(forecasts, "items"):
             forecasts = dict(forecasts.items())
-            names = [as_text(name) or "" for name in forecasts]
+            names = in_normal_form([as_text(name) or "" for name in forecasts], self._model)
             forecasts = [None if is_missing(value) else value for value in forecasts.values()]
         return _native.forecast(self._model, as_text(time), names, forecasts)
 

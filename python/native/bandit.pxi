@@ -31,7 +31,7 @@ cdef class Offer:
     cdef size_t count
     cdef Pool pool
 
-    def __cinit__(self, arms):
+    def __cinit__(self, arms, Strings strings):
         if type(arms) is list or type(arms) is tuple or not isinstance(arms, Mapping):
             if isinstance(arms, (str, bytes)) or not isinstance(arms, Iterable):
                 raise TypeError(f"arms is a list of names, not {arms!r:.80}")
@@ -43,7 +43,8 @@ cdef class Offer:
         self.count, self.pool = len(self.names), Pool()
         self.arms = <bregman_arm *>self.pool.allocate(self.count, sizeof(bregman_arm))
         self.items = <PyObject **>self.pool.allocate(self.count, sizeof(PyObject *))
-        cdef const char **texts = self.pool.texts([spelled(name) for name in self.names])
+        cdef const char **texts = self.pool.texts(
+            [normal_name(strings, spelled(name) or "") for name in self.names])
         for i in range(self.count):
             if not texts[i]:
                 raise ValueError("every arm needs a name")
@@ -151,7 +152,7 @@ cdef class Chooser:
         if type(arms) is range:
             arms = tuple(arms)
         if offer is None or not offer.repeats(arms):
-            offer = Offer(arms)
+            offer = Offer(arms, strings_of(open_model(model)))
             if offer.features is None:
                 self.offer = offer
         id = spelled(id)

@@ -116,6 +116,14 @@ def check_unit(Model model not None, name, size_t index, unit):
                                        &model.error))
 
 
+def watch_numbers(Model model not None, str name not None, numbers):
+    cdef Pool pool = Pool()
+    cdef size_t count = len(numbers)
+    with Call(model):
+        model.check(bregman_watch_numbers(model.handle, c_text(name), pool.doubles(numbers, count),
+                                          count, &model.error))
+
+
 def infer_cells(list texts not None, bregman_use use, Model model not None):
     cdef Pool pool = Pool()
     cdef bregman_error error

@@ -211,6 +211,10 @@ cdef extern from "<bregman/host.h>" nogil:
     void bregman_shuffle(size_t *, size_t, uint64_t, uint64_t)
     c_bool bregman_linear_indices(const bregman_model *, size_t *, size_t *)
 
+cdef extern from "<bregman/cells.h>" nogil:
+    bregman_status bregman_watch_numbers(bregman_model *, const char *, const double *, size_t,
+                                         bregman_error *)
+
 cdef extern from "reader.h" nogil:
     c_bool read_amount(const char *, double *, const char **)
 

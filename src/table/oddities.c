@@ -7,31 +7,34 @@ enum { STRETCH = 1024, LEAST_STEADY = 4, STEADY_FOR_EACH_ROUGH = 1000 };
 
 /* ---- Far values ---- */
 
-static void enter_end(double ends[EXTREMES], size_t count, double value) {
-    size_t place = 0;
-    while (place < count && ends[place] > value)
+/* Returns whether the value is new among them. */
+static bool enter_end(struct extremes *extremes, size_t side, double value) {
+    double *ends = extremes->ends[side];
+    size_t *cells = extremes->cells[side], place = 0;
+    while (place < extremes->distinct && ends[place] > value)
         place++;
-    if (place == EXTREMES || (place < count && ends[place] == value))
-        return;
-    for (size_t i = EXTREMES - 1; i > place; i--)
+    if (place == EXTREMES)
+        return false;
+    const bool is_new = place == extremes->distinct || ends[place] != value;
+    for (size_t i = EXTREMES - 1; is_new && i > place; i--) {
         ends[i] = ends[i - 1];
+        cells[i] = cells[i - 1];
+    }
     ends[place] = value;
+    cells[place] = is_new ? 1 : cells[place] + 1;
+    return is_new;
 }
 
 static void enter_value(struct extremes *extremes, double value) {
-    const size_t distinct = extremes->distinct;
+    const bool is_full = extremes->distinct == EXTREMES;
     if (!isfinite(value))
         return;
     extremes->count++;
-    if (distinct == EXTREMES && -value <= extremes->ends[0][EXTREMES - 1] &&
+    if (is_full && -value <= extremes->ends[0][EXTREMES - 1] &&
         value <= extremes->ends[1][EXTREMES - 1])
         return;
-    for (size_t i = 0; distinct < EXTREMES && i < distinct; i++)
-        if (extremes->ends[1][i] == value)
-            return;
-    enter_end(extremes->ends[0], distinct, -value);
-    enter_end(extremes->ends[1], distinct, value);
-    extremes->distinct += distinct < EXTREMES;
+    enter_end(extremes, 0, -value);
+    extremes->distinct += enter_end(extremes, 1, value) && !is_full;
 }
 
 /* Every cell of every table comes by here, so it takes two at a time, and has no branch. */
@@ -80,7 +83,9 @@ static double far_beyond(const struct extremes *extremes, const size_t aside[2])
             continue;
         const double *ends = extremes->ends[side] + aside[side] - 1;
         const double value = side ? ends[0] : -ends[0], gap = ends[0] - ends[1];
-        if (!(width > 0 && (is_nines(value) ? gap > 3 * width : is_varied && gap > 100 * width)))
+        const bool is_rare = extremes->cells[side][aside[side] - 1] <= 1 + extremes->count / 20;
+        if (!(width > 0 &&
+              (is_nines(value) ? gap > 3 * width : is_varied && is_rare && gap > 100 * width)))
             return NAN;
         found = isnan(found) ? value : found;
     }

@@ -1,9 +1,9 @@
 /* The one rule for cells that are probably not what they seem. Only the user can know, so they are
  * used as they are, and named in a warning.
  *
- * A cell is *far* if it lies 100 times further from the other values than those are from one
- * another, or 3 times if it is all nines, as −999 is. It *jumps* if it is some 100 times greater or
- * less than the one before it, in a series that is otherwise steady. */
+ * A cell is *far* if it is rare and lies 100 times further from the other values than those are
+ * from one another, or 3 times if it is all nines, as −999 is. It *jumps* if it is some 100 times
+ * greater or less than the one before it, in a series that is otherwise steady. */
 #ifndef BREGMAN_TABLE_ODDITIES_H
 #define BREGMAN_TABLE_ODDITIES_H
 
@@ -15,7 +15,8 @@ enum { MOST_ODDITIES = 4, EXTREMES = 4, LEAST_TO_JUDGE = 8 };
 
 /* The least and the greatest few different values, the outermost first. All zeros has none. */
 struct extremes {
-    double ends[2][EXTREMES]; /* the low ones negated */
+    double ends[2][EXTREMES];  /* the low ones negated */
+    size_t cells[2][EXTREMES]; /* that hold each */
     size_t distinct, count;
     bool has_far; /* as last judged */
 };

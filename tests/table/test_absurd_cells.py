@@ -113,6 +113,14 @@ def test_heavy_tails_flags_and_counts_that_come_and_go_are_not_absurd():
     assert warning_of("combine", stdin=table) is None
 
 
+def test_a_value_that_many_rows_have_is_absurd_only_if_it_is_all_nines():
+    def table(value):
+        return "x,y\n" + "".join(f"{x},1.5\n" for x in [1, 2, 4, value] * 20)
+
+    assert warning_of("learn", stdin=table(5000)) is None
+    assert "9999" in warning_of("learn", stdin=table(9999))
+
+
 def test_the_examples_raise_no_alarm():
     for job, name in ("combine", "seattle-temperature"), ("portfolio", "share-prices"):
         assert warning_of(job, REPOSITORY / f"examples/{name}.csv") is None
