@@ -8,9 +8,8 @@ static size_t pair_count(bool local) {
 
 /* A memory of n updates keeps 1 − 1/n of what it knows at each. */
 static double keep_of(const struct base_learners *base, size_t pair) {
-    static const double shared[] = {1 - 1.0 / 4, 1 - 1.0 / 16, 1 - 1.0 / 64, 1};
-    static const double local[SHARED_MEMORIES] = {1 - 1.0 / 16, 1};
-    return base->local ? local[pair] : shared[pair];
+    static const double shared[] = {1 - 1.0 / 4, 1 - 1.0 / 16, 1};
+    return shared[base->local ? 1 : pair];
 }
 
 /* The pair's least squares; its ML-Poly is the next. */
@@ -112,47 +111,66 @@ void bregman_base_explain(struct mixer *mixer, struct base_learners *base,
 }
 
 /* Solving leaves more error than rounding does, so ties are wider here. */
-struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer,
-                                                  const struct forecast *row, const double *x,
-                                                  double value) {
-    const double outcome = tame_outcome(row);
-    return (struct expert_feedback){x,
-                                    value,
-                                    value - outcome,
-                                    loss_slope(&mixer->plan.loss, value, outcome),
-                                    rounding_of(row) + 1e-9 * (row->most - row->least),
-                                    larger(row->most - value, value - row->least)};
+struct lesson bregman_lesson_of(const struct forecast *row, double factor) {
+    const struct mixer *mixer = row->mixer;
+    const struct row_stats leashed = mixer->loops->row_stats(row->experts, leashed_of(row));
+    return (struct lesson){row,
+                           &mixer->plan.loss,
+                           tame_outcome(row),
+                           factor,
+                           rounding_of(row) + 1e-9 * (row->most - row->least),
+                           leashed.least,
+                           leashed.most};
+}
+
+/* One for each expert that is known now. It lasts until the next call. */
+static const double *leashed_inputs(struct mixer *mixer, const struct forecast *row) {
+    const double *leashed = leashed_of(row);
+    if (row->experts == mixer->experts)
+        return leashed;
+    for (size_t k = 0; k < mixer->experts; k++)
+        mixer->inputs[k] = k < row->experts ? leashed[k] : NAN;
+    return mixer->inputs;
+}
+
+static struct expert_feedback feedback_for(struct mixer *mixer, const struct lesson *lesson,
+                                           size_t candidate) {
+    return candidate_feedback(lesson, leashed_inputs(mixer, lesson->row),
+                              lesson->row->candidates[candidate]);
 }
 
 static void update_fit(struct mixer *mixer, struct least_squares *fit, size_t candidate,
-                       double keep, struct forecast *const *rows, size_t count,
+                       double keep, const struct lesson *lessons, size_t count,
                        struct active_set *solver) {
     const bool squared = is_squared(&mixer->plan.loss);
     double informative = 0, misses = 0;
     for (size_t i = 0; i < count; i++) {
         const struct expert_feedback feedback =
-            bregman_candidate_feedback(mixer, rows[i], NULL, rows[i]->candidates[candidate]);
+            candidate_feedback(&lessons[i], NULL, lessons[i].row->candidates[candidate]);
         informative += is_informative(&feedback);
-        misses += is_informative(&feedback) ? fabs(feedback.miss) : 0;
+        misses += is_informative(&feedback) ? lessons[i].factor * fabs(feedback.miss) : 0;
     }
     if (informative == 0)
         return;
     bregman_least_squares_count(fit, informative, misses, keep);
-    for (size_t i = 0, learned = 0; i < count; i++) {
-        const struct expert_feedback feedback = bregman_candidate_feedback(
-            mixer, rows[i], inputs_of(mixer, rows[i]), rows[i]->candidates[candidate]);
-        if (is_informative(&feedback))
-            bregman_least_squares_learn(mixer, fit, &feedback, squared ? 1 : fabs(feedback.slope),
-                                        learned++ == 0 ? keep : 1);
+    double fade = keep;
+    for (size_t i = 0; i < count; i++) {
+        const struct expert_feedback feedback = feedback_for(mixer, &lessons[i], candidate);
+        const double factor = lessons[i].factor;
+        if (is_informative(&feedback)) {
+            bregman_least_squares_learn(mixer, fit, &feedback,
+                                        squared ? 1 : fabs(feedback.slope) / factor, factor, fade);
+            fade = 1;
+        }
     }
-    bregman_least_squares_renew(mixer, fit, inputs_of(mixer, rows[count - 1]), keep, solver);
+    bregman_least_squares_renew(mixer, fit, leashed_inputs(mixer, lessons[count - 1].row), keep,
+                                solver);
 }
 
 static void update_poly(struct mixer *mixer, struct poly *poly, size_t candidate, double keep,
-                        struct forecast *const *rows, size_t count) {
+                        const struct lesson *lessons, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const struct expert_feedback feedback = bregman_candidate_feedback(
-            mixer, rows[i], inputs_of(mixer, rows[i]), rows[i]->candidates[candidate]);
+        const struct expert_feedback feedback = feedback_for(mixer, &lessons[i], candidate);
         if (is_informative(&feedback)) {
             poly_learn(mixer, poly, &feedback, keep);
             keep = 1;
@@ -161,31 +179,37 @@ static void update_poly(struct mixer *mixer, struct poly *poly, size_t candidate
 }
 
 void bregman_base_learn(struct mixer *mixer, struct base_learners *base,
-                        struct forecast *const *rows, size_t count, struct active_set *solver) {
+                        const struct lesson *lessons, size_t count, struct active_set *solver) {
     for (size_t i = 0; i < pair_count(base->local); i++) {
         const size_t candidate = candidate_of(base, i);
         if (base->fits)
-            update_fit(mixer, &base->pairs[i].fit, candidate, keep_of(base, i), rows, count,
+            update_fit(mixer, &base->pairs[i].fit, candidate, keep_of(base, i), lessons, count,
                        solver);
-        update_poly(mixer, &base->pairs[i].poly, candidate + 1, keep_of(base, i), rows, count);
+        update_poly(mixer, &base->pairs[i].poly, candidate + 1, keep_of(base, i), lessons, count);
     }
+}
+
+bool bregman_base_archive_size(struct base_learners **base, const struct mixer *mixer, bool local,
+                               size_t *experts, bool *fits, struct archive *archive) {
+    bregman_archive_count(archive, experts);
+    bregman_archive_flag(archive, fits);
+    if (*experts > mixer->experts ||
+        !bregman_archive_holds(archive, *fits ? *experts * *experts : *experts))
+        archive->damaged = true;
+    if (*experts == 0 || archive->damaged)
+        return false;
+    const size_t most = *base && (*base)->experts > *experts ? (*base)->experts : *experts;
+    if (!bregman_base_reserve(base, most, padded(most), local, *fits, mixer->arena))
+        archive->damaged = true;
+    return !archive->damaged;
 }
 
 void bregman_base_archive(struct base_learners **base, const struct mixer *mixer, bool local,
                           struct archive *archive) {
     size_t experts = *base ? (*base)->experts : 0;
     bool fits = *base && (*base)->fits;
-    bregman_archive_count(archive, &experts);
-    bregman_archive_flag(archive, &fits);
-    if (experts > mixer->experts ||
-        !bregman_archive_holds(archive, fits ? experts * experts : experts))
-        archive->damaged = true;
-    if (experts == 0 || archive->damaged)
+    if (!bregman_base_archive_size(base, mixer, local, &experts, &fits, archive))
         return;
-    if (!bregman_base_reserve(base, experts, padded(experts), local, fits, mixer->arena)) {
-        archive->damaged = true;
-        return;
-    }
     for (size_t i = 0; i < pair_count(local); i++) {
         poly_archive(&(*base)->pairs[i].poly, experts, archive);
         if (fits)

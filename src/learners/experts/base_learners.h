@@ -7,8 +7,8 @@
 #include "learners/experts/least_squares.h"
 #include "learners/experts/poly_mix.h"
 
-/* Candidate 0 is the plain mean. The shared learners' follow, then those of the row's own place. */
-enum { SHARED_MEMORIES = 4, LOCAL_MEMORIES = 2, FIRST_LOCAL = 1 + 2 * SHARED_MEMORIES };
+/* Candidate 0 is the median. The shared learners' follow, then those of the row's own place. */
+enum { SHARED_MEMORIES = 3, LOCAL_MEMORIES = 1, FIRST_LOCAL = 1 + 2 * SHARED_MEMORIES };
 
 struct base_learners {
     bool local, fits; /* `fits`: whether it has least squares */
@@ -18,6 +18,16 @@ struct base_learners {
         struct poly poly;
     } pairs[];
 };
+
+/* What a row teaches the candidates. They learn as if its numbers were multiplied by `factor`. */
+struct lesson {
+    const struct forecast *row;
+    const struct loss *loss;
+    double outcome, factor;  /* the outcome is tame */
+    double tie, least, most; /* of the leashed forecasts */
+};
+
+struct lesson bregman_lesson_of(const struct forecast *row, double factor);
 
 /* Makes the group if it is NULL, and gives it room for the mixer's experts. Once `fits` has been
  * false, least squares has stopped for good. */
@@ -33,13 +43,25 @@ void bregman_base_explain(struct mixer *mixer, struct base_learners *base,
                           const struct roster *roster, struct active_set *solver,
                           const double *shares, double *weights);
 void bregman_base_learn(struct mixer *mixer, struct base_learners *base,
-                        struct forecast *const *rows, size_t count, struct active_set *solver);
+                        const struct lesson *lessons, size_t count, struct active_set *solver);
 void bregman_base_archive(struct base_learners **base, const struct mixer *mixer, bool local,
                           struct archive *archive);
+/* The start of that archive. False if nothing follows; else the group has room for it. */
+bool bregman_base_archive_size(struct base_learners **base, const struct mixer *mixer, bool local,
+                               size_t *experts, bool *fits, struct archive *archive);
 
-/* What a row tells a candidate, or a mix of them, that forecast `value`. */
-struct expert_feedback bregman_candidate_feedback(const struct mixer *mixer,
-                                                  const struct forecast *row, const double *x,
-                                                  double value);
+/* What a lesson tells a candidate, or a mix of them, that forecast `value`. Its slope is that of
+ * the multiplied row, for a deviation in the row's own units. */
+static inline struct expert_feedback candidate_feedback(const struct lesson *lesson,
+                                                        const double *x, double value) {
+    const double factor = lesson->factor, outcome = lesson->outcome;
+    return (struct expert_feedback){x,
+                                    value,
+                                    value - outcome,
+                                    factor *
+                                        loss_slope(lesson->loss, factor * value, factor * outcome),
+                                    lesson->tie,
+                                    larger(lesson->most - value, value - lesson->least)};
+}
 
 #endif

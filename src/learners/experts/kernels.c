@@ -1,10 +1,14 @@
 #include "learners/experts/kernels.h"
 
+#include "base/median.h"
 #include "learners/online/ml_poly.h"
 
+INLINE lanes sizes_of(lanes x) {
+    return (lanes)((lane_bits)x << 1 >> 1);
+}
+
 INLINE lanes unless_within(lanes x, double distance) {
-    const lanes size = (lanes)((lane_bits)x << 1 >> 1);
-    return choose((lane_mask)(size > distance), x, all_lanes(0));
+    return choose((lane_mask)(sizes_of(x) > distance), x, all_lanes(0));
 }
 
 INLINE lanes deviations(const struct expert_feedback *feedback, size_t i, size_t live) {
@@ -40,11 +44,65 @@ static struct pair mix(size_t dim, const double *w, const double *x) {
     return (struct pair){sum_of(sum), sum_of(mass)};
 }
 
+/* For a few, counting how many lie below each is faster than selecting, as it has no branches. */
+static struct pair middle(size_t dim, const double *x, double *spare) {
+    size_t count = 0;
+    if (dim > 6 * LANES) {
+        for (size_t k = 0; k < dim; k++) {
+            spare[count] = x[k];
+            count += !isnan(x[k]);
+        }
+        return bregman_middle_values(spare, count);
+    }
+    for (size_t k = 0; k < dim; k++)
+        count += !isnan(x[k]);
+    const size_t lower_rank = (count - 1) / 2, upper_rank = count / 2;
+    lanes lower = all_lanes(-INFINITY), upper = lower;
+    EACH_REGISTER(dim, {
+        const lanes value = load_or_absent(x + i, live);
+        lane_mask below = {0};
+        for (size_t k = 0; k < dim; k++)
+            below -= (lane_mask)(x[k] < value);
+        lower = choose(below <= (int64_t)lower_rank, greater(value, lower), lower);
+        upper = choose(below <= (int64_t)upper_rank, greater(value, upper), upper);
+    });
+    return (struct pair){most_of(lower), most_of(upper)};
+}
+
 static void overlay(size_t dim, const double *x, double *onto) {
     EACH_REGISTER(dim, {
         const lanes value = load_or_absent(x + i, live);
         store(onto + i, choose(is_present(value), value, load(onto + i, LANES)));
     });
+}
+
+static void clip_around(size_t dim, const double *x, double middle, const double *ages,
+                        const double *paces, double *out) {
+    lanes sum = {0}, count = {0};
+    EACH_REGISTER(dim, {
+        const lanes distance = sizes_of(load_or_absent(x + i, live) - middle);
+        sum += choose(is_present(distance), distance, all_lanes(0));
+        count += choose(is_present(distance), all_lanes(1), all_lanes(0));
+    });
+    const double unit = sum_of(sum) / sum_of(count);
+    EACH_REGISTER(dim, {
+        const lanes reach = unit * load(ages + i, LANES) * load(paces + i, LANES);
+        store(out + i, lesser(middle + reach, greater(middle - reach, load(x + i, live))));
+    });
+}
+
+static double count_round(size_t dim, const double *x, double round, double *last_rounds,
+                          double *ages) {
+    lanes youngest = all_lanes(INFINITY);
+    EACH_REGISTER(dim, {
+        const lanes last = load(last_rounds + i, LANES);
+        const lane_mask present = is_present(load_or_absent(x + i, live));
+        const lane_mask older = present & (lane_mask)(last < round);
+        store(last_rounds + i, choose(older, all_lanes(round), last));
+        const lanes age = add_to(ages + i, choose(older, all_lanes(1), all_lanes(0)));
+        youngest = choose(present, lesser(age, youngest), youngest);
+    });
+    return least_of(youngest);
 }
 
 static void add_deviations(size_t dim, const struct expert_feedback *given, double keep,
@@ -139,7 +197,10 @@ __attribute__((flatten)) static size_t stream_poly(size_t dim, const struct poly
 const struct expert_kernels VARIANT(bregman_expert_kernels) = {
     .row_stats = row_stats,
     .mix = mix,
+    .middle = middle,
     .overlay = overlay,
+    .clip_around = clip_around,
+    .count_round = count_round,
     .add_deviations = add_deviations,
     .add_regrets = add_regrets,
     .weigh_regrets = weigh_regrets,

@@ -50,8 +50,17 @@ struct expert_kernels {
     struct row_stats (*row_stats)(size_t dim, const double *x);
     /* Σ w x and Σ w, over those present. */
     struct pair (*mix)(size_t dim, const double *w, const double *x);
+    /* The two middle values of those present, of whom there must be one. */
+    struct pair (*middle)(size_t dim, const double *x, double *spare);
     /* Copies those present. */
     void (*overlay)(size_t dim, const double *x, double *onto);
+    /* Clips each to middle ± age · pace · their mean distance from the middle. */
+    void (*clip_around)(size_t dim, const double *x, double middle, const double *ages,
+                        const double *paces, double *out);
+    /* Those present grow a round older, unless this one or a later is counted. Returns their least
+     * age. */
+    double (*count_round)(size_t dim, const double *x, double round, double *last_rounds,
+                          double *ages);
 
     /* out = keep · out + factor · d */
     void (*add_deviations)(size_t dim, const struct expert_feedback *feedback, double keep,

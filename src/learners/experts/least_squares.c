@@ -55,10 +55,11 @@ void bregman_least_squares_count(struct least_squares *fit, double rows, double 
 
 void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
                                  const struct expert_feedback *feedback, double importance,
-                                 double keep) {
+                                 double factor, double keep) {
     const struct expert_kernels *loops = mixer->loops;
     const double miss = feedback->miss;
-    const double weight = fmin(importance / (fabs(miss) + fit->misses / fit->rows), 1e150);
+    const double weight = smaller(
+        factor * factor * importance / (factor * fabs(miss) + fit->misses / fit->rows), 1e150);
     double *deviations = mixer->spare[0];
     loops->add_deviations(mixer->experts, feedback, 0, 1, deviations);
     loops->add_deviations(mixer->experts, feedback, keep, weight * miss, fit->cross);
@@ -76,8 +77,6 @@ void bregman_least_squares_archive(struct least_squares *fit, size_t experts,
     archive_number(archive, &fit->misses);
     archive_number(archive, &fit->squares);
     bregman_archive_count(archive, &fit->passing.mark);
-    if (is_version_1(archive))
-        return; /* its updates are counted afresh */
     bregman_archive_numbers(archive, fit->standing.weights, experts);
     bregman_archive_count(archive, &fit->standing.mark);
     bregman_archive_count(archive, &fit->updates);

@@ -43,7 +43,7 @@ void bregman_least_squares_count(struct least_squares *fit, double rows, double 
                                  double keep);
 void bregman_least_squares_learn(struct mixer *mixer, struct least_squares *fit,
                                  const struct expert_feedback *feedback, double importance,
-                                 double keep);
+                                 double factor, double keep);
 void bregman_least_squares_renew(const struct mixer *mixer, struct least_squares *fit,
                                  const double *x, double keep, struct active_set *solver);
 void bregman_least_squares_archive(struct least_squares *fit, size_t experts,

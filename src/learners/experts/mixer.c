@@ -2,15 +2,17 @@
 
 #include "core/certificate.h"
 
-bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena) {
+bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct mixer *first,
+                        struct arena *arena) {
     *mixer = (struct mixer){.plan = *plan,
+                            .lead = first && plan->rule->learn_together ? first : mixer,
                             .loops = LOOPS_OF(plan->kernels),
                             .arena = arena,
                             .state = bregman_allocate(arena, plan->rule->state_size, 1)};
     return mixer->state != NULL;
 }
 
-static bool grow(struct mixer *mixer, size_t experts) {
+static bool grow_one(struct mixer *mixer, size_t experts) {
     if (experts <= mixer->experts)
         return true;
     const size_t wanted = experts > mixer->room * 3 / 2 ? experts : mixer->room * 3 / 2;
@@ -27,6 +29,10 @@ static bool grow(struct mixer *mixer, size_t experts) {
     mixer->experts = experts;
     mixer->room = room;
     return true;
+}
+
+static bool grow(struct mixer *mixer, size_t experts) {
+    return grow_one(mixer->lead, experts) && grow_one(mixer, experts);
 }
 
 const double *bregman_filtered_inputs(struct mixer *mixer, const struct forecast *row) {
@@ -52,6 +58,7 @@ double bregman_weighted_mean(struct mixer *mixer, const double *x) {
 
 bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights) {
     mixer->explains = weights != NULL;
+    forecast->mixer = mixer;
     if (!grow(mixer, forecast->experts) || !mixer->plan.rule->forecast(mixer, forecast))
         return false;
     /* Only rounding can have put it outside. */
@@ -65,7 +72,7 @@ bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, doub
     return true;
 }
 
-bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size_t count) {
+static bool learn_level(struct mixer *mixer, struct forecast *const *rows, size_t count) {
     const struct expert_kernels *loops = mixer->loops;
     const size_t experts = mixer->experts;
     for (size_t i = 0; i < count; i++) {
@@ -84,6 +91,18 @@ bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size
     if (mixer->tried_count < experts) {
         loops->overlay(experts, mixer->awake, mixer->tried);
         mixer->tried_count = (size_t)loops->row_stats(experts, mixer->tried).count;
+    }
+    return true;
+}
+
+bool bregman_mixer_learn(struct mixer *lead, struct forecast *const *rows, size_t count) {
+    if (lead->plan.rule->learn_together && !lead->plan.rule->learn_together(lead, rows, count))
+        return false;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && rows[end]->mixer == rows[first]->mixer)
+            end++;
+        if (!learn_level(rows[first]->mixer, rows + first, end - first))
+            return false;
     }
     return true;
 }

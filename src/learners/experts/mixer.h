@@ -9,11 +9,12 @@
 #include "core/losses.h"
 #include "learners/experts/kernels.h"
 
-enum { CANDIDATES = 13 };
+enum { CANDIDATES = 9 };
 
 /* A row, from when it is forecast until it is learned. */
 struct forecast {
-    size_t serial;        /* rows are numbered as they come */
+    struct mixer *mixer;  /* of its quantile level */
+    size_t serial, round; /* both are numbered as they come */
     size_t experts;       /* how many were known */
     size_t series, place; /* the place is BREGMAN_NOWHERE without series or blocks */
     double value, outcome, slope;
@@ -24,20 +25,27 @@ struct forecast {
      * does not count. */
     size_t wild;
     double centre, limit, outcome_limit;
+    double spread; /* infinite if it gives no scale */
     double blend, candidates[CANDIDATES];
 
-    double x[]; /* NaN for the absent */
+    double x[]; /* NaN for the absent; then as many again, for `leashed_of` */
 };
 
-/* The rows of one round whose outcomes came together. */
+static inline size_t forecast_size(size_t experts) {
+    return sizeof(struct forecast) + 2 * experts * sizeof(double);
+}
+
+static inline const double *leashed_of(const struct forecast *row) {
+    return row->x + row->experts;
+}
+
+/* The rows of one round and level whose outcomes came together. */
 struct update {
     struct forecast *const *rows;
     size_t count;
     const double *gains; /* r, summed over the rows */
     const double *awake; /* NaN for an expert absent from them all */
 };
-
-struct mixer;
 
 /* A function that returns false has run out of memory, and has learned nothing. */
 struct mixing_rule {
@@ -57,6 +65,9 @@ struct mixing_rule {
     size_t (*stream)(struct mixer *, size_t rows, const double *x, const double *outcomes,
                      double *forecasts);
     const char *why_no_bound;
+    /* For a rule whose levels share what they learn: it gets the rows of all, before each level's
+     * `learn`, which then must not fail. */
+    bool (*learn_together)(struct mixer *lead, struct forecast *const *rows, size_t count);
 };
 
 extern const struct mixing_rule bregman_mix_by_default, bregman_mix_by_mean, bregman_mix_by_median,
@@ -72,6 +83,7 @@ struct mixer_plan {
 
 struct mixer {
     struct mixer_plan plan;
+    struct mixer *lead; /* itself, or one with as many experts or more that keeps what they share */
     const struct expert_kernels *loops;
     struct arena *arena;  /* lasts as long as the mixer */
     struct arena remade;  /* for a rule that rebuilds its state as experts arrive */
@@ -85,15 +97,21 @@ struct mixer {
     double *gains, *awake, *inputs, *weights, *spare[2];
 };
 
-bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct arena *arena);
+/* `first` is the mixer of the first quantile level, or NULL if this is it. */
+bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, struct mixer *first,
+                        struct arena *arena);
 /* At least one expert must be present. `weights`, if set, receives each expert's share. */
 bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights);
-bool bregman_mixer_learn(struct mixer *mixer, struct forecast *const *rows, size_t count);
+/* One round's rows, level by level, whose mixers all have this lead. */
+bool bregman_mixer_learn(struct mixer *lead, struct forecast *const *rows, size_t count);
 /* Sets `linearized_regret` and the two bounds. */
 void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee);
 /* While reading, the mixer must be new; `most_experts` is then a check on the count. */
 void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
                            struct archive *archive);
+
+/* The row's mixer and its count of experts must be set. */
+void bregman_forecast_archive(struct forecast *row, struct archive *archive);
 
 /* ---- For rules ---- */
 
@@ -102,6 +120,10 @@ const double *bregman_filtered_inputs(struct mixer *mixer, const struct forecast
 double bregman_plain_mean(struct mixer *mixer, const double *x);
 /* The mix by mixer->weights or, if those present have none, the plain mean. */
 double bregman_weighted_mean(struct mixer *mixer, const double *x);
+
+/* Adds `share` to the weights of the middle experts. Those that tie for a place share equally. */
+void bregman_credit_middle(size_t experts, const double *x, struct pair middle, double share,
+                           double *weights);
 
 static inline bool widen_vector(struct mixer *mixer, double **vector, size_t room) {
     return room == mixer->room ||

@@ -1,18 +1,23 @@
 #include "learners/experts/outlier_filter.h"
 
-#include "base/median.h"
-
 static const double WILD_SPREADS = 20, OUTCOME_SPREADS = 4;
 static const double BELYING_RATIO = 100; /* more, as a row can be small by chance */
 
+static double median_among(const struct mixer *mixer, const double *values, size_t count) {
+    const struct pair middle = mixer->loops->middle(count, values, mixer->spare[1]);
+    return (middle.first + middle.second) / 2;
+}
+
 /* The greater of the values' median distance from the centre and `floor`. */
-static double spread_of(double *values, size_t count, double centre, double floor) {
-    size_t beyond = 0;
+static double spread_of(const struct mixer *mixer, double *values, size_t count, double centre,
+                        double floor) {
+    size_t beyond = 0, inside = 0;
     for (size_t i = 0; i < count; i++) {
         values[i] = fabs(values[i] - centre);
         beyond += values[i] > floor;
+        inside += values[i] <= floor;
     }
-    return 2 * beyond < count ? floor : larger(median_of(values, count), floor);
+    return beyond < inside ? floor : larger(median_among(mixer, values, count), floor);
 }
 
 static void set_wild_aside(struct forecast *row) {
@@ -28,22 +33,20 @@ static void set_wild_aside(struct forecast *row) {
     }
 }
 
-void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row, double *spare) {
-    size_t count = 0;
-    for (size_t k = 0; k < row->experts; k++) {
-        spare[count] = row->x[k];
-        count += !isnan(row->x[k]);
-    }
-    if (filter->has_last)
-        spare[count++] = filter->last;
-    row->centre = median_of(spare, count);
-    const double spread = spread_of(spare, count, row->centre, filter->widest);
+void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row) {
+    double *values = row->mixer->spare[0];
+    copy_vector(row->experts, values, row->x);
+    values[row->experts] = filter->has_last ? filter->last : NAN;
+    row->centre = median_among(row->mixer, values, row->experts + 1);
+    const double spread =
+        spread_of(row->mixer, values, row->experts + 1, row->centre, filter->widest);
     const double rounding = ROUNDING * fabs(row->centre); /* a smaller spread gives no scale */
     row->limit = WILD_SPREADS * larger(spread, rounding);
 
     /* Wild forecasts count here, so one that proves right widens the filter at once. */
     const double farthest = larger(row->most - row->centre, row->centre - row->least);
-    row->outcome_limit = spread > rounding ? larger(OUTCOME_SPREADS * spread, farthest) : INFINITY;
+    row->spread = spread > rounding ? spread : INFINITY;
+    row->outcome_limit = larger(OUTCOME_SPREADS * row->spread, farthest);
     if (farthest > row->limit)
         set_wild_aside(row);
 }

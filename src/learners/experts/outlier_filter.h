@@ -12,9 +12,9 @@ struct outlier_filter {    /* of one series; all zeros at first */
     double broadest;       /* the greatest range of a row's forecasts */
 };
 
-/* Fills in the row's centre, limit, outcome_limit and wild count, and narrows `least` and `most`.
+/* Fills in the row's centre, spread, limits and wild count, and narrows `least` and `most`.
  */
-void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row, double *spare);
+void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row);
 /* Whether the row must be left out of the update. When such rows go on, the series has really
  * changed. */
 bool bregman_is_outsize(const struct outlier_filter *filter, const struct forecast *row);

@@ -1,5 +1,4 @@
 /* The two rules that do not learn: the mean and the median of the experts present. */
-#include "base/median.h"
 #include "learners/experts/mixer.h"
 
 static bool mean(struct mixer *mixer, struct forecast *forecast) {
@@ -7,26 +6,24 @@ static bool mean(struct mixer *mixer, struct forecast *forecast) {
     return true;
 }
 
-/* Experts that tie for a middle place share its weight. */
-static void credit(struct mixer *mixer, const double *x, double middle) {
-    double ties = 0;
-    for (size_t k = 0; k < mixer->experts; k++)
-        ties += x[k] == middle;
-    for (size_t k = 0; k < mixer->experts; k++)
-        mixer->weights[k] += (x[k] == middle) / ties;
+void bregman_credit_middle(size_t experts, const double *x, struct pair middle, double share,
+                           double *weights) {
+    struct pair ties = {0, 0};
+    for (size_t k = 0; k < experts; k++) {
+        ties.first += x[k] == middle.first;
+        ties.second += x[k] == middle.second;
+    }
+    for (size_t k = 0; k < experts; k++)
+        weights[k] += share / 2 *
+                      ((x[k] == middle.first) / ties.first + (x[k] == middle.second) / ties.second);
 }
 
 static bool median(struct mixer *mixer, struct forecast *forecast) {
-    size_t count = 0;
-    for (size_t k = 0; k < mixer->experts; k++)
-        if (!isnan(forecast->x[k]))
-            mixer->spare[0][count++] = forecast->x[k];
-    const struct pair middle = bregman_middle_values(mixer->spare[0], count);
+    const struct pair middle = mixer->loops->middle(mixer->experts, forecast->x, mixer->spare[0]);
     forecast->value = (middle.first + middle.second) / 2;
     if (mixer->explains) {
         memset(mixer->weights, 0, mixer->experts * sizeof *mixer->weights);
-        credit(mixer, forecast->x, middle.first);
-        credit(mixer, forecast->x, middle.second);
+        bregman_credit_middle(mixer->experts, forecast->x, middle, 1, mixer->weights);
     }
     return true;
 }

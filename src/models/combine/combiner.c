@@ -29,7 +29,8 @@ size_t bregman_enter_level(struct combiner *combiner, double quantile) {
     struct mixer_plan plan = combiner->plan.mixer;
     plan.loss.quantile = quantile;
     struct level *level = bregman_allocate(&combiner->arena, 1, sizeof *level);
-    if (!level || !bregman_mixer_init(&level->mixer, &plan, &combiner->arena) ||
+    struct mixer *first = combiner->level_count > 0 ? &combiner->levels[0]->mixer : NULL;
+    if (!level || !bregman_mixer_init(&level->mixer, &plan, first, &combiner->arena) ||
         !bregman_grow(&combiner->arena, &combiner->levels, &combiner->level_room,
                       combiner->level_count + 1, sizeof(void *)))
         return BREGMAN_NOWHERE;
@@ -75,7 +76,7 @@ double bregman_sorting_loss(const struct combiner *combiner, const struct pendin
                : loss_value(loss, pending->published, y) - loss_value(loss, unsorted, y);
 }
 
-/* One update: the ready rows of the earliest round, at one level. */
+/* One update: the ready rows of the earliest round, at the levels that learn together. */
 static bregman_status learn_next(struct combiner *combiner, bregman_error *error) {
     struct pending_rows *pending_rows = &combiner->pending_rows;
     struct heap *ready = &pending_rows->ready;
@@ -83,16 +84,18 @@ static bregman_status learn_next(struct combiner *combiner, bregman_error *error
                       sizeof(void *)))
         return OUT_OF_MEMORY(error);
     const struct pending_row *first = ready->items[0];
-    const size_t round = first->round, level = first->level, end = ready->count;
+    const size_t round = first->round, end = ready->count;
+    struct mixer *lead = first->forecast->mixer->lead;
     size_t count = 0;
     /* The pending rows wait in the places that the heap has given up, in case they must go back. */
-    for (; ready->count > 0 && (first = ready->items[0])->round == round && first->level == level;
+    for (; ready->count > 0 && (first = ready->items[0])->round == round &&
+           first->forecast->mixer->lead == lead;
          count++) {
         struct pending_row *pending = bregman_heap_pop(ready);
         ready->items[ready->count] = pending;
         combiner->batch[count] = pending->forecast;
     }
-    if (!bregman_mixer_learn(&combiner->levels[level]->mixer, combiner->batch, count)) {
+    if (!bregman_mixer_learn(lead, combiner->batch, count)) {
         while (ready->count < end)
             bregman_heap_push(ready, ready->items[ready->count]);
         return OUT_OF_MEMORY(error);

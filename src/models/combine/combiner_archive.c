@@ -68,20 +68,15 @@ static void exchange_forecast(struct combiner *combiner, struct pending_row *pen
         archive->damaged = true;
         return;
     }
+    forecast->mixer = &combiner->levels[pending->level]->mixer;
     forecast->serial = pending->serial;
+    forecast->round = pending->round;
     forecast->series = pending->key.series;
     forecast->outcome = pending->outcome;
     size_t place = combiner->brief ? 0 : forecast->place + 1; /* BREGMAN_NOWHERE becomes 0 */
     exchange_index(archive, &place, combiner->places.count + 1);
     forecast->place = archive->source ? place - 1 : forecast->place;
-    bregman_archive_count(archive, &forecast->wild);
-    double *numbers[] = {&forecast->value,         &forecast->slope,  &forecast->least,
-                         &forecast->most,          &forecast->centre, &forecast->limit,
-                         &forecast->outcome_limit, &forecast->blend};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        archive_number(archive, numbers[i]);
-    bregman_archive_numbers(archive, forecast->candidates, CANDIDATES);
-    bregman_archive_numbers(archive, forecast->x, experts);
+    bregman_forecast_archive(forecast, archive);
 }
 
 static void exchange_pending(struct combiner *combiner, struct pending_row *pending,

@@ -67,8 +67,7 @@ void bregman_age_pending(struct combiner *combiner, const double now[2]) {
 
 bregman_status bregman_check_overdue(const struct combiner *combiner, bregman_error *error) {
     const struct pending_queue *overdue = &combiner->pending_rows.overdue;
-    const size_t each =
-        sizeof(struct pending_row) + sizeof(struct forecast) + combiner->experts * sizeof(double);
+    const size_t each = sizeof(struct pending_row) + forecast_size(combiner->experts);
     if ((double)overdue->count * (double)each <= MOST_OVERDUE_BYTES ||
         has_given_up(combiner, overdue->oldest))
         return BREGMAN_OK;

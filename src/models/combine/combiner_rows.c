@@ -57,6 +57,7 @@ static bregman_status issue(struct combiner *combiner, const struct combiner_row
     const struct row_stats stats = mixer->loops->row_stats(combiner->experts, combiner->seated);
     copy_vector(combiner->experts, forecast->x, combiner->seated);
     forecast->serial = pending->serial;
+    forecast->round = pending->round;
     forecast->series = row->series;
     forecast->least = stats.least;
     forecast->most = stats.most;

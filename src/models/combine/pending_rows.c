@@ -77,7 +77,7 @@ struct forecast *bregman_new_forecast(struct pending_rows *rows, size_t experts)
     rows->spare_forecast = NULL;
     if (!forecast || forecast->experts < experts) {
         free(forecast);
-        forecast = malloc(sizeof *forecast + experts * sizeof *forecast->x);
+        forecast = malloc(forecast_size(experts));
     }
     if (forecast) {
         *forecast = blank;

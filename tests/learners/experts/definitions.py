@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 
-from models.combine.tables import slopes
+from models.combine.tables import losses, slopes
 
 
 def least_on_simplex(a, b):
@@ -108,73 +109,98 @@ def panel(experts, *memories):
     return [kind(memory) for memory in memories for kind in kinds]
 
 
+class Leash:
+    def __init__(self, experts):
+        self.ages, self.own, self.median = np.zeros((3, experts))
+
+    def lengths(self):
+        ratios = np.divide(self.median, self.own, out=np.ones(len(self.own)), where=self.own > 0)
+        return self.ages / 12 * np.maximum(ratios - 1, 1)
+
+    def hold(self, x):
+        middle = np.nanmedian(x)
+        reach = np.nanmean(abs(x - middle)) * self.lengths()
+        return np.clip(x, middle - reach, middle + reach)
+
+    def learn(self, own, median, ages=None):
+        """The losses of each expert, and of the median, on the rows of one round."""
+        self.ages = self.ages + ~np.isnan(own).all(0) if ages is None else ages
+        on_trial = ~np.isnan(own) & (self.ages <= 24)
+        self.own += np.where(on_trial, own, 0).sum(0)
+        self.median += np.where(on_trial, median[:, None], 0).sum(0)
+
+
 class Default:
-    def __init__(self, experts, loss):
-        self.loss, self.tried = loss, np.zeros(experts, bool)
-        self.shared = panel(experts, 4, 16, 64, np.inf)
-        self.own = defaultdict(lambda: panel(experts, 16, np.inf))
+    """A row's `loss` tells its quantile level too."""
+
+    def __init__(self, experts):
+        self.leash, self.shared, self.blender = Leash(experts), panel(experts, 4, 16, np.inf), None
+        self.own = defaultdict(lambda: panel(experts, 16))
         self.outcomes, self.widest = defaultdict(list), defaultdict(float)
-        self.blender, self.guard = None, Hedge([1] + [1e-5] * experts)
+        self.guards = defaultdict(lambda: Hedge([1] + [1e-5] * experts))
+        self.tried = defaultdict(lambda: np.zeros(experts, bool))
 
     def screen(self, x, series):
-        known = self.outcomes[series]
-        values = np.r_[x[~np.isnan(x)], known[-1:]]
+        values = np.r_[x[~np.isnan(x)], self.outcomes[series][-1:]]
         centre = np.median(values)
         spread = max(np.median(abs(values - centre)), self.widest[series])
         reach = max(4 * spread, np.nanmax(abs(x - centre)))
-        wild = abs(x - centre) > 20 * spread
-        return np.where(wild, np.nan, x), centre, reach
+        x = np.where(abs(x - centre) > 20 * spread, np.nan, x)
+        return SimpleNamespace(x=x, series=series, centre=centre, spread=spread, reach=reach)
 
-    def forecast(self, x, series, place):
-        """Returns the notes that `learn` takes, with the forecast as "value"."""
-        x, centre, reach = self.screen(x, series)
-        weighed = np.where(self.tried, x, np.nan)
-        weighed = x if np.isnan(weighed).all() else weighed
-        learners = self.shared + (self.own[place] if place else [])
-        candidates = np.array([np.nanmean(weighed), *(c.forecast(weighed) for c in learners)])
-        self.blender = self.blender or Hedge(np.ones(len(candidates)))
-        inputs = np.r_[self.blender.forecast(candidates), x]
-        notes = {"series": series, "centre": centre, "reach": reach, "learners": learners}
-        return notes | {
-            "candidates": candidates,
-            "inputs": inputs,
-            "value": self.guard.forecast(inputs),
-        }
+    def forecast(self, x, loss, series, place):
+        """Returns the notes that `learn` takes, with the forecast as `value`."""
+        row = self.screen(x, (series, loss))
+        row.loss, row.leashed = loss, self.leash.hold(row.x)
+        row.learners = self.shared + (self.own[place, loss] if place else [])
+        row.candidates = np.r_[np.nanmedian(row.x), [c.forecast(row.leashed) for c in row.learners]]
+        self.blender = self.blender or Hedge(np.ones(len(row.candidates)))
+        row.inputs = np.r_[self.blender.forecast(row.candidates), row.x]
+        row.value = self.guards[loss].forecast(row.inputs)
+        return row
 
-    def gains(self, inputs, forecast, outcome):
-        return -slopes(self.loss, forecast, outcome) * deviations(inputs, forecast)
-
-    def teach_candidates(self, rows, tamed):
-        lessons = defaultdict(list)
-        for row, y in zip(rows, tamed, strict=True):
-            for learner, f in zip(row["learners"], row["candidates"][1:], strict=True):
-                d, slope = deviations(row["inputs"][1:], f), slopes(self.loss, f, y)
+    def teach_candidates(self, rows):
+        lessons, gains = defaultdict(list), 0
+        for row in rows:
+            c, y = row.factor, row.factor * row.tame
+            for learner, f in zip(row.learners, row.candidates[1:], strict=True):
+                d, slope = c * deviations(row.leashed, f), slopes(row.loss, c * f, y)
                 if d.any():
-                    lessons[learner] += [(d, f - y, slope, self.loss == "squared" or abs(slope))]
+                    lessons[learner] += [(d, c * f - y, slope, row.loss == "squared" or abs(slope))]
+            blend = row.inputs[0]
+            gains -= slopes(row.loss, c * blend, y) * c * deviations(row.candidates, blend)
         for learner, taught in lessons.items():
             learner.learn(*map(np.array, zip(*taught, strict=True)))
             if isinstance(learner, LeastSquares):
-                learner.renew([r for r in rows if learner in r["learners"]][-1]["inputs"][1:])
+                learner.renew([row for row in rows if learner in row.learners][-1].x)
+        self.blender.learn(gains, np.full(len(gains), True))
 
     def learn(self, rows, outcomes):
-        pairs = list(zip(rows, outcomes, strict=True))
-        tamed = [r["centre"] + np.clip(y - r["centre"], -r["reach"], r["reach"]) for r, y in pairs]
-        self.teach_candidates(rows, tamed)
-        gains = 0
-        for row, y in zip(rows, tamed, strict=True):
-            gains += self.gains(row["candidates"], row["inputs"][0], y)
-            self.outcomes[row["series"]].append(y)
-            self.widest[row["series"]] = max(self.widest[row["series"]], abs(y - row["centre"]))
-        self.blender.learn(gains, np.full(len(gains), True))
-        awake = ~np.isnan([row["inputs"] for row in rows]).all(0)
-        self.guard.learn(sum(self.gains(r["inputs"], r["value"], y) for r, y in pairs), awake)
-        self.tried |= awake[1:]
+        typical = np.median([row.spread for row in rows])
+        for row, y in zip(rows, outcomes, strict=True):
+            row.tame = np.clip(y, row.centre - row.reach, row.centre + row.reach)
+            row.factor = typical / row.spread
+            row.gains = -slopes(row.loss, row.value, y) * deviations(row.inputs, row.value)
+            self.outcomes[row.series].append(row.tame)
+            self.widest[row.series] = max(self.widest[row.series], abs(row.tame - row.centre))
+        self.teach_candidates(rows)
+        both = np.array(
+            [
+                losses(r.loss, r.factor * np.r_[r.candidates[0], r.x], r.factor * r.tame)
+                for r in rows
+            ]
+        )
+        self.leash.learn(both[:, 1:], both[:, 0])
+        for loss in {row.loss for row in rows}:
+            level = [row for row in rows if row.loss == loss]
+            awake = ~np.isnan([row.inputs for row in level]).all(0)
+            self.guards[loss].learn(sum(row.gains for row in level), awake)
+            self.tried[loss] |= awake[1:]
 
     def certificate(self):
-        guard, factor = self.guard, 1 + np.log(1e5 + self.tried.sum())
-        return {
-            "linearized_regret": guard.regrets[1:][self.tried].max(),
-            "bound": factor * guard.gaps,
-            "worst_case_bound": factor
-            * (guard.variance**0.5 + 5 * guard.widest / 3 + guard.lateness),
-        }
+        total = 0
+        for loss, tried in self.tried.items():
+            guard, factor = self.guards[loss], 1 + np.log(1e5 + tried.sum())
+            most_gaps = guard.variance**0.5 + 5 * guard.widest / 3 + guard.lateness
+            total += np.r_[guard.regrets[1:][tried].max(), factor * guard.gaps, factor * most_gaps]
+        return dict(zip(["linearized_regret", "bound", "worst_case_bound"], total, strict=True))

@@ -167,14 +167,14 @@ def test_the_default_follows_its_definition(combine, experts, series, loss, bloc
     rows[6]["e0"], rows[13]["y"], rows[-6]["e1"], rows[-4]["e2"] = 150, 500, 1e9, -60
     result = combine(rows, f"--loss {loss} --block {block} --delay {delay}")
     x, y, width = matrix(rows, experts_of(rows)), column(rows, "y"), len(series) or 1
-    rule, notes, size = Default(experts, loss), [], block * width
+    rule, notes, size = Default(experts), [], block * width
     for first in range(0, len(rows) + (delay + 1) * size, size):
         due = slice(first - (delay + 1) * size, first - delay * size)
         if due.start >= 0:
             rule.learn(notes[due], y[due])
         for i in range(first, min(first + size, len(rows))):
-            notes.append(rule.forecast(x[i], i % width, size > 1 and 1 + i % size))
-    assert_allclose(result.forecasts, [row["value"] for row in notes], rtol=1e-8)
+            notes.append(rule.forecast(x[i], loss, i % width, size > 1 and 1 + i % size))
+    assert_allclose(result.forecasts, [row.value for row in notes], rtol=1e-8)
     assert_certified(result, **rule.certificate())
 
 

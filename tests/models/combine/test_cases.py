@@ -105,10 +105,13 @@ def test_weights_give_the_forecast(combine, rule):
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if rule != "median"])
 def test_the_summary_has_the_next_weights(combine, rule):
+    """The default's depend on the row, so they are those of one on which the experts agree."""
     rows = history(6)
     weights = combine(rows[:-1], f"--rule {rule}").summary["weights"]
-    expected = combine(rows, f"--rule {rule}").forecasts[-1]
-    assert sum(w * rows[-1][name] for name, w in weights.items()) == pytest.approx(expected)
+    if rule == "auto":
+        rows[-1] |= dict.fromkeys(weights, rows[-1]["y"])
+    combine(rows, f"--rule {rule} --weights-out w.csv")
+    assert weights == pytest.approx({k: float(combine.read("w.csv")[-1][k]) for k in weights})
 
 
 @pytest.mark.parametrize("options", ["", "--delay 3", "--block 7", "--rule adahedge"])

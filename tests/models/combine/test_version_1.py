@@ -1,4 +1,4 @@
-"""States of version 1 go on as if this version had saved them.
+"""States of version 1 go on with what they had learned, and with their certificates.
 
 Those in version_1/ were saved from the first rows of the tables here, and must not be made again.
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from models.combine.tables import day
+from models.combine.tables import column, day, history
 
 KEPT = Path(__file__).with_name("version_1")
 
@@ -24,17 +24,56 @@ FORECASTS = [
     for t in range(12)
     for tau in (0.25, 0.75)
 ]
+# e0 is much the best, and e3 comes late and to the upper level only. The outcomes of the last 4 of
+# the first 120 rows had not come.
+PANEL = [
+    row
+    | {"e0": row["y"] + (row["e0"] - row["y"]) / 10}
+    | ({"e3": None} if i < 117 or i == 118 else {})
+    for i, row in enumerate(history(3, 40, series="AB", levels=(0.25, 0.75)))
+]
 # After the first 4 rows, a is in a gap and c has become worthless.
 PRICES = "date,a,b,c\n1,100,20,5\n2,110,21,5\n3,110,20,0\n4,,20,\n"
 
 
-def test_combine_outlives_a_slip_and_keeps_its_certificate(combine):
-    combine(FORECASTS[:14], "--delay 2 --save state")
-    old, new = (combine(FORECASTS[14:], f"--load {s}") for s in (KEPT / "combine.bregman", "state"))
-    assert old.summary["rounds"] == 5
-    assert_allclose(old.forecasts, new.forecasts)
-    for key in "linearized_regret", "bound":
-        assert old.summary["certificate"][key] == pytest.approx(new.summary["certificate"][key])
+def test_combine_outlives_a_slip(combine):
+    assert combine(FORECASTS[14:], f"--load {KEPT}/combine.bregman").summary["rounds"] == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "figures"),
+    [
+        (
+            "combine",
+            FORECASTS[12:14],
+            [10.8350462, 11.1139428, 0.373373862, 14.0771916, 54.8478614],
+        ),
+        (
+            "combine-panel",
+            PANEL[116:120],
+            [24.5093101, 24.6967137, 14.2618331, 14.2708271, 6.82606949, 28.8816364, 240.004693],
+        ),
+    ],
+)
+def test_combine_keeps_its_waiting_rows_and_its_certificate(combine, name, rows, figures):
+    """The figures are those that version 0.1.0 gives: the forecasts, then the certificate's."""
+    result = combine(rows, f"--load {KEPT / name}.bregman")
+    keys = "linearized_regret", "bound", "worst_case_bound"
+    assert_allclose(
+        [*result.forecasts, *map(result.summary["certificate"].get, keys)], figures, 1e-7
+    )
+
+
+def test_combine_keeps_what_it_has_learned(combine):
+    later, load = PANEL[116:], f"--load {KEPT}/combine-panel.bregman"
+    whole = combine(later, load).forecasts
+    misses, median = (
+        abs(forecasts - column(later, "y"))[4:12].mean()
+        for forecasts in (whole, combine(later, "--rule median").forecasts)
+    )
+    assert misses < median / 3
+    combine(later[:4], f"{load} --save state")
+    assert_allclose(combine(later, "--load state").forecasts, whole)
 
 
 def test_portfolio_has_kept_the_last_price_of_an_asset_in_a_gap(portfolio):

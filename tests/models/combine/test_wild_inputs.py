@@ -19,7 +19,7 @@ def test_an_expert_that_explodes_on_the_sixth_row_is_set_aside(combine):
     rows = [{"y": y, "a": y - 1, "b": y + 1, "c": y + 2, "d": y - 2} for y in (50, 51, 52, 51, 50)]
     result = combine([*rows, rows[0] | {"y": None, "d": 1e6}])
     assert result.summary["wild"] == 1
-    assert result.forecasts[-1] == pytest.approx((49 + 51 + 52) / 3)
+    assert result.forecasts[-1] == pytest.approx(51, abs=1e-4)  # the median of the others
 
 
 def test_an_expert_that_explodes_in_a_new_series_is_set_aside(combine):
@@ -27,7 +27,10 @@ def test_an_expert_that_explodes_in_a_new_series_is_set_aside(combine):
     rows = [row for row in rows if row["series"] == "A" or row["date"] >= day(20)]
     at = [row["series"] for row in rows].index("B")
     spoilt, blank = ([*rows[:at], rows[at] | {"e1": x}, *rows[at + 1 :]] for x in (1e4, None))
-    assert_allclose(combine(spoilt).forecasts, combine(blank).forecasts)
+    result, expected = combine(spoilt).forecasts, combine(blank).forecasts
+    assert_allclose(result[: at + 1], expected[: at + 1])
+    spoilt[at]["e1"] = 1e40  # it has a part in the row's spread, but only by its rank
+    assert_allclose(combine(spoilt).forecasts, result)
 
 
 def test_a_forecast_is_wild_if_the_others_agree_exactly(combine):
