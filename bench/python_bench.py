@@ -1,31 +1,40 @@
 """The Python package beside river, scikit-learn and NumPy."""
 
 import math
+import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from river import linear_model
 from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.metrics import log_loss
 
 import bregman
 from linear_data import SETS, skip_without_data
-from measure import best_time, print_table
+from measure import best_by_turns, print_table
 
 Stream = list[tuple[dict[str, float], bool]]
 NAMES = "a9a", "rcv1", "elec"
+DENSE = "dense, 100 normal columns"
 NUMBERS = 3_000_000  # in a matrix that is timed
 BATCH = 100  # rows that are predicted, then learned, for the progressive loss
 
 
+def cpu_time(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
 def side_by_side(*works: Callable[[], object]) -> list[float]:
-    """Each one's best time. They take turns, so a busy spell of the machine hits them all."""
-    times = [[best_time(work, 1) for work in works] for _ in range(7)]
-    return [min(column) for column in zip(*times, strict=True)]
+    """Each one's least CPU time, that of any other threads included."""
+    return best_by_turns(*(partial(cpu_time, work) for work in works), turns=7)
 
 
 # ---- One round of mirror descent ----
@@ -106,24 +115,65 @@ def progressive_loss(model: Any, X: Any, y: Any) -> float:
     return float(log_loss(y[BATCH:], np.concatenate(predictions)))
 
 
-def matrix_row(name: str, rule: str) -> list[str]:
+def read_matrix(name: str) -> tuple[Any, Any]:
+    if name == DENSE:
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(NUMBERS // 100, 100))
+        return X, (X @ rng.normal(size=100) + 3 * rng.normal(size=len(X)) > 0).astype(int)
     stream = read_stream(name)
     X = sparse.csr_array(DictVectorizer().fit_transform(x for x, _ in stream))
     X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
-    y = np.array([label for _, label in stream], int)
+    return X, np.array([label for _, label in stream], int)
+
+
+def matrix_row(name: str, rule: str) -> list[str]:
+    X, y = read_matrix(name)
     makers = (
         lambda: bregman.OnlineClassifier(rule=rule),
         lambda: SGDClassifier("log_loss", shuffle=False),
     )
     losses = [progressive_loss(make(), X, y) for make in makers]
-    copies = math.ceil(NUMBERS / X.nnz)
-    X, y = sparse.vstack([X] * copies, "csr"), np.tile(y, copies)
+    if name != DENSE:
+        copies = math.ceil(NUMBERS / X.nnz)
+        X, y = sparse.vstack([X] * copies, "csr"), np.tile(y, copies)
     ours, peer = side_by_side(
         lambda: makers[0]().partial_fit(X, y, classes=[0, 1]),
         lambda: makers[1]().partial_fit(X, y, classes=[0, 1]),
     )
     figures = f"{ours / len(y) * 1e9:.0f}", f"{ours / peer:.2f}"
     return [name, rule, *figures, *(f"{loss:.4f}" for loss in losses)]
+
+
+# ---- Inputs that are easily made slow, each beside a neighbour ----
+
+
+def neighbour_rows() -> Iterator[list[str]]:
+    def row(name: str, ours: Callable[[], object], neighbour: Callable[[], object]) -> list[str]:
+        first, second = side_by_side(ours, neighbour)
+        return [name, f"{first * 1e3:.2f}", f"{second * 1e3:.2f}", f"{first / second:.1f}"]
+
+    rng = np.random.default_rng(0)
+    new, y = bregman.OnlineRegressor, rng.normal(size=50_000)
+    flags = pd.get_dummies(pd.DataFrame(rng.integers(10, size=(len(y), 10))).astype(str))
+    fits = (partial(new().fit, X, y) for X in (flags, flags.astype("uint8")))
+    yield row("fit on 50,000 × 100 booleans; as uint8", *fits)
+
+    def one_by_one(model: Any, rows: list[Any]) -> Callable[[], object]:
+        return lambda: [model.predict_one(x) for x in rows]
+
+    frame = pd.DataFrame(rng.normal(size=(1000, 8))).add_prefix("x")
+    rows = frame.assign(city=rng.choice(["Oslo", "Rome"], len(frame))).to_dict("records")
+    streams = (one_by_one(new().fit(X, y[:1000]), rows) for X in (pd.DataFrame(rows), rows))
+    yield row("1,000 of predict_one after a frame; after dicts", *streams)
+
+    words = [{f"w{10 * i + j}": 1.0 for j in range(10)} for i in range(20_000)]
+    model, few = new().fit(words, y[: len(words)]), dict(list(words[0].items())[:3])
+    forms = (partial(model.predict, X) for X in (pd.DataFrame([few]), [few]))
+    yield row("A one-row frame, to a model of 200,000 words; as a dict", *forms)
+
+    wide = pd.DataFrame(rng.normal(size=(200, 5000))).add_prefix("x")
+    models = (partial(each.fit(wide, y[:200]).predict, wide[:1]) for each in (new(), Ridge()))
+    yield row("One row of 5,000 columns; Ridge", *models)
 
 
 def descent_rows() -> Iterator[list[str]]:
@@ -135,9 +185,11 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", bregman.BregmanWarning)  # elec drifts
     header = ["Set", "ns an update", "NumPy ÷ ours", "NumPy ÷ ours, reading `decision` too"]
     print_table("MirrorDescent.update at d = 10", header, descent_rows())
+    header = ["Case; its neighbour", "CPU ms", "The neighbour's", "Ratio"]
+    print_table("Frames and dicts", header, neighbour_rows())
     skip_without_data()
     header = ["Data", "Features a row", "µs a row", "river ÷ ours"]
     print_table("predict_one and learn_one", header, map(one_by_one_row, NAMES))
     header = ["Data", "Rule", "ns a row", "ours ÷ SGDClassifier", "Our loss", "Its loss"]
-    rows = (matrix_row(name, rule) for rule in ("auto", "adagrad") for name in NAMES)
-    print_table("One pass of partial_fit on a sparse matrix", header, rows)
+    rows = (matrix_row(name, rule) for rule in ("auto", "adagrad") for name in (*NAMES, DENSE))
+    print_table("One pass of partial_fit on a matrix", header, rows)

@@ -1,6 +1,6 @@
 """Rows for a linear model, from matrices, frames and dicts, in the form that it first learned."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -10,8 +10,8 @@ from sklearn.utils import check_array
 
 from . import _native
 from ._arrow import read_whole
-from ._cells import Use, is_missing, without_marks
-from ._frames import Frame, columns_of_records, is_records, named_columns
+from ._cells import Use, is_missing, library_of, without_marks
+from ._frames import Frame, column_names, columns_of_records, is_records, named_columns
 from ._learner import warn
 from ._results import Summary
 
@@ -43,8 +43,7 @@ class Layout:
 def read_input(X: Any, owner: object) -> Any:
     """A list of dicts, a frame whose columns have names, or else a dense or CSR matrix."""
     X = read_whole(X)
-    columns = named_columns(X)
-    if is_records(X) or (columns and any(isinstance(name, str) for name, _ in columns)):
+    if is_records(X) or any(isinstance(name, str) for name in column_names(X) or ()):
         return X
     if isinstance(X, np.ma.MaskedArray):
         X = _native.as_doubles(X)
@@ -89,13 +88,15 @@ class Rows:
     def __init__(self, X: Any, layout: Layout, model: _native.Model, owner: object) -> None:
         self.model = model
         self.frame = self.records = self.matrix = None
-        if layout.by == "name" and (columns := named_columns(X)):
-            _warn_of_renaming([str(name) for name, _ in columns], model)
-        X = _in_layout(X, layout, owner)
+        if layout.by == "name" and (names := column_names(X)):
+            _warn_of_renaming(list(map(str, names)), model)
+            X = _as_records(X, names)
+        else:
+            X = _in_layout(X, layout, owner)
         if layout.by == "column":
             self.frame = Frame(X, model, with_index=False)
             self.count = self.frame.rows
-        elif is_records(X):
+        elif isinstance(X, list | tuple):
             self.records, self.count = X, len(X)
         else:
             self.matrix, self.count = _unmarked(X, model), X.shape[0]
@@ -169,12 +170,9 @@ def _in_layout(X: Any, layout: Layout, owner: object) -> Any:
         for row in X if layout.by == "position" else ():
             check_keys(row, layout.width)
         return X
-    columns = named_columns(X)
-    if columns and layout.by == "column":
+    if layout.by == "column" and column_names(X):
         return X
-    if columns and layout.by == "name":
-        return _as_records(columns)
-    if columns:
+    if columns := named_columns(X):
         warn(f"X has feature names, but {name} was fitted without: its columns count by position")
         X = read_input(np.column_stack([column for _, column in columns]), owner)
     if layout.by == "name" and not layout.numbered:
@@ -221,11 +219,12 @@ def _warn_of_renaming(columns: list[str], model: _native.Model) -> None:
         )
 
 
-def _as_records(columns: Sequence[tuple[Any, Any]]) -> list[dict[Any, Any]]:
-    if len(columns[0][1]) == 0:
-        raise ValueError("X has no rows")
-    names = [name for name, _ in columns]
-    return [
-        {name: None if is_missing(cell) else cell for name, cell in zip(names, row, strict=True)}
-        for row in zip(*(column for _, column in columns), strict=True)
-    ]
+def _as_records(frame: Any, names: list[Any]) -> list[dict[Any, Any]]:
+    values = frame.to_numpy() if library_of(frame) == "pandas" else None
+    if values is not None and values.dtype.kind in "biuf":
+        rows = values.tolist()
+    else:
+        if values is None or values.dtype.kind != "O":
+            values = zip(*(column for _, column in named_columns(frame) or ()), strict=True)
+        rows = [[None if is_missing(cell) else cell for cell in row] for row in values]
+    return [dict(zip(names, row, strict=True)) for row in rows]

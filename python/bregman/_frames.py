@@ -52,6 +52,14 @@ def named_columns(data: Any) -> list[tuple[Any, Any]] | None:
     return None
 
 
+def column_names(data: Any) -> list[Any] | None:
+    """Those of `named_columns`, which pandas can tell far sooner than it gives the columns."""
+    if library_of(data) == "pandas" and data.ndim == 2:
+        return list(data.columns.tolist())
+    columns = named_columns(data)
+    return None if columns is None else [name for name, _ in columns]
+
+
 def _columns_of_wide(data: Any) -> list[tuple[Any, Any]]:
     """pandas is slow to give a column, so plain numbers are taken a type at a time."""
     columns: list[Any] = [None] * data.shape[1]

@@ -5,6 +5,10 @@ cdef enum:
     BATCH_FEATURES = 4096  # few enough to stay in the cache until they are learned
     MOST_NOTED_COLUMNS = 1 << 26  # past this, most columns are never used
 
+cdef extern from * nogil:
+    "#define prefetch(address) __builtin_prefetch((const void *)(address))"
+    void prefetch(size_t)
+
 cdef bregman_example UNLABELLED = bregman_example(NULL, 0, NAN, NULL, 1, 0, NULL)
 
 
@@ -155,6 +159,9 @@ cdef class Matrix(Examples):
         """The columns of a row and, in one long loop, of those that follow. Returns their end."""
         cdef size_t ahead = min(<size_t>self.values.shape[0] - first, self.room - used)
         cdef size_t count = end - first if self.order else max(end - first, min(ahead, 1024))
+        cdef size_t size = self.indices.itemsize
+        for line in range(0, 0 if self.order else count * size, 64):
+            prefetch(<size_t>self.indices.buf + (first + count) * size + line)
         if copy_columns(self.indices, first, count, self.width, self.columns + used):
             return first + count
         return end if copy_columns(self.indices, first, end - first, self.width,

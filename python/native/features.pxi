@@ -72,6 +72,10 @@ cdef class Features:
         return 0
 
 
+cdef extern from "Python.h":
+    double value_of_float "PyFloat_AsDouble"(PyObject *) noexcept  # which cannot fail for a float
+
+
 cdef struct source:
     PyObject *key
     PyObject *string  # the value, if it is one
@@ -133,8 +137,9 @@ cdef class LastRow:
     cdef inline void set_name(self, size_t i, source made, const char *text,
                               size_t size) noexcept:
         Py_XINCREF(made.key)
-        Py_XINCREF(made.string)
-        Py_XINCREF(made.name)
+        if made.name:
+            Py_XINCREF(made.string)
+            Py_XINCREF(made.name)
         forget(&self.sources[i])
         self.sources[i] = made
         self.names[i].name = text
@@ -148,10 +153,11 @@ cdef class LastRow:
             name, number = f"{name}={normal_name(strings, <object>string)}", 1
         cdef const char *text = sized_text(name, &size)
         self.set_name(i, source(<PyObject *>key, string, <PyObject *>name), text, size)
-        self.values[i] = number
+        if string:
+            self.values[i] = number
         return 0
 
-    cdef bint read(self, row, Strings strings, bregman_row *made) except -1:
+    cdef bint read(self, Model model, row, bregman_row *made) except -1:
         """False if the row is not a dict of plain numbers and text."""
         cdef Py_ssize_t position = 0, size = 0
         cdef PyObject *key
@@ -159,22 +165,24 @@ cdef class LastRow:
         cdef PyObject *string
         cdef const char *text
         cdef size_t i = 0, count
-        cdef double number = 0
-        if type(row) is not dict or strings.reading.mark_count > 0:
+        if type(row) is not dict or bregman_reading_of(model.handle).mark_count > 0:
             return False
         count = PyDict_Size(row)
         if count >= self.room:
             self.make_room(2 * count + 1)
         while i < count and PyDict_Next(row, &position, &key, &value):
             string = NULL
+            if self.sources[i].string and self.sources[i].string != value:
+                forget(&self.sources[i])  # before its value is written over
+                self.sources[i] = source(NULL, NULL, NULL)
             if PyFloat_CheckExact(<object>value):
-                number = PyFloat_AsDouble(<object>value)
+                self.values[i] = value_of_float(value)
             elif type(<object>value) is int or type(<object>value) is bool:
-                number = PyLong_AsDouble(<object>value)
+                self.values[i] = PyLong_AsDouble(<object>value)
             elif type(<object>value) is str:
                 string = value
             elif PyFloat_Check(<object>value):
-                number = PyFloat_AsDouble(<object>value)
+                self.values[i] = value_of_float(value)
             else:
                 return False
             if self.sources[i].key != key or self.sources[i].string != string:
@@ -186,9 +194,7 @@ cdef class LastRow:
                 if text and not string and is_plain_ascii(text, size):
                     self.set_name(i, source(key, NULL, NULL), text, size)
                 else:
-                    self.rename(i, <object>key, string, strings)
-            if not string:
-                self.values[i] = number
+                    self.rename(i, <object>key, string, strings_of(model))
             i += 1
         made[0] = bregman_row(count, self.values, self.keys, self.names, NULL, NULL)
         return True
@@ -210,8 +216,9 @@ cdef inline bint is_plain_ascii(const char *text, size_t size) noexcept:
 
 
 cdef inline void forget(source *old) noexcept:
-    Py_XDECREF(old.string)
-    Py_XDECREF(old.name)
+    if old.name:
+        Py_XDECREF(old.string)
+        Py_XDECREF(old.name)
     Py_XDECREF(old.key)
 
 

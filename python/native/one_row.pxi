@@ -167,12 +167,14 @@ cdef class Stream:
     def __reduce_ex__(self, protocol):
         return object.__reduce_ex__(self, max(protocol, 2))
 
+    cdef inline bint take_plain(self, x, bregman_row *row) except -1:
+        return self.takes_any_dict and self._model.last_row.read(self._model, x, row)
+
     cdef object take(self, x, bint learning, bregman_example *example, bregman_row *row):
         """Returns what must be kept for as long as the example is used. Its features are in the
         row, unless it has its own. The caller holds the model."""
         cdef Model model = self._model
         cdef Record record = self.record
-        example[0] = UNLABELLED
         if not self.takes_any_dict:
             x = as_dict(x)
             if record is not None and record.read(model, x):
@@ -191,8 +193,8 @@ cdef class Stream:
                 self.record = record if record.adopt(model, x, table) else None
                 row[0] = (<Examples>made).rows[0]
                 return made
-        if model.last_row.read(x, strings_of(model), row):
-            return None
+            if model.last_row.read(model, x, row):
+                return None
         features = Features(model)
         features.add_row(x, NULL, DEFAULT_SPACE)
         example[0] = unlabelled(features.items, features.count)
@@ -203,14 +205,15 @@ cdef class Stream:
     cpdef learn_one(self, x, label, weight):
         """The label is a quantity, or a class's name."""
         cdef Model model = self._model
-        cdef bregman_example example
+        cdef bregman_example example = UNLABELLED
         cdef bregman_row row
         cdef const char *name = c_text(label) if type(label) is str else NULL
         cdef double number = NAN if name else label, importance = 1 if weight is None else weight
         model.begin()
         try:
-            kept = self.take(x, True, &example, &row)
-            example.label = unmarked(strings_of(model), number)
+            if not self.take_plain(x, &row):
+                kept = self.take(x, True, &example, &row)
+            example.label = NAN if name else unmarked(strings_of(model), number)
             example.label_text, example.weight = name, importance
             model.check(bregman_linear_learn_row(model.handle, &example,
                                                  NULL if example.features else &row, NULL,
@@ -222,12 +225,13 @@ cdef class Stream:
     cdef object answer(self, x, object (*wording)(Stream, const bregman_prediction *)):
         """Words the prediction while it holds the model, as another thread may add a class."""
         cdef Model model = self._model
-        cdef bregman_example example
+        cdef bregman_example example = UNLABELLED
         cdef bregman_row row
         cdef bregman_prediction made
         model.begin()
         try:
-            kept = self.take(x, False, &example, &row)
+            if not self.take_plain(x, &row):
+                kept = self.take(x, False, &example, &row)
             model.check(bregman_linear_predict_row(
                 model.handle, &example, NULL if example.features else &row,
                 BREGMAN_LIVE_WEIGHTS if self.streaming else BREGMAN_SAVED_WEIGHTS, model.scratch,

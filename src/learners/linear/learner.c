@@ -8,12 +8,14 @@
 static const double LARGEST_WEIGHT = 1e12, LEAST_WEIGHT = 1e-30, LARGEST_INITIAL = 1e24;
 
 DECLARE_VARIANTS(const struct linear_kernels, bregman_linear_kernels);
+DECLARE_VARIANTS(const struct row_kernels, bregman_row_kernels);
 
 bregman_status bregman_learner_init(struct learner *learner, const struct learner_plan *plan,
                                     bregman_error *error) {
     *learner = (struct learner){.plan = *plan,
                                 .rule = plan->rule,
                                 .kernels = CHOOSE_VARIANT(plan->kernels, bregman_linear_kernels),
+                                .row_kernels = CHOOSE_VARIANT(plan->kernels, bregman_row_kernels),
                                 .scores = 1};
     learner->state = bregman_allocate(&learner->arena, 1, learner->rule->state_size);
     if (learner->arena.failed || !bregman_store_init(&learner->store, plan->bits) ||
@@ -106,6 +108,7 @@ static inline bregman_status prepare_scratch(const struct learner *learner,
                     example->initial);
     if (!row && !bregman_row_of(example, recipe, &scratch->copy_room, &scratch->copy))
         return OUT_OF_MEMORY(error);
+    scratch->row.kernels = learner->row_kernels;
     return bregman_row_prepare(&scratch->row, recipe, &learner->store, row ? row : &scratch->copy,
                                extra, error);
 }

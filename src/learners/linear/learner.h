@@ -44,6 +44,7 @@ struct learner {
     struct learner_plan plan;
     const struct linear_rule *rule;
     const struct linear_kernels *kernels;
+    const struct row_kernels *row_kernels;
     void *state; /* the rule's own */
     struct store store;
     size_t scores;

@@ -38,6 +38,7 @@ APART bool enlarge(struct sparse_row *row, size_t slots, size_t values, const st
     struct sparse_row larger = {.sides = row->sides,
                                 .side_room = row->side_room,
                                 .given = row->given,
+                                .kernels = row->kernels,
                                 .room = grown(row->room, slots + LOOKAHEAD),
                                 .value_room = grown(row->value_room, values + 1),
                                 .held_size = all_slots(store)};
@@ -49,7 +50,7 @@ APART bool enlarge(struct sparse_row *row, size_t slots, size_t values, const st
     larger.held = bregman_allocate(arena, larger.held_size, sizeof *larger.held);
     larger.repeats = bregman_allocate(arena, larger.value_room, sizeof *larger.repeats);
     larger.repeat_index = bregman_allocate(arena, 8 * named, sizeof *larger.repeat_index);
-    larger.keys = bregman_allocate(arena, named + 1, sizeof *larger.keys);
+    larger.keys = bregman_allocate(arena, named + LOOKAHEAD, sizeof *larger.keys);
     larger.stretches = bregman_allocate(arena, named, sizeof *larger.stretches);
     const bool failed = arena->failed;
     bregman_arena_clear(failed ? arena : &row->arena);
@@ -106,59 +107,10 @@ static void add_up_repeats(struct sparse_row *row) {
 
 /* ---- From features to slots ---- */
 
-/* How a feature's slot is found: in the caller's note of its column, in the directory, or there and
- * then among the shared slots, not all of which may be taken. */
-enum lookup { BY_COLUMN, BY_KEY, BY_KEY_IF_TAKEN };
-
-/* Sizes are compared as whole numbers, among which NaN is the greatest and only ±0 is 0. */
-HOT uint64_t size_bits(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits << 1;
-}
-
-/* Places features until one is new to the store or stands twice. Those that are 0 are passed over
- * without a branch, which nothing could foresee. Returns the greatest of their size_bits. */
-HOT uint64_t place_known(struct sparse_row *row, const struct store *shared_store, size_t end,
-                         enum lookup lookup, bool for_crossing) {
-    const struct store store = *shared_store;
-    const bregman_row given = *row->given;
-    uint32_t *slots = row->slots;
-    double *values = row->values;
-    uint64_t *keys = row->keys, greatest = 0;
-    uint8_t *held = row->held;
-    size_t count = row->count, i = row->placed;
-    for (; i < end; i++) {
-        const uint32_t slot =
-            lookup == BY_COLUMN ? given.slots[given.columns[i]] : slot_for(&store, given.keys[i]);
-        if (lookup != BY_COLUMN && !store.thin.start)
-            __builtin_prefetch(head_of(&store, slot), 1);
-        const uint64_t size = size_bits(given.values[i]);
-        const uint8_t wanted = size != 0, before = held[slot];
-        if ((before | (lookup == BY_KEY_IF_TAKEN && !is_taken(&store, slot))) & wanted)
-            break;
-        greatest = size > greatest ? size : greatest;
-        held[slot] = before | wanted;
-        slots[count] = slot;
-        values[count] = given.values[i];
-        if (for_crossing)
-            keys[count] = given.keys[i] | 1;
-        count += wanted;
-    }
-    row->count = count;
-    row->placed = i;
-    return greatest;
-}
-
-APART uint64_t place_usual(struct sparse_row *row, const struct store *store, size_t end,
-                           bool for_crossing) {
-    if (!row->given->keys)
-        return row->given->slots && !for_crossing ? place_known(row, store, end, BY_COLUMN, false)
-                                                  : 0;
-    return for_crossing ? place_known(row, store, end, BY_KEY_IF_TAKEN, true)
-           : store->sharing && !is_saturated(store)
-               ? place_known(row, store, end, BY_KEY_IF_TAKEN, false)
-               : place_known(row, store, end, BY_KEY, false);
+static void place_usual(struct sparse_row *row, const struct store *store, size_t end,
+                        bool for_crossing) {
+    if (row->given->keys || (row->given->slots && !for_crossing))
+        row->kernels->place_known(row, store, end, for_crossing);
 }
 
 static void place_any(struct sparse_row *row, const struct store *store, struct store *admitting) {
@@ -226,7 +178,7 @@ APART bregman_status count_derived(struct sparse_row *row, const struct recipe *
 /* ---- A row ---- */
 
 static void close_named(struct sparse_row *row) {
-    size_t in_order = 0;
+    size_t in_order = row->in_order;
     while (in_order < row->count && row->slots[in_order] == BIAS_SLOT + in_order)
         in_order++;
     row->in_order = in_order;
@@ -240,19 +192,21 @@ bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *
     row->given = given;
     if (recipe->rule_count > 0 || recipe->ngram > 1)
         TRY(count_derived(row, recipe, &derived, error));
-    const size_t slots = lesser_size(1 + given->count + derived, all_slots(store));
+    const size_t slots = lesser_size(1 + given->count + derived, all_slots(store) + MOST_STRIDE);
     if (!make_room(row, slots + extra, given->count * recipe->ngram, store))
         return OUT_OF_MEMORY(error);
     row->most_derived = derived;
-    row->placed = row->used = row->sequenced = row->has_gaps = 0;
+    row->placed = row->used = row->sequenced = row->has_gaps = row->has_odd_values = 0;
+    row->stride = MOST_STRIDE;
     row->held[IDLE_SLOT] = 1;
     if (recipe->bias)
         add_slot(row, BIAS_SLOT, 1);
-    const uint64_t greatest = derived > 0 ? 0 : place_usual(row, store, given->count, false);
+    row->in_order = row->count;
+    if (derived == 0)
+        place_usual(row, store, given->count, false);
     close_named(row);
-    return row->placed == given->count && greatest <= size_bits(LARGEST_VALUE)
-               ? BREGMAN_OK
-               : check_values(row, error);
+    return row->placed == given->count && !row->has_odd_values ? BREGMAN_OK
+                                                               : check_values(row, error);
 }
 
 void bregman_row_complete(struct sparse_row *row, const struct recipe *recipe,

@@ -21,8 +21,16 @@ struct repeat {
     uint32_t slot;
 };
 
-/* All zeros is a row that is ready for use. */
+struct sparse_row;
+
+struct row_kernels {
+    /* Places the given features up to `end`, until one is new to the store or stands twice. */
+    void (*place_known)(struct sparse_row *, const struct store *, size_t end, bool for_crossing);
+};
+
+/* All zeros but for its kernels is a row that is ready for use. */
 struct sparse_row {
+    const struct row_kernels *kernels;
     size_t count;
     uint32_t *slots;
     double *values;  /* NaN where missing */
@@ -34,7 +42,9 @@ struct sparse_row {
     bool has_gaps;       /* a value is missing */
 
     const bregman_row *given;
-    size_t placed; /* how many of its features have been dealt with */
+    size_t placed;       /* how many of its features have been dealt with */
+    size_t stride;       /* how many to look up at once */
+    bool has_odd_values; /* among those: missing, or too large */
 
     /* A byte for each slot, which is 1 if it is in the row: bits would make neighbours wait for
      * each other. The idle slot is always held, so one test finds what is new or stands twice. */
@@ -59,7 +69,7 @@ struct sparse_row {
 enum { NOTES = 3 };
 
 /* How far ahead in a row records are fetched. The arrays have this much room to spare. */
-enum { LOOKAHEAD = 64 };
+enum { LOOKAHEAD = 64, MOST_STRIDE = 128 };
 
 /* For a value above LARGEST_VALUE. */
 bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error);

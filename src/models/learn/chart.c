@@ -40,7 +40,7 @@ static bregman_status leave_mark(bregman_model *model, struct notes *notes, bool
     struct mark *mark = bregman_new_mark(model->chart_series, notes->rounds);
     bregman_note(mark, "scored", (double)tally->labelled);
     bregman_note(mark, "loss", tally->loss / tally->mass);
-    bregman_note(mark, "constant", tally->baseline_loss / tally->mass);
+    bregman_note(mark, "constant", baseline_total(tally) / tally->mass);
     const bool too_soon = bregman_is_slow_to_certify(&learn->learner) &&
                           notes->rounds < notes->certified + notes->certified / 8;
     if (notes->predicts || (too_soon && !last))

@@ -173,7 +173,19 @@ static bregman_status play_rounds(bregman_model *model, bregman_action action,
     struct learn *learn = model->state;
     struct met_labels met;
     met.in_use = 0;
+    const bool plain = action == BREGMAN_LEARN && rows && !results && learn->learner.in_batch &&
+                       is_binary(learn) && !is_hinge(learn);
     for (size_t row = 0; row < count; *done = ++row) {
+        if (plain) {
+            const size_t end = lesser_size(row | (PROGRESS_ROWS - 1), count);
+            const bregman_status status =
+                bregman_learn_known_sides(model, examples, rows, end, &met, done, error);
+            TRY(at_row(error, *done, status));
+            if ((row = *done) == count)
+                break;
+        }
+        if (rows && row + 1 < count)
+            fetch_entries(&learn->learner.store, &rows[row + 1]);
         struct outcome outcome;
         const size_t rounds = learn->learner.rounds;
         if (row % PROGRESS_ROWS == PROGRESS_ROWS - 1)

@@ -38,7 +38,9 @@ struct columns {
 struct tally {
     size_t rows, labelled, unknown; /* `unknown` rows had features, but none that the model knew */
     size_t unseen;                  /* cells with a category that the model did not know */
-    double mass, loss, baseline_loss, right;
+    double mass, loss, right;
+    /* The baseline has lost the first, and the logarithm of the second unless that is 0. */
+    double baseline_loss, baseline_surprise;
     double *bins; /* for the AUC: the weight of negatives, then of positives, by score */
     bool predicted;
     uint32_t crosses_used;
@@ -77,6 +79,10 @@ struct learn {
     struct clocks clocks;
 };
 
+static inline double baseline_total(const struct tally *tally) {
+    return tally->baseline_loss + log(fmax(tally->baseline_surprise, 1));
+}
+
 /* Until `has_loss`, it is the squared loss. */
 static inline const struct loss *loss_of(const struct learn *learn) {
     return &learn->learner.plan.loss;
@@ -92,6 +98,16 @@ static inline bool is_softmax(const struct learn *learn) {
 
 static inline bool is_hinge(const struct learn *learn) {
     return loss_of(learn)->kind == &bregman_hinge_loss;
+}
+
+/* A large directory is out of the cache, so a row's entries are fetched during the round before. */
+static inline void fetch_entries(const struct store *store, const bregman_row *row) {
+    const uint64_t *keys = row->keys, *directory = store->directory;
+    const size_t count = keys && store->next_own > 1000 ? row->count : 0;
+    const size_t mask = store->directory_mask;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&directory[keys[i] & mask]);
 }
 
 /* ---- options.c ---- */
@@ -162,6 +178,13 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
                                    const bregman_example *example, const bregman_row *row,
                                    struct met_labels *met, bool described, struct outcome *outcome,
                                    bregman_error *error);
+
+/* Learns rows from *done on, until one has a label that is not among those met. It is
+ * bregman_learn_round without an outcome, for BREGMAN_LEARN under the logistic loss. */
+bregman_status bregman_learn_known_sides(bregman_model *model, const bregman_example *examples,
+                                         const bregman_row *rows, size_t end,
+                                         const struct met_labels *met, size_t *done,
+                                         bregman_error *error);
 
 /* ---- feature_names.c ---- */
 

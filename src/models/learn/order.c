@@ -130,7 +130,7 @@ bregman_status bregman_try_saved_model(struct learn *learn, struct trial *trial,
     bregman_arena_clear(&arena);
     const bool worse = learn->sample.count >= FEWEST_TO_JUDGE && exceeds(excess, 3) &&
                        saved > excess.sum &&
-                       saved / mass > 0.05 * learn->tally.baseline_loss / learn->tally.mass;
+                       saved / mass > 0.05 * baseline_total(&learn->tally) / learn->tally.mass;
     *trial = (struct trial){exceeds(agreement, 1), worse ? saved / (saved - excess.sum) : 1};
     return status;
 }

@@ -63,44 +63,69 @@ static size_t class_of(const struct learn *learn, double label) {
     return is_binary(learn) ? label > 0 : (size_t)label;
 }
 
-/* The loss of a model that knows the labels so far and no features. */
-static double baseline_loss(struct learn *learn, double label, size_t known) {
+/* One over the label's share so far, with half a row of each class in the unit of the weights. */
+static inline double surprise_at(const struct learn *learn, size_t place, size_t classes) {
+    const size_t rounds = learn->learner.rounds;
+    const double prior = rounds > 0 ? learn->mass / (double)(int64_t)rounds / 2 : 1;
+    return (learn->mass + prior * (double)classes) / (learn->class_masses[place] + prior);
+}
+
+/* The loss of a model that knows the labels so far and no features. For a log loss, it sets
+ * *surprise to the number of which that is the logarithm. */
+static double baseline_loss(struct learn *learn, double label, size_t known, double *surprise) {
     struct learner *learner = &learn->learner;
-    const double *masses = learn->class_masses;
     if (is_hinge(learn))
-        return (masses[1] > masses[0]) == (label > 0) ? 0 : 2;
-    if (!is_quantity(loss_of(learn))) {
-        /* Half a row of each class, in the unit of the weights. */
-        const double prior = learner->rounds > 0 ? learn->mass / (double)learner->rounds / 2 : 1;
-        const size_t classes = is_binary(learn) ? 2 : known + !learn->closed;
-        return log((learn->mass + prior * (double)classes) /
-                   (masses[class_of(learn, label)] + prior));
-    }
+        return (learn->class_masses[1] > learn->class_masses[0]) == (label > 0) ? 0 : 2;
+    if (!is_quantity(loss_of(learn)))
+        return log(*surprise = surprise_at(learn, class_of(learn, label),
+                                           is_binary(learn) ? 2 : known + !learn->closed));
     const double score = !is_count(loss_of(learn)) ? learn->mean
                          : learn->mean > 0         ? log(learn->mean)
                                                    : -log((double)learner->rounds + 1);
     return bregman_loss_at(learner, 1, &score, label, NULL);
 }
 
-static void count_loss(struct learn *learn, double label, double weight,
-                       const struct outcome *outcome) {
-    struct tally *tally = &learn->tally;
-    const double score = learn->learner.work.scores[0];
-    tally->labelled++;
-    tally->mass += weight;
-    tally->loss += weight * outcome->loss;
-    tally->baseline_loss += weight * outcome->baseline_loss;
-    if (is_binary(learn)) {
-        const double place = (0.5 + score / (2 + 2 * fabs(score))) * (SCORE_BINS - 1);
-        tally->bins[(label > 0) * SCORE_BINS + (place > 0 ? (size_t)place : 0)] += weight;
-        tally->right += (score > 0) == (label > 0) ? weight : 0;
-    } else if (is_softmax(learn) && (size_t)label < outcome->prediction.classes) {
-        tally->right +=
-            outcome->prediction.label == learn->classes.entries[(size_t)label].key ? weight : 0;
+/* Surprises are multiplied up, as a logarithm would be much of a short row's work. */
+static inline void count_surprise(struct tally *tally, double weight, double surprise) {
+    if (weight != 1) {
+        tally->baseline_loss += weight * log(surprise);
+        return;
+    }
+    tally->baseline_surprise = larger(tally->baseline_surprise, 1) * surprise;
+    if (tally->baseline_surprise > 1e100) {
+        tally->baseline_loss = baseline_total(tally);
+        tally->baseline_surprise = 0;
     }
 }
 
-static void remember(struct learn *learn, const bregman_example *example, double label) {
+static inline void count_loss(struct tally *tally, double weight, double loss) {
+    tally->labelled++;
+    tally->mass += weight;
+    tally->loss += weight * loss;
+}
+
+static inline void count_side(struct tally *tally, bool positive, double weight, double score) {
+    const double place = (0.5 + score / (2 + 2 * fabs(score))) * (SCORE_BINS - 1);
+    tally->bins[positive * SCORE_BINS + (int)larger(place, 0)] += weight;
+    tally->right += (double[]){0, weight}[(score > 0) == positive]; /* no branch could foresee it */
+}
+
+static void count_outcome(struct learn *learn, double label, double weight, double surprise,
+                          const struct outcome *outcome) {
+    struct tally *tally = &learn->tally;
+    count_loss(tally, weight, outcome->loss);
+    if (surprise > 0)
+        count_surprise(tally, weight, surprise);
+    else
+        tally->baseline_loss += weight * outcome->baseline_loss;
+    if (is_binary(learn))
+        count_side(tally, label > 0, weight, learn->learner.work.scores[0]);
+    else if (is_softmax(learn) && (size_t)label < outcome->prediction.classes)
+        tally->right +=
+            outcome->prediction.label == learn->classes.entries[(size_t)label].key ? weight : 0;
+}
+
+static inline void remember(struct learn *learn, const bregman_example *example, double label) {
     const double weight = example->weight;
     learn->mass += weight;
     if (!is_quantity(loss_of(learn)))
@@ -108,7 +133,7 @@ static void remember(struct learn *learn, const bregman_example *example, double
     else if (weight > 0)
         learn->mean += (label - learn->mean) * (weight / learn->mass);
     learn->tally.crosses_used |= learn->learner.work.row.used;
-    learn->tally.sequenced = learn->tally.sequenced || learn->learner.work.row.sequenced;
+    learn->tally.sequenced |= learn->learner.work.row.sequenced;
 }
 
 /* A source's fingerprint is a sum over its rows, so their order does not matter. Some of each
@@ -147,8 +172,8 @@ static size_t place_among(const struct met_labels *met, const bregman_example *e
 }
 
 /* NULL unless the label has been met, and is then read. */
-static const struct met_label *recall_label(const struct met_labels *met,
-                                            const bregman_example *example, struct label *label) {
+static inline const struct met_label *
+recall_label(const struct met_labels *met, const bregman_example *example, struct label *label) {
     const size_t at = met && met->in_use ? place_among(met, example) : 0;
     if (!met || !is_at(met, at, example))
         return NULL;
@@ -171,10 +196,10 @@ static void note_label(struct learn *learn, struct met_labels *met, const bregma
 /* ---- A round ---- */
 
 /* `again` is the label as the batch has met it before, or NULL. */
-static bregman_status learn_example(bregman_model *model, bregman_action action,
-                                    const bregman_example *example, const bregman_row *row,
-                                    const struct label *label, const struct met_label *again,
-                                    bregman_error *error) {
+static inline __attribute__((always_inline)) bregman_status
+learn_example(bregman_model *model, bregman_action action, const bregman_example *example,
+              const bregman_row *row, const struct label *label, const struct met_label *again,
+              bregman_error *error) {
     struct learn *learn = model->state;
     struct learner *learner = &learn->learner;
     TRY(bregman_learner_prepare_row(learner, example, row,
@@ -266,7 +291,8 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
     const size_t known = learn->classes.count;
     const size_t awaited = action == BREGMAN_PREDICT ? 0 : learn->awaited;
     const bool learns = label && action != BREGMAN_PREDICT;
-    outcome->baseline_loss = label ? baseline_loss(learn, label->value, known) : NAN;
+    double surprise = 0;
+    outcome->baseline_loss = label ? baseline_loss(learn, label->value, known, &surprise) : NAN;
     TRY(learns ? learn_example(model, action, example, row, label, again, error)
                : score_example(learn, action, example, row, label, error));
     outcome->loss = label ? learn->learner.work.loss : NAN;
@@ -277,7 +303,7 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
 
     tally->rows += action != BREGMAN_RELEARN;
     if (label && action != BREGMAN_RELEARN)
-        count_loss(learn, label->value, example->weight, outcome);
+        count_outcome(learn, label->value, example->weight, surprise, outcome);
     if (learns)
         remember(learn, example, label->value);
     if (learns && !again)
@@ -286,6 +312,31 @@ bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
         bregman_count_awaited(learn);
     if (model->chart_series && label)
         TRY(bregman_learn_follow(model, action, label->value, example->weight, outcome, error));
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_learn_known_sides(bregman_model *model, const bregman_example *examples,
+                                         const bregman_row *rows, size_t end,
+                                         const struct met_labels *met, size_t *done,
+                                         bregman_error *error) {
+    struct learn *learn = model->state;
+    const struct bregman_scratch *work = &learn->learner.work;
+    for (size_t at = *done; at < end; *done = ++at) {
+        const bregman_example *example = &examples[at];
+        struct label label;
+        const struct met_label *again = recall_label(met, example, &label);
+        if (!again)
+            break;
+        if (at + 1 < end)
+            fetch_entries(&learn->learner.store, &rows[at + 1]);
+        const double surprise = surprise_at(learn, label.value > 0, 2);
+        TRY(learn_example(model, BREGMAN_LEARN, example, &rows[at], &label, again, error));
+        learn->tally.rows++;
+        count_loss(&learn->tally, example->weight, work->loss);
+        count_surprise(&learn->tally, example->weight, surprise);
+        count_side(&learn->tally, label.value > 0, example->weight, work->scores[0]);
+        remember(learn, example, label.value);
+    }
     return BREGMAN_OK;
 }
 

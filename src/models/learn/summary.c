@@ -227,7 +227,7 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
         bregman_add_number(summary, "auc", area_under_curve(tally->bins));
     }
     struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 2);
-    bregman_add_number(&baselines, "constant", tally->baseline_loss / mass);
+    bregman_add_number(&baselines, "constant", baseline_total(tally) / mass);
     bregman_add_number(&baselines, "best_fixed",
                        learn->mass > 0 && learn->rounds_before == 0
                            ? (learner->total_loss - guarantee->regret.value) / learn->mass
