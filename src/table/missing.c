@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_USUAL = 6 }; /* in bytes */
-
 /* After the usual ones: #N/A in other languages, and what databases, pandas and printf write. */
 static const char *const MARKS[] = {"NA",   "N/A",  "NaN",  "null", "?",    "#N/A", "#NV", "#N/D",
                                     "#N/B", "#I/T", "#Н/Д", "\\N",  "<NA>", "-nan", NULL};
@@ -25,18 +23,8 @@ static __attribute__((noinline)) bool is_usual(const char *text, size_t length) 
     return *mark;
 }
 
-/* Every cell of text is asked, and its length or first letter answers for most. */
-static inline bool is_missing(const char *text, size_t length) {
-    if (length == 0 || length > LONGEST_USUAL)
-        return length == 0;
-    const char first = text[0];
-    return (first == 'N' || first == 'n' || first == '#' || first == '\\' || first == '<' ||
-            first == '-' || first == '?') &&
-           is_usual(text, length);
-}
-
 bool bregman_is_missing(const char *text, size_t length) {
-    return is_missing(text, length);
+    return length == 0 || (bregman_may_be_mark(text, length) && is_usual(text, length));
 }
 
 /* NaN unless all of the text is one number. */
@@ -66,7 +54,7 @@ bool bregman_marks_text(const bregman_reading *reading, const char *text, size_t
         return true;
     if (length == 1)
         return *text == '?' ? among_numbers || !reading->as_written : *text == '.' && among_numbers;
-    return is_missing(text, length);
+    return bregman_is_missing(text, length);
 }
 
 bregman_status bregman_add_marks(bregman_reading *reading, const char *list, bregman_error *error) {

@@ -1,4 +1,4 @@
-/* The marks for a missing cell that --missing adds. <bregman/host.h> has the tests for a cell. */
+/* The marks for a missing cell that --missing adds. <bregman/cells.h> has the tests for a cell. */
 #ifndef BREGMAN_TABLE_MISSING_H
 #define BREGMAN_TABLE_MISSING_H
 

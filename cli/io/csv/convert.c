@@ -245,6 +245,8 @@ static bool read_plain_number(span text, char decimal, double *value) {
 static bool is_missing(const struct batch *batch, const struct column *column, span text) {
     if (column->use == BREGMAN_USE_TEXT)
         return text.length == 0;
+    if (!bregman_may_be_mark(text.text, text.length) && batch->reading->mark_count == 0)
+        return false;
     if (column->use == BREGMAN_USE_TIME) /* a time such as 0 is no mark of the user's */
         return cell_is_missing(text);
     const bool among_numbers = column->use != BREGMAN_USE_LABEL && !column->text &&
