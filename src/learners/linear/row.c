@@ -107,13 +107,7 @@ static void add_up_repeats(struct sparse_row *row) {
 
 /* ---- From features to slots ---- */
 
-static void place_usual(struct sparse_row *row, const struct store *store, size_t end,
-                        bool for_crossing) {
-    if (row->given->keys || (row->given->slots && !for_crossing))
-        row->kernels->place_known(row, store, end, for_crossing);
-}
-
-static void place_any(struct sparse_row *row, const struct store *store, struct store *admitting) {
+void bregman_place_any(struct sparse_row *row, const struct store *store, struct store *admitting) {
     const bregman_row *given = row->given;
     const size_t i = row->placed++;
     if (given->values[i] == 0)
@@ -129,13 +123,6 @@ static void place_any(struct sparse_row *row, const struct store *store, struct 
         given->slots[given->columns[i]] = slot;
     row->keys[row->count] = feature.key | 1;
     add_slot(row, slot, feature.value);
-}
-
-static void place_up_to(size_t end, struct sparse_row *row, const struct store *store,
-                        struct store *admitting, bool for_crossing) {
-    for (place_usual(row, store, end, for_crossing); row->placed < end;
-         place_usual(row, store, end, for_crossing))
-        place_any(row, store, admitting);
 }
 
 /* ---- Checking ---- */
@@ -192,18 +179,17 @@ bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *
     row->given = given;
     if (recipe->rule_count > 0 || recipe->ngram > 1)
         TRY(count_derived(row, recipe, &derived, error));
-    const size_t slots = lesser_size(1 + given->count + derived, all_slots(store) + MOST_STRIDE);
+    const size_t slots = lesser_size(1 + given->count + derived, all_slots(store) + AT_ONCE);
     if (!make_room(row, slots + extra, given->count * recipe->ngram, store))
         return OUT_OF_MEMORY(error);
     row->most_derived = derived;
     row->placed = row->used = row->sequenced = row->has_gaps = row->has_odd_values = 0;
-    row->stride = MOST_STRIDE;
     row->held[IDLE_SLOT] = 1;
     if (recipe->bias)
         add_slot(row, BIAS_SLOT, 1);
     row->in_order = row->count;
     if (derived == 0)
-        place_usual(row, store, given->count, false);
+        row->kernels->place_known(row, store);
     close_named(row);
     return row->placed == given->count && !row->has_odd_values ? BREGMAN_OK
                                                                : check_values(row, error);
@@ -215,10 +201,10 @@ void bregman_row_complete(struct sparse_row *row, const struct recipe *recipe,
     row->stretch_count = 0;
     for (const uint64_t *sides = row->sides; crosses && row->placed < row->given->count;) {
         const size_t first = row->count;
-        place_up_to(end_of_space(row->given, row->placed), row, store, admitting, true);
+        row->kernels->place_up_to(row, store, admitting, end_of_space(row->given, row->placed));
         bregman_note_stretch(row, first, *sides++);
     }
-    place_up_to(row->given->count, row, store, admitting, false);
+    row->kernels->place_up_to(row, store, admitting, row->given->count);
     close_named(row);
     if (row->repeat_count > 0)
         add_up_repeats(row);

@@ -24,8 +24,11 @@ struct repeat {
 struct sparse_row;
 
 struct row_kernels {
-    /* Places the given features up to `end`, until one is new to the store or stands twice. */
-    void (*place_known)(struct sparse_row *, const struct store *, size_t end, bool for_crossing);
+    /* Places the given features until one is new to the store or stands twice. */
+    void (*place_known)(struct sparse_row *, const struct store *);
+    /* Places all that are left before `end`, and notes their keys. */
+    void (*place_up_to)(struct sparse_row *, const struct store *, struct store *admitting,
+                        size_t end);
 };
 
 /* All zeros but for its kernels is a row that is ready for use. */
@@ -43,7 +46,6 @@ struct sparse_row {
 
     const bregman_row *given;
     size_t placed;       /* how many of its features have been dealt with */
-    size_t stride;       /* how many to look up at once */
     bool has_odd_values; /* among those: missing, or too large */
 
     /* A byte for each slot, which is 1 if it is in the row: bits would make neighbours wait for
@@ -69,7 +71,7 @@ struct sparse_row {
 enum { NOTES = 3 };
 
 /* How far ahead in a row records are fetched. The arrays have this much room to spare. */
-enum { LOOKAHEAD = 64, MOST_STRIDE = 128 };
+enum { LOOKAHEAD = 64, AT_ONCE = 128 };
 
 /* For a value above LARGEST_VALUE. */
 bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_error *error);

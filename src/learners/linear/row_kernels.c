@@ -59,6 +59,10 @@ INLINE void find_slots(const struct store *store, const bregman_row *given, size
             slots[i] &= -(uint32_t)is_taken(store, slots[i]);
         return;
     }
+    if (!given->slots) {
+        memset(slots, IDLE_SLOT, count * sizeof *slots);
+        return;
+    }
     const size_t *columns = given->columns + start;
     const uint32_t *noted = given->slots;
 #pragma GCC unroll 4
@@ -103,9 +107,8 @@ INLINE size_t place_all(struct sparse_row *row, size_t count) {
 }
 
 /* Zeros are passed over without a branch, which nothing could foresee. */
-INLINE size_t place_but_zeros(struct sparse_row *row, const double *given, size_t count,
-                              const uint64_t *keys) {
-    const uint32_t *found = row->slots + row->count;
+INLINE size_t place_but_zeros(struct sparse_row *row, const uint32_t *found, const double *given,
+                              size_t count, const uint64_t *keys) {
     uint32_t *slots = row->slots;
     double *values = row->values;
     uint64_t *kept_keys = row->keys;
@@ -145,27 +148,45 @@ INLINE size_t place_in_order(struct sparse_row *row, size_t count) {
     return count;
 }
 
-static void place_known(struct sparse_row *row, const struct store *store, size_t end,
-                        bool for_crossing) {
+static void place_known(struct sparse_row *row, const struct store *store) {
     const bregman_row *given = row->given;
-    for (size_t count = 0, done = 0; done == count && row->placed < end; row->placed += done) {
+    for (size_t count = 0, done = 0; done == count && row->placed < given->count;
+         row->placed += done) {
         const double *values = given->values + row->placed;
-        count = lesser_size(end - row->placed, row->stride);
-        find_slots(store, given, row->placed, count, row->slots + row->count);
+        uint32_t *found = row->slots + row->count;
+        count = lesser_size(given->count - row->placed, AT_ONCE);
+        find_slots(store, given, row->placed, count, found);
         if (given->keys && !store->thin.start)
 #pragma GCC unroll 4
             for (size_t i = 0; i < count; i++)
-                __builtin_prefetch(head_of(store, row->slots[row->count + i]), 1);
-        const bool has_zeros = copy_values(row, values, count);
-        if (for_crossing)
-            done = place_but_zeros(row, values, count, given->keys + row->placed);
-        else if (has_zeros)
-            done = place_but_zeros(row, values, count, NULL);
+                __builtin_prefetch(head_of(store, found[i]), 1);
+        if (copy_values(row, values, count))
+            done = place_but_zeros(row, found, values, count, NULL);
         else if (!(done = place_in_order(row, count)))
             done = place_all(row, count);
-        /* What was looked up past a stop is wasted, and stops come in crowds. */
-        row->stride = done < count ? 1 + done : lesser_size(2 * row->stride, MOST_STRIDE);
     }
 }
 
-const struct row_kernels VARIANT(bregman_row_kernels) = {place_known};
+/* A slot that has been found stays right, whatever is admitted after that. */
+static void place_up_to(struct sparse_row *row, const struct store *store, struct store *admitting,
+                        size_t end) {
+    const bregman_row *given = row->given;
+    while (row->placed < end) {
+        const size_t start = row->placed, stop = lesser_size(end, start + AT_ONCE);
+        uint32_t found[AT_ONCE];
+        uint64_t named[AT_ONCE];
+        find_slots(store, given, start, stop - start, found);
+        for (size_t i = start; !given->keys && i < stop; i++)
+            named[i - start] =
+                row->most_derived > 0 && given->values[i] != 0 ? key_in(given, i) : 0;
+        const uint64_t *keys = given->keys ? given->keys + start : named;
+        for (size_t at = start; at < stop; at = row->placed) {
+            row->placed += place_but_zeros(row, found + (at - start), given->values + at, stop - at,
+                                           keys + (at - start));
+            if (row->placed < stop)
+                bregman_place_any(row, store, admitting);
+        }
+    }
+}
+
+const struct row_kernels VARIANT(bregman_row_kernels) = {place_known, place_up_to};

@@ -21,6 +21,9 @@ static inline void add_slot(struct sparse_row *row, uint32_t slot, double value)
     }
 }
 
+/* Places the next given feature, whatever it is. */
+void bregman_place_any(struct sparse_row *row, const struct store *store, struct store *admitting);
+
 /* ---- crosses.c ---- */
 
 /* Fills the row's `sides`, and adds the most crosses that there can be. False if memory has run

@@ -18,29 +18,23 @@ enum { LARGEST_KEPT_BYTES = 1 << 16 };
 
 /* ---- The sample ---- */
 
-static bool opens_space(const bregman_row *row, size_t i) {
-    return i == 0 || space_in(row, i) != space_in(row, i - 1);
-}
-
 static size_t size_of_copy(const bregman_row *row) {
-    size_t size = 1;
-    for (size_t i = 0; i < row->count; i++)
-        size += (opens_space(row, i) ? strlen(space_in(row, i)) + 1 : 0) + sizeof(bregman_feature);
+    size_t size = 1 + row->count * sizeof(bregman_feature);
+    for (size_t i = 0; i < row->count; i = end_of_space(row, i))
+        size += strlen(space_in(row, i)) + 1;
     return size;
 }
 
 /* Scoring needs each feature's key, and for crosses its space; it needs no names. */
 static size_t copy_features(const bregman_row *row, bregman_feature *copy) {
     char *next = (char *)(copy + row->count);
-    const char *space = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        if (opens_space(row, i)) {
-            space = next;
-            next = stpcpy(next, space_in(row, i)) + 1;
-        }
-        if (row->keys || row->values[i] != 0)
-            copy[count++] = (bregman_feature){space, "", row->values[i], key_in(row, i)};
+    for (size_t i = 0; i < row->count;) {
+        const char *space = next;
+        next = stpcpy(next, space_in(row, i)) + 1;
+        for (const size_t end = end_of_space(row, i); i < end; i++)
+            if (row->keys || row->values[i] != 0)
+                copy[count++] = (bregman_feature){space, "", row->values[i], key_in(row, i)};
     }
     return count;
 }
