@@ -11,6 +11,7 @@ from . import _native
 from ._arrow import Batch, Column, is_arrow, read_column, read_whole
 from ._cells import (
     CATEGORIES,
+    Amounts,
     Cells,
     Use,
     as_array,
@@ -226,6 +227,8 @@ def _cells(
     """The cells, and the unit with which their numbers were written, such as %."""
     if isinstance(column, _native.Text):  # only a linear model is given one, and it reads no cell
         return column, None
+    if isinstance(column, Amounts):
+        return np.asarray(column), column.unit
     read = Column.cells if isinstance(column, Column) else convert
     try:
         try:
@@ -255,7 +258,10 @@ def _in_json(name: str, column: Any) -> Any:
     cells = as_array(column)[0]
     if not any(isinstance(cell, Mapping) for cell in cells):
         return column
-    return [json.dumps(_plain(cell)) if isinstance(cell, Mapping) else cell for cell in cells]
+    return [
+        json.dumps(_plain(cell), ensure_ascii=False) if isinstance(cell, Mapping) else cell
+        for cell in cells
+    ]
 
 
 def _plain(value: Any) -> Any:
