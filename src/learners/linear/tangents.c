@@ -88,23 +88,39 @@ static double slope_of(const struct learner *learner, uint32_t slot, size_t scor
                : learner->rule->slope(learner, slot, score);
 }
 
-/* What a weight of 1 pays for a unit of the tangents' rounding. */
-static double price_of_rounding(const struct learner *learner, uint32_t slot) {
-    return is_summed_here(learner, slot) || !learner->rule->slope_unit
-               ? 0
-               : learner->rule->slope_unit(learner, slot);
+/* What a model pays for a unit of the tangents' rounding. The sums that are floats share that
+ * unit, so the dearest sets their price. Each sum in doubles may lose 2⁻²⁹ as much, and as much again
+ * when its centre is taken off, which shows only where a feature is huge beside its range. */
+struct price {
+    double of_floats, of_doubles;
+};
+
+static void add_to_price(struct price *price, const struct learner *learner, uint32_t slot,
+                         double weight) {
+    if (!learner->rule->slope_unit)
+        return;
+    const double effect = fabs(weight) * learner->rule->slope_unit(learner, slot);
+    if (is_summed_here(learner, slot))
+        price->of_doubles += 0x1p-28 * effect;
+    else
+        price->of_floats = larger(price->of_floats, effect);
+}
+
+static double allowance(const struct learner *learner, struct price price) {
+    return (price.of_floats + price.of_doubles) * learner->tangents.rounding;
 }
 
 double bregman_bound_at(const struct learner *learner, const double *u) {
-    double bound = learner->tangents.height, price = 0;
+    double bound = learner->tangents.height;
+    struct price price = {0};
     for (size_t i = 0; i < learner->store.count; i++) {
         const uint32_t slot = learner->store.tenants[i].slot;
         for (size_t score = 0; score < learner->scores; score++, u++) {
             bound -= *u * slope_of(learner, slot, score);
-            price = larger(price, fabs(*u) * price_of_rounding(learner, slot));
+            add_to_price(&price, learner, slot, *u);
         }
     }
-    return bound + price * learner->tangents.rounding;
+    return bound + allowance(learner, price);
 }
 
 double bregman_box_centre(const struct learner *learner, uint32_t slot) {
@@ -160,7 +176,8 @@ static double centred_slope(const struct learner *learner, uint32_t slot, size_t
 double bregman_bound_in_box(const struct learner *learner) {
     const struct store *store = &learner->store;
     const struct box box = bregman_choose_box(learner);
-    double bound = learner->tangents.height, price = 0;
+    double bound = learner->tangents.height;
+    struct price price = {0};
     for (size_t score = 0; score < learner->scores; score++) {
         const double all = slope_of(learner, BIAS_SLOT, score);
         bound += box.level_radius * fabs(all) - bregman_box_level(learner, score) * all;
@@ -170,8 +187,8 @@ double bregman_bound_in_box(const struct learner *learner) {
         for (size_t score = 0; score < learner->scores; score++) {
             const double radius = bregman_box_radius(learner, &box, slot, score);
             bound += radius * centred_slope(learner, slot, score);
-            price = larger(price, radius * price_of_rounding(learner, slot));
+            add_to_price(&price, learner, slot, radius);
         }
     }
-    return bound + price * learner->tangents.rounding;
+    return bound + allowance(learner, price);
 }

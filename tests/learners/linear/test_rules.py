@@ -45,6 +45,25 @@ def test_ogd_on_sparse_rows_is_projected_descent():
     assert predictions("learn", *options, stdin="".join(vw_lines(x, y))) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("space", ["ball:0.2", "box:-0.1,0.2"])
+def test_ogd_on_sparse_rows_has_the_engines_sums_while_its_factor_shrinks(tmp_path, space):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(400, 40)) * (random.random((400, 40)) < 0.1)
+    x[0], y = 1, np.sign(random.normal(size=400))
+    path = write(tmp_path / "data.vw", vw_lines(x, y))
+    options = ["--set", space, "--step", "constant:0.5"]
+    p = predictions("learn", path, "--rule", "ogd", *options, "--save", tmp_path / "model")
+    gradients = (p - (y > 0))[:, None] * with_bias(x)
+    played = run_json(
+        "play", *options, stdin="".join(",".join(map(repr, g)) + "\n" for g in gradients.tolist())
+    )
+    certificate = run_json("inspect", tmp_path / "model")["certificate"]
+    for key in "linearized_regret", "bound":
+        assert certificate[key] == pytest.approx(played["certificate"][key], rel=1e-9)
+    weights = weights_of(tmp_path / "model")
+    assert [weights[f"f^x{i}"] for i in range(40)] == pytest.approx(played["average"][1:], abs=1e-10)
+
+
 @pytest.mark.parametrize(
     ("space", "step", "high", "c"),
     [
