@@ -17,7 +17,7 @@ from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from linear_data import LOSSES, SETS, VW, skip_without_data, summary_of
-from measure import print_table
+from measure import print_table, run_program
 
 RATES = [2.0**power for power in range(-5, 21)]
 FINER = [0.625, 0.75, 1.25, 1.5]  # around the best of those
@@ -115,6 +115,11 @@ def saved_rows(folder: Path) -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
+    print_table(
+        "100 million rows of one count near 2²⁴, whose effect changes sign halfway",
+        ["Bound", "Its tangents in long doubles", "Late loss over the truth's"],
+        [[f"{figure:.6g}" for figure in run_program("long_run")]],
+    )
     skip_without_data()
     warnings.simplefilter("ignore", ConvergenceWarning)
     print_table(

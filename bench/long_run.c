@@ -1,5 +1,6 @@
 /* Learns 100 million rows of one feature, and holds the certificate to sums in long doubles. The
- * feature is a count near 2²⁴, and its effect changes sign halfway. */
+ * feature is a count near 2²⁴, and its effect changes sign halfway. Prints the bound, the sum of
+ * the tangents that it must cover, and the mean loss over the truth's in the last tenth. */
 #include "stopwatch.h"
 
 #include <bregman/linear.h>
@@ -24,7 +25,8 @@ int main(int count, char **arguments) {
     for (size_t t = 0; t < rows; t++) {
         const double x = floor(7 * uniform(&state)) - 3, best = (t < rows / 2 ? x : -x) * effect;
         const double y = uniform(&state) < 1 / (1 + exp(-best));
-        const bregman_example example = {&(bregman_feature){"", "x", level + x, 0}, 1, y, .weight = 1};
+        const bregman_example example = {&(bregman_feature){"", "x", level + x, 0}, 1, y,
+                                         .weight = 1};
         bregman_prediction made;
         require(bregman_linear_learn(model, &example, &made, NULL) == BREGMAN_OK, "not learned");
         const double p = made.scores[0], g = made.value - y;
@@ -41,11 +43,12 @@ int main(int count, char **arguments) {
     const bregman_value *box = bregman_item(certificate, "box");
     const bregman_value *feature = bregman_item(box, "features")->items;
     const double centre = bregman_item(feature, "centre")->number - level;
-    const long double tangents = height - bregman_item(box, "level")->items->number * slopes +
-                                 bregman_item(box, "level_radius")->number * fabsl(slopes) +
-                                 bregman_item(feature, "radius")->items->number * fabsl(moments - centre * slopes);
-    printf("bound %.9g, the tangents in long doubles %.9Lg, loss over the truth's in the last tenth %.2Lg a row\n",
-           bregman_item(certificate, "bound")->number, tangents, late_excess * 10 / (long double)rows);
+    const long double tangents =
+        height - bregman_item(box, "level")->items->number * slopes +
+        bregman_item(box, "level_radius")->number * fabsl(slopes) +
+        bregman_item(feature, "radius")->items->number * fabsl(moments - centre * slopes);
+    printf("%.9g %.9Lg %.9Lg\n", bregman_item(certificate, "bound")->number, tangents,
+           late_excess * 10 / (long double)rows);
     bregman_destroy(model);
     return 0;
 }

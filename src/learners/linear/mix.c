@@ -63,7 +63,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
 static void play_round(struct learner *learner, struct feedback feedback) {
     struct mix *mix = learner->state;
     mix->epoch.mass += feedback.weight;
-    if (mix->least_seen <= mix->epoch.mass / 4) {
+    if (mix->least_seen <= mix->epoch.mass / 4 && bregman_mix_may_drop(learner)) {
         settle(learner);
         bregman_mix_drop_rare(learner);
     }

@@ -177,6 +177,8 @@ static inline size_t saved_learner(const struct mix *mix) {
 void bregman_mix_centre(struct learner *learner, uint32_t slot);
 /* A centred feature that is absent has z ≠ 0, so it joins the row. */
 void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row);
+/* Whether the call below might do anything. This one does not mind counts that are out of date. */
+bool bregman_mix_may_drop(struct learner *learner);
 /* The bias takes over the centres of the features that are absent and have become rare. */
 void bregman_mix_drop_rare(struct learner *learner);
 /* Centres the row's features that have become common, and lets those whose scale came from one wild

@@ -40,20 +40,32 @@ void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row) {
     row->count = count;
 }
 
+static bool has_become_rare(const struct learner *learner, uint32_t slot) {
+    return mix_head(learner, slot)->seen <= mix_of(learner)->epoch.mass / 4 &&
+           !row_holds(&learner->work.row, slot);
+}
+
+bool bregman_mix_may_drop(struct learner *learner) {
+    struct mix *mix = learner->state;
+    if (learner->work.row.count == learner->store.count && mix->panel.held > 0) /* none is absent */
+        return false;
+    bool any = false;
+    mix->least_seen = INFINITY;
+    for (size_t i = 0; i < mix->centred_count; i++) {
+        any = any || has_become_rare(learner, mix->centred[i]);
+        mix->least_seen = smaller(mix->least_seen, mix_head(learner, mix->centred[i])->seen);
+    }
+    return any;
+}
+
 void bregman_mix_drop_rare(struct learner *learner) {
     struct mix *mix = learner->state;
     size_t kept = 0;
-    mix->least_seen = INFINITY;
-    for (size_t i = 0; i < mix->centred_count; i++) {
-        const uint32_t slot = mix->centred[i];
-        const double seen = mix_head(learner, slot)->seen;
-        if (row_holds(&learner->work.row, slot) || seen > mix->epoch.mass / 4) {
-            mix->centred[kept++] = slot;
-            mix->least_seen = smaller(mix->least_seen, seen);
-        } else {
-            uncentre(learner, slot);
-        }
-    }
+    for (size_t i = 0; i < mix->centred_count; i++)
+        if (has_become_rare(learner, mix->centred[i]))
+            uncentre(learner, mix->centred[i]);
+        else
+            mix->centred[kept++] = mix->centred[i];
     mix->centred_count = kept;
 }
 

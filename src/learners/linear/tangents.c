@@ -89,8 +89,8 @@ static double slope_of(const struct learner *learner, uint32_t slot, size_t scor
 }
 
 /* What a model pays for a unit of the tangents' rounding. The sums that are floats share that
- * unit, so the dearest sets their price. Each sum in doubles may lose 2⁻²⁹ as much, and as much again
- * when its centre is taken off, which shows only where a feature is huge beside its range. */
+ * unit, so the dearest sets their price. Each sum in doubles may lose 2⁻²⁹ as much, and as much
+ * again when its centre is taken off, which shows only where a feature is huge beside its range. */
 struct price {
     double of_floats, of_doubles;
 };

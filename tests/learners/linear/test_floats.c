@@ -1,5 +1,5 @@
-/* What floats must not cost: the certificate's sums, long counts, and the same bits however the rows
- * are cut. The rows have so many crosses that their records become thin. */
+/* What floats must not cost: the certificate's sums, long counts, and the same bits however the
+ * rows are cut. The rows have so many crosses that their records become thin. */
 #include "harness/linear.h"
 #include "learners/linear/mix.h"
 #include "models/learn/learn.h"
@@ -75,7 +75,8 @@ static void the_sums_of_shared_slots_are_within_their_allowance(void **state) {
     for (size_t i = 0; i < 12; i++) {
         const bool thin = i < 6;
         bregman_model *model = trained(
-            LIST(LOSS_OPTIONS[i % 3], KERNELS[i % 2], "quadratic=::", thin ? "bits=15" : "bits=13"), 0);
+            LIST(LOSS_OPTIONS[i % 3], KERNELS[i % 2], "quadratic=::", thin ? "bits=15" : "bits=13"),
+            0);
         const struct learner *learner = learner_of(model);
         long double(*slopes)[4] = calloc(all_slots(&learner->store), sizeof *slopes);
         assert_non_null(slopes);
@@ -110,7 +111,8 @@ static void a_batch_is_a_row_a_call_with_saves_between(void **state) {
         bregman_model *whole = trained(options, 0), *cut = trained(options, 0);
         stream->examples[90].weight = 0;
         stream->examples[100].label = NAN;
-        SUCCEEDS(bregman_linear_feed(whole, BREGMAN_LEARN, stream->examples, ROUNDS, NULL, NULL, NULL));
+        SUCCEEDS(
+            bregman_linear_feed(whole, BREGMAN_LEARN, stream->examples, ROUNDS, NULL, NULL, NULL));
         for (size_t t = 0; t < ROUNDS; t++) {
             SUCCEEDS(bregman_linear_learn(cut, &stream->examples[t], NULL, NULL));
             cut = t % 40 == 19 ? reloaded(cut, KERNELS[i % 2]) : cut;
@@ -155,8 +157,10 @@ static void the_losses_of_classes_have_all_their_digits(void **state) {
             const double loss = bregman_loss_at(learner_of(two), 1, &p, -1, gradient);
             assert_true(fabs(loss / log1p(exp(p)) - 1) < 1e-15);
             assert_true(fabs(*gradient * (1 + exp(-p)) - 1) < 1e-15);
-            assert_true(fabs(bregman_loss_at(learner_of(many), 3, scores, 0, gradient) / log(sum) - 1) < 2e-15);
-            assert_true(fabs(gradient[0] - (1 / sum - 1)) + fabs(gradient[1] - exp(p) / sum) < 1e-15);
+            assert_true(fabs(bregman_loss_at(learner_of(many), 3, scores, 0, gradient) / log(sum) -
+                             1) < 2e-15);
+            assert_true(fabs(gradient[0] - (1 / sum - 1)) + fabs(gradient[1] - exp(p) / sum) <
+                        1e-15);
         }
         bregman_destroy(two);
         bregman_destroy(many);

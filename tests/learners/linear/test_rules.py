@@ -61,7 +61,9 @@ def test_ogd_on_sparse_rows_has_the_engines_sums_while_its_factor_shrinks(tmp_pa
     for key in "linearized_regret", "bound":
         assert certificate[key] == pytest.approx(played["certificate"][key], rel=1e-9)
     weights = weights_of(tmp_path / "model")
-    assert [weights[f"f^x{i}"] for i in range(40)] == pytest.approx(played["average"][1:], abs=1e-10)
+    assert [weights[f"f^x{i}"] for i in range(40)] == pytest.approx(
+        played["average"][1:], abs=1e-10
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,9 @@ def lines_for(loss, rows=1500, seed=0, unit=1.0, noisy=True):
     random = np.random.default_rng(seed)
     a, b = random.integers(3, size=(2, rows))
     y = {"logistic": (a == b) * 2 - 1, "softmax": (a + b) % 3}.get(loss, 3 * (a == b) + 1)
-    noise = [" ".join(f"{t}_{i}" for i in range(100 * (noisy and 40 <= t < 45))) for t in range(rows)]
+    noise = [
+        " ".join(f"{t}_{i}" for i in range(100 * (noisy and 40 <= t < 45))) for t in range(rows)
+    ]
     return [f"{y[t]} |a a{a[t]}:{unit!r} |b b{b[t]} |n {noise[t]}\n" for t in range(rows)]
 
 
@@ -36,7 +38,9 @@ def test_thin_crosses_learn_what_only_pairs_tell(tmp_path, loss):
 
 
 def test_few_crosses_keep_their_rates(tmp_path):
-    assert learned(tmp_path, "model", "squared", lines_for("squared", noisy=False))["thin_slots"] == 0
+    assert (
+        learned(tmp_path, "model", "squared", lines_for("squared", noisy=False))["thin_slots"] == 0
+    )
 
 
 def test_thin_weights_are_the_saved_models(tmp_path):
