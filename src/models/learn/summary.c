@@ -95,6 +95,7 @@ static void add_model(bregman_model *model, struct branch *summary) {
     bregman_add_count(summary, "nonzero_weights", nonzero);
     bregman_add_number(summary, "slots_taken",
                        ldexp((double)store->shared_taken, -(int)store->bits));
+    bregman_add_count(summary, "thin_slots", store->thin.start ? store->shared_taken : 0);
     struct branch list = bregman_add_branch(summary, "heaviest", BREGMAN_LIST, count);
     for (size_t i = 0; i < count; i++) {
         struct branch item = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 4);
