@@ -79,6 +79,8 @@ bregman_status bregman_take_census(const struct schema *schema, const struct bin
             return OUT_OF_MEMORY(error);
         if (found.role && holds_quantities(schema, &binding->columns[i]))
             watch(schema->census, fate, binding->columns[i].numbers, binding->rows);
+        if (schema->census->arena->failed)
+            return OUT_OF_MEMORY(error);
         /* A batch without values says nothing of a column that others have filled. */
         const bool is_new = !fate->role && !fate->reason;
         if (!is_new && binding->columns[i].content == HOLDS_NOTHING)

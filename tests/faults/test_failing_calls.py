@@ -38,6 +38,16 @@ def tables(first):
         "examples.csv": table(
             "y,size,colour", lambda t, draw: f"c{t % 3},{draw():.2f},k{t % 2}", first
         ),
+        "cells.csv": table(
+            "y,the\u00a0share,place,age",
+            lambda t, _: (
+                f"{'aAb'[t % 3]},{t}%,Zu\u0308rich,{t}\n.,gone,Bern,{-999 if t % 7 == 3 else t}"
+            ),
+            first,
+        ),
+        "outcomes.csv": table(
+            "date,series,y", lambda t, _: f"2024-01-{t // 2 + 1:02},s{t % 2},-999", first
+        ),
         "examples.vw": table("1 |a x", lambda t, draw: f"{t % 2} |a x:{draw():.2f} |b w{t}", first),
         "offers.csv": table(
             "id,arms,arm,probability,reward,arm_features,context",
@@ -64,6 +74,8 @@ RUNS = {
     "quotes": "portfolio quotes.csv -o out.csv --json",
     "long": "portfolio forecasts.csv --long series,a --returns --percent yes --ignore s0 --json",
     "learn": f"learn examples.csv --target y {EVERY_OUTPUT}",
+    "cells": "learn cells.csv --missing gone --save state --json",
+    "outcomes": "combine model.csv --outcomes outcomes.csv --json",
     "learn vw": f"learn examples.vw -q ab --loss logistic {EVERY_OUTPUT}",
     "bandit play": f"bandit play numbers.csv --rewards {EVERY_OUTPUT}",
     "bandit learn": "bandit learn log.csv --save state --json",
