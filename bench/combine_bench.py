@@ -1,4 +1,4 @@
-"""`combine` and `portfolio`: their losses beside opera's, and their speed beside Python's."""
+"""`combine` and `portfolio`: their losses beside opera's and the median's, and their speed beside Python's."""
 
 import json
 import math
@@ -31,6 +31,13 @@ OPTIONS = {
     "spf_unemp": "",
     "hub_ili": "",
 }
+PANELS = {
+    "flusight_2023-24": "--series location",
+    "metrocast_2025-26": "--series location",
+    "m3_monthly": "",
+    "m3_yearly": "",
+    "tourism_quarterly": "",
+}
 
 
 def summary(*arguments: object) -> Any:
@@ -47,6 +54,25 @@ def losses(peers: Any) -> Iterator[list[str]]:
         figures = ours["mean_loss"], opera, baselines["mean"], baselines["best_fixed"]
         yield [name, *(f"{figure:.7g}" for figure in figures), f"{ratios[-1] - 1:+.2%}"]
     yield ["geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios) - 1:+.2%}"]
+
+
+def panel_score(name: str, rule: str) -> float:
+    """A hub's pinball loss; or the mean absolute error, scaled as each series' own file says."""
+    words = ["combine", DATA / "panels" / f"{name}.csv.gz", "--rule", rule, *PANELS[name].split()]
+    scales = DATA / "panels" / f"{name}.scale.csv"
+    if not scales.exists():
+        return float(summary(*words)["mean_loss"])
+    with tempfile.TemporaryDirectory() as folder:
+        summary(*words, "-o", Path(folder, "forecasts.csv"))
+        rows = pd.read_csv(Path(folder, "forecasts.csv"))
+    scale = rows["unique_id"].map(pd.read_csv(scales, index_col="unique_id")["mase_scale"])
+    return float((abs(rows["forecast"] - rows["y"]) / scale).mean(skipna=False))
+
+
+def against_the_median() -> Iterator[list[str]]:
+    for name in PANELS:
+        ours, median, mean = (panel_score(name, rule) for rule in ("auto", "median", "mean"))
+        yield [name, *(f"{score:.7g}" for score in (ours, median, mean)), f"{ours / median:.3f}"]
 
 
 def wealths(peers: Any) -> Iterator[list[str]]:
@@ -144,6 +170,8 @@ def main() -> None:
     peers = json.loads((DATA / "peers.json").read_text())
     header = ["Set", "Default", "opera MLpol", "Plain mean", "Best fixed mix", "Against opera"]
     print_table("Mean loss of `combine`", header, losses(peers["combine"]))
+    header = ["Set", "Default", "Median", "Plain mean", "Default ÷ median"]
+    print_table("Pinball loss on hubs, and MASE on short series", header, against_the_median())
     header = ["Set", "ons", "eg:0.05", "uniform", "hold", "Best asset", "Best fixed", "Off by"]
     print_table("Wealth of `portfolio`", header, wealths(peers["portfolio"]))
     header = ["µs a round", "universal-portfolios ÷ ours", "Our wealth", "Its wealth"]
