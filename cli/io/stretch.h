@@ -2,6 +2,7 @@
 #ifndef BREGMAN_CLI_IO_STRETCH_H
 #define BREGMAN_CLI_IO_STRETCH_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -29,6 +30,25 @@ mask_of(const char stretch[STRETCH], letters (*test)(letters, signed char), char
 #endif
     }
     return mask;
+}
+
+/* It reads no further than the text. */
+static inline bool is_all_ascii(const char *text, size_t length) {
+    letters all[STRETCH / sizeof(letters)] = {{0}};
+    size_t at = 0;
+    for (; at + STRETCH <= length; at += STRETCH)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STRETCH / sizeof(letters); i++) {
+            letters next;
+            memcpy(&next, text + at + i * sizeof next, sizeof next);
+            all[i] |= next;
+        }
+    uint64_t halves[2];
+    all[0] |= all[1] | all[2] | all[3];
+    memcpy(halves, all, sizeof halves);
+    for (; at < length; at++)
+        halves[0] |= (unsigned char)text[at];
+    return !((halves[0] | halves[1]) & 0x8080808080808080U);
 }
 
 #endif

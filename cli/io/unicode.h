@@ -3,15 +3,15 @@
 #define BREGMAN_CLI_IO_UNICODE_H
 
 #include "io/span.h"
+#include "io/stretch.h"
 
 /* False if the text is surely in that form, as ASCII is. */
 static inline bool unicode_may_change(span text) {
     const unsigned char *bytes = (const unsigned char *)text.text;
-    unsigned char all = 0;
-    for (size_t i = 0; i < text.length; i++)
-        all |= bytes[i];
+    if (is_all_ascii(text.text, text.length))
+        return false;
     /* By their first byte: accented Latin, the Cyrillic of today, and the usual Han. */
-    for (size_t i = 0; all >= 0x80 && i < text.length; i++)
+    for (size_t i = 0; i < text.length; i++)
         if (bytes[i] >= 0xC2 && !(bytes[i] >= 0xC3 && bytes[i] <= 0xCB) && bytes[i] != 0xD0 &&
             bytes[i] != 0xD1 && !(bytes[i] >= 0xE4 && bytes[i] <= 0xE9))
             return true;

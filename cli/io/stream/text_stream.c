@@ -1,5 +1,7 @@
 #include "text_stream.h"
 
+#include "io/stretch.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -68,13 +70,6 @@ static bool start(text_stream *stream, problem *failure) {
     return stream->started;
 }
 
-static bool is_ascii(const char *bytes, size_t length) {
-    unsigned char all = 0;
-    for (size_t i = 0; i < length; i++)
-        all |= (unsigned char)bytes[i];
-    return all < 0x80;
-}
-
 /* Converts what it can. Returns false if it stopped at bytes that no further input could mend. */
 static bool convert(text_stream *stream, char *buffer, size_t *count) {
     struct chunk *encoded = &stream->encoded;
@@ -82,7 +77,7 @@ static bool convert(text_stream *stream, char *buffer, size_t *count) {
     size_t left = chunk_length(encoded), room = CHUNK_SIZE;
 
     /* ASCII is valid UTF-8 as it stands, and iconv would take as long as parsing the numbers. */
-    if (stream->encoding == UTF8 && is_ascii(input, left)) {
+    if (stream->encoding == UTF8 && is_all_ascii(input, left)) {
         memcpy(buffer, input, left);
         encoded->start = encoded->end;
         *count = left;

@@ -4,7 +4,12 @@
 
 #include "words.h"
 
-#ifdef __AVX2__
+/* The build gives the size of a register, or nothing for the portable kernels. */
+#ifndef WORD_BITS
+#define WORD_BITS 0
+#endif
+
+#if WORD_BITS > 0
 #include <immintrin.h>
 #endif
 
@@ -12,7 +17,7 @@
 
 /* ---- What differs between processors ---- */
 
-#if defined(__AVX512BW__)
+#if WORD_BITS == 512
 #define WORD_KERNELS avx512_word_kernels
 #define OF_REGISTERS(name) _mm512_##name
 #define FIRST_PAIRS 0, 8, 0, 9, 0, 10, 0, 11
@@ -34,7 +39,7 @@ INLINE __m512i load_at(const char *text, const uint32_t *edges) {
     return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
-#elif defined(__AVX2__)
+#elif WORD_BITS == 256
 #define WORD_KERNELS avx2_word_kernels
 #define OF_REGISTERS(name) _mm256_##name
 #define FIRST_PAIRS 0, 4, 0, 5
@@ -84,7 +89,7 @@ size_t list_word_kernels(const struct word_kernels *kernels[3]) {
 
 /* Of no meaning if no bit is set. */
 INLINE size_t lowest_bit(uint64_t word) {
-#ifdef __BMI__
+#if WORD_BITS > 0
     return _tzcnt_u64(word);
 #else
     return (size_t)__builtin_ctzll(word | (uint64_t)1 << 63);
@@ -98,7 +103,7 @@ static void start_entries(struct words *words, size_t first, struct space space)
 /* Writes the places of the bits that are set, and others past them, as their number is hard to
  * foresee. */
 INLINE void list_places(uint64_t set, size_t at, uint32_t *places) {
-#ifdef __AVX512BW__
+#if WORD_BITS == 512
     const __m512i first = _mm512_set1_epi32((int)at);
     const __m512i counting =
         (__m512i)(_mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0) * 0x0808080808080808 +
@@ -137,7 +142,7 @@ static size_t split(struct words *words, size_t at, const struct space *its_spac
     return stops ? at - STRETCH + lowest_bit(stops) : words->edges[2 * count - 1];
 }
 
-#ifdef __AVX2__
+#if WORD_BITS > 0
 
 /* ---- Registers ---- */
 
@@ -177,7 +182,7 @@ INLINE lanes down(lanes word, lanes count) {
 
 /* A bit for each lane of a mask. */
 INLINE unsigned which(lanes mask) {
-#ifdef __AVX512BW__
+#if WORD_BITS == 512
     return _mm512_movepi64_mask((__m512i)mask);
 #else
     return (unsigned)_mm256_movemask_pd((__m256d)mask);
@@ -266,7 +271,7 @@ INLINE numbers eight_digits(lanes digits) {
 }
 
 INLINE numbers powers_of_ten(lanes places) {
-#ifdef __AVX512BW__
+#if WORD_BITS == 512
     return _mm512_permutex2var_pd(_mm512_loadu_pd(POWERS_OF_TEN), (__m512i)places,
                                   _mm512_loadu_pd(POWERS_OF_TEN + 8));
 #else
