@@ -1,4 +1,4 @@
-"""`combine` and `portfolio`: their losses beside opera's and the median's, and their speed beside Python's."""
+"""`combine` and `portfolio`: their losses and their speed, beside their peers'."""
 
 import json
 import math
