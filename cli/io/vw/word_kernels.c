@@ -20,8 +20,6 @@
 #if WORD_BITS == 512
 #define WORD_KERNELS avx512_word_kernels
 #define OF_REGISTERS(name) _mm512_##name
-#define FIRST_PAIRS 0, 8, 0, 9, 0, 10, 0, 11
-#define LAST_PAIRS 0, 12, 0, 13, 0, 14, 0, 15
 typedef __m512i whole_register;
 
 INLINE uint64_t find_either(const char *stretch, char one, char other) {
@@ -39,11 +37,15 @@ INLINE __m512i load_at(const char *text, const uint32_t *edges) {
     return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
+/* Puts one half of `seconds` in the odd lanes of `firsts`. */
+INLINE __m512i pair_up(__m512i firsts, __m512i seconds, bool later) {
+    const __m512i places = _mm512_set_epi64(3, 3, 2, 2, 1, 1, 0, 0) + (later ? 4 : 0);
+    return _mm512_mask_permutexvar_epi64(firsts, 0xAA, places, seconds);
+}
+
 #elif WORD_BITS == 256
 #define WORD_KERNELS avx2_word_kernels
 #define OF_REGISTERS(name) _mm256_##name
-#define FIRST_PAIRS 0, 4, 0, 5
-#define LAST_PAIRS 0, 6, 0, 7
 typedef __m256i whole_register;
 
 INLINE uint64_t find_either(const char *stretch, char one, char other) {
@@ -60,6 +62,13 @@ INLINE uint64_t find_either(const char *stretch, char one, char other) {
 
 INLINE __m256i load_at(const char *text, const uint32_t *edges) {
     return _mm256_loadu2_m128i((const void *)(text + edges[4]), (const void *)(text + edges[0]));
+}
+
+INLINE __m256i pair_up(__m256i firsts, __m256i seconds, bool later) {
+    return _mm256_blend_epi32(firsts,
+                              later ? _mm256_permute4x64_epi64(seconds, 0xFA)
+                                    : _mm256_permute4x64_epi64(seconds, 0x50),
+                              0xCC);
 }
 
 #else
@@ -386,13 +395,15 @@ static size_t read_plain(struct words *words, uint8_t others[WORD_ROOM]) {
 
 static void start_entries(struct words *words, size_t first, struct space space) {
     const struct entries to = words->to;
-    const lanes text = every((intptr_t)words->text), name = every((intptr_t)space.name);
+    const lanes text = every((intptr_t)words->text);
+    const whole_register name = (whole_register)every((intptr_t)space.name);
     for (size_t i = first, count = words->count; i < count; i += LANES) {
-        const lanes starts = text + (load(words->edges + 2 * i) & UINT32_MAX);
+        const whole_register starts =
+            (whole_register)(text + (load(words->edges + 2 * i) & UINT32_MAX));
         store(to.keys + i, every((int64_t)space.key));
         store(to.values + i, (lanes)(space.scale - (numbers){0}));
-        store(to.names + i, __builtin_shufflevector(name, starts, FIRST_PAIRS));
-        store(to.names + i + LANES / 2, __builtin_shufflevector(name, starts, LAST_PAIRS));
+        store(to.names + i, (lanes)pair_up(name, starts, false));
+        store(to.names + i + LANES / 2, (lanes)pair_up(name, starts, true));
     }
 }
 

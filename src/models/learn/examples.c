@@ -238,10 +238,9 @@ bregman_status bregman_linear_rows(bregman_model *model, bregman_action action,
         bregman_follow_columns(&((struct learn *)model->state)->clocks, action,
                                &conversion.binding);
     }
-    if (!bregman_reserve_rows(&columns->room, table->rows * conversion.field_count))
+    if (!bregman_reserve_rows(&columns->features, table->rows * conversion.field_count))
         return OUT_OF_MEMORY(error);
-    columns->features = columns->room.values;
-    TRY(add_features(&conversion, columns->room, error));
+    TRY(add_features(&conversion, columns->features, error));
     TRY(add_the_rest(model, &conversion, error));
     if (action == BREGMAN_PREDICT)
         count_unseen(model->state, &conversion);

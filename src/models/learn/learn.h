@@ -30,8 +30,7 @@ struct columns {
     const char *measured; /* a column of categories that are numbers with a unit */
     struct spellings spellings;
     struct arena examples;
-    struct row_room room; /* of those examples; too large to be zeroed for each table */
-    void *features;       /* its block */
+    struct row_room features; /* of those examples; too large to be zeroed for each table */
 };
 
 /* The figures of this run. */

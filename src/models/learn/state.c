@@ -76,7 +76,7 @@ static void close_learn(bregman_model *model) {
     bregman_learner_free(&learn->learner);
     bregman_sample_free(&learn->sample);
     bregman_arena_clear(&learn->columns.examples);
-    free(learn->columns.features);
+    free(learn->columns.features.values);
 }
 
 static bregman_status certify(bregman_model *model, bregman_guarantee *guarantee,
