@@ -1,55 +1,49 @@
 #include "base/names.h"
 
+#include "base/checksum.h"
 #include "base/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-struct name_key {
-    const char *folded;
-    size_t place;
-};
-
-static int by_name(const void *left, const void *right) {
-    const struct name_key *a = left, *b = right;
-    return strcmp(a->folded, b->folded);
-}
-
-static int by_name_then_place(const void *left, const void *right) {
-    const struct name_key *a = left, *b = right;
-    const int order = by_name(a, b);
-    return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
+/* Holds the name's place plus 1, or else the 0 where that would go. */
+static size_t *find_slot(const struct names *names, const char *folded) {
+    for (size_t at = bregman_xxh64(folded, strlen(folded), 0);; at++) {
+        size_t *slot = &names->slots[at & names->mask];
+        if (*slot == 0 || strcmp(names->folded[*slot - 1], folded) == 0)
+            return slot;
+    }
 }
 
 bool bregman_names_init(struct names *names, const char *const *written, size_t count,
                         struct arena *arena) {
+    size_t mask = 1;
+    while (mask / 2 < count)
+        mask = 2 * mask + 1;
     const char **copies = bregman_allocate(arena, count, 2 * sizeof *copies);
-    struct name_key *keys = bregman_allocate(arena, count, sizeof *keys);
+    size_t *slots = bregman_allocate(arena, mask + 1, sizeof *slots);
     for (size_t i = 0; i < count && !arena->failed; i++) {
         copies[i] = bregman_copy_text(arena, written[i]);
         copies[count + i] = bregman_fold(arena, written[i], strlen(written[i]));
-        keys[i] = (struct name_key){copies[count + i], i};
     }
     if (arena->failed)
         return false;
-    qsort(keys, count, sizeof *keys, by_name_then_place);
-    *names = (struct names){count, copies, copies + count, keys};
+    *names = (struct names){count, copies, copies + count, slots, mask, BREGMAN_NOWHERE};
+    for (size_t i = 0; i < count; i++) {
+        size_t *slot = find_slot(names, names->folded[i]);
+        if (*slot == 0)
+            *slot = i + 1;
+        else if (names->folded[i][0] && names->repeated == BREGMAN_NOWHERE)
+            names->repeated = i;
+    }
     return true;
 }
 
 size_t bregman_names_find(const struct names *names, const char *folded) {
-    if (names->count == 0)
-        return BREGMAN_NOWHERE;
-    const struct name_key sought = {folded, 0};
-    const struct name_key *key = bsearch(&sought, names->keys, names->count, sizeof *key, by_name);
-    return key ? key->place : BREGMAN_NOWHERE;
+    return names->count > 0 ? *find_slot(names, folded) - 1 : BREGMAN_NOWHERE;
 }
 
 size_t bregman_names_repeated(const struct names *names) {
-    for (size_t i = 1; i < names->count; i++)
-        if (names->keys[i].folded[0] && by_name(&names->keys[i - 1], &names->keys[i]) == 0)
-            return names->keys[i].place;
-    return BREGMAN_NOWHERE;
+    return names->count > 0 ? names->repeated : BREGMAN_NOWHERE;
 }
 
 bool bregman_patterns_init(struct patterns *patterns, const char *list, struct arena *arena) {

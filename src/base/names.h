@@ -10,7 +10,8 @@
 struct names {
     size_t count;
     const char **written, **folded; /* in order */
-    struct name_key *keys;          /* folded and sorted */
+    size_t *slots, mask;            /* a hash table of their places */
+    size_t repeated;
 };
 
 /* Copies the names. False if memory has run out. */

@@ -115,13 +115,8 @@ static bool read_usual_context(struct encoder *encoder, const bregman_request *r
         return false;
     const bregman_feature *features = request->context;
     const uint64_t *keys = encoder->columns.keys;
-    double *values = encoder->columns_read;
-    uint64_t differences = 0;
-    for (size_t i = 0; i < count; i++) {
-        differences |= (features[i].key | 1) ^ keys[i];
-        values[i] = features[i].value;
-    }
-    for (size_t i = 0; differences && i < count; i++) /* they may have come without keys */
+    const bool alike = encoder->kernels->read_values(count, features, keys, encoder->columns_read);
+    for (size_t i = 0; !alike && i < count; i++) /* they may have come without keys */
         if (term_key(&features[i], encoder->keeps_case) != keys[i])
             return false;
     encoder->context.count = encoder->dense;

@@ -41,18 +41,21 @@ static void standardise(size_t count, double *x, struct moments moments, bool ad
     });
 }
 
+INLINE double dot(size_t size, const double *a, const double *b) {
+    lanes parts[4] = {{0}};
+    size_t i = 0;
+    for (; i + 4 * LANES <= size; i += 4 * LANES)
+        for (size_t part = 0; part < 4; part++)
+            parts[part] += load(a + i + part * LANES, LANES) * load(b + i + part * LANES, LANES);
+    for (; i < size; i += LANES)
+        parts[0] += load(a + i, LANES) * load(b + i, LANES);
+    return sum_of(size < 4 * LANES ? parts[0] : (parts[0] + parts[1]) + (parts[2] + parts[3]));
+}
+
 static void dots(size_t count, const double *const *weights, size_t size, const double *x,
                  double *sums) {
-    for (size_t arm = 0; arm < count; arm++) {
-        const double *own = weights[arm];
-        lanes parts[TILE / LANES] = {{0}};
-        for (size_t i = 0; own && i < size; i += TILE)
-            for (size_t c = 0; c < TILE; c += LANES)
-                parts[c / LANES] += load(own + i + c, LANES) * load(x + i + c, LANES);
-        for (size_t c = LANES; c < TILE; c += LANES)
-            parts[0] += parts[c / LANES];
-        sums[arm] = sum_of(parts[0]);
-    }
+    for (size_t arm = 0; arm < count; arm++)
+        sums[arm] = weights[arm] ? dot(size, weights[arm], x) : 0;
 }
 
 /* Returns the best score. */
@@ -109,6 +112,19 @@ static void downdate_and_multiply(size_t size, double *restrict p, const double 
 }
 
 /* The compiler makes shuffles of these. */
+static bool read_values(size_t count, const bregman_feature *restrict features,
+                        const uint64_t *restrict keys, double *restrict x) {
+    uint64_t differences = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t words[2]; /* of one type, so that one load serves both */
+        memcpy(&words[0], &features[i].value, sizeof *x);
+        memcpy(&words[1], &features[i].key, sizeof *keys);
+        memcpy(&x[i], &words[0], sizeof *x);
+        differences |= (words[1] | 1) ^ keys[i];
+    }
+    return differences == 0;
+}
+
 static void join_terms(size_t count, const uint64_t *restrict keys, const double *restrict x,
                        struct term *restrict terms) {
     for (size_t i = 0; i < count; i++) {
@@ -124,4 +140,4 @@ static void take_values(size_t count, const struct term *restrict terms, double 
 
 const struct bandit_kernels VARIANT(bregman_bandit_kernels) = {
     filter_outliers,       standardise, dots,       weigh_by_gaps,
-    downdate_and_multiply, join_terms,  take_values};
+    downdate_and_multiply, read_values, join_terms, take_values};

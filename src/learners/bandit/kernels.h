@@ -2,6 +2,8 @@
 #ifndef BREGMAN_LEARNERS_BANDIT_KERNELS_H
 #define BREGMAN_LEARNERS_BANDIT_KERNELS_H
 
+#include <bregman/linear.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -51,6 +53,9 @@ struct bandit_kernels {
     void (*downdate_and_multiply)(size_t size, double *p, const double *v, const double *x,
                                   double *u);
 
+    /* Returns whether the features came with these keys, but for the last bit. */
+    bool (*read_values)(size_t count, const bregman_feature *features, const uint64_t *keys,
+                        double *x);
     void (*join_terms)(size_t count, const uint64_t *keys, const double *x, struct term *terms);
     void (*take_values)(size_t count, const struct term *terms, double *x);
 };

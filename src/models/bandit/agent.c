@@ -117,11 +117,22 @@ bool bregman_fold_arms(const struct bandit *bandit, struct names *names, struct 
 
 enum { MOST_CROSSES = 100000000 };
 
+/* No size is above the sum of all, and four sums need not wait for each other. */
+static double total_size(const bregman_feature *features, size_t count) {
+    double sums[4] = {0};
+    for (; count >= 4; count -= 4)
+        for (size_t i = 0; i < 4; i++)
+            sums[i] += fabs(features++->value);
+    while (count-- > 0)
+        sums[0] += fabs(features++->value);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 static bregman_status check_list(const bregman_feature *features, size_t count,
                                  bregman_error *error) {
     if (count > 0 && !features)
         return FAIL(error, BREGMAN_BAD_DATA, "features are counted, but not given");
-    size_t i = 0;
+    size_t i = total_size(features, count) <= LARGEST_VALUE ? count : 0;
     while (i < count && !(fabs(features[i].value) > LARGEST_VALUE))
         i++;
     if (i == count)
