@@ -50,6 +50,7 @@ class Labels(NamedTuple):
 class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
     _supervised = True  # river asks
     _linear: LinearModel
+    missing: Any = None  # which an estimator that release 0.1 pickled does not have
 
     def __init__(
         self,
