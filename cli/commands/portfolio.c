@@ -3,6 +3,7 @@
 #include "report/headlines.h"
 #include "run.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A file is read whole, as its rows may be newest first. */
@@ -16,6 +17,60 @@ static bool feed(struct run *run) {
 
 static bool is_on(const bregman_value *summary, const char *flag) {
     return setting(summary, flag) && strcmp(setting(summary, flag), "yes") == 0;
+}
+
+static void append_figure(struct line *line, const bregman_value *figure, bool as_percent) {
+    const double shown = figure->number * (as_percent ? 100 : 1);
+    char text[32] = "-";
+    if (figure->type != BREGMAN_NULL)
+        snprintf(text, sizeof text, fabs(shown) < 1e6 ? "%.*f%s" : "%.*e%s", as_percent ? 1 : 2,
+                 shown, as_percent ? "%" : "");
+    append(line, " %10s", text);
+}
+
+static void describe_performance(FILE *stream, const bregman_value *summary) {
+    static const char *const investors[][2] = {{"portfolio", "this portfolio"},
+                                               {"uniform", "equal shares"},
+                                               {"hold", "buy and hold"},
+                                               {"best_asset", "best asset"},
+                                               {"best_fixed", "best fixed shares"}};
+    static const char *const columns[][2] = {{"yearly_return", "return"},
+                                             {"volatility", "volatility"},
+                                             {"sharpe_ratio", "Sharpe"},
+                                             {"max_drawdown", "drawdown"},
+                                             {"turnover", "turnover"}};
+    enum { SHARPE = 2, YEARLY_COLUMNS, COLUMNS = sizeof columns / sizeof *columns };
+    const bregman_value *performance = bregman_item(summary, "performance");
+    const char *reason = bregman_item(performance, "reason")->text;
+    if (count_of(performance, "rounds") == 0)
+        return;
+    struct line line = {""};
+    append(&line, "%-24s", "Performance");
+    for (size_t c = reason ? YEARLY_COLUMNS : 0; c < COLUMNS; c++)
+        append(&line, " %10s", columns[c][1]);
+    print_line(stream, "%s", line.text);
+    for (size_t i = 0; i < sizeof investors / sizeof *investors; i++) {
+        const bregman_value *figures = bregman_item(performance, investors[i][0]);
+        if (bregman_item(figures, "max_drawdown")->type == BREGMAN_NULL)
+            continue;
+        snprintf(line.text, sizeof line.text, "  %-22s", investors[i][1]);
+        for (size_t c = reason ? YEARLY_COLUMNS : 0; c < COLUMNS; c++)
+            append_figure(&line, bregman_item(figures, columns[c][0]), c != SHARPE);
+        print_line(stream, "%s", line.text);
+    }
+    if (reason)
+        print_line(stream, "  Turnover is per round; %s.", reason);
+    else
+        print_line(stream,
+                   "  The first three are yearly, from %.3g years of %.1f rounds each. Turnover is "
+                   "per round.",
+                   bregman_item(performance, "years")->number,
+                   bregman_item(performance, "rounds_per_year")->number);
+    if (count_of(performance, "rounds") < count_of(summary, "lifetime_rounds"))
+        print_line(stream,
+                   "  These cover the last %s: the saved state had no record of earlier ones.",
+                   counted(performance, "rounds", "round").text);
+    fputc('\n', stream);
 }
 
 static void describe(FILE *stream, const bregman_value *summary) {
@@ -41,6 +96,7 @@ static void describe(FILE *stream, const bregman_value *summary) {
     print_figure(stream, "best fixed shares", bregman_item(baselines, "best_fixed"),
                  "in hindsight");
     fputc('\n', stream);
+    describe_performance(stream, summary);
     print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
     print_numbers(stream, "Kept at their last price", bregman_item(summary, "unquoted"));
     describe_certificate(stream, summary);

@@ -101,11 +101,15 @@ function portfolio() {
     "The best fixed shares are known only in hindsight.", rounds, series, {logarithmic});
   sharesChart("Holdings", "Each asset’s share of the wealth.", rounds, course.shares, "asset");
   regretChart();
-  rowChart("wealth", "Final wealth", "The best asset and the best shares are chosen in hindsight.", [
-    {name: "this portfolio", value: summary.wealth, kind: "ours"},
-    {name: "best asset", value: baselines.best_asset},
-    ...others.map(([name, key]) => ({name, value: baselines[key]})),
-  ].sort((a, b) => b.value - a.value), {bars: true});
+  const ranked = (valueOf) => [["this portfolio", "portfolio"], ["best asset", "best_asset"], ...others]
+    .map(([name, key], i) => ({name, value: valueOf(key), kind: i === 0 ? "ours" : ""}))
+    .sort((a, b) => b.value - a.value);
+  rowChart("wealth", "Final wealth", "The best asset and the best shares are chosen in hindsight.",
+    ranked((key) => key === "portfolio" ? summary.wealth : baselines[key]), {bars: true});
+  rowChart("sharpe", "Sharpe ratio", "Yearly mean return over volatility, with no risk-free rate.",
+    ranked((key) => summary.performance[key].sharpe_ratio), {bars: true, mark: 0});
+  rowChart("drawdown", "Greatest drawdown", "The share of the wealth that was lost from a peak.",
+    ranked((key) => summary.performance[key].max_drawdown).reverse(), {bars: true});
 }
 
 function linear(learns) {

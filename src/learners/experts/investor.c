@@ -159,7 +159,9 @@ double bregman_trade(struct account *account, size_t assets, const double *share
         account->drifted[i] = shares[i] > 0 && growth > 0 ? shares[i] * relatives[i] / growth : 0;
     }
     const double log_growth = log(growth);
-    account->wealth *= (1 - fee * turnover) * growth;
+    account->traded = turnover;
+    account->growth = (1 - fee * turnover) * growth;
+    account->wealth *= account->growth;
     account->log_wealth += log_growth + (fee > 0 ? log1p(-fee * turnover) : 0);
     account->log_before_fees += log_growth;
     return growth;

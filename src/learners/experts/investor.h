@@ -14,6 +14,8 @@ enum strategy { ONLINE_NEWTON_STEP, EXPONENTIATED_GRADIENT, UNIFORM_SHARES, BUY_
 struct account {
     double wealth, log_wealth, log_before_fees;
     double *drifted; /* the shares after the last round's price changes */
+    double growth,
+        traded; /* in the last round: after fees, and bought plus sold, over the wealth */
 };
 
 struct investor {

@@ -36,7 +36,7 @@ static void replay(bregman_model *model, const double *shares, bool as_regret) {
     struct chart_series *chart_series = model->chart_series;
     const struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
-    struct account account = {1, 0, 0, new_vector(&model->passing, assets)};
+    struct account account = {1, .drifted = new_vector(&model->passing, assets)};
     size_t round = 0;
     for (size_t i = 0; account.drifted && i < chart_series->count; i++) {
         struct mark *mark = &chart_series->marks[i];

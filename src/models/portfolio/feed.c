@@ -146,7 +146,8 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
         portfolio->repeated++;
         return BREGMAN_OK;
     }
-    if (sheet->relatives || portfolio->has_prices) {
+    const bool is_round = sheet->relatives || portfolio->has_prices;
+    if (is_round) {
         if (!sheet->relatives)
             find_relatives(portfolio, books);
         const double *relatives = sheet->relatives ? cells : books->relatives;
@@ -157,6 +158,8 @@ static bregman_status play_row(bregman_model *model, const struct sheet *sheet,
         if (model->chart_series)
             bregman_portfolio_follow(model, books->dates ? dated->time : NULL, false);
     }
+    bregman_extend_period(&portfolio->period, timed && books->dates ? seconds_of(dated->time) : NAN,
+                          is_round);
     bregman_note_listed(portfolio, cells);
     portfolio->has_prices = !sheet->relatives;
     if (timed)

@@ -4,6 +4,7 @@
 
 #include "learners/experts/investor.h"
 #include "models/model.h"
+#include "models/portfolio/performance.h"
 #include "table/clock.h"
 
 enum { ROLE_TIME, ROLE_CLOCK, ROLE_LABELS, ROLE_ASSET, ROLE_PRICE, ROLE_ASSETS };
@@ -21,6 +22,9 @@ struct portfolio {
     size_t *unquoted;     /* for how many rounds its cell has been empty, if it had a price */
     size_t *longest_gaps; /* from which each has come back */
     bool has_prices;      /* rather than relatives */
+
+    struct period period;
+    struct track_record records[INVESTORS], *asset_records;
 
     struct clock clock; /* it starts afresh after a row without a time */
     struct moment time; /* of the last row */
@@ -78,6 +82,11 @@ static inline bool is_long(const bregman_model *model) {
 
 static inline bool has_been_worthless(const struct portfolio *portfolio, size_t asset) {
     return portfolio->log_growths[asset] == -INFINITY;
+}
+
+/* Of one who has bought it at the start, and held it. */
+static inline double log_wealth_of_asset(const struct portfolio *portfolio, size_t asset) {
+    return log1p(-portfolio->fee) + portfolio->log_growths[asset];
 }
 
 bregman_status bregman_read_portfolio_options(bregman_model *model, bregman_error *error);

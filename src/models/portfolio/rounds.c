@@ -29,6 +29,19 @@ bool bregman_reserve_rounds(bregman_model *model, size_t more) {
                         portfolio->rounds + more, 2 * portfolio->assets.count * sizeof(double));
 }
 
+static void track_round(struct portfolio *portfolio, const double *relatives) {
+    const bool is_first = portfolio->rounds == 0;
+    for (size_t i = 0; i < INVESTORS; i++) {
+        const struct account *account = &portfolio->investors[i].account;
+        track(&portfolio->records[i], account->growth, is_first ? NAN : account->traded);
+    }
+    const double kept = is_first ? 1 - portfolio->fee : 1;
+    for (size_t i = 0; i < portfolio->assets.count; i++)
+        track(&portfolio->asset_records[i], isnan(relatives[i]) ? kept : kept * relatives[i],
+              is_first ? NAN : 0);
+    portfolio->period.rounds++;
+}
+
 bregman_status bregman_portfolio_round(bregman_model *model, const double *relatives,
                                        bregman_error *error) {
     struct portfolio *portfolio = model->state;
@@ -43,6 +56,7 @@ bregman_status bregman_portfolio_round(bregman_model *model, const double *relat
         for (size_t i = 0; i < assets; i++)
             portfolio->past[(2 * round + 1) * assets + i] = isnan(relatives[i]) ? 1 : relatives[i];
     }
+    track_round(portfolio, relatives);
     portfolio->rounds++;
     return BREGMAN_OK;
 }
@@ -71,6 +85,7 @@ bregman_status bregman_invest(bregman_model *model, size_t rounds, size_t assets
         if (is_time_to_report(portfolio, t))
             TRY(at_row(error, t, bregman_report_progress(model, t, rounds, error)));
         TRY(at_row(error, t, bregman_portfolio_round(model, row, error)));
+        bregman_extend_period(&portfolio->period, NAN, true);
         bregman_note_listed(portfolio, row);
         portfolio->has_prices = false;
         for (size_t i = 0; weights && i < assets; i++)

@@ -12,6 +12,8 @@ static bregman_status make_investors(bregman_model *model, size_t assets, bregma
     portfolio->listed = new_vector(&model->lasting, assets);
     portfolio->unquoted = bregman_allocate(&model->lasting, assets, sizeof(size_t));
     portfolio->longest_gaps = bregman_allocate(&model->lasting, assets, sizeof(size_t));
+    portfolio->asset_records =
+        bregman_allocate(&model->lasting, assets, sizeof(struct track_record));
     for (size_t i = 0; i < INVESTORS; i++)
         TRY(bregman_investor_init(&portfolio->investors[i], strategies[i], rule.numbers[0], assets,
                                   portfolio->fee, model->kernels, &model->lasting, error));
@@ -65,6 +67,14 @@ static void read_end_of_version_1(struct portfolio *portfolio, struct archive *a
     }
 }
 
+/* Version 1 kept no track records, so they begin where it ended. */
+static void begin_records(struct portfolio *portfolio) {
+    for (size_t i = 0; i < INVESTORS; i++)
+        portfolio->records[i].log_wealth_then = portfolio->investors[i].account.log_wealth;
+    for (size_t i = 0; portfolio->rounds > 0 && i < portfolio->assets.count; i++)
+        portfolio->asset_records[i].log_wealth_then = log_wealth_of_asset(portfolio, i);
+}
+
 static void exchange_rounds(struct portfolio *portfolio, struct archive *archive) {
     for (size_t i = 0; i < INVESTORS; i++)
         bregman_investor_archive(&portfolio->investors[i], archive);
@@ -73,6 +83,7 @@ static void exchange_rounds(struct portfolio *portfolio, struct archive *archive
     bregman_archive_numbers(archive, portfolio->listed, portfolio->assets.count);
     if (is_version_1(archive)) {
         read_end_of_version_1(portfolio, archive);
+        begin_records(portfolio);
         return;
     }
     for (size_t i = 0; i < portfolio->assets.count; i++) {
@@ -85,6 +96,9 @@ static void exchange_rounds(struct portfolio *portfolio, struct archive *archive
     bregman_clock_archive(&portfolio->clock, archive);
     bregman_archive_words(archive, portfolio->recent, MOST_OUTLYING_ROUNDS);
     bregman_archive_words(archive, portfolio->time_outliers, MOST_TIME_OUTLIERS);
+    bregman_archive_period(&portfolio->period, archive);
+    bregman_archive_records(portfolio->records, INVESTORS, archive);
+    bregman_archive_records(portfolio->asset_records, portfolio->assets.count, archive);
 }
 
 static void write_portfolio(bregman_model *model, struct archive *archive) {
@@ -98,6 +112,7 @@ static bregman_status open_portfolio(bregman_model *model, struct archive *saved
                                      bregman_error *error) {
     struct portfolio *portfolio = model->state;
     TRY(bregman_read_portfolio_options(model, error));
+    portfolio->period.last = NAN;
     model->schema.known = is_long(model) ? NULL : &portfolio->assets;
     if (saved)
         bregman_archive_names(saved, &portfolio->assets);

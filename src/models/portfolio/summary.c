@@ -87,40 +87,53 @@ bregman_status bregman_best_fixed_shares(bregman_model *model, const double **sh
 }
 
 /* It is chosen as if there were no fees, and then pays them. An absent asset's share lies idle. */
-static bregman_status best_fixed_wealth(bregman_model *model, double *wealth,
-                                        bregman_error *error) {
+static bregman_status replay_best_fixed(bregman_model *model, struct account *account,
+                                        struct track_record *record, bregman_error *error) {
     const struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
     struct market market = {model->kernels, portfolio->rounds, assets, portfolio->past + assets};
-    struct account account = {1, 0, 0, new_vector(&model->passing, assets)};
+    *account = (struct account){1, .drifted = new_vector(&model->passing, assets)};
     const double *best = NULL;
     TRY(bregman_best_fixed_shares(model, &best, error));
-    for (size_t t = 0; t < market.rounds; t++)
-        bregman_trade(&account, assets, best, relatives_in(&market, t),
-                      portfolio->investors[OURS].fee);
-    *wealth = account.wealth;
+    for (size_t t = 0; t < market.rounds; t++) {
+        bregman_trade(account, assets, best, relatives_in(&market, t), portfolio->fee);
+        track(record, account->growth, t == 0 ? NAN : account->traded);
+    }
     return BREGMAN_OK;
 }
 
-static bregman_status add_baselines(bregman_model *model, struct branch *summary,
-                                    bregman_error *error) {
+static bregman_status add_comparisons(bregman_model *model, struct branch *summary,
+                                      bregman_error *error) {
     const struct portfolio *portfolio = model->state;
     const struct investor *investors = portfolio->investors;
-    double uniform = 1, hold = 1, best_asset = 1, best_fixed = portfolio->rounds > 0 ? NAN : 1;
-    if (portfolio->rounds > 0) {
-        uniform = investors[UNIFORM].account.wealth;
-        hold = investors[HOLD].account.wealth;
-        best_asset =
-            (1 - investors[OURS].fee) *
-            exp(model->kernels->extent(portfolio->assets.count, portfolio->log_growths).most);
-    }
-    if (portfolio->rounds > 0 && portfolio->rounds_before == 0)
-        TRY(best_fixed_wealth(model, &best_fixed, error));
+    const bool has_played = portfolio->rounds > 0,
+               can_replay = has_played && portfolio->rounds_before == 0;
+    struct account fixed = {.wealth = has_played ? NAN : 1};
+    struct track_record fixed_record = {0};
+    if (can_replay)
+        TRY(replay_best_fixed(model, &fixed, &fixed_record, error));
+    size_t best = 0;
+    for (size_t i = 1; i < portfolio->assets.count; i++)
+        best = portfolio->log_growths[i] > portfolio->log_growths[best] ? i : best;
+
     struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 4);
-    bregman_add_number(&baselines, "uniform", uniform);
-    bregman_add_number(&baselines, "hold", hold);
-    bregman_add_number(&baselines, "best_asset", best_asset);
-    bregman_add_number(&baselines, "best_fixed", best_fixed);
+    bregman_add_number(&baselines, "uniform", has_played ? investors[UNIFORM].account.wealth : 1);
+    bregman_add_number(&baselines, "hold", has_played ? investors[HOLD].account.wealth : 1);
+    bregman_add_number(&baselines, "best_asset",
+                       has_played ? (1 - portfolio->fee) * exp(portfolio->log_growths[best]) : 1);
+    bregman_add_number(&baselines, "best_fixed", fixed.wealth);
+
+    static const char *const keys[INVESTORS] = {"portfolio", "uniform", "hold"};
+    const struct period *period = &portfolio->period;
+    struct branch performance = bregman_add_performance(summary, period, INVESTORS + 2);
+    for (size_t i = 0; i < INVESTORS; i++)
+        bregman_add_track_record(&performance, keys[i], period, &portfolio->records[i],
+                                 investors[i].account.log_wealth);
+    bregman_add_track_record(&performance, "best_asset", period,
+                             has_played ? &portfolio->asset_records[best] : NULL,
+                             has_played ? log_wealth_of_asset(portfolio, best) : 0);
+    bregman_add_track_record(&performance, "best_fixed", period, can_replay ? &fixed_record : NULL,
+                             fixed.log_wealth);
     return BREGMAN_OK;
 }
 
@@ -172,7 +185,7 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
         if (portfolio->unquoted[i] > 0 && portfolio->listed[i] > 0)
             bregman_add_text(&unquoted, NULL, portfolio->assets.written[i]);
     bregman_add_by_name(summary, "best_fixed", &portfolio->assets, guarantee->best_fixed);
-    TRY(add_baselines(model, summary, error));
+    TRY(add_comparisons(model, summary, error));
     bregman_add_options(summary, &model->options);
     add_warnings(model, warnings);
     return BREGMAN_OK;

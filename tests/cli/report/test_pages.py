@@ -33,7 +33,7 @@ WITH_MARKUP = {
     "portfolio": (
         ["portfolio", "--prices"],
         as_csv(MARKUP, CELLS + 5),
-        "loss shares regret wealth",
+        "loss shares regret wealth drawdown",
     ),
     "learn": (["learn", "--positive", MARKUP[2]], LABELLED, "loss calibration regret features"),
     "bandit play": (
@@ -56,7 +56,7 @@ AWKWARD = {
     "no set": ("play --set all --step constant:1 --loss unknown", "1,2\n3,4\n", "path"),
     "a single point": ("play --set capped-simplex:0.5", "1,2\n3,4\n", "regret path loss shares"),
     "no outcomes": ("combine", "date,y,a,b\n2024-01-01,,1,2\n", "shares regret"),
-    "ruin": ("portfolio --relatives", "a,b\n2,1\n0,0\n1,1\n", "loss shares regret wealth"),
+    "ruin": ("portfolio --relatives", "a,b\n2,1\n0,0\n1,1\n", "loss shares regret wealth drawdown"),
     "no labels": ("learn --format vw", "|a x\n", ""),
     "hinge": ("learn --loss hinge", "y,x\n1,2\n0,1\n1,3\n", "loss regret features"),
     "no estimate": ("bandit evaluate --policy arm:b", "arm,probability,cost\na,1,0\n", "arms"),
