@@ -17,7 +17,7 @@ struct tangents {
     double mass;     /* the weight of the rows */
     double rounding; /* at least the sum of the errors in the floats that a rule keeps of Θ */
     /* Θ, and Σ g over missing cells: `width` places for each of the first `slots` slots. A rule may
-     * keep Θ for the shared slots itself, and then one spare slot stands in for them all. */
+     * keep Θ for some slots itself, and then one spare slot stands in for them all. */
     double *slopes, *gaps;
     size_t slots, width;
     bool has_gaps;
