@@ -24,6 +24,7 @@ struct forecast {
     /* The default rule's notes. If `wild` is not 0, an expert farther than `limit` from `centre`
      * does not count. */
     size_t wild;
+    bool unsettled; /* its centre is just the mean of two experts */
     double centre, limit, outcome_limit;
     double spread; /* infinite if it gives no scale */
     double blend, candidates[CANDIDATES];

@@ -37,6 +37,8 @@ void bregman_filter_row(const struct outlier_filter *filter, struct forecast *ro
     double *values = row->mixer->spare[0];
     copy_vector(row->experts, values, row->x);
     values[row->experts] = filter->has_last ? filter->last : NAN;
+    row->unsettled =
+        !filter->has_last && row->mixer->loops->row_stats(row->experts, row->x).count == 2;
     row->centre = median_among(row->mixer, values, row->experts + 1);
     const double spread =
         spread_of(row->mixer, values, row->experts + 1, row->centre, filter->widest);
@@ -61,10 +63,19 @@ bool bregman_belies_filter(const struct outlier_filter *filter, const struct for
     return size > rounding_of(row) && filter->broadest > BELYING_RATIO * size;
 }
 
+/* Of two experts, only the outcome can tell that one was wild, and dragged the centre with it. */
+static double centre_miss(const struct forecast *row, double outcome) {
+    const double miss = fabs(outcome - row->centre);
+    const double nearer = smaller(fabs(outcome - row->least), fabs(outcome - row->most));
+    const bool was_dragged =
+        row->unsettled && nearer > ROUNDING * fabs(outcome) && miss > BELYING_RATIO * nearer;
+    return was_dragged ? nearer : miss;
+}
+
 void bregman_filter_learn(struct outlier_filter *filter, const struct forecast *row) {
     filter->has_last = true;
     filter->last = tame_outcome(row);
-    filter->widest = larger(filter->widest, fabs(filter->last - row->centre));
+    filter->widest = larger(filter->widest, centre_miss(row, filter->last));
     if (row->most - row->least > rounding_of(row))
         filter->broadest = larger(filter->broadest, row->most - row->least);
 }

@@ -187,7 +187,7 @@ static void review_first_update(struct mixer *lead, struct forecast *const *rows
     for (size_t i = 0; i < belying; i++)
         *filter_of(common->lessons[i].row) = (struct outlier_filter){0};
     if (belying > 0)
-        bregman_leash_forget_losses(&common->leash, lead->experts);
+        bregman_leash_forget_records(&common->leash, lead->experts);
 }
 
 /* Updates the filters, and starts a lesson for each row that is not outsize. Returns how many. */
@@ -279,8 +279,7 @@ static bool learn_together(struct mixer *lead, struct forecast *const *rows, siz
     if (count == 0)
         return true;
     prepare_lessons(lead, count);
-    for (size_t i = 0; i < count; i++)
-        bregman_leash_learn(&common->leash, &common->lessons[i]);
+    bregman_leash_learn(&common->leash, common->lessons, count);
     bregman_base_learn(lead, common->learners, common->lessons, count, &common->solver);
     update_blender(lead, common->lessons, count);
     if (common->local_numbers > 0)

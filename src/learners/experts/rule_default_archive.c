@@ -148,6 +148,7 @@ void bregman_forecast_archive(struct forecast *row, struct archive *archive) {
     bregman_archive_numbers(archive, row->x, row->experts);
     if (row->mixer->plan.rule != &bregman_mix_by_default)
         return;
+    bregman_archive_flag(archive, &row->unsettled);
     archive_number(archive, &row->spread);
     bregman_archive_numbers(archive, row->candidates, CANDIDATES);
     bregman_archive_numbers(archive, row->x + row->experts, row->experts);

@@ -111,23 +111,32 @@ def panel(experts, *memories):
 
 class Leash:
     def __init__(self, experts):
-        self.ages, self.own, self.median = np.zeros((3, experts))
+        self.ages, self.record = np.zeros(experts), np.zeros((4, experts))
 
     def lengths(self):
-        ratios = np.divide(self.median, self.own, out=np.ones(len(self.own)), where=self.own > 0)
-        return self.ages / 12 * np.maximum(ratios - 1, 1)
+        own, median, gains, squares = self.record
+        q, z = median / (own + 1e-100), gains / np.sqrt(squares + 1e-100)
+        return self.ages / 12 * np.clip(np.maximum(q - 1, (z - 1) / 2), 1, 1e9)
 
     def hold(self, x):
         middle = np.nanmedian(x)
         reach = np.nanmean(abs(x - middle)) * self.lengths()
         return np.clip(x, middle - reach, middle + reach)
 
-    def learn(self, own, median, ages=None):
-        """The losses of each expert, and of the median, on the rows of one round."""
-        self.ages = self.ages + ~np.isnan(own).all(0) if ages is None else ages
-        on_trial = ~np.isnan(own) & (self.ages <= 24)
-        self.own += np.where(on_trial, own, 0).sum(0)
-        self.median += np.where(on_trial, median[:, None], 0).sum(0)
+    def learn(self, rows):
+        """Each row of an update is its loss, forecasts and outcome. The ages are up to date."""
+        levels = len({loss for loss, _, _ in rows})
+        for loss, x, y in rows:
+            middle = np.nanmedian(x)
+            slope = slopes("absolute" if loss == "squared" else loss, middle, y) * (middle != y)
+            gains = slope * (middle - x)
+            entry = [
+                losses(loss, x, y),
+                losses(loss, middle, y) + 0 * x,
+                gains,
+                (levels * gains) ** 2,
+            ]
+            self.record += np.nan_to_num(entry) * (self.ages <= 24)
 
 
 class Default:
@@ -184,13 +193,8 @@ class Default:
             self.outcomes[row.series].append(row.tame)
             self.widest[row.series] = max(self.widest[row.series], abs(row.tame - row.centre))
         self.teach_candidates(rows)
-        both = np.array(
-            [
-                losses(r.loss, r.factor * np.r_[r.candidates[0], r.x], r.factor * r.tame)
-                for r in rows
-            ]
-        )
-        self.leash.learn(both[:, 1:], both[:, 0])
+        self.leash.ages += ~np.isnan([row.x for row in rows]).all(0)
+        self.leash.learn([(row.loss, row.factor * row.x, row.factor * row.tame) for row in rows])
         for loss in {row.loss for row in rows}:
             level = [row for row in rows if row.loss == loss]
             awake = ~np.isnan([row.inputs for row in level]).all(0)

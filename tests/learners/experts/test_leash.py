@@ -61,6 +61,20 @@ def test_a_near_perfect_expert_is_trusted_from_the_third_round(combine):
     assert (misses[2:] ** 2).sum() < (misses[:2] ** 2).sum() / 3
 
 
+@pytest.mark.parametrize(("series", "merit"), [(9, 1), (25, 2), (121, 5)])
+def test_an_expert_that_leads_the_right_way_in_many_series_gets_a_longer_leash(
+    combine, series, merit
+):
+    """It has lost more than the median, but z is the root of the number of series."""
+    rows = [
+        {"date": day(t), "series": s, "y": 4, "a": 0, "b": 2, "c": 9}
+        for t in range(2)
+        for s in range(series)
+    ]
+    expected = (2 + 8 * (1.75 + 2 + (2 + merit / 4)) / 3) / 9
+    assert combine(rows).forecasts[-1] == pytest.approx(expected, **NEAR)
+
+
 def test_a_newcomer_moves_the_forecast_only_by_its_rank(combine):
     rows = history(3, 30, 5)
     near, far = (

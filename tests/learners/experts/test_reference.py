@@ -21,7 +21,7 @@ def reference():
     return module
 
 
-def trust_the_far_better(reference):
+def reward_merit(reference):
     """Its leashes grow with age alone."""
 
     class Combiner(reference.Combiner):
@@ -36,14 +36,13 @@ def trust_the_far_better(reference):
 
         def learn(self, rows):
             super().learn(rows)
-            typical, both = np.median([r.spread for r in rows if r.spread < np.inf] or [1]), []
+            typical, scaled = np.median([r.spread for r in rows if r.spread < np.inf] or [1]), []
             for r in rows:
                 factor = typical / r.spread if r.spread < np.inf else 1
-                y = factor * np.clip(r.y, r.centre - r.reach, r.centre + r.reach)
-                both += [
-                    reference.loss_value(self.loss, r.tau, factor * np.r_[r.candidates[0], r.x], y)
-                ]
-            self.leash.learn(np.array(both)[:, 1:], np.array(both)[:, 0], self.age)
+                y = np.clip(r.y, r.centre - r.reach, r.centre + r.reach)
+                scaled += [(f"pinball:{r.tau}" if r.tau else self.loss, factor * r.x, factor * y)]
+            self.leash.ages = self.age
+            self.leash.learn(scaled)
 
     reference.Combiner = Combiner
 
@@ -55,8 +54,9 @@ def assert_agreement(result, rows, combiner):
 
 
 @pytest.mark.parametrize("name", ["m3_monthly", "tourism_quarterly"])
-def test_on_panels_where_no_expert_is_far_better_and_no_row_outsize(combine, reference, name):
+def test_on_panels_that_have_no_outsize_row(combine, reference, name):
     path = SHARED / f"data/panels/{name}.csv.gz"
+    reward_merit(reference)
     rows = reference.read(str(path))
     assert_agreement(combine(None, str(path)), rows, reference.play(rows, "squared"))
 
@@ -78,6 +78,6 @@ def test_on_tables_with_gaps_and_bad_cells(combine, reference, tmp_path, shape, 
     else:
         table[15]["e1"], table[17]["y"], table[5]["y"] = 1e9, 500, None
     result = combine(table, f"--loss {loss} --delay {delay} --block {block or 1}")
-    trust_the_far_better(reference)
+    reward_merit(reference)
     rows = reference.read(str(tmp_path / "in.csv"), block=block)
     assert_agreement(result, rows, reference.play(rows, loss, delay))

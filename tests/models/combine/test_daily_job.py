@@ -29,6 +29,7 @@ def assert_same_certificate(first, second):
         ({}, ""),
         ({"series": "AB", "levels": (0.1, 0.9)}, "--delay 2"),
         ({"series": "AB", "ahead": 3}, ""),
+        ({"series": "AB", "levels": (0.2, 0.5, 0.8), "ahead": 2}, ""),
         ({"per_day": 2}, "--block day"),
     ],
 )

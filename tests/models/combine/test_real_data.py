@@ -10,9 +10,9 @@ from support import SHARED, needs_shared, run_json
 pytestmark = needs_shared
 
 SETS = [
-    ("epf_NP", "--block day", 10.52338),
-    ("epf_BE", "--block day", 248.8657),
-    ("epf_FR", "--block day", 126.1465),
+    ("epf_NP", "--block day", 10.51961),
+    ("epf_BE", "--block day", 248.8559),
+    ("epf_FR", "--block day", 126.1397),
     ("load_weekly", "", 1925671),
     ("load_covid", "", 1017723),
     ("odds_eng", "--ignore date", 0.2138664),
@@ -38,6 +38,16 @@ def test_forecasts(name, options, mean_loss):
     if "--loss" not in options:
         for key, value in summary["baselines"].items():
             assert value == pytest.approx(peers("combine", name)[key], rel=1e-5), key
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize(
+    ("name", "median", "most"),
+    [("flusight_2023-24", 15.45253, 0.9), ("metrocast_2025-26", 0.3402646, 1.03)],
+)
+def test_hubs_against_their_medians(name, median, most):
+    summary = run_json("combine", SHARED / f"data/panels/{name}.csv.gz", "--series", "location")
+    assert summary["mean_loss"] <= most * median
 
 
 @pytest.mark.parametrize("name", ["nyse_o", "msci", "djia"])

@@ -33,6 +33,16 @@ def test_an_expert_that_explodes_in_a_new_series_is_set_aside(combine):
     assert_allclose(combine(spoilt).forecasts, result)
 
 
+@pytest.mark.parametrize("absurd", [1e6, -1e30])
+@pytest.mark.parametrize(("delay", "cut"), [(0, 1), (2, 2)])
+def test_one_of_two_experts_that_is_always_absurd_is_set_aside(combine, absurd, delay, cut):
+    rows = [row | {"e1": absurd} for row in history(1, 30, 2)]
+    whole = combine(rows, f"--delay {delay}").forecasts
+    assert_allclose(whole[delay + 1 :], column(rows, "e0")[delay + 1 :])
+    combine(rows[:cut], f"--delay {delay} --save state")
+    assert_array_equal(combine(rows[cut:], "--load state").forecasts, whole[cut:])
+
+
 def test_a_forecast_is_wild_if_the_others_agree_exactly(combine):
     assert combine("y,a,b,c\n,7,7,7000\n").forecasts == [7]
 
