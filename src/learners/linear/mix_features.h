@@ -133,6 +133,7 @@ struct sweep {
 /* What `measure` finds for half a group, on its way to floats. */
 struct measured {
     lanes z, raw, kept, seen, squares;
+    lanes anchored; /* 1 or 0 */
 };
 
 INLINE struct measured measure_half(struct full_row row, const struct panel *panel, size_t i,
@@ -145,7 +146,9 @@ INLINE struct measured measure_half(struct full_row row, const struct panel *pan
         EACH(k, 4) heads_in(panel, i)->of[k] = head.of[k];
     else
         scatter_doubles(places, head);
-    return (struct measured){f.z, over(f.x, f.largest), f.kept, f.seen, head.of[1]};
+    return (struct measured){f.z,        over(f.x, f.largest),
+                             f.kept,     f.seen,
+                             head.of[1], where(f.anchored, all_lanes(1), all_lanes(0))};
 }
 
 INLINE void make_note(struct measured a, struct measured b, struct sweep *sweep,
@@ -160,11 +163,15 @@ INLINE void make_note(struct measured a, struct measured b, struct sweep *sweep,
     sweep->totals.of[MASS_OF_NORM] += direction * z * root;
     sweep->totals.of[RAW_SIZE] += raw * raw;
 
-    /* With a pull below 2⁻¹⁶ a float would not move. A value that is missing pulls nothing. */
+    /* With a pull below 2⁻¹⁶ a float would not move. A value that is missing pulls nothing, nor
+     * does a 0 unless it is centred. */
     const floats rate = all_floats(4 * sweep->weight);
     const floats pull = greater_of(rate / greater_of(seen, rate), all_floats(0x1p-16));
-    *note = (struct note){
-        direction, masked(sizes_of(z) + sizes_of(raw) != 0, pull), raw, kept, {z, guard}};
+    *note = (struct note){direction,
+                          masked(narrowed(a.anchored, b.anchored) + sizes_of(raw) != 0, pull),
+                          raw,
+                          kept,
+                          {z, guard}};
 }
 
 /* Moves the heads on, and makes the notes. */

@@ -28,9 +28,9 @@ INLINE lanes over(lanes dividend, lanes size) {
 struct features {
     lanes seen, squares, centre, halves; /* the heads' four words */
     lanes scale, largest;
-    condition centred;
-    lanes x, distance, move; /* `move` is the distance, limited */
-    lanes z, kept;           /* `kept` is S/S′ */
+    condition centred, anchored; /* the second is centred, and not missing */
+    lanes x, distance, move;     /* `move` is the distance, limited */
+    lanes z, kept;               /* `kept` is S/S′ */
 };
 
 INLINE struct features meet(struct four_doubles head, const double *values) {
@@ -42,6 +42,7 @@ INLINE struct features meet(struct four_doubles head, const double *values) {
                              .scale = (lanes)((lane_bits)head.of[3] & UPPER_HALF),
                              .largest = size_of((lanes)((lane_bits)head.of[3] << 32)),
                              .centred = has_bit(head.of[3], CENTRED),
+                             .anchored = has_bit(head.of[3], CENTRED),
                              .x = x,
                              .distance = x - head.of[2]};
 }
@@ -51,6 +52,7 @@ INLINE void meet_any(struct features *f) {
     const lanes zero = {0}, largest = f->largest;
     const condition known = is_number(f->x);
     f->x = where(known, f->x, zero);
+    f->anchored &= known;
     /* A feature that is centred from the start is centred on its first value. */
     f->centre = where(unless(f->centred, is_less(zero, f->seen)), f->x, f->centre);
     f->distance = where(known, f->x - f->centre, zero);
