@@ -7,7 +7,9 @@
  *
  *     q − 1        the median has lost q times as much. This shows a far better expert at once
  *     (z − 1)/2    steps from the median towards it have gained z standard errors. This shows a
- *                  useful one, given many rows, as from many series */
+ *                  useful one, given many rows, as from many series
+ *
+ * A candidate's z counts for every expert, as each may be the best in some of the series. */
 #ifndef BREGMAN_LEARNERS_EXPERTS_LEASH_H
 #define BREGMAN_LEARNERS_EXPERTS_LEASH_H
 
@@ -18,6 +20,7 @@ struct leash {                      /* vectors by expert, all zeros at first */
     double *losses, *median_losses; /* these four are its record */
     double *gains, *squares;        /* z = gains/√squares */
     double *paces;                  /* the length for each round of age */
+    double candidate_gains[CANDIDATES], candidate_squares[CANDIDATES]; /* while any is on trial */
 };
 
 /* False if memory has run out. */

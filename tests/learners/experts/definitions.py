@@ -112,10 +112,12 @@ def panel(experts, *memories):
 class Leash:
     def __init__(self, experts):
         self.ages, self.record = np.zeros(experts), np.zeros((4, experts))
+        self.candidates = np.zeros((2, 1))
 
     def lengths(self):
         own, median, gains, squares = self.record
         q, z = median / (own + 1e-100), gains / np.sqrt(squares + 1e-100)
+        z = np.maximum(z, max(self.candidates[0] / np.sqrt(self.candidates[1] + 1e-100)))
         return self.ages / 12 * np.clip(np.maximum(q - 1, (z - 1) / 2), 1, 1e9)
 
     def hold(self, x):
@@ -124,9 +126,10 @@ class Leash:
         return np.clip(x, middle - reach, middle + reach)
 
     def learn(self, rows):
-        """Each row of an update is its loss, forecasts and outcome. The ages are up to date."""
-        levels = len({loss for loss, _, _ in rows})
-        for loss, x, y in rows:
+        """Each row of an update is its loss, forecasts, candidates and outcome. The ages count it."""
+        levels = len({loss for loss, *_ in rows})
+        on_trial = any((self.ages[~np.isnan(x)] <= 24).any() for _, x, *_ in rows)
+        for loss, x, candidates, y in rows:
             middle = np.nanmedian(x)
             slope = slopes("absolute" if loss == "squared" else loss, middle, y) * (middle != y)
             gains = slope * (middle - x)
@@ -137,6 +140,8 @@ class Leash:
                 (levels * gains) ** 2,
             ]
             self.record += np.nan_to_num(entry) * (self.ages <= 24)
+            gains = -slope * deviations(candidates, middle) * on_trial
+            self.candidates = self.candidates + np.array([gains, (levels * gains) ** 2])
 
 
 class Default:
@@ -194,7 +199,9 @@ class Default:
             self.widest[row.series] = max(self.widest[row.series], abs(row.tame - row.centre))
         self.teach_candidates(rows)
         self.leash.ages += ~np.isnan([row.x for row in rows]).all(0)
-        self.leash.learn([(row.loss, row.factor * row.x, row.factor * row.tame) for row in rows])
+        self.leash.learn(
+            [(r.loss, r.factor * r.x, r.factor * r.candidates, r.factor * r.tame) for r in rows]
+        )
         for loss in {row.loss for row in rows}:
             level = [row for row in rows if row.loss == loss]
             awake = ~np.isnan([row.inputs for row in level]).all(0)

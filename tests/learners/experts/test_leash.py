@@ -75,6 +75,17 @@ def test_an_expert_that_leads_the_right_way_in_many_series_gets_a_longer_leash(
     assert combine(rows).forecasts[-1] == pytest.approx(expected, **NEAR)
 
 
+def test_series_that_each_have_their_own_best_expert_free_them_all(combine):
+    """Over all the series, no expert is better than another."""
+    random = np.random.default_rng(2)
+    errors = random.normal(size=(1000, 5)) + random.choice([-3, 3], (1000, 1))
+    errors[np.arange(1000), np.arange(1000) % 5] = random.normal(0, 0.3, 1000)
+    rows = table(50 + errors, np.full(1000, 50))
+    rows = [{"date": day(i // 200), "series": i % 200} | row for i, row in enumerate(rows)]
+    misses = combine(rows).forecasts - 50
+    assert abs(misses[-200:]).mean() < 0.7 * abs(np.median(errors[-200:], 1)).mean()
+
+
 def test_a_newcomer_moves_the_forecast_only_by_its_rank(combine):
     rows = history(3, 30, 5)
     near, far = (

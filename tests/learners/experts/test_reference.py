@@ -40,7 +40,8 @@ def reward_merit(reference):
             for r in rows:
                 factor = typical / r.spread if r.spread < np.inf else 1
                 y = np.clip(r.y, r.centre - r.reach, r.centre + r.reach)
-                scaled += [(f"pinball:{r.tau}" if r.tau else self.loss, factor * r.x, factor * y)]
+                loss = f"pinball:{r.tau}" if r.tau else self.loss
+                scaled += [(loss, factor * r.x, factor * r.candidates, factor * y)]
             self.leash.ages = self.age
             self.leash.learn(scaled)
 

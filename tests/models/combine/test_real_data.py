@@ -10,13 +10,13 @@ from support import SHARED, needs_shared, run_json
 pytestmark = needs_shared
 
 SETS = [
-    ("epf_NP", "--block day", 10.51961),
-    ("epf_BE", "--block day", 248.8559),
-    ("epf_FR", "--block day", 126.1397),
+    ("epf_NP", "--block day", 10.52456),
+    ("epf_BE", "--block day", 248.8366),
+    ("epf_FR", "--block day", 126.1441),
     ("load_weekly", "", 1925671),
     ("load_covid", "", 1017723),
     ("odds_eng", "--ignore date", 0.2138664),
-    ("spf_unemp", "", 0.02095521),
+    ("spf_unemp", "", 0.02056375),
     ("hub_ili", "", 0.1086057),
     ("load_covid", "--loss absolute", 742.42),
     ("load_covid", "--loss percentage", 0.01299275),
