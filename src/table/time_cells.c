@@ -46,13 +46,58 @@ enum number_form bregman_form_of(const struct bound_column *column, size_t rows)
     return form;
 }
 
+bool bregman_creeps_through_years(const struct bound_column *column, size_t rows) {
+    size_t rises = 0, falls = 0;
+    for (size_t row = 0; column->numbers && row < rows; row++) {
+        const double year = floor(column->numbers[row]);
+        const double step = row > 0 ? year - floor(column->numbers[row - 1]) : 0;
+        if (!is_year(year) || fabs(step) > 1)
+            return false;
+        rises += step > 0;
+        falls += step < 0;
+    }
+    return column->numbers && (rises == 0 || falls == 0);
+}
+
 /* ---- Dates written in words ---- */
+
+/* How the months begin in the languages of western Europe. They only show which way rows run. */
+static const char *const MONTH_NAMES[12][8] = {{"jan", "jän", "ene", "gen"},
+                                               {"feb", "fev", "fév"},
+                                               {"mar", "mär", "maa", "mrt", "mrz"},
+                                               {"apr", "abr", "avr"},
+                                               {"may", "mai", "maj", "mag", "mei"},
+                                               {"jun", "juin", "giu"},
+                                               {"jul", "juil", "lug"},
+                                               {"aug", "ago", "aou", "aoû"},
+                                               {"sep", "set"},
+                                               {"oct", "okt", "ott", "out"},
+                                               {"nov"},
+                                               {"dec", "dez", "déc", "des", "dic"}};
+
+static bool is_letter(char byte) {
+    return ((byte | 32) >= 'a' && (byte | 32) <= 'z') || byte & 0x80;
+}
+
+/* From 1, or 0. Bit 5 is the case of an accented Latin letter too. */
+static int month_at(const char *word) {
+    for (int month = 0; month < 12; month++)
+        for (const char *const *name = MONTH_NAMES[month]; *name; name++) {
+            size_t i = 0;
+            while ((*name)[i] && (word[i] | 32) == ((*name)[i] | 32))
+                i++;
+            if (!(*name)[i])
+                return month + 1;
+        }
+    return 0;
+}
 
 struct fields {
     size_t count;
     long numbers[MOST_FIELDS], year; /* 0 if there is none */
+    int month;                       /* the last that is named, as "mardi" may lead; or 0 */
     uint64_t words;                  /* a hash of all but the digits */
-    bool fits;                       /* it has a few numbers */
+    bool fits;                       /* it has a month, or a few numbers */
     bool is_short;                   /* all of them, but for a year */
     bool is_code;                    /* a single digit ends a word, as in A1 */
 };
@@ -62,6 +107,8 @@ static struct fields split(const char *text) {
     for (const char *at = text; *at && fields.fits;) {
         const size_t digits = strspn(at, "0123456789");
         if (digits == 0) {
+            const int month = at == text || !is_letter(at[-1]) ? month_at(at) : 0;
+            fields.month = month ? month : fields.month;
             fields.words = fields.words * 257 + (unsigned char)*at++;
             continue;
         }
@@ -70,12 +117,12 @@ static struct fields split(const char *text) {
         fields.year = is_the_year ? number : fields.year;
         fields.fits = digits <= MOST_DIGITS && fields.count < MOST_FIELDS;
         fields.is_short &= is_the_year || digits <= 2;
-        fields.is_code |= digits == 1 && at > text && (at[-1] | 32) >= 'a' && (at[-1] | 32) <= 'z';
+        fields.is_code |= digits == 1 && at > text && is_letter(at[-1]) && !(at[-1] & 0x80);
         if (fields.fits)
             fields.numbers[fields.count++] = number;
         at += digits;
     }
-    fields.fits = fields.fits && fields.count > 0;
+    fields.fits = fields.fits && (fields.count > 0 || fields.month);
     return fields;
 }
 
@@ -83,14 +130,23 @@ static int sign_of(double difference) {
     return (difference > 0) - (difference < 0);
 }
 
-/* With a year, the answer is certain. Without, a month's name may differ too: it is only a vote. */
+/* Round the year, if they are at most a quarter apart. */
+static int turn_between(int before, int after) {
+    const int ahead = (after - before + 12) % 12;
+    return ahead <= 3 ? 1 : ahead >= 9 ? -1 : UNCLEAR;
+}
+
+/* With a year, the answer is certain. Without, it is only a vote. */
 static int compare_fields(const char *before, const char *after) {
     const struct fields a = split(before), b = split(after);
     if (!a.fits || !b.fits)
         return UNCLEAR;
     if (a.year && b.year && a.year != b.year)
         return sign_of((double)(b.year - a.year));
-    if (a.count != b.count || ((a.year || a.is_code) && a.words != b.words))
+    const bool has_months = a.month && b.month;
+    if (has_months && a.month != b.month)
+        return a.year ? sign_of(b.month - a.month) : turn_between(a.month, b.month);
+    if (a.count != b.count || (!has_months && (a.year || a.is_code) && a.words != b.words))
         return UNCLEAR;
     int step = 0;
     for (size_t i = 0; i < a.count; i++)
@@ -129,25 +185,42 @@ struct trend bregman_trend_of(const struct bound_column *column, size_t rows) {
     return trend;
 }
 
+/* Twelve words that come round in turn may be the months of any language. */
+static bool turns_like_months(const struct bound_column *column, size_t rows) {
+    for (size_t row = 0; row < rows; row++) {
+        if (!column->text[row])
+            return false;
+        for (size_t back = 1; back <= row && back <= 12; back++)
+            if ((strcmp(column->text[row], column->text[row - back]) == 0) != (back == 12))
+                return false;
+    }
+    return rows > 12;
+}
+
 /* Without a year it may as well be "team 7", so only a first column counts, and by its drift. */
 bool bregman_hides_order(const struct bound_column *column, size_t rows, bool is_first) {
-    size_t cells = 0, dated = 0, numbered = 0, fields_in_all = 0;
-    for (size_t row = 0; holds_text(column) && row < rows; row++) {
+    if (!holds_text(column))
+        return false;
+    size_t cells = 0, dated = 0, numbered = 0, months = 0, fields_in_all = 0;
+    for (size_t row = 0; row < rows; row++) {
         if (!column->text[row])
             continue;
         const struct fields fields = split(column->text[row]);
         cells++;
         dated += fields.fits && fields.is_short && fields.year;
-        numbered += fields.fits && fields.is_short && !fields.is_code;
+        numbered += fields.fits && fields.is_short && !fields.is_code && fields.count > 0;
+        months += fields.month && fields.count == 0;
         fields_in_all += fields.count;
     }
-    const bool has_years = 2 * dated > cells;
-    if (!has_years && !(is_first && 2 * numbered > cells))
-        return false;
+    const bool has_years = 2 * dated > cells, is_months = 10 * months > 9 * cells;
+    if (!has_years && !is_months && !(is_first && 2 * numbered > cells))
+        return is_first && turns_like_months(column, rows);
     const struct trend trend = bregman_trend_of(column, rows);
     const size_t steps = trend.rises + trend.falls + trend.unclear;
     if (has_years)
         return steps > 0 && (trend.rises == 0 || trend.falls > 0);
+    if (is_months)
+        return steps > 1 && 4 * trend.rises <= 3 * steps;
     return steps > 2 && (fields_in_all > cells ? trend.rises <= 3 * trend.falls
                                                : trend.rises == 0 || mostly_falls(trend));
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8 };
+enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8, MANY_ROWS = 20 };
 
 const char *const bregman_time_names[] = {"date",     "time",  "timestamp", "ds", "target_end_date",
                                           "datetime", "dates", NULL};
@@ -45,6 +45,10 @@ static bool is_steady(struct trend trend, size_t rows) {
     return trend.rises + 1 == rows || trend.falls + 1 == rows;
 }
 
+static bool is_packed_date(enum number_form form) {
+    return form == YEARS_FIRST || form == YEARS_LAST;
+}
+
 /* A price may look like a year or a serial date, but does not move one way for long. A table that
  * follows another may be short, and then it is enough that the column was no data before. */
 static bool numbers_are_dates(const struct bound_column *column, size_t rows, bool follows) {
@@ -52,12 +56,24 @@ static bool numbers_are_dates(const struct bound_column *column, size_t rows, bo
     if (form == PLAIN_NUMBERS ||
         (form == YEARS && bregman_is_among(bregman_period_names, column->folded)))
         return false;
-    if (form == YEARS_FIRST || form == YEARS_LAST)
+    if (is_packed_date(form))
         return true;
     return (follows || rows >= FEW_ROWS ||
             bregman_is_among(bregman_leading_time_names, column->folded)) &&
            !is_row_label(column->folded, column->index) &&
            is_steady(bregman_trend_of(column, rows), rows);
+}
+
+/* Steps that count from 0 or 1, or years with their parts, as in 2021.25. */
+static bool numbers_count_steps(const struct bound_column *column, size_t rows, bool follows) {
+    if (!column->numbers || rows < (follows ? 1 : MANY_ROWS))
+        return false;
+    const double start = column->numbers[0];
+    bool counts = start == floor(start) && (follows || start == 0 || start == 1);
+    for (size_t row = 1; counts && row < rows; row++)
+        counts = column->numbers[row] == start + (double)row;
+    return counts || (bregman_creeps_through_years(column, rows) &&
+                      (follows || start != column->numbers[rows - 1]));
 }
 
 /* Small numbers that go to and fro, and count nothing, are data even if they are named `time`. */
@@ -96,22 +112,40 @@ static bool counts_time(const struct schema *schema, const struct binding *bindi
            trend.falls + 1 == rows;
 }
 
-enum claim { NO_CLAIM, BY_DRIFT, BY_NUMBERS, BY_DATES, BY_LABELLING_DATES, BY_NAME };
+enum claim {
+    NO_CLAIM,
+    BY_COUNTING,
+    BY_DRIFT,
+    BY_NUMBERS,
+    BY_LEADING_NUMBERS,
+    BY_DATES,
+    BY_LABELLING_DATES,
+    BY_NAME
+};
 
 static enum claim claim_of(const struct schema *schema, const struct binding *binding, size_t time,
                            const struct bound_column *column, bool is_first) {
     const size_t rows = binding->rows, some = rows < ROWS_TO_JUDGE ? rows : ROWS_TO_JUDGE;
     if (column->role == time)
         return bregman_is_among(bregman_time_names, column->folded) ? BY_NAME : BY_DATES;
-    if (!(is_first || holds_text(column) || column->role != schema->rest) ||
+    const bool is_packed = is_packed_date(bregman_form_of(column, some > 0)) &&
+                           is_packed_date(bregman_form_of(column, some));
+    if (!(is_first || is_packed || holds_text(column) || column->role != schema->rest) ||
         !bregman_is_unclaimed(schema, column))
         return NO_CLAIM;
     if (column->content == HOLDS_DATES)
         return is_row_label(column->folded, column->index) ? BY_LABELLING_DATES : BY_DATES;
-    if (is_first && numbers_are_dates(column, some, schema->known && schema->known->count > 0))
+    const bool follows = schema->known && schema->known->count > 0;
+    const bool sorts = schema->roles[time].type == BREGMAN_USE_TIME;
+    if (is_first && numbers_are_dates(column, some, follows))
+        return BY_LEADING_NUMBERS;
+    if (is_packed)
         return BY_NUMBERS;
+    if (is_first && sorts && binding->has_names && column->role == schema->rest &&
+        numbers_count_steps(column, some, follows))
+        return BY_COUNTING;
     /* Dates that cannot be read are refused as the time, rather than left out as text. */
-    if (schema->roles[time].type == BREGMAN_USE_TIME && bregman_hides_order(column, some, is_first))
+    if (sorts && bregman_hides_order(column, some, is_first))
         return BY_DRIFT;
     return counts_time(schema, binding, column) ? BY_DRIFT : NO_CLAIM;
 }
@@ -177,9 +211,12 @@ void bregman_find_time(const struct schema *schema, struct binding *binding) {
     if (time == UNUSED_COLUMN || !schema->roles[time].takes_dates || schema->is_set[time])
         return;
     const bool is_first_table = !schema->known || schema->known->count == 0;
+    /* Where no option names the time, nothing else could keep a ticker DS beside the dates. */
+    const bool judges_names = schema->roles[time].type != BREGMAN_USE_TIME ||
+                              (!schema->roles[time].option.name && has_plain_date(binding, time));
     for (size_t i = 0; i < binding->width; i++)
-        if (binding->columns[i].role == time && schema->roles[time].type != BREGMAN_USE_TIME &&
-            is_first_table && belies_its_name(&binding->columns[i], binding->rows))
+        if (binding->columns[i].role == time && judges_names && is_first_table &&
+            belies_its_name(&binding->columns[i], binding->rows))
             binding->columns[i].role = schema->rest;
     const struct bound_column *clock = bregman_sole_clock(binding);
     find_date(schema, binding, time, clock);

@@ -174,7 +174,9 @@ static bool runs_backwards(const struct schema *schema, const struct bound_colum
         return false;
     const struct trend trend = bregman_trend_of(column, rows);
     if (is_row_label(column->folded, column->index))
-        return bregman_form_of(column, rows) != PLAIN_NUMBERS && trend.falls > 3 * trend.rises;
+        return (bregman_form_of(column, rows) != PLAIN_NUMBERS ||
+                bregman_creeps_through_years(column, rows)) &&
+               trend.falls > 3 * trend.rises;
     return strcmp(column->folded, "year") == 0 ? trend.falls > 0 : mostly_falls(trend);
 }
 

@@ -57,7 +57,10 @@ enum number_form {
 
 /* What every number of the column could be. */
 enum number_form bregman_form_of(const struct bound_column *column, size_t rows);
-/* Whether it holds text such as "12. März 2024" that does not plainly rise. */
+/* Whether its numbers are years, or begin with them as 2021.10 does, and go one way year by year.
+ */
+bool bregman_creeps_through_years(const struct bound_column *column, size_t rows);
+/* Whether it holds text such as "12. März 2024" or "Juni" that does not plainly rise. */
 bool bregman_hides_order(const struct bound_column *column, size_t rows, bool is_first);
 
 /* ---- time_order.c ---- */

@@ -130,3 +130,24 @@ def test_the_summary_stays_short_and_the_json_complete(tmp_path):
     assert "\n".join(lines) in (tmp_path / "page.html").read_text(encoding="utf-8")
     summary = json.loads(run("play", "--ignore", "z*", "--json", stdin=text).stdout)
     assert (len(summary["roles"]), len(summary["left_out"])) == (2500, 2500)
+
+
+@pytest.mark.parametrize("name", ["DS", "TIME"])
+def test_a_ticker_may_have_a_name_of_the_time(name):
+    assert used_as("portfolio", name, LEVELS[2]) == "asset"
+
+
+def test_volumes_are_not_bought_whatever_their_name():
+    draw = np.random.default_rng(0)
+    yen = (5000 * np.exp(draw.normal(0, 0.2, 40).cumsum())).astype(int)
+    text = table(Datum=DAYS, Schluss=yen, Stück=draw.lognormal(12, 0.3, 40).astype(int))
+    assert "'Stück' looks like volumes" in run("portfolio", stdin=text, status=1).stderr
+    summary = run_json("portfolio", "--ignore", "Stück", stdin=text)
+    assert summary["wealth"] == pytest.approx(yen[-1] / yen[0])
+    assert len(run_json("portfolio", "--prices", stdin=text)["assets"]) == 2
+
+
+def test_fields_may_stand_in_angle_brackets():
+    quotes = {"<DATE>": DAYS, "<OPEN>": LEVELS[0], "<CLOSE>": LEVELS[1], "<VOL>": LEVELS[2]}
+    wealth = run_json("portfolio", stdin=table(**quotes))["wealth"]
+    assert wealth == pytest.approx(LEVELS[1][-1] / LEVELS[1][0])

@@ -197,6 +197,8 @@ def test_years_that_fall_are_the_time_if_they_are_named(job):
         clean(job)
     )
     assert result(job, table(range(ROWS, 0, -1), "")) == clean(job)
+    quarters = [2020 + t / 4 for t in range(ROWS)]
+    assert "--order" in refusal(job, table(quarters, "", NEWEST_FIRST))
 
 
 @pytest.mark.parametrize("job", STREAMERS)
@@ -275,3 +277,52 @@ def test_outcomes_are_joined_on_date_and_time_of_day(tmp_path):
 @pytest.mark.parametrize("job", SORTERS)
 def test_a_time_of_day_among_dates_is_refused(job):
     assert "line 4," in refusal(job, table([*ISO[:2], "14:05", *ISO[3:]]))
+
+
+MONTH_NAMES = {
+    "english": [f"{date(2024, month, 1):%b}" for month in range(1, 13)],
+    "german": [*GERMAN, "Oktober", "November", "Dezember"],
+    "french": [
+        name.upper() for name in (*FRENCH, "juil.", "août", "sept.", "oct.", "nov.", "déc.")
+    ],
+    "polish": ["sty", "lut", "mar", "kwi", "maj", "cze", "lip", "sie", "wrz", "paź", "lis", "gru"],
+}
+
+
+@pytest.mark.parametrize("job", SORTERS)
+@pytest.mark.parametrize("language", MONTH_NAMES)
+def test_months_without_digits_are_not_played_backwards(job, language):
+    months = MONTH_NAMES[language] * 3
+    assert "--order file" in refusal(job, table(months, "Monat", NEWEST_FIRST))
+    answer = ["--order", "file"] if language == "polish" else []
+    assert result(job, table(months, "Monat"), *answer) == pytest.approx(clean(job))
+
+
+@pytest.mark.parametrize("job", SORTERS)
+@pytest.mark.parametrize("year", ["", " 2024"])
+def test_the_months_of_one_year_show_their_order(job, year):
+    months = [name + year for name in MONTH_NAMES["german"]]
+    expected = result(job, table(ISO, order=range(12)))
+    assert result(job, table(months, "Monat", range(12))) == expected
+    for order in range(11, -1, -1), sorted(range(12), key=months.__getitem__):
+        assert "--order file" in refusal(job, table(months, "Monat", order))
+
+
+def test_a_stream_of_months_that_runs_backwards_is_a_question():
+    months = MONTH_NAMES["english"] * 3
+    assert "back in time" in refusal("play", table(months, "date", NEWEST_FIRST))
+
+
+@pytest.mark.parametrize("job", SORTERS)
+def test_packed_dates_are_the_time_in_any_column(job):
+    rows = [f"{','.join(map(str, CELLS[t]))},{SURE['packed'][t]}\n" for t in NEWEST_FIRST]
+    assert result(job, "y,a,b,Datum\n" + "".join(rows)) == pytest.approx(clean(job))
+
+
+@pytest.mark.parametrize("job", SORTERS)
+@pytest.mark.parametrize("times", [range(1, 31), [2020 + t / 4 for t in range(ROWS)]])
+def test_a_first_column_of_steps_or_parts_of_years_is_no_data(tmp_path, job, times):
+    assert result(job, table(times, "t")) == pytest.approx(clean(job))
+    run(*JOBS[job], "--save", tmp_path / "state", stdin=table(times, "t", range(29)))
+    later = run_json(job, "--load", tmp_path / "state", stdin=table(times, "t", [29]))
+    assert later["weights"] == run_json(*JOBS[job], stdin=table(ISO))["weights"]

@@ -24,35 +24,64 @@ static bool hides_numbers(const struct bound_column *column, size_t rows) {
     return any_number;
 }
 
-/* The "-lo-" or "-hi-" of a name such as statsforecast's arima-lo-95, or NULL. */
-static const char *side_of_interval(const char *folded) {
-    const char *level = strrchr(folded, '-');
-    if (!level || level - folded < 4 || !level[1] || level[1 + strspn(level + 1, "0123456789.")])
-        return NULL;
-    return strncmp(level - 3, "-lo", 3) == 0 || strncmp(level - 3, "-hi", 3) == 0 ? level - 3
-                                                                                  : NULL;
+static const char JOINTS[] = "-_. ";
+static const char *const SIDES[] = {"lo", "hi", "lower", "upper", NULL}; /* in pairs */
+
+/* A name such as arima-lo-95, yhat_lower or "Hi 80": a model, a side and a level, of which the
+ * first or the last may be missing. */
+struct end {
+    size_t side;
+    int model_length; /* with its joint */
+    const char *level;
+};
+
+static bool read_end(const char *folded, struct end *end) {
+    size_t length = strlen(folded);
+    while (length > 0 && strchr("0123456789-_. %", folded[length - 1]))
+        length--;
+    for (size_t side = 0; SIDES[side]; side++) {
+        const int start = (int)length - (int)strlen(SIDES[side]);
+        *end = (struct end){side, start, folded + length};
+        if (start >= 0 && strncmp(folded + start, SIDES[side], strlen(SIDES[side])) == 0 &&
+            (start > 0 ? strchr(JOINTS, folded[start - 1]) != NULL : strlen(end->level) > 1))
+            return true;
+    }
+    return false;
 }
 
-/* It needs its model or its other end beside it, and stays an expert if it was one, or is asked
+static bool lies_beyond(const struct bound_column *column, const struct end *end,
+                        const struct bound_column *other, size_t rows) {
+    size_t wrong = 0;
+    for (size_t row = 0; other && other->numbers && column->numbers && row < rows; row++)
+        wrong += (end->side % 2 ? -1 : 1) * (column->numbers[row] - other->numbers[row]) > 0;
+    return other && 4 * wrong <= rows;
+}
+
+/* It must lie beyond its model or its other end, and stays an expert if it was one, or is asked
  * for. */
-static bool ends_interval(bregman_model *model, const struct binding *bound, const char *folded) {
+static bool ends_interval(bregman_model *model, const struct binding *bound,
+                          const struct bound_column *column) {
     const struct combine *combine = model->state;
-    const char *side = side_of_interval(folded);
-    if (!side ||
+    const char *folded = column->folded;
+    struct end end;
+    if (!read_end(folded, &end) ||
         bregman_look_up(&combine->combiner.names, folded, strlen(folded)) != BREGMAN_NOWHERE)
         return false;
     for (size_t i = 0; i < combine->experts.count; i++) {
         const char *pattern = combine->experts.folded[i];
-        if ((strstr(pattern, "-lo") || strstr(pattern, "-hi")) &&
-            bregman_pattern_matches(pattern, folded))
+        if (strstr(pattern, SIDES[end.side]) && bregman_pattern_matches(pattern, folded))
             return false;
     }
-    const int length = (int)(side - folded);
-    const char *stem = bregman_format(&model->passing, "%.*s", length, folded);
-    const char *other = bregman_format(&model->passing, "%.*s-%s%s", length, folded,
-                                       side[1] == 'l' ? "hi" : "lo", side + 3);
-    return stem && other &&
-           (bregman_column_named(bound, stem) || bregman_column_named(bound, other));
+    const int length = end.model_length;
+    const char *stem = bregman_format(&model->passing, "%.*s", length - (length > 0), folded);
+    const char *other =
+        bregman_format(&model->passing, "%.*s%s%s", length, folded, SIDES[end.side ^ 1], end.level);
+    if (!stem || !other)
+        return false;
+    return (length > 0 &&
+            lies_beyond(column, &end, bregman_column_named(bound, stem), bound->rows)) ||
+           (*end.level &&
+            lies_beyond(column, &end, bregman_column_named(bound, other), bound->rows));
 }
 
 /* Leaves out a column that is no forecast, and refuses one that should stop the run. */
@@ -60,7 +89,7 @@ static bregman_status judge_column(bregman_model *model, const struct binding *b
                                    struct bound_column *column, bregman_error *error) {
     struct combine *combine = model->state;
     const struct schema *schema = &model->schema;
-    if (ends_interval(model, bound, column->folded)) {
+    if (ends_interval(model, bound, column)) {
         leave_out(column, "ends of intervals");
         return BREGMAN_OK;
     }

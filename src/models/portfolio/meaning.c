@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "models/portfolio/portfolio.h"
 
-enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8 };
+enum { ROWS_TO_JUDGE = 1000, FEW_ROWS = 8, MANY_ROWS = 20, LAG = 6 };
 
 /* In the order of play. */
 static double nth(const struct sheet *sheet, size_t place, size_t asset) {
@@ -45,6 +45,25 @@ static bool looks_like_returns(const struct sheet *sheet) {
             sizes += isnan(value - before) ? 0 : value;
         }
     return jumps > sizes / 4;
+}
+
+/* Volumes are large whole numbers that leap about their usual level, whatever they are called. A
+ * price wanders off, and so moves much further in several rounds than in one. */
+static bool looks_like_volumes(const struct sheet *sheet, size_t asset) {
+    const size_t rows = sheet->rows < ROWS_TO_JUDGE ? sheet->rows : ROWS_TO_JUDGE;
+    double near = 0, far = 0, steps = 0;
+    for (size_t row = LAG; row < rows; row++) {
+        const double value = nth(sheet, row, asset);
+        if (value > floor(value))
+            return false;
+        const double before = nth(sheet, row - 1, asset), earlier = nth(sheet, row - LAG, asset);
+        if (!(value >= 1000 && before >= 1000 && earlier >= 1000) || value == earlier)
+            continue;
+        near += fabs(log(value / before));
+        far += fabs(log(value / earlier));
+        steps++;
+    }
+    return steps + LAG >= MANY_ROWS && near > 0.12 * steps && far < 1.5 * near;
 }
 
 /* Few assets move by a third in most rounds, but most do by a third of one per cent. */
@@ -120,6 +139,12 @@ bregman_status bregman_settle_meaning(bregman_model *model, struct sheet *sheet,
                     "these numbers look like returns. If they are, use --returns, or add 1 to each "
                     "and use --relatives; "
                     "if they are prices, use --prices");
+    for (size_t i = 0; !prices && !relatives && i < sheet->count; i++)
+        if (looks_like_volumes(sheet, i))
+            return FAIL(error, BREGMAN_BAD_DATA,
+                        "'%.80s' looks like volumes: leave out all but each asset's price with "
+                        "--ignore or, if these are prices, use --prices",
+                        sheet->names[i]);
     if ((prices && relatives) || sheet->rows == 0)
         return BREGMAN_OK;
     TRY(bregman_options_settle(options, "prices", sheet->relatives ? "no" : "yes", error));

@@ -43,7 +43,7 @@ static const struct spelling {
 enum { LONGEST_TICKER = 200 };
 #define FOR_BEING_NO_PRICE "quotes other than the price"
 
-static const char JOINTS[] = " _.-/:|,'\"()[]";
+static const char JOINTS[] = " _.-/:|,'\"()[]<>";
 
 struct part {
     const char *text;
@@ -102,7 +102,7 @@ static bool spells(const char *text, const char *words) {
 
 /* Whether the name is these words, or has them as words at that end. */
 static bool take_words(const char *name, const char *words, bool in_front, struct part *rest) {
-    const struct part whole = trimmed((struct part){name, strlen(name)}, " '\"()[]");
+    const struct part whole = trimmed((struct part){name, strlen(name)}, " '\"()[]<>");
     const size_t length = strlen(words), left = whole.length - length;
     if (length > whole.length || !spells(whole.text + (in_front ? 0 : left), words) ||
         (left > 0 && !is_seam(whole.text + (in_front ? length : left))))

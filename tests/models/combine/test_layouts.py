@@ -49,7 +49,17 @@ def test_the_ends_of_intervals_can_be_asked_for():
     assert summary["experts"] == ["e0-hi-80", "e1-hi-80", "e2-hi-80"]
 
 
+@pytest.mark.parametrize(
+    "ends", ["e0_lo_95,e0_hi_95", "E0 Lo 95,E0 Hi 95", "e0_lower,e0_upper", "Lo.80,Hi.80"]
+)
+def test_intervals_may_be_spelt_otherwise(ends):
+    low, high = ends.split(",")
+    rows = [row | {low: row["e0"] - 3, high: row["e0"] + 3} for row in ROWS]
+    assert forecasts(stdin=as_text(rows)) == forecasts(stdin=as_text(ROWS))
+
+
 def test_a_name_alone_is_no_interval():
+    assert run_json("combine", stdin="y,lo,hi,a,a_lower\n1,0,3,2,2.5\n")["left_out"] == {}
     assert run_json("combine", stdin="y,a,mix-hi-5,a-lo-pass\n1,2,3,2\n")["left_out"] == {}
 
 
