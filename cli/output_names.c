@@ -60,6 +60,18 @@ static bool overwrites_database(struct identity output, const char *path) {
     return false;
 }
 
+bool check_not_an_output(const struct arguments *arguments, const char *input, problem *failure) {
+    for (enum flag flag = 0; flag <= FLAG_SAVE; flag++) {
+        const char *path = arguments->flags[flag];
+        if (path && overwrites(identify(path, STDOUT_FILENO), input))
+            return complain(failure, EXIT_BAD_USAGE,
+                            "--%s %s would overwrite an input: choose another name, or leave its "
+                            "model out with --ignore",
+                            FLAGS[flag].name, path);
+    }
+    return true;
+}
+
 bool check_output_name(const struct arguments *arguments, enum flag flag, problem *failure) {
     const char *const *flags = arguments->flags;
     const char *name = FLAGS[flag].name, *path = flags[flag];

@@ -33,6 +33,10 @@ static bool knows_column(void *model, const char *name) {
            bregman_column_use(model, name, 1) != bregman_column_use(model, "no such name", 1);
 }
 
+static void note_header(void *model, const bregman_table *header) {
+    bregman_note_header(model, header);
+}
+
 static void name_cell(void *user, const double *cell, char *words, size_t size) {
     const struct run *run = user;
     for (size_t i = 0; i <= run->reader_count && !*words; i++) {
@@ -75,6 +79,7 @@ table_options reading_options(struct run *run, bool line_by_line) {
             !line_by_line && !(flags[FLAG_THREADS] && strtoull(flags[FLAG_THREADS], NULL, 10) == 1),
         .use = column_use,
         .knows = knows_column,
+        .on_header = note_header,
         .context = run->model,
         .reading = reading,
         .has_categories = takes_option(run->arguments->command, "categorical"),

@@ -1,4 +1,5 @@
 /* bregman combine */
+#include "hub_files.h"
 #include "messages.h"
 #include "report/headlines.h"
 #include "run.h"
@@ -26,7 +27,8 @@ static bool combine(struct run *run, size_t count, const bregman_table *tables,
                                        0};
     const bregman_status status = bregman_combine(run->model, &combination, &run->error);
     const size_t culprit = combination.culprit < run->reader_count ? combination.culprit : 0;
-    return succeeded(run, status, run->readers[culprit]) &&
+    const bool has_place = run->reader_count > 0 && combination.culprit != BREGMAN_NOWHERE;
+    return succeeded(run, status, has_place ? run->readers[culprit] : NULL) &&
            write_table(&run->outputs, FLAG_WEIGHTS_OUT, &weights, run->failure) &&
            write_table(&run->outputs, FLAG_TRACE, &trace, run->failure) &&
            write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure);
@@ -37,14 +39,24 @@ static bool read_first(struct run *run, const char *path, bool line_by_line, bre
     return reader && read_rows(run, reader, !line_by_line, table);
 }
 
+static bool feed_hub(struct run *run, const bregman_table *first) {
+    const char *path = run->arguments->flags[FLAG_OUTCOMES];
+    bregman_table outcomes;
+    return gather_hub(run, first) && (!path || read_first(run, path, false, &outcomes)) &&
+           combine(run, 0, NULL, path ? &outcomes : NULL);
+}
+
 /* Rounds run in order of time, whatever the order of the rows, so these files are read whole. */
 static bool feed_tables(struct run *run, size_t count, bregman_table *tables) {
     const char *outcomes = run->arguments->flags[FLAG_OUTCOMES];
     const bool line_by_line =
         run->interactive && count > 0 && !bregman_option_value(run->model, "long");
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (!read_first(run, run->arguments->files[i], line_by_line, &tables[i]))
             return false;
+        if (i == 0 && bregman_reads_hub(run->model))
+            return feed_hub(run, tables);
+    }
     if ((outcomes && !read_first(run, outcomes, false, &tables[count])) ||
         !combine(run, count, tables, outcomes ? &tables[count] : NULL))
         return false;
@@ -71,14 +83,15 @@ static bool is_worth_streaming(const struct run *run) {
            can_rewind_outputs(&run->outputs);
 }
 
-/* A large file is usually in order, and then need not be held. False if it must be after all, or
- * has a fault, which the whole file tells best. */
+/* A large file is usually in order, and then need not be held. False if it must be after all, is a
+ * hub's, or has a fault, which the whole file tells best. */
 static bool stream(struct run *run) {
     table_reader *reader = open_input(run, run->arguments->files[0], false);
     for (bregman_table table; reader && read_rows(run, reader, false, &table);) {
         if (table.rows == 0)
             return table_describe(reader)->rows > 0;
-        if (!combine(run, 1, &table, NULL) || bregman_combine_needs_whole_file(run->model))
+        if (bregman_reads_hub(run->model) || !combine(run, 1, &table, NULL) ||
+            bregman_combine_needs_whole_file(run->model))
             break;
     }
     return false;
@@ -93,6 +106,9 @@ static bool start_again(struct run *run) {
 
 static bool feed(struct run *run) {
     const struct arguments *arguments = run->arguments;
+    for (size_t i = 0; i < arguments->file_count; i++)
+        if (is_folder(arguments->files[i]))
+            return feed_hub(run, NULL);
     if (is_worth_streaming(run)) {
         if (stream(run))
             return true;
@@ -112,6 +128,15 @@ static void describe_count(FILE *stream, const bregman_value *summary, const cha
                            const char *label) {
     if (count_of(summary, key) > 0)
         print_line(stream, "%s: %zu", label, count_of(summary, key));
+}
+
+static void describe_left_out_rows(FILE *stream, const bregman_value *summary) {
+    const bregman_value *rows = bregman_item(summary, "left_out_rows");
+    struct line list = {""};
+    for (size_t i = 0; i < rows->count; i++)
+        append(&list, "%s%zu %.40s", i > 0 ? ", " : "", rows->items[i].count, rows->items[i].key);
+    if (rows->count > 0)
+        print_line(stream, "Rows left out: %s", list.text);
 }
 
 static void describe_settings(FILE *stream, const bregman_value *summary) {
@@ -156,6 +181,7 @@ static void describe(FILE *stream, const bregman_value *summary) {
     if (lifetime > count_of(summary, "rounds"))
         print_line(stream, "The certificate covers all %zu rounds so far.", lifetime);
     print_numbers(stream, "New experts", bregman_item(summary, "new_experts"));
+    describe_left_out_rows(stream, summary);
     describe_count(stream, summary, "pending", "Rows waiting for their outcome");
     describe_count(stream, summary, "empty", "Rows without any forecast");
     describe_count(stream, summary, "repeated", "Rows that were scored before");
@@ -175,7 +201,8 @@ const struct command combine_command = {
     .purpose = "combine many forecasts into one",
     .about = "Mixes the forecasts on each row into one, using only the outcomes that were known "
              "by then. A table has a column for each expert, one for the outcome, and usually "
-             "one for the time. A row without an outcome gets a forecast too.",
+             "one for the time. A row without an outcome gets a forecast too. A FILE may be "
+             "the folder of a forecast hub.",
     .example = "bregman combine examples/seattle-temperature.csv -o forecasts.csv",
     .flags = COMMON_FLAGS | ONLY(FLAG_REPORT) | ONLY(FLAG_WEIGHTS_OUT) | ONLY(FLAG_OUTCOMES),
     .most_files = SIZE_MAX,

@@ -26,6 +26,10 @@ BREGMAN_API bregman_status bregman_inherit_files(bregman_model *model, const bre
 /* Whether a first column of this name would be a time, a key or a label, and not data. */
 BREGMAN_API bool bregman_column_has_role(const bregman_model *model, const char *name);
 
+/* Shows the model a table's names before bregman_column_use is asked about each: a hub is known by
+ * several together, and its codes of locations are text. No cell is read. */
+BREGMAN_API void bregman_note_header(bregman_model *model, const bregman_table *header);
+
 /* Says that the reader has guessed the century of some dates, as it must for 3/13/55. The model
  * then sorts only rows that are in order already, up or down. */
 BREGMAN_API void bregman_note_short_years(bregman_model *model);
@@ -47,6 +51,16 @@ BREGMAN_API bregman_status bregman_finish_summary(bregman_model *model, const do
 /* For tables that were the parts of one file, a call each: whether the whole file in one call might
  * have been played otherwise, as it would if its rows are out of order. */
 BREGMAN_API bool bregman_combine_needs_whole_file(const bregman_model *model);
+
+/* Whether a header, the options or the saved state have shown that the tables are a hub's. */
+BREGMAN_API bool bregman_reads_hub(const bregman_model *model);
+
+/* Keeps the forecasts of a hub's table for the next bregman_combine, which then needs no table of
+ * its own. `model_id` stands in for that column, and may be NULL. A failure drops all so far. */
+BREGMAN_API bregman_status bregman_take_submission(bregman_model *model, const bregman_table *table,
+                                                   const char *model_id, bregman_error *error);
+/* False if --experts or --ignore leave the model out, so that its files need not be read. */
+BREGMAN_API bool bregman_wants_model(const bregman_model *model, const char *model_id);
 
 /* ---- Linear models ---- */
 

@@ -98,6 +98,8 @@ class Frame:
         self.names = in_normal_form([name for name, _ in self.index], model) + names
         self.sources = [read_column(source) for _, source in self.index + columns]
         self.rows = _count_rows(self.names, self.sources)
+        if model.kind == "combine" and self.has_header:
+            model.note_header(self.names)
         self.uses = [
             Use(model.column_use(name if self.has_header else None, place))
             for place, name in enumerate(self.names)

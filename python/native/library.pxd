@@ -185,6 +185,7 @@ cdef extern from "<bregman/bandit.h>" nogil:
     bregman_status bregman_set_policy(bregman_model *, bregman_model *, bregman_error *)
 
 cdef extern from "<bregman/host.h>" nogil:
+    void bregman_note_header(bregman_model *, const bregman_table *)
     bint bregman_column_has_role(const bregman_model *, const char *)
     const char *BREGMAN_LEVEL_JOINT
     const char *const *bregman_json_columns()

@@ -163,6 +163,11 @@ cdef class Model:
         with Call(self):
             return python_text(bregman_option_value(self.handle, c_text(name)))
 
+    def note_header(self, names):
+        cdef Table header = Table(names, [np.empty(0)] * len(names), 0)
+        with Call(self):
+            bregman_note_header(self.handle, &header.table)
+
     def column_use(self, name, size_t index):
         with Call(self):
             return bregman_column_use(self.handle, c_text(name), index)

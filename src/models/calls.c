@@ -13,9 +13,10 @@ bregman_use bregman_column_use(const bregman_model *model, const char *name, siz
     const char *folded = name ? bregman_fold(&arena, name, strlen(name)) : NULL;
     if (name && !folded) /* out of memory, but this is only advice */
         return BREGMAN_USE_ANY;
-    const bregman_use use = model->schema.roles
-                                ? bregman_type_by_name(&model->schema, folded, index)
-                                : BREGMAN_USE_NOTHING;
+    bregman_use use = BREGMAN_USE_NOTHING;
+    if (!(model->job->column_use && model->job->column_use(model, folded, &use)) &&
+        model->schema.roles)
+        use = bregman_type_by_name(&model->schema, folded, index);
     bregman_arena_clear(&arena);
     return use;
 }

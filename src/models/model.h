@@ -54,6 +54,9 @@ struct job {
     void (*write)(bregman_model *, struct archive *); /* optional */
     void (*close)(bregman_model *); /* optional: frees what no arena of the model's holds */
 
+    /* Optional: true if it has set *use, in place of the schema. `folded` may be NULL. */
+    bool (*column_use)(const bregman_model *, const char *folded, bregman_use *use);
+
     /* A job that reads no tables has neither of these. */
     guesser *guess;
     feeder *feed;

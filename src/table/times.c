@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 enum { SECONDS_A_DAY = 86400 };
 
@@ -201,4 +202,12 @@ double bregman_when_over(const struct moment *time, const struct moment *origin)
 bool bregman_is_time(const char *text) {
     struct moment moment;
     return text && bregman_read_time(text, &moment);
+}
+
+const char *bregman_write_time(char text[WRITTEN_NUMBER_SIZE], double second) {
+    struct tm utc = {0};
+    const bool fits = fabs(second) < 1e12 && gmtime_r(&(time_t){(time_t)second}, &utc);
+    const size_t length = fits ? strftime(text, WRITTEN_NUMBER_SIZE, "%Y-%m-%d %H:%M:%S", &utc) : 0;
+    text[length > 0 && fmod(second, 86400) == 0 ? length - strlen(" 00:00:00") : length] = '\0';
+    return text;
 }

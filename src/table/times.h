@@ -2,6 +2,8 @@
 #ifndef BREGMAN_TABLE_TIMES_H
 #define BREGMAN_TABLE_TIMES_H
 
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -19,6 +21,9 @@ bool bregman_read_time(const char *text, struct moment *moment);
 /* Reads a time of day, such as 9:30, 14:05:30 or 2:05 PM, and moves the date in *moment on to it.
  */
 bool bregman_read_clock(const char *text, struct moment *moment);
+
+/* In UTC, and as a date alone at midnight. Returns `text`. */
+const char *bregman_write_time(char text[WRITTEN_NUMBER_SIZE], double second);
 
 /* The same day and time of another month. A month's last day stays its last. */
 struct moment bregman_add_months(const struct moment *time, long months);

@@ -145,6 +145,10 @@ static bool read_names(table_reader *reader, const struct layout *layout, proble
 }
 
 static bool ask_uses(const table_options *options, struct batch *batch) {
+    if (options->on_header) {
+        const bregman_table header = batch_table(batch);
+        options->on_header(options->context, &header);
+    }
     for (size_t i = 0; i < batch->width; i++) {
         struct column *column = &batch->columns[i];
         column->use =

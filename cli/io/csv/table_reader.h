@@ -19,6 +19,7 @@ typedef struct {
     bool read_ahead;    /* read each batch on a second thread while the last is in use */
     bregman_use (*use)(void *context, const char *name, size_t index);
     bool (*knows)(void *context, const char *name); /* or NULL: whether the job looks for it */
+    void (*on_header)(void *context, const bregman_table *header); /* or NULL: before `use` */
     void *context;
     const char *const *sparse; /* NULL, or names up to a NULL: these columns are empty by design */
     bregman_reading reading;

@@ -3,6 +3,7 @@
 #define BREGMAN_MODELS_COMBINE_COMBINE_H
 
 #include "models/combine/combiner.h"
+#include "models/combine/hub.h"
 #include "models/model.h"
 
 #include <bregman/experts.h>
@@ -22,7 +23,8 @@ enum role {
     ROLE_LABELS,
     ROLE_ID
 };
-enum { MOST_SERIES_COLUMNS = 16 };
+enum { MOST_SERIES_COLUMNS = 16, LONGEST_HORIZON = 100000 };
+enum { MOST_MODELS = 10000 };   /* each row of forecasts has a place for each */
 enum { SERIES_JOINT = '\x1f' }; /* between a series' labels: ASCII's separator of fields */
 
 enum time_kind { TIMES_UNSEEN, TIMES_ARE_DATES, TIMES_ARE_NUMBERS, TIMES_ARE_COUNTED };
@@ -40,6 +42,7 @@ struct combine {
     size_t written_room;
     size_t time_kind;
     struct stride stride;
+    struct hub hub;
     struct counted_time { /* under --order file: the last row's, and a hash of its cells */
         double time, day;
         uint64_t date, clock;
@@ -62,6 +65,12 @@ static inline bool has_role(const struct combine *combine, enum role role) {
 
 static inline bool has_origins(const struct combine *combine) {
     return has_role(combine, ROLE_ORIGIN) || has_role(combine, ROLE_HORIZON);
+}
+
+/* For a model that has rows of its own. */
+static inline bool is_chosen(const struct combine *combine, const char *folded) {
+    return !bregman_patterns_match(&combine->schema->ignored, folded) &&
+           (combine->experts.count == 0 || bregman_patterns_match(&combine->experts, folded));
 }
 
 /* ---- options.c ---- */
@@ -117,6 +126,7 @@ void bregman_tell_origin_from_time(struct binding *bound);
 bregman_status bregman_find_origins(bregman_model *model, const struct binding *bound,
                                     const struct bound_column *time, const char *names[MOST_ROLES],
                                     bregman_error *error);
+struct moment bregman_origin_of(const struct moment *time, double horizon, struct stride stride);
 /* Gives a table that has horizons a column of origins. */
 bregman_status bregman_derive_origins(const struct combine *combine, struct binding *bound,
                                       struct arena *arena, bregman_error *error);
@@ -178,6 +188,12 @@ size_t bregman_end_of_row(const struct combine *combine, const struct entries *e
 bregman_status bregman_join_tables(bregman_model *model, bregman_combination *combination,
                                    const struct columns *columns, struct entries *entries,
                                    bregman_error *error);
+
+/* ---- feed.c ---- */
+
+/* bregman_combine, for tables that are not a hub's. */
+bregman_status bregman_combine_tables(bregman_model *model, bregman_combination *combination,
+                                      bregman_error *error);
 
 /* ---- chart.c ---- */
 

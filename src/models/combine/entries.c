@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "models/combine/outcome_checks.h"
 
-enum { MOST_MODELS = 10000 }; /* each row of forecasts has a place for each */
-
 struct reading {
     bregman_model *model;
     struct combine *combine;
@@ -83,11 +81,6 @@ static bregman_status read_quantile(struct reading *reading, double *quantile) {
             "there are more than %d quantile levels: if these are not levels, use --quantile none",
             MOST_LEVELS);
     return BREGMAN_OK;
-}
-
-static bool is_chosen(const struct combine *combine, const char *folded) {
-    return !bregman_patterns_match(&combine->schema->ignored, folded) &&
-           (combine->experts.count == 0 || bregman_patterns_match(&combine->experts, folded));
 }
 
 static bregman_status read_model(struct reading *reading, size_t *name) {

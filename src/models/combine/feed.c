@@ -274,8 +274,8 @@ bool bregman_combine_needs_whole_file(const bregman_model *model) {
 
 /* ---- The calls ---- */
 
-static bregman_status combine_tables(bregman_model *model, bregman_combination *combination,
-                                     bregman_error *error) {
+bregman_status bregman_combine_tables(bregman_model *model, bregman_combination *combination,
+                                      bregman_error *error) {
     struct combine *combine = model->state;
     struct arena *arena = &model->passing;
     struct playing playing = {model, combination, .traced = 0};
@@ -307,6 +307,17 @@ static bregman_status combine_tables(bregman_model *model, bregman_combination *
     return BREGMAN_OK;
 }
 
+static bregman_status combine_any(bregman_model *model, bregman_combination *combination,
+                                  bregman_error *error) {
+    if (combination->count > 0)
+        bregman_note_header(model, combination->tables);
+    if (bregman_reads_hub(model))
+        return bregman_combine_hub(model, combination, error);
+    if (bregman_options_text(&model->options, "round"))
+        return FAIL(error, BREGMAN_BAD_OPTION, "--round is for a hub's forecasts: leave it out");
+    return bregman_combine_tables(model, combination, error);
+}
+
 bregman_status bregman_combine(bregman_model *model, bregman_combination *combination,
                                bregman_error *error) {
     bregman_table *outputs[] = {combination->results, combination->weights, combination->trace};
@@ -315,22 +326,24 @@ bregman_status bregman_combine(bregman_model *model, bregman_combination *combin
             *outputs[i] = (bregman_table){0};
     combination->culprit = 0;
     TRY(bregman_begin_call(model, &bregman_combine_job, error));
-    return combine_tables(model, combination, error);
+    return combine_any(model, combination, error);
 }
 
 bregman_status bregman_combine_feed(bregman_model *model, const bregman_table *table,
                                     bregman_table *results, bregman_table *trace,
                                     bregman_error *error) {
-    return combine_tables(model, &(bregman_combination){1, table, NULL, results, NULL, trace, 0},
-                          error);
+    return combine_any(model, &(bregman_combination){1, table, NULL, results, NULL, trace, 0},
+                       error);
 }
 
 bregman_status bregman_combine_guess(bregman_model *model, const bregman_table *sample,
                                      bregman_error *error) {
     struct combine *combine = model->state;
     struct columns *columns = NULL;
-    TRY(bregman_find_columns(model, &(bregman_combination){.count = 1, .tables = sample}, &columns,
-                             error));
+    bregman_note_header(model, sample);
+    if (!bregman_reads_hub(model))
+        TRY(bregman_find_columns(model, &(bregman_combination){.count = 1, .tables = sample},
+                                 &columns, error));
     combine->combiner.file++;
     return BREGMAN_OK;
 }

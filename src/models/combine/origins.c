@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_HORIZON = 100000 };
-
 /* Unlike the usual names of --origin, these count only beside a time that they precede. */
 #define ORIGINS                                                                                    \
     "*origin*", "forecast*date", "forecast*time", "issue*", "made*", "created*", "as*of*",         \
@@ -138,7 +136,7 @@ static double horizon_in(const struct bound_column *column, size_t row) {
     return horizon == floor(horizon) && fabs(horizon) <= LONGEST_HORIZON ? horizon : NAN;
 }
 
-static struct moment origin_of(const struct moment *time, double horizon, struct stride stride) {
+struct moment bregman_origin_of(const struct moment *time, double horizon, struct stride stride) {
     if (stride.months > 0)
         return bregman_add_months(time, -(long)(horizon * stride.months));
     struct moment origin = *time;
@@ -185,7 +183,7 @@ static bool fits_the_grid(const struct sample *sample, const struct bound_column
                           struct stride stride) {
     for (size_t row = 0; row < sample->bound->rows; row++) {
         const double origin =
-            origin_of(&sample->times[row], horizon_in(column, row), stride).second;
+            bregman_origin_of(&sample->times[row], horizon_in(column, row), stride).second;
         if (origin > sample->grid[0] && origin < sample->grid[sample->grid_count - 1] &&
             time_after(sample, nextafter(origin, -INFINITY)) != origin)
             return false;
@@ -257,7 +255,8 @@ bregman_status bregman_derive_origins(const struct combine *combine, struct bind
                            FAIL(error, BREGMAN_BAD_DATA,
                                 "every row needs a horizon, a whole number up to %d",
                                 LONGEST_HORIZON));
-        origins[row] = origin_of(&time->times[row], horizon_in(horizons, row), combine->stride);
+        origins[row] =
+            bregman_origin_of(&time->times[row], horizon_in(horizons, row), combine->stride);
         if (time->numbers) /* they have no calendar */
             origins[row] = (struct moment){.second = origins[row].second};
     }

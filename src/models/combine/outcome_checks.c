@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "table/census.h"
 
-#include <time.h>
-
 /* ---- Oddities ---- */
 
 static void note(bregman_model *model, const struct columns *columns, const struct entry_row *entry,
@@ -162,20 +160,11 @@ static const char *time_text(const struct columns *columns, const struct entry_r
     return time && time->text ? time->text[entry->row] : NULL;
 }
 
-/* Of a row that an earlier call has brought, so only its second is known. */
-static const char *write_time(char text[WRITTEN_NUMBER_SIZE], double second) {
-    struct tm utc = {0};
-    const bool fits = fabs(second) < 1e12 && gmtime_r(&(time_t){(time_t)second}, &utc);
-    const size_t length = fits ? strftime(text, WRITTEN_NUMBER_SIZE, "%Y-%m-%d %H:%M:%S", &utc) : 0;
-    text[length > 0 && fmod(second, 86400) == 0 ? length - strlen(" 00:00:00") : length] = '\0';
-    return text;
-}
-
 static const char *describe(bregman_model *model, size_t series, const char *text, double time) {
     const struct combine *combine = model->state;
     char written[WRITTEN_NUMBER_SIZE];
     if (!text)
-        text = combine->time_kind == TIMES_ARE_DATES ? write_time(written, time)
+        text = combine->time_kind == TIMES_ARE_DATES ? bregman_write_time(written, time)
                                                      : bregman_write_number(written, time);
     char *key = has_role(combine, ROLE_SERIES)
                     ? bregman_format(&model->passing, "'%.80s' at %.40s",

@@ -145,6 +145,14 @@ static const char *list_series(const struct binding *bound, struct arena *arena)
     return list;
 }
 
+/* Beside forecasts these names could be an expert's, so they count only in a table of outcomes. */
+static const char *name_of_outcome(const struct binding *outcomes) {
+    for (const char *const *name = NAMES("observation", "oracle_value", "value"); *name; name++)
+        if (bregman_column_named(outcomes, *name))
+            return *name;
+    return NULL;
+}
+
 bregman_status bregman_guess_roles(bregman_model *model, bregman_combination *combination,
                                    struct binding *bindings, size_t count, bregman_error *error) {
     const struct combine *combine = model->state;
@@ -156,6 +164,8 @@ bregman_status bregman_guess_roles(bregman_model *model, bregman_combination *co
     *t = 0;
     if (!combine->settled)
         TRY(check_spelling(combine, bindings, count, error));
+    if (!names[ROLE_TARGET] && !has_role(combine, ROLE_TARGET) && combination->outcomes)
+        names[ROLE_TARGET] = name_of_outcome(&bindings[count - 1]);
     if (!names[ROLE_TARGET] && !has_role(combine, ROLE_TARGET))
         return FAIL(error, BREGMAN_BAD_DATA,
                     "no column of numbers is named y, target, actual, observed or outcome: name "

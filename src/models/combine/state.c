@@ -75,6 +75,7 @@ static void close_combine(bregman_model *model) {
     struct combine *combine = model->state;
     bregman_combiner_free(&combine->combiner);
     bregman_combiner_free(&combine->ahead);
+    bregman_drop_submissions(&combine->hub.gathered);
 }
 
 const struct job bregman_combine_job = {
@@ -85,6 +86,7 @@ const struct job bregman_combine_job = {
     .open = open_combine,
     .write = exchange,
     .close = close_combine,
+    .column_use = bregman_hub_column_use,
     .guess = bregman_combine_guess,
     .feed = bregman_combine_feed,
     .trace_open_round = bregman_combine_trace_open_round,

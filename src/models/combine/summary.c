@@ -225,6 +225,7 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_count(summary, "empty", tally->blank);
     bregman_add_count(summary, "repeated", tally->repeated);
     bregman_add_count(summary, "wild", tally->wild);
+    bregman_add_left_out_rows(model, summary);
     bregman_add_count(summary, "series", combiner->plan.has_series ? combiner->series.count : 1);
     bregman_add_names(summary, "experts", &seating.names);
     add_new_experts(combine, summary);
