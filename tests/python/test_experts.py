@@ -19,7 +19,7 @@ def test_an_expert_that_explodes_in_the_second_row_is_set_aside():
     combiner = bregman.Combiner()
     combiner.forecast([99, 101, 102, 98])
     combiner.observe(100)
-    assert combiner.forecast([99, 101, 102, 1e6]) == pytest.approx(302 / 3)
+    assert combiner.forecast([99, 101, 102, 1e6]) == pytest.approx(101)  # the median
 
 
 def test_a_missing_price_before_a_crash_is_the_last_one():

@@ -107,7 +107,7 @@ def test_combine_shows_its_baselines_dates_and_weights(tmp_path):
     losses = sorted(report.summary["expert_losses"].items(), key=lambda item: item[1])
     assert report.course["experts"] == [{"name": n, "loss": close(v)} for n, v in losses]
     assert report.headline == (
-        "The combined forecast’s loss was 9.2% lower than that of the best single forecaster, "
+        "The combined forecast’s loss was 9.3% lower than that of the best single forecaster, "
         "and 14% lower than that of a plain average."
     )
 

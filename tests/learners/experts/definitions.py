@@ -126,7 +126,7 @@ class Leash:
         return np.clip(x, middle - reach, middle + reach)
 
     def learn(self, rows):
-        """Each row of an update is its loss, forecasts, candidates and outcome. The ages count it."""
+        """Each row is its loss, forecasts, candidates and outcome. The ages count them."""
         levels = len({loss for loss, *_ in rows})
         on_trial = any((self.ages[~np.isnan(x)] <= 24).any() for _, x, *_ in rows)
         for loss, x, candidates, y in rows:
