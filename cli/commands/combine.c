@@ -1,4 +1,5 @@
 /* bregman combine */
+#include "commands/combine_messages.h"
 #include "hub_files.h"
 #include "messages.h"
 #include "report/headlines.h"
@@ -166,6 +167,7 @@ static void describe_losses(FILE *stream, const bregman_value *summary) {
     print_line(stream, "Mean %s loss on %s", setting(summary, "loss"),
                counted(summary, "scored", "row").text);
     print_figure(stream, "this run", bregman_item(summary, "mean_loss"), NULL);
+    print_figure(stream, "median", bregman_item(baselines, "median"), NULL);
     print_figure(stream, "plain mean", bregman_item(baselines, "mean"), NULL);
     print_figure(stream, "best expert", bregman_item(baselines, "best_expert"), remark);
     print_figure(stream, "best fixed mix", bregman_item(baselines, "best_fixed"), "in hindsight");
@@ -189,6 +191,8 @@ static void describe(FILE *stream, const bregman_value *summary) {
     fputc('\n', stream);
     if (count_of(summary, "scored") > 0)
         describe_losses(stream, summary);
+    describe_evidence(stream, summary);
+    describe_intervals(stream, summary);
     if (strcmp(setting(summary, "rule"), "median") != 0)
         print_greatest(stream, "Next weights", bregman_item(summary, "weights"));
     describe_certificate(stream, summary);

@@ -83,10 +83,16 @@ void play_headline(FILE *stream, const bregman_value *summary) {
 }
 
 void combine_headline(FILE *stream, const bregman_value *summary) {
-    const double loss = number(summary, "mean_loss");
+    const double loss = number(summary, "mean_loss"), median = baseline(summary, "median");
     if (isnan(loss))
         fputs("No forecast of this run has met its outcome yet, so there is nothing to judge.",
               stream);
+    else if (!isnan(median))
+        fprintf(stream,
+                "The combined forecast’s loss was %s that of the best single forecaster, %s "
+                "that of a plain average, and %s that of the median.",
+                compared(loss, baseline(summary, "best_expert")).text,
+                compared(loss, baseline(summary, "mean")).text, compared(loss, median).text);
     else
         fprintf(stream,
                 "The combined forecast’s loss was %s that of the best single forecaster, and %s "

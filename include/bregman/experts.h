@@ -16,10 +16,15 @@ extern "C" {
 BREGMAN_API bregman_status bregman_forecast(bregman_model *model, const char *time, size_t experts,
                                             const char *const *names, const double *forecasts,
                                             double *combined, bregman_error *error);
+/* With the option `interval`: that of the row forecast for that time or, with NULL, of the last row
+ * forecast. Both ends are NaN until an outcome, or the experts' disagreement, gives a scale. */
+BREGMAN_API bregman_status bregman_interval(bregman_model *model, const char *time, double *lower,
+                                            double *upper, bregman_error *error);
 /* The outcome of the row forecast for that time or, with NULL, of the last row forecast. */
 BREGMAN_API bregman_status bregman_observe(bregman_model *model, const char *time, double outcome,
                                            bregman_error *error);
-/* Both calls for each of many rows without times. `forecasts` is rows × experts, by row. */
+/* A forecast and an outcome for each of many rows without times. `forecasts` is rows × experts, by
+ * row. */
 BREGMAN_API bregman_status bregman_combine_rows(bregman_model *model, size_t rows, size_t experts,
                                                 const char *const *names, const double *forecasts,
                                                 const double *outcomes, double *combined,

@@ -46,6 +46,16 @@ def forecast(Model model not None, time, names, forecasts):
     return combined
 
 
+def interval(Model model not None, time):
+    cdef double lower = NAN, upper = NAN
+    model.begin()
+    try:
+        model.check(bregman_interval(model.handle, c_text(time), &lower, &upper, &model.error))
+    finally:
+        model.end()
+    return lower, upper
+
+
 def observe(Model model not None, time, double outcome):
     model.begin()
     try:

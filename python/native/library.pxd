@@ -110,6 +110,8 @@ cdef extern from "<bregman/experts.h>" nogil:
     bregman_status bregman_combine(bregman_model *, bregman_combination *, bregman_error *)
     bregman_status bregman_forecast(bregman_model *, const char *, size_t, const char **,
                                     const double *, double *, bregman_error *)
+    bregman_status bregman_interval(bregman_model *, const char *, double *, double *,
+                                    bregman_error *)
     bregman_status bregman_observe(bregman_model *, const char *, double, bregman_error *)
 
 cdef extern from "<bregman/linear.h>" nogil:

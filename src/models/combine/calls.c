@@ -101,16 +101,42 @@ bregman_status bregman_forecast(bregman_model *model, const char *time, size_t e
     return BREGMAN_OK;
 }
 
+/* The row of that time or, if rows have none, the last; or NULL. */
+static struct pending_row *find_row(const struct combiner *combiner, const struct moment *time) {
+    const bool timed = combiner->plan.timed;
+    const double when[] = {timed ? time->second : (double)combiner->serial - 1, time->fraction};
+    const struct row_key key = {{timed ? when[0] : 0, when[1]}, {when[0], when[1]}, 0, 0};
+    return bregman_pending_for(&combiner->pending_rows, &key, 0);
+}
+
+bregman_status bregman_interval(bregman_model *model, const char *time, double *lower,
+                                double *upper, bregman_error *error) {
+    struct combiner_row row;
+    TRY(begin_row(model, time, &row, error));
+    const struct combine *combine = model->state;
+    const struct pending_row *pending = find_row(&combine->combiner, &row.time);
+    if (combine->combiner.plan.coverage == 0)
+        return FAIL(error, BREGMAN_BAD_OPTION, "intervals need --interval, such as 0.9");
+    if (!pending && (time || !combine->last_was_blank))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "that row was never forecast, or is no longer remembered: ask for its interval "
+                    "after its forecast");
+    const struct pair interval =
+        pending ? bregman_interval_of(&combine->combiner, pending) : (struct pair){NAN, NAN};
+    if (lower)
+        *lower = interval.first;
+    if (upper)
+        *upper = interval.second;
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_observe(bregman_model *model, const char *time, double outcome,
                                bregman_error *error) {
     struct combiner_row row;
     TRY(begin_row(model, time, &row, error));
     struct combine *combine = model->state;
     struct combiner *combiner = &combine->combiner;
-    const double when[] = {time ? row.time.second : (double)combiner->serial - 1,
-                           row.time.fraction};
-    const struct row_key key = {{time ? when[0] : 0, when[1]}, {when[0], when[1]}, 0, 0};
-    struct pending_row *pending = bregman_pending_for(&combiner->pending_rows, &key, 0);
+    struct pending_row *pending = find_row(combiner, &row.time);
     TRY(bregman_check_value(combiner, outcome, true, error));
     if (!time && combine->last_was_blank)
         return BREGMAN_OK;

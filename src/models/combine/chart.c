@@ -3,10 +3,23 @@
 #include "models/chart_series.h"
 #include "models/combine/baselines.h"
 #include "models/combine/combine.h"
+#include "models/combine/evidence_summary.h"
 #include "models/combine/regret.h"
+
+enum { INTERVALS_SHOWN = 150 };
+static const double USUAL_COVERAGE = 0.9; /* of several bands, the nearest to this is shown */
+
+/* The last intervals of one series and band. With origins they are those of the first step. */
+struct interval_ring {
+    size_t count, series, level;
+    struct shown_interval {
+        double time, forecast, lower, upper, outcome;
+    } rows[INTERVALS_SHOWN];
+};
 
 /* The round that is open. */
 struct open_round {
+    struct interval_ring intervals;
     double date;
     double *weights; /* by name, summed over its rows, if it is due */
     size_t room;
@@ -44,6 +57,10 @@ static void leave_mark(bregman_model *model, size_t round, struct combiner *lear
     bregman_note(mark, "date", open->date);
     bregman_note(mark, "scored", (double)combiner->tally.scored);
     bregman_note(mark, "loss", combiner->tally.loss / (double)combiner->tally.scored);
+    bregman_note(mark, "median", combiner->tally.median_loss / (double)combiner->tally.scored);
+    if (open->intervals.count > 0)
+        bregman_note(mark, "coverage",
+                     bregman_coverage_reached(learner, open->intervals.level).by_row);
     for (size_t name = 0; name < open->room; name++)
         bregman_note_share(mark, name, open->weights[name]);
 
@@ -85,6 +102,59 @@ void bregman_combine_follow(bregman_model *model, size_t rounds_before, const do
     if (weights && is_due(chart_series, combiner->tally.rounds))
         for (size_t name = 0; name < names; name++)
             open->weights[name] += isnan(weights[name]) ? 0 : weights[name];
+}
+
+/* ---- Intervals ---- */
+
+static double distance_from_usual(const struct combiner *combiner, size_t level) {
+    return fabs(bregman_nominal_coverage(combiner, level) - USUAL_COVERAGE);
+}
+
+void bregman_combine_follow_interval(bregman_model *model, const struct pending_row *pending) {
+    const struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    struct open_round *open = open_round_of(model->chart_series);
+    if (!open || (combiner->plan.has_origins && pending->step > 0))
+        return;
+    struct interval_ring *ring = &open->intervals;
+    if (ring->count == 0 || (ring->count == 1 && distance_from_usual(combiner, pending->level) <
+                                                     distance_from_usual(combiner, ring->level))) {
+        ring->count = 0;
+        ring->series = pending->key.series;
+        ring->level = pending->level;
+    }
+    const double time = pending->key.time[0] + pending->key.time[1] + !combiner->plan.timed;
+    if (pending->key.series != ring->series || pending->level != ring->level ||
+        (ring->count > 0 && time <= ring->rows[(ring->count - 1) % INTERVALS_SHOWN].time))
+        return;
+    const struct pair ends = bregman_interval_of(combiner, pending);
+    ring->rows[ring->count++ % INTERVALS_SHOWN] =
+        (struct shown_interval){time, combiner->plan.calibrated ? NAN : pending->published,
+                                ends.first, ends.second, pending->outcome};
+}
+
+static void add_interval_rows(bregman_model *model, const struct interval_ring *ring,
+                              struct branch *root) {
+    const struct combine *combine = model->state;
+    const struct combiner *combiner = &combine->combiner;
+    const size_t count = ring->count < INTERVALS_SHOWN ? ring->count : INTERVALS_SHOWN;
+    struct branch branch = bregman_add_branch(root, "intervals", BREGMAN_OBJECT, 3);
+    bregman_add_number(&branch, "nominal", bregman_nominal_coverage(combiner, ring->level));
+    bregman_add_text(&branch, "series",
+                     combiner->series.count > 0
+                         ? bregman_series_name(combiner, ring->series, root->arena)
+                         : NULL);
+    struct branch rows = bregman_add_branch(&branch, "rows", BREGMAN_LIST, count);
+    for (size_t i = ring->count - count; i < ring->count; i++) {
+        const struct shown_interval *row = &ring->rows[i % INTERVALS_SHOWN];
+        struct branch item = bregman_add_branch(&rows, NULL, BREGMAN_OBJECT, 5);
+        bregman_add_number(&item, combine->time_kind == TIMES_ARE_DATES ? "date" : "time",
+                           row->time);
+        bregman_add_number(&item, "forecast", row->forecast);
+        bregman_add_number(&item, "lower", row->lower);
+        bregman_add_number(&item, "upper", row->upper);
+        bregman_add_number(&item, "outcome", row->outcome);
+    }
 }
 
 /* ---- Hindsight ---- */
@@ -174,7 +244,8 @@ bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
     const struct combiner *combiner = &combine->combiner;
     if (combiner->tally.rounds == 0 && combiner->tally.scored == 0)
         return BREGMAN_OK;
-    if (!open_round_of(model->chart_series))
+    const struct open_round *open = open_round_of(model->chart_series);
+    if (!open)
         return OUT_OF_MEMORY(error);
     struct baselines totals;
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
@@ -184,5 +255,8 @@ bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
         TRY(note_regrets(model, error));
     bregman_add_shares(model, combiner->names.count, expert_name, root);
     add_ranking(model, &totals, root);
+    bregman_add_extreme_series(combine, root);
+    if (open->intervals.count > 0)
+        add_interval_rows(model, &open->intervals, root);
     return BREGMAN_OK;
 }

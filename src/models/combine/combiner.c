@@ -100,6 +100,10 @@ static bregman_status learn_next(struct combiner *combiner, bregman_error *error
             bregman_heap_push(ready, ready->items[ready->count]);
         return OUT_OF_MEMORY(error);
     }
+    if (has_intervals(&combiner->plan))
+        bregman_learn_intervals(combiner, ready->items + ready->count, count);
+    if (combiner->plan.compares)
+        bregman_weigh_evidence(combiner, ready->items + ready->count, count);
     for (size_t i = ready->count; i < end; i++) {
         struct pending_row *pending = ready->items[i];
         combiner->sorting_loss += bregman_sorting_loss(combiner, pending);
@@ -126,8 +130,12 @@ bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bre
 static void reach_time(struct combiner *combiner, const double origin[2]) {
     struct pending_rows *pending_rows = &combiner->pending_rows;
     while (pending_rows->ahead.count > 0 &&
-           !is_before(origin, ((struct pending_row *)pending_rows->ahead.items[0])->due))
-        bregman_remember(combiner, bregman_heap_pop(&pending_rows->ahead));
+           !is_before(origin, ((struct pending_row *)pending_rows->ahead.items[0])->due)) {
+        struct pending_row *pending = bregman_heap_pop(&pending_rows->ahead);
+        if (pending->forecast && combiner->rounds - pending->round > combiner->evidence.overlap)
+            combiner->evidence.overlap = combiner->rounds - pending->round;
+        bregman_remember(combiner, pending);
+    }
 }
 
 void bregman_note_periods(struct combiner *combiner, const struct combiner_row *row) {

@@ -6,11 +6,14 @@
 #define BREGMAN_MODELS_COMBINE_COMBINER_H
 
 #include "base/dictionary.h"
+#include "models/combine/evidence.h"
 #include "models/combine/history.h"
+#include "models/combine/intervals.h"
 #include "models/combine/pending_rows.h"
 #include "table/clock.h"
 
 enum { MOST_LEVELS = 1000 };
+enum { MOST_STEPS = 1000 }; /* later ones count as the last */
 
 struct combiner_plan {
     struct mixer_plan mixer;
@@ -19,11 +22,23 @@ struct combiner_plan {
     size_t wait; /* rounds after which a row without its outcome is given up; 0 for never */
     bool timed, has_origins, has_series, has_quantiles;
     bool probabilities; /* forecasts are kept away from 0 and 1 */
+    double coverage;    /* of --interval, or 0 */
+    bool calibrated;
+    bool compares; /* with the median */
 };
+
+static inline bool has_intervals(const struct combiner_plan *plan) {
+    return plan->coverage > 0 || plan->calibrated;
+}
+
+static inline bool has_steps(const struct combiner_plan *plan) {
+    return plan->has_origins || plan->block != 1;
+}
 
 struct level { /* of the quantiles; without them there is one */
     struct mixer mixer;
     struct history history;
+    struct band band;
 };
 
 struct combiner_row {
@@ -38,7 +53,7 @@ struct combiner_row {
 /* What has happened since the combiner was made or loaded. */
 struct tally {
     size_t rounds, scored;
-    double loss;
+    double loss, median_loss;
     size_t blank, wild, repeated, revised, too_old, late;
     size_t set_back;      /* rows that showed the last times to be outliers */
     size_t by_order;      /* outcomes that had nothing else to tell their row from its repeats */
@@ -56,6 +71,11 @@ struct combiner {
         size_t number; /* plus 1, or 0 */
     } * last_places;   /* by series, to spare a search */
     size_t last_place_room;
+    struct last_step {
+        size_t round, step;
+        double origin, time;
+    } * last_steps; /* by series */
+    size_t last_step_room;
     size_t *seats; /* by name: 1 + its place in the mixers' vectors, or 0 until it is present */
     size_t experts, seat_room;
     struct level **levels;
@@ -74,6 +94,8 @@ struct combiner {
     size_t learned_round;        /* the latest from which anything is learned */
     size_t scored;               /* rows with a forecast and an outcome */
     double sorting_loss;         /* what sorting quantiles has added, on the rows learned */
+    struct intervals intervals;
+    struct evidence evidence;
 
     size_t file;                      /* repeats are counted afresh in each */
     struct dictionary known_outcomes; /* of times and series, from a table of their own */
@@ -99,6 +121,41 @@ size_t bregman_enter_place(struct combiner *combiner, size_t series, double slot
 static inline size_t seat_of(const struct combiner *combiner, size_t name) {
     return name < combiner->seat_room ? combiner->seats[name] : 0;
 }
+
+/* Rows without a series have the number 0. */
+static inline size_t series_count(const struct combiner *combiner) {
+    return combiner->series.count > 0 ? combiner->series.count : 1;
+}
+
+/* The forecast that the caller gets. */
+static inline double issued_value(const struct combiner *combiner,
+                                  const struct pending_row *pending) {
+    return combiner->plan.calibrated && !isnan(pending->lower) ? pending->lower
+                                                               : pending->published;
+}
+
+static inline struct stretch *stretch_of(const struct combiner *combiner,
+                                         const struct pending_row *pending) {
+    return &combiner->levels[pending->level]->band.stretches[pending->step];
+}
+
+/* For what the evidence and the intervals will learn from the row, so that they cannot fail. */
+static inline bool make_room_to_judge(struct combiner *combiner,
+                                      const struct pending_row *pending) {
+    return bregman_make_room_for_evidence(combiner, pending) &&
+           (!has_intervals(&combiner->plan) || bregman_make_room_for_interval(combiner, pending));
+}
+
+/* ---- steps.c ---- */
+
+/* For a row that is about to get its first forecast. False if memory has run out. */
+bool bregman_find_step(struct combiner *combiner, struct pending_row *pending);
+void bregman_steps_archive(struct combiner *combiner, struct archive *archive);
+
+/* ---- ladder.c ---- */
+
+/* Publishes the fresh forecasts of all levels with this key. */
+void bregman_finish_ladder(struct combiner *combiner, const struct row_key *key);
 
 /* ---- Rows: combiner_rows.c ---- */
 

@@ -79,13 +79,33 @@ static void exchange_forecast(struct combiner *combiner, struct pending_row *pen
     bregman_forecast_archive(forecast, archive);
 }
 
+/* Version 1 knew no steps, and kept no medians. */
+static void exchange_judgement(struct combiner *combiner, struct pending_row *pending,
+                               struct archive *archive) {
+    if (combiner->intervals.saved_coverage != 0 || combiner->intervals.saved_calibrated) {
+        archive_number(archive, &pending->lower);
+        archive_number(archive, &pending->upper);
+    }
+    if (!pending->forecast || archive->damaged)
+        return;
+    size_t step = pending->step;
+    if (is_version_1(archive)) {
+        pending->median = bregman_median_of_row(pending->forecast);
+    } else {
+        archive_number(archive, &pending->median);
+        exchange_index(archive, &step, MOST_STEPS);
+    }
+    pending->step = (uint16_t)step;
+    archive->damaged = archive->damaged || !make_room_to_judge(combiner, pending);
+}
+
 static void exchange_pending(struct combiner *combiner, struct pending_row *pending,
                              struct archive *archive) {
     bregman_archive_numbers(archive, pending->key.origin, 2);
     bregman_archive_numbers(archive, pending->key.time, 2);
     if (combiner->plan.has_origins)
         bregman_archive_numbers(archive, pending->due, 2);
-    exchange_index(archive, &pending->key.series, combiner->series.count + 1);
+    exchange_index(archive, &pending->key.series, series_count(combiner));
     bregman_archive_count(archive, &pending->key.repeat);
     exchange_index(archive, &pending->level, combiner->level_count);
     bregman_archive_count(archive, &pending->serial);
@@ -96,6 +116,7 @@ static void exchange_pending(struct combiner *combiner, struct pending_row *pend
     archive_number(archive, &pending->outcome);
     if (!archive->damaged)
         exchange_forecast(combiner, pending, archive);
+    exchange_judgement(combiner, pending, archive);
 }
 
 static void write_pending(struct combiner *combiner, struct pending_row *pending,
@@ -225,6 +246,11 @@ void bregman_combiner_archive(struct combiner *combiner, struct archive *archive
     bregman_archive_dictionary(archive, &combiner->series);
     exchange_places(combiner, archive);
     exchange_levels(combiner, archive);
+    if (!is_version_1(archive)) {
+        bregman_steps_archive(combiner, archive);
+        bregman_intervals_archive(combiner, archive);
+        bregman_evidence_archive(combiner, archive);
+    }
     (archive->source ? read_pending_rows : write_pending_rows)(combiner, archive);
     if (!is_version_1(archive)) {
         bregman_clock_archive(&combiner->clock, archive);

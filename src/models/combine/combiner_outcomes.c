@@ -1,9 +1,6 @@
 /* Outcomes coming in, and the forecasts as they are published and scored. */
 #include "base/error.h"
-#include "base/median.h"
 #include "models/combine/combiner.h"
-
-#include <stdlib.h>
 
 static const double LARGEST_GAIN = 1e140; /* its square is summed */
 
@@ -28,50 +25,14 @@ bregman_status bregman_take_outcome(struct combiner *combiner, struct pending_ro
     return BREGMAN_OK;
 }
 
-/* ---- Quantiles that do not cross ---- */
-
-struct sibling {
-    double quantile;
-    struct pending_row *pending;
-};
-
-/* The fresh forecasts of one row's levels are sorted among themselves. Any published earlier must
- * stand, so the fresh ones are then kept between them. */
-static void uncross(const struct combiner *combiner, const struct row_key *key) {
-    struct sibling siblings[MOST_LEVELS];
-    double fresh[MOST_LEVELS];
-    size_t count = 0, fresh_count = 0;
-    for (struct pending_row *pending = NULL;
-         (pending = bregman_next_sibling(&combiner->pending_rows, key, pending));) {
-        if (isnan(pending->published) || count == MOST_LEVELS)
-            continue;
-        siblings[count++] =
-            (struct sibling){combiner->levels[pending->level]->mixer.plan.loss.quantile, pending};
-        if (pending->fresh)
-            fresh[fresh_count++] = pending->published;
-    }
-    qsort(siblings, count, sizeof *siblings, bregman_compare_numbers);
-    qsort(fresh, fresh_count, sizeof *fresh, bregman_compare_numbers);
-    double floor = -INFINITY, ceiling = INFINITY;
-    for (size_t i = 0, next = 0; i < count; i++) {
-        struct pending_row *pending = siblings[i].pending;
-        if (pending->fresh)
-            pending->published = larger(fresh[next++], floor);
-        floor = pending->published;
-    }
-    for (size_t i = count; i-- > 0;) {
-        struct pending_row *pending = siblings[i].pending;
-        ceiling = pending->published =
-            pending->fresh ? fmin(pending->published, ceiling) : pending->published;
-        pending->fresh = false;
-    }
-}
-
 static bregman_status score(struct combiner *combiner, struct pending_row *pending,
                             bregman_error *error) {
     struct level *level = combiner->levels[pending->level];
     const struct loss *loss = &level->mixer.plan.loss;
-    const double suffered = loss_value(loss, pending->published, pending->outcome);
+    const double issued = issued_value(combiner, pending);
+    const double suffered = loss_value(loss, issued, pending->outcome);
+    const double median_loss =
+        combiner->plan.compares ? bregman_median_loss(pending, issued, suffered) : NAN;
     pending->unscored = false;
     queue_if_ready(&combiner->pending_rows, pending);
     combiner->scored++;
@@ -80,6 +41,7 @@ static bregman_status score(struct combiner *combiner, struct pending_row *pendi
         return OUT_OF_MEMORY(error);
     combiner->tally.scored++;
     combiner->tally.loss += suffered;
+    combiner->tally.median_loss += median_loss;
     return BREGMAN_OK;
 }
 
@@ -89,7 +51,7 @@ bregman_status bregman_finish_rows(struct combiner *combiner, struct pending_row
     for (size_t i = 0; i < count; i++) {
         struct pending_row *pending = group[i];
         if (pending && pending->fresh && combiner->plan.has_quantiles)
-            uncross(combiner, &pending->key);
+            bregman_finish_ladder(combiner, &pending->key);
         const bregman_status scored =
             pending && pending->unscored ? score(combiner, pending, error) : BREGMAN_OK;
         status = scored != BREGMAN_OK ? scored : status;

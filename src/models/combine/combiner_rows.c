@@ -75,6 +75,13 @@ static bregman_status issue(struct combiner *combiner, const struct combiner_row
     pending->forecast = forecast;
     pending->published = forecast->value;
     pending->fresh = true;
+    pending->lower = pending->upper = NAN;
+    if (combiner->plan.compares)
+        pending->median = mixer->plan.rule == &bregman_mix_by_default && forecast->wild == 0
+                              ? forecast->candidates[0]
+                              : bregman_median_of_row(forecast);
+    if (combiner->plan.coverage > 0)
+        bregman_issue_interval(combiner, pending);
     combiner->tally.wild += forecast->wild;
     return BREGMAN_OK;
 }
@@ -169,6 +176,8 @@ static bregman_status first_forecast(struct combiner *combiner, const struct com
                                      struct pending_row *pending, double *weights,
                                      bregman_error *error) {
     pending->round = combiner->rounds;
+    if (!bregman_find_step(combiner, pending) || !make_room_to_judge(combiner, pending))
+        return OUT_OF_MEMORY(error);
     TRY(issue(combiner, row, pending, weights, error));
     bregman_begin_wait(&combiner->pending_rows, pending);
     combiner->tally.late += combiner->plan.timed &&

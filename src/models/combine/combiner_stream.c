@@ -8,7 +8,7 @@ enum { ROWS_AT_A_TIME = 128 }; /* few enough to stay in the cache until they are
 static bool can_stream(const struct combiner *combiner, const struct combiner_row *row) {
     const struct combiner_plan *plan = &combiner->plan;
     bool can = plan->mixer.rule->stream && plan->block == 1 && plan->delay == 0 &&
-               !combiner->pending_rows.remembered.oldest &&
+               !has_intervals(plan) && !combiner->pending_rows.remembered.oldest &&
                strcmp(plan->mixer.loss.kind->name, "squared") == 0 && combiner->level_count == 1 &&
                row->count == combiner->experts &&
                combiner->levels[0]->mixer.tried_count == row->count;

@@ -19,7 +19,7 @@ struct playing {
     struct pending_row **group; /* of the rows of one origin */
 
     struct table_maker results, weights, trace;
-    double *outcomes, *forecasts, *shares, *figures; /* by column; NULL where they are not wanted */
+    double *outcomes, *forecasts, *ends, *shares, *figures; /* by column; NULL if not wanted */
     size_t traced;
 };
 
@@ -89,6 +89,8 @@ static void start_results(struct playing *playing) {
         playing->outcomes =
             add_empty_columns(&playing->results, combine->schema->named[ROLE_TARGET].folded, 1);
     playing->forecasts = add_empty_columns(&playing->results, &(const char *){"forecast"}, 1);
+    if (combine->combiner.plan.coverage > 0)
+        playing->ends = add_empty_columns(&playing->results, (const char *[]){"lower", "upper"}, 2);
     if (playing->combination->weights)
         playing->shares = add_empty_columns(&playing->weights, combine->written_names, names);
 }
@@ -193,6 +195,19 @@ static bregman_status play_row(struct playing *playing, size_t first, size_t end
     return BREGMAN_OK;
 }
 
+static void publish(struct playing *playing, const struct pending_row *pending, size_t result) {
+    const struct combiner *combiner = &((struct combine *)playing->model->state)->combiner;
+    if (playing->forecasts)
+        playing->forecasts[result] = issued_value(combiner, pending);
+    if (playing->ends) {
+        const struct pair interval = bregman_interval_of(combiner, pending);
+        playing->ends[result] = interval.first;
+        playing->ends[playing->results.rows + result] = interval.second;
+    }
+    if (playing->model->chart_series && has_interval(pending))
+        bregman_combine_follow_interval(playing->model, pending);
+}
+
 /* Plays the rows that share the origin of row *next, and moves past them. */
 static bregman_status play_origin(struct playing *playing, size_t *next, bregman_error *error) {
     struct combine *combine = playing->model->state;
@@ -208,9 +223,9 @@ static bregman_status play_origin(struct playing *playing, size_t *next, bregman
     const bregman_status finished =
         bregman_finish_rows(&combine->combiner, playing->group + first, *next - first,
                             status == BREGMAN_OK ? error : NULL);
-    for (size_t i = first; playing->forecasts && i < *next; i++)
+    for (size_t i = first; i < *next; i++)
         if (playing->group[i])
-            playing->forecasts[entries->rows[i].result] = playing->group[i]->published;
+            publish(playing, playing->group[i], entries->rows[i].result);
     copy_vector(2, combine->last_origin, entries->rows[first].origin);
     return status != BREGMAN_OK ? status : finished;
 }

@@ -6,6 +6,7 @@
 #include "table/timeline.h"
 
 enum { MOST_SWITCHES = 1000 };
+static const double LEAST_COVERAGE = 0.01, MOST_COVERAGE = 0.9999;
 
 const struct option_spec bregman_combine_options[] = {
     OPTION(
@@ -29,6 +30,12 @@ const struct option_spec bregman_combine_options[] = {
            "how to weigh the experts", CHOICE, FIXED),
     OPTION("switches", "N", "1", "for fixed-share: how often the best expert may change", CHOICE,
            FIXED),
+    OPTION("interval", "P", NULL,
+           "add lower and upper, which hold this share of the outcomes, such as 0.9", NUMBERS,
+           REPLACEABLE),
+    OPTION("calibrate", "", NULL,
+           "stretch quantile forecasts until they hold their shares of the outcomes", FLAG,
+           REPLACEABLE),
     OPTION("block", "N | day", "1", "make one round of N times, or of each date", CHOICE, FIXED),
     OPTION("delay", "N", "0", "outcomes arrive N rounds late", CHOICE, FIXED),
     ORDER_OPTION,
@@ -50,6 +57,11 @@ static bregman_status check_numbers(const struct options *options, bregman_error
         !bregman_options_is(options, "wait", "always"))
         return FAIL(error, BREGMAN_BAD_OPTION, "--wait must be at least --remember, which is %zu",
                     remember);
+    const double coverage = bregman_options_number(options, "interval", 0.5);
+    if (!(coverage >= LEAST_COVERAGE && coverage <= MOST_COVERAGE))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--interval takes one share from %g to %g, such as 0.9 for 90%%",
+                    LEAST_COVERAGE, MOST_COVERAGE);
     if (bregman_options_count(options, "switches", 0) > MOST_SWITCHES)
         return FAIL(error, BREGMAN_BAD_OPTION, "--switches is at most %d", MOST_SWITCHES);
     if (bregman_options_given(options, "switches") &&
@@ -69,7 +81,10 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
     const struct options *options = &model->options;
     const struct choice loss = bregman_options_choice(options, "loss");
     const struct loss_kind *kind = bregman_find_loss(loss.name[0] ? loss.name : "squared");
-    return (struct combiner_plan){.mixer = {RULES[bregman_options_choice(options, "rule").place],
+    const struct mixing_rule *rule = RULES[bregman_options_choice(options, "rule").place];
+    /* A median would cost a rule that streams its rows as much as all the rest. */
+    const bool streams = rule->stream && !has_role(combine, ROLE_TIME);
+    return (struct combiner_plan){.mixer = {rule,
                                             {kind, {loss.numbers[0]}, &model->callbacks, NULL},
                                             bregman_options_count(options, "switches", 0),
                                             model->kernels},
@@ -81,7 +96,10 @@ static struct combiner_plan plan_combiner(const bregman_model *model) {
                                   .has_origins = has_origins(combine),
                                   .has_series = has_role(combine, ROLE_SERIES),
                                   .has_quantiles = has_role(combine, ROLE_QUANTILE),
-                                  .probabilities = kind->outcomes == PROBABILITIES};
+                                  .probabilities = kind->outcomes == PROBABILITIES,
+                                  .coverage = bregman_options_number(options, "interval", 0),
+                                  .calibrated = bregman_options_is(options, "calibrate", "yes"),
+                                  .compares = !streams};
 }
 
 bregman_status bregman_read_combine_options(bregman_model *model, bregman_error *error) {
@@ -96,6 +114,35 @@ bregman_status bregman_read_combine_options(bregman_model *model, bregman_error 
     const struct combiner_plan plan = plan_combiner(model);
     bregman_combiner_init(&combine->combiner, &plan);
     return BREGMAN_OK;
+}
+
+static bregman_status check_intervals(const struct combiner_plan *plan, bool has_quantiles,
+                                      bregman_error *error) {
+    if (plan->coverage > 0 && has_quantiles)
+        return FAIL(
+            error, BREGMAN_BAD_OPTION,
+            "--interval is for point forecasts, but these are quantiles: use --calibrate instead");
+    if (plan->calibrated && !has_quantiles)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--calibrate needs quantile levels: name their column with --quantile or, for "
+                    "point forecasts, use --interval 0.9");
+    return BREGMAN_OK;
+}
+
+/* They may be turned on, but what they have learned and issued is for one setting. */
+bregman_status bregman_check_loaded_intervals(const bregman_model *model, bregman_error *error) {
+    const struct combine *combine = model->state;
+    const struct combiner_plan *plan = &combine->combiner.plan;
+    const struct intervals *intervals = &combine->combiner.intervals;
+    if (intervals->saved_coverage != 0 && intervals->saved_coverage != plan->coverage)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--interval %g contradicts the saved state, which has %g: leave the option "
+                    "out, or start afresh",
+                    plan->coverage, intervals->saved_coverage);
+    if (intervals->saved_calibrated && !plan->calibrated)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "the saved state has --calibrate: leave it on, or start afresh");
+    return combine->settled ? check_intervals(plan, plan->has_quantiles, error) : BREGMAN_OK;
 }
 
 /* Whether the options suit the columns that there are. */
@@ -121,7 +168,8 @@ static bregman_status check_roles(const bregman_model *model, const char *const 
     if (loss && !names[ROLE_QUANTILE] && strcmp(loss, "pinball") == 0)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--loss pinball needs a level: use pinball:TAU or --quantile");
-    return BREGMAN_OK;
+    const struct combine *combine = model->state;
+    return check_intervals(&combine->combiner.plan, names[ROLE_QUANTILE], error);
 }
 
 bregman_status bregman_settle_roles(bregman_model *model, const char *const names[MOST_ROLES],

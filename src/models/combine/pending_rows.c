@@ -61,7 +61,8 @@ static bool double_room(struct pending_rows *rows, struct arena *arena) {
 }
 
 struct pending_row *bregman_new_pending(struct pending_rows *rows, struct arena *arena) {
-    static const struct pending_row blank = {.published = NAN, .outcome = NAN};
+    static const struct pending_row blank = {
+        .published = NAN, .outcome = NAN, .lower = NAN, .upper = NAN};
     if (rows->count == rows->by_key.room && !double_room(rows, arena))
         return NULL;
     struct pending_row *pending = rows->released ? rows->released : rows->unused++;

@@ -23,11 +23,16 @@ struct pending_row {
     uint64_t fingerprint;      /* of the experts' forecasts */
     double published, outcome; /* NaN if no expert was present, or it has not come */
     struct forecast *forecast; /* NULL unless there is something still to learn */
+    double median;             /* of the experts; it is sorted among levels as `published` is */
+    /* Its interval, or NaN. Under --calibrate, `lower` is its own stretched forecast, and `upper`
+     * that of the level 1 − τ, if the two bound an interval that is to be judged. */
+    double lower, upper;
+    uint16_t step;
 
     bool listed;          /* it can be found by its key, and is in `ahead` or else in a queue */
-    size_t expiry;        /* the last round in which it is remembered; 0 while it is ahead */
     bool ready;           /* it is in that heap */
     bool fresh, unscored; /* since its group of rows began, it has got a forecast; an outcome */
+    size_t expiry;        /* the last round in which it is remembered; 0 while it is ahead */
     size_t file, claimed,
         answered;           /* at repeat 0: how far that file has come through the repeats */
     size_t waiting_repeats; /* there too: how many of the others lack their outcome */
@@ -88,6 +93,10 @@ static inline bool is_before(const double a[2], const double b[2]) {
 
 static inline bool lacks_outcome(const struct pending_row *pending) {
     return pending->forecast && isnan(pending->outcome);
+}
+
+static inline bool has_interval(const struct pending_row *pending) {
+    return !isnan(pending->upper);
 }
 
 /* Queues the pending row to be learned, if it has all that it needs. */

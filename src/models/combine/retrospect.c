@@ -7,7 +7,7 @@
 
 enum { FEWEST_TO_PUT_OFF = 100 }; /* rows */
 /* What a note keeps of the moment. The rows of each level's history follow. */
-enum { NOTE_EXPERTS, NOTE_SCORED, NOTE_LINEARIZED, NOTE_SORTING_LOSS, NOTE_HEAD };
+enum { NOTE_EXPERTS, NOTE_SCORED, NOTE_LINEARIZED, NOTE_SORTING_LOSS, NOTE_MEDIAN_LOSS, NOTE_HEAD };
 
 bool bregman_list_seats(bregman_model *model, size_t experts, struct seating *seating) {
     const struct combine *combine = model->state;
@@ -41,6 +41,7 @@ struct packed bregman_note_moment(bregman_model *model, double linearized_regret
     note[NOTE_SCORED] = (double)combiner->tally.scored;
     note[NOTE_LINEARIZED] = linearized_regret;
     note[NOTE_SORTING_LOSS] = combine->ahead.sorting_loss;
+    note[NOTE_MEDIAN_LOSS] = combiner->plan.compares ? combiner->tally.median_loss : NAN;
     for (size_t i = 0; i < combiner->level_count; i++)
         note[NOTE_HEAD + i] = (double)combiner->levels[i]->history.rows;
     return (struct packed){note, NOTE_HEAD + combiner->level_count};
@@ -95,8 +96,9 @@ bregman_status bregman_add_hindsight(bregman_model *model, struct packed note,
     const double per_row = note.numbers[NOTE_SCORED] > 0 ? 1 / note.numbers[NOTE_SCORED] : NAN;
     for (size_t k = 0; k < combiner->experts; k++)
         totals.losses[k] = totals.present[k] ? totals.losses[k] : NAN;
-    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 3);
+    struct branch baselines = bregman_add_branch(summary, "baselines", BREGMAN_OBJECT, 4);
     bregman_add_number(&baselines, "mean", totals.mean * per_row);
+    bregman_add_number(&baselines, "median", note.numbers[NOTE_MEDIAN_LOSS] * per_row);
     bregman_add_number(&baselines, "best_expert", totals.best_expert * per_row);
     bregman_add_number(&baselines, "best_fixed", totals.best_fixed * per_row);
     bregman_add_by_name(summary, "expert_losses", &seating.names,

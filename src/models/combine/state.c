@@ -63,6 +63,8 @@ static bregman_status open_combine(bregman_model *model, struct archive *saved,
     if (saved && !combine->settled &&
         combine->combiner.names.count + combine->combiner.level_count > 0)
         saved->damaged = true;
+    if (saved && !saved->damaged)
+        TRY(bregman_check_loaded_intervals(model, error));
     combine->rounds_chosen = combine->rounds_chosen ||
                              bregman_options_given(&model->options, "block") ||
                              bregman_options_given(&model->options, "delay");

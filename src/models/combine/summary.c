@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/certificate.h"
 #include "models/combine/combine.h"
+#include "models/combine/evidence_summary.h"
 #include "models/combine/retrospect.h"
 #include "table/census.h"
 
@@ -93,9 +94,7 @@ static void warn_of_capitals(const struct combine *combine, struct branch *warni
         if (!folded || bregman_enter(&seen, folded, strlen(folded), warnings->arena) >= known ||
             i < combine->series_before)
             continue;
-        char *shown = bregman_format(warnings->arena, "%s", name);
-        for (char *joint = shown; joint && (joint = strchr(joint, SERIES_JOINT));)
-            *joint = ',';
+        const char *shown = bregman_series_name(&combine->combiner, i, warnings->arena);
         if (shown)
             WARN(warnings,
                  "the series '%s' differs from another only in its capitals, and is kept apart: if "
@@ -239,6 +238,8 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     if (!misses)
         return OUT_OF_MEMORY(error);
     warn_of_outliers(&seating, misses, combine->experts_before, warnings);
+    bregman_add_evidence(combine, summary);
+    bregman_add_intervals(combine, summary, warnings);
     bregman_add_options(summary, &model->options);
     warn_of_rows(tally, warnings);
     warn_of_tables(model, warnings);

@@ -382,10 +382,33 @@ static void damage_in_turn(bregman_model *model) {
     bregman_destroy(model);
 }
 
+/* The experts are 2 from their mean, and then the outcome is too. See bregman_base_radius. */
+static void a_single_row_has_its_interval(void **state) {
+    (void)state;
+    const char *const times[][2] = {{NULL, NULL}, {"2024-01-01", "2024-01-02"}};
+    const double radii[] = {4, exp(-0.25 * 0.03 / sqrt(3.0 / 16)) * (cbrt(4) - 1) * 6};
+    for (size_t i = 0; i < COUNT(times); i++) {
+        bregman_model *model = create("combine", "rule=mean", "interval=0.75", NULL);
+        double lower = 0, upper = 0;
+        for (size_t t = 0; t < 2; t++) {
+            succeed(bregman_forecast(model, times[i][t], 2, NULL, (double[]){8, 12}, NULL, &error));
+            model = reload(model);
+            succeed(bregman_interval(model, times[i][t], &lower, &upper, &error));
+            expect_near(lower, 10 - radii[t], 1e-12);
+            expect_near(upper, 10 + radii[t], 1e-12);
+            succeed(bregman_observe(model, times[i][t], 12, &error));
+        }
+        assert_int_equal(bregman_interval(model, "2024-01-03", &lower, &upper, NULL),
+                         BREGMAN_BAD_DATA);
+        bregman_destroy(model);
+    }
+}
+
 static void no_damaged_state_leads_out_of_bounds(void **state) {
     (void)state;
     for (size_t rule = 0; rule < COUNT(RULES); rule++)
         damage_in_turn(create("combine", RULES[rule], "block=2", NULL));
+    damage_in_turn(create("combine", "interval=0.9", "block=2", NULL));
     damage_in_turn(create("portfolio", "rule=ons", NULL, NULL));
     damage_in_turn(create("portfolio", "rule=eg:0.1", NULL, NULL));
 }
@@ -404,6 +427,7 @@ int main(void) {
         cmocka_unit_test(a_single_row_waits_for_its_outcome),
         cmocka_unit_test(a_course_may_be_asked_for_between_single_rows),
         cmocka_unit_test(assets_are_matched_by_name),
+        cmocka_unit_test(a_single_row_has_its_interval),
         cmocka_unit_test(no_damaged_state_leads_out_of_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

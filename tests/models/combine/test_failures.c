@@ -186,6 +186,8 @@ static void each_allocation_may_fail(void **state) {
     const struct job jobs[] = {
         {"combine", "rule=auto", play_tables, {2, 1, 0, 1, 0, {NULL}}, .model = NULL},
         {"combine", "rule=ogd", play_tables, {1, 2, 2, 1, 0, {NULL}}, .model = NULL},
+        {"combine", "interval=0.9", play_tables, {2, 1, 2, 1, 0, {NULL}}, .model = NULL},
+        {"combine", "calibrate=yes", play_tables, {1, 2, 2, 1, 0, {NULL}}, .model = NULL},
         {"combine", "rule=boa", play_long_table, {1, 1, 0, 1, 0, {"long=m,v"}}, .model = NULL},
         {"combine", "rule=mlpol", play_arrays, {1, 1, 0, 1, 0, {NULL}}, .model = NULL},
         {"combine",
