@@ -11,6 +11,7 @@ import pytest
 from support import BUILD, COMMAND, run
 
 FAILING_COMMAND = BUILD / "tests/faults/failing_bregman"
+TYPES = ["quantile", "pmf"]
 EVERY_OUTPUT = "-o out.csv --save state --json"
 
 
@@ -48,6 +49,12 @@ def tables(first):
         "outcomes.csv": table(
             "date,series,y", lambda t, _: f"2024-01-{t // 2 + 1:02},s{t % 2},-999", first
         ),
+        "hub.csv": table(
+            "model_id,origin_date,horizon,series,output_type,output_type_id,value",
+            lambda t, _: f"m{t % 2},2024-01-0{t // 3 + 1},1,s0,{TYPES[t % 6 == 0]},0.{t % 3 + 1},5",
+            first,
+        ),
+        "observed.csv": table("date,as_of,value", lambda t, _: f"2024-01-{t:02},2024-02-01,{t}"),
         "examples.vw": table("1 |a x", lambda t, draw: f"{t % 2} |a x:{draw():.2f} |b w{t}", first),
         "offers.csv": table(
             "id,arms,arm,probability,reward,arm_features,context",
@@ -76,6 +83,7 @@ RUNS = {
     "learn": f"learn examples.csv --target y {EVERY_OUTPUT}",
     "cells": "learn cells.csv --missing gone --save state --json",
     "outcomes": "combine model.csv --outcomes outcomes.csv --json",
+    "hub": "combine hub.csv --outcomes observed.csv -o out.csv --round last --json",
     "learn vw": f"learn examples.vw -q ab --loss logistic {EVERY_OUTPUT}",
     "bandit play": f"bandit play numbers.csv --rewards {EVERY_OUTPUT}",
     "bandit learn": "bandit learn log.csv --save state --json",

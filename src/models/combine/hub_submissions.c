@@ -84,6 +84,36 @@ static bregman_status sort_column(struct gathering *gathering, size_t index) {
     return add_task_id(gathering, place, index);
 }
 
+static const char *lacking_column(const struct gathering *gathering, bool has_model) {
+    const bregman_column *const *ids = gathering->ids;
+    if (!gathering->types || !gathering->levels)
+        return gathering->types ? "output_type_id" : "output_type";
+    if (!gathering->values)
+        return "value";
+    if (!gathering->models && !has_model)
+        return "model_id";
+    for (size_t place = TASK_ORIGIN; place <= TASK_TIME; place++)
+        if (!ids[place] && gathering->gathered->names[place])
+            return gathering->gathered->names[place];
+    return ids[TASK_TIME] || (ids[TASK_ORIGIN] && ids[TASK_HORIZON]) ? NULL : "target_end_date";
+}
+
+static bregman_status check_columns(const struct gathering *gathering, bool has_model) {
+    const struct submissions *gathered = gathering->gathered;
+    const char *lacking = lacking_column(gathering, has_model);
+    if (lacking)
+        return FAIL(gathering->error, BREGMAN_BAD_DATA,
+                    "a hub's forecasts need the column '%.80s': add it, or leave the model out "
+                    "with --ignore",
+                    lacking);
+    for (size_t place = TASK_ORIGIN; gathered->width > 0 && place <= TASK_TIME; place++)
+        if (gathering->ids[place] && !gathered->names[place])
+            return FAIL(gathering->error, BREGMAN_BAD_DATA,
+                        "earlier tables had no column '%.80s': give it to all, or to none",
+                        gathering->ids[place]->name);
+    return BREGMAN_OK;
+}
+
 static bregman_status find_columns(struct gathering *gathering, bool has_model) {
     bregman_model *model = gathering->model;
     struct submissions *gathered = gathering->gathered;
@@ -102,27 +132,7 @@ static bregman_status find_columns(struct gathering *gathering, bool has_model) 
     ids[TASK_TIME] = bregman_hub_role(model, ROLE_TIME, table, header, NAMES(HUB_TIMES));
     ids[TASK_HORIZON] = bregman_hub_role(model, ROLE_HORIZON, table, header, NAMES("horizon"));
 
-    const char *lacking = !gathering->types                  ? "output_type"
-                          : !gathering->levels               ? "output_type_id"
-                          : !gathering->values               ? "value"
-                          : !gathering->models && !has_model ? "model_id"
-                          : !ids[TASK_TIME] && !(ids[TASK_ORIGIN] && ids[TASK_HORIZON])
-                              ? "target_end_date"
-                              : NULL;
-    for (size_t place = TASK_ORIGIN; gathered->width > 0 && place <= TASK_TIME; place++) {
-        if (!lacking && !ids[place])
-            lacking = gathered->names[place];
-        if (ids[place] && !gathered->names[place])
-            return FAIL(gathering->error, BREGMAN_BAD_DATA,
-                        "earlier tables had no column '%.80s': give it to all, or to none",
-                        ids[place]->name);
-    }
-    if (lacking)
-        return FAIL(
-            gathering->error, BREGMAN_BAD_DATA,
-            "a hub's forecasts need the column '%.80s': add it, or leave the model out with "
-            "--ignore",
-            lacking);
+    TRY(check_columns(gathering, has_model));
     for (size_t i = 0; i < table->width; i++)
         TRY(sort_column(gathering, i));
     if (gathering->outcomes && !gathered->outcome_name)
