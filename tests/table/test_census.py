@@ -151,3 +151,9 @@ def test_fields_may_stand_in_angle_brackets():
     quotes = {"<DATE>": DAYS, "<OPEN>": LEVELS[0], "<CLOSE>": LEVELS[1], "<VOL>": LEVELS[2]}
     wealth = run_json("portfolio", stdin=table(**quotes))["wealth"]
     assert wealth == pytest.approx(LEVELS[1][-1] / LEVELS[1][0])
+
+
+@pytest.mark.parametrize(("job", "role"), JOBS)
+def test_an_id_is_told_by_its_values(job, role):
+    assert used_as(job, "ID", LEVELS[2]) == role
+    assert used_as(job, "id", [f"row-{t}" for t in range(40)]) == "labels of rows"

@@ -20,8 +20,7 @@ enum role {
     ROLE_MODEL,
     ROLE_VALUE,
     ROLE_EXPERTS,
-    ROLE_LABELS,
-    ROLE_ID
+    ROLE_LABELS
 };
 enum { MOST_SERIES_COLUMNS = 16, LONGEST_HORIZON = 100000 };
 enum { MOST_MODELS = 10000 };   /* each row of forecasts has a place for each */

@@ -202,22 +202,31 @@ static bool looks_beyond_a_step(const struct bound_column *column, size_t rows) 
     return beyond;
 }
 
-static bool is_horizon(const struct bound_column *column, size_t rows) {
-    if (bregman_is_among(NAMES(HORIZONS), column->folded))
-        return looks_beyond_a_step(column, rows);
-    /* These may name an expert, but its forecasts would not climb one by one and start again. */
-    if (!bregman_is_among(NAMES("h", "fh", "lead", "step", "ahead"), column->folded) ||
-        !looks_beyond_a_step(column, rows))
-        return false;
+/* Whether it climbs one by one, from 1 or less each time. Rows that are sorted by the time that
+ * they forecast do so `backwards`. */
+static bool climbs_from_one(const struct bound_column *column, size_t rows, bool backwards) {
     size_t climbs = 0, returns = 0, others = 0;
     for (size_t row = 1; row < rows; row++) {
-        const double horizon = horizon_in(column, row),
-                     rise = horizon - horizon_in(column, row - 1);
+        const double horizon = horizon_in(column, row - backwards),
+                     rise = horizon - horizon_in(column, row - !backwards);
         climbs += rise == 1;
         returns += rise <= 0 && horizon <= 1;
         others += rise != 0 && rise != 1 && !(rise < 0 && horizon <= 1);
     }
-    return climbs > 0 && returns > 0 && 10 * others <= climbs;
+    /* A single origin's rows never start again, but nor does a `step` that numbers the rows. */
+    const bool is_one_climb = !backwards && others == 0 && horizon_in(column, 0) <= 1 &&
+                              strncmp(column->folded, "step", 4) != 0;
+    return climbs > 0 && (returns > 0 || is_one_climb) && 10 * others <= climbs;
+}
+
+static bool is_horizon(const struct bound_column *column, size_t rows) {
+    if (bregman_is_among(NAMES(HORIZONS), column->folded))
+        return looks_beyond_a_step(column, rows);
+    /* These may name an expert, but its forecasts would not climb so. */
+    return bregman_is_among(NAMES("h", "fh", "lead", "step", "steps", "ahead", "lag"),
+                            column->folded) &&
+           looks_beyond_a_step(column, rows) &&
+           (climbs_from_one(column, rows, false) || climbs_from_one(column, rows, true));
 }
 
 static bregman_status use_horizons(struct combine *combine, const struct sample *sample,
@@ -384,15 +393,11 @@ bregman_status bregman_find_origins(bregman_model *model, const struct binding *
 
 /* ---- Nothing but the rows ---- */
 
-/* Whether the table went on to other times between two rows of one time, and forecast it anew. */
-static bool is_forecast_again(const struct binding *bound, size_t before, size_t after) {
-    const struct moment *times = bound->of[ROLE_TIME]->times;
-    bool differs = false;
+static bool is_forecast_anew(const struct binding *bound, size_t before, size_t after) {
     for (size_t i = 0; i < bound->rest_count; i++)
-        differs =
-            differs || fabs(bound->rest[i]->numbers[before] - bound->rest[i]->numbers[after]) > 0;
-    return differs && (compare_moments(&times[before], &times[before + 1]) != 0 ||
-                       compare_moments(&times[before], &times[(before + after) / 2]) != 0);
+        if (fabs(bound->rest[i]->numbers[before] - bound->rest[i]->numbers[after]) > 0)
+            return true;
+    return false;
 }
 
 bregman_status bregman_check_overlaps(bregman_model *model, bregman_combination *combination,
@@ -408,8 +413,8 @@ bregman_status bregman_check_overlaps(bregman_model *model, bregman_combination 
     if (!last)
         return OUT_OF_MEMORY(error);
     const struct entry_row *first = NULL;
-    size_t same = 0, others = 0;
-    bool varies = false;
+    size_t same = 0, others = 0, changes = 0;
+    double shared = NAN;
     for (const struct entry_row *entry = entries->rows; entry < entries->rows + entries->count;
          entry++) {
         const struct entry_row *before = last[entry->series];
@@ -420,12 +425,14 @@ bregman_status bregman_check_overlaps(bregman_model *model, bregman_combination 
             continue;
         others += before->outcome != entry->outcome;
         if (before->outcome == entry->outcome &&
-            is_forecast_again(&columns[entry->table].bound, before->row, entry->row)) {
+            is_forecast_anew(&columns[entry->table].bound, before->row, entry->row)) {
             first = same++ ? first : entry;
-            varies = varies || entry->outcome != first->outcome;
+            changes += same > 1 && entry->outcome != shared;
+            shared = entry->outcome;
         }
     }
-    if (!varies || same < 3 + 10 * others)
+    /* The rows of one time also agree if they are about different events that seldom happen. */
+    if (changes <= others || same < 3 + 10 * others)
         return BREGMAN_OK;
     combination->culprit = first->table;
     return at_row(error, first->row,

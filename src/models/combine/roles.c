@@ -64,7 +64,7 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
     [ROLE_SERIES] = {{"series", "A,B", NULL,
                       "what tells series apart, or none (default: series or unique_id)"},
                      BREGMAN_USE_TEXT,
-                     NAMES("series", "unique_id"),
+                     NAMES("series", "unique_id", "unique id"),
                      .is_list = true},
     [ROLE_QUANTILE] = {{"quantile", "COL", NULL,
                         "each row's quantile level, or none (default: quantile or tau)"},
@@ -81,12 +81,11 @@ const struct column_role bregman_combine_roles[MOST_ROLES] = {
                       .is_list = true,
                       .optional = true,
                       .takes_the_rest = true},
-    [ROLE_LABELS] = {.usual = NAMES(PERIODS, "index"),
+    [ROLE_LABELS] = {.usual = NAMES(PERIODS, "index", "id"),
                      .reason = FOR_LABELLING_ROWS,
                      .labels_rows = true,
                      .type_of = type_of_label,
                      .takes_row_labels = true},
-    [ROLE_ID] = {.type = BREGMAN_USE_LABEL, .usual = NAMES("id"), .reason = FOR_LABELLING_ROWS},
 };
 
 bregman_status bregman_amend_schema(bregman_model *model, bregman_error *error) {

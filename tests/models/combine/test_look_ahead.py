@@ -107,6 +107,29 @@ def test_outcomes_that_are_forecast_again_and_again_are_a_question(combine, seri
     assert combine(two_series).summary["rounds"] == 24
 
 
+def test_rows_that_are_sorted_by_their_time_still_look_ahead(combine):
+    rows = sorted(back_test(day), key=lambda row: row["meant"])
+    assert "several steps ahead" in combine.error(without(rows, "cutoff", "horizon"))
+    told = combine(renamed(without(rows, "cutoff"), horizon="h"))
+    assert_array_equal(told.forecasts, combine(without(rows, "horizon")).forecasts)
+
+
+def test_rare_events_that_share_a_date_are_no_question(combine):
+    rows = [
+        {"date": day(t // 10), "y": int(t in (33, 34, 71)), "a": t / 1000, "b": 0.05}
+        for t in range(100)
+    ]
+    assert combine(rows).summary["rounds"] == 10
+
+
+def test_a_daily_job_may_begin_with_the_horizons_of_one_origin(combine):
+    rows = back_test(day)
+    told = renamed(without(rows, "cutoff"), horizon="h")
+    combine(told[:3], "--save state")
+    expected = combine(without(rows, "horizon")).forecasts[3:]
+    assert_array_equal(combine(told[3:], "--load state").forecasts, expected)
+
+
 def test_origins_may_be_written_as_numbers_as_the_times_are(combine):
     rows = without(back_test(lambda t: day(t).replace("-", "")), "horizon")
     told = combine(renamed(rows, cutoff="issued"))
