@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from river import linear_model
 from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import Ridge, SGDClassifier
+from sklearn.linear_model import SGDClassifier
 from sklearn.metrics import log_loss
 
 import bregman
@@ -144,38 +143,6 @@ def matrix_row(name: str, rule: str) -> list[str]:
     return [name, rule, *figures, *(f"{loss:.4f}" for loss in losses)]
 
 
-# ---- Inputs that are easily made slow, each beside a neighbour ----
-
-
-def neighbour_rows() -> Iterator[list[str]]:
-    def row(name: str, ours: Callable[[], object], neighbour: Callable[[], object]) -> list[str]:
-        first, second = side_by_side(ours, neighbour)
-        return [name, f"{first * 1e3:.2f}", f"{second * 1e3:.2f}", f"{first / second:.1f}"]
-
-    rng = np.random.default_rng(0)
-    new, y = bregman.OnlineRegressor, rng.normal(size=50_000)
-    flags = pd.get_dummies(pd.DataFrame(rng.integers(10, size=(len(y), 10))).astype(str))
-    fits = (partial(new().fit, X, y) for X in (flags, flags.astype("uint8")))
-    yield row("fit on 50,000 × 100 booleans; as uint8", *fits)
-
-    def one_by_one(model: Any, rows: list[Any]) -> Callable[[], object]:
-        return lambda: [model.predict_one(x) for x in rows]
-
-    frame = pd.DataFrame(rng.normal(size=(1000, 8))).add_prefix("x")
-    rows = frame.assign(city=rng.choice(["Oslo", "Rome"], len(frame))).to_dict("records")
-    streams = (one_by_one(new().fit(X, y[:1000]), rows) for X in (pd.DataFrame(rows), rows))
-    yield row("1,000 of predict_one after a frame; after dicts", *streams)
-
-    words = [{f"w{10 * i + j}": 1.0 for j in range(10)} for i in range(20_000)]
-    model, few = new().fit(words, y[: len(words)]), dict(list(words[0].items())[:3])
-    forms = (partial(model.predict, X) for X in (pd.DataFrame([few]), [few]))
-    yield row("A one-row frame, to a model of 200,000 words; as a dict", *forms)
-
-    wide = pd.DataFrame(rng.normal(size=(200, 5000))).add_prefix("x")
-    models = (partial(each.fit(wide, y[:200]).predict, wide[:1]) for each in (new(), Ridge()))
-    yield row("One row of 5,000 columns; Ridge", *models)
-
-
 def descent_rows() -> Iterator[list[str]]:
     yield descent_row("simplex", numpy_weights)
     yield descent_row("ball:1", numpy_ball)
@@ -185,8 +152,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", bregman.BregmanWarning)  # elec drifts
     header = ["Set", "ns an update", "NumPy ÷ ours", "NumPy ÷ ours, reading `decision` too"]
     print_table("MirrorDescent.update at d = 10", header, descent_rows())
-    header = ["Case; its neighbour", "CPU ms", "The neighbour's", "Ratio"]
-    print_table("Frames and dicts", header, neighbour_rows())
     skip_without_data()
     header = ["Data", "Features a row", "µs a row", "river ÷ ours"]
     print_table("predict_one and learn_one", header, map(one_by_one_row, NAMES))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from growth_bench import random_table
 from measure import COMMAND, best_time, peak_megabytes, print_table
+from width.inputs import numbers, write_csv
 
 RUNS, ROUNDS = 100, 100_000
 
@@ -40,7 +40,7 @@ def grow_a_report() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         table, page = Path(folder, "losses.csv"), Path(folder, "report.html")
         for rows in (300_000, 3_000_000):
-            table.write_text(random_table(rows, 10))
+            write_csv(numbers(rows, 10, centre=1, spread=0.05), table)
             costs = [play(table), play(table, f"--report={page}")]
             yield [f"{rows:,}", *costs, f"{page.stat().st_size / 1000:.0f} kB"]
 

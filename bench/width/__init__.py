@@ -1,0 +1,1 @@
+"""The cases of width_bench.py."""
