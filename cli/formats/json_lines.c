@@ -1,6 +1,7 @@
 /* JSON Lines as CSV: an object is a row, and {"user": {"age": 31}} has the column user.age. Any
  * line may bring a new key, so the rows wait in a temporary file until the header is known. Where
  * each line is answered as it arrives, the first must have every key. */
+#include "flat_json.h"
 #include "formats.h"
 #include "io/csv/batch.h"
 #include "io/csv/csv_row.h"
@@ -20,8 +21,12 @@ struct text {
 
 struct field {
     const char *name;
+    size_t name_length;
     const json_t *value; /* in the current line, or NULL */
     bool filled;         /* in any line so far */
+    span cell;           /* in place of the value, if `flat_line` is the reader's */
+    size_t flat_line;
+    char digits[PLAIN_NUMBER_SIZE]; /* room for the cell */
 };
 
 struct json_lines {
@@ -33,12 +38,13 @@ struct json_lines {
     json_t *places;             /* by name: a field's index, or null for what holds fields */
     struct batch names;
     bool has_header;
+    size_t flat_line;      /* counts the lines that were tried as flat, and the tries that failed */
     struct text name, out; /* the key at hand, after its parents; and CSV to hand over */
     size_t handed;
     FILE *rows;
 };
 
-static void add(struct text *text, span more) {
+static inline void add(struct text *text, span more) {
     text->failed =
         text->failed || !grow(&text->bytes, &text->room, text->length + more.length + 1, 1);
     if (text->failed)
@@ -139,7 +145,7 @@ static bool add_field(struct json_lines *reader, size_t *vacant, size_t *index) 
     if (!name || !grow(&reader->fields, &reader->room, *index + 1, sizeof *reader->fields) ||
         json_object_set_new(reader->places, name, json_integer((json_int_t)*index)) != 0)
         return out_of_memory(reader->failure);
-    reader->fields[*index] = (struct field){.name = name};
+    reader->fields[*index] = (struct field){.name = name, .name_length = reader->name.length};
     reader->width += *index == reader->width;
     return true;
 }
@@ -211,6 +217,39 @@ static bool take_object(struct json_lines *reader, json_t *object, size_t *vacan
     return true;
 }
 
+/* ---- A flat line: known keys, and values that need no decoding ---- */
+
+/* NULL if the key has no field. It is most `likely` to be that one. */
+static struct field *field_of(struct json_lines *reader, span key, size_t likely) {
+    if (likely < reader->width && reader->fields[likely].name_length == key.length &&
+        memcmp(reader->fields[likely].name, key.text, key.length) == 0)
+        return &reader->fields[likely];
+    reader->name.length = 0;
+    add(&reader->name, key);
+    const json_t *known =
+        reader->name.failed ? NULL : json_object_get(reader->places, reader->name.bytes);
+    return json_is_integer(known) ? &reader->fields[json_integer_value(known)] : NULL;
+}
+
+/* Building a tree takes most of the time, and most lines need none. False if this one does, or is
+ * wrong in any way. */
+static bool take_flat_line(struct json_lines *reader, span rest) {
+    size_t next = 0, extent = 0;
+    reader->flat_line++;
+    for (span key; next == 0 || !flat_ends(rest);) {
+        struct field *field =
+            flat_key(&rest, next == 0 ? '{' : ',', &key) ? field_of(reader, key, next) : NULL;
+        if (!field || field->flat_line == reader->flat_line ||
+            !flat_value(&rest, &field->cell, field->digits) || (field->cell.text && !field->filled))
+            return false;
+        field->flat_line = reader->flat_line;
+        next = (size_t)(field - reader->fields) + 1;
+        extent = field->cell.text && next > extent ? next : extent;
+    }
+    reader->extent = extent;
+    return true;
+}
+
 /* ---- Fields to CSV ---- */
 
 /* For the inside of a quoted cell. Each of the letters `escaped` gets a backslash. */
@@ -252,7 +291,9 @@ static void add_row(struct json_lines *reader) {
     for (size_t i = 0; i < reader->extent; i++) {
         struct field *field = &reader->fields[i];
         add(out, span_of(i > 0 ? "\",\"" : ""));
-        if (json_is_array(field->value) && lists_arms(reader, field->name))
+        if (field->flat_line == reader->flat_line)
+            add(out, field->cell.text ? field->cell : span_of(""));
+        else if (json_is_array(field->value) && lists_arms(reader, field->name))
             for (size_t arm = 0; arm < json_array_size(field->value); arm++) {
                 add(out, span_of(arm > 0 ? "|" : ""));
                 add_value(out, json_array_get(field->value, arm), "|\\");
@@ -279,9 +320,11 @@ static read_status convert_line(struct json_lines *reader) {
     }
     for (size_t i = start.lines_before + 1; i < lines_number(reader->lines); i++)
         add(&reader->out, span_of("\n"));
-    json_t *object = parse(line, reader->failure);
+    const bool is_flat = take_flat_line(reader, line);
+    json_t *object = is_flat ? NULL : parse(line, reader->failure);
+    reader->flat_line += !is_flat;
     reader->name.length = 0;
-    const bool taken = object && take_object(reader, object, &(size_t){SIZE_MAX});
+    const bool taken = is_flat || (object && take_object(reader, object, &(size_t){SIZE_MAX}));
     if (taken)
         add_row(reader);
     json_decref(object);

@@ -1,6 +1,7 @@
 """JSON Lines, against the CSV that says the same."""
 
 import json
+import random
 import subprocess
 
 import pytest
@@ -34,6 +35,24 @@ def test_a_key_may_first_come_on_the_last_line():
     assert run_json("learn", stdin=text)["roles"]["late"] == "number"
 
 
+def test_a_flat_line_reads_as_it_does_beside_a_nested_value():
+    """The empty object adds no column, but has the line parsed in full."""
+    rng = random.Random(0)
+    values = ["0", "-0", "-0.0", "1.50", "100.0", "0.0001", "0.00001", "0.00000", "1E+2", "2e-7"]
+    values += ["0.30000000000000004", "0.1000000000000000055", "9" * 25, "true", "false", "null"]
+    values += ["NaN", '"é, x"', '""', r'"a\"b"', r'"\u00e9"']
+    for _ in range(500):
+        values.append(f"{rng.uniform(-1, 1) * 10 ** rng.randint(-7, 18):.{rng.randint(0, 18)}f}")
+    members = [[f'"id": {value}', f'"y":{rng.random()}', '"a" : 2'] for value in values]
+    rows = [", ".join(rng.sample(row, 3) if rng.random() < 0.7 else row[:2]) for row in members]
+    flat, nested = (
+        results("learn", "--id", "id", stdin="".join(f"{{{row}{more}}}\n" for row in rows))
+        for more in ("", ', "more": {}')
+    )
+    assert flat == nested
+    assert [row["id"] for row in flat[3:7]] == ["1.5", "100", "0.0001", "1e-05"]
+
+
 def test_long_integers_keep_their_digits():
     ids = [2**63 - 1, 2**64 + 1, -(10**30)]
     text = lines(*({"id": i, "note": f'NaN, "{i}\\', "y": 0.5} for i in ids))
@@ -45,6 +64,12 @@ def test_long_integers_keep_their_digits():
     [
         ('{"a":1,"y":', "not one whole JSON object"),
         ('{"a":1,"a":2}', "duplicate"),
+        ('{"a":null,"y":1,"a":2}', "duplicate"),
+        *((f'{{"a":{bad},"y":1}}', "not one whole") for bad in ["01", "1.", ".5", "-", "1e", "+1"]),
+        *(
+            (f'{{"a":{bad},"y":1}}', "not one whole")
+            for bad in ["nullx", '"\t"', "", "1,", "1e999"]
+        ),
         ('{"a":1} {"a":2}', "not one whole JSON object"),
         ("[1,2]", "it is a list"),
         ('{"a":[1,2],"y":1}', "--ignore"),
