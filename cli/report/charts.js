@@ -5,7 +5,7 @@
 const OURS = "#1d5fc2", GREY = "#7d8999", ORANGE = "#d9730d", GREEN = "#1a8a5a", RED = "#c23b4b";
 const PALETTE = [OURS, "#ee9a3a", "#2fa37a", "#d1566a", "#8a6bc9", "#5bb8dc", "#a8793f", "#e79ac6",
                  "#a5b842"];
-const GRID = "#e6e9ee", INK = "#1b2430";
+const GRID = "#e6e9ee", INK = "#1b2430", SHADE = "#1d5fc222";
 const PAPER_WIDTH = 700; // pixels
 
 const isNumber = (value) => typeof value === "number";
@@ -109,8 +109,18 @@ function dateTicks(from, to, pixels, ...more) {
     .map((year) => ({v: new Date(0).setUTCFullYear(year), label: String(year)}));
 }
 
-// `axis` is {name, values, dates}; each series is {name, values, colour, dashed, thin, bold}.
-function timeChart(id, title, note, axis, allSeries, {stacked, settles, logarithmic} = {}) {
+// Each edge is [x, y].
+function shade(canvas, graph, [lower, upper]) {
+  canvas.beginPath();
+  for (const [x, y] of [...lower, ...upper.toReversed()]) canvas.lineTo(...graph.toDomCoords(+x, y));
+  canvas.fillStyle = SHADE;
+  canvas.fill();
+}
+
+// `axis` is {name, values, dates}; each series is {name, values, colour, dashed, thin, bold, dots,
+// edge}. What lies between two edges is shaded.
+function timeChart(id, title, note, axis, allSeries,
+                   {stacked, settles, logarithmic, format = written} = {}) {
   const series = allSeries.filter((one) => one.values?.some(isNumber));
   const rows = axis.values
     .map((x, i) => [axis.dates ? new Date(1000 * x) : x, ...series.map((one) => one.values[i])])
@@ -123,21 +133,24 @@ function timeChart(id, title, note, axis, allSeries, {stacked, settles, logarith
   const legend = add(section, "div", stacked && series.length > 3 ? "legend columns" : "legend");
   const when = add(legend, "span", "when");
   const cells = series.map((one) =>
-    addKey(legend, one.name, one.colour, stacked ? "area" : one.dashed ? "dashed" : ""));
+    addKey(legend, one.name, one.colour, stacked ? "area" : one.dashed ? "dashed" : one.dots ? "dot" : ""));
   const show = ([x, ...values]) => {
     when.textContent = axis.dates ? `${writtenDate(x)}:` : `${axis.name} ${written(x, 9)}:`;
-    cells.forEach((cell, k) => cell.textContent = (stacked ? percent : written)(values[k]));
+    cells.forEach((cell, k) => cell.textContent = (stacked ? percent : format)(values[k]));
   };
   show(last(rows));
 
   // dygraphs paints its last series on top, and stacks it lowest; ours belongs in both places.
   const drawn = series.toReversed(), labels = drawn.map((_, k) => `s${k}`);
   const {mousedown, dblclick, willDestroyContextMyself} = Dygraph.defaultInteractionModel;
+  const edges = series.flatMap((one, k) => one.edge ? [rows.map((row) => [row[0], row[k + 1]])] : []);
   const options = {
+    underlayCallback: (canvas, area, graph) => edges.length === 2 && shade(canvas, graph, edges),
     labels: ["x", ...labels],
     series: Object.fromEntries(drawn.map((one, k) => [labels[k], {
       color: one.colour,
-      strokeWidth: stacked ? 0 : one.bold || one.colour === OURS ? 2.4 : one.thin ? 1 : 1.6,
+      ...one.dots && {drawPoints: true, pointSize: 2},
+      strokeWidth: stacked || one.dots ? 0 : one.bold || one.colour === OURS ? 2.4 : one.thin ? 1 : 1.6,
       strokePattern: one.dashed ? [6, 4] : null,
     }])),
     legend: "never",
@@ -146,7 +159,7 @@ function timeChart(id, title, note, axis, allSeries, {stacked, settles, logarith
     stackedGraph: Boolean(stacked),
     fillAlpha: 1,
     logscale: Boolean(logarithmic),
-    includeZero: !settles && !logarithmic,
+    includeZero: !settles && !logarithmic && edges.length === 0,
     valueRange: stacked ? [0, 1.001] : settles ? settledRange(rows) : null,
     drawPoints: rows.length <= (stacked ? 1 : 12),
     pointSize: 3,
@@ -157,7 +170,7 @@ function timeChart(id, title, note, axis, allSeries, {stacked, settles, logarith
     axes: {
       x: axis.dates ? {drawGrid: false, pixelsPerLabel: 62, ticker: dateTicks}
                     : {drawGrid: false, pixelsPerLabel: 56, axisLabelFormatter: (x) => x % 1 ? "" : brief(x)},
-      y: {axisLabelFormatter: (y) => (stacked ? percent : brief)(y), pixelsPerLabel: 30, axisLabelWidth: 46},
+      y: {axisLabelFormatter: (y) => (stacked || format === percent ? percent : brief)(y), pixelsPerLabel: 30, axisLabelWidth: 46},
     },
     interactionModel: {mousedown, dblclick, willDestroyContextMyself}, // a finger scrolls the page
     highlightCallback: (event, x, points, row) => show(rows[row]),

@@ -68,13 +68,63 @@ function play() {
   sharesChart("Weights", "The decision after each round.", rounds, course.shares, "coordinate");
 }
 
+function intervalCharts({nominal, series, rows}) {
+  const column = (key) => rows.map((row) => row[key]), share = percent(nominal);
+  const axis = "date" in rows[0] ? {values: column("date"), dates: true}
+    : {name: options.time !== "none" ? "time" : "row", values: column("time")};
+  timeChart("intervals", `${share} intervals`,
+    `The latest, as they were issued${series === null ? "" : `, for the series ${shortened(series, 40)}`}` +
+    `${options.origin === "none" && options.horizon === "none" ? "" : ", at the first horizon"}.`, axis, [
+      {name: "outcome", values: column("outcome"), colour: INK, dots: true},
+      {name: "forecast", values: column("forecast"), colour: OURS},
+      ...["lower", "upper"].map((name) =>
+        ({name, values: column(name), colour: "#8fb0e2", thin: true, edge: true})),
+    ]);
+  if (!figures.coverage) return;
+  const {bound} = summary.intervals.find((band) => band.nominal === nominal) ?? {};
+  timeChart("coverage", "Coverage so far",
+    `The share of all outcomes that lay in their ${share} interval.` +
+    (isNumber(bound) ? ` Averaged by update, the theory puts it at ${percent(bound)} or more.` : ""), rounds, [
+      curve("coverage", "reached", OURS),
+      {name: "aim", values: figures.coverage.map((x) => isNumber(x) ? nominal : null), colour: GREY, dashed: true},
+    ], {settles: true, format: percent});
+}
+
+function verdict({verdict, ratio, rounds: count}) {
+  if (ratio === 1) return "";
+  const word = isNumber(ratio) && ratio < 1 ? "gain on" : "shortfall from";
+  return ` Over ${written(count)} round${count === 1 ? "" : "s"}, the ${word} the median ` +
+    (verdict === "undecided" ? "could still be chance." : "is beyond chance.");
+}
+
+function medianCharts({by_horizon: steps, better_series: better}) {
+  const note = "Our loss over the median’s: below 1 is better. ";
+  const rows = (names, {ratio}) =>
+    names.map((name, i) => ({name, value: ratio[i], colour: ratio[i] > 1 ? ORANGE : OURS}));
+  if (course.series_count > 1)
+    rowChart("series", "Against the median, by series",
+      `${note}Ours is lower in ${written(better)} of ${written(course.series_count)}.` +
+      (course.series_count > course.by_series.series.length ? " These are the best and the worst." : ""),
+      rows(course.by_series.series, course.by_series), {mark: 1});
+  const every = Math.ceil(steps.horizon.length / 12);
+  if (steps.horizon.length > 1)
+    rowChart("horizons", "Against the median, by horizon",
+      `${note}Horizon 1 is the first time that a round forecasts.`,
+      rows(steps.horizon.map(String), steps).filter((_, i) => i % every === 0), {mark: 1});
+}
+
 function combine() {
-  tiles([`Mean ${options.loss} loss`, summary.mean_loss], ["Plain average", baselines.mean],
-        ["Best single forecaster", baselines.best_expert], ["Best fixed mix", baselines.best_fixed]);
+  tiles([`Mean ${options.loss} loss`, summary.mean_loss], ["Median", baselines.median],
+        ["Plain average", baselines.mean], ["Best single forecaster", baselines.best_expert],
+        ["Best fixed mix", baselines.best_fixed]);
   meanChart("loss", rounds, [
-    curve("loss", "combined", OURS), curve("mean", "plain average", GREY),
+    curve("loss", "combined", OURS), curve("median", "median", PALETTE[4]),
+    curve("mean", "plain average", GREY),
     curve("best_expert", "best forecaster", ORANGE), curve("best_fixed", "best fixed mix", GREEN),
-  ], "The best forecaster and the best mix are known only in hindsight.");
+  ], "The best forecaster and the best mix are known only in hindsight." +
+     (summary.evidence ? verdict(summary.evidence) : ""));
+  if (course.intervals) intervalCharts(course.intervals);
+  if (summary.evidence) medianCharts(summary.evidence);
   sharesChart("Weights", "Each forecaster’s part in the combined forecast.", rounds, course.shares,
               "forecaster");
   regretChart();
@@ -83,6 +133,7 @@ function combine() {
     "Lower is better. A missing forecast counts as the average of the others." +
     ofMany(experts, course.expert_count, "best"), [
       {name: "combined", value: summary.mean_loss, kind: "ours"},
+      {name: "median", value: baselines.median, kind: "baseline"},
       {name: "plain average", value: baselines.mean, kind: "baseline"},
       ...experts.map(({name, loss}) => ({name, value: loss})),
     ].sort((a, b) => a.value - b.value), {bars: true});

@@ -80,6 +80,8 @@ bregman_status bregman_read_combine_options(bregman_model *model, bregman_error 
 /* Gives each role that is still open the column `names[role]`, or none, and builds the combiner. */
 bregman_status bregman_settle_roles(bregman_model *model, const char *const names[MOST_ROLES],
                                     bregman_error *error);
+/* Whether --interval and --calibrate suit a state that has just been loaded. */
+bregman_status bregman_check_loaded_intervals(const bregman_model *model, bregman_error *error);
 bregman_status bregman_check_time_kind(struct combine *combine, enum time_kind kind,
                                        bregman_error *error);
 
@@ -200,6 +202,8 @@ bregman_status bregman_combine_tables(bregman_model *model, bregman_combination 
 bool bregman_combine_wants_weights(const bregman_model *model);
 /* Call this when a row has been taken, with the run's rounds before it. `weights` may be NULL. */
 void bregman_combine_follow(bregman_model *model, size_t rounds_before, const double *weights);
+/* Call this when a row that has an interval is published. */
+void bregman_combine_follow_interval(bregman_model *model, const struct pending_row *pending);
 
 /* ---- The entries of bregman_combine_job that other files hold ---- */
 

@@ -44,8 +44,4 @@ struct reached {
 
 struct reached bregman_coverage_reached(const struct combiner *combiner, size_t level);
 
-/* In chart.c and options.c. */
-void bregman_combine_follow_interval(bregman_model *model, const struct pending_row *pending);
-bregman_status bregman_check_loaded_intervals(const bregman_model *model, bregman_error *error);
-
 #endif

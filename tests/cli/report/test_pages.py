@@ -30,6 +30,17 @@ WITH_MARKUP = {
         as_csv(["y", *MARKUP[1:]], CELLS),
         "loss shares regret experts",
     ),
+    "combine with intervals": (
+        ["combine", "--interval", "0.9"],
+        "series,cutoff,time,y,a,b\n"
+        + "".join(
+            f"{as_csv([name], []).strip()},{t},{t + step},{(t + step) % 5},{t % 3},{4 + step}\n"
+            for name in MARKUP[1:]
+            for t in range(9)
+            for step in (1, 2)
+        ),
+        "loss intervals coverage series horizons shares regret experts",
+    ),
     "portfolio": (
         ["portfolio", "--prices"],
         as_csv(MARKUP, CELLS + 5),
@@ -56,6 +67,11 @@ AWKWARD = {
     "no set": ("play --set all --step constant:1 --loss unknown", "1,2\n3,4\n", "path"),
     "a single point": ("play --set capped-simplex:0.5", "1,2\n3,4\n", "regret path loss shares"),
     "no outcomes": ("combine", "date,y,a,b\n2024-01-01,,1,2\n", "shares regret"),
+    "an interval that waits": (
+        "combine --interval 0.9",
+        "date,y,a,b\n2024-01-01,,1,2\n",
+        "intervals shares regret",
+    ),
     "ruin": ("portfolio --relatives", "a,b\n2,1\n0,0\n1,1\n", "loss shares regret wealth drawdown"),
     "no labels": ("learn --format vw", "|a x\n", ""),
     "hinge": ("learn --loss hinge", "y,x\n1,2\n0,1\n1,3\n", "loss regret features"),
