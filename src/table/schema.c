@@ -160,8 +160,9 @@ bregman_use bregman_type_by_name(const struct schema *schema, const char *folded
 
 /* ---- Binding ---- */
 
-static bregman_status read_names(const struct schema *schema, const bregman_table *table,
-                                 struct names *header, struct arena *arena, bregman_error *error) {
+bregman_status bregman_read_header(const struct schema *schema, const bregman_table *table,
+                                   struct names *header, struct arena *arena,
+                                   bregman_error *error) {
     const char **names = bregman_allocate(arena, table->width, sizeof *names);
     for (size_t i = 0; names && i < table->width; i++)
         names[i] = has_header(table)         ? table->columns[i].name
@@ -221,7 +222,7 @@ bregman_status bregman_find_roles(const struct schema *schema, const bregman_tab
         (struct binding){table->rows, table->width, has_header(table) || schema->numbers_columns,
                          .columns = bregman_allocate(arena, table->width, sizeof *binding->columns),
                          .rest = bregman_allocate(arena, table->width, sizeof(void *))};
-    TRY(read_names(schema, table, &binding->header, arena, error));
+    TRY(bregman_read_header(schema, table, &binding->header, arena, error));
     size_t first_of_rest = BREGMAN_NOWHERE;
     for (size_t i = 0; i < table->width; i++) {
         const char *folded = binding->header.folded[i];

@@ -134,6 +134,10 @@ struct binding {
     size_t rest_count;
 };
 
+/* Folds the table's names, and refuses one that is repeated. */
+bregman_status bregman_read_header(const struct schema *schema, const bregman_table *table,
+                                   struct names *header, struct arena *arena, bregman_error *error);
+
 /* bregman_find_roles, then bregman_bind_roles. The binding borrows the table's cells. */
 bregman_status bregman_bind(const struct schema *schema, const bregman_table *table,
                             struct binding *binding, struct arena *arena, bregman_error *error);

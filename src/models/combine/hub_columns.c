@@ -49,17 +49,7 @@ bool bregman_hub_column_use(const bregman_model *model, const char *folded, breg
 bregman_status bregman_hub_header(bregman_model *model, const bregman_table *table,
                                   struct names *header, bregman_error *error) {
     TRY(bregman_check_shape(table, error));
-    const char **names = bregman_allocate(&model->passing, table->width, sizeof *names);
-    for (size_t i = 0; names && i < table->width; i++)
-        names[i] = has_header(table) ? table->columns[i].name : "";
-    if (!names || !bregman_names_init(header, names, table->width, &model->passing))
-        return OUT_OF_MEMORY(error);
-    const size_t repeated = bregman_names_repeated(header);
-    if (repeated == BREGMAN_NOWHERE)
-        return BREGMAN_OK;
-    return at_cell(error, BREGMAN_NOWHERE, repeated,
-                   FAIL(error, BREGMAN_BAD_DATA, "two columns are named '%.100s': rename one",
-                        names[repeated]));
+    return bregman_read_header(&model->schema, table, header, &model->passing, error);
 }
 
 const bregman_column *bregman_hub_column(const bregman_table *table, const struct names *header,
