@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/combine/combine.h"
+#include "table/calendar.h"
 #include "table/timeline.h"
 
 #include <stdlib.h>
@@ -296,6 +297,11 @@ static const char *name_of(const struct bound_column *column) {
 static bregman_status find_named_origin(const struct schema *schema, const struct sample *sample,
                                         const char **name, bregman_error *error) {
     const struct binding *bound = sample->bound;
+    /* Origins that count steps are no expert. They are refused until their time is named. */
+    const struct bound_column *steps = sample->time ? NULL : bregman_column_named(bound, "origin");
+    if (steps && steps->content == HOLDS_NUMBERS && bregman_is_unclaimed(schema, steps) &&
+        bregman_labels_rows(bound, steps))
+        *name = name_of(steps);
     for (const struct bound_column *column = bound->columns;
          sample->time && column < bound->columns + bound->width; column++) {
         if (!bregman_is_unclaimed(schema, column) || !is_named_as_origin(column, sample->time) ||

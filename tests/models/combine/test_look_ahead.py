@@ -122,6 +122,13 @@ def test_rare_events_that_share_a_date_are_no_question(combine):
     assert combine(rows).summary["rounds"] == 10
 
 
+def test_origins_that_count_steps_ask_for_their_time(combine):
+    rows = without(back_test(CALENDARS["numbers"]), "horizon")
+    told = renamed(rows, cutoff="origin", date="t")
+    assert "--time" in combine.error(told)
+    assert_array_equal(combine(told, "--time t").forecasts, combine(rows).forecasts)
+
+
 def test_a_daily_job_may_begin_with_the_horizons_of_one_origin(combine):
     rows = back_test(day)
     told = renamed(without(rows, "cutoff"), horizon="h")
