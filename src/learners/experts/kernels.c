@@ -44,29 +44,41 @@ static struct pair mix(size_t dim, const double *w, const double *x) {
     return (struct pair){sum_of(sum), sum_of(mass)};
 }
 
-/* For a few, counting how many lie below each is faster than selecting, as it has no branches. */
-static struct pair middle(size_t dim, const double *x, double *spare) {
+static struct middle select_middle(size_t dim, const double *x, double *spare) {
     size_t count = 0;
-    if (dim > 6 * LANES) {
-        for (size_t k = 0; k < dim; k++) {
-            spare[count] = x[k];
-            count += !isnan(x[k]);
-        }
-        return bregman_middle_values(spare, count);
+    for (size_t k = 0; k < dim; k++) {
+        spare[count] = x[k];
+        count += !isnan(x[k]);
     }
+    const size_t rank = count / 2;
+    const double upper = bregman_select_rank(spare, count, rank);
+    const double before = row_stats(rank, spare).most;
+    return count % 2 == 0
+               ? (struct middle){before, upper, before, upper}
+               : (struct middle){upper, upper, before, row_stats(rank, spare + rank + 1).least};
+}
+
+/* For a few, counting how many lie below each is faster than selecting, as it has no branches. */
+static struct middle middle(size_t dim, const double *x, double *spare) {
+    if (dim > 6 * LANES)
+        return select_middle(dim, x, spare);
+    int64_t count = 0;
     for (size_t k = 0; k < dim; k++)
         count += !isnan(x[k]);
-    const size_t lower_rank = (count - 1) / 2, upper_rank = count / 2;
-    lanes lower = all_lanes(-INFINITY), upper = lower;
+    const int64_t rank = count / 2;
+    lanes before = all_lanes(-INFINITY), upper = before, after = before;
     EACH_REGISTER(dim, {
         const lanes value = load_or_absent(x + i, live);
         lane_mask below = {0};
         for (size_t k = 0; k < dim; k++)
             below -= (lane_mask)(x[k] < value);
-        lower = choose(below <= (int64_t)lower_rank, greater(value, lower), lower);
-        upper = choose(below <= (int64_t)upper_rank, greater(value, upper), upper);
+        before = choose((lane_mask)(below < rank), greater(value, before), before);
+        upper = choose((lane_mask)(below <= rank), greater(value, upper), upper);
+        after = choose((lane_mask)(below <= rank + 1), greater(value, after), after);
     });
-    return (struct pair){most_of(lower), most_of(upper)};
+    const double low = most_of(before), high = most_of(upper);
+    return count % 2 == 0 ? (struct middle){low, high, low, high}
+                          : (struct middle){high, high, low, count > 1 ? most_of(after) : INFINITY};
 }
 
 static void overlay(size_t dim, const double *x, double *onto) {

@@ -11,6 +11,16 @@ struct row_stats {
     double least, most, sum, count; /* of those present */
 };
 
+/* The two middle values, which for an odd count are one. `before` and `after` are then its
+ * neighbours, or ∓∞; else they are the same two. */
+struct middle {
+    double lower, upper, before, after;
+};
+
+static inline double median_in(struct middle middle) {
+    return (middle.lower + middle.upper) / 2;
+}
+
 /* What a row tells a mixer that had the inputs x and forecast f. Input k deviates by
  * d_k = x_k − f, and would have gained r_k = −slope · d_k. An absent one repeats f. */
 struct expert_feedback {
@@ -50,8 +60,8 @@ struct expert_kernels {
     struct row_stats (*row_stats)(size_t dim, const double *x);
     /* Σ w x and Σ w, over those present. */
     struct pair (*mix)(size_t dim, const double *w, const double *x);
-    /* The two middle values of those present, of whom there must be one. */
-    struct pair (*middle)(size_t dim, const double *x, double *spare);
+    /* Of those present, of whom there must be one. */
+    struct middle (*middle)(size_t dim, const double *x, double *spare);
     /* Copies those present. */
     void (*overlay)(size_t dim, const double *x, double *onto);
     /* Clips each to middle ± age · pace · their mean distance from the middle. */

@@ -123,7 +123,7 @@ double bregman_plain_mean(struct mixer *mixer, const double *x);
 double bregman_weighted_mean(struct mixer *mixer, const double *x);
 
 /* Adds `share` to the weights of the middle experts. Those that tie for a place share equally. */
-void bregman_credit_middle(size_t experts, const double *x, struct pair middle, double share,
+void bregman_credit_middle(size_t experts, const double *x, struct middle middle, double share,
                            double *weights);
 
 static inline bool widen_vector(struct mixer *mixer, double **vector, size_t room) {

@@ -3,21 +3,33 @@
 static const double WILD_SPREADS = 20, OUTCOME_SPREADS = 4;
 static const double BELYING_RATIO = 100; /* more, as a row can be small by chance */
 
-static double median_among(const struct mixer *mixer, const double *values, size_t count) {
-    const struct pair middle = mixer->loops->middle(count, values, mixer->spare[1]);
-    return (middle.first + middle.second) / 2;
+/* The median of the row and the last outcome. */
+static double centre_of(const struct outlier_filter *filter, struct middle middle) {
+    if (!filter->has_last)
+        return median_in(middle);
+    const double nearest = within(filter->last, middle.before, middle.after);
+    return middle.lower < middle.upper ? nearest : (middle.lower + nearest) / 2;
 }
 
-/* The greater of the values' median distance from the centre and `floor`. */
-static double spread_of(const struct mixer *mixer, double *values, size_t count, double centre,
-                        double floor) {
+/* The greater of their median distance from the centre and the widest miss. */
+static double spread_of(const struct outlier_filter *filter, const struct forecast *row) {
+    const struct mixer *mixer = row->mixer;
+    const size_t count = row->experts + 1;
+    const double floor = filter->widest, centre = row->centre;
+    if (row->most - centre <= floor && centre - row->least <= floor && row->least < row->most)
+        return floor; /* two or more outvote the last outcome */
+    double *distances = mixer->spare[0];
+    for (size_t k = 0; k < row->experts; k++)
+        distances[k] = fabs(row->x[k] - centre);
+    distances[row->experts] = filter->has_last ? fabs(filter->last - centre) : NAN;
     size_t beyond = 0, inside = 0;
     for (size_t i = 0; i < count; i++) {
-        values[i] = fabs(values[i] - centre);
-        beyond += values[i] > floor;
-        inside += values[i] <= floor;
+        beyond += distances[i] > floor;
+        inside += distances[i] <= floor;
     }
-    return beyond < inside ? floor : larger(median_among(mixer, values, count), floor);
+    return beyond < inside
+               ? floor
+               : larger(median_in(mixer->loops->middle(count, distances, mixer->spare[1])), floor);
 }
 
 static void set_wild_aside(struct forecast *row) {
@@ -33,15 +45,12 @@ static void set_wild_aside(struct forecast *row) {
     }
 }
 
-void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row) {
-    double *values = row->mixer->spare[0];
-    copy_vector(row->experts, values, row->x);
-    values[row->experts] = filter->has_last ? filter->last : NAN;
+void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row,
+                        struct middle middle) {
     row->unsettled =
         !filter->has_last && row->mixer->loops->row_stats(row->experts, row->x).count == 2;
-    row->centre = median_among(row->mixer, values, row->experts + 1);
-    const double spread =
-        spread_of(row->mixer, values, row->experts + 1, row->centre, filter->widest);
+    row->centre = centre_of(filter, middle);
+    const double spread = spread_of(filter, row);
     const double rounding = ROUNDING * fabs(row->centre); /* a smaller spread gives no scale */
     row->limit = WILD_SPREADS * larger(spread, rounding);
 

@@ -14,7 +14,8 @@ struct outlier_filter {    /* of one series; all zeros at first */
 
 /* Fills in the row's centre, spread, limits and wild count, and narrows `least` and `most`.
  */
-void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row);
+void bregman_filter_row(const struct outlier_filter *filter, struct forecast *row,
+                        struct middle middle);
 /* Whether the row must be left out of the update. When such rows go on, the series has really
  * changed. */
 bool bregman_is_outsize(const struct outlier_filter *filter, const struct forecast *row);

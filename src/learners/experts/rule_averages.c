@@ -6,21 +6,21 @@ static bool mean(struct mixer *mixer, struct forecast *forecast) {
     return true;
 }
 
-void bregman_credit_middle(size_t experts, const double *x, struct pair middle, double share,
+void bregman_credit_middle(size_t experts, const double *x, struct middle middle, double share,
                            double *weights) {
     struct pair ties = {0, 0};
     for (size_t k = 0; k < experts; k++) {
-        ties.first += x[k] == middle.first;
-        ties.second += x[k] == middle.second;
+        ties.first += x[k] == middle.lower;
+        ties.second += x[k] == middle.upper;
     }
     for (size_t k = 0; k < experts; k++)
         weights[k] += share / 2 *
-                      ((x[k] == middle.first) / ties.first + (x[k] == middle.second) / ties.second);
+                      ((x[k] == middle.lower) / ties.first + (x[k] == middle.upper) / ties.second);
 }
 
 static bool median(struct mixer *mixer, struct forecast *forecast) {
-    const struct pair middle = mixer->loops->middle(mixer->experts, forecast->x, mixer->spare[0]);
-    forecast->value = (middle.first + middle.second) / 2;
+    const struct middle middle = mixer->loops->middle(mixer->experts, forecast->x, mixer->spare[0]);
+    forecast->value = median_in(middle);
     if (mixer->explains) {
         memset(mixer->weights, 0, mixer->experts * sizeof *mixer->weights);
         bregman_credit_middle(mixer->experts, forecast->x, middle, 1, mixer->weights);

@@ -124,7 +124,7 @@ static void ask_learners(struct forecast *row, const struct roster *roster) {
 
 /* Multiplies the stages out, into one weight for each expert. */
 static void explain_weights(const struct forecast *row, const struct roster *roster,
-                            const double *x, struct pair middle) {
+                            const double *x, struct middle middle) {
     struct mixer *mixer = row->mixer, *lead = mixer->lead;
     const struct stack *stack = mixer->state;
     struct common *common = common_of(lead);
@@ -146,8 +146,9 @@ static bool forecast(struct mixer *mixer, struct forecast *row) {
     if (!bregman_reserve_stack(mixer, row->series + 1, 0))
         return false;
     row->outcome_limit = row->spread = INFINITY;
+    struct middle middle = mixer->loops->middle(row->experts, row->x, mixer->spare[0]);
     if (has_filters(mixer))
-        bregman_filter_row(filter_of(row), row);
+        bregman_filter_row(filter_of(row), row, middle);
     const double *x = inputs_of(mixer, row);
     if (!common->stopped_fitting && mixer->experts > MOST_FITTED_ON_A_ROW)
         common->stopped_fitting =
@@ -155,8 +156,9 @@ static bool forecast(struct mixer *mixer, struct forecast *row) {
     if (!reserve_for(row))
         return false;
     expect_next_place(row);
-    const struct pair middle = mixer->loops->middle(mixer->experts, x, mixer->spare[0]);
-    row->candidates[0] = (middle.first + middle.second) / 2;
+    if (row->wild > 0)
+        middle = mixer->loops->middle(mixer->experts, x, mixer->spare[0]);
+    row->candidates[0] = median_in(middle);
     bregman_leash_row(&common->leash, x, row);
     const struct roster roster =
         bregman_roster_of(common->stopped_fitting ? 0 : mixer->experts, leashed_of(row));
