@@ -4,8 +4,7 @@
 
 double bregman_median_of_row(const struct forecast *row) {
     const struct mixer *mixer = row->mixer;
-    const struct pair middle = mixer->loops->middle(row->experts, row->x, mixer->spare[0]);
-    return (middle.first + middle.second) / 2;
+    return median_in(mixer->loops->middle(row->experts, row->x, mixer->spare[0]));
 }
 
 /* A difference that is only rounding could always have one sign, and pass for evidence. */
