@@ -125,7 +125,7 @@ def test_rare_events_that_share_a_date_are_no_question(combine):
 def test_origins_that_count_steps_ask_for_their_time(combine):
     rows = without(back_test(CALENDARS["numbers"]), "horizon")
     told = renamed(rows, cutoff="origin", date="t")
-    assert "--time" in combine.error(told)
+    assert "--time" in combine.error(told, status=2)
     assert_array_equal(combine(told, "--time t").forecasts, combine(rows).forecasts)
 
 
