@@ -6,6 +6,8 @@
 #include "io/csv/table_reader.h"
 #include "io/stream/line_reader.h"
 
+#include <stdio.h>
+
 /* Takes over `lines`, which are what opening the path came to. NULL on failure. */
 line_reader *formats_convert(line_reader *lines, const char *path, const table_options *options,
                              problem *failure);
@@ -24,5 +26,7 @@ line_reader *convert_json_lines(line_reader *lines, const table_options *options
 #define DATE_MARK "\002"
 
 line_reader *choose_sheet(line_reader *lines, const char *wanted, problem *failure);
+/* A scratch file of the sheet's `rows`, with its dates as ISO 8601 has them. NULL on failure. */
+FILE *write_dates(FILE *rows, const char *name, problem *failure);
 
 #endif

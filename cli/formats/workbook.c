@@ -1,11 +1,9 @@
 /* One sheet of a workbook, from what xlsx2csv makes of them all. It waits in a temporary file until
  * the rest have shown that it is the only one that could be meant. */
-#define _GNU_SOURCE
 #include "formats.h"
 #include "scratch.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 struct search {
     const char *wanted; /* a name, a number from 1, or NULL */
@@ -17,35 +15,13 @@ struct search {
     char list[512]; /* the names of the filled sheets */
 };
 
-/* A workbook counts in days, so 14:00 can come as 13:59:59.999997. It means milliseconds. */
-static const char *put_date(FILE *stream, const char *text) {
-    struct tm date = {0};
-    char *end = strptime(text, "%Y-%m-%d %H:%M:%S.", &date);
-    if (!end)
-        return text;
-    const long milliseconds = (strtol(end, &end, 10) + 500) / 1000;
-    const time_t seconds = timegm(&date) + milliseconds / 1000;
-    gmtime_r(&seconds, &date);
-    char written[64];
-    const bool clock_alone = date.tm_year < 0; /* on day 0, which lies in 1899 */
-    strftime(written, sizeof written, clock_alone ? "%H:%M:%S" : "%Y-%m-%d %H:%M:%S", &date);
-    fputs(written, stream);
-    if (milliseconds % 1000 != 0)
-        fprintf(stream, ".%03ld", milliseconds);
-    return end;
-}
-
 static void put_line(struct search *search, span line) {
     FILE *stream = search->rows;
     if (line.length == 0 && !search->in_quotes)
         fputs("\"\"", stream); /* an empty row is a row, as a blank line is not */
-    for (const char *at = line.text; at < line.text + line.length;) {
-        search->in_quotes ^= *at == '"';
-        if (*at == *DATE_MARK)
-            at = put_date(stream, at + 1);
-        else
-            putc_unlocked(*at++, stream);
-    }
+    for (size_t i = 0; i < line.length; i++)
+        search->in_quotes ^= line.text[i] == '"';
+    fwrite(line.text, 1, line.length, stream);
     putc_unlocked('\n', stream);
 }
 
@@ -104,7 +80,7 @@ static bool find_sheet(line_reader *lines, struct search *search, problem *failu
     if (!search->wanted && search->filled_sheets > 1)
         return complain_at(failure, where, "%zu sheets are filled; choose with --sheet among %s",
                            search->filled_sheets, search->list);
-    return scratch_rewind(search->rows, failure);
+    return true;
 }
 
 line_reader *choose_sheet(line_reader *lines, const char *wanted, problem *failure) {
@@ -113,9 +89,10 @@ line_reader *choose_sheet(line_reader *lines, const char *wanted, problem *failu
     struct search search = {.wanted = wanted};
     const bool found = find_sheet(lines, &search, failure);
     lines_close(lines);
-    if (found)
-        return lines_from(name, origin,
-                          (struct text_source){search.rows, scratch_read, scratch_close}, failure);
+    FILE *rows = found ? write_dates(search.rows, name, failure) : NULL;
     scratch_close(search.rows);
+    if (rows)
+        return lines_from(name, origin, (struct text_source){rows, scratch_read, scratch_close},
+                          failure);
     return NULL;
 }

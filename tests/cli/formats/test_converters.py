@@ -200,3 +200,31 @@ def test_no_program_is_left_behind(pretend, tmp_path, cause):
             command.terminate()
         assert command.wait(30) == (-signal.SIGTERM if cause == "signal" else 1)
     assert eventually(lambda: all(map(has_ended, (tmp_path / "ids").read_text().split())))
+
+
+LONG_DATE = r"[$-x-sysdate]dddd\,\ mmmm\ dd\,\ yyyy"
+
+
+@pytest.mark.parametrize("name", ["date", "Order Date", "OrderDate", "date_sold"])
+@pytest.mark.parametrize("shown", [LONG_DATE, "[$-en-US]d-mmm-yy;@", "[Red]yyyy-mm-dd"])
+def test_dates_of_an_unknown_format_are_known_by_their_column(tmp_path, name, shown):
+    rows = [["y", "a", "b", name], *([*row[1:], (row[0], shown)] for row in ROWS[1:])]
+    days = column(name, write_xlsx(tmp_path / "book", rows))
+    assert days == ["2024-01-01", "2024-01-02", "2024-01-03"]
+
+
+def test_a_date_of_an_unknown_format_is_known_by_its_neighbours(tmp_path):
+    rows = [["When", *NAMES[1:]], *ROWS[1:3], [(ROWS[3][0], LONG_DATE), 3, 2, 3]]
+    assert column("When", write_xlsx(tmp_path / "book", rows))[2] == "2024-01-03"
+
+
+@pytest.mark.parametrize("name", ["salary", "Sales to date", "SalesToDate", "update"])
+def test_numbers_as_large_as_dates_stay_numbers(tmp_path, name):
+    book = write_xlsx(tmp_path / "book", [[name, "y"], [45292, 1.5], [45293, 2.5], [45294, 0.5]])
+    assert run_json("learn", book)["roles"][name] == "number"
+
+
+def test_numbers_that_come_as_dates_are_an_error(tmp_path):
+    rows = [["y", "depth"], *([i, (i + 0.5, r"0.0\ \m")] for i in range(5))]
+    message = run("learn", write_xlsx(tmp_path / "book", rows), status=1).stderr
+    assert "column 2 comes as dates of about 1900" in message
