@@ -23,6 +23,7 @@ from ._learner import Path
 from ._linear import LinearModel, is_sorted, listed_labels, merge_models, spelling_of
 from ._options import keywords_of
 from ._results import Summary
+from ._totals import ends_with_total
 
 Self = TypeVar("Self", bound="OnlineEstimator")
 # All the rows; the next of a stream; or some in no particular order, learned far from the user.
@@ -303,6 +304,13 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             names = self._name_classes(linear, labels, classes)
             if part == "partition" and self.shuffle is None:
                 shuffled = is_sorted(names, labels.values)
+            if (
+                names is None
+                and whole
+                and rows.frame
+                and ends_with_total(rows.frame, labels.values)
+            ):
+                labels = Labels(np.append(labels.values[:-1], np.nan), None)
             if names is None:
                 _native.watch_numbers(model, model.option("target") or "y", labels.values)
             passes = _read_count("passes", self.passes if whole else 1, least=1)

@@ -12,8 +12,7 @@ from . import _native
 from ._arrow import read_whole
 from ._cells import Use, is_missing, library_of, without_marks
 from ._frames import Frame, column_names, columns_of_records, is_records, named_columns
-from ._learner import warn
-from ._results import Summary
+from ._results import Summary, warn
 
 Order: TypeAlias = NDArray[np.intp] | None
 Batch: TypeAlias = tuple[_native.Examples, range | NDArray[np.intp]]

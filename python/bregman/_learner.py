@@ -1,26 +1,17 @@
 """What every learner shares: its summary, its warnings and its saved state."""
 
 import os
-import sys
-import warnings
 from typing import Any, ClassVar, TypeVar
 
 from . import _native
-from ._arrow import for_each_batch
+from ._arrow import for_each_batch, is_stream
 from ._frames import Frame, join
 from ._options import format_options
-from ._results import BregmanWarning, Result, Summary
+from ._results import Result, Summary, warn
+from ._totals import without_total
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Self = TypeVar("Self", bound="Learner")
-
-
-def warn(message: str) -> None:
-    """Warn, and blame the first line outside this package."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, BregmanWarning, stacklevel=level)
 
 
 class Learner:
@@ -69,7 +60,7 @@ class Learner:
     ) -> Result:
         def feed(batch: Any) -> tuple[Any, Any]:
             nonlocal new_file
-            frame = Frame(batch, model)
+            frame = Frame(batch, model) if is_stream(data) else without_total(Frame(batch, model))
             table = frame.table()
             if new_file:
                 model.guess(table)

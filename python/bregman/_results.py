@@ -1,6 +1,8 @@
 """What a run gives back."""
 
 import reprlib
+import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
@@ -80,3 +82,11 @@ class Result(Summary):
 
 def _brief(value: object) -> str:
     return repr(value) if isinstance(value, str | dict) else reprlib.repr(value)
+
+
+def warn(message: str) -> None:
+    """Warn, and blame the first line outside this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, BregmanWarning, stacklevel=level)

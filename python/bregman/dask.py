@@ -17,10 +17,9 @@ from ._arrow import read_whole
 from ._cells import Use
 from ._estimator import OnlineEstimator, _same, merge
 from ._features import COLUMN_OPTIONS
-from ._learner import warn
 from ._linear import name_of
 from ._options import format_options
-from ._results import Summary
+from ._results import Summary, warn
 
 try:
     import dask

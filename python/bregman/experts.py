@@ -10,6 +10,7 @@ from ._frames import Frame, is_list_of_frames, join
 from ._learner import Learner, Path
 from ._options import format_options, with_options_of
 from ._results import Result
+from ._totals import without_total
 
 
 @with_options_of("combine")
@@ -45,8 +46,8 @@ class Combiner(Learner):
         """
         with self._model as model:
             given = frame if is_list_of_frames(frame) else [] if frame is None else [frame]
-            forecasts = [Frame(part, model) for part in given]
-            known = None if outcomes is None else Frame(outcomes, model)
+            forecasts = [without_total(Frame(part, model)) for part in given]
+            known = None if outcomes is None else without_total(Frame(outcomes, model))
             tables = [part.table() for part in forecasts]
             # A guess marks a new file. At first it would miss a target that only another table has.
             if tables and (self._has_run or len(tables) + bool(known) == 1):

@@ -4,6 +4,7 @@
 
 #include "io/csv/amount.h"
 #include "io/csv/number_format.h"
+#include "io/csv/totals.h"
 #include "io/plain_number.h"
 #include "io/stream/byte_stream.h"
 
@@ -80,6 +81,25 @@ bool read_amount(const char *text, double *number, const char **unit) {
     *unit = dressed.unit;
     uselocale(usual);
     freelocale(plain);
+    return found;
+}
+
+int ends_with_total(const bregman_table *table, const char *label) {
+    struct batch batch = {table->width, table->rows,
+                          .columns = calloc(table->width, sizeof *batch.columns)};
+    struct totals totals = {.label = label};
+    int found = -1;
+    if (batch.columns && totals_create(&totals, table->width)) {
+        for (size_t i = 0; i < table->width; i++) {
+            const bregman_column *given = &table->columns[i];
+            batch.columns[i] = (struct column){given->text ? COLUMN_TEXT : COLUMN_NUMBERS,
+                                               .numbers = (double *)given->numbers,
+                                               .text = (const char **)given->text};
+        }
+        found = totals_end_batch(&totals, &batch);
+    }
+    totals_free(&totals);
+    free(batch.columns);
     return found;
 }
 

@@ -12,4 +12,7 @@ table_reader *read_whole_table(const char *path, const table_options *options, b
  */
 bool read_amount(const char *text, double *number, const char **unit);
 
+/* Whether the last row sums the others, or -1 if memory has run out. It may have a `label`. */
+int ends_with_total(const bregman_table *table, const char *label);
+
 #endif

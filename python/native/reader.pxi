@@ -17,6 +17,7 @@ cdef extern from "reader.h" nogil:
     table_reader *read_whole_table(const char *, const table_options *, bregman_table *, problem *)
     const char *table_unit(const table_reader *, size_t)
     void table_close(table_reader *)
+    int c_ends_with_total "ends_with_total"(const bregman_table *, const char *)
 
 
 cdef bregman_use on_column(void *context, const char *name, size_t index) noexcept with gil:
@@ -72,3 +73,12 @@ def read_table(bytes path not None, use, Model model not None):
         unit = python_text(table_unit(reader.handle, i))
         columns.append((python_text(table.columns[i].name), cells, unit))
     return columns
+
+
+def ends_with_total(Table table not None, label):
+    if table.table.rows == 0 or table.table.width == 0:
+        return False
+    cdef int found = c_ends_with_total(&table.table, c_text(label))
+    if found < 0:
+        raise MemoryError
+    return bool(found)

@@ -1,5 +1,5 @@
 /* Small numbers add up by chance, as 1, 2 and 3 do. So the sum must also be one that chance seldom
- * gives: beyond every term, or right to three digits. */
+ * gives: beyond every term, right to three digits, or in a row that is called a total. */
 #include "totals.h"
 
 #include "amount.h"
@@ -95,6 +95,8 @@ void totals_add(struct totals *totals, const struct batch *batch) {
 struct evidence {
     size_t numbers, sums; /* its cells that are such */
     bool precise;         /* a sum is right to three digits */
+    bool called;          /* a cell says "Total", which alone proves nothing */
+    size_t terms;         /* the most that a sum has */
     double excess;        /* the most that a sum of three or more terms is times the largest */
 };
 
@@ -116,6 +118,7 @@ static void weigh(struct evidence *found, const struct column_sum *above, size_t
     if (isinf(size) || miss > noise + fmin(digit * sqrt((double)rows), 0.01 * size))
         return;
     found->sums++;
+    found->terms = above->terms > found->terms ? above->terms : found->terms;
     found->precise |= above->terms >= 2 && miss <= noise && size >= 100 * digit;
     if (above->terms >= 3)
         found->excess = fmax(found->excess, size / above->largest);
@@ -124,9 +127,25 @@ static void weigh(struct evidence *found, const struct column_sum *above, size_t
 /* Beside sums there may be a year or a mean. Without a name, 1, 2, 4, 8 must not pass. */
 static bool is_total(const struct evidence *found, bool named) {
     const bool all = found->sums == found->numbers;
+    if (found->called && (found->precise || found->terms >= (all ? 2 : 3)))
+        return true;
     if (!named)
         return all && found->excess > 2.5;
     return (all && found->precise) || (2 * found->sums >= found->numbers && found->excess > 1);
+}
+
+static bool says_total(span text) {
+    static const char *const WORDS[] = {
+        "total", "totals", "totale", "totaal",         "totalt",    "sum", "summe",   "summa",
+        "suma",  "somme",  "gesamt", "gesamtergebnis", "insgesamt", "all", "overall", "Итого",
+        "合計",  "合计",   NULL};
+    for (size_t start = 0, end = 0; start < text.length; start = ++end) {
+        while (end < text.length && text.text[end] != ' ' && text.text[end] != ':')
+            end++;
+        if (span_is_any_of((span){text.text + start, end - start}, WORDS))
+            return true;
+    }
+    return false;
 }
 
 static bool is_empty(const struct column *column, size_t row) {
@@ -149,17 +168,23 @@ static bool could_name(const struct column *column, size_t last) {
 }
 
 bool totals_end_batch(struct totals *totals, const struct batch *batch) {
+    const char *label = totals->label;
     const size_t last = batch->rows - 1;
-    bool named = false;
+    struct evidence found = {.called = label && says_total(span_of(label))};
+    bool named = label;
+    if (label && cell_kind_of(span_of(label), NULL) == CELL_TIME)
+        return false;
     for (const struct column *column = batch->columns; column < batch->columns + batch->width;
          column++) {
-        if (!column->numbers && column->text[last] &&
-            cell_kind_of(span_of(column->text[last]), NULL) == CELL_TIME)
+        const char *text = column->numbers ? NULL : column->text[last];
+        if (text && cell_kind_of(span_of(text), NULL) == CELL_TIME)
             return false;
-        named = named || could_name(column, last);
+        if (!could_name(column, last))
+            continue;
+        named = true;
+        found.called = found.called || (text && says_total(span_of(text)));
     }
     add_rows(totals, batch, last);
-    struct evidence found = {0};
     for (size_t i = 0; i < batch->width; i++)
         if (may_sum(&batch->columns[i]))
             weigh(&found, &totals->columns[i], totals->rows, value_at(&batch->columns[i], last));
@@ -175,6 +200,7 @@ bool totals_match_row(struct totals *totals, const struct batch *batch, const ro
         const double value = number_in(text, source->dialect.decimal);
         if (isnan(value) && text.length > 0 && text.text[0] >= '0' && text.text[0] <= '9')
             return false;
+        found.called = found.called || says_total(text);
         weigh(&found, &totals->columns[i], totals->rows, value);
     }
     return is_total(&found, true) ||

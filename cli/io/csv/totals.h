@@ -11,6 +11,7 @@
 struct totals {
     struct column_sum *columns;
     size_t rows;
+    const char *label; /* that the last row has outside its cells, as in a frame; or NULL */
 };
 
 bool totals_create(struct totals *totals, size_t width); /* false if memory has run out */

@@ -63,6 +63,11 @@ def test_the_summary_names_them_too():
         ("a,,-1.25 b,,3.5 c,,-0.75 Net,,1.5 ", False),  # as likely chance
         ("a,,-1.25 b,,3.5 c,,-0.72 Net,,1.53", True),
         ("a,1,2 b,2,4 c,3,6", False),
+        ("a,10,5 b,20,7 Total,30,12", True),
+        ("a,10,-5 b,20,7 c,5,1 Gesamt,11.67,3", True),  # beside a mean
+        ("Shell,1,93 Eni,2,32 Total,3,100", False),
+        ("Winter,1,2 Spring,2,4 Summer,3,6", False),
+        ("a,0,0 b,7,9 Total,7,9", False),  # a single term is no sum
         ("a,0,0 b,0,0 c,0,0 d,0,0", False),
         ("a,1,1 a,1,1 a,2,2 a,4,4 a,8,8", False),
     ],
