@@ -268,6 +268,24 @@ static bool mend_spoiled_weights(struct passes *passes, bool *mended) {
                         learn_from_spool(passes, BREGMAN_RELEARN, 0, true));
 }
 
+/* The other rules' certificates cannot go on through new weights, so their runs start again. */
+static bool start_again_if_spoiled(struct passes *passes, bool *again) {
+    *again = is_sorted_by_label(passes) && can_start_again(passes);
+    if (!*again)
+        return true;
+    spool_close(&passes->examples);
+    return scan_afresh(passes) && spool_all(passes, BREGMAN_LEARN) &&
+           learn_from_spool(passes, BREGMAN_LEARN, 0, true);
+}
+
+static const char *first_order(const struct passes *passes, bool shuffled) {
+    if (!shuffled || !passes->may_shuffle)
+        return shuffled ? "shuffled" : "as read";
+    return bregman_linear_labels(passes->run->model).classes
+               ? "shuffled, as it was sorted by class"
+               : "shuffled, as it was sorted by its label";
+}
+
 bool learn_in_passes(struct run *run) {
     const char *const *flags = run->arguments->flags, *shuffle = flags[FLAG_SHUFFLE];
     const size_t count = flags[FLAG_PASSES] ? (size_t)strtoull(flags[FLAG_PASSES], NULL, 10) : 1;
@@ -276,24 +294,23 @@ bool learn_in_passes(struct run *run) {
                         shuffle);
     struct passes passes = start_passes(run);
     passes.may_shuffle = !shuffle && !flags[FLAG_LOAD];
-    if (passes.may_shuffle && flags[FLAG_SAVE] && !passes.rereadable && count == 1 &&
+    if (passes.may_shuffle && flags[FLAG_SAVE] && !passes.rereadable &&
         !(passes.pipes = calloc(run->arguments->file_count, sizeof *passes.pipes)))
         return out_of_memory(run->failure);
-    bool shuffled = shuffle && shuffle[0] == 'y', mended = false;
+    bool shuffled = shuffle && shuffle[0] == 'y', mended = false, again = false;
     run->failure->message[0] = '\0';
     bool done = make_first_pass(&passes, count, &shuffled) &&
-                (shuffled || mend_spoiled_weights(&passes, &mended));
+                (shuffled || (mend_spoiled_weights(&passes, &mended) &&
+                              start_again_if_spoiled(&passes, &again)));
     for (size_t pass = 1; done && pass < count && passes.rows > 0; pass++)
         done = passes.examples.stream
-                   ? learn_from_spool(&passes, BREGMAN_RELEARN, pass, shuffled || mended)
+                   ? learn_from_spool(&passes, BREGMAN_RELEARN, pass, shuffled || mended || again)
                    : visit_all(&passes, BREGMAN_RELEARN, feed_batch);
     add_to_summary(run, (bregman_value){BREGMAN_COUNT, "passes", .count = count});
-    const char *order = mended      ? "learned again, shuffled, as its order had spoiled the model"
-                        : !shuffled ? "as read"
-                        : shuffle   ? "shuffled"
-                        : done && bregman_linear_labels(run->model).classes
-                            ? "shuffled, as it was sorted by class"
-                            : "shuffled, as it was sorted by its label";
+    const char *order = first_order(&passes, done && shuffled);
+    if (mended || again)
+        order = again ? "shuffled, as its order had spoiled the model"
+                      : "learned again, shuffled, as its order had spoiled the model";
     add_to_summary(run, (bregman_value){BREGMAN_TEXT, "order", .text = order});
     return finish_passes(&passes, BREGMAN_LEARN, done);
 }

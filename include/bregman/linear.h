@@ -100,15 +100,16 @@ BREGMAN_API bregman_status bregman_linear_examples(bregman_model *model, bregman
 typedef struct {
     bool classes; /* they are classes, or might be */
     bool unsure;  /* later labels could change the choice of loss or classes, or just have */
-    bool sorted;  /* by the label and by no time, so that the rows should be shuffled */
+    bool sorted;  /* by the label and by no time, or see below: start again, with shuffled rows */
 } bregman_label_facts;
 
 BREGMAN_API bregman_label_facts bregman_linear_labels(const bregman_model *model);
 
-/* Rows that a column sorts or groups can spoil the saved weights of rule=auto. This tests them on a
- * sample of this run's rows, unless those have a rising time. If they prove spoiled, it sets
+/* Rows that a column sorts or groups can spoil the saved weights. This tests them on a sample of
+ * this run's rows, unless those have a rising time. If they prove spoiled under rule=auto, it sets
  * `restarted`, and the next row that is learned wipes all weights: feed every row again, shuffled,
- * with BREGMAN_RELEARN. So call it only if the model has learned nothing but this run's rows. */
+ * with BREGMAN_RELEARN. So call it only if the model has learned nothing but this run's rows. Other
+ * rules need a new model, so for them it sets the label facts' `sorted`. */
 BREGMAN_API bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *restarted,
                                                              bregman_error *error);
 

@@ -63,12 +63,13 @@ def test_rows_sorted_by_a_quantity_are_shuffled():
     assert OnlineRegressor().fit(X[order], y[order]).score(X, y) > 0.45  # least squares: 0.52
 
 
-def test_an_array_that_is_grouped_quietly_gives_the_shuffled_model(rng):
+@pytest.mark.parametrize("rule", ["auto", "ftrl"])
+def test_an_array_that_is_grouped_quietly_gives_the_shuffled_model(rng, rule):
     shop, x = np.arange(1200) // 200, rng.uniform(0, 10, 1200)
     X = np.column_stack([x, np.eye(6)[shop]])
     y = 5 * x + np.array([2, -2, 0, 3, -1, -3])[shop] + rng.normal(size=1200)
     ours, mixed, as_read = (
-        np.mean((OnlineRegressor(shuffle=shuffle).fit(X, y).predict(X) - y) ** 2)
+        np.mean((OnlineRegressor(rule=rule, shuffle=shuffle).fit(X, y).predict(X) - y) ** 2)
         for shuffle in (None, True, False)
     )
     assert ours < 1.01 * mixed < as_read / 1.2

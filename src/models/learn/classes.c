@@ -181,7 +181,8 @@ bregman_label_facts bregman_linear_labels(const bregman_model *model) {
     return (bregman_label_facts){classes,
                                  learn->surprised || (!learn->has_loss && !loss) ||
                                      (open && (census->names.count < 2 || (classes && sorted))),
-                                 sorted && !bregman_time_rises(&learn->clocks)};
+                                 learn->sample.spoiled ||
+                                     (sorted && !bregman_time_rises(&learn->clocks))};
 }
 
 const char *bregman_linear_class(const bregman_model *model, size_t index) {

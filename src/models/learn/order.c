@@ -190,7 +190,9 @@ bregman_status bregman_linear_restart_if_spoiled(bregman_model *model, bool *res
     *restarted = false;
     if (!bregman_time_rises(&learn->clocks))
         TRY(bregman_try_saved_model(learn, &trial, error));
-    *restarted = trial.correlated && is_arranged(&learn->sample, false);
+    const bool spoiled = trial.correlated && is_arranged(&learn->sample, false);
+    *restarted = spoiled && learn->learner.rule == &bregman_mix_rule;
+    learn->sample.spoiled = spoiled && !*restarted;
     if (*restarted) {
         bregman_mix_end_epoch(&learn->learner);
         bregman_sample_free(&learn->sample);

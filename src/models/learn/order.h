@@ -78,6 +78,7 @@ struct kept_row {
 struct row_sample {
     struct kept_row rows[KEPT_ROWS];
     size_t count, offered;
+    bool spoiled;   /* the weights of a rule that cannot wipe them */
     size_t skipped; /* a row is left out if its number has any of these bits */
 };
 

@@ -206,7 +206,7 @@ learn_example(bregman_model *model, bregman_action action, const bregman_example
                                     learner->scores + (label->is_new && is_softmax(learn)), error));
     row = learner->work.row.given;
     struct kept_row *kept = NULL;
-    if (action == BREGMAN_LEARN && learner->rule == &bregman_mix_rule && wants_row(&learn->sample))
+    if (action == BREGMAN_LEARN && wants_row(&learn->sample))
         TRY(bregman_sample_row(learn, example, row, &kept, error));
     if (!again)
         TRY(bregman_keep_label(model, label, error));

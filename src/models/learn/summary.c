@@ -159,6 +159,8 @@ static void warn_of_ids(const struct learn *learn, struct branch *warnings) {
 static bregman_status warn_of_drift(struct learn *learn, struct branch *warnings,
                                     bregman_error *error) {
     struct trial trial;
+    if (learn->learner.rule != &bregman_mix_rule && !learn->sample.spoiled)
+        return BREGMAN_OK; /* whose latest weights may lose more under any order */
     TRY(bregman_try_saved_model(learn, &trial, error));
     if (trial.times_worse > 1.5)
         WARN(warnings,

@@ -178,3 +178,23 @@ def test_a_feature_of_text_can_be_the_time_and_a_loaded_model_takes_a_stream(tmp
     ):
         text = "".join(f"{y} | {name}:{day}\n" for y, day in zip(TOTALS, DAYS, strict=True))
         assert (run_json("learn", *save, *options, stdin=text)["order"] == "as read") == is_stream
+
+
+@pytest.mark.parametrize(
+    "options", ["--rule adagrad", "--rule ogd --set ball:10", "--l2 1 --passes 2"]
+)
+@pytest.mark.parametrize("piped", [False, True])
+def test_every_rule_saves_the_shuffled_model_from_sorted_rows(tmp_path, options, piped):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000).round(3)
+    rows = np.column_stack([3 * x + rng.normal(size=1000), x])
+    mixed = write_table(tmp_path / "mixed.csv", "yx", rows)
+    ordered = write_table(tmp_path / "sorted.csv", "yx", rows[np.argsort(x)])
+    options = [*options.split(), "--save", tmp_path / "model"]
+    summary = run_json("learn", mixed, *options)
+    assert (summary["order"], summary["warnings"]) == ("as read", [])
+    run("learn", ordered, *options, "--shuffle", "yes")
+    shuffled = (tmp_path / "model").read_bytes()
+    summary = run_json("learn", "-" if piped else ordered, *options, stdin=ordered.read_text())
+    assert summary["order"] == "shuffled, as its order had spoiled the model"
+    assert (tmp_path / "model").read_bytes() == shuffled
