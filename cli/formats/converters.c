@@ -30,6 +30,10 @@ static const char PARQUET_QUERY[] =
     /* Nested values are read as those of JSON Lines are. */
     "SET VARIABLE format = (SELECT if(bool_or(type SIMILAR TO '(STRUCT|MAP).*|.*\\]'), 'json',"
     "  'csv') FROM fields);"
+    /* The writer of JSON spells a double exactly too, and far sooner, but is dear to plan. */
+    "SET VARIABLE rows = (SELECT if(getvariable('format') = 'json' OR count(*) < 10000, '',"
+    "  'SELECT if(typeof(COLUMNS(*)) = ''DOUBLE'', to_json(COLUMNS(*))::TEXT, COLUMNS(*)::TEXT)')"
+    "  || ' FROM (' || getvariable('rows') || ')' FROM input);"
     "COPY (FROM query(getvariable('rows'))) TO '/dev/stdout' (FORMAT getvariable('format'));";
 
 static const char DATE_FORMAT[] = DATE_MARK "%Y-%m-%d %H:%M:%S.%f";
