@@ -55,6 +55,14 @@ def one_wide_row(folder: Path) -> Iterator[Gap]:
     yield Gap(of("`predict`, 5,000 columns", bregman.OnlineRegressor()), [of("Ridge", Ridge())])
 
 
+def wide_results(folder: Path) -> Iterator[Gap]:
+    def of(width: int) -> Meter:
+        G = numbers(20, width)
+        return timed(f"{width:,} columns", lambda: bregman.MirrorDescent(width, "simplex").run(G))
+
+    yield Gap(of(5000), [of(500)], 10)
+
+
 def one_more_forecast(folder: Path) -> Iterator[Gap]:
     def after(rows: int) -> Meter:
         frame = forecasts(rows + 100)
@@ -163,6 +171,7 @@ CASES: dict[str, Callable[[Path], Iterator[Gap]]] = {
     "cliff of dicts after a frame": dicts_after_a_frame,
     "cliff of a frame after dicts": frame_after_dicts,
     "cliff of one wide row": one_wide_row,
+    "cliff of a wide frame of results": wide_results,
     "cliff of one more row for a `Combiner`": one_more_forecast,
     "cliff of sparse models under `--long`": sparse_models,
     "cliff of many forecasts": many_forecasts,

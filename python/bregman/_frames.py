@@ -3,9 +3,11 @@
 import json
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
 from ._arrow import Batch, Column, is_arrow, read_column, read_whole
@@ -157,21 +159,23 @@ class Frame:
             return self._as_pandas(columns, restored, keep_shape)
         return dict(restored)
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name.strip().lower(): place for place, name in reversed([*enumerate(self.names)])}
+
     def _place_of(self, name: str) -> int | None:
-        folded = [own.strip().lower() for own in self.names]
-        return folded.index(name.strip().lower()) if name.strip().lower() in folded else None
+        return self._places.get(name.strip().lower())
 
     def _restore(self, name: str, cells: Cells) -> Any:
         place = self._place_of(name)
         given = None if place is None else self.columns[place]
         if place is None or not isinstance(cells, list) or not isinstance(given, list):
             return cells
-        rows = {text: row for row, text in enumerate(given)}
-        if not rows.keys() >= set(cells):
+        chosen, source = _rows_of(cells, given), self.sources[place]
+        if chosen is None:
             return cells
-        chosen, source = [rows[text] for text in cells], self.sources[place]
         if library_of(source) == "pandas":
-            return source.array.take(np.array(chosen, dtype=np.intp))
+            return source.array.take(chosen)
         if library_of(self.data) == "polars":
             return self.data.to_series(place).gather(chosen)
         if isinstance(source, Column) and source.format.startswith("t"):
@@ -203,10 +207,27 @@ class Frame:
         if not columns or len(columns[0][1]) != self.rows:
             return False
         return all(
-            np.array_equal(np.asarray(cells, object), np.asarray(self.columns[place], object))
+            _are_equal(cells, self.columns[place])
             for (_, cells), place in zip(columns, places, strict=True)
             if place is not None and (isinstance(cells, list) or self.uses[place] == Use.TIME)
         )
+
+
+def _rows_of(cells: list[Any], given: list[Any]) -> NDArray[np.intp] | None:
+    """A row of `given` that has each cell, unless some cell is in none."""
+    if cells == given:
+        return np.arange(len(cells))
+    rows = dict(zip(given, range(len(given)), strict=True))
+    try:
+        return np.fromiter(map(rows.__getitem__, cells), np.intp, len(cells))
+    except KeyError:
+        return None
+
+
+def _are_equal(first: Cells, second: Cells) -> bool:
+    if isinstance(first, list) and isinstance(second, list):
+        return first == second
+    return np.array_equal(np.asarray(first, object), np.asarray(second, object))
 
 
 def _has_numbers(cells: Any) -> bool:

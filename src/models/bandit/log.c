@@ -184,7 +184,7 @@ static bregman_status take_event(bregman_model *model, const struct event_source
     TRY(check_event(&event, error));
     if (!event.has_least)
         event.least_probability = NAN;
-    if (results.arms && !(results.arms[row] = bregman_format(&model->passing, "%s", event.arm)))
+    if (results.arms && !(results.arms[row] = bregman_copy_text(&model->passing, event.arm)))
         return OUT_OF_MEMORY(error);
     double chance = NAN;
     TRY(hand_over(model, &event, &chance, error));
