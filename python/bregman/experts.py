@@ -77,6 +77,10 @@ class Combiner(Learner):
             forecasts = [None if is_missing(value) else value for value in forecasts.values()]
         return _native.forecast(self._model, as_text(time), names, forecasts)
 
+    def interval(self, time: Any = None) -> tuple[float, float]:
+        """With `interval=`: (lower, upper) of the row forecast for that time, or of the last."""
+        return _native.interval(self._model, as_text(time))
+
     def observe(self, outcome: float, time: Any = None) -> None:
         """Give the outcome of the row forecast for that time, or else of the last row."""
         _native.observe(self._model, as_text(time), outcome)

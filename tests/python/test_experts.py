@@ -22,6 +22,23 @@ def test_an_expert_that_explodes_in_the_second_row_is_set_aside():
     assert combiner.forecast([99, 101, 102, 1e6]) == pytest.approx(101)  # the median
 
 
+def test_single_rows_get_the_intervals_and_the_evidence_of_a_frame(rng):
+    frame = pd.DataFrame(rng.normal(size=(30, 4)), columns=["y", "a", "b", "c"])
+    whole, combiner = bregman.combine(frame, interval=0.8), bregman.Combiner(interval=0.8)
+    for i, row in frame.iterrows():
+        combiner.forecast(row.drop("y"))
+        assert combiner.interval() == tuple(whole.frame.loc[i, ["lower", "upper"]])
+        combiner.observe(row.y)
+    assert combiner.summary().evidence == whole.evidence
+    assert whole.intervals[0].coverage == pytest.approx(
+        frame.y.between(whole.frame.lower, whole.frame.upper).mean()
+    )
+    median = ((frame[["a", "b", "c"]].median(axis=1) - frame.y) ** 2).mean()
+    assert pd.DataFrame(whole.evidence.by_horizon)["median"].item() == pytest.approx(median)
+    with pytest.raises(ValueError, match="interval"):
+        bregman.Combiner().interval()
+
+
 def test_a_missing_price_before_a_crash_is_the_last_one():
     assert bregman.portfolio({"a": [100, np.nan, 10], "b": [20] * 3}).wealth == pytest.approx(0.55)
 

@@ -84,6 +84,16 @@ def test_play_shows_its_regret_weights_and_path(rounds, tmp_path):
         assert np.array(report.course["path"]["unprojected"], dtype=float) == close(points)
 
 
+def test_combine_shows_its_last_intervals_and_their_running_coverage(tmp_path):
+    options = "--interval", "0.9", "-o", "f.csv"
+    report = make_report(tmp_path, "combine", EXAMPLES / "seattle-temperature.csv", *options)
+    rows = read(tmp_path / "f.csv")
+    held = (rows["lower"] <= rows["actual"]) & (rows["actual"] <= rows["upper"])
+    assert report.figure("coverage") == close(report.at_marks(running_mean(held)))
+    for key in "forecast", "lower", "upper":
+        assert [row[key] for row in report.course["intervals"]["rows"]] == close(rows[key][-150:])
+
+
 def test_combine_shows_its_baselines_dates_and_weights(tmp_path):
     report = make_report(tmp_path, "combine", FORECASTS, "-o", "f.csv", "--weights-out", "w.csv")
     table, names = read(FORECASTS), report.summary["experts"]
@@ -92,6 +102,7 @@ def test_combine_shows_its_baselines_dates_and_weights(tmp_path):
     forecasts = {
         "loss": read(tmp_path / "f.csv")["forecast"],
         "mean": x.mean(axis=1),
+        "median": np.median(x, axis=1),
         "best_expert": table["yesterday"],
         "best_fixed": mix,
     }
@@ -108,7 +119,7 @@ def test_combine_shows_its_baselines_dates_and_weights(tmp_path):
     assert report.course["experts"] == [{"name": n, "loss": close(v)} for n, v in losses]
     assert report.headline == (
         "The combined forecast’s loss was 9.3% lower than that of the best single forecaster, "
-        "and 14% lower than that of a plain average."
+        "14% lower than that of a plain average, and 11% lower than that of the median."
     )
 
 
