@@ -1,5 +1,7 @@
 """A frame's last row is left out if it sums the others, by the rule for files."""
 
+import datetime
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +20,7 @@ def ends_with_total(frame: Frame, labels: NDArray[np.float64] | None = None) -> 
     columns = frame.columns if labels is None else [*frame.columns, labels]
     name = frame.data.index[-1] if library_of(frame.data) == "pandas" else None
     name = name[0] if isinstance(name, tuple) else name
-    name = None if isinstance(name, int | np.integer) else as_text(name)
+    name = as_text(name) if isinstance(name, str | datetime.date) else None
     found = _native.ends_with_total(_native.Table(None, columns, frame.rows), name)
     if found:
         warn(f"the last row, {frame.rows - 1}, holds the sums of the others, so it was left out")
