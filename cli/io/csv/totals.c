@@ -9,8 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Past these rows only the sums are kept, which costs next to nothing. */
-enum { STUDIED_ROWS = 4096 };
+/* Past these only the sums are kept, which costs next to nothing. */
+enum { STUDIED_ROWS = 4096, WIDE_TABLE = 64, STUDIED_WIDE_ROWS = 256 };
 
 struct column_sum {
     double sum; /* NaN if the column has none */
@@ -65,7 +65,8 @@ static double sum_of(const double *numbers, size_t count) {
 }
 
 static void add_rows(struct totals *totals, const struct batch *batch, size_t rows) {
-    const size_t room = totals->rows < STUDIED_ROWS ? STUDIED_ROWS - totals->rows : 0;
+    const size_t most = batch->width > WIDE_TABLE ? STUDIED_WIDE_ROWS : STUDIED_ROWS;
+    const size_t room = totals->rows < most ? most - totals->rows : 0;
     const size_t studied = rows < room ? rows : room;
     for (size_t i = 0; i < batch->width; i++) {
         const struct column *column = &batch->columns[i];
