@@ -6,6 +6,8 @@
 
 #include <bregman/bregman.h>
 
+#include <stdint.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -49,6 +51,36 @@ BREGMAN_API bool bregman_marks_text(const bregman_reading *reading, const char *
 static inline bool bregman_may_be_mark(const char *text, size_t length) {
     return length <= 1 || (length <= 6 && (*text == 'N' || *text == 'n' || *text == '#' ||
                                            *text == '\\' || *text == '<' || *text == '-'));
+}
+
+/* Many different numbers beside a single word, such as - or None, are a column of numbers with a
+ * mark that nobody has named, however often the word comes. Start this zeroed. */
+typedef struct {
+    uint64_t seen, word; /* a bit for each number's hash; the first word's hash */
+    unsigned numbers;    /* how many of those bits are set */
+    bool has_other_words;
+} bregman_variety;
+
+enum { BREGMAN_MANY_NUMBERS = 12 };
+
+static inline void bregman_note_cell(bregman_variety *variety, const char *text, size_t length,
+                                     bool is_number) {
+    if (variety->has_other_words || (is_number && variety->numbers == BREGMAN_MANY_NUMBERS))
+        return;
+    uint64_t hash = 1;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (hash >> 32) ^ (unsigned char)text[i]) * UINT64_C(0x9E3779B97F4A7C15);
+    if (is_number) {
+        variety->numbers += !((variety->seen >> (hash >> 58)) & 1);
+        variety->seen |= UINT64_C(1) << (hash >> 58);
+    } else {
+        variety->has_other_words = variety->word != 0 && variety->word != hash;
+        variety->word = hash;
+    }
+}
+
+static inline bool bregman_is_numbers_and_mark(const bregman_variety *variety) {
+    return variety->numbers == BREGMAN_MANY_NUMBERS && !variety->has_other_words;
 }
 
 static inline bool bregman_marks_number(const bregman_reading *reading, double number) {

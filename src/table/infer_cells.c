@@ -35,12 +35,15 @@ static bool read_number(const char *text, double *number) {
 static bool is_mostly_text(const bregman_reading *reading, const char **text, size_t rows,
                            size_t *sampled) {
     size_t numbers = 0;
+    bregman_variety variety = {0};
     for (size_t row = 0; row < rows && *sampled < SAMPLE_SIZE; row++)
         if (text[row] && !is_missing(reading, text[row], true)) {
             ++*sampled;
-            numbers += read_number(text[row], &(double){0});
+            const bool is_number = read_number(text[row], &(double){0});
+            numbers += is_number;
+            bregman_note_cell(&variety, text[row], strlen(text[row]), is_number);
         }
-    return *sampled > 0 && 2 * numbers <= *sampled;
+    return *sampled > 0 && 2 * numbers <= *sampled && !bregman_is_numbers_and_mark(&variety);
 }
 
 bregman_status bregman_infer_cells(const bregman_reading *reading, const char **text, size_t rows,

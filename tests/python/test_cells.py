@@ -251,3 +251,9 @@ def test_arrow_s_decimals_and_large_ids_with_a_null_are_as_in_pandas():
     found = weights(OnlineRegressor(categorical="id").fit(table, Y))
     assert found == weights(OnlineRegressor(categorical="id").fit(frame, Y))
     assert {f"id={10**18 + i}" for i in range(4)} <= set(found)
+
+
+def test_an_unknown_mark_in_most_rows_is_a_question():
+    X = pd.DataFrame({"x": ["-" if i % 3 else str(i * 13 % 101 / 4) for i in range(90)]})
+    with pytest.raises(ValueError, match="row 1 holds '-' among numbers"):
+        bregman.OnlineRegressor().fit(X, np.arange(90) * 7 % 11)

@@ -139,3 +139,15 @@ def test_numbers_with_a_unit_are_named_unless_they_are_few():
     assert warnings(lambda i: f"{i / 2} kg", "--categorical", "mass") == []
     assert warnings(lambda i: f"{12 * (i % 3)} months") == []
     assert warnings(lambda i: f"{i} Elm Street") == []
+
+
+@pytest.mark.parametrize("word", ["-", "None"])
+def test_an_unknown_mark_in_most_rows_is_a_question(word):
+    def table(cells):
+        return "x,y\n" + "".join(f"{cell},{i * 7 % 11 / 2}\n" for i, cell in enumerate(cells))
+
+    text = table(word if i % 3 else i * 13 % 101 / 4 for i in range(90))
+    assert "--missing" in run("learn", stdin=text, status=1).stderr
+    assert run_json("learn", "--missing", word, stdin=text)["roles"]["x"] == "number"
+    few = table(word if i % 3 else i % 4 for i in range(90))
+    assert run_json("learn", stdin=few)["roles"]["x"] == "category"

@@ -16,6 +16,7 @@ enum {
 
 struct tally {
     size_t numbers, times, texts;
+    bregman_variety variety;
     bool has_code;       /* such as 007 from a format with types, where no number is so written */
     const char *unit;    /* the first one met */
     size_t amounts;      /* the numbers that have it */
@@ -34,6 +35,8 @@ static void count_cell(struct tally *tally, span cell, bregman_use use, const ch
     tally->numbers += kind == CELL_NUMBER || kind == CELL_DRESSED_NUMBER;
     tally->times += kind == CELL_TIME;
     tally->texts += kind == CELL_TEXT;
+    if (kind == CELL_NUMBER || kind == CELL_TEXT || kind == CELL_TIME)
+        bregman_note_cell(&tally->variety, cell.text, cell.length, kind == CELL_NUMBER);
     amount dressed;
     if (kind == CELL_DRESSED_NUMBER && amount_read(cell, &dressed)) {
         tally->unit = tally->unit ? tally->unit : dressed.unit;
@@ -52,7 +55,8 @@ static bool is_code(span cell) {
 static column_type majority(const struct tally *tally, bregman_use use) {
     if (use == BREGMAN_USE_ANY && tally->has_code)
         return COLUMN_TEXT;
-    if (use == BREGMAN_USE_NUMBERS || tally->numbers >= tally->times + tally->texts)
+    if (use == BREGMAN_USE_NUMBERS || tally->numbers >= tally->times + tally->texts ||
+        (use == BREGMAN_USE_ANY && bregman_is_numbers_and_mark(&tally->variety)))
         return COLUMN_NUMBERS;
     return use == BREGMAN_USE_TIME || tally->times >= tally->numbers + tally->texts ? COLUMN_TIMES
                                                                                     : COLUMN_TEXT;
