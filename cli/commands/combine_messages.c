@@ -38,7 +38,12 @@ static void describe_series(FILE *stream, const bregman_value *evidence) {
                    names->items[count - 1].text);
 }
 
-/* Of many, a few are shown that are evenly spaced. */
+static const char *ordinal_ending(size_t rank) {
+    static const char *const endings[] = {"th", "st", "nd", "rd"};
+    return endings[rank % 10 < 4 && rank % 100 / 10 != 1 ? rank % 10 : 0];
+}
+
+/* They are ranks, as a table's own horizons may begin anywhere. Of many, a few are shown. */
 static void describe_horizons(FILE *stream, const bregman_value *evidence) {
     const bregman_value *table = bregman_item(evidence, "by_horizon");
     const bregman_value *steps = bregman_item(table, "horizon"),
@@ -49,8 +54,8 @@ static void describe_horizons(FILE *stream, const bregman_value *evidence) {
     struct line list = {""};
     for (size_t i = 0; i < shown; i++) {
         const size_t at = i * (steps->count - 1) / (shown - 1);
-        append(&list, "%s%zu: %s", i > 0 ? ", " : "", steps->items[at].count,
-               change(&ratios->items[at]).text);
+        append(&list, "%s%zu%s %s", i > 0 ? ", " : "", steps->items[at].count,
+               ordinal_ending(steps->items[at].count), change(&ratios->items[at]).text);
     }
     print_line(stream, "  by horizon  %s", list.text);
 }

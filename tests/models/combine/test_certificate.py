@@ -96,6 +96,7 @@ def test_losses_baselines_and_regret(combine, loss, experts, absent):
     assert summary["baselines"] == pytest.approx(
         {
             "mean": losses(loss, mean, y).mean(),
+            "median": losses(loss, np.nanmedian(x, 1), y).mean(),
             "best_expert": losses(loss, filled.T, y).mean(1).min(),
             "best_fixed": least_loss(loss, filled, y) / len(y),
         }

@@ -36,8 +36,9 @@ def test_forecasts(name, options, mean_loss):
     keys = ["regret", "linearized_regret", "bound", "worst_case_bound"]
     assert all(a <= b for a, b in pairwise(summary["certificate"][key] for key in keys))
     if "--loss" not in options:
-        for key, value in summary["baselines"].items():
-            assert value == pytest.approx(peers("combine", name)[key], rel=1e-5), key
+        for key in "mean", "best_expert", "best_fixed":
+            expected = peers("combine", name)[key]
+            assert summary["baselines"][key] == pytest.approx(expected, rel=1e-5), key
 
 
 @pytest.mark.release_only
