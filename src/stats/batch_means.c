@@ -12,8 +12,11 @@
  * Batches that are still alike count for fewer: n becomes n·(1 − ρ)/(1 + ρ), where ρ is their
  * autocorrelation, by von Neumann's ratio of the squared jumps J to the squared residuals.
  *
- * So the test is exact only in the limit. None can be exact for the mean of unbounded losses, as a
- * rare disaster may not have happened yet. Its test counts its false claims. */
+ * Frequent small gains may be paid for by rare large losses, so three more of the worst batch are
+ * taken off Σ s.
+ *
+ * Even so the test is exact only in the limit. None can be exact for the mean of unbounded losses,
+ * as a rare disaster may not have happened yet. Its test counts its false claims. */
 #include "stats/batch_means.h"
 
 #include <math.h>
@@ -21,6 +24,7 @@
 static const double PRECISION = 12; /* c: the prior expects gains of 0.3 standard deviations */
 static const double BATCHES_TO_DOUBLE = 40;
 static const double MOST_CORRELATION = 0.7; /* else a gain that only rises would never count */
+static const double SETBACKS = 3;
 
 static void close_batch(struct batch_means *test) {
     const double mean = test->open_gain / test->open_rounds, jump = mean - test->last_mean;
@@ -30,6 +34,8 @@ static void close_batch(struct batch_means *test) {
     test->rounds += test->open_rounds;
     test->gain += test->open_gain;
     test->squares += mean * test->open_gain;
+    test->least = fmin(test->least, test->open_gain);
+    test->most = fmax(test->most, test->open_gain);
     test->last_mean = mean;
     test->last_rounds = test->open_rounds;
     test->open_gain = test->open_rounds = 0;
@@ -42,22 +48,31 @@ void bregman_batch_round(struct batch_means *test, size_t overlap) {
     test->open_rounds++;
 }
 
+static double share_explained(const struct batch_means *test, double gain) {
+    return fmin(gain / test->rounds * gain / test->squares, 1);
+}
+
+static double effective_batches(const struct batch_means *test) {
+    const double unexplained = 1 - share_explained(test, test->gain);
+    const double correlation =
+        unexplained > 1e-9 ? 1 - test->jumps / (unexplained * test->squares) : 1;
+    const double rho = fmin(fmax(correlation, 0), MOST_CORRELATION);
+    return fmax(test->batches * (1 - rho) / (1 + rho), 1);
+}
+
 double bregman_batch_p_value(const struct batch_means *test) {
     const bool reversed = (test->gain > 0) != (test->gain + test->open_gain > 0);
-    if (!(test->squares > 0) || reversed)
+    const double kept = fabs(test->gain) - SETBACKS * (test->gain > 0 ? -test->least : test->most);
+    if (!(test->squares > 0 && kept > 0) || reversed)
         return 1;
-    const double explained = fmin(test->gain / test->rounds * test->gain / test->squares, 1);
-    const double residuals = (1 - explained) * test->squares;
-    const double correlation = explained < 1 - 1e-9 ? 1 - test->jumps / residuals : 1;
-    const double rho = fmin(fmax(correlation, 0), MOST_CORRELATION);
-    const double n = fmax(test->batches * (1 - rho) / (1 + rho), 1), share = n / (n + PRECISION);
-    return fmin(exp((n * log1p(-explained * share) - log1p(-share)) / 2), 1);
+    const double n = effective_batches(test), share = n / (n + PRECISION);
+    return fmin(exp((n * log1p(-share_explained(test, kept) * share) - log1p(-share)) / 2), 1);
 }
 
 void bregman_batch_archive(struct batch_means *test, struct archive *archive) {
-    double *numbers[] = {&test->open_gain, &test->open_rounds, &test->batches,
-                         &test->rounds,    &test->gain,        &test->squares,
-                         &test->jumps,     &test->last_mean,   &test->last_rounds};
+    double *numbers[] = {&test->open_gain,   &test->open_rounds, &test->batches, &test->rounds,
+                         &test->gain,        &test->squares,     &test->jumps,   &test->last_mean,
+                         &test->last_rounds, &test->least,       &test->most};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         archive_number(archive, numbers[i]);
     archive->damaged |= !(test->rounds >= 0 && test->open_rounds >= 0 &&

@@ -9,6 +9,7 @@ struct batch_means {
     double open_gain, open_rounds; /* of the batch that is being filled */
     double batches, rounds, gain;  /* of the others */
     double squares, jumps;         /* Q and J */
+    double least, most;            /* of 0 and their sums */
     double last_mean, last_rounds;
 };
 

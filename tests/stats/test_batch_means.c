@@ -8,7 +8,7 @@
 struct scenario {
     double mean, memory;
     size_t overlap;
-    enum { NORMAL, CAUCHY, SKEWED, SEASONAL } shocks;
+    enum { NORMAL, CAUCHY, SKEWED, LOGNORMAL, SEASONAL } shocks;
 };
 
 static double draw_shock(const struct scenario *scenario, size_t round,
@@ -16,6 +16,8 @@ static double draw_shock(const struct scenario *scenario, size_t round,
     const double normal = bregman_random_normal(generator);
     if (scenario->shocks == CAUCHY)
         return normal / bregman_random_normal(generator);
+    if (scenario->shocks == LOGNORMAL)
+        return exp(0.5) - exp(normal);
     if (scenario->shocks == SEASONAL)
         return normal * exp(2 * sin((double)round / 8));
     return scenario->shocks == SKEWED ? 1 + log1p(-random_uniform(generator)) : normal;
@@ -47,8 +49,9 @@ static double claims(struct scenario scenario, size_t rounds) {
 static void false_claims_are_rare_for_one_who_looks_every_round(void **state) {
     (void)state;
     const struct scenario scenarios[] = {
-        {0, 0, 1, NORMAL}, {0, 0.5, 1, NORMAL}, {0, 0.9, 1, NORMAL}, {0, 0, 8, NORMAL},
-        {0, 0, 1, CAUCHY}, {0, 0.5, 4, CAUCHY}, {0, 0, 1, SKEWED},   {0, 0, 1, SEASONAL}};
+        {0, 0, 1, NORMAL}, {0, 0.5, 1, NORMAL}, {0, 0.9, 1, NORMAL},
+        {0, 0, 8, NORMAL}, {0, 0, 1, CAUCHY},   {0, 0.5, 4, CAUCHY},
+        {0, 0, 1, SKEWED}, {0, 0, 1, SEASONAL}, {0, 0, 1, LOGNORMAL}};
     for (size_t i = 0; i < COUNT(scenarios); i++) {
         const double share = claims(scenarios[i], 1500);
         expect(share <= 0.05, "scenario %zu: %g", i, share);
@@ -57,7 +60,7 @@ static void false_claims_are_rare_for_one_who_looks_every_round(void **state) {
 
 static void a_real_gain_is_found(void **state) {
     (void)state;
-    const double small = claims((struct scenario){0.3, 0, 1, NORMAL}, 300);
+    const double small = claims((struct scenario){0.3, 0, 1, NORMAL}, 500);
     const double large = claims((struct scenario){100, 0.99, 1, NORMAL}, 300);
     expect(small >= 0.9 && large == 1, "%g and %g", small, large);
 }
