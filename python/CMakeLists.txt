@@ -13,7 +13,7 @@ add_custom_command(
 # The command's reader of tables. native/reader.c stands in for the parts that need more than libc.
 find_package(Iconv REQUIRED)
 file(GLOB_RECURSE reader_sources CONFIGURE_DEPENDS ../cli/io/*.c)
-list(FILTER reader_sources EXCLUDE REGEX "/(byte_stream|unicode)\\.c$")
+list(FILTER reader_sources EXCLUDE REGEX "/(byte_stream|unicode|word_kernels)\\.c$")
 add_library(bregman_reader STATIC ${reader_sources} native/reader.c)
 set_target_properties(bregman_reader PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(bregman_reader PUBLIC native ../cli ../include)
@@ -28,6 +28,8 @@ target_link_libraries(_native PRIVATE bregman_reader ${BREGMAN_LIBRARY} m)
 target_include_directories(_native PRIVATE ../include)
 # The project's warnings are not meant for generated code.
 target_compile_options(_native PRIVATE -w)
+# A dict's every entry takes several calls of Python's, each of which would jump twice.
+target_compile_options(_native PRIVATE $<$<PLATFORM_ID:Linux>:-fno-plt>)
 # Another copy of the library in the same process must not stand in for this one.
 target_link_options(_native PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 install(TARGETS _native DESTINATION bregman COMPONENT python)

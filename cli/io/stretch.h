@@ -14,21 +14,32 @@ enum { STRETCH = 64 }; /* a text is padded by so many bytes, as a search may beg
 
 typedef signed char letters __attribute__((vector_size(16)));
 
+static inline letters letters_at(const char *text) {
+    letters next;
+    memcpy(&next, text, sizeof next);
+    return next;
+}
+
+/* A bit for each byte of a comparison's result. */
+static inline uint64_t bits_of_letters(letters passed) {
+#ifdef __SSE2__
+    return (unsigned)_mm_movemask_epi8((__m128i)passed);
+#else
+    /* Each byte keeps a bit of its own, and a product adds up eight bytes. */
+    const letters bits =
+        passed & (letters){1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128};
+    uint64_t halves[2];
+    memcpy(halves, &bits, sizeof halves);
+    return halves[0] * 0x0101010101010101U >> 56 | halves[1] * 0x0101010101010101U >> 56 << 8;
+#endif
+}
+
 /* Bit i says whether byte i passes the test, which is handed `letter` too. */
 static inline __attribute__((always_inline)) uint64_t
 mask_of(const char stretch[STRETCH], letters (*test)(letters, signed char), char letter) {
     uint64_t mask = 0;
-    for (size_t i = 0; i < STRETCH; i += sizeof(letters)) {
-        letters next;
-        memcpy(&next, stretch + i, sizeof next);
-        const letters passed = test(next, (signed char)letter);
-#ifdef __SSE2__
-        mask |= (uint64_t)(unsigned)_mm_movemask_epi8((__m128i)passed) << i;
-#else
-        for (size_t j = 0; j < sizeof passed; j++)
-            mask |= (uint64_t)(passed[j] & 1) << (i + j);
-#endif
-    }
+    for (size_t i = 0; i < STRETCH; i += sizeof(letters))
+        mask |= bits_of_letters(test(letters_at(stretch + i), (signed char)letter)) << i;
     return mask;
 }
 

@@ -1,17 +1,11 @@
-/* Compiled once for each instruction set. A register has 64 bits of each of several words, so each
- * is read with the same steps, and no branch depends on a name's or a number's length. */
+/* Compiled for AVX2 and for AVX-512, as WORD_BITS says. A register has 64 bits of each of several
+ * words, so each is read with the same steps, and no branch depends on a name's or a number's
+ * length. */
 #include "word_kernels.h"
 
 #include "words.h"
 
-/* The build gives the size of a register, or nothing for the portable kernels. */
-#ifndef WORD_BITS
-#define WORD_BITS 0
-#endif
-
-#if WORD_BITS > 0
 #include <immintrin.h>
-#endif
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -43,7 +37,7 @@ INLINE __m512i pair_up(__m512i firsts, __m512i seconds, bool later) {
     return _mm512_mask_permutexvar_epi64(firsts, 0xAA, places, seconds);
 }
 
-#elif WORD_BITS == 256
+#else
 #define WORD_KERNELS avx2_word_kernels
 #define OF_REGISTERS(name) _mm256_##name
 typedef __m256i whole_register;
@@ -71,39 +65,7 @@ INLINE __m256i pair_up(__m256i firsts, __m256i seconds, bool later) {
                               0xCC);
 }
 
-#else
-#define WORD_KERNELS portable_word_kernels
-
-static inline letters are(letters next, signed char letter) {
-    return next == letter;
-}
-
-INLINE uint64_t find_either(const char *stretch, char one, char other) {
-    return mask_of(stretch, are, one) | mask_of(stretch, are, other);
-}
-
-size_t list_word_kernels(const struct word_kernels *kernels[3]) {
-    size_t count = 0;
-    kernels[count++] = &portable_word_kernels;
-#ifdef X86_WORD_KERNELS
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
-        kernels[count++] = &avx2_word_kernels;
-    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq"))
-        kernels[count++] = &avx512_word_kernels;
 #endif
-    return count;
-}
-#endif
-
-/* Of no meaning if no bit is set. */
-INLINE size_t lowest_bit(uint64_t word) {
-#if WORD_BITS > 0
-    return _tzcnt_u64(word);
-#else
-    return (size_t)__builtin_ctzll(word | (uint64_t)1 << 63);
-#endif
-}
 
 /* ---- Splitting ---- */
 
@@ -129,7 +91,7 @@ INLINE void list_places(uint64_t set, size_t at, uint32_t *places) {
     for (volatile uint32_t *next = places; set;) /* or the compiler would pack them, slowly */
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++, set &= set - 1)
-            *next++ = (uint32_t)(at + lowest_bit(set));
+            *next++ = (uint32_t)(at + _tzcnt_u64(set));
 #endif
 }
 
@@ -148,10 +110,8 @@ static size_t split(struct words *words, size_t at, const struct space *its_spac
     }
     words->count = count /= 2;
     start_entries(words, first, *its_space);
-    return stops ? at - STRETCH + lowest_bit(stops) : words->edges[2 * count - 1];
+    return stops ? at - STRETCH + _tzcnt_u64(stops) : words->edges[2 * count - 1];
 }
-
-#if WORD_BITS > 0
 
 /* ---- Registers ---- */
 
@@ -268,6 +228,10 @@ INLINE lanes take_point(struct sixteen *text, lanes *length) {
     return has & count_bytes(~moves.first, ~moves.second);
 }
 
+INLINE numbers as_numbers(lanes small) {
+    return (numbers)(small | 0x4330000000000000) - 0x1p52;
+}
+
 /* The digits are paired, the pairs paired, and so on. */
 INLINE numbers eight_digits(lanes digits) {
     const whole_register twos =
@@ -276,15 +240,18 @@ INLINE numbers eight_digits(lanes digits) {
         OF_REGISTERS(madd_epi16)(twos, OF_REGISTERS(set1_epi32)(100 | 1 << 16));
     const lanes whole = (lanes)OF_REGISTERS(mul_epu32)(fours, (whole_register)every(10000)) +
                         down((lanes)fours, every(4));
-    return (numbers)(whole | 0x4330000000000000) - 0x1p52;
+    return as_numbers(whole);
 }
 
 INLINE numbers powers_of_ten(lanes places) {
 #if WORD_BITS == 512
     return _mm512_permutex2var_pd(_mm512_loadu_pd(POWERS_OF_TEN), (__m512i)places,
                                   _mm512_loadu_pd(POWERS_OF_TEN + 8));
-#else
-    return _mm256_i64gather_pd(POWERS_OF_TEN, (__m256i)(places & 15), sizeof(double));
+#else /* A gather would take several times as long. */
+    const __m256i small = _mm256_setr_epi32(1, 10, 100, 1000, 10000, 100000, 1000000, 10000000);
+    const lanes first = (lanes)_mm256_permutevar8x32_epi32(small, (__m256i)places) & UINT32_MAX;
+    return as_numbers(first) *
+           _mm256_blendv_pd((numbers){0} + 1, (numbers){0} + 1e8, (numbers)((bits)places << 60));
 #endif
 }
 
@@ -406,24 +373,5 @@ static void start_entries(struct words *words, size_t first, struct space space)
         store(to.names + i + LANES / 2, (lanes)pair_up(name, starts, true));
     }
 }
-
-#else
-
-static size_t read_plain(struct words *words, uint8_t others[WORD_ROOM]) {
-    for (size_t i = 0; i < words->count; i++)
-        others[i] = (uint8_t)i;
-    return words->count;
-}
-
-static void start_entries(struct words *words, size_t first, struct space space) {
-    const struct entries to = words->to;
-    for (size_t i = first, count = words->count; i < count; i++) {
-        to.keys[i] = space.key;
-        to.values[i] = space.scale;
-        to.names[i] = (bregman_name){space.name, words->text + words->edges[2 * i]};
-    }
-}
-
-#endif
 
 const struct word_kernels WORD_KERNELS = {split, read_plain};

@@ -1,5 +1,5 @@
-/* Splits the namespaces of VW text into words, and reads the plain ones several at once. A plain
- * word is a name of up to 15 bytes, alone or with a colon and a short decimal number. */
+/* Splits the namespaces of VW text into words, and reads the plain ones several at once. Among
+ * those are names of up to 15 bytes, alone or with a colon and a short decimal number. */
 #ifndef BREGMAN_CLI_IO_VW_WORD_KERNELS_H
 #define BREGMAN_CLI_IO_VW_WORD_KERNELS_H
 
@@ -29,8 +29,8 @@ struct words {
 
 struct word_kernels {
     /* Adds words from `at`, which follows a blank, until there are WORDS_AT_ONCE. Their entries get
-     * their names, and for now their namespace's key and scale. Returns the place of the | or \n
-     * that ends the namespace, or else of the blank after the last word. */
+     * their names, and, unless they are plain, their namespace's key and scale. Returns the place
+     * of the | or \n that ends the namespace, or else of the blank after the last word. */
     size_t (*split)(struct words *words, size_t at, const struct space *space);
     /* Completes the entries of the plain words, and ends their names. Lists the other words, whose
      * entries it leaves alone, and returns their number. */

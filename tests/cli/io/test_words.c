@@ -88,7 +88,7 @@ static void plain_words_are_read_exactly_and_others_are_left_alone(void **state)
         size_t plain = 0;
         for (size_t turn = 0; turn < 2000; turn++)
             plain += try_a_namespace(kernels[set]);
-        assert_true(set == 0 || plain > 60000);
+        assert_true(plain > 60000);
     }
 }
 
