@@ -23,9 +23,9 @@ typedef struct {
     const uint64_t *keys;      /* bregman_feature_key's; NULL for a row of a matrix */
     const bregman_name *names; /* read only for new features, crosses, n-grams and errors */
 
-    /* For a matrix, whose column 7 is the feature "7". `slots` is the model's note of where each
-     * column's weights lie: it starts as zeros, has a place for every column, and serves one model
-     * for good. Without it, every entry's name is hashed. */
+    /* For a matrix, whose column 7 is the feature "7"; a dense row needs no `columns`. `slots` is
+     * the model's note of where each column's weights lie: it starts as zeros, has a place for
+     * every column, and serves one model for good. Without it, every entry's name is hashed. */
     const size_t *columns;
     uint32_t *slots;
 } bregman_row;
@@ -54,12 +54,23 @@ BREGMAN_API bregman_status bregman_linear_feed_rows(bregman_model *model, bregma
                                                     bregman_table *results, bregman_table *trace,
                                                     bregman_error *error);
 
-/* As bregman_linear_learn and bregman_linear_predict, in the same way. */
-BREGMAN_API bregman_status bregman_linear_learn_row(bregman_model *model,
-                                                    const bregman_example *example,
-                                                    const bregman_row *row,
-                                                    bregman_prediction *prediction,
-                                                    bregman_error *error);
+/* Promises that the rows will not be shuffled, so that fewer are kept to judge their order by. */
+BREGMAN_API void bregman_linear_expect_stream(bregman_model *model);
+
+/* For a stream, whose rows are predicted and then learned. The prediction lasts until the model's
+ * next call, and has only its scores unless it is `described`. `foreseen` promises that the row has
+ * the features of the last one that was foreseen, which are then not looked up again. */
+BREGMAN_API bregman_status bregman_linear_foresee(bregman_model *model,
+                                                  const bregman_example *example,
+                                                  const bregman_row *row, bregman_weights weights,
+                                                  bool described, bregman_prediction *prediction,
+                                                  bregman_error *error);
+BREGMAN_API bregman_status bregman_linear_learn_next(bregman_model *model,
+                                                     const bregman_example *example,
+                                                     const bregman_row *row, bool foreseen,
+                                                     bregman_error *error);
+
+/* As bregman_linear_predict, with the features of `row`. */
 BREGMAN_API bregman_status bregman_linear_predict_row(
     const bregman_model *model, const bregman_example *example, const bregman_row *row,
     bregman_weights weights, bregman_scratch *scratch, bregman_prediction *prediction,

@@ -320,6 +320,8 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
                 order = _native.shuffled(rows.count, seed, number) if shuffled else None
                 linear.learn(rows, labels.values, names, weights, order, again)
 
+            if not whole:
+                _native.expect_stream(model)
             try:
                 make_pass(0, again=False)
                 if whole and not shuffled and self._may_shuffle(X):

@@ -112,9 +112,8 @@ cdef class Matrix(Examples):
             self.order = self.wholes(order, self.count)
         self.rows = <bregman_row *>self.pool.allocate(BATCH_ROWS, sizeof(bregman_row))
         self.copies = <double *>self.pool.allocate(self.room, sizeof(double))
-        self.columns = <size_t *>self.pool.allocate(self.room, sizeof(size_t))
-        for column in range(0 if self.indices else self.width):
-            self.columns[column] = column
+        if self.indices:
+            self.columns = <size_t *>self.pool.allocate(self.room, sizeof(size_t))
         if self.width <= MOST_NOTED_COLUMNS:
             self.slots = model.last_row.slots_for(self.width)
             self.pool.kept.append(model.last_row.noted)
@@ -130,6 +129,7 @@ cdef class Matrix(Examples):
         cdef size_t most = min(<size_t>BATCH_ROWS, self.count - start)
         cdef size_t copied = 0  # the entries before this one have their columns in place
         cdef const char *place
+        cdef const size_t *columns = NULL
         while count < most and used < BATCH_FEATURES:
             row = whole_at(self.order, start + count) if self.order else start + count
             if row >= self.count:
@@ -146,9 +146,9 @@ cdef class Matrix(Examples):
                     if copied < end:
                         break
                 place = <char *>self.values.buf + first * self.values.itemsize
+                columns = self.columns + used
             self.rows[count] = bregman_row(end - first, self.doubles(place, end - first, used), NULL,
-                                           NULL, self.columns + (used if self.indices else 0),
-                                           self.slots)
+                                           NULL, columns, self.slots)
             batch[count] = UNLABELLED
             count += 1
             used += end - first

@@ -74,6 +74,11 @@ cdef class Features:
 
 cdef extern from "Python.h":
     double value_of_float "PyFloat_AsDouble"(PyObject *) noexcept  # which cannot fail for a float
+    # For borrowed objects, whose counts Cython would change by a call each time.
+    bint is_float "PyFloat_CheckExact"(PyObject *)
+    bint is_str "PyUnicode_CheckExact"(PyObject *)
+    bint is_int "PyLong_CheckExact"(PyObject *)
+    bint is_bool "PyBool_Check"(PyObject *)
 
 
 cdef struct source:
@@ -98,7 +103,8 @@ cdef class LastRow:
     cdef uint64_t *keys
     cdef bregman_name *names
     cdef Strings strings
-    cdef size_t room
+    cdef size_t count, room
+    cdef bint foreseen  # whether these very features are the last that the model foresaw
 
     cdef Pool noted  # holds `slots`, the model's note of a matrix's columns
     cdef uint32_t *slots
@@ -112,7 +118,7 @@ cdef class LastRow:
         for i in range(self.room):
             forget(&self.sources[i])
         free(self.sources)
-        self.sources, self.room = NULL, 0
+        self.sources, self.room, self.foreseen = NULL, 0, False
 
     cdef int make_room(self, size_t room) except -1:
         self.clear()
@@ -141,7 +147,7 @@ cdef class LastRow:
             Py_XINCREF(made.string)
             Py_XINCREF(made.name)
         forget(&self.sources[i])
-        self.sources[i] = made
+        self.sources[i], self.foreseen = made, False
         self.names[i].name = text
         self.keys[i] = bregman_feature_key(DEFAULT_SPACE, text, size)
 
@@ -157,44 +163,59 @@ cdef class LastRow:
             self.values[i] = number
         return 0
 
+    cdef inline void set_value(self, size_t i, double value) noexcept:
+        self.foreseen &= self.values[i] == value
+        self.values[i] = value
+
+    cdef bint read_entry(self, Model model, size_t i, PyObject *key, PyObject *value) except -1:
+        cdef PyObject *string = value if is_str(value) else NULL
+        if self.sources[i].string and self.sources[i].string != value:
+            forget(&self.sources[i])  # before its value is written over
+            self.sources[i] = source(NULL, NULL, NULL)
+        if is_int(value) or is_bool(value):
+            self.set_value(i, PyLong_AsDouble(<object>value))
+        elif not string:
+            if not PyFloat_Check(<object>value):
+                return False
+            self.set_value(i, value_of_float(value))
+        if self.sources[i].key == key and self.sources[i].string == string:
+            return True
+        if not string and self.take_plain_key(i, key):
+            return True
+        if not (is_str(key) or is_int(key)):
+            return False
+        self.rename(i, <object>key, string, strings_of(model))
+        return True
+
+    cdef inline bint take_plain_key(self, size_t i, PyObject *key) except -1:
+        cdef Py_ssize_t size = 0
+        if not is_str(key):
+            return False
+        cdef const char *text = PyUnicode_AsUTF8AndSize(<object>key, &size)
+        if not is_plain_ascii(text, size):
+            return False
+        self.set_name(i, source(key, NULL, NULL), text, size)
+        return True
+
     cdef bint read(self, Model model, row, bregman_row *made) except -1:
         """False if the row is not a dict of plain numbers and text."""
-        cdef Py_ssize_t position = 0, size = 0
+        cdef Py_ssize_t position = 0
         cdef PyObject *key
         cdef PyObject *value
-        cdef PyObject *string
-        cdef const char *text
         cdef size_t i = 0, count
         if type(row) is not dict or bregman_reading_of(model.handle).mark_count > 0:
             return False
         count = PyDict_Size(row)
         if count >= self.room:
             self.make_room(2 * count + 1)
+        self.foreseen &= count == self.count
+        self.count = count
         while i < count and PyDict_Next(row, &position, &key, &value):
-            string = NULL
-            if self.sources[i].string and self.sources[i].string != value:
-                forget(&self.sources[i])  # before its value is written over
-                self.sources[i] = source(NULL, NULL, NULL)
-            if PyFloat_CheckExact(<object>value):
-                self.values[i] = value_of_float(value)
-            elif type(<object>value) is int or type(<object>value) is bool:
-                self.values[i] = PyLong_AsDouble(<object>value)
-            elif type(<object>value) is str:
-                string = value
-            elif PyFloat_Check(<object>value):
-                self.values[i] = value_of_float(value)
-            else:
+            if (is_float(value) and not self.sources[i].string
+                    and (self.sources[i].key == key or self.take_plain_key(i, key))):
+                self.set_value(i, value_of_float(value))
+            elif not self.read_entry(model, i, key, value):
                 return False
-            if self.sources[i].key != key or self.sources[i].string != string:
-                text = NULL
-                if type(<object>key) is str:
-                    text = PyUnicode_AsUTF8AndSize(<object>key, &size)
-                elif type(<object>key) is not int:
-                    return False
-                if text and not string and is_plain_ascii(text, size):
-                    self.set_name(i, source(key, NULL, NULL), text, size)
-                else:
-                    self.rename(i, <object>key, string, strings_of(model))
             i += 1
         made[0] = bregman_row(count, self.values, self.keys, self.names, NULL, NULL)
         return True

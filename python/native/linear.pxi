@@ -177,6 +177,11 @@ def is_sorted(Model model not None):
         return bregman_linear_labels(model.handle).sorted
 
 
+def expect_stream(Model model not None):
+    with Call(model):
+        bregman_linear_expect_stream(model.handle)
+
+
 def restart_if_spoiled(Model model not None):
     cdef c_bool restarted = False
     with Call(model):

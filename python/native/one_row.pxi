@@ -150,11 +150,31 @@ cdef class Stream:
     cdef public Model _model
     cdef public bint outdated, takes_any_dict, streaming
     cdef public object first_rows
-    cdef public dict names
-    cdef public list labels
+    cdef dict _names
+    cdef list _labels
+    cdef dict learned  # the names of the labels that the library is known to have
     cdef object _loss
     cdef bint is_softmax, is_hinge
     cdef Record record
+
+    def __cinit__(self):
+        self.learned = {}
+
+    @property
+    def names(self):
+        return self._names
+
+    @names.setter
+    def names(self, names):
+        self._names, self.learned = names, {}
+
+    @property
+    def labels(self):
+        return self._labels
+
+    @labels.setter
+    def labels(self, labels):
+        self._labels, self.learned = labels, {}
 
     @property
     def loss(self):
@@ -167,6 +187,7 @@ cdef class Stream:
     def __reduce_ex__(self, protocol):
         return object.__reduce_ex__(self, max(protocol, 2))
 
+    @cython.final
     cdef inline bint take_plain(self, x, bregman_row *row) except -1:
         return self.takes_any_dict and self._model.last_row.read(self._model, x, row)
 
@@ -202,27 +223,36 @@ cdef class Stream:
         row.values, row.keys, row.names, row.columns, row.slots = NULL, NULL, NULL, NULL, NULL
         return features
 
-    cpdef learn_one(self, x, label, weight):
+    def learn_one(self, x, label, weight):
         """The label is a quantity, or a class's name."""
+        if type(label) is str:
+            self.learn(x, c_text(label), NAN, weight)
+        else:
+            self.learn(x, NULL, label, weight)
+
+    @cython.final
+    cdef int learn(self, x, const char *name, double number, weight) except -1:
         cdef Model model = self._model
         cdef bregman_example example = UNLABELLED
         cdef bregman_row row
-        cdef const char *name = c_text(label) if type(label) is str else NULL
-        cdef double number = NAN if name else label, importance = 1 if weight is None else weight
+        cdef double importance = 1 if weight is None else weight
         model.begin()
         try:
             if not self.take_plain(x, &row):
                 kept = self.take(x, True, &example, &row)
+                model.last_row.foreseen = False
             example.label = NAN if name else unmarked(strings_of(model), number)
             example.label_text, example.weight = name, importance
-            model.check(bregman_linear_learn_row(model.handle, &example,
-                                                 NULL if example.features else &row, NULL,
-                                                 &model.error))
+            model.check(bregman_linear_learn_next(model.handle, &example,
+                                                  NULL if example.features else &row,
+                                                  model.last_row.foreseen, &model.error))
             self.streaming = True
         finally:
             model.end()
+        return 0
 
-    cdef object answer(self, x, object (*wording)(Stream, const bregman_prediction *)):
+    @cython.final
+    cdef inline object answer(self, x, object (*wording)(Stream, const bregman_prediction *)):
         """Words the prediction while it holds the model, as another thread may add a class."""
         cdef Model model = self._model
         cdef bregman_example example = UNLABELLED
@@ -230,12 +260,14 @@ cdef class Stream:
         cdef bregman_prediction made
         model.begin()
         try:
-            if not self.take_plain(x, &row):
+            plain = self.take_plain(x, &row)
+            if not plain:
                 kept = self.take(x, False, &example, &row)
-            model.check(bregman_linear_predict_row(
+            model.last_row.foreseen = plain
+            model.check(bregman_linear_foresee(
                 model.handle, &example, NULL if example.features else &row,
-                BREGMAN_LIVE_WEIGHTS if self.streaming else BREGMAN_SAVED_WEIGHTS, model.scratch,
-                &made, &model.error))
+                BREGMAN_LIVE_WEIGHTS if self.streaming else BREGMAN_SAVED_WEIGHTS,
+                wording != as_label, &made, &model.error))
             return wording(self, &made)
         finally:
             model.end()
@@ -247,73 +279,155 @@ cdef object as_value(Stream stream, const bregman_prediction *made):
 
 cdef inline object label_at(Stream stream, size_t place):
     """Until the other of two labels has come, it is taken to be 0 or 1."""
-    label = stream.labels[place]
+    label = stream._labels[place]
     return place if label is None else label
 
 
 cdef object as_label(Stream stream, const bregman_prediction *made):
-    cdef size_t best = stream.is_hinge and made.value > 0
-    for place in range(made.classes if made.probabilities else 0):
-        best = place if made.probabilities[place] > made.probabilities[best] else best
+    cdef size_t best = not stream.is_softmax and made.scores[0] > 0
+    for place in range(made.classes if stream.is_softmax else 0):
+        best = place if made.scores[place] > made.scores[best] else best
     return label_at(stream, best)
 
 
 cdef object as_probabilities(Stream stream, const bregman_prediction *made):
-    cdef size_t count = min(made.classes, <size_t>len(stream.labels))
+    cdef size_t count = min(made.classes, <size_t>len(stream._labels))
     return {label_at(stream, place): made.probabilities[place] for place in range(count)}
 
 
+# ---- The methods. Under the stable ABI, Cython's own would get their arguments in a new tuple ----
+
+cdef extern from "Python.h":
+    ctypedef PyObject *(*PyCFunction)(PyObject *, PyObject *)
+    ctypedef struct PyTypeObject
+    ctypedef struct PyMethodDef:
+        const char *ml_name
+        PyCFunction ml_meth
+        int ml_flags
+        const char *ml_doc
+    int METH_FASTCALL, METH_KEYWORDS
+    object PyDescr_NewMethod(PyTypeObject *owner, PyMethodDef *)
+    object PyObject_GenericGetDict(estimator, void *)
+    PyObject *PyDict_GetItemWithError(names, key) except? NULL
+
+ctypedef object (*method)(object, PyObject **, Py_ssize_t, PyObject *)
+
+
 cdef inline Stream stream_of(estimator):
-    return getattr(estimator, "_linear", None)
+    cdef PyObject *found = PyDict_GetItemWithError(PyObject_GenericGetDict(estimator, NULL),
+                                                   "_linear")
+    return <Stream?>found if found else None
 
 
-cdef class OneByOne:
-    def __reduce_ex__(self, protocol):
-        return object.__reduce_ex__(self, max(protocol, 2))
+def learn_one(x, y, w=None):
+    return x, y, w
 
 
-cdef class RegressorByOne(OneByOne):
-    def learn_one(self, x, y, w=None):
-        """learn_one($self, x, y, w=None)\n--\n\nLearn from a dict of numbers and categories, with the importance `w`."""
-        cdef Stream stream = stream_of(self)
-        if not (PyFloat_Check(y) and not isnan(PyFloat_AsDouble(y))) and (
-                isinstance(y, str) or y != y):
-            raise ValueError(f"the label must be a number, not {y!r}")
-        if stream is None or stream.outdated:
-            self._learn_carefully(x, y, w)
-        else:
-            Stream.learn_one(stream, x, y, w)
-
-    def predict_one(self, x):
-        """predict_one($self, x)\n--\n\nPredict one dict: after `learn_one`, as the next row of that stream. At first, 0."""
-        cdef Stream stream = stream_of(self)
-        return 0.0 if stream is None else stream.answer(x, as_value)
+def predict_one(x):
+    return x
 
 
-cdef class ClassifierByOne(OneByOne):
-    def learn_one(self, x, y, w=None):
-        """learn_one($self, x, y, w=None)\n--\n\nLearn from a dict of numbers and categories, with the importance `w`.
+def predict_proba_one(x):
+    return x
 
-        Classes may appear as they go. Labels such as 0 and 1 are taken to be the only two, unless
-        a third comes within 1,000 rows.
-        """
-        cdef Stream stream = stream_of(self)
-        if (stream is None or stream.outdated or stream.first_rows is not None or y is None
-                or y not in stream.labels):
-            self._learn_carefully(x, y, w)
-        else:
-            Stream.learn_one(stream, x, stream.names[y], w)
 
-    def predict_one(self, x):
-        """predict_one($self, x)\n--\n\nThe likeliest class for one dict; None until something has been learned."""
-        cdef Stream stream = stream_of(self)
-        return None if stream is None else stream.answer(x, as_label)
+cdef object bind(signature, PyObject **given, Py_ssize_t count, PyObject *keywords):
+    """The arguments of a call that is not the usual one, from one of the three functions above."""
+    names = <tuple>keywords if keywords else ()
+    values = [<object>given[i] for i in range(count + len(names))]
+    return signature(*values[:count], **dict(zip(names, values[count:])))
 
-    def predict_proba_one(self, x):
-        """predict_proba_one($self, x)\n--\n\nEach class's probability for one dict: after `learn_one`, as the stream's next row."""
-        cdef Stream stream = stream_of(self)
-        if stream is None:
-            return {}
-        if stream.is_hinge:
-            raise TypeError("the hinge loss gives no probabilities: use logistic")
-        return stream.answer(x, as_probabilities)
+
+cdef inline object learn_quantity(estimator, x, y, w):
+    cdef Stream stream = stream_of(estimator)
+    if not (PyFloat_Check(y) and not isnan(PyFloat_AsDouble(y))) and (
+            isinstance(y, str) or y != y):
+        raise ValueError(f"the label must be a number, not {y!r}")
+    if stream is None or stream.outdated:
+        estimator._learn_carefully(x, y, w)
+    else:
+        stream.learn(x, NULL, y, w)
+
+
+cdef inline object learn_class(estimator, x, y, w):
+    cdef Stream stream = stream_of(estimator)
+    cdef Py_ssize_t size = 0
+    if stream is None or stream.outdated or stream.first_rows is not None or y is None:
+        return estimator._learn_carefully(x, y, w)
+    cdef PyObject *found = PyDict_GetItemWithError(stream.learned, y)
+    if not found and y not in stream._labels:
+        return estimator._learn_carefully(x, y, w)
+    name = <object>found if found else stream.learned.setdefault(y, stream._names[y])
+    stream.learn(x, PyUnicode_AsUTF8AndSize(name, &size), NAN, w)
+
+
+cdef inline object learn_by(object (*learn)(object, object, object, object), estimator,
+                            PyObject **given, Py_ssize_t count, PyObject *keywords):
+    if count == 2 and not keywords:
+        return learn(estimator, <object>given[0], <object>given[1], None)
+    x, y, w = bind(learn_one, given, count, keywords)
+    return learn(estimator, x, y, w)
+
+
+cdef object regressor_learn(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
+    return learn_by(learn_quantity, self, given, count, keywords)
+
+
+cdef object classifier_learn(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
+    return learn_by(learn_class, self, given, count, keywords)
+
+
+cdef object regressor_predict(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
+    x = bind(predict_one, given, count, keywords) if count != 1 or keywords else <object>given[0]
+    cdef Stream stream = stream_of(self)
+    return 0.0 if stream is None else stream.answer(x, as_value)
+
+
+cdef object classifier_predict(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
+    x = bind(predict_one, given, count, keywords) if count != 1 or keywords else <object>given[0]
+    cdef Stream stream = stream_of(self)
+    return None if stream is None else stream.answer(x, as_label)
+
+
+cdef object classifier_proba(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
+    x = (bind(predict_proba_one, given, count, keywords) if count != 1 or keywords
+         else <object>given[0])
+    cdef Stream stream = stream_of(self)
+    if stream is None:
+        return {}
+    if stream.is_hinge:
+        raise TypeError("the hinge loss gives no probabilities: use logistic")
+    return stream.answer(x, as_probabilities)
+
+
+cdef Pool method_memory = Pool()
+
+
+cdef int add_method(owner, name, parameters, method body, doc) except -1:
+    cdef const char **texts = method_memory.texts([name, f"{name}($self, {parameters})\n--\n\n{doc}"])
+    cdef PyMethodDef *made = <PyMethodDef *>method_memory.allocate(1, sizeof(PyMethodDef))
+    made[0] = PyMethodDef(texts[0], <PyCFunction><void *>body, METH_FASTCALL | METH_KEYWORDS, texts[1])
+    setattr(owner, name, PyDescr_NewMethod(<PyTypeObject *>owner, made))
+    return 0
+
+
+class RegressorByOne:
+    pass
+
+
+class ClassifierByOne:
+    pass
+
+
+add_method(RegressorByOne, "learn_one", "x, y, w=None", regressor_learn,
+           "Learn from a dict of numbers and categories, with the importance `w`.")
+add_method(RegressorByOne, "predict_one", "x", regressor_predict,
+           "Predict one dict: after `learn_one`, as the next row of that stream. At first, 0.")
+add_method(ClassifierByOne, "learn_one", "x, y, w=None", classifier_learn,
+           "Learn from a dict of numbers and categories, with the importance `w`.\n\n"
+           "Classes may appear as they go. Labels such as 0 and 1 are taken to be the only two,\n"
+           "unless a third comes within 1,000 rows.")
+add_method(ClassifierByOne, "predict_one", "x", classifier_predict,
+           "The likeliest class for one dict; None until something has been learned.")
+add_method(ClassifierByOne, "predict_proba_one", "x", classifier_proba,
+           "Each class's probability for one dict: after `learn_one`, as the stream's next row.")

@@ -24,9 +24,12 @@ cdef extern from "<bregman/rows.h>" nogil:
     bregman_status bregman_linear_feed_rows(bregman_model *, bregman_action,
                                             const bregman_example *, const bregman_row *, size_t,
                                             bregman_table *, bregman_table *, bregman_error *)
-    bregman_status bregman_linear_learn_row(bregman_model *, const bregman_example *,
-                                            const bregman_row *, bregman_prediction *,
-                                            bregman_error *)
+    void bregman_linear_expect_stream(bregman_model *)
+    bregman_status bregman_linear_foresee(bregman_model *, const bregman_example *,
+                                          const bregman_row *, bregman_weights, c_bool,
+                                          bregman_prediction *, bregman_error *)
+    bregman_status bregman_linear_learn_next(bregman_model *, const bregman_example *,
+                                             const bregman_row *, c_bool, bregman_error *)
     bregman_status bregman_linear_predict_row(const bregman_model *, const bregman_example *,
                                               const bregman_row *, bregman_weights,
                                               bregman_scratch *, bregman_prediction *,

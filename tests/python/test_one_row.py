@@ -101,6 +101,41 @@ def test_a_stream_goes_on_after_pickling(protocol):
     assert list(twin.predict_proba_one({"x": 1.0})) == [0, 1, 2]
 
 
+@pytest.mark.parametrize("options", [{}, {"rule": "adagrad"}, {"quadratic": "::"}, {"bits": 4}])
+def test_what_comes_between_a_prediction_and_its_label_does_not_matter(options):
+    rng = np.random.default_rng(2)
+    watched, plain = OnlineRegressor(**options), OnlineRegressor(**options)
+    between = [
+        lambda x: None,
+        lambda x: x.update(a=float(rng.normal())),
+        lambda x: x.update(b=None),
+        lambda x: x.update(c="other"),
+        lambda x: x.update(d=x.pop("a")),
+        lambda x: x.popitem(),
+        lambda x: x.update({f"new{rng.integers(99)}": 1.0}),
+        lambda x: watched.predict_one({"a": 9.0, "n": {"b": 1.0}}),
+        lambda x: watched.predict([{"a": 9.0}]),
+        lambda x: watched.summary(),
+        lambda x: [each.partial_fit([{"b": 3.0}], [1.0]) for each in (watched, plain)],
+        lambda x: [each.learn_one(x, 2.0) for each in (watched, plain)],
+    ]
+    for turn in range(600):
+        x = {"a": float(rng.normal()), "b": int(rng.integers(3)), "c": "text", "e": 1.0 + turn % 2}
+        watched.predict_one(x)
+        between[turn % len(between)](x)
+        for each in watched, plain:
+            each.learn_one(x, float(turn % 5))
+    assert watched.coefficients() == plain.coefficients()
+    assert watched.summary()["mean_loss"] == plain.summary()["mean_loss"]
+
+
+def test_a_wrong_call_names_its_method():
+    with pytest.raises(TypeError, match="learn_one"):
+        OnlineClassifier().learn_one({})
+    with pytest.raises(TypeError, match="predict_proba_one"):
+        OnlineClassifier().predict_proba_one({}, x={})
+
+
 class Doubling(OnlineRegressor):
     def learn_one(self, x, y, w=None):
         super().learn_one(x, 2 * y, w=w)

@@ -79,8 +79,9 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     score_with(weight_of, learner, scratch, initial);
 }
 
-static bregman_status learn(struct learner *learner, struct feedback feedback,
+static bregman_status learn(struct learner *learner, double label, double weight, double initial,
                             bregman_error *error) {
+    const struct feedback feedback = {label, weight, initial};
     score_with(weight_of, learner, &learner->work, feedback.initial);
     TRY(weigh_scores(learner, feedback, error));
     ((const struct adagrad *)learner->state)->kernels->descend(learner);

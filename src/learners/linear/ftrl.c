@@ -45,8 +45,9 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     score_with(weight_of, learner, scratch, initial);
 }
 
-static bregman_status learn(struct learner *learner, struct feedback feedback,
+static bregman_status learn(struct learner *learner, double label, double weight, double initial,
                             bregman_error *error) {
+    const struct feedback feedback = {label, weight, initial};
     struct ftrl *state = learner->state;
     struct bregman_scratch *work = &learner->work;
     const struct loss *loss = &learner->plan.loss;

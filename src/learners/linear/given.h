@@ -8,21 +8,30 @@
 
 enum { COLUMN_NAME_SIZE = 24 };
 
+static inline bool derives_features(const struct recipe *recipe) {
+    return recipe->rule_count > 0 || recipe->ngram > 1;
+}
+
 /* A column's feature is named in `room`. */
 bregman_feature bregman_name_column(size_t column, char room[COLUMN_NAME_SIZE]);
 
+static inline size_t column_in(const bregman_row *given, size_t i) {
+    return given->columns ? given->columns[i] : i;
+}
+
 static inline bregman_feature feature_in(const bregman_row *given, size_t i,
                                          char room[COLUMN_NAME_SIZE]) {
-    if (given->keys)
-        return bregman_feature_at(given, i);
-    bregman_feature feature = bregman_name_column(given->columns[i], room);
+    if (given->keys) /* a row that is only scored, without crosses, needs no names */
+        return given->names ? bregman_feature_at(given, i)
+                            : (bregman_feature){.value = given->values[i], given->keys[i]};
+    bregman_feature feature = bregman_name_column(column_in(given, i), room);
     feature.value = given->values[i];
     return feature;
 }
 
 static inline uint64_t key_in(const bregman_row *given, size_t i) {
     char room[COLUMN_NAME_SIZE];
-    return given->keys ? given->keys[i] : bregman_name_column(given->columns[i], room).key;
+    return given->keys ? given->keys[i] : bregman_name_column(column_in(given, i), room).key;
 }
 
 static inline const char *space_in(const bregman_row *given, size_t i) {

@@ -173,12 +173,13 @@ static bregman_status meet(struct learner *learner, struct demand demand, bregma
 }
 
 /* Room is made only when something has grown, which most rows find that nothing has. */
-bregman_status bregman_learner_prepare_row(struct learner *learner, const bregman_example *example,
-                                           const bregman_row *row, size_t scores,
-                                           bregman_error *error) {
+static inline __attribute__((always_inline)) bregman_status
+prepare(struct learner *learner, const bregman_example *example, const bregman_row *row, bool again,
+        size_t scores, bregman_error *error) {
     const size_t extra = extra_slots(learner);
     TRY(bregman_check_weight(example->weight, error));
-    TRY(prepare_scratch(learner, example, row, extra, &learner->work, error));
+    if (!again || example->initial != 0 || !repeat_row(&learner->work.row, row, extra))
+        TRY(prepare_scratch(learner, example, row, extra, &learner->work, error));
     const struct demand *met = &learner->met,
                         demand = {learner->work.row.given->count, learner->work.row.most_derived,
                                   learner->store.count, scores, extra};
@@ -186,6 +187,18 @@ bregman_status bregman_learner_prepare_row(struct learner *learner, const bregma
                    demand.tenants == met->tenants && scores == met->scores && extra <= met->extra
                ? BREGMAN_OK
                : meet(learner, demand, error);
+}
+
+bregman_status bregman_learner_prepare_row(struct learner *learner, const bregman_example *example,
+                                           const bregman_row *row, size_t scores,
+                                           bregman_error *error) {
+    return prepare(learner, example, row, false, scores, error);
+}
+
+bregman_status bregman_learner_prepare_again(struct learner *learner,
+                                             const bregman_example *example, const bregman_row *row,
+                                             size_t scores, bregman_error *error) {
+    return prepare(learner, example, row, true, scores, error);
 }
 
 void bregman_learner_add_score(struct learner *learner) {
@@ -207,7 +220,7 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     const double shift = shift_of(learner, example);
     const struct feedback feedback = {label - shift, example->weight, example->initial - shift};
     fill_row(&work->row, &learner->plan.recipe, &learner->store, &learner->store);
-    TRY(learner->rule->learn(learner, feedback, error));
+    TRY(learner->rule->learn(learner, feedback.label, feedback.weight, feedback.initial, error));
     if (!learner->in_batch)
         bregman_learner_settle(learner);
     bregman_tangents_add(learner, feedback.weight);

@@ -84,8 +84,10 @@ struct linear_rule {
     void (*score)(const struct learner *, struct bregman_scratch *, bregman_weights,
                   double initial);
     /* Sets the scores and the loss in `work` from its row, then learns. Leaves there the weighted
-     * gradient and the height of a line below the loss, for tangents.h. */
-    bregman_status (*learn)(struct learner *, struct feedback, bregman_error *);
+     * gradient and the height of a line below the loss, for tangents.h. The feedback comes in
+     * registers: to copy a struct, the processor would first finish the row before. */
+    bregman_status (*learn)(struct learner *, double label, double weight, double initial,
+                            bregman_error *);
     /* Optional: writes back any records that `learn` kept at hand for the next row. */
     void (*settle)(struct learner *);
     /* Optional: starts the last score, which is new and all zeros. */
@@ -123,6 +125,10 @@ bregman_status bregman_check_weight(double weight, bregman_error *error);
 bregman_status bregman_learner_prepare_row(struct learner *learner, const bregman_example *example,
                                            const bregman_row *row, size_t scores,
                                            bregman_error *error);
+/* The same, for a row that has not changed since it was scored in `work`. */
+bregman_status bregman_learner_prepare_again(struct learner *learner,
+                                             const bregman_example *example, const bregman_row *row,
+                                             size_t scores, bregman_error *error);
 void bregman_learner_add_score(struct learner *learner);
 /* Leaves the prediction that was made beforehand, and its loss, in `work`. */
 bregman_status bregman_learner_learn(struct learner *learner, const bregman_example *example,

@@ -60,7 +60,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
     mix_of(learner)->kernels->score(learner, scratch, weights, initial);
 }
 
-static void play_round(struct learner *learner, struct feedback feedback) {
+static inline void play_round(struct learner *learner, struct feedback feedback) {
     struct mix *mix = learner->state;
     mix->epoch.mass += feedback.weight;
     if (mix->least_seen <= mix->epoch.mass / 4 && bregman_mix_may_drop(learner)) {
@@ -80,12 +80,13 @@ static void remove_absent(struct sparse_row *row) {
             row->slots[i] != IDLE_SLOT && (row->values[i] != 0 || row_holds(row, row->slots[i]));
     }
     row->count = count;
-    row->unheld = 0; /* they have moved */
+    row->unheld = row->zeroed = 0; /* they have moved */
 }
 
 /* The first row sets the origins. It is then played like any other, but what counts is the
  * forecast that was made before it was seen. */
-static void play_first_round(struct learner *learner, struct feedback feedback) {
+static __attribute__((cold)) void play_first_round(struct learner *learner,
+                                                   struct feedback feedback) {
     struct mix *mix = learner->state;
     struct epoch *epoch = &mix->epoch;
     struct bregman_scratch *work = &learner->work;
@@ -115,17 +116,18 @@ static void play_first_round(struct learner *learner, struct feedback feedback) 
     work->loss = loss;
 }
 
-static bregman_status learn(struct learner *learner, struct feedback feedback,
+static bregman_status learn(struct learner *learner, double label, double weight, double initial,
                             bregman_error *error) {
+    const struct feedback feedback = {label, weight, initial};
     (void)error;
     const struct mix *mix = learner->state;
-    if (mix->epoch.rows == 0 || bregman_mix_began_wildly(learner))
+    if (mix->epoch.rows == 0 ||
+        (mix->epoch.rows <= EARLY_LABELS && bregman_mix_began_wildly(learner)))
         play_first_round(learner, feedback);
     else
         play_round(learner, feedback);
-    const struct recipe *recipe = &learner->plan.recipe;
     if (learner->store.shared_taken > MOST_FULL_SHARED && !learner->store.thin.start &&
-        (recipe->rule_count > 0 || recipe->ngram > 1))
+        derives_features(&learner->plan.recipe))
         bregman_mix_thin_out(learner); /* without the memory, the next row tries again */
     return BREGMAN_OK;
 }

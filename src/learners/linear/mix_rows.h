@@ -55,12 +55,12 @@ static void hold_all(struct learner *learner) {
 
 INLINE struct full_row dense_row(struct learner *learner) {
     const struct panel *panel = &mix_of(learner)->panel;
-    const struct sparse_row *row = &learner->work.row;
+    struct sparse_row *row = &learner->work.row;
     const size_t count = learner->store.count;
     if (panel->held != count)
         hold_all(learner);
     if (row->in_order == count) {
-        memset(row->values + count, 0, GROUP * sizeof *row->values);
+        pad_values(row);
         return (struct full_row){.values = row->values, count, true};
     }
     double *values = panel->values;

@@ -28,15 +28,15 @@ void bregman_mix_add_absent(const struct mix *mix, struct sparse_row *row) {
     const uint32_t *centred = mix->centred;
     const struct sparse_row before = *row;
     uint32_t *slots = row->slots;
-    double *values = row->values;
     size_t count = row->count;
     /* Without a branch, which nothing could foresee. */
     for (size_t i = 0, end = mix->centred_count; i < end; i++) {
         const uint32_t slot = centred[i];
         slots[count] = slot;
-        values[count] = 0;
         count += !row_holds(&before, slot);
     }
+    if (count > row->zeroed)
+        memset(row->values + row->count, 0, (count - row->count) * sizeof *row->values);
     row->count = count;
 }
 
@@ -125,7 +125,7 @@ double bregman_mix_limit_label(struct learner *learner, double score, struct fee
 
 bool bregman_mix_began_wildly(const struct learner *learner) {
     const struct epoch *epoch = &mix_of(learner)->epoch;
-    if (!is_quantity(&learner->plan.loss) || epoch->rows < 4 || epoch->rows > EARLY_LABELS ||
+    if (!is_quantity(&learner->plan.loss) || epoch->rows < 4 ||
         learner->rounds > 2 * EARLY_LABELS || learner->merged)
         return false;
     const size_t count = (size_t)epoch->rows;

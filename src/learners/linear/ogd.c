@@ -135,8 +135,9 @@ static void list_gradient(struct learner *learner) {
     }
 }
 
-static bregman_status learn(struct learner *learner, struct feedback feedback,
+static bregman_status learn(struct learner *learner, double label, double weight, double initial,
                             bregman_error *error) {
+    const struct feedback feedback = {label, weight, initial};
     struct ogd *ogd = learner->state;
     const struct sparse_row *row = &learner->work.row;
     score_with(live_weight, learner, &learner->work, feedback.initial);

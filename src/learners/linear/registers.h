@@ -19,10 +19,15 @@ typedef float quad __attribute__((vector_size(4 * sizeof(float)), may_alias));
 
 #define EACH(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
 
-/* So that the row's last register is whole. */
+/* Both make the row's last register whole. */
+INLINE void pad_values(struct sparse_row *row) {
+    if (row->count + GROUP > row->zeroed)
+        memset(row->values + row->count, 0, GROUP * sizeof *row->values);
+}
+
 INLINE void pad_row(struct sparse_row *row) {
     memset(row->slots + row->count, IDLE_SLOT, GROUP * sizeof *row->slots);
-    memset(row->values + row->count, 0, GROUP * sizeof *row->values);
+    pad_values(row);
 }
 
 /* Where some features' records lie. */

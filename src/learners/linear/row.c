@@ -24,9 +24,12 @@ static void empty_row(struct sparse_row *row) {
         let_go(row->held, row->slots, row->named);
         let_go(row->held, row->slots + row->named + row->unheld, marked - row->named);
     } else {
-        let_go(row->held, row->slots, marked);
+        const size_t run = row->in_order > 16 && row->can_stand ? row->in_order : 0;
+        if (run > 0)
+            memset(row->held + BIAS_SLOT, 0, run);
+        let_go(row->held, row->slots + run, marked - run);
     }
-    row->count = row->unheld = 0;
+    row->count = row->unheld = row->can_stand = 0;
 }
 
 static size_t grown(size_t room, size_t needed) {
@@ -120,7 +123,7 @@ void bregman_place_any(struct sparse_row *row, const struct store *store, struct
     if (slot == IDLE_SLOT)
         return;
     if (given->slots)
-        given->slots[given->columns[i]] = slot;
+        given->slots[column_in(given, i)] = slot;
     row->keys[row->count] = feature.key | 1;
     add_slot(row, slot, feature.value);
 }
@@ -135,7 +138,7 @@ bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_erro
 
 APART bregman_status check_values(struct sparse_row *row, bregman_error *error) {
     const bregman_row *given = row->given;
-    for (size_t i = 0; i < given->count; i++) {
+    for (size_t i = row->has_odd_values ? 0 : row->placed; i < given->count; i++) {
         if (__builtin_expect(fabs(given->values[i]) <= LARGEST_VALUE, 1))
             continue;
         char room[COLUMN_NAME_SIZE];
@@ -176,14 +179,16 @@ bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *
                                    const struct store *store, const bregman_row *given,
                                    size_t extra, bregman_error *error) {
     size_t derived = 0;
+    const bool derives = derives_features(recipe);
     row->given = given;
-    if (recipe->rule_count > 0 || recipe->ngram > 1)
+    if (derives)
         TRY(count_derived(row, recipe, &derived, error));
     const size_t slots = lesser_size(1 + given->count + derived, all_slots(store) + AT_ONCE);
     if (!make_room(row, slots + extra, given->count * recipe->ngram, store))
         return OUT_OF_MEMORY(error);
     row->most_derived = derived;
-    row->placed = row->used = row->sequenced = row->has_gaps = row->has_odd_values = 0;
+    row->placed = row->zeroed = row->used = row->sequenced = row->has_gaps = row->has_odd_values =
+        0;
     row->held[IDLE_SLOT] = 1;
     if (recipe->bias)
         add_slot(row, BIAS_SLOT, 1);
@@ -191,14 +196,15 @@ bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *
     if (derived == 0)
         row->kernels->place_known(row, store);
     close_named(row);
-    return row->placed == given->count && !row->has_odd_values ? BREGMAN_OK
-                                                               : check_values(row, error);
+    const bool is_plain = row->placed == given->count && !row->has_odd_values;
+    row->can_stand = is_plain && !derives;
+    return is_plain ? BREGMAN_OK : check_values(row, error);
 }
 
 void bregman_row_complete(struct sparse_row *row, const struct recipe *recipe,
                           const struct store *store, struct store *admitting) {
     const bool crosses = row->most_derived > 0 && recipe->rule_count > 0;
-    row->stretch_count = 0;
+    row->stretch_count = row->zeroed = 0;
     for (const uint64_t *sides = row->sides; crosses && row->placed < row->given->count;) {
         const size_t first = row->count;
         row->kernels->place_up_to(row, store, admitting, end_of_space(row->given, row->placed));

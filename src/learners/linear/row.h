@@ -39,6 +39,7 @@ struct sparse_row {
     double *values;  /* NaN where missing */
     size_t named;    /* the bias, if any, comes first; then up to here the example's own features */
     size_t in_order; /* up to here, the i-th has the slot BIAS_SLOT + i */
+    size_t zeroed;   /* from `count` up to here the values are 0 */
     uint32_t used;   /* a bit for each rule that made a cross, and `sequenced` for the n-grams */
     bool sequenced;
     size_t most_derived; /* the n-grams and crosses that it can have */
@@ -47,6 +48,7 @@ struct sparse_row {
     const bregman_row *given;
     size_t placed;       /* how many of its features have been dealt with */
     bool has_odd_values; /* among those: missing, or too large */
+    bool can_stand;      /* all were known and plain, so what was placed will serve again */
 
     /* A byte for each slot, which is 1 if it is in the row: bits would make neighbours wait for
      * each other. The idle slot is always held, so one test finds what is new or stands twice. */
@@ -81,6 +83,14 @@ bregman_status bregman_refuse_value(const bregman_feature *feature, bregman_erro
 bregman_status bregman_row_prepare(struct sparse_row *row, const struct recipe *recipe,
                                    const struct store *store, const bregman_row *given,
                                    size_t extra, bregman_error *error);
+/* Prepares it once more, if `given` is still its features and that takes no work. */
+static inline bool repeat_row(struct sparse_row *row, const bregman_row *given, size_t extra) {
+    if (row->given != given || !row->can_stand || row->named + extra + LOOKAHEAD > row->room)
+        return false;
+    row->count = row->named;
+    return true;
+}
+
 void bregman_row_complete(struct sparse_row *row, const struct recipe *recipe,
                           const struct store *store, struct store *admitting);
 

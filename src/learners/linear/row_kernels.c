@@ -63,6 +63,10 @@ INLINE void find_slots(const struct store *store, const bregman_row *given, size
         memset(slots, IDLE_SLOT, count * sizeof *slots);
         return;
     }
+    if (!given->columns) {
+        memcpy(slots, given->slots + start, count * sizeof *slots);
+        return;
+    }
     const size_t *columns = given->columns + start;
     const uint32_t *noted = given->slots;
 #pragma GCC unroll 4
@@ -72,21 +76,53 @@ INLINE void find_slots(const struct store *store, const bregman_row *given, size
 
 /* ---- Values ---- */
 
-/* Copies them. Returns whether any is 0. */
+enum { ZEROS_AFTER = 4 * LANES }; /* for the padding, and a few centred features that are absent */
+
+/* `first`, and then all but the last of `others`. */
+INLINE lanes put_before(double first, lanes others) {
+#if defined(__AVX512F__)
+    return (lanes)_mm512_alignr_epi64((__m512i)others, (__m512i)all_lanes(first), LANES - 1);
+#elif defined(__AVX2__)
+    return _mm256_blend_pd(_mm256_permute4x64_pd(others, 0x90), all_lanes(first), 1);
+#else
+    return (lanes){first, others[0]};
+#endif
+}
+
+struct value_check {
+    lanes least;
+    lane_mask odd;
+};
+
+INLINE lanes checked(const double *values, size_t live, struct value_check *check) {
+    const lanes value = load(values, live), size = (lanes)((lane_mask)value & INT64_MAX);
+    check->least = lesser(only(live, size, 1), check->least);
+    check->odd |= (lane_mask)size > (lane_mask)all_lanes(LARGEST_VALUE); /* as NaN's bits are */
+    return value;
+}
+
+/* Copies them, with zeros after. Returns whether any is 0. They are written in the very registers
+ * that the rule will read, of which the first begins with the bias: a load that spans two stores
+ * must wait until the row before has been learned. */
 INLINE bool copy_values(struct sparse_row *row, const double *values, size_t count) {
     double *copy = row->values + row->count;
-    lanes least = all_lanes(1);
-    lane_mask odd = {0};
+    struct value_check check = {all_lanes(1), {0}};
+    if (row->count % LANES == 1) {
+        const size_t first = lesser_size(count, LANES - 1);
+        fetch_ahead(values);
+        store(copy - 1, put_before(copy[-1], checked(values, first, &check)));
+        copy += LANES - 1, values += first, count -= first;
+    }
     EACH_REGISTER(count, {
-        const lanes value = load(values + i, live);
-        const lanes size = (lanes)((lane_mask)value & INT64_MAX);
         fetch_ahead(values + i);
-        store(copy + i, value);
-        least = lesser(only(live, size, 1), least);
-        odd |= (lane_mask)size > (lane_mask)all_lanes(LARGEST_VALUE); /* as NaN's bits are */
+        store(copy + i, checked(values + i, live, &check));
     });
-    row->has_odd_values |= any_of(odd);
-    return any_of((lane_mask)(least == 0));
+    copy += (count + LANES - 1) / LANES * LANES;
+    for (size_t i = 0; i < ZEROS_AFTER; i += LANES)
+        store(copy + i, all_lanes(0));
+    row->zeroed = (size_t)(copy - row->values) + ZEROS_AFTER;
+    row->has_odd_values |= any_of(check.odd);
+    return any_of((lane_mask)(check.least == 0));
 }
 
 /* ---- Placing. Each loop returns how many features it has dealt with ---- */
@@ -130,6 +166,7 @@ INLINE size_t place_but_zeros(struct sparse_row *row, const uint32_t *found, con
         next += wanted;
     }
     row->count = next;
+    row->zeroed = 0;
     return i;
 }
 

@@ -173,13 +173,12 @@ static bregman_status play_rounds(bregman_model *model, bregman_action action,
     struct learn *learn = model->state;
     struct met_labels met;
     met.in_use = 0;
-    const bool plain = action == BREGMAN_LEARN && rows && !results && learn->learner.in_batch &&
-                       is_binary(learn) && !is_hinge(learn);
+    const bool unwatched = !results && learn->learner.in_batch;
     for (size_t row = 0; row < count; *done = ++row) {
-        if (plain) {
+        if (unwatched) {
             const size_t end = lesser_size(row | (PROGRESS_ROWS - 1), count);
             const bregman_status status =
-                bregman_learn_known_sides(model, examples, rows, end, &met, done, error);
+                bregman_learn_rounds(model, action, examples, rows, end, &met, done, error);
             TRY(at_row(error, *done, status));
             if ((row = *done) == count)
                 break;
@@ -192,7 +191,7 @@ static bregman_status play_rounds(bregman_model *model, bregman_action action,
             TRY(at_row(error, row, bregman_report_progress(model, row, count, error)));
         TRY(at_row(error, row,
                    bregman_learn_round(model, action, &examples[row], rows ? &rows[row] : NULL,
-                                       &met, results, &outcome, error)));
+                                       &met, &outcome, error)));
         if (results)
             add_result(learn, row, examples[row].tag, &outcome, results);
         if (trace && learn->learner.rounds > rounds)

@@ -74,6 +74,7 @@ struct learn {
     bool surprised; /* a label did not fit what was guessed */
     bool has_tags;
     struct tally tally;
+    bregman_row foreseen; /* the latest row of a stream to be predicted */
     struct row_sample sample;
     struct clocks clocks;
 };
@@ -172,18 +173,17 @@ struct met_labels {
     } of[64];
 };
 
-/* `row` and `met` may be NULL. Fills in the outcome's prediction only if `described`. */
+/* `row` and `met` may be NULL. */
 bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
                                    const bregman_example *example, const bregman_row *row,
-                                   struct met_labels *met, bool described, struct outcome *outcome,
+                                   struct met_labels *met, struct outcome *outcome,
                                    bregman_error *error);
 
-/* Learns rows from *done on, until one has a label that is not among those met. It is
- * bregman_learn_round without an outcome, for BREGMAN_LEARN under the logistic loss. */
-bregman_status bregman_learn_known_sides(bregman_model *model, const bregman_example *examples,
-                                         const bregman_row *rows, size_t end,
-                                         const struct met_labels *met, size_t *done,
-                                         bregman_error *error);
+/* The same for the rows from *done up to `end`, where their outcomes are not wanted. */
+bregman_status bregman_learn_rounds(bregman_model *model, bregman_action action,
+                                    const bregman_example *examples, const bregman_row *rows,
+                                    size_t end, struct met_labels *met, size_t *done,
+                                    bregman_error *error);
 
 /* ---- feature_names.c ---- */
 

@@ -18,31 +18,46 @@ enum { LARGEST_KEPT_BYTES = 1 << 16 };
 
 /* ---- The sample ---- */
 
-static size_t size_of_copy(const bregman_row *row) {
-    size_t size = 1 + row->count * sizeof(bregman_feature);
-    for (size_t i = 0; i < row->count; i = end_of_space(row, i))
+/* Scoring needs each feature's key, and for crosses and n-grams its space. */
+static size_t size_of_copy(const bregman_row *row, bool with_spaces) {
+    size_t size = 1 + row->count * (sizeof *row->values + sizeof *row->keys);
+    for (size_t i = 0; with_spaces && i < row->count; i = end_of_space(row, i))
         size += strlen(space_in(row, i)) + 1;
-    return size;
+    return size + (with_spaces ? row->count * sizeof *row->names : 0);
 }
 
-/* Scoring needs each feature's key, and for crosses its space; it needs no names. */
-static size_t copy_features(const bregman_row *row, bregman_feature *copy) {
-    char *next = (char *)(copy + row->count);
+/* A column with a slot of its own need not be named and hashed. */
+static uint64_t key_of_column(const struct store *store, const bregman_row *row, size_t i) {
+    const uint32_t slot = row->slots ? row->slots[column_in(row, i)] : IDLE_SLOT;
+    const bool is_own = slot >= FIRST_OWN_SLOT && slot < store->next_own &&
+                        store->tenants[slot - BIAS_SLOT].slot == slot;
+    return is_own ? store->tenants[slot - BIAS_SLOT].key : key_in(row, i);
+}
+
+static bregman_row copy_row(const struct store *store, const bregman_row *row, bool with_spaces,
+                            double *values) {
+    uint64_t *keys = (void *)(values + row->count);
+    bregman_name *names = with_spaces ? (void *)(keys + row->count) : NULL;
     size_t count = 0;
-    for (size_t i = 0; i < row->count;) {
-        const char *space = next;
-        next = stpcpy(next, space_in(row, i)) + 1;
+    for (size_t i = 0; i < row->count; i++)
+        if (row->keys || row->values[i] != 0) {
+            values[count] = row->values[i];
+            keys[count++] = row->keys ? row->keys[i] : key_of_column(store, row, i);
+        }
+    char *space = names ? (char *)(names + row->count) : NULL;
+    for (size_t i = 0; names && i < count; space += strlen(space) + 1) {
+        stpcpy(space, space_in(row, i));
         for (const size_t end = end_of_space(row, i); i < end; i++)
-            if (row->keys || row->values[i] != 0)
-                copy[count++] = (bregman_feature){space, "", row->values[i], key_in(row, i)};
+            names[i] = (bregman_name){space, ""};
     }
-    return count;
+    return (bregman_row){count, values, keys, .names = names};
 }
 
 /* Drops every other block. */
 static void thin_out(struct row_sample *sample) {
+    const size_t count = sample->count;
     sample->count = 0;
-    for (size_t i = 0; i < KEPT_ROWS; i++)
+    for (size_t i = 0; i < count; i++)
         if (!(i & ROWS_A_BLOCK)) {
             const struct kept_row dropped = sample->rows[sample->count];
             sample->rows[sample->count++] = sample->rows[i];
@@ -55,25 +70,32 @@ bregman_status bregman_sample_row(struct learn *learn, const bregman_example *ex
                                   const bregman_row *given, struct kept_row **kept,
                                   bregman_error *error) {
     struct row_sample *sample = &learn->sample;
-    if (sample->count == KEPT_ROWS)
+    if (sample->count == KEPT_ROWS || (sample->of_stream && sample->count == KEPT_OF_STREAM))
         thin_out(sample);
     struct kept_row *row = &sample->rows[sample->count++];
-    const size_t size = size_of_copy(given);
+    const bool with_spaces = derives_features(&learn->learner.plan.recipe);
+    const size_t size = size_of_copy(given, with_spaces);
     row->weight = 0;
     if (size > LARGEST_KEPT_BYTES)
         return BREGMAN_OK;
-    bregman_feature *features = realloc(row->features, size);
-    if (!features)
+    double *block = (double *)row->given.values;
+    if (size > row->size && !(block = realloc(block, size)))
         return OUT_OF_MEMORY(error);
-    *row = (struct kept_row){features, copy_features(given, features), .initial = example->initial};
+    *row = (struct kept_row){copy_row(&learn->learner.store, given, with_spaces, block),
+                             size > row->size ? size : row->size, .initial = example->initial};
     *kept = row;
     return BREGMAN_OK;
 }
 
 void bregman_sample_free(struct row_sample *sample) {
     for (size_t i = 0; i < KEPT_ROWS; i++)
-        free(sample->rows[i].features);
+        free((void *)sample->rows[i].given.values);
     memset(sample, 0, sizeof *sample);
+}
+
+void bregman_linear_expect_stream(bregman_model *model) {
+    if (model->job == &bregman_learn_job)
+        ((struct learn *)model->state)->sample.of_stream = true;
 }
 
 /* ---- The saved weights' misses ---- */
@@ -103,10 +125,11 @@ bregman_status bregman_try_saved_model(struct learn *learn, struct trial *trial,
     struct evidence agreement = {0}, excess = {0};
     bregman_status status = recent ? BREGMAN_OK : OUT_OF_MEMORY(error);
     for (const struct kept_row *row = rows; recent && row < rows + learn->sample.count; row++) {
-        const bregman_example example = {row->features, row->count, .initial = row->initial};
+        const bregman_example example = {.initial = row->initial};
         if (row->weight == 0)
             continue;
-        status = bregman_learner_score(learner, &example, BREGMAN_SAVED_WEIGHTS, work, error);
+        status = bregman_learner_score_row(learner, &example, &row->given, BREGMAN_SAVED_WEIGHTS,
+                                           work, error);
         if (status != BREGMAN_OK)
             break;
         const double loss =
@@ -132,12 +155,13 @@ bregman_status bregman_try_saved_model(struct learn *learn, struct trial *trial,
 /* ---- The column behind the order ---- */
 
 /* Rows of one table have a feature at the same place, so that is tried first. */
-static double value_in(const struct kept_row *row, uint64_t key, size_t place) {
-    if (place < row->count && row->features[place].key == key)
-        return row->features[place].value;
+static double value_in(const struct kept_row *kept, uint64_t key, size_t place) {
+    const bregman_row *row = &kept->given;
+    if (place < row->count && row->keys[place] == key)
+        return row->values[place];
     for (size_t i = 0; i < row->count; i++)
-        if (row->features[i].key == key)
-            return row->features[i].value;
+        if (row->keys[i] == key)
+            return row->values[i];
     return 0;
 }
 
@@ -150,7 +174,7 @@ static size_t count_arranged(const struct row_sample *sample, const struct kept_
     for (const struct kept_row *row = sample->rows; row < sample->rows + sample->count; row++) {
         if (row->weight == 0)
             continue;
-        const double value = probe ? value_in(row, probe->features[place].key, place) : row->label;
+        const double value = probe ? value_in(row, probe->given.keys[place], place) : row->label;
         if (!isnan(value))
             add_to_course(&course, value);
         if (course.turns > 16 + (course.rows - course.zeros) / 3)
@@ -169,8 +193,8 @@ static bool is_arranged(const struct row_sample *sample, bool goes_on) {
     for (size_t pair = 0; sample->count > 1 && pair < PAIRS && rows < FEWEST_ARRANGED; pair++) {
         const struct kept_row *row = &sample->rows[(sample->count - 2) * pair / (PAIRS - 1)];
         size_t found = 0;
-        for (size_t i = 0; row[0].weight > 0 && i < row->count && !found; i++)
-            if (value_in(&row[1], row->features[i].key, i) != 0)
+        for (size_t i = 0; row[0].weight > 0 && i < row->given.count && !found; i++)
+            if (value_in(&row[1], row->given.keys[i], i) != 0)
                 found = count_arranged(sample, row, i, goes_on);
         rows += found;
     }

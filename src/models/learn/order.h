@@ -6,7 +6,7 @@
 
 #include <bregman/rows.h>
 
-enum { KEPT_ROWS = 2048, ROWS_A_BLOCK = 32, MOST_CLOCKS = 4 };
+enum { KEPT_ROWS = 2048, KEPT_OF_STREAM = 256, ROWS_A_BLOCK = 32, MOST_CLOCKS = 4 };
 
 /* ---- course.c: how one column runs down the rows ---- */
 
@@ -68,8 +68,8 @@ bool bregman_time_rises(const struct clocks *clocks);
 /* ---- order.c ---- */
 
 struct kept_row {
-    bregman_feature *features;
-    size_t count;
+    bregman_row given; /* with keys; its values begin a block of `size` bytes */
+    size_t size;
     double initial, label, weight; /* the weight is 0 until the row has been learned */
     double loss;                   /* of the prediction made before that */
 };
@@ -78,6 +78,7 @@ struct kept_row {
 struct row_sample {
     struct kept_row rows[KEPT_ROWS];
     size_t count, offered;
+    bool of_stream; /* which is never shuffled, so a few rows will do to warn of drift */
     bool spoiled;   /* the weights of a rule that cannot wipe them */
     size_t skipped; /* a row is left out if its number has any of these bits */
 };

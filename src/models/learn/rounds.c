@@ -5,6 +5,21 @@
 
 #include <stdlib.h>
 
+/* A round is written once, and compiled apart for the settings that are known to be common. */
+#define INLINE static inline __attribute__((always_inline))
+
+enum family { LOGISTIC, HINGE, SOFTMAX, QUANTITY }; /* of losses */
+
+static enum family family_of(const struct learn *learn) {
+    return is_binary(learn)    ? (is_hinge(learn) ? HINGE : LOGISTIC)
+           : is_softmax(learn) ? SOFTMAX
+                               : QUANTITY;
+}
+
+INLINE bool has_sides(enum family family) {
+    return family == LOGISTIC || family == HINGE;
+}
+
 /* ---- From scores to a prediction ---- */
 
 struct normaliser {
@@ -59,8 +74,8 @@ static void describe_score(const struct learn *learn, struct bregman_scratch *sc
 
 /* ---- The run's figures ---- */
 
-static size_t class_of(const struct learn *learn, double label) {
-    return is_binary(learn) ? label > 0 : (size_t)label;
+INLINE size_t class_of(enum family family, double label) {
+    return has_sides(family) ? label > 0 : (size_t)label;
 }
 
 /* One over the label's share so far, with half a row of each class in the unit of the weights. */
@@ -70,19 +85,23 @@ static inline double surprise_at(const struct learn *learn, size_t place, size_t
     return (learn->mass + prior * (double)classes) / (learn->class_masses[place] + prior);
 }
 
-/* The loss of a model that knows the labels so far and no features. For a log loss, it sets
- * *surprise to the number of which that is the logarithm. */
-static double baseline_loss(struct learn *learn, double label, size_t known, double *surprise) {
+/* The loss of a model that knows the labels so far and no features. A log loss is given as the
+ * number of which it is the logarithm. */
+INLINE double baseline_of(struct learn *learn, enum family family, double label, size_t known) {
     struct learner *learner = &learn->learner;
-    if (is_hinge(learn))
+    if (family == HINGE)
         return (learn->class_masses[1] > learn->class_masses[0]) == (label > 0) ? 0 : 2;
-    if (!is_quantity(loss_of(learn)))
-        return log(*surprise = surprise_at(learn, class_of(learn, label),
-                                           is_binary(learn) ? 2 : known + !learn->closed));
+    if (family != QUANTITY)
+        return surprise_at(learn, class_of(family, label),
+                           family == LOGISTIC ? 2 : known + !learn->closed);
     const double score = !is_count(loss_of(learn)) ? learn->mean
                          : learn->mean > 0         ? log(learn->mean)
                                                    : -log((double)learner->rounds + 1);
     return bregman_loss_at(learner, 1, &score, label, NULL);
+}
+
+INLINE bool has_log_loss(enum family family) {
+    return family == LOGISTIC || family == SOFTMAX;
 }
 
 /* Surprises are multiplied up, as a logarithm would be much of a short row's work. */
@@ -98,38 +117,33 @@ static inline void count_surprise(struct tally *tally, double weight, double sur
     }
 }
 
-static inline void count_loss(struct tally *tally, double weight, double loss) {
-    tally->labelled++;
-    tally->mass += weight;
-    tally->loss += weight * loss;
-}
-
 static inline void count_side(struct tally *tally, bool positive, double weight, double score) {
     const double place = (0.5 + score / (2 + 2 * fabs(score))) * (SCORE_BINS - 1);
     tally->bins[positive * SCORE_BINS + (int)larger(place, 0)] += weight;
     tally->right += (double[]){0, weight}[(score > 0) == positive]; /* no branch could foresee it */
 }
 
-static void count_outcome(struct learn *learn, double label, double weight, double surprise,
-                          const struct outcome *outcome) {
+INLINE void count_outcome(struct learn *learn, enum family family, double label, double weight,
+                          double baseline, const struct outcome *outcome) {
     struct tally *tally = &learn->tally;
-    count_loss(tally, weight, outcome->loss);
-    if (surprise > 0)
-        count_surprise(tally, weight, surprise);
+    tally->labelled++;
+    tally->mass += weight;
+    tally->loss += weight * outcome->loss;
+    if (has_log_loss(family))
+        count_surprise(tally, weight, baseline);
     else
-        tally->baseline_loss += weight * outcome->baseline_loss;
-    if (is_binary(learn))
+        tally->baseline_loss += weight * baseline;
+    if (has_sides(family))
         count_side(tally, label > 0, weight, learn->learner.work.scores[0]);
-    else if (is_softmax(learn) && (size_t)label < outcome->prediction.classes)
+    else if (family == SOFTMAX && (size_t)label < outcome->prediction.classes)
         tally->right +=
             outcome->prediction.label == learn->classes.entries[(size_t)label].key ? weight : 0;
 }
 
-static inline void remember(struct learn *learn, const bregman_example *example, double label) {
-    const double weight = example->weight;
+INLINE void remember(struct learn *learn, enum family family, double label, double weight) {
     learn->mass += weight;
-    if (!is_quantity(loss_of(learn)))
-        learn->class_masses[class_of(learn, label)] += weight;
+    if (family != QUANTITY)
+        learn->class_masses[class_of(family, label)] += weight;
     else if (weight > 0)
         learn->mean += (label - learn->mean) * (weight / learn->mass);
     learn->tally.crosses_used |= learn->learner.work.row.used;
@@ -196,14 +210,16 @@ static void note_label(struct learn *learn, struct met_labels *met, const bregma
 /* ---- A round ---- */
 
 /* `again` is the label as the batch has met it before, or NULL. */
-static inline __attribute__((always_inline)) bregman_status
-learn_example(bregman_model *model, bregman_action action, const bregman_example *example,
-              const bregman_row *row, const struct label *label, const struct met_label *again,
-              bregman_error *error) {
+INLINE bregman_status learn_example(bregman_model *model, bregman_action action, enum family family,
+                                    const bregman_example *example, const bregman_row *row,
+                                    const struct label *label, const struct met_label *again,
+                                    bregman_error *error) {
     struct learn *learn = model->state;
     struct learner *learner = &learn->learner;
-    TRY(bregman_learner_prepare_row(learner, example, row,
-                                    learner->scores + (label->is_new && is_softmax(learn)), error));
+    const size_t scores = learner->scores + (family == SOFTMAX && label->is_new);
+    TRY(row == &learn->foreseen
+            ? bregman_learner_prepare_again(learner, example, row, scores, error)
+            : bregman_learner_prepare_row(learner, example, row, scores, error));
     row = learner->work.row.given;
     struct kept_row *kept = NULL;
     if (action == BREGMAN_LEARN && wants_row(&learn->sample))
@@ -266,7 +282,7 @@ static bregman_status about_label(const struct learn *learn, bregman_status stat
                : status;
 }
 
-static bool have_bins(bregman_model *model) {
+static inline bool have_bins(bregman_model *model) {
     struct learn *learn = model->state;
     if (learn->tally.bins || !is_binary(learn))
         return true;
@@ -274,92 +290,124 @@ static bool have_bins(bregman_model *model) {
     return learn->tally.bins;
 }
 
-bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
-                                   const bregman_example *example, const bregman_row *row,
-                                   struct met_labels *met, bool described, struct outcome *outcome,
-                                   bregman_error *error) {
+INLINE void count_row(struct learn *learn, bregman_action action, enum family family,
+                      const bregman_example *example, const struct label *label, double baseline,
+                      const struct outcome *outcome) {
+    learn->tally.rows += action != BREGMAN_RELEARN;
+    if (label && action != BREGMAN_RELEARN)
+        count_outcome(learn, family, label->value, example->weight, baseline, outcome);
+    if (label && action != BREGMAN_PREDICT)
+        remember(learn, family, label->value, example->weight);
+}
+
+/* The outcome is complete only if it is `wanted`. */
+INLINE bregman_status play_round(bregman_model *model, bregman_action action, enum family family,
+                                 const bregman_example *example, const bregman_row *row,
+                                 struct met_labels *met, bool wanted, struct outcome *outcome,
+                                 bregman_error *error) {
     struct learn *learn = model->state;
-    struct tally *tally = &learn->tally;
     struct label read;
-    const struct label *label = has_label(example) && learn->has_loss ? &read : NULL;
-    const struct met_label *again = recall_label(met, example, &read);
+    const struct met_label *again = family == QUANTITY ? NULL : recall_label(met, example, &read);
+    const struct label *label = again || (has_label(example) && learn->has_loss) ? &read : NULL;
     if (label && !again)
         TRY(about_label(learn, bregman_read_label(model, example, &read, error), error));
-    if (!have_bins(model))
+    if (!again && !have_bins(model))
         return OUT_OF_MEMORY(error);
 
     const size_t known = learn->classes.count;
     const size_t awaited = action == BREGMAN_PREDICT ? 0 : learn->awaited;
     const bool learns = label && action != BREGMAN_PREDICT;
-    double surprise = 0;
-    outcome->baseline_loss = label ? baseline_loss(learn, label->value, known, &surprise) : NAN;
-    TRY(learns ? learn_example(model, action, example, row, label, again, error)
+    const double baseline = label ? baseline_of(learn, family, label->value, known) : NAN;
+    TRY(learns ? learn_example(model, action, family, example, row, label, again, error)
                : score_example(learn, action, example, row, label, error));
     outcome->loss = label ? learn->learner.work.loss : NAN;
-    if (is_softmax(learn))
+    if (family == SOFTMAX)
         describe(learn, known, awaited, label, outcome);
-    else if (described || model->chart_series)
+    else if (wanted)
         describe_score(learn, &learn->learner.work, &outcome->prediction);
+    if (wanted)
+        outcome->baseline_loss = has_log_loss(family) ? log(baseline) : baseline;
 
-    tally->rows += action != BREGMAN_RELEARN;
-    if (label && action != BREGMAN_RELEARN)
-        count_outcome(learn, label->value, example->weight, surprise, outcome);
-    if (learns)
-        remember(learn, example, label->value);
+    count_row(learn, action, family, example, label, baseline, outcome);
     if (learns && !again)
         note_label(learn, met, example, label);
-    if (learn->classes.count > known)
+    if (family == SOFTMAX && learn->classes.count > known)
         bregman_count_awaited(learn);
-    if (model->chart_series && label)
+    if (wanted && model->chart_series && label)
         TRY(bregman_learn_follow(model, action, label->value, example->weight, outcome, error));
     return BREGMAN_OK;
 }
 
-bregman_status bregman_learn_known_sides(bregman_model *model, const bregman_example *examples,
-                                         const bregman_row *rows, size_t end,
-                                         const struct met_labels *met, size_t *done,
-                                         bregman_error *error) {
-    struct learn *learn = model->state;
-    const struct bregman_scratch *work = &learn->learner.work;
+bregman_status bregman_learn_round(bregman_model *model, bregman_action action,
+                                   const bregman_example *example, const bregman_row *row,
+                                   struct met_labels *met, struct outcome *outcome,
+                                   bregman_error *error) {
+    return play_round(model, action, family_of(model->state), example, row, met, true, outcome,
+                      error);
+}
+
+INLINE bregman_status play_rounds(bregman_model *model, bregman_action action, enum family family,
+                                  const bregman_example *examples, const bregman_row *rows,
+                                  size_t end, struct met_labels *met, size_t *done,
+                                  bregman_error *error) {
+    const struct learn *learn = model->state;
+    struct outcome outcome;
     for (size_t at = *done; at < end; *done = ++at) {
-        const bregman_example *example = &examples[at];
-        struct label label;
-        const struct met_label *again = recall_label(met, example, &label);
-        if (!again)
-            break;
-        if (at + 1 < end)
+        if (rows && at + 1 < end)
             fetch_entries(&learn->learner.store, &rows[at + 1]);
-        const double surprise = surprise_at(learn, label.value > 0, 2);
-        TRY(learn_example(model, BREGMAN_LEARN, example, &rows[at], &label, again, error));
-        learn->tally.rows++;
-        count_loss(&learn->tally, example->weight, work->loss);
-        count_surprise(&learn->tally, example->weight, surprise);
-        count_side(&learn->tally, label.value > 0, example->weight, work->scores[0]);
-        remember(learn, example, label.value);
+        TRY(play_round(model, action, family, &examples[at], rows ? &rows[at] : NULL, met, false,
+                       &outcome, error));
     }
     return BREGMAN_OK;
 }
 
-/* ---- The typed calls ---- */
-
-bregman_status bregman_linear_learn(bregman_model *model, const bregman_example *example,
-                                    bregman_prediction *prediction, bregman_error *error) {
-    return bregman_linear_learn_row(model, example, NULL, prediction, error);
+bregman_status bregman_learn_rounds(bregman_model *model, bregman_action action,
+                                    const bregman_example *examples, const bregman_row *rows,
+                                    size_t end, struct met_labels *met, size_t *done,
+                                    bregman_error *error) {
+    const enum family family = family_of(model->state);
+    return action == BREGMAN_LEARN && family == LOGISTIC
+               ? play_rounds(model, BREGMAN_LEARN, LOGISTIC, examples, rows, end, met, done, error)
+               : play_rounds(model, action, family, examples, rows, end, met, done, error);
 }
 
-bregman_status bregman_linear_learn_row(bregman_model *model, const bregman_example *example,
-                                        const bregman_row *row, bregman_prediction *prediction,
-                                        bregman_error *error) {
-    struct outcome outcome;
+/* ---- The typed calls ---- */
+
+static bregman_status begin_row(bregman_model *model, const bregman_example *example,
+                                bregman_error *error) {
     TRY(bregman_begin_call(model, &bregman_learn_job, error));
     const struct learn *learn = model->state;
     if (!learn->has_loss && learn->scanned.rows == 0)
         TRY(bregman_scan_labels(model, example, 1, error));
-    TRY(bregman_settle_loss(model, error));
-    TRY(bregman_learn_round(model, BREGMAN_LEARN, example, row, NULL, prediction, &outcome, error));
+    return bregman_settle_loss(model, error);
+}
+
+bregman_status bregman_linear_learn(bregman_model *model, const bregman_example *example,
+                                    bregman_prediction *prediction, bregman_error *error) {
+    struct outcome outcome;
+    TRY(begin_row(model, example, error));
+    if (!prediction && !model->chart_series)
+        return bregman_learn_rounds(model, BREGMAN_LEARN, example, NULL, 1, NULL, &(size_t){0},
+                                    error);
+    TRY(bregman_learn_round(model, BREGMAN_LEARN, example, NULL, NULL, &outcome, error));
     if (prediction)
         *prediction = outcome.prediction;
     return BREGMAN_OK;
+}
+
+bregman_status bregman_linear_learn_next(bregman_model *model, const bregman_example *example,
+                                         const bregman_row *row, bool foreseen,
+                                         bregman_error *error) {
+    struct outcome outcome;
+    TRY(begin_row(model, example, error));
+    struct learn *learn = model->state;
+    learn->sample.of_stream = true;
+    if (foreseen && row && row->values == learn->foreseen.values)
+        row = &learn->foreseen;
+    return model->chart_series
+               ? bregman_learn_round(model, BREGMAN_LEARN, example, row, NULL, &outcome, error)
+               : bregman_learn_rounds(model, BREGMAN_LEARN, example, row, 1, NULL, &(size_t){0},
+                                      error);
 }
 
 bregman_scratch *bregman_scratch_create(void) {
@@ -378,21 +426,43 @@ bregman_status bregman_linear_predict(const bregman_model *model, const bregman_
     return bregman_linear_predict_row(model, example, NULL, weights, scratch, prediction, error);
 }
 
+static bregman_status predict(const bregman_model *model, const bregman_example *example,
+                              const bregman_row *row, bregman_weights weights, bool described,
+                              bregman_scratch *scratch, bregman_prediction *prediction,
+                              bregman_error *error) {
+    const struct learn *learn = model->state;
+    TRY(bregman_learner_score_row(&learn->learner, example, row, weights, scratch, error));
+    if (!described)
+        *prediction =
+            (bregman_prediction){.classes = learn->classes.count, .scores = scratch->scores};
+    else if (is_softmax(learn))
+        describe_classes(learn, learn->classes.count, 0, scratch, prediction);
+    else
+        describe_score(learn, scratch, prediction);
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_linear_predict_row(const bregman_model *model,
                                           const bregman_example *example, const bregman_row *row,
                                           bregman_weights weights, bregman_scratch *scratch,
                                           bregman_prediction *prediction, bregman_error *error) {
-    const struct learn *learn = model->state;
-    bregman_prediction made;
+    bregman_prediction unused;
     if (model->job != &bregman_learn_job)
         return FAIL(error, BREGMAN_UNSUPPORTED, "this call needs a model of kind learn, not %s",
                     model->job->kind);
-    TRY(bregman_learner_score_row(&learn->learner, example, row, weights, scratch, error));
-    if (is_softmax(learn))
-        describe_classes(learn, learn->classes.count, 0, scratch, &made);
-    else
-        describe_score(learn, scratch, &made);
-    if (prediction)
-        *prediction = made;
-    return BREGMAN_OK;
+    return predict(model, example, row, weights, true, scratch, prediction ? prediction : &unused,
+                   error);
+}
+
+bregman_status bregman_linear_foresee(bregman_model *model, const bregman_example *example,
+                                      const bregman_row *row, bregman_weights weights,
+                                      bool described, bregman_prediction *prediction,
+                                      bregman_error *error) {
+    if (model->job != &bregman_learn_job)
+        return bregman_begin_call(model, &bregman_learn_job, error);
+    struct learn *learn = model->state;
+    if (row)
+        learn->foreseen = *row;
+    return predict(model, example, row ? &learn->foreseen : NULL, weights, described,
+                   &learn->learner.work, prediction, error);
 }
