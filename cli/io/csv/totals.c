@@ -9,8 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Past these only the sums are kept, which costs next to nothing. */
-enum { STUDIED_ROWS = 4096, WIDE_TABLE = 64, STUDIED_WIDE_ROWS = 256 };
+/* Past these rows only the sums are kept, and so many columns tell enough. */
+enum { STUDIED_ROWS = 4096, SUMMED_COLUMNS = 64 };
 
 struct column_sum {
     double sum; /* NaN if the column has none */
@@ -65,13 +65,13 @@ static double sum_of(const double *numbers, size_t count) {
 }
 
 static void add_rows(struct totals *totals, const struct batch *batch, size_t rows) {
-    const size_t most = batch->width > WIDE_TABLE ? STUDIED_WIDE_ROWS : STUDIED_ROWS;
-    const size_t room = totals->rows < most ? most - totals->rows : 0;
+    const size_t room = totals->rows < STUDIED_ROWS ? STUDIED_ROWS - totals->rows : 0;
     const size_t studied = rows < room ? rows : room;
-    for (size_t i = 0; i < batch->width; i++) {
+    for (size_t i = 0, summed = 0; i < batch->width; i++) {
         const struct column *column = &batch->columns[i];
         struct column_sum found = totals->columns[i];
-        found.sum = may_sum(column) ? found.sum : NAN;
+        found.sum = may_sum(column) && summed < SUMMED_COLUMNS ? found.sum : NAN;
+        summed += !isnan(found.sum);
         for (size_t row = 0; row < studied && !isnan(found.sum); row++) {
             const double value = value_at(column, row);
             if (isnan(value) && (column->numbers || !column->text[row]))
@@ -80,7 +80,7 @@ static void add_rows(struct totals *totals, const struct batch *batch, size_t ro
             found.largest = fabs(value) > found.largest ? fabs(value) : found.largest;
             found.terms += value != 0;
         }
-        if (studied < rows)
+        if (studied < rows && !isnan(found.sum))
             found.sum += column->numbers ? sum_of(column->numbers + studied, rows - studied) : NAN;
         totals->columns[i] = found;
     }

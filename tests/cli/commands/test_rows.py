@@ -143,3 +143,11 @@ def test_a_terminal_is_shown_an_escape_sequence_as_text():
     os.close(screen)
     assert "\n\\x1b[2J\\x9b©\\x07," in shown.decode()
     assert "\n\x1b[2J\u009b©\x07," in run(*words, stdin=text).stdout
+
+
+def test_a_wide_table_has_a_total_too():
+    draw = random.Random(0).randint
+    rows = [[draw(10, 99) for _ in range(100)] for _ in range(5)]
+    rows = [[f"c{i}" for i in range(100)], *rows, map(sum, zip(*rows, strict=True))]
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    assert skipped(run_json("play", stdin=text)) == {7: "total"}
