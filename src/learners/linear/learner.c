@@ -1,6 +1,7 @@
 #include "learners/linear/learner.h"
 
 #include "base/error.h"
+#include "learners/linear/tiles/tiled.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,9 @@ bregman_status bregman_learner_init(struct learner *learner, const struct learne
                                 .row_kernels = CHOOSE_VARIANT(plan->kernels, bregman_row_kernels),
                                 .scores = 1};
     learner->state = bregman_allocate(&learner->arena, 1, learner->rule->state_size);
+    if (plan->nonlinear &&
+        (learner->tiled = bregman_allocate(&learner->arena, 1, sizeof *learner->tiled)))
+        bregman_tiled_restart(learner->tiled);
     if (learner->arena.failed || !bregman_store_init(&learner->store, plan->bits) ||
         !bregman_tangents_reserve(learner) || !bregman_scratch_reserve(&learner->work, 1))
         return OUT_OF_MEMORY(error);
@@ -27,6 +31,8 @@ bregman_status bregman_learner_init(struct learner *learner, const struct learne
 void bregman_learner_free(struct learner *learner) {
     if (learner->state && learner->rule->close)
         learner->rule->close(learner);
+    if (learner->tiled)
+        bregman_tiled_restart(learner->tiled);
     free(learner->history.rounds);
     free(learner->history.entries);
     free(learner->tangents.slopes);
@@ -55,6 +61,8 @@ void bregman_learner_archive(struct learner *learner, struct archive *archive) {
         bregman_tangents_archive(learner, archive);
     if (!archive->damaged)
         bregman_squares_archive(learner, archive);
+    if (!archive->damaged && learner->tiled)
+        bregman_tiled_archive(learner, archive);
 }
 
 /* ---- Scratch ---- */
@@ -63,7 +71,7 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
     if (scores <= scratch->room)
         return true;
     struct bregman_scratch larger = {scratch->row, scratch->copy, scratch->copy_room,
-                                     .room = 2 * scores};
+                                     .room = 2 * scores, .lifting = scratch->lifting};
     struct arena *arena = &larger.arena;
     larger.scores = new_vector(arena, larger.room);
     larger.gradient = new_vector(arena, larger.room);
@@ -79,6 +87,7 @@ bool bregman_scratch_reserve(struct bregman_scratch *scratch, size_t scores) {
 }
 
 void bregman_scratch_free(struct bregman_scratch *scratch) {
+    bregman_lifting_free(scratch->lifting);
     free(scratch->row.sides);
     free(scratch->copy_room.values);
     bregman_arena_clear(&scratch->row.arena);
@@ -113,11 +122,6 @@ static inline bregman_status prepare_scratch(const struct learner *learner,
                                extra, error);
 }
 
-/* A loss that depends on p − y alone can take the initial score off the label instead. */
-static double shift_of(const struct learner *learner, const bregman_example *example) {
-    return learner->plan.loss.kind->of_miss ? example->initial : 0;
-}
-
 static void score_prepared(const struct learner *learner, const bregman_example *example,
                            bregman_weights weights, struct bregman_scratch *scratch) {
     const double shift = shift_of(learner, example);
@@ -126,15 +130,24 @@ static void score_prepared(const struct learner *learner, const bregman_example 
     scratch->scores[0] += shift;
 }
 
-bregman_status bregman_learner_score_row(const struct learner *learner,
-                                         const bregman_example *example, const bregman_row *row,
-                                         bregman_weights weights, struct bregman_scratch *scratch,
-                                         bregman_error *error) {
+bregman_status bregman_learner_score_linearly(const struct learner *learner,
+                                              const bregman_example *example,
+                                              const bregman_row *row, bregman_weights weights,
+                                              struct bregman_scratch *scratch,
+                                              bregman_error *error) {
     TRY(prepare_scratch(learner, example, row, extra_slots(learner), scratch, error));
     if (!bregman_scratch_reserve(scratch, learner->scores))
         return OUT_OF_MEMORY(error);
     score_prepared(learner, example, weights, scratch);
     return BREGMAN_OK;
+}
+
+bregman_status bregman_learner_score_row(const struct learner *learner,
+                                         const bregman_example *example, const bregman_row *row,
+                                         bregman_weights weights, struct bregman_scratch *scratch,
+                                         bregman_error *error) {
+    return (learner->tiled ? bregman_tiled_score : bregman_learner_score_linearly)(
+        learner, example, row, weights, scratch, error);
 }
 
 bregman_status bregman_check_weight(double weight, bregman_error *error) {
@@ -180,6 +193,8 @@ prepare(struct learner *learner, const bregman_example *example, const bregman_r
     TRY(bregman_check_weight(example->weight, error));
     if (!again || example->initial != 0 || !repeat_row(&learner->work.row, row, extra))
         TRY(prepare_scratch(learner, example, row, extra, &learner->work, error));
+    if (learner->tiled)
+        TRY(bregman_tiled_prepare(learner, example, scores, error));
     const struct demand *met = &learner->met,
                         demand = {learner->work.row.given->count, learner->work.row.most_derived,
                                   learner->store.count, scores, extra};
@@ -206,6 +221,8 @@ void bregman_learner_add_score(struct learner *learner) {
     learner->scores++;
     if (learner->rule->start_score)
         learner->rule->start_score(learner);
+    if (learner->tiled && learner->tiled->model)
+        bregman_learner_add_score(&learner->tiled->model->learner);
 }
 
 bregman_status bregman_learner_learn(struct learner *learner, const bregman_example *example,
@@ -215,6 +232,8 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
         bregman_learner_settle(learner);
         score_prepared(learner, example, BREGMAN_LIVE_WEIGHTS, work);
         work->loss = bregman_loss_at(learner, learner->scores, work->scores, label, NULL);
+        if (learner->tiled)
+            bregman_tiled_learn(learner, example, label, false);
         return BREGMAN_OK;
     }
     const double shift = shift_of(learner, example);
@@ -231,5 +250,7 @@ bregman_status bregman_learner_learn(struct learner *learner, const bregman_exam
     work->scores[0] += shift;
     learner->rounds++;
     learner->total_loss += feedback.weight * work->loss;
+    if (learner->tiled)
+        bregman_tiled_learn(learner, example, label, true);
     return BREGMAN_OK;
 }

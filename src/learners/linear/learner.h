@@ -18,6 +18,7 @@ struct bregman_scratch {
     double *probabilities;     /* at least two */
     struct scores *raw, *seen, *slopes;
     size_t room;
+    struct lifting *lifting; /* for tiles/tiled.h */
     struct arena arena;
 };
 
@@ -31,7 +32,7 @@ struct learner_plan {
     bool bounded; /* the set is not all of space */
     double scale; /* the C of a step C/√…, for adagrad and ftrl; 0 for their own */
     double l1, l2;
-    bool keeps_history;
+    bool keeps_history, nonlinear;
     const struct kernels *kernels;
 };
 
@@ -56,11 +57,25 @@ struct learner {
     struct least_squares *squares; /* NULL unless they cover every row */
     struct history history;        /* empty unless it is kept */
 
+    /* A nonlinear plan's other half, whose scores are blended with this learner's. */
+    struct tiled *tiled;
+    double excess;   /* what the blend has lost beyond `total_loss` */
+    bool relearning; /* the rows that come have come before */
+
     bool in_batch; /* whoever sets it has the learner settle before anything reads it */
     struct demand met;
     struct bregman_scratch work;
     struct arena arena;
 };
+
+static inline double issued_loss(const struct learner *learner) {
+    return learner->total_loss + learner->excess;
+}
+
+/* A loss that depends on p − y alone can take the initial score off the label instead. */
+static inline double shift_of(const struct learner *learner, const bregman_example *example) {
+    return learner->plan.loss.kind->of_miss ? example->initial : 0;
+}
 
 /* A shard, and where its tenants and scores went in the merged learner. */
 struct shard {
@@ -139,6 +154,12 @@ static inline void bregman_learner_settle(struct learner *learner) {
         learner->rule->settle(learner);
 }
 
+/* The first leaves out a nonlinear plan's tiles. */
+bregman_status bregman_learner_score_linearly(const struct learner *learner,
+                                              const bregman_example *example,
+                                              const bregman_row *row, bregman_weights weights,
+                                              struct bregman_scratch *scratch,
+                                              bregman_error *error);
 bregman_status bregman_learner_score_row(const struct learner *learner,
                                          const bregman_example *example, const bregman_row *row,
                                          bregman_weights weights, struct bregman_scratch *scratch,

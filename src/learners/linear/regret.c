@@ -105,6 +105,8 @@ static bregman_status certify_on_all(struct learner *learner, bool searches,
         bound = bregman_bound_in_box(learner);
     }
     guarantee->bound = figure(fmin(bound, learner->total_loss)); /* no model loses less than 0 */
+    guarantee->regret.value += learner->excess;
+    guarantee->bound.value += learner->excess;
     return BREGMAN_OK;
 }
 

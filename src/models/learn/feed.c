@@ -244,11 +244,12 @@ bregman_status bregman_linear_feed_rows(bregman_model *model, bregman_action act
         return OUT_OF_MEMORY(error);
     size_t done = 0;
     struct learner *learner = &((struct learn *)model->state)->learner;
+    learner->relearning = action == BREGMAN_RELEARN;
     learner->in_batch = !trace && !model->chart_series; /* those read it after every row */
     const bregman_status status =
         play_rounds(model, action, examples, rows, count, results ? &made : NULL,
                     trace ? &traced : NULL, &done, error);
-    learner->in_batch = false;
+    learner->in_batch = learner->relearning = false;
     bregman_learner_settle(learner);
     if (results)
         *results = made_table(&made.maker, done);

@@ -1,0 +1,137 @@
+/* The tiled model's saved state, its merging, and its certificate. */
+#include "learners/linear/tiles/tiled.h"
+
+#include "base/error.h"
+#include "learners/linear/mix.h"
+
+#include <math.h>
+
+void bregman_tiled_archive(struct learner *linear, struct archive *archive) {
+    struct tiled *tiled = linear->tiled;
+    size_t layers = tiled->model ? tiled->model->layer_count : 0;
+    archive_number(archive, &linear->excess);
+    bregman_archive_words(archive, &tiled->blend, sizeof tiled->blend / sizeof(double));
+    bregman_archive_generator(archive, &tiled->generator);
+    bregman_archive_count(archive, &tiled->rows);
+    bregman_archive_count(archive, &tiled->next_stage);
+    bregman_archive_count(archive, &layers);
+    if (layers > MOST_LAYERS || tiled->next_stage == 0 || tiled->rows > SIZE_MAX / 8)
+        archive->damaged = true;
+    if (layers == 0 || archive->damaged)
+        return;
+    if (archive->source && !(tiled->model = bregman_new_tiled_model(linear))) {
+        archive->damaged = archive->arena->failed = true;
+        return;
+    }
+    struct tiled_model *model = tiled->model;
+    model->layer_count = layers;
+    for (size_t i = 0; i < layers && !archive->damaged; i++)
+        bregman_layer_archive(&model->layers[i], archive, &model->arena);
+    if (!archive->damaged)
+        bregman_learner_archive(&model->learner, archive);
+    archive->damaged = archive->damaged || model->learner.scores != linear->scores;
+}
+
+/* ---- Merging. The merged model has each layer that any shard has, and averages their scores ----
+ */
+
+static bregman_status join_layers(struct tiled_model *merged, const struct tiled_model *its,
+                                  bregman_error *error) {
+    for (const struct layer *layer = its->layers; layer < its->layers + its->layer_count; layer++) {
+        size_t place = 0;
+        while (place < merged->layer_count && merged->layers[place].name != layer->name)
+            place++;
+        if (place == MOST_LAYERS)
+            return FAIL(error, BREGMAN_BAD_MODEL,
+                        "the models have over %d different layers of tiles between them: use fewer "
+                        "shards, or start each with --load from one model of the first rows",
+                        MOST_LAYERS);
+        if (place == merged->layer_count &&
+            !bregman_keep_layer(&merged->layers[merged->layer_count++], layer, &merged->arena))
+            return OUT_OF_MEMORY(error);
+    }
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_tiled_borrow(struct learner *linear, const struct tiled_model *lender,
+                                    bregman_error *error) {
+    struct tiled_model *model = bregman_new_tiled_model(linear);
+    const bregman_status status = model ? join_layers(model, lender, error) : OUT_OF_MEMORY(error);
+    if (status != BREGMAN_OK) {
+        bregman_tiled_model_free(model);
+        return status;
+    }
+    bregman_tiled_restart(linear->tiled);
+    linear->tiled->model = model;
+    linear->tiled->next_stage = SIZE_MAX;
+    return BREGMAN_OK;
+}
+
+/* mix_merge.c averages a weight over the shards that have it. But the others have tiles of their
+ * own for the same effect, so here their 0 has to count. */
+static bool count_absences(struct learner *merged, const struct shard *shards, size_t count,
+                           struct arena *arena) {
+    const struct store *store = &merged->store;
+    double *present = new_vector(arena, store->slots), all = 0;
+    if (!present)
+        return false;
+    for (const struct shard *shard = shards; shard < shards + count; shard++) {
+        const double mass = mix_of(shard->learner)->epoch.mass;
+        all += mass;
+        for (size_t i = 0; i < shard->learner->store.count; i++)
+            present[shard->slots[i]] += mass;
+    }
+    for (size_t i = 1; i < store->count; i++) {
+        const uint32_t slot = store->tenants[i].slot;
+        const double share = present[slot] / all;
+        if (!(share > 0 && share < 1))
+            continue;
+        mix_head(merged, slot)->centre /= share;
+        for (size_t score = 0; score < merged->scores; score++)
+            for (size_t k = 0; k < SAFEGUARD; k++)
+                ((struct piece *)piece_of(store, slot, score))->of[k] *= (float)share;
+    }
+    return true;
+}
+
+bregman_status bregman_tiled_merge(struct learner *merged, const struct shard *shards, size_t count,
+                                   struct arena *arena, bregman_error *error) {
+    struct tiled *tiled = merged->tiled;
+    struct shard *lifted = bregman_allocate(arena, count, sizeof *lifted);
+    size_t used = 0;
+    if (!lifted)
+        return OUT_OF_MEMORY(error);
+    for (const struct shard *shard = shards; shard < shards + count; shard++) {
+        const struct tiled *its = shard->learner->tiled;
+        tiled->rows += its->rows;
+        if (!its->model)
+            continue;
+        if (!tiled->model && !(tiled->model = bregman_new_tiled_model(merged)))
+            return OUT_OF_MEMORY(error);
+        TRY(join_layers(tiled->model, its->model, error));
+        bregman_add_blend(&tiled->blend, &its->blend);
+        lifted[used++] = (struct shard){&its->model->learner, NULL, shard->scores};
+    }
+    if (used == 0)
+        return BREGMAN_OK;
+    tiled->next_stage = 2 * tiled->rows + 1;
+    TRY(bregman_learner_merge(&tiled->model->learner, lifted, used, arena, error));
+    return count_absences(&tiled->model->learner, lifted, used, arena) ? BREGMAN_OK
+                                                                       : OUT_OF_MEMORY(error);
+}
+
+/* ---- The certificate ---- */
+
+/* With L the total loss of the predictions issued, of the tiled learner, or of a fixed model u,
+ *
+ *     L(issued) − L(u) = (L(issued) − L(tiled)) + (L(tiled) − L(u))
+ *
+ * The first term is known, and tangents.h bounds the second on any rows, so it does not matter that
+ * replayed rows had helped to choose their own tiles. Rows that the tiled learner never saw only
+ * add to L(u). A later layer's features are 0 in the rows before its stage. */
+double bregman_tiled_bound(const struct learner *linear) {
+    if (!linear->tiled->model || linear->merged)
+        return NAN;
+    const struct learner *lifted = &linear->tiled->model->learner;
+    return issued_loss(linear) + fmin(bregman_bound_in_box(lifted) - lifted->total_loss, 0);
+}
