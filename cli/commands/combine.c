@@ -187,6 +187,16 @@ static void describe(FILE *stream, const bregman_value *summary) {
     describe_count(stream, summary, "pending", "Rows waiting for their outcome");
     describe_count(stream, summary, "empty", "Rows without any forecast");
     describe_count(stream, summary, "repeated", "Rows that were scored before");
+    describe_count(stream, summary, "revised", "Rows whose outcome was revised");
+    if (count_of(summary, "revised") > 0)
+        print_line(
+            stream,
+            "Losses, regret and coverage judge the forecasts as issued, by the latest outcomes.");
+    describe_count(stream, summary, "too_old", "Outcomes too old to be revised");
+    if (count_of(summary, "superseded") > 0)
+        print_line(
+            stream,
+            "Outcomes are those of the latest as_of, so past rounds learn from later revisions.");
     describe_count(stream, summary, "wild", "Wild forecasts set aside");
     fputc('\n', stream);
     if (count_of(summary, "scored") > 0)

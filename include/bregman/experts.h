@@ -20,7 +20,8 @@ BREGMAN_API bregman_status bregman_forecast(bregman_model *model, const char *ti
  * forecast. Both ends are NaN until an outcome, or the experts' disagreement, gives a scale. */
 BREGMAN_API bregman_status bregman_interval(bregman_model *model, const char *time, double *lower,
                                             double *upper, bregman_error *error);
-/* The outcome of the row forecast for that time or, with NULL, of the last row forecast. */
+/* The outcome of the row forecast for that time or, with NULL, of the last row forecast. Another
+ * outcome for the same time revises it. */
 BREGMAN_API bregman_status bregman_observe(bregman_model *model, const char *time, double outcome,
                                            bregman_error *error);
 /* A forecast and an outcome for each of many rows without times. `forecasts` is rows × experts, by

@@ -82,7 +82,10 @@ class Combiner(Learner):
         return _native.interval(self._model, as_text(time))
 
     def observe(self, outcome: float, time: Any = None) -> None:
-        """Give the outcome of the row forecast for that time, or else of the last row."""
+        """Give the outcome of the row forecast for that time, or else of the last row.
+
+        Another outcome for the same time revises it.
+        """
         _native.observe(self._model, as_text(time), outcome)
 
 

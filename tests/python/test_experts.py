@@ -67,3 +67,24 @@ def test_a_loss_that_is_not_convex_gets_no_false_certificate():
     found = bregman.combine(frame, loss=lambda f, y: (9 * (f > 0.1) - f, -1)).certificate
     assert found["bound"] is None
     assert "above its bound" in found["reason"]
+
+
+@pytest.mark.parametrize("rule", ["auto", "ogd"])
+def test_a_revision_moves_the_loss_and_the_regret_but_no_earlier_summary(rng, rule):
+    frame = pd.DataFrame(rng.normal(10, 1, (160, 3)), columns=["y", "a", "b"])
+    frame = frame.assign(time=frame.index)
+    mistyped = frame.assign(y=frame.y.where(frame.time != 120, 1e30).where(frame.time != 130, 15))
+    combiner, twin = bregman.Combiner(rule=rule), bregman.Combiner(rule=rule)
+    parts = [mistyped[:150], mistyped[150:]]
+    results = [combiner.run(part) for part in parts]
+    expected = [twin.run(part) for part in parts][1].baselines
+    combiner.observe(frame.y[120], 120)
+    summary = combiner.run(frame[130:131])
+    assert results[1].baselines == expected
+
+    f = pd.concat([result.frame.forecast for result in results]).to_numpy()
+    loss, certificate = np.mean((f - frame.y) ** 2), summary.certificate
+    assert (summary.revised, summary.mean_loss) == (2, pytest.approx(loss))
+    best = bregman.combine(frame).baselines["best_fixed"]
+    assert certificate.regret == pytest.approx(len(frame) * (loss - best))
+    assert certificate.regret <= certificate.linearized_regret <= certificate.bound

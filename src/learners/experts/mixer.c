@@ -17,8 +17,9 @@ static bool grow_one(struct mixer *mixer, size_t experts) {
         return true;
     const size_t wanted = experts > mixer->room * 3 / 2 ? experts : mixer->room * 3 / 2;
     const size_t room = experts <= mixer->room ? mixer->room : padded(wanted);
-    double **vectors[] = {&mixer->regrets, &mixer->tried,   &mixer->gains,    &mixer->awake,
-                          &mixer->inputs,  &mixer->weights, &mixer->spare[0], &mixer->spare[1]};
+    double **vectors[] = {&mixer->regrets,  &mixer->tried,    &mixer->gains,
+                          &mixer->awake,    &mixer->inputs,   &mixer->weights,
+                          &mixer->spare[0], &mixer->spare[1], &mixer->issued_regrets};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         if (!widen_vector(mixer, vectors[i], room))
             return false;
@@ -107,6 +108,47 @@ bool bregman_mixer_learn(struct mixer *lead, struct forecast *const *rows, size_
     return true;
 }
 
+void bregman_begin_redoing(struct mixer *mixer) {
+    if (!mixer->has_redone && mixer->experts > 0)
+        copy_vector(mixer->experts, mixer->issued_regrets, mixer->regrets);
+    mixer->has_redone = true;
+}
+
+static void find_gains(const struct forecast *row, double *gains) {
+    struct mixer *mixer = row->mixer;
+    const struct expert_feedback feedback = feedback_of(row, inputs_of(mixer, row));
+    mixer->loops->add_deviations(mixer->experts, &feedback, 0,
+                                 is_informative(&feedback) ? -feedback.slope : 0, gains);
+}
+
+void bregman_judge_issued(const struct forecast *row) {
+    struct mixer *mixer = row->mixer;
+    double *issued = mixer->spare[0], *redone = mixer->spare[1], excess = 0;
+    find_gains(row, issued);
+    find_gains(row->redone ? row->redone : row, redone);
+    for (size_t k = 0; k < mixer->experts; k++) {
+        mixer->issued_regrets[k] += issued[k];
+        excess = larger(excess, issued[k] - redone[k]);
+    }
+    mixer->issued_excess += excess;
+}
+
+/* The theorems speak of the redone forecasts. If those issued have more regret, the bounds rise by
+ * the difference. Against a sequence of experts, that is taken at its worst on every row. */
+static void certify_issued(const struct mixer *mixer, bregman_guarantee *guarantee) {
+    const double redone = guarantee->linearized_regret.value;
+    double issued =
+        mixer->plan.rule == &bregman_mix_by_fixed_share ? redone + mixer->issued_excess : -INFINITY;
+    for (size_t k = 0; k < mixer->experts; k++)
+        if (!isnan(mixer->tried[k]) || mixer->issued_regrets[k] != 0)
+            issued = larger(issued, mixer->issued_regrets[k]);
+    guarantee->linearized_regret = figure(issued);
+    bregman_figure *bounds[] = {&guarantee->bound, &guarantee->worst_case_bound};
+    for (size_t i = 0; i < 2 && issued > redone; i++)
+        if (!bounds[i]->why_missing)
+            *bounds[i] = figure(issued + (bounds[i]->value - redone));
+}
+
 void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee) {
     size_t best = BREGMAN_NOWHERE;
     for (size_t k = 0; k < mixer->experts; k++)
@@ -121,6 +163,8 @@ void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee) {
         mixer->plan.rule->certify(mixer, best, guarantee);
     else
         withhold_bounds(guarantee, mixer->plan.rule->why_no_bound);
+    if (mixer->has_redone)
+        certify_issued(mixer, guarantee);
 }
 
 void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
@@ -130,8 +174,14 @@ void bregman_mixer_archive(struct mixer *mixer, size_t most_experts, bool brief,
     bregman_archive_count(archive, &experts);
     if (experts > most_experts || !bregman_archive_holds(archive, experts) || !grow(mixer, experts))
         archive->damaged = true;
+    if (!is_version_1(archive))
+        bregman_archive_flag(archive, &mixer->has_redone);
     if (archive->damaged || experts == 0)
         return;
+    if (mixer->has_redone) {
+        bregman_archive_numbers(archive, mixer->issued_regrets, experts);
+        archive_number(archive, &mixer->issued_excess);
+    }
     bregman_archive_numbers(archive, mixer->regrets, experts);
     bregman_archive_numbers(archive, mixer->tried, experts);
     mixer->tried_count = (size_t)mixer->loops->row_stats(experts, mixer->tried).count;

@@ -18,8 +18,12 @@ struct forecast {
     size_t experts;       /* how many were known */
     size_t series, place; /* the place is BREGMAN_NOWHERE without series or blocks */
     double value, outcome, slope;
-    double least, most; /* of the experts that count */
-    double *learned;    /* where a history notes that round, if this run has scored it */
+    double least, most;    /* of the experts that count */
+    struct kept_row *kept; /* its copy in a history, or NULL */
+    size_t issued_at;      /* how many updates had gone before */
+    /* Once earlier outcomes are revised: what the mixer would have forecast had it known. It learns
+     * from that, and is judged by this. */
+    struct forecast *redone;
 
     /* The default rule's notes. If `wild` is not 0, an expert farther than `limit` from `centre`
      * does not count. */
@@ -93,6 +97,10 @@ struct mixer {
     double *regrets;      /* R = Σ r */
     double *tried;        /* NaN for an expert that has been in no update */
     size_t tried_count;
+    /* Once it has learned from redone forecasts, R is theirs. Then these hold R for the forecasts
+     * as issued, and Σ max_k of what issuing them added to r_k. */
+    bool has_redone;
+    double *issued_regrets, issued_excess;
     bool explains; /* the forecast being made is to leave its weights */
     bool brief;    /* the archive being written is to leave out what belongs to places */
     double *gains, *awake, *inputs, *weights, *spare[2];
@@ -105,6 +113,9 @@ bool bregman_mixer_init(struct mixer *mixer, const struct mixer_plan *plan, stru
 bool bregman_mixer_forecast(struct mixer *mixer, struct forecast *forecast, double *weights);
 /* One round's rows, level by level, whose mixers all have this lead. */
 bool bregman_mixer_learn(struct mixer *lead, struct forecast *const *rows, size_t count);
+/* Call the first before any row is redone, and the second on each row, as issued, once learned. */
+void bregman_begin_redoing(struct mixer *mixer);
+void bregman_judge_issued(const struct forecast *row);
 /* Sets `linearized_regret` and the two bounds. */
 void bregman_mixer_certify(struct mixer *mixer, bregman_guarantee *guarantee);
 /* While reading, the mixer must be new; `most_experts` is then a check on the count. */

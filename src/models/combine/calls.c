@@ -140,11 +140,11 @@ bregman_status bregman_observe(bregman_model *model, const char *time, double ou
     TRY(bregman_check_value(combiner, outcome, true, error));
     if (!time && combine->last_was_blank)
         return BREGMAN_OK;
-    if (!pending || !isnan(pending->outcome))
-        return FAIL(
-            error, BREGMAN_BAD_DATA,
-            "no row is waiting for that outcome: it has had one, was never forecast, or was "
-            "given up after --wait");
+    if (!pending || (!time && !isnan(pending->outcome)))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "no row is waiting for that outcome: it was never forecast, was given up after "
+                    "--wait, or has had one, "
+                    "which only a row with a time can revise, within --remember rounds");
     TRY(bregman_take_outcome(combiner, pending, outcome, error));
     return bregman_finish_rows(combiner, &pending, 1, error);
 }

@@ -251,7 +251,8 @@ bregman_status bregman_combine_chart(bregman_model *model, struct branch *root,
     TRY(bregman_combiner_ahead(&combine->combiner, &combine->ahead, error));
     leave_mark(model, combiner->tally.rounds, &combine->ahead);
     TRY(note_baselines(model, &totals, error));
-    if (combiner->tally.scored == combiner->scored)
+    /* The bounds at earlier marks are for the outcomes of their time. */
+    if (combiner->tally.scored == combiner->scored && combiner->amendment_count == 0)
         TRY(note_regrets(model, error));
     bregman_add_shares(model, combiner->names.count, expert_name, root);
     add_ranking(model, &totals, root);

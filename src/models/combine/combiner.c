@@ -3,12 +3,15 @@
 #include "base/error.h"
 #include "core/certificate.h"
 
+#include <stdlib.h>
+
 void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan *plan) {
     *combiner = (struct combiner){.plan = *plan,
                                   .forgotten = {-INFINITY, 0},
                                   .abandoned.time = {-INFINITY, 0},
                                   .time_months = 12,
                                   .origin_months = 12,
+                                  .journal.is_kept = plan->timed,
                                   .file = 1};
     combiner->plan.mixer.loss.failure = &combiner->loss_failure;
     bregman_pending_rows_init(&combiner->pending_rows);
@@ -18,7 +21,10 @@ void bregman_combiner_free(struct combiner *combiner) {
     bregman_pending_rows_free(&combiner->pending_rows);
     for (size_t i = 0; i < combiner->level_count; i++)
         bregman_arena_clear(&combiner->levels[i]->mixer.remade);
+    bregman_arena_clear(&combiner->learning);
     bregman_arena_clear(&combiner->arena);
+    bregman_journal_free(&combiner->journal);
+    free(combiner->amendments);
     bregman_forget_outcomes(combiner);
 }
 
@@ -30,7 +36,7 @@ size_t bregman_enter_level(struct combiner *combiner, double quantile) {
     plan.loss.quantile = quantile;
     struct level *level = bregman_allocate(&combiner->arena, 1, sizeof *level);
     struct mixer *first = combiner->level_count > 0 ? &combiner->levels[0]->mixer : NULL;
-    if (!level || !bregman_mixer_init(&level->mixer, &plan, first, &combiner->arena) ||
+    if (!level || !bregman_mixer_init(&level->mixer, &plan, first, &combiner->learning) ||
         !bregman_grow(&combiner->arena, &combiner->levels, &combiner->level_room,
                       combiner->level_count + 1, sizeof(void *)))
         return BREGMAN_NOWHERE;
@@ -76,13 +82,41 @@ double bregman_sorting_loss(const struct combiner *combiner, const struct pendin
                : loss_value(loss, pending->published, y) - loss_value(loss, unsorted, y);
 }
 
+static struct forecast *forecast_to_learn(struct forecast *issued) {
+    struct forecast *redone = issued->redone;
+    if (!redone)
+        return issued;
+    redone->outcome = issued->outcome;
+    redone->slope = loss_slope(&redone->mixer->plan.loss, redone->value, redone->outcome);
+    return redone;
+}
+
+bool bregman_learn_update(struct combiner *combiner, void *const *rows, size_t count) {
+    if (!bregman_grow(&combiner->arena, &combiner->batch, &combiner->batch_room, count,
+                      sizeof(void *)))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        combiner->batch[i] =
+            forecast_to_learn(((struct pending_row *)rows[count - 1 - i])->forecast);
+    if (!bregman_mixer_learn(combiner->batch[0]->mixer->lead, combiner->batch, count))
+        return false;
+    if (has_intervals(&combiner->plan))
+        bregman_learn_intervals(combiner, rows, count);
+    if (combiner->plan.compares)
+        bregman_weigh_evidence(combiner, rows, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct pending_row *pending = rows[i];
+        combiner->sorting_loss += bregman_sorting_loss(combiner, pending);
+        if (pending->forecast->mixer->has_redone)
+            bregman_judge_issued(pending->forecast);
+    }
+    return true;
+}
+
 /* One update: the ready rows of the earliest round, at the levels that learn together. */
 static bregman_status learn_next(struct combiner *combiner, bregman_error *error) {
     struct pending_rows *pending_rows = &combiner->pending_rows;
     struct heap *ready = &pending_rows->ready;
-    if (!bregman_grow(&combiner->arena, &combiner->batch, &combiner->batch_room, ready->count,
-                      sizeof(void *)))
-        return OUT_OF_MEMORY(error);
     const struct pending_row *first = ready->items[0];
     const size_t round = first->round, end = ready->count;
     struct mixer *lead = first->forecast->mixer->lead;
@@ -93,33 +127,34 @@ static bregman_status learn_next(struct combiner *combiner, bregman_error *error
          count++) {
         struct pending_row *pending = bregman_heap_pop(ready);
         ready->items[ready->count] = pending;
-        combiner->batch[count] = pending->forecast;
     }
-    if (!bregman_mixer_learn(lead, combiner->batch, count)) {
+    void *const *rows = ready->items + ready->count;
+    const bool is_entered = combiner->journal.is_kept;
+    if ((is_entered && !bregman_prepare_entries(combiner, rows, count)) ||
+        !bregman_learn_update(combiner, rows, count)) {
         while (ready->count < end)
             bregman_heap_push(ready, ready->items[ready->count]);
         return OUT_OF_MEMORY(error);
     }
-    if (has_intervals(&combiner->plan))
-        bregman_learn_intervals(combiner, ready->items + ready->count, count);
-    if (combiner->plan.compares)
-        bregman_weigh_evidence(combiner, ready->items + ready->count, count);
     for (size_t i = ready->count; i < end; i++) {
         struct pending_row *pending = ready->items[i];
-        combiner->sorting_loss += bregman_sorting_loss(combiner, pending);
-        if (pending->forecast->learned)
-            *pending->forecast->learned = (double)combiner->tally.rounds;
+        if (is_entered)
+            bregman_add_entry(combiner, pending);
+        if (pending->forecast->kept)
+            pending->forecast->kept->learned = (double)combiner->tally.rounds;
         bregman_free_forecast(pending_rows, pending->forecast);
         pending->forecast = NULL;
         pending->ready = false;
         bregman_release_pending(pending_rows, pending);
     }
+    combiner->updates++;
     combiner->learned_round = round > combiner->learned_round ? round : combiner->learned_round;
     return bregman_loss_check(&combiner->plan.mixer.loss, error);
 }
 
 bregman_status bregman_learn_before(struct combiner *combiner, size_t round, bregman_error *error) {
     const struct heap *ready = &combiner->pending_rows.ready;
+    TRY(learn_revisions(combiner, error));
     while (ready->count > 0 &&
            ((struct pending_row *)ready->items[0])->round + combiner->plan.delay < round)
         TRY(learn_next(combiner, error));
@@ -165,6 +200,8 @@ static bregman_status open_round(struct combiner *combiner, const struct moment 
     reach_time(combiner,
                !due || is_before(seen, due) ? seen : (double[]){due[0], nextafter(due[1], -1)});
     TRY(bregman_learn_before(combiner, combiner->rounds + 1, error));
+    if (!bregman_turn_chapter(combiner))
+        return OUT_OF_MEMORY(error);
     combiner->rounds++;
     combiner->tally.rounds++;
     bregman_age_pending(combiner, now);
@@ -217,8 +254,10 @@ bregman_status bregman_advance(struct combiner *combiner, const struct moment *o
 
 bregman_status bregman_combiner_ahead(struct combiner *combiner, struct combiner *copy,
                                       bregman_error *error) {
+    TRY(learn_revisions(combiner, error));
     bregman_combiner_free(copy);
     bregman_combiner_init(copy, &combiner->plan);
+    copy->journal.is_kept = false;
     struct arena arena = {0};
     struct archive counter = {0};
     combiner->brief = true;

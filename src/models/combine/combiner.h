@@ -9,7 +9,9 @@
 #include "models/combine/evidence.h"
 #include "models/combine/history.h"
 #include "models/combine/intervals.h"
+#include "models/combine/journal.h"
 #include "models/combine/pending_rows.h"
+#include "stats/undoable_sum.h"
 #include "table/clock.h"
 
 enum { MOST_LEVELS = 1000 };
@@ -55,14 +57,17 @@ struct tally {
     size_t rounds, scored;
     double loss, median_loss;
     size_t blank, wild, repeated, revised, too_old, late;
+    size_t old_outcomes;  /* that came when their rows could no longer be revised */
     size_t set_back;      /* rows that showed the last times to be outliers */
     size_t by_order;      /* outcomes that had nothing else to tell their row from its repeats */
     bool outcome_expired; /* that table had the outcome of `abandoned` */
+    struct undoable_sum losses, median_losses; /* the terms of those two, for revisions */
 };
 
 struct combiner {
     struct combiner_plan plan;
     struct arena arena, outcome_arena;
+    struct arena learning; /* of the mixers, intervals and evidence, which a revision replaces */
     bregman_status loss_failure;
 
     struct dictionary names, series, places;
@@ -82,8 +87,8 @@ struct combiner {
     size_t level_count, level_room;
 
     struct pending_rows pending_rows;
-    size_t serial, times, rounds; /* so far */
-    struct moment now;            /* the latest origin */
+    size_t serial, times, rounds, updates; /* so far */
+    struct moment now;                     /* the latest origin */
     /* The longest period, in months, that every time so far begins, and every origin; or 0. */
     size_t time_months, origin_months;
     struct clock clock;          /* of the origins, if rows have times */
@@ -96,6 +101,12 @@ struct combiner {
     double sorting_loss;         /* what sorting quantiles has added, on the rows learned */
     struct intervals intervals;
     struct evidence evidence;
+    struct journal journal;
+    struct amendment { /* to a row that this run has scored */
+        struct kept_row *row;
+        double other_outcome;
+    } * amendments;
+    size_t amendment_count, amendment_room;
 
     size_t file;                      /* repeats are counted afresh in each */
     struct dictionary known_outcomes; /* of times and series, from a table of their own */
@@ -112,6 +123,7 @@ struct combiner {
 void bregman_combiner_init(struct combiner *combiner, const struct combiner_plan *plan);
 void bregman_combiner_free(struct combiner *combiner);
 void bregman_combiner_archive(struct combiner *combiner, struct archive *archive);
+void bregman_levels_archive(struct combiner *combiner, struct archive *archive);
 
 /* Each is BREGMAN_NOWHERE if memory has run out. */
 size_t bregman_enter_level(struct combiner *combiner, double quantile);
@@ -179,13 +191,18 @@ bregman_status bregman_stream_rows(struct combiner *combiner, const struct combi
  * read or later rows given. */
 bregman_status bregman_finish_rows(struct combiner *combiner, struct pending_row *const *group,
                                    size_t count, bregman_error *error);
-/* Leaves the pending row to be finished. */
+/* Leaves the pending row to be finished. An outcome that differs from its last is a revision. */
 bregman_status bregman_take_outcome(struct combiner *combiner, struct pending_row *pending,
                                     double outcome, bregman_error *error);
+/* Swaps each revised outcome of this run's histories, but for the first `kept`, with the one
+ * before: backwards to undo the revisions, and then forwards to restore them. */
+void bregman_swap_amendments(struct combiner *combiner, size_t kept, bool backwards);
 /* Notes the outcome of every row with this time and series. False if memory has run out. */
 bool bregman_know_outcome(struct combiner *combiner, const double time[2], size_t series,
                           double outcome);
 void bregman_forget_outcomes(struct combiner *combiner);
+/* Sets `brings_outcome` on this row's repeats and levels. */
+void bregman_expect_own_outcome(struct combiner *combiner, struct row_key key, bool expects);
 /* Gives the noted outcomes to the rows that have come already. */
 bregman_status bregman_apply_outcomes(struct combiner *combiner, bregman_error *error);
 double bregman_known_outcome(const struct combiner *combiner, const double time[2], size_t series);
@@ -201,7 +218,20 @@ void bregman_age_pending(struct combiner *combiner, const double now[2]);
 /* Refuses another round while the overdue rows fill their limit. */
 bregman_status bregman_check_overdue(const struct combiner *combiner, bregman_error *error);
 
+/* ---- relearning.c ---- */
+
+/* A failure changes nothing. */
+bregman_status bregman_relearn(struct combiner *combiner, bregman_error *error);
+
+static inline bregman_status learn_revisions(struct combiner *combiner, bregman_error *error) {
+    return combiner->journal.is_revised ? bregman_relearn(combiner, error) : BREGMAN_OK;
+}
+
 /* ---- Rounds: combiner.c ---- */
+
+/* The pending rows of one update, last first, teach the mixers, intervals and evidence. False if
+ * memory has run out. */
+bool bregman_learn_update(struct combiner *combiner, void *const *rows, size_t count);
 
 /* Moves the clock to a new row's origin, and opens a round if that calls for one. `due` is that of
  * the pending row, or NULL if there are no origins. */

@@ -38,7 +38,7 @@ static void exchange_places(struct combiner *combiner, struct archive *archive) 
     }
 }
 
-static void exchange_levels(struct combiner *combiner, struct archive *archive) {
+void bregman_levels_archive(struct combiner *combiner, struct archive *archive) {
     size_t count = combiner->level_count;
     exchange_index(archive, &count, MOST_LEVELS + 1);
     for (size_t i = 0; i < count && !archive->damaged; i++) {
@@ -52,18 +52,15 @@ static void exchange_levels(struct combiner *combiner, struct archive *archive) 
     }
 }
 
-static void exchange_forecast(struct combiner *combiner, struct pending_row *pending,
-                              struct archive *archive) {
-    size_t experts = pending->forecast ? pending->forecast->experts : 0;
+static void exchange_forecast(struct combiner *combiner, const struct pending_row *pending,
+                              struct forecast **held, struct archive *archive) {
+    size_t experts = *held ? (*held)->experts : 0;
     exchange_index(archive, &experts, combiner->levels[pending->level]->mixer.experts + 1);
-    if (experts == 0 || archive->damaged) {
-        archive->damaged =
-            archive->damaged || (isnan(pending->outcome) && !isnan(pending->published));
+    if (experts == 0 || archive->damaged)
         return;
-    }
     if (archive->source)
-        pending->forecast = bregman_new_forecast(&combiner->pending_rows, experts);
-    struct forecast *forecast = pending->forecast;
+        *held = bregman_new_forecast(&combiner->pending_rows, experts);
+    struct forecast *forecast = *held;
     if (!forecast) {
         archive->damaged = true;
         return;
@@ -79,10 +76,22 @@ static void exchange_forecast(struct combiner *combiner, struct pending_row *pen
     bregman_forecast_archive(forecast, archive);
 }
 
+static void exchange_forecasts(struct combiner *combiner, struct pending_row *pending,
+                               struct archive *archive) {
+    exchange_forecast(combiner, pending, &pending->forecast, archive);
+    struct forecast *issued = pending->forecast;
+    archive->damaged |= !issued && isnan(pending->outcome) && !isnan(pending->published);
+    if (is_version_1(archive) || archive->damaged)
+        return;
+    bregman_archive_count(archive, issued ? &issued->issued_at : &pending->entry);
+    if (issued)
+        exchange_forecast(combiner, pending, &issued->redone, archive);
+}
+
 /* Version 1 knew no steps, and kept no medians. */
 static void exchange_judgement(struct combiner *combiner, struct pending_row *pending,
                                struct archive *archive) {
-    if (combiner->intervals.saved_coverage != 0 || combiner->intervals.saved_calibrated) {
+    if (has_saved_intervals(&combiner->intervals)) {
         archive_number(archive, &pending->lower);
         archive_number(archive, &pending->upper);
     }
@@ -115,7 +124,7 @@ static void exchange_pending(struct combiner *combiner, struct pending_row *pend
     archive_number(archive, &pending->published);
     archive_number(archive, &pending->outcome);
     if (!archive->damaged)
-        exchange_forecast(combiner, pending, archive);
+        exchange_forecasts(combiner, pending, archive);
     exchange_judgement(combiner, pending, archive);
 }
 
@@ -245,7 +254,7 @@ void bregman_combiner_archive(struct combiner *combiner, struct archive *archive
     exchange_seats(combiner, archive);
     bregman_archive_dictionary(archive, &combiner->series);
     exchange_places(combiner, archive);
-    exchange_levels(combiner, archive);
+    bregman_levels_archive(combiner, archive);
     if (!is_version_1(archive)) {
         bregman_steps_archive(combiner, archive);
         bregman_intervals_archive(combiner, archive);
@@ -256,10 +265,12 @@ void bregman_combiner_archive(struct combiner *combiner, struct archive *archive
         bregman_clock_archive(&combiner->clock, archive);
         bregman_archive_count(archive, &combiner->time_months);
         bregman_archive_count(archive, &combiner->origin_months);
+        bregman_archive_count(archive, &combiner->updates);
         archive->damaged |= combiner->time_months > 12;
     } else if (!archive->damaged) {
         rebuild_clock(combiner, archive);
         recount_sorting(combiner, unsorted_total);
     }
+    bregman_journal_archive(combiner, archive);
     archive->arena = outer;
 }

@@ -58,6 +58,7 @@ static bregman_status issue(struct combiner *combiner, const struct combiner_row
     copy_vector(combiner->experts, forecast->x, combiner->seated);
     forecast->serial = pending->serial;
     forecast->round = pending->round;
+    forecast->issued_at = combiner->updates;
     forecast->series = row->series;
     forecast->least = stats.least;
     forecast->most = stats.most;
@@ -175,14 +176,17 @@ static void file_pending(struct combiner *combiner, struct pending_row *pending)
 static bregman_status first_forecast(struct combiner *combiner, const struct combiner_row *row,
                                      struct pending_row *pending, double *weights,
                                      bregman_error *error) {
+    const bool is_late = combiner->plan.timed &&
+                         compare_moments(&row->origin, &combiner->now) < 0 &&
+                         (combiner->plan.block > 0 || row->origin.day < combiner->now.day);
+    if (!is_late) /* late rows may alternate with revised ones, and each would cost a replay */
+        TRY(learn_revisions(combiner, error));
     pending->round = combiner->rounds;
     if (!bregman_find_step(combiner, pending) || !make_room_to_judge(combiner, pending))
         return OUT_OF_MEMORY(error);
     TRY(issue(combiner, row, pending, weights, error));
     bregman_begin_wait(&combiner->pending_rows, pending);
-    combiner->tally.late += combiner->plan.timed &&
-                            compare_moments(&row->origin, &combiner->now) < 0 &&
-                            (combiner->plan.block > 0 || row->origin.day < combiner->now.day);
+    combiner->tally.late += is_late;
     return BREGMAN_OK;
 }
 
@@ -210,13 +214,14 @@ static bregman_status take_timed_row(struct combiner *combiner, const struct com
     const uint64_t print = fingerprint_of(combiner->experts, combiner->seated);
     const double due[] = {bregman_when_over(&row->time, &row->origin), row->time.fraction};
     *pending = match(combiner, &key, level, print, !isnan(row->outcome));
-    if (*pending && lacks_outcome(*pending) && !isnan(row->outcome) &&
-        print != (*pending)->fingerprint)
+    if (*pending && !isnan((*pending)->published) && !isnan(row->outcome) &&
+        row->outcome != (*pending)->outcome && print != (*pending)->fingerprint)
         TRY(check_order(combiner, *pending, print, error));
     if (*pending && !isnan((*pending)->published))
         return revisit(combiner, row, *pending, print, weights, error);
     if (!*pending && !is_before(combiner->forgotten, key.origin)) {
         combiner->tally.too_old++;
+        combiner->tally.old_outcomes += !isnan(row->outcome) && combiner->known_outcomes.count == 0;
         return BREGMAN_OK;
     }
     if (print != 0) {

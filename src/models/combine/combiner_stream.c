@@ -39,7 +39,8 @@ bregman_status bregman_stream_rows(struct combiner *combiner, const struct combi
     if (combined)
         copy_vector(count, combined, forecasts);
     size_t *counts[] = {&combiner->serial, &combiner->times,        &combiner->rounds,
-                        &combiner->scored, &combiner->tally.rounds, &combiner->tally.scored};
+                        &combiner->scored, &combiner->tally.rounds, &combiner->tally.scored,
+                        &combiner->updates};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         *counts[i] += count;
     if (count > 0) {

@@ -16,7 +16,8 @@ double bregman_median_loss(const struct pending_row *pending, double issued, dou
 }
 
 static bool widen(struct combiner *combiner, struct duels *duels, size_t count) {
-    return bregman_grow(&combiner->arena, &duels->each, &duels->room, count, sizeof *duels->each);
+    return bregman_grow(&combiner->learning, &duels->each, &duels->room, count,
+                        sizeof *duels->each);
 }
 
 bool bregman_make_room_for_evidence(struct combiner *combiner, const struct pending_row *pending) {

@@ -230,6 +230,24 @@ static bregman_status play_origin(struct playing *playing, size_t *next, bregman
     return status != BREGMAN_OK ? status : finished;
 }
 
+static void expect_own_outcomes(struct combiner *combiner, const struct entries *entries,
+                                bool expects) {
+    for (const struct entry_row *row = entries->rows; row < entries->rows + entries->count; row++) {
+        const struct row_key key = {
+            {row->origin[0], row->origin[1]}, {row->time[0], row->time[1]}, row->series, 0};
+        if (!isnan(row->outcome))
+            bregman_expect_own_outcome(combiner, key, expects);
+    }
+}
+
+static bregman_status apply_outcomes(struct combiner *combiner, const struct entries *entries,
+                                     bregman_error *error) {
+    expect_own_outcomes(combiner, entries, true);
+    const bregman_status status = bregman_apply_outcomes(combiner, error);
+    expect_own_outcomes(combiner, entries, false);
+    return status;
+}
+
 static bregman_status play_all(struct playing *playing, bregman_error *error) {
     struct combine *combine = playing->model->state;
     const struct entries *entries = &playing->entries;
@@ -238,7 +256,7 @@ static bregman_status play_all(struct playing *playing, bregman_error *error) {
         entries->count > 0 && is_before(entries->rows->origin, combine->last_origin);
     playing->first_file = combine->combiner.file + goes_back;
     bregman_status status = playing->combination->outcomes
-                                ? bregman_apply_outcomes(&combine->combiner, error)
+                                ? apply_outcomes(&combine->combiner, entries, error)
                                 : BREGMAN_OK;
     for (size_t next = 0, reported = 0; next < entries->count && status == BREGMAN_OK;) {
         status = play_origin(playing, &next, error);

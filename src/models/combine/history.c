@@ -2,15 +2,6 @@
 
 enum { FIRST_PAGE = 1 << 13, LARGEST_PAGE = 1 << 23 }; /* in bytes */
 
-/* Its x are followed by a centre and a limit, if it has wild ones; then by seats, if it is sparse.
- */
-struct kept_row {
-    double outcome, forecast, learned;
-    uint32_t count;
-    bool has_wild, is_sparse;
-    double numbers[];
-};
-
 struct page {
     struct page *next;
     size_t used, room;
@@ -74,8 +65,8 @@ bool bregman_keep_row(struct history *history, struct forecast *row, struct aren
         present += !isnan(row->x[k]);
     const bool is_sparse = 2 * present < row->experts;
     const size_t count = is_sparse ? present : row->experts;
-    const struct kept_row head = {row->outcome,    row->value,    INFINITY,
-                                  (uint32_t)count, row->wild > 0, is_sparse};
+    const struct kept_row head = {row->outcome,  row->value, INFINITY, (uint32_t)count,
+                                  row->wild > 0, is_sparse,  false};
     if (!make_room(history, size_of(&head), arena))
         return false;
     struct kept_row *kept = add_row(history, &head);
@@ -92,8 +83,63 @@ bool bregman_keep_row(struct history *history, struct forecast *row, struct aren
             kept->numbers[i] = row->x[k];
             seats[i++] = (uint32_t)k;
         }
-    row->learned = &kept->learned;
+    row->kept = kept;
     return true;
+}
+
+void bregman_recall_row(const struct kept_row *kept, struct forecast *row) {
+    const uint32_t *seats = sparse_seats(kept);
+    for (size_t k = 0; seats && k < row->experts; k++)
+        row->x[k] = NAN;
+    row->value = kept->forecast;
+    row->outcome = kept->outcome;
+    row->wild = kept->has_wild;
+    row->centre = kept->has_wild ? kept->numbers[kept->count] : 0;
+    row->limit = kept->has_wild ? kept->numbers[kept->count + 1] : INFINITY;
+    row->least = INFINITY;
+    row->most = -INFINITY;
+    for (size_t i = 0; i < kept->count; i++) {
+        const double x = row->x[seats ? seats[i] : i] = kept->numbers[i];
+        if (fabs(x - row->centre) <= row->limit) {
+            row->least = smaller(row->least, x);
+            row->most = larger(row->most, x);
+        }
+    }
+}
+
+static bool is_sound(const struct kept_row *kept) {
+    const uint32_t *seats = sparse_seats(kept);
+    bool any = false;
+    for (size_t i = 0; i < kept->count; i++) {
+        if (fabs(kept->numbers[i]) > LARGEST_VALUE || (seats && i > 0 && seats[i] <= seats[i - 1]))
+            return false;
+        any = any || !isnan(kept->numbers[i]);
+    }
+    return any && fabs(kept->outcome) <= LARGEST_VALUE;
+}
+
+void bregman_kept_row_archive(struct kept_row **kept, struct history *history, size_t experts,
+                              struct archive *archive) {
+    size_t shape = archive->source ? 0
+                                   : 4 * (size_t)(*kept)->count + ((*kept)->has_wild ? 2 : 0) +
+                                         (*kept)->is_sparse;
+    bregman_archive_count(archive, &shape);
+    if (archive->source) {
+        const struct kept_row head = {.count = (uint32_t)(shape / 4),
+                                      .has_wild = (shape & 2) != 0,
+                                      .is_sparse = (shape & 1) != 0,
+                                      .is_loaded = true};
+        archive->damaged |=
+            shape / 4 > experts || !make_room(history, size_of(&head), archive->arena);
+        if (archive->damaged)
+            return;
+        *kept = add_row(history, &head);
+    }
+    struct kept_row *row = *kept;
+    archive_number(archive, &row->outcome);
+    archive_number(archive, &row->forecast);
+    bregman_archive_bytes(archive, row->numbers, size_of(row) - sizeof *row);
+    archive->damaged |= archive->source && !(is_sound(row) && seats_of(row) <= experts);
 }
 
 bool bregman_next_past_row(struct past_row *row) {
@@ -112,7 +158,7 @@ bool bregman_next_past_row(struct past_row *row) {
     row->limit = kept->has_wild ? *rest++ : INFINITY;
     row->count = kept->count;
     row->x = kept->numbers;
-    row->seats = kept->is_sparse ? (const void *)rest : NULL;
+    row->seats = sparse_seats(kept);
     return true;
 }
 

@@ -1,9 +1,29 @@
-/* The rows scored in this run, kept so that they can be compared with hindsight. They are not
- * saved. */
+/* The rows scored in this run, kept so that they can be compared with hindsight. Only those that
+ * the journal refers to are saved. */
 #ifndef BREGMAN_MODELS_COMBINE_HISTORY_H
 #define BREGMAN_MODELS_COMBINE_HISTORY_H
 
 #include "learners/experts/mixer.h"
+
+/* Its x are followed by a centre and a limit, if it has wild ones; then by seats, if it is sparse.
+ */
+struct kept_row {
+    double outcome, forecast, learned;
+    uint32_t count;
+    bool has_wild, is_sparse;
+    bool is_loaded; /* an earlier run scored it */
+    double numbers[];
+};
+
+static inline const uint32_t *sparse_seats(const struct kept_row *kept) {
+    return kept->is_sparse ? (const void *)(kept->numbers + kept->count + (kept->has_wild ? 2 : 0))
+                           : NULL;
+}
+
+/* How many it takes to hold the row. */
+static inline size_t seats_of(const struct kept_row *kept) {
+    return kept->is_sparse ? (size_t)sparse_seats(kept)[kept->count - 1] + 1 : kept->count;
+}
 
 /* A way through the first rows of a history. */
 struct past_row {
@@ -28,10 +48,15 @@ struct history {
     struct past_row last_tallied;
 };
 
-/* Sets row->learned. False if memory has run out. */
+/* Sets row->kept. False if memory has run out. */
 bool bregman_keep_row(struct history *history, struct forecast *row, struct arena *arena);
+/* The reverse, for a row with `seats_of` experts. */
+void bregman_recall_row(const struct kept_row *kept, struct forecast *row);
+/* A row that is read is added to the history. */
+void bregman_kept_row_archive(struct kept_row **kept, struct history *history, size_t experts,
+                              struct archive *archive);
 
-/* The same for many full rows: first make room, which may lower *rows; then keep up to that many.
+/* Keeps many full rows: first make room, which may lower *rows; then keep up to that many.
  */
 bool bregman_history_room(struct history *history, size_t experts, size_t *rows,
                           struct arena *arena);

@@ -47,6 +47,7 @@ struct hub {
     struct submissions gathered;
     struct dictionary reasons; /* why rows were left out in this run, */
     size_t *left_out, room;    /* and how many */
+    size_t superseded;         /* rows of target data, by a later `as_of` */
 };
 
 /* ---- hub_columns.c ---- */

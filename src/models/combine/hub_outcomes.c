@@ -126,6 +126,9 @@ static bregman_status choose_rows(struct choosing *choosing, struct dictionary *
     for (size_t row = 0; row < rows; row++)
         if (key_of[row] != BREGMAN_NOWHERE && versions[row] == latest[key_of[row]])
             data->rows[(*count)++] = row;
+        else
+            ((struct combine *)choosing->model->state)->hub.superseded +=
+                key_of[row] != BREGMAN_NOWHERE;
     return BREGMAN_OK;
 }
 

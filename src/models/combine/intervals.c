@@ -21,13 +21,13 @@ static double alpha_at(const struct combiner *combiner, size_t level) {
 
 static bool widen_band(struct combiner *combiner, size_t level, size_t steps) {
     struct band *band = &combiner->levels[level]->band;
-    return bregman_grow(&combiner->arena, &band->stretches, &band->room, steps,
+    return bregman_grow(&combiner->learning, &band->stretches, &band->room, steps,
                         sizeof *band->stretches);
 }
 
 static bool widen_scales(struct combiner *combiner, size_t series) {
     struct intervals *intervals = &combiner->intervals;
-    return bregman_grow(&combiner->arena, &intervals->scales, &intervals->room, series,
+    return bregman_grow(&combiner->learning, &intervals->scales, &intervals->room, series,
                         sizeof *intervals->scales);
 }
 
@@ -124,7 +124,10 @@ void bregman_intervals_archive(struct combiner *combiner, struct archive *archiv
     combiner->intervals.saved_calibrated = calibrated;
     if (coverage == 0 && !calibrated)
         return;
-    for (size_t level = 0; level < combiner->level_count; level++)
+    size_t levels = combiner->level_count; /* a snapshot may have fewer */
+    bregman_archive_count(archive, &levels);
+    archive->damaged |= levels > combiner->level_count;
+    for (size_t level = 0; level < levels && !archive->damaged; level++)
         exchange_band(combiner, level, archive);
     exchange_scales(combiner, archive);
 }

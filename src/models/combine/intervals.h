@@ -23,6 +23,10 @@ struct intervals {
     bool saved_calibrated;
 };
 
+static inline bool has_saved_intervals(const struct intervals *intervals) {
+    return intervals->saved_coverage != 0 || intervals->saved_calibrated;
+}
+
 /* False if memory has run out. */
 bool bregman_make_room_for_interval(struct combiner *combiner, const struct pending_row *pending);
 void bregman_issue_interval(struct combiner *combiner, struct pending_row *pending);

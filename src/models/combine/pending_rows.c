@@ -22,6 +22,8 @@ void bregman_pending_rows_init(struct pending_rows *rows) {
 }
 
 static void free_forecast_of(struct pending_row *pending) {
+    if (pending->forecast)
+        free(pending->forecast->redone);
     free(pending->forecast);
     pending->forecast = NULL;
 }
@@ -88,6 +90,8 @@ struct forecast *bregman_new_forecast(struct pending_rows *rows, size_t experts)
 }
 
 void bregman_free_forecast(struct pending_rows *rows, struct forecast *forecast) {
+    if (forecast && forecast->redone)
+        free(forecast->redone);
     if (!rows->spare_forecast)
         rows->spare_forecast = forecast;
     else
@@ -134,6 +138,16 @@ struct pending_row *bregman_next_pending(const struct pending_rows *rows,
     if (!pending)
         return walk->place < rows->ahead.count ? rows->ahead.items[walk->place++] : NULL;
     walk->next = pending->link.newer;
+    return pending;
+}
+
+struct pending_row *bregman_next_of_all_pending(const struct pending_rows *rows,
+                                                struct pending_walk *walk) {
+    struct pending_row *pending = bregman_next_pending(rows, walk);
+    while (!pending && walk->ready < rows->ready.count) {
+        pending = rows->ready.items[walk->ready++];
+        pending = pending->listed ? NULL : pending;
+    }
     return pending;
 }
 

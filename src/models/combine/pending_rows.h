@@ -23,6 +23,7 @@ struct pending_row {
     uint64_t fingerprint;      /* of the experts' forecasts */
     double published, outcome; /* NaN if no expert was present, or it has not come */
     struct forecast *forecast; /* NULL unless there is something still to learn */
+    size_t entry;              /* its number in the journal, from 1, once it is learned */
     double median;             /* of the experts; it is sorted among levels as `published` is */
     /* Its interval, or NaN. Under --calibrate, `lower` is its own stretched forecast, and `upper`
      * that of the level 1 − τ, if the two bound an interval that is to be judged. */
@@ -32,6 +33,7 @@ struct pending_row {
     bool listed;          /* it can be found by its key, and is in `ahead` or else in a queue */
     bool ready;           /* it is in that heap */
     bool fresh, unscored; /* since its group of rows began, it has got a forecast; an outcome */
+    bool brings_outcome;  /* the table in hand has its own, which --outcomes must not revise */
     size_t expiry;        /* the last round in which it is remembered; 0 while it is ahead */
     size_t file, claimed,
         answered;           /* at repeat 0: how far that file has come through the repeats */
@@ -69,12 +71,16 @@ void bregman_forget_pending(struct pending_rows *rows, struct pending_row *pendi
 /* A way through the listed rows, which starts with all zeros: the overdue, the remembered, and
  * those ahead. */
 struct pending_walk {
-    size_t queues, place;
+    size_t queues, place, ready;
     struct pending_row *next;
 };
 
 struct pending_row *bregman_next_pending(const struct pending_rows *rows,
                                          struct pending_walk *walk);
+
+/* The same, and then the rows that are ready, but not listed. */
+struct pending_row *bregman_next_of_all_pending(const struct pending_rows *rows,
+                                                struct pending_walk *walk);
 
 /* The next listed row with this key, at any level; the first if `after` is NULL. */
 struct pending_row *bregman_next_sibling(const struct pending_rows *rows, const struct row_key *key,

@@ -7,7 +7,15 @@
 
 enum { FEWEST_TO_PUT_OFF = 100 }; /* rows */
 /* What a note keeps of the moment. The rows of each level's history follow. */
-enum { NOTE_EXPERTS, NOTE_SCORED, NOTE_LINEARIZED, NOTE_SORTING_LOSS, NOTE_MEDIAN_LOSS, NOTE_HEAD };
+enum {
+    NOTE_EXPERTS,
+    NOTE_SCORED,
+    NOTE_LINEARIZED,
+    NOTE_SORTING_LOSS,
+    NOTE_MEDIAN_LOSS,
+    NOTE_AMENDMENTS,
+    NOTE_HEAD
+};
 
 bool bregman_list_seats(bregman_model *model, size_t experts, struct seating *seating) {
     const struct combine *combine = model->state;
@@ -39,6 +47,7 @@ struct packed bregman_note_moment(bregman_model *model, double linearized_regret
         return (struct packed){0};
     note[NOTE_EXPERTS] = (double)combiner->experts;
     note[NOTE_SCORED] = (double)combiner->tally.scored;
+    note[NOTE_AMENDMENTS] = (double)combiner->amendment_count;
     note[NOTE_LINEARIZED] = linearized_regret;
     note[NOTE_SORTING_LOSS] = combine->ahead.sorting_loss;
     note[NOTE_MEDIAN_LOSS] = combiner->plan.compares ? combiner->tally.median_loss : NAN;
@@ -113,15 +122,25 @@ void bregman_put_off_hindsight(struct packed note, struct branch *summary) {
     bregman_add_note(summary, "best_fixed", note);
 }
 
-bregman_status bregman_combine_finish_summary(bregman_model *model, struct packed note,
-                                              struct branch *values, bregman_error *error) {
+static bregman_status look_back(bregman_model *model, struct packed note, struct branch *values,
+                                bregman_error *error) {
     bregman_guarantee guarantee = {0};
-    if (note.count < NOTE_HEAD)
-        return FAIL(error, BREGMAN_BAD_DATA, "this is no note of a combiner's");
     if (has_every_row(&((struct combine *)model->state)->combiner)) {
         TRY(bregman_regret_at(model, note, &guarantee, error));
         bregman_add_number(values, "regret", guarantee.regret.value);
         bregman_add_number(values, "comparator_gap", guarantee.comparator_gap.value);
     }
     return bregman_add_hindsight(model, note, guarantee.best_fixed, values, error);
+}
+
+bregman_status bregman_combine_finish_summary(bregman_model *model, struct packed note,
+                                              struct branch *values, bregman_error *error) {
+    struct combiner *combiner = &((struct combine *)model->state)->combiner;
+    if (note.count < NOTE_HEAD)
+        return FAIL(error, BREGMAN_BAD_DATA, "this is no note of a combiner's");
+    const size_t amendments = (size_t)note.numbers[NOTE_AMENDMENTS];
+    bregman_swap_amendments(combiner, amendments, true);
+    const bregman_status status = look_back(model, note, values, error);
+    bregman_swap_amendments(combiner, amendments, false);
+    return status;
 }

@@ -1,5 +1,6 @@
 /* The part of a summary that takes a pass or more over every row of the run. A history only grows,
- * so a short note of the moment is enough to work that part out at any later time. */
+ * and its revisions can be undone, so a short note of the moment is enough to work that part out at
+ * any later time. */
 #ifndef BREGMAN_MODELS_COMBINE_RETROSPECT_H
 #define BREGMAN_MODELS_COMBINE_RETROSPECT_H
 

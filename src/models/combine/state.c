@@ -70,7 +70,9 @@ static bregman_status open_combine(bregman_model *model, struct archive *saved,
                              bregman_options_given(&model->options, "delay");
     combine->experts_before = combine->combiner.experts;
     combine->series_before = combine->combiner.series.count;
-    return combine->combiner.arena.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+    return combine->combiner.arena.failed || combine->combiner.learning.failed
+               ? OUT_OF_MEMORY(error)
+               : BREGMAN_OK;
 }
 
 static void close_combine(bregman_model *model) {

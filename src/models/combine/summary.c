@@ -47,8 +47,6 @@ static void warn_of_count(struct branch *warnings, size_t count, const char *wha
 }
 
 static void warn_of_rows(const struct tally *tally, struct branch *warnings) {
-    warn_of_count(warnings, tally->revised,
-                  "revised an outcome that had come already; the first one stands");
     warn_of_count(warnings, tally->too_old,
                   "older than --remember allows got no forecast and taught nothing");
     warn_of_count(warnings, tally->late,
@@ -223,6 +221,9 @@ bregman_status bregman_combine_summarise(bregman_model *model, const bregman_gua
     bregman_add_count(summary, "pending", count_pending(&combiner->pending_rows));
     bregman_add_count(summary, "empty", tally->blank);
     bregman_add_count(summary, "repeated", tally->repeated);
+    bregman_add_count(summary, "revised", tally->revised);
+    bregman_add_count(summary, "too_old", tally->old_outcomes);
+    bregman_add_count(summary, "superseded", combine->hub.superseded);
     bregman_add_count(summary, "wild", tally->wild);
     bregman_add_left_out_rows(model, summary);
     bregman_add_count(summary, "series", combiner->plan.has_series ? combiner->series.count : 1);

@@ -274,8 +274,27 @@ static void a_refused_call_changes_nothing(void **state) {
     assert_int_equal(bregman_invest(model, 1, 2, NULL, x, NULL, NULL), BREGMAN_UNSUPPORTED);
     assert_int_equal(state_of(model), before);
     succeed(bregman_observe(model, "2024-01-01", 1, &error));
-    assert_int_equal(bregman_observe(model, "2024-01-01", 1, NULL), BREGMAN_BAD_DATA);
     bregman_destroy(model);
+}
+
+static double forecast_after(double first_report, double outcome) {
+    const char *days[] = {"2024-01-01", "2024-01-02", "2024-01-03"};
+    bregman_model *model = create("combine", NULL, NULL, NULL);
+    double combined = 0;
+    for (size_t t = 0; t < COUNT(days); t++) {
+        for (size_t earlier = 0; t == 2 && earlier < t; earlier++)
+            succeed(bregman_observe(model, days[earlier], outcome, &error));
+        succeed(bregman_forecast(model, days[t], 2, NULL, (double[]){5, 10}, &combined, &error));
+        succeed(bregman_observe(model, days[t], first_report, &error));
+    }
+    bregman_destroy(model);
+    return combined;
+}
+
+static void another_outcome_for_a_time_revises_it(void **state) {
+    (void)state;
+    expect_near(forecast_after(5, 10), forecast_after(10, 10), 1e-12);
+    assert_true(forecast_after(5, 5) < 5.5 && forecast_after(5, 10) > 9.5);
 }
 
 static void a_far_date_is_refused_in_a_single_row_too(void **state) {
@@ -415,6 +434,7 @@ static void no_damaged_state_leads_out_of_bounds(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(another_outcome_for_a_time_revises_it),
         cmocka_unit_test(batches_rows_and_tables_agree),
         cmocka_unit_test(a_long_batch_leaves_the_state_that_single_rows_do),
         cmocka_unit_test(an_own_loss_does_what_the_built_in_one_does),

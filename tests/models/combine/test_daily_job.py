@@ -146,19 +146,6 @@ def test_a_row_sent_with_its_outcome_supplies_only_that(combine):
     )
 
 
-@pytest.mark.parametrize("joined", [False, True])
-def test_a_revised_outcome_is_skipped_with_a_warning(combine, joined):
-    rows = history(8)
-    combine(rows[:20], "--save state")
-    revised = [rows[10] | {"y": 99}]
-    combine.write("outcomes.csv", outcomes(revised))
-    table, extra = (rows[20:], "--outcomes outcomes.csv") if joined else (revised + rows[20:], "")
-    assert "revised" in combine.error(table, f"{extra} {STATE} --strict")
-    result = combine(table, f"{extra} {STATE}")
-    assert "revised" in result.warnings
-    assert_array_equal(result.forecasts[-20:], combine(rows).forecasts[20:])
-
-
 def test_rows_older_than_the_memory_are_skipped_with_a_warning(combine):
     rows = history(9)
     combine(rows[:30], "--remember 5 --save state")

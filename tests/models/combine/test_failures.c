@@ -109,6 +109,21 @@ static void play_tables(struct job *job) {
     combine(job, fill_sheet(&rows, job->history, 0, 5 * day, 4), NULL);
 }
 
+/* The first days are sent again with other outcomes, before and after a save. */
+static void play_revisions(struct job *job) {
+    struct sheet rows;
+    struct history revised = *job->history;
+    const size_t day = revised.rows / TIMES;
+    combine(job, fill_sheet(&rows, &revised, 0, 3 * day, TIMES), NULL);
+    for (size_t days = 4; days < 6; days++) {
+        for (size_t row = 0; row < revised.rows; row++)
+            revised.y[row] += 1;
+        combine(job, fill_sheet(&rows, &revised, 0, days * day, TIMES), NULL);
+        reload(job);
+    }
+    (void)STEP(job, bregman_keep_course(job->model, NULL));
+}
+
 static void play_long_table(struct job *job) {
     const char *models[] = {"a", "b", "a", "b", "c", "b", "c"};
     const bregman_column columns[] = {{"time", (double[]){1, 1, 2, 2, 2, 3, 3}, NULL},
@@ -188,6 +203,8 @@ static void each_allocation_may_fail(void **state) {
         {"combine", "rule=ogd", play_tables, {1, 2, 2, 1, 0, {NULL}}, .model = NULL},
         {"combine", "interval=0.9", play_tables, {2, 1, 2, 1, 0, {NULL}}, .model = NULL},
         {"combine", "calibrate=yes", play_tables, {1, 2, 2, 1, 0, {NULL}}, .model = NULL},
+        {"combine", "interval=0.9", play_revisions, {2, 1, 2, 1, 0, {NULL}}, .model = NULL},
+        {"combine", "rule=ogd", play_revisions, {1, 2, 0, 1, 0, {NULL}}, .model = NULL},
         {"combine", "rule=boa", play_long_table, {1, 1, 0, 1, 0, {"long=m,v"}}, .model = NULL},
         {"combine", "rule=mlpol", play_arrays, {1, 1, 0, 1, 0, {NULL}}, .model = NULL},
         {"combine",
@@ -207,6 +224,7 @@ static void each_call_of_the_loss_may_stop_the_job(void **state) {
     const bregman_callbacks own = {sizeof own, .loss = failing_loss};
     const struct job jobs[] = {
         {"combine", "rule=auto", play_tables, {1, 1, 0, 1, 0, {NULL}}, .callbacks = &own},
+        {"combine", "rule=auto", play_revisions, {1, 1, 0, 1, 0, {NULL}}, .callbacks = &own},
         {"combine", "rule=mean", play_tables, {1, 1, 2, 1, 0, {NULL}}, .callbacks = &own},
         {"combine", "rule=auto", play_arrays, {1, 1, 0, 1, 0, {NULL}}, .callbacks = &own},
     };

@@ -172,6 +172,22 @@ def test_a_weekly_job_submits_what_one_run_gives(hub, truth, tmp_path):
     assert run_json("combine", "--load", state, "--outcomes", truth)["pending"] == 0
 
 
+def test_the_summary_says_that_the_latest_version_counts(hub, tmp_path):
+    truth = write(tmp_path / "versions.csv", versions(target_data()))
+    assert run_json("combine", hub, "--outcomes", truth)["superseded"] == len(target_data())
+    result = run("combine", hub, "--outcomes", truth)
+    assert "latest as_of" in result.stdout + result.stderr
+
+
+def test_a_weekly_job_learns_from_revised_target_data(hub, truth, tmp_path):
+    last, state = forecasts().reference_date.max(), tmp_path / "state"
+    live = publish(tmp_path / "live", forecasts().query("reference_date < @last"))
+    early = write(tmp_path / "early.csv", target_data().eval("observation = observation - 20"))
+    run("combine", live, "--outcomes", early, "--save", state)
+    revised = values(hub, "--outcomes", truth, "--load", state)[last]
+    assert revised.to_numpy() == pytest.approx(values(hub, "--outcomes", truth)[last].to_numpy())
+
+
 def test_point_forecasts_are_chosen_by_their_output_type(tmp_path, truth):
     rows = (
         forecasts().query("output_type_id == 0.5").assign(output_type="mean", output_type_id=None)
