@@ -62,6 +62,7 @@ void bregman_learn_intervals(struct combiner *combiner, void *const *rows, size_
         if (has_interval(row))
             count_interval(stretch_of(combiner, row),
                            row->outcome < row->lower || row->outcome > row->upper);
+        combiner->intervals.has_negatives |= row->outcome < 0 || row->published < 0;
         if (scales)
             bregman_count_error(&scales[row->key.series], row->outcome - row->published,
                                 (row->upper - row->lower) / 2);
@@ -130,4 +131,5 @@ void bregman_intervals_archive(struct combiner *combiner, struct archive *archiv
     for (size_t level = 0; level < levels && !archive->damaged; level++)
         exchange_band(combiner, level, archive);
     exchange_scales(combiner, archive);
+    bregman_archive_flag(archive, &combiner->intervals.has_negatives);
 }

@@ -19,6 +19,7 @@ struct band {
 struct intervals {
     struct error_scale *scales; /* by series */
     size_t room;
+    bool has_negatives;    /* among the outcomes and quantiles learned */
     double saved_coverage; /* the plan's two settings, as a loaded state had them */
     bool saved_calibrated;
 };

@@ -105,6 +105,10 @@ static void calibrate(struct combiner *combiner, struct ladder *ladder) {
         ladder->values[i] = issued_value(combiner, rungs[i].pending);
     stretch_side(combiner, ladder, below, -1, middle);
     stretch_side(combiner, ladder, above, 1, middle);
+    /* Counts are not stretched below 0, which costs no coverage. */
+    if (!combiner->intervals.has_negatives && rungs[0].pending->published >= 0)
+        for (size_t i = 0; i < below; i++)
+            ladder->values[i] = larger(ladder->values[i], 0);
     uncross(ladder);
     for (size_t i = ladder->count; i-- > 0;) {
         struct pending_row *pending = rungs[i].pending;

@@ -68,6 +68,17 @@ def test_a_worked_example_of_quantiles(combine):
     assert result.summary["certificate"] == combine(rows).summary["certificate"]
 
 
+def test_quantiles_are_stretched_below_0_only_once_an_outcome_has_been(combine):
+    ladder = {0.1: 0.1, 0.5: 5, 0.9: 6}
+    rows = [
+        {"date": day(t), "tau": q, "y": y, "a": x}
+        for t, y in enumerate([9, 9, -1, 9])
+        for q, x in ladder.items()
+    ]
+    lowest = combine(rows, "--calibrate").forecasts[::3]
+    assert_allclose(lowest, [0.1, 0, 0, 5 - 4.9 * np.exp(3 * 0.06)])
+
+
 def test_a_side_without_width_teaches_nothing(combine):
     ladder = {0.1: 0, 0.5: 0, 0.9: 2}
     rows = [
