@@ -40,7 +40,8 @@ def test_a_rule_agrees_with_the_command(rule, rng, tmp_path, read, same_summary)
     flags = [f"--{name}={value}" for name, value in options.items()]
     printed = run_json("play", "rows.csv", *flags, "-o", "out.csv", "--save=state", cwd=tmp_path)
     result = MirrorDescent(3, **options).run(rows)
-    same_summary(result, printed)
+    assert list(printed["roles"].values()) == ["coordinate"] * 3
+    same_summary(result, printed | {"roles": {}})  # an array has no columns to account for
     assert_array_equal(result.frame, read(tmp_path / "out.csv"))
 
     learner = MirrorDescent(3, **options)

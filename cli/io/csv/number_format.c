@@ -102,7 +102,8 @@ static bool names_infinity(span cell) {
 }
 
 number_status number_read(span cell, char decimal, double *value) {
-    if (decimal == '.' && plain_number_read(cell.text, cell.length, value))
+    if (read_short_number(cell, decimal == '.', value) ||
+        (decimal == '.' && plain_number_read(cell.text, cell.length, value)))
         return NUMBER_OK;
     respelling number;
     number.rest = cell;
