@@ -40,8 +40,9 @@ static inline bool read_short_number(span text, bool may_have_point, double *val
         else
             return false;
     }
-    *value = decimals > 0 ? (double)digits / tens[decimals] : (double)digits;
-    *value = negative ? -*value : *value;
+    /* Signs come at random, so a branch on them would often be mispredicted. */
+    static const double signs[] = {1, -1};
+    *value = signs[negative] * (decimals > 0 ? (double)digits / tens[decimals] : (double)digits);
     return true;
 }
 
