@@ -69,6 +69,7 @@ def test_a_loss_that_is_not_convex_gets_no_false_certificate():
     assert "above its bound" in found["reason"]
 
 
+@pytest.mark.filterwarnings("ignore:the 1e.30 in")
 @pytest.mark.parametrize("rule", ["auto", "ogd"])
 def test_a_revision_moves_the_loss_and_the_regret_but_no_earlier_summary(rng, rule):
     frame = pd.DataFrame(rng.normal(10, 1, (160, 3)), columns=["y", "a", "b"])

@@ -2,7 +2,8 @@
  * with the latest outcomes. Each row is forecast anew at the point where it was issued, so they end
  * as they would have, had those outcomes come first. What is scored is still what was issued.
  *
- * A row that was issued before the snapshot is forecast from the snapshot. */
+ * Only a row that was waiting when the snapshot was taken is not quite so: it is forecast from the
+ * snapshot, which knows a little more. */
 #include "base/error.h"
 #include "models/combine/combiner.h"
 
@@ -25,9 +26,14 @@ struct replay {
     size_t update_room, pointer_room;
 };
 
+/* One that was issued before the snapshot stays as it is, unless that lacks some of its experts. */
 static void list_unlearned(struct replay *replay, const struct pending_row *pending) {
     struct forecast *row = pending->forecast;
-    if (row && row->issued_at >= replay->combiner->journal.older.updates)
+    if (!row)
+        return;
+    const size_t experts =
+        row->redone && row->redone->experts > row->experts ? row->redone->experts : row->experts;
+    if (row->issued_at >= replay->combiner->journal.older.updates || experts > row->mixer->experts)
         replay->rows[replay->count++] =
             (struct replayed){row->issued_at, row->experts, NULL, row, NULL};
 }

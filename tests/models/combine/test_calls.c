@@ -373,13 +373,31 @@ static bregman_status play_some(bregman_model *model, const struct history *hist
     return bregman_combine_rows(model, 6, EXPERTS, NULL, history->x, history->y, NULL, NULL);
 }
 
+/* Long enough for two snapshots. Played again, it revises the outcomes. */
+static bregman_status play_days(bregman_model *model, const struct history *history) {
+    const bregman_value *summary = NULL;
+    bregman_status status = bregman_summary(model, &summary, NULL);
+    const size_t first =
+        status == BREGMAN_OK && bregman_item(summary, "lifetime_rounds")->count > 0 ? 32 : 0;
+    for (size_t t = first; t < (first > 0 ? 36 : 34) && status == BREGMAN_OK; t++) {
+        const char day[] = {(char)('0' + t / 10), (char)('0' + t % 10), '\0'};
+        const double x[] = {history->y[t % ROWS] - 1, 10};
+        status = bregman_forecast(model, day, COUNT(x), NULL, x, NULL, NULL);
+        if (status == BREGMAN_OK)
+            status = bregman_observe(model, day, history->y[t % ROWS] + (first > 0), NULL);
+    }
+    return status;
+}
+
+typedef bregman_status player(bregman_model *, const struct history *);
+
 /* The checksum is made to fit, so that only the checks on what is read stand in the way. */
-static void damage_in_turn(bregman_model *model) {
+static void damage_in_turn(bregman_model *model, player *play) {
     static unsigned char damaged[1 << 15];
     const struct history history = make_history(0.3);
     const void *bytes = NULL;
     size_t size = 0, loaded = 0, tried = 0;
-    assert_int_equal(play_some(model, &history), BREGMAN_OK);
+    assert_int_equal(play(model, &history), BREGMAN_OK);
     succeed(bregman_to_bytes(model, &bytes, &size, &error));
     assert_true(size <= sizeof damaged);
     for (size_t at = 0; at + 8 < size; at += size > 4000 ? 3 : 1, tried++) {
@@ -392,7 +410,7 @@ static void damage_in_turn(bregman_model *model) {
         if (bregman_from_bytes(damaged, size, NULL, NULL, NULL, &copy, NULL) != BREGMAN_OK)
             continue;
         const bregman_value *summary = NULL;
-        play_some(copy, &history);
+        play(copy, &history);
         bregman_summary(copy, &summary, NULL);
         bregman_destroy(copy);
         loaded++;
@@ -426,10 +444,11 @@ static void a_single_row_has_its_interval(void **state) {
 static void no_damaged_state_leads_out_of_bounds(void **state) {
     (void)state;
     for (size_t rule = 0; rule < COUNT(RULES); rule++)
-        damage_in_turn(create("combine", RULES[rule], "block=2", NULL));
-    damage_in_turn(create("combine", "interval=0.9", "block=2", NULL));
-    damage_in_turn(create("portfolio", "rule=ons", NULL, NULL));
-    damage_in_turn(create("portfolio", "rule=eg:0.1", NULL, NULL));
+        damage_in_turn(create("combine", RULES[rule], "block=2", NULL), play_some);
+    damage_in_turn(create("combine", "interval=0.9", "block=2", NULL), play_some);
+    damage_in_turn(create("portfolio", "rule=ons", NULL, NULL), play_some);
+    damage_in_turn(create("portfolio", "rule=eg:0.1", NULL, NULL), play_some);
+    damage_in_turn(create("combine", "interval=0.9", "remember=2", NULL), play_days);
 }
 
 int main(void) {

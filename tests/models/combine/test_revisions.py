@@ -76,6 +76,13 @@ def test_revisions_reach_as_far_back_as_the_memory(combine, cut):
     assert_allclose(combine(rows[first + 20 :], STATE).forecasts, expected, rtol=1e-9)
 
 
+def test_rows_that_wait_across_a_snapshot_change_little(combine):
+    rows, options = history(2, 80, series="AB", ahead=3), "--remember 20"
+    combine(rows[:390] + understated(rows[390:420]), f"{options} --save state")
+    forecasts = combine(rows[390:], STATE).forecasts[30:]
+    assert_allclose(forecasts, combine(rows, options).forecasts[420:], atol=0.05)
+
+
 def test_older_outcomes_are_counted_and_teach_nothing(combine):
     rows = history(4)
     combine(rows[:30], "--remember 5 --save state")
