@@ -37,11 +37,20 @@ void describe_linear_model(FILE *stream, const bregman_value *summary) {
     const size_t numbers = count_columns(summary, "number");
     const size_t weights = count_of(summary, "nonzero_weights");
     describe_task(stream, summary);
-    if (count_of(summary, "columns") > 0 && count_of(summary, "roles") == 0) /* no table was read */
-        print_line(stream, "It has %s, from %zu column%s of numbers and %zu of categories.",
-                   features.text, numbers, plural(numbers), count_columns(summary, "category"));
-    else
-        print_line(stream, "It has %s.", features.text);
+    struct line line = {""};
+    append(&line, "It has %s", features.text);
+    if (count_of(summary, "columns") > 0 &&
+        count_of(summary, "roles") == 0) { /* no table was read */
+        const size_t texts = count_columns(summary, "text");
+        const size_t times = count_columns(summary, "date") + count_columns(summary, "time of day");
+        append(&line, ", from %zu column%s of numbers", numbers, plural(numbers));
+        if (texts > 0)
+            append(&line, ", %zu of text", texts);
+        if (times > 0)
+            append(&line, ", %zu of times", times);
+        append(&line, " and %zu of categories", count_columns(summary, "category"));
+    }
+    print_line(stream, "%s.", line.text);
     if (setting(summary, "l1"))
         print_line(stream, "%zu weight%s not 0.", weights, weights == 1 ? " is" : "s are");
     if (bregman_item(summary, "slots_taken")->number > 0.5)
@@ -186,10 +195,10 @@ const struct command predict_command = {
              ~(ONLY(FLAG_SAVE) | ONLY(FLAG_LOAD) | ONLY(FLAG_TRACE)),
     .most_files = SIZE_MAX,
     .begins_with_model = true,
-    .omitted =
-        (const char *const[]){"target", "ignore", "categorical", "weight", "loss", "positive",
-                              "classes", "rule", "set", "step", "l1", "l2", "bits", "quadratic",
-                              "ngram", "no-bias", "hindsight", "width", NULL},
+    .omitted = (const char *const[]){"target", "ignore",   "categorical", "text",  "weight",
+                                     "loss",   "positive", "classes",     "rule",  "set",
+                                     "step",   "l1",       "l2",          "bits",  "quadratic",
+                                     "ngram",  "no-bias",  "hindsight",   "width", NULL},
     .instead_of = instead_of_vw_option,
     .feed = predict_in_passes,
     .describe = describe_predicting,

@@ -20,9 +20,9 @@ static bool choose_format(struct source *source) {
 }
 
 static bool refuse_column_options(const struct source *source) {
-    static const char *const names[] = {"target", "id",     "ignore",      "categorical",
-                                        "weight", "arm",    "probability", "reward",
-                                        "cost",   "missing"};
+    static const char *const names[] = {"target", "id",      "ignore",      "categorical",
+                                        "weight", "arm",     "probability", "reward",
+                                        "cost",   "missing", "text"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (model_option(source->run->arguments, names[i]))
             return complain(source->run->failure, EXIT_BAD_USAGE,

@@ -85,8 +85,9 @@ BREGMAN_API bregman_status bregman_linear_rows(bregman_model *model, bregman_act
 /* A column of features, for a caller that makes a row without a table. */
 typedef struct {
     const char *space;
-    uint64_t key; /* a number's, or else the namespace's */
-    bool is_category;
+    uint64_t key;     /* a number's, or else the namespace's */
+    bool is_category; /* its cells are text */
+    bool expands;     /* only a table can give its features */
 } bregman_field;
 
 /* The model's columns of features, in the order of a row. *count is the room for them, and then
@@ -99,6 +100,18 @@ enum { BREGMAN_CATEGORY_SIZE = 32 };
 /* The key of a cell's text. *name becomes the category's name, which may lie in `room`. */
 BREGMAN_API uint64_t bregman_linear_category(const bregman_model *model, const bregman_field *field,
                                              const char **name, char room[BREGMAN_CATEGORY_SIZE]);
+
+/* For a value that has a name but no column, as in a dict. Whether a string, or a number if `text`
+ * is NULL, is one feature as it stands. `within` is the key of its namespace. */
+BREGMAN_API bool bregman_linear_is_plain(const bregman_model *model, const char *name,
+                                         const char *text, uint64_t within);
+/* The features of one that is not, or is NaN: words, the parts of a date, an id's category, or the
+ * mark of a missing value. `value` has the name as its space, the string or NULL as its name, and
+ * `within` as its key. A part without a name is a number. They last until the next call. */
+BREGMAN_API bregman_status bregman_linear_expand(bregman_model *model, bregman_action action,
+                                                 const bregman_feature *value,
+                                                 const bregman_feature **parts, size_t *count,
+                                                 bregman_error *error);
 
 /* Whether the feature has a slot in use, which it may share with others. */
 BREGMAN_API bool bregman_linear_may_know(const bregman_model *model, uint64_t key);

@@ -52,6 +52,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
     _supervised = True  # river asks
     _linear: LinearModel
     missing: Any = None  # which an estimator that release 0.1 pickled does not have
+    text: Names = None  # nor this
 
     def __init__(
         self,
@@ -71,6 +72,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         id: str | None = None,
         ignore: Names = None,
         categorical: Names = None,
+        text: Names = None,
         weight: str | None = None,
         missing: Any = None,
         positive: Any = None,
@@ -85,7 +87,7 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
         self.quadratic, self.ngram, self.hindsight = quadratic, ngram, hindsight
         self.target, self.id, self.weight = target, id, weight
         self.ignore, self.categorical, self.missing = ignore, categorical, missing
-        self.positive, self.classes = positive, classes
+        self.text, self.positive, self.classes = text, positive, classes
         self.passes, self.shuffle, self.seed, self.kernels = passes, shuffle, seed, kernels
 
     # ---- The fitted state, which is one object so that threads see all of it or none ----

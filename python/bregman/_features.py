@@ -19,7 +19,7 @@ Batch: TypeAlias = tuple[_native.Examples, range | NDArray[np.intp]]
 
 BIAS = "(bias)"
 CELLS_IN_A_BATCH = 1 << 16
-COLUMN_OPTIONS = ("categorical", "ignore", "id", "weight")
+COLUMN_OPTIONS = ("categorical", "text", "ignore", "id", "weight")
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Rows:
         columns = zip(self.frame.names, self.frame.uses, strict=True) if self.frame else ()
         return any(use == Use.NOTHING and name not in (layout.names or ()) for name, use in columns)
 
-    def batches(self, learning: bool, order: Order = None) -> Iterator[Batch]:
+    def batches(self, action: int, order: Order = None) -> Iterator[Batch]:
         places = range(self.count) if order is None else order
         if self.matrix is not None:
             yield _native.Matrix(self.model, self.matrix, order), places
@@ -117,9 +117,12 @@ class Rows:
         for start in range(0, self.count, size):
             rows = places[start : start + size]
             if self.records is not None:
-                yield _native.dict_examples(self.model, [self.records[row] for row in rows]), rows
+                yield (
+                    _native.dict_examples(self.model, [self.records[row] for row in rows], action),
+                    rows,
+                )
             else:
-                yield _native.table_examples(self.model, self._table(rows), learning, rows), rows
+                yield _native.table_examples(self.model, self._table(rows), action, rows), rows
 
     def _table(self, rows: range | NDArray[np.intp]) -> _native.Table:
         assert self.frame

@@ -134,7 +134,7 @@ class LinearModel(Learner, _native.Stream):
     ) -> None:
         self.streaming, self.first_rows = False, None
         action = _native.RELEARN if again else _native.LEARN
-        for examples, places in rows.batches(True, order):
+        for examples, places in rows.batches(action, order):
             chosen = None if weights is None else take(weights, places)
             _native.learn(
                 self._model, action, examples, take(labels, places), names, chosen, places
@@ -142,7 +142,9 @@ class LinearModel(Learner, _native.Stream):
 
     def predict(self, X: Any, owner: object, scores: bool = False) -> Doubles:
         def predict_batch(batch: Any) -> list[Doubles]:
-            batches = Rows(read_input(batch, owner), self.layout, model, owner).batches(False)
+            batches = Rows(read_input(batch, owner), self.layout, model, owner).batches(
+                _native.PREDICT
+            )
             return [_native.predict(model, examples, scores, rows) for examples, rows in batches]
 
         with self._model as model:
@@ -155,7 +157,7 @@ class LinearModel(Learner, _native.Stream):
             check_keys(x, self.layout.width)
             return x
         rows = Rows([x], self.layout, self._model, self)
-        return next(rows.batches(learning))[0]
+        return next(rows.batches(_native.LEARN if learning else _native.PREDICT))[0]
 
 
 def merge_models(shards: Sequence[LinearModel]) -> LinearModel:

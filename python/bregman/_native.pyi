@@ -21,6 +21,7 @@ LEVEL_JOINT: str
 LEARN: int
 RELEARN: int
 SURVEY: int
+PREDICT: int
 
 def as_doubles(values: object) -> _Doubles:
     """The values as a C-ordered array: the same one, if they are that already."""
@@ -118,6 +119,7 @@ def combine(
 def forecast(
     model: Model, time: str | None, names: Sequence[str] | None, forecasts: object
 ) -> float: ...
+def interval(model: Model, time: str | None) -> tuple[float, float]: ...
 def observe(model: Model, time: str | None, outcome: float) -> None: ...
 
 # ---- Linear models ----
@@ -129,8 +131,8 @@ class Examples:
 class Matrix(Examples):
     def __init__(self, model: Model, matrix: object, order: NDArray[np.intp] | None) -> None: ...
 
-def dict_examples(model: Model, rows: list[_Row]) -> Examples: ...
-def table_examples(model: Model, table: Table, learning: bool, rows: _Places) -> Examples: ...
+def dict_examples(model: Model, rows: list[_Row], action: int) -> Examples: ...
+def table_examples(model: Model, table: Table, action: int, rows: _Places) -> Examples: ...
 def learn(
     model: Model,
     action: int,

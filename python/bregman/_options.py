@@ -14,7 +14,7 @@ from . import _native
 Documented = TypeVar("Documented")
 SET_BY_THE_PACKAGE = {"log", "width"}
 OF_EVERY_COMMAND = {"seed", "threads"}  # which a job may have no use for
-MAY_BE_EMPTY = {"categorical", "ignore", "missing", "quadratic"}
+MAY_BE_EMPTY = {"categorical", "ignore", "missing", "quadratic", "text"}
 
 
 def keywords_of(kind: str) -> list[str]:

@@ -60,6 +60,8 @@ cdef class Strings:
         for i in range(count):
             name = python_text(found[i].name)
             key, equals, _ = name.rpartition("^")[2].partition("=")
+            if name.endswith("=(missing)"):
+                continue
             if "*" not in name and (not equals or key not in self.is_number):
                 self.is_number[key] = not equals
         return 0
@@ -73,6 +75,8 @@ cdef class Strings:
             lead += (use == BREGMAN_USE_NUMBERS) - (use == BREGMAN_USE_LABEL)
         if not self.recalled:
             self.recall()
+        if not bregman_linear_is_plain(self.model, c_text(name), NULL, DEFAULT_SPACE):
+            lead = 0  # an id's digits are no quantity
         return self.is_number.setdefault(name, lead > 0)
 
     cdef bint read(self, key, name, string, double *number, list rows=None,

@@ -42,14 +42,14 @@ cdef inline bregman_example unlabelled(const bregman_feature *first, size_t coun
     return bregman_example(first, count, NAN, NULL, 1, 0, NULL)
 
 
-def dict_examples(Model model not None, list rows not None):
+def dict_examples(Model model not None, list rows not None, bregman_action action):
     """Use it within `with model`."""
     cdef Examples examples = Examples()
     cdef Features features = Features(model)
     cdef size_t start = 0
     examples.make_room(len(rows))
     examples.pool.kept.append(features)
-    features.rows = rows
+    features.rows, features.action = rows, action
     for i in range(examples.count):
         features.next_row = i + 1
         features.add_row(rows[i], NULL, DEFAULT_SPACE)

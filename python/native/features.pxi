@@ -16,9 +16,10 @@ cdef class Features:
     cdef Strings strings
     cdef list rows  # if there are several
     cdef size_t next_row
+    cdef bregman_action action
 
     def __cinit__(self, Model model not None):
-        self.kept, self.strings = [model], strings_of(model)
+        self.kept, self.strings, self.action = [model], strings_of(model), BREGMAN_PREDICT
 
     def __dealloc__(self):
         free(self.items)
@@ -58,8 +59,28 @@ cdef class Features:
             elif (string := value if isinstance(value, str) else text_in(value)) is None:
                 number = unmarked(self.strings, number_in(key, value))
             elif not self.strings.read(key, text, string, &number, self.rows, self.next_row):
-                name, number = self.name_of(f"{text}={normal_name(self.strings, string)}"), 1
-            self.add(space, name, number, bregman_feature_key(within, name, strlen(name)))
+                string = normal_name(self.strings, string)
+                if not bregman_linear_is_plain(self.strings.model, name, c_text(string), within):
+                    self.add_parts(text, space, bregman_feature(name, c_text(string), 1, within))
+                else:
+                    name = self.name_of(f"{text}={string}")
+                    self.add(space, name, 1, bregman_feature_key(within, name, strlen(name)))
+                continue
+            if isnan(number) or not bregman_linear_is_plain(self.strings.model, name, NULL, within):
+                self.add_parts(text, space, bregman_feature(name, NULL, number, within))
+            else:
+                self.add(space, name, number, bregman_feature_key(within, name, strlen(name)))
+        return 0
+
+    cdef int add_parts(self, key, const char *space, bregman_feature value) except -1:
+        cdef const bregman_feature *parts = NULL
+        cdef const char *name
+        cdef size_t count = 0
+        if bregman_linear_expand(self.strings.model, self.action, &value, &parts, &count, NULL):
+            raise MemoryError
+        for i in range(count):
+            name = self.name_of(f"{key}={python_text(parts[i].name)}" if parts[i].name[0] else key)
+            self.add(space, name, parts[i].value, bregman_feature_key(value.key, name, strlen(name)))
         return 0
 
     cdef int add_columns(self, row) except -1:
@@ -151,17 +172,25 @@ cdef class LastRow:
         self.names[i].name = text
         self.keys[i] = bregman_feature_key(DEFAULT_SPACE, text, size)
 
-    cdef int rename(self, size_t i, key, PyObject *string, Strings strings) except -1:
+    cdef bint rename(self, size_t i, key, PyObject *string, Strings strings) except -1:
+        """False if the value is not one plain feature."""
         cdef Py_ssize_t size = 0
         cdef double number = 1
         name = normal_name(strings, key) if type(key) is str else str(key)
         if string and not strings.read(key, name, <object>string, &number):
-            name, number = f"{name}={normal_name(strings, <object>string)}", 1
+            category = normal_name(strings, <object>string)
+            if not bregman_linear_is_plain(strings.model, c_text(name), c_text(category),
+                                           DEFAULT_SPACE):
+                return False
+            name, number = f"{name}={category}", 1
+        elif isnan(number) or not bregman_linear_is_plain(strings.model, c_text(name), NULL,
+                                                          DEFAULT_SPACE):
+            return False
         cdef const char *text = sized_text(name, &size)
         self.set_name(i, source(<PyObject *>key, string, <PyObject *>name), text, size)
         if string:
             self.values[i] = number
-        return 0
+        return True
 
     cdef inline void set_value(self, size_t i, double value) noexcept:
         self.foreseen &= self.values[i] == value
@@ -175,30 +204,30 @@ cdef class LastRow:
         if is_int(value) or is_bool(value):
             self.set_value(i, PyLong_AsDouble(<object>value))
         elif not string:
-            if not PyFloat_Check(<object>value):
+            if not PyFloat_Check(<object>value) or isnan(value_of_float(value)):
                 return False
             self.set_value(i, value_of_float(value))
         if self.sources[i].key == key and self.sources[i].string == string:
             return True
-        if not string and self.take_plain_key(i, key):
+        if not string and self.take_plain_key(model, i, key):
             return True
         if not (is_str(key) or is_int(key)):
             return False
-        self.rename(i, <object>key, string, strings_of(model))
-        return True
+        return self.rename(i, <object>key, string, strings_of(model))
 
-    cdef inline bint take_plain_key(self, size_t i, PyObject *key) except -1:
+    cdef inline bint take_plain_key(self, Model model, size_t i, PyObject *key) except -1:
         cdef Py_ssize_t size = 0
         if not is_str(key):
             return False
         cdef const char *text = PyUnicode_AsUTF8AndSize(<object>key, &size)
-        if not is_plain_ascii(text, size):
+        if not (is_plain_ascii(text, size)
+                and bregman_linear_is_plain(model.handle, text, NULL, DEFAULT_SPACE)):
             return False
         self.set_name(i, source(key, NULL, NULL), text, size)
         return True
 
     cdef bint read(self, Model model, row, bregman_row *made) except -1:
-        """False if the row is not a dict of plain numbers and text."""
+        """False if the row is not a dict of plain numbers and categories."""
         cdef Py_ssize_t position = 0
         cdef PyObject *key
         cdef PyObject *value
@@ -212,8 +241,10 @@ cdef class LastRow:
         self.count = count
         while i < count and PyDict_Next(row, &position, &key, &value):
             if (is_float(value) and not self.sources[i].string
-                    and (self.sources[i].key == key or self.take_plain_key(i, key))):
+                    and (self.sources[i].key == key or self.take_plain_key(model, i, key))):
                 self.set_value(i, value_of_float(value))
+                if isnan(self.values[i]):
+                    return False
             elif not self.read_entry(model, i, key, value):
                 return False
             i += 1

@@ -3,10 +3,10 @@
 cdef enum:
     WORK_BETWEEN_REPORTS = 1 << 18  # rows and features
 
-LEARN, RELEARN, SURVEY = BREGMAN_LEARN, BREGMAN_RELEARN, BREGMAN_SURVEY
+LEARN, RELEARN, SURVEY, PREDICT = BREGMAN_LEARN, BREGMAN_RELEARN, BREGMAN_SURVEY, BREGMAN_PREDICT
 
 
-def table_examples(Model model not None, Table table not None, bint learning, rows):
+def table_examples(Model model not None, Table table not None, bregman_action action, rows):
     """The examples borrow from the model: use them within the same `with model`."""
     cdef Examples examples = Examples()
     cdef const bregman_example *made = NULL
@@ -17,9 +17,8 @@ def table_examples(Model model not None, Table table not None, bint learning, ro
     examples.pool.kept.append(model)
     with Call(model):
         with nogil:
-            status = bregman_linear_rows(model.handle,
-                                         BREGMAN_LEARN if learning else BREGMAN_PREDICT,
-                                         &table.table, &made, &made_rows, &model.error)
+            status = bregman_linear_rows(model.handle, action, &table.table, &made, &made_rows,
+                                         &model.error)
         model.check(status, table.names, rows)
         memcpy(examples.all, made, examples.count * sizeof(bregman_example))
         examples.rows = <bregman_row *>made_rows

@@ -70,30 +70,30 @@ cdef class Record:
                 return False
         return strings.reading.mark_count == 0 or not self.has_marks(strings, row)
 
-    cdef int to_learn(self, Model model, bregman_row *made) except -1:
-        """By way of a table, as the library watches the columns that it learns."""
+    cdef int by_table(self, Model model, bregman_action action, bregman_row *made) except -1:
+        """The library watches the columns that it learns, and expands cells that are not plain."""
         cdef const bregman_example *examples = NULL
         cdef const bregman_row *rows = NULL
-        model.check_table(bregman_linear_rows(model.handle, BREGMAN_LEARN, &self.table.table,
+        model.check_table(bregman_linear_rows(model.handle, action, &self.table.table,
                                               &examples, &rows, &model.error), self.table)
         made[0] = rows[0]
         return 0
 
-    cdef void to_predict(self, Model model, bregman_row *made) noexcept:
-        cdef size_t used = 0
+    cdef int to_predict(self, Model model, bregman_row *made) except -1:
         cdef cell *its
+        cdef const char *name
         for i in range(self.count):
-            its = &self.cells[i]
-            if not its.field.is_category:
-                self.feature_keys[used], self.values[used] = its.field.key, its.number
-            elif its.text:
-                self.feature_keys[used], self.values[used] = bregman_linear_category(
-                    model.handle, &its.field, &its.text, its.room), 1
+            its, name = &self.cells[i], self.cells[i].text
+            if its.field.expands or (not name if its.field.is_category else isnan(its.number)):
+                return self.by_table(model, BREGMAN_PREDICT, made)
+            if its.field.is_category:
+                self.feature_keys[i], self.values[i] = bregman_linear_category(
+                    model.handle, &its.field, &name, its.room), 1
             else:
-                continue
-            self.names[used] = bregman_name(its.field.space, its.text)
-            used += 1
-        made[0] = bregman_row(used, self.values, self.feature_keys, self.names, NULL, NULL)
+                self.feature_keys[i], self.values[i] = its.field.key, its.number
+            self.names[i] = bregman_name(its.field.space, name)
+        made[0] = bregman_row(self.count, self.values, self.feature_keys, self.names, NULL, NULL)
+        return 0
 
     cdef bint has_marks(self, Strings strings, dict row) except -1:
         for value in row.values():
@@ -111,9 +111,10 @@ cdef class Record:
         if type(value) is not str:
             if PyFloat_Check(value) and abs(value) < 1e15 and value.is_integer():
                 value = int(value)
-            if not isinstance(value, whole_types) and not isinstance(value, np.bool_):
+            if isinstance(value, whole_types) or isinstance(value, np.bool_):
+                value = str(value)
+            elif not (value := text_in(value)):
                 return False
-            value = str(value)
         text[0] = PyUnicode_AsUTF8AndSize(value, &size)
         if size != PyUnicode_GetLength(value):
             value = normal_name(strings, value)
@@ -200,7 +201,7 @@ cdef class Stream:
             x = as_dict(x)
             if record is not None and record.read(model, x):
                 if learning:
-                    record.to_learn(model, row)
+                    record.by_table(model, BREGMAN_LEARN, row)
                 else:
                     record.to_predict(model, row)
                 return record
@@ -217,6 +218,7 @@ cdef class Stream:
             if model.last_row.read(model, x, row):
                 return None
         features = Features(model)
+        features.action = BREGMAN_LEARN if learning else BREGMAN_PREDICT
         features.add_row(x, NULL, DEFAULT_SPACE)
         example[0] = unlabelled(features.items, features.count)
         row.count = 0

@@ -18,7 +18,7 @@ cdef extern from "<bregman/rows.h>" nogil:
     ctypedef struct bregman_field:
         const char *space
         uint64_t key
-        c_bool is_category
+        c_bool is_category, expands
     enum: BREGMAN_CATEGORY_SIZE
 
     bregman_status bregman_linear_feed_rows(bregman_model *, bregman_action,
@@ -41,3 +41,6 @@ cdef extern from "<bregman/rows.h>" nogil:
     uint64_t bregman_linear_category(const bregman_model *, const bregman_field *, const char **,
                                      char *)
     c_bool bregman_linear_may_know(const bregman_model *, uint64_t)
+    c_bool bregman_linear_is_plain(const bregman_model *, const char *, const char *, uint64_t)
+    bregman_status bregman_linear_expand(bregman_model *, bregman_action, const bregman_feature *,
+                                         const bregman_feature **, size_t *, bregman_error *)

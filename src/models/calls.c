@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "models/model.h"
 #include "table/census.h"
+#include "table/feature_kinds.h"
 
 #include <bregman/host.h>
 
@@ -17,6 +18,9 @@ bregman_use bregman_column_use(const bregman_model *model, const char *name, siz
     if (!(model->job->column_use && model->job->column_use(model, folded, &use)) &&
         model->schema.roles)
         use = bregman_type_by_name(&model->schema, folded, index);
+    if (use == BREGMAN_USE_ANY && name && model->schema.roles &&
+        reads_as_code(&model->schema, bregman_role_by_name(&model->schema, folded, index), name))
+        use = BREGMAN_USE_LABEL;
     bregman_arena_clear(&arena);
     return use;
 }

@@ -85,9 +85,9 @@ bregman_status bregman_take_census(const struct schema *schema, const struct bin
         const bool is_new = !fate->role && !fate->reason;
         if (!is_new && binding->columns[i].content == HOLDS_NOTHING)
             continue;
-        if (has_reason(fate, FOR_BEING_EMPTY) || found.reason)
+        if (has_reason(fate, FOR_BEING_EMPTY) || has_reason(fate, FOR_NAMING_ROWS) || found.reason)
             fate->reason = found.reason;
-        fate->role = found.role ? found.role : fate->role;
+        fate->role = found.role || has_reason(fate, FOR_NAMING_ROWS) ? found.role : fate->role;
     }
     return BREGMAN_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "table/calendar.h"
 #include "table/census.h"
+#include "table/feature_kinds.h"
 #include "table/tables.h"
 #include "table/timeline.h"
 
@@ -43,6 +44,7 @@ bregman_status bregman_open_schema(struct schema *schema, const struct column_ro
         .met = schema->met,
         .type_without_header = schema->type_without_header,
         .type_without_role = schema->type_without_role,
+        .has_features = schema->has_features,
         .numbers_columns = schema->numbers_columns};
     for (size_t role = 0; role < count; role++) {
         const char *option = roles[role].option.name;
@@ -357,6 +359,9 @@ static bregman_status bind_type(const struct schema *schema, size_t role,
                                 struct bound_column *column, size_t rows, struct arena *arena,
                                 bregman_error *error) {
     const bregman_use type = type_in_role(schema, role, column->folded);
+    if (type == BREGMAN_USE_NUMBERS && holds_text(column) &&
+        reads_as_code(schema, role, column->name))
+        TRY(bregman_undo_labels(column, rows, arena, error));
     if (type == BREGMAN_USE_NUMBERS)
         return bind_numbers(column, rows, arena, error);
     return type == BREGMAN_USE_TIME ? bind_times(column, rows, arena, error) : BREGMAN_OK;

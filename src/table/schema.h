@@ -76,6 +76,7 @@ struct schema {
     /* For a column that has no role, but that the job would still look at. */
     bregman_use (*type_without_role)(const void *state, const char *folded);
     bregman_use type_without_header; /* of every column, unless they are numbered */
+    bool has_features;               /* the rest are features: see feature_kinds.h */
     bool numbers_columns;            /* without a header, the columns are named 1, 2, … */
 };
 
@@ -110,6 +111,7 @@ struct bound_column {
 #define FOR_HOLDING_TEXT "text, not numbers"
 #define FOR_HOLDING_DATES "dates"
 #define FOR_LABELLING_ROWS "labels of rows"
+#define FOR_NAMING_ROWS "ids that do not repeat"
 #define FOR_HAVING_NO_NAME "without a name"
 #define FOR_BEING_OUTSIDE_LONG "not named in --long"
 #define FOR_COMING_LATE "unknown to the model"

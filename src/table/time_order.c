@@ -164,9 +164,13 @@ static bool runs_backwards(const struct schema *schema, const struct bound_colum
     /* Where text is context, a column in the middle is too seldom a time to ask about. */
     const bool sorts = schema->roles[bregman_time_role(schema)].type == BREGMAN_USE_TIME;
     const bool is_open = column->role == schema->rest || bregman_is_unclaimed(schema, column);
-    if (holds_text(column))
-        return is_open && (sorts || column->index == 0 || column->content == HOLDS_DATES) &&
-               mostly_falls(bregman_trend_of(column, rows));
+    if (holds_text(column)) {
+        if (!is_open || !(sorts || column->index == 0 || column->content == HOLDS_DATES))
+            return false;
+        const struct trend trend = bregman_trend_of(column, rows);
+        return mostly_falls(trend) &&
+               20 * trend.falls > trend.unclear; /* free text may, by chance */
+    }
     if (column->role == schema->rest ||
         !(is_row_label(column->folded, column->index) ||
           bregman_is_among(bregman_period_names, column->folded)) ||

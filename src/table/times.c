@@ -177,6 +177,10 @@ struct moment bregman_add_months(const struct moment *time, long months) {
     return moved;
 }
 
+size_t bregman_month_of_year(const struct moment *time) {
+    return (size_t)(month_of(time->day) % 12);
+}
+
 size_t bregman_months_begun(const struct moment *time) {
     const long month = month_of(time->day);
     if (time->clock != 0 || first_day_of(month) != time->day)

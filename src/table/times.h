@@ -28,6 +28,8 @@ const char *bregman_write_time(char text[WRITTEN_NUMBER_SIZE], double second);
 /* The same day and time of another month. A month's last day stays its last. */
 struct moment bregman_add_months(const struct moment *time, long months);
 
+/* From 0, for January. */
+size_t bregman_month_of_year(const struct moment *time);
 /* 12, 3 or 1 if a year, a quarter or a month begins at this date's first moment; else 0. */
 size_t bregman_months_begun(const struct moment *time);
 /* Cuts time into years, quarters or single `months`. The result lies after the start of the last

@@ -161,7 +161,7 @@ def test_files_read_for_dask_keep_their_units_marks_and_forms(tmp_path):
     (tmp_path / "a.csv").write_text(text, "utf-8")
     with bregman.dask.dask.config.set(scheduler="threads"):
         model = bregman.dask.fit(OnlineRegressor(target="y", missing="gone"), [tmp_path / "a.csv"])
-    assert set(weights(model)) <= {"(bias)", "x", "place=São Paulo"}
+    assert set(weights(model)) <= {"(bias)", "x", "x=(missing)", "place=São Paulo"}
     model.save(tmp_path / "m")
     run("predict", tmp_path / "m", stdin="x,place\n5%,a\n")
 

@@ -48,6 +48,7 @@ struct bandit {
     struct range first_range;
     const double *floors;          /* of the decision in hand, or NULL */
     struct provenance *provenance; /* is told which decisions have been learned; or NULL */
+    struct context *context;       /* how tables have taught it to read features; or NULL */
 
     struct dictionary names;
     struct arm_record *arms;

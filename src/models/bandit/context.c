@@ -9,64 +9,105 @@
 bregman_use bregman_context_use(const struct context *context, const char *folded) {
     const size_t place = bregman_names_find(&context->names, folded);
     if (place != BREGMAN_NOWHERE)
-        return (bregman_use)context->uses[place];
-    if (context->names.count > 0)
-        return BREGMAN_USE_NOTHING;
-    return bregman_patterns_match(&context->categorical, folded) ? BREGMAN_USE_LABEL
-                                                                 : BREGMAN_USE_ANY;
+        return bregman_use_of_kind(context->columns[place].kind);
+    return context->names.count > 0
+               ? BREGMAN_USE_NOTHING
+               : bregman_use_of_kind(bregman_kind_by_options(&context->rules, folded));
+}
+
+/* False if memory has run out. */
+static bool adopt_names(struct context *context, struct names names, struct arena *arena) {
+    struct known_column *columns = bregman_allocate(arena, names.count, sizeof *columns);
+    struct dictionary places = {0};
+    for (size_t i = 0; columns && i < names.count; i++) {
+        const uint64_t key = bregman_space_key(names.folded[i]);
+        columns[i].kind = bregman_kind_by_options(&context->rules, names.folded[i]);
+        columns[i].key = bregman_feature_key(0, names.folded[i], strlen(names.folded[i]));
+        bregman_enter(&places, &key, sizeof key, arena);
+    }
+    if (arena->failed)
+        return false;
+    context->names = names;
+    context->columns = columns;
+    context->places = places;
+    return true;
 }
 
 void bregman_archive_context(struct archive *archive, struct context *context) {
-    bregman_archive_names(archive, &context->names);
-    if (archive->source)
-        context->uses = bregman_allocate(archive->arena, context->names.count, sizeof(size_t));
-    for (size_t i = 0; context->uses && i < context->names.count; i++) {
-        bregman_archive_count(archive, &context->uses[i]);
-        archive->damaged = archive->damaged || context->uses[i] > BREGMAN_USE_LABEL;
+    struct names names = context->names;
+    bregman_archive_names(archive, &names);
+    if (archive->source && !archive->damaged && !adopt_names(context, names, archive->arena))
+        archive->damaged = true;
+    for (size_t i = 0; i < context->names.count; i++) {
+        size_t kind = context->columns[i].kind;
+        bregman_archive_count(archive, &kind);
+        if (is_version_1(archive)) /* it saved a bregman_use */
+            kind = kind == BREGMAN_USE_LABEL ? AS_CATEGORY : kind > AS_NUMBER ? SIZE_MAX : kind;
+        else
+            bregman_archive_flag(archive, &context->columns[i].filled);
+        archive->damaged = archive->damaged || kind > AS_CLOCK;
+        context->columns[i].kind = kind > AS_CLOCK ? AS_UNSETTLED : (enum feature_kind)kind;
     }
+    if (!is_version_1(archive))
+        bregman_archive_flag(archive, &context->rules.is_plain);
 }
 
+/* ---- A table's rows as requests ---- */
+
+/* A bandit that has learned from live requests goes on reading them as it did. */
 static bregman_status settle_columns(struct context *context, const struct binding *binding,
                                      struct arena *lasting, struct arena *passing,
                                      bregman_error *error) {
+    const bool is_plain = context->rules.is_plain || (context->chooses && *context->chooses);
     const char **names = bregman_allocate(passing, binding->rest_count, sizeof *names);
     size_t count = 0;
     for (size_t i = 0; names && i < binding->rest_count; i++)
-        if (binding->rest[i]->name[0] && binding->rest[i]->content != HOLDS_DATES)
+        if (binding->rest[i]->name[0] && !(is_plain && binding->rest[i]->content == HOLDS_DATES))
             names[count++] = binding->rest[i]->name;
     if (names && count == 0)
         return BREGMAN_OK;
-    size_t *uses = bregman_allocate(lasting, count, sizeof *uses);
     struct names settled;
-    if (!names || !uses || !bregman_names_init(&settled, names, count, lasting))
+    if (!names || !bregman_names_init(&settled, names, count, lasting) ||
+        !adopt_names(context, settled, lasting))
         return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < count; i++)
-        uses[i] = bregman_context_use(context, settled.folded[i]);
-    context->names = settled;
-    context->uses = uses;
+    context->rules.is_plain = is_plain;
+    return BREGMAN_OK;
+}
+
+static bregman_status check_dates(const struct bound_column *column, size_t rows,
+                                  bregman_error *error) {
+    for (size_t row = 0; row < rows; row++)
+        if (column->text ? column->text[row] && !bregman_is_time(column->text[row])
+                         : !isnan(column->numbers[row]))
+            return bregman_refuse_date(column, row, error);
     return BREGMAN_OK;
 }
 
 static bregman_status take_column(struct context *context, struct bound_column *column,
                                   size_t place, struct context_reader *reader,
-                                  bregman_error *error) {
-    size_t *use = &context->uses[place];
-    if (*use == BREGMAN_USE_NUMBERS)
+                                  struct arena *passing, bregman_error *error) {
+    static const char *const remarks[] = {
+        [AS_NUMBER] = "context",         [AS_CATEGORY] = "context",
+        [AS_CODE] = "context: category", [AS_WORDS] = "context: text",
+        [AS_DATE] = "context: date",     [AS_CLOCK] = "context: time of day"};
+    struct known_column *known = &context->columns[place];
+    TRY(bregman_settle_kind(&context->rules, column, reader->rows, &known->kind, passing, error));
+    if (known->kind == AS_NUMBER)
         TRY(bregman_require_numbers(column, error));
-    if (*use == BREGMAN_USE_ANY && column->content != HOLDS_NOTHING)
-        *use = holds_text(column) ? BREGMAN_USE_LABEL : BREGMAN_USE_NUMBERS;
-    if (*use == BREGMAN_USE_ANY)
+    if (known->kind == AS_DATE)
+        TRY(check_dates(column, reader->rows, error));
+    if (known->kind == AS_UNSETTLED)
         leave_out(column, FOR_BEING_EMPTY);
     else
-        column->remark = "context";
-    const uint64_t space = bregman_feature_key(0, column->folded, strlen(column->folded));
+        column->remark = remarks[known->kind];
+    const bool is_category = known->kind > AS_NUMBER;
     reader->columns[place] = (struct context_column){.cells = column,
-                                                     .space = space,
-                                                     .is_category = *use == BREGMAN_USE_LABEL,
+                                                     .space = known->key,
+                                                     .is_category = is_category,
                                                      .keeps_case = context->keeps_case};
-    reader->numbers[place] = *use == BREGMAN_USE_LABEL ? NULL : column->numbers;
-    reader->features[place] =
-        (bregman_feature){column->folded, "", NAN, bregman_feature_key(space, "", 0)};
+    reader->numbers[place] = is_category ? NULL : column->numbers;
+    reader->features[place] = (bregman_feature){context->names.folded[place], "", NAN,
+                                                bregman_feature_key(known->key, "", 0)};
     return BREGMAN_OK;
 }
 
@@ -86,7 +127,7 @@ bregman_status bregman_open_context(struct context *context, const struct bindin
         struct bound_column *column = &binding->columns[binding->rest[i]->index];
         const size_t place = bregman_names_find(&context->names, column->folded);
         if (place != BREGMAN_NOWHERE && column->folded[0])
-            TRY(take_column(context, column, place, reader, error));
+            TRY(take_column(context, column, place, reader, passing, error));
         else
             leave_out(column, !column->folded[0]               ? FOR_HAVING_NO_NAME
                               : column->content == HOLDS_DATES ? FOR_HOLDING_DATES
@@ -129,4 +170,69 @@ void bregman_read_context(const struct context_reader *reader, size_t row,
             read_category(&reader->columns[i], row, &features[i]);
     request->feature_count = reader->count;
     request->context = reader->features;
+}
+
+/* ---- Any request's features ---- */
+
+/* A table's full row of numbers and categories needs no work. */
+static bool is_plain_row(const struct context *context, const bregman_request *request) {
+    if (!context->is_full || request->feature_count != context->names.count)
+        return false;
+    for (size_t i = 0; i < request->feature_count; i++)
+        if (request->context[i].space != context->names.folded[i] ||
+            isnan(request->context[i].value))
+            return false;
+    return true;
+}
+
+static struct known_column *find_column(struct context *context, const bregman_feature *feature) {
+    const uint64_t key = bregman_space_key(feature->space);
+    const size_t place = bregman_look_up(&context->places, &key, sizeof key);
+    return place == BREGMAN_NOWHERE ? NULL : &context->columns[place];
+}
+
+/* A number under a category's name is that category. */
+static void add_known(struct cell_features *features, const struct known_column *column,
+                      bregman_feature feature) {
+    char digits[WRITTEN_NUMBER_SIZE];
+    const bool is_number = !feature.name || !feature.name[0];
+    const char *text = is_number ? NULL : feature.name;
+    if (is_number && column->kind > AS_NUMBER && column->kind != AS_DATE) {
+        text = bregman_write_number(digits, feature.value + 0.0);
+        feature = (bregman_feature){feature.space, "category", 1,
+                                    category_key(column->key, text, strlen(text))};
+    }
+    if (!text || !bregman_add_cell(features, column->kind, feature.space, column->key, text))
+        bregman_add_feature(features, feature);
+}
+
+bregman_status bregman_expand_context(struct context *context, bregman_request *request,
+                                      bool learns, bregman_error *error) {
+    if (context->names.count == 0 || context->rules.is_plain || is_plain_row(context, request))
+        return BREGMAN_OK;
+    struct cell_features *features = &context->features;
+    clear_features(features);
+    for (size_t i = 0; i < request->feature_count; i++) {
+        const bregman_feature *feature = &request->context[i];
+        struct known_column *column = find_column(context, feature);
+        if (!column) {
+            bregman_add_feature(features, *feature);
+        } else if (!isnan(feature->value)) {
+            column->present = true;
+            add_known(features, column, *feature);
+        }
+    }
+    context->is_full = true;
+    for (size_t i = 0; i < context->names.count; i++) {
+        struct known_column *column = &context->columns[i];
+        if (!column->present)
+            bregman_add_missing(features, column->kind == AS_UNSETTLED ? AS_NUMBER : column->kind,
+                                context->names.folded[i], column->key, column->filled);
+        column->filled |= column->present && learns;
+        column->present = false;
+        context->is_full &= column->filled && column->kind <= AS_CODE;
+    }
+    request->context = features->items;
+    request->feature_count = features->count;
+    return features->arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }

@@ -1,16 +1,36 @@
-/* A table's columns as a bandit's context: numbers stay numbers, and text is a category. */
+/* A table's columns as a bandit's context.
+ *
+ * A row becomes the request that a live caller would make: a number stays one, and text is a
+ * category. The bandit then expands any request, live or not, by the kinds of the columns that it
+ * has learned from. So a policy reads a context alike in its log and in service. */
 #ifndef BREGMAN_MODELS_BANDIT_CONTEXT_H
 #define BREGMAN_MODELS_BANDIT_CONTEXT_H
 
 #include "models/bandit/cells.h"
+#include "table/cell_features.h"
+
+struct known_column {
+    enum feature_kind kind;
+    bool filled;  /* it has had a value */
+    bool present; /* in the request at hand */
+    uint64_t key; /* of its namespace */
+};
 
 /* The first table with any context settles the columns, and every later one needs them all. */
 struct context {
     struct names names;
-    size_t *uses; /* a bregman_use for each: ANY until a value has come, then NUMBERS or LABEL */
-    struct patterns categorical;
-    bool keeps_case; /* of categories, as a state of version 1 does */
+    struct known_column *columns;
+    struct dictionary places; /* by bregman_space_key */
+    struct kind_rules rules;
+    bool keeps_case;     /* of categories, as a state of version 1 does */
+    bool is_full;        /* every column has had a value, and gives one feature */
+    const bool *chooses; /* whether its bandit has begun to choose by context; or NULL */
+    struct cell_features features;
 };
+
+/* Replaces the request's context by its features, which last until the next call. */
+bregman_status bregman_expand_context(struct context *context, bregman_request *request,
+                                      bool learns, bregman_error *error);
 
 bregman_use bregman_context_use(const struct context *context, const char *folded);
 void bregman_archive_context(struct archive *archive, struct context *context);
@@ -29,8 +49,7 @@ struct context_reader {
     bregman_feature *features;
 };
 
-/* Takes the columns that have no other role. Those that hold dates, and any that the first table
- * lacked, are left out. */
+/* Takes the columns that have no other role. Any that the first table lacked is left out. */
 bregman_status bregman_open_context(struct context *context, const struct binding *binding,
                                     struct context_reader *reader, struct arena *lasting,
                                     struct arena *passing, bregman_error *error);

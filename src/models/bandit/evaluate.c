@@ -111,6 +111,8 @@ static bregman_status weigh_event(struct evaluation *job, const bregman_event *e
                 bregman_bandit_take_offer(witness, &request, error)));
     TRY(bregman_tally_reserve(&job->log.tally, witness->names.count, error));
     TRY(ask_policy(job, request, listed, wanted_place, error));
+    TRY(bregman_expand_context(job->log.context, &request,
+                               job->log.context == &job->log.own_context, error));
     TRY(bregman_model_prepare(&witness->model, &request, witness->offer, witness->names.count, true,
                               error));
     struct observation row = {.offer = witness->offer,
@@ -206,6 +208,7 @@ static bregman_status adopt_saved(bregman_model *model, bregman_error *error) {
     job->kind = POLICY_MODEL;
     job->log.own_context.keeps_case = model->forms.reading.as_written =
         job->saved->forms.reading.as_written;
+    job->log.own_context.rules.is_plain = true; /* if it is used, the policy has seen no table */
     TRY(bregman_join_forms(model, job->saved, error));
     model->schema.marks = model->forms.reading;
     return BREGMAN_OK;

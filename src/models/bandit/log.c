@@ -36,12 +36,12 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     log->unseen = bregman_options_is(options, "unseen", "yes");
     log->take = take;
     log->context = &log->own_context;
-    log->context->keeps_case = model->forms.reading.as_written;
+    log->context->keeps_case = log->context->rules.is_plain = model->forms.reading.as_written;
+    log->context->features.arena = arena;
     TRY(bregman_open_log_schema(model, NULL, error));
     if (bregman_options_text(options, "arms"))
         TRY(declare_arms(log, bregman_options_text(options, "arms"), arena, error));
-    bregman_patterns_init(&log->context->categorical, bregman_options_text(options, "categorical"),
-                          arena);
+    bregman_read_kind_rules(&log->context->rules, options, arena);
     return arena->failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
 
@@ -61,9 +61,9 @@ bregman_status bregman_check_column_lists(bregman_model *model, const struct bin
     struct log_reading *log = model->state;
     if (!log->lists_checked && bregman_options_given(&model->options, "ignore"))
         TRY(bregman_check_spelling("ignore", &model->schema.ignored, binding, 1, error));
-    if (!log->lists_checked && bregman_options_given(&model->options, "categorical"))
-        TRY(bregman_check_spelling("categorical", &log->own_context.categorical, binding, 1,
-                                   error));
+    if (!log->lists_checked && (bregman_options_given(&model->options, "categorical") ||
+                                bregman_options_given(&model->options, "text")))
+        TRY(bregman_check_kind_rules(&log->own_context.rules, binding, error));
     log->lists_checked = true;
     return BREGMAN_OK;
 }

@@ -77,7 +77,7 @@ struct log_reading {
         TEXT_OPTION("arms", "A,B", "all the arms, if the file lists none (default: those seen)"),  \
         TEXT_OPTION("ignore", "A,B", "columns to leave out; * matches anything"),                  \
         TEXT_OPTION("categorical", "A,B", "columns of context whose numbers are only names"),      \
-        UNSEEN_OPTION, RANGE_OPTION
+        TEXT_OPTION("text", "A,B", WORDS_OPTION_HELP), UNSEEN_OPTION, RANGE_OPTION
 
 /* Reads --range, whose ends are 0 and 1 if it is absent. */
 bregman_status bregman_read_range(const struct options *options, struct range *range,

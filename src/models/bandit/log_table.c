@@ -78,6 +78,7 @@ bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
                                        bregman_error *error) {
     struct schema *schema = &model->schema;
     schema->type_without_header = BREGMAN_USE_NOTHING;
+    schema->has_features = true;
     TRY(bregman_open_schema(schema, bregman_log_roles, MOST_ROLES, &model->options, model->state,
                             error));
     const bool reward = schema->is_set[ROLE_REWARD], cost = schema->is_set[ROLE_COST];
@@ -174,8 +175,12 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
     TRY(bregman_bind_roles(&model->schema, binding, &model->passing, error));
     TRY(check_roles(&model->schema, binding, error));
     TRY(bregman_check_column_lists(model, binding, error));
+    if (is_loose && bregman_options_given(&model->options, "text"))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--text needs plain columns, but this log has its context as JSON, where a "
+                    "string is a category: leave the option out");
     /* The next file may have these columns as keys, or the reverse, so the model is not bound. */
-    log->loose.categorical = log->context->categorical;
+    log->loose.rules = (struct kind_rules){log->context->rules.categorical, .is_plain = true};
     log->loose.keeps_case = log->context->keeps_case;
     TRY(bregman_open_context(is_loose ? &log->loose : log->context, binding, &cursor->context,
                              &model->lasting, &model->passing, error));
@@ -237,7 +242,7 @@ static bregman_status read_arm_features(struct cursor *cursor, bregman_event *ev
 /* Applies --ignore and --categorical to keys, as to columns. Returns how many are left. */
 static size_t choose_keys(const struct cursor *cursor, bregman_feature *features, size_t count,
                           struct arena *arena) {
-    const struct patterns *categorical = &cursor->log->context->categorical;
+    const struct patterns *categorical = &cursor->log->context->rules.categorical;
     size_t kept = 0;
     if (cursor->ignored->count + categorical->count == 0)
         return count;

@@ -1,5 +1,6 @@
 /* A decision, whether its own or one from a log. */
 #include "models/bandit/agent.h"
+#include "models/bandit/context.h"
 
 /* An arm with no chance is never drawn, even if rounding leaves the sum short of 1. */
 static size_t draw_place(size_t count, const double *q, double uniform) {
@@ -25,7 +26,10 @@ static bregman_status weigh(struct bandit *bandit, const bregman_request *reques
         *mixing = policy->rule->weigh(policy, offer, bandit->probabilities);
         return BREGMAN_OK;
     }
-    TRY(bregman_model_prepare(&bandit->model, request, offer, policy->arm_count, adapt, error));
+    bregman_request read = *request;
+    if (bandit->context)
+        TRY(bregman_expand_context(bandit->context, &read, adapt, error));
+    TRY(bregman_model_prepare(&bandit->model, &read, offer, policy->arm_count, adapt, error));
     TRY(bregman_model_inherit(&bandit->model, policy, error));
     bregman_model_weigh(&bandit->model, offer, bandit->probabilities, policy->scratch[0]);
     return BREGMAN_OK;

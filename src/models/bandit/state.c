@@ -114,6 +114,9 @@ static bregman_status open_bandit(bregman_model *model, struct archive *saved,
     if (saved && !archive_job(job, saved))
         return OUT_OF_MEMORY(error);
     job->log.provenance = job->runs->provenance = &job->provenance;
+    job->log.context->chooses = &job->runs->model.encoder.started;
+    for (size_t run = 0; run < job->run_count; run++)
+        job->runs[run].context = job->log.context;
     job->decisions_before = job->runs->policy.decisions;
     return saved && saved->damaged ? BREGMAN_OK
                                    : bregman_settle_bandit_options(model, &plan, error);

@@ -28,6 +28,7 @@ const struct column_role bregman_bandit_roles[MOST_ROLES] = {
 bregman_status bregman_open_table_schema(bregman_model *model, bregman_error *error) {
     struct bandit_job *job = model->state;
     model->schema.known = &job->log.context->names;
+    model->schema.has_features = job->has_target;
     model->schema.type_without_header = job->has_target ? BREGMAN_USE_NOTHING : BREGMAN_USE_NUMBERS;
     return bregman_read_roles(model, error);
 }

@@ -15,17 +15,14 @@ static bregman_use type_of_target(const void *state, const char *folded) {
 
 static enum column_kind kind_of_feature(const struct columns *columns, const char *folded) {
     if (columns->names.count == 0)
-        return bregman_patterns_match(&columns->categorical, folded) ? CATEGORY : UNTYPED;
+        return UNTYPED + (size_t)bregman_kind_by_options(&columns->rules, folded);
     const size_t place = bregman_names_find(&columns->names, folded);
     return place == BREGMAN_NOWHERE ? STRANGER : (enum column_kind)columns->kinds[place];
 }
 
 static bregman_use type_of_feature(const void *state, const char *folded) {
     const enum column_kind kind = kind_of_feature(&((const struct learn *)state)->columns, folded);
-    return kind == NUMBER     ? BREGMAN_USE_NUMBERS
-           : kind == CATEGORY ? BREGMAN_USE_LABEL
-           : kind == UNTYPED  ? BREGMAN_USE_ANY
-                              : BREGMAN_USE_NOTHING;
+    return kind >= UNTYPED ? bregman_use_of_kind(feature_kind_of(kind)) : BREGMAN_USE_NOTHING;
 }
 
 /* A time that is no feature still shows that the rows are a stream. */
@@ -49,11 +46,10 @@ bregman_status bregman_open_columns(bregman_model *model, bregman_error *error) 
     struct learn *learn = model->state;
     model->schema = (struct schema){.known = &learn->columns.feature_names,
                                     .type_without_role = type_without_role,
+                                    .has_features = true,
                                     .numbers_columns = true,
                                     .census = model->schema.census};
-    if (!bregman_patterns_init(&learn->columns.categorical,
-                               bregman_options_text(&model->options, "categorical"),
-                               &model->lasting))
+    if (!bregman_read_kind_rules(&learn->columns.rules, &model->options, &model->lasting))
         return OUT_OF_MEMORY(error);
     return bregman_read_roles(model, error);
 }
@@ -66,6 +62,8 @@ bregman_status bregman_adopt_columns(bregman_model *model, const char *const *na
     const char **features = bregman_allocate(arena, count, sizeof *features);
     size_t feature_count = 0;
     columns.kinds = bregman_allocate(arena, count, sizeof *columns.kinds);
+    columns.filled = bregman_allocate(arena, count, sizeof *columns.filled);
+    columns.rules.is_plain = model->forms.reading.as_written;
     for (size_t i = 0; !arena->failed && i < count; i++) {
         columns.kinds[i] = kinds[i];
         if (kinds[i] >= UNTYPED)
@@ -120,7 +118,7 @@ static bregman_status settle_columns(bregman_model *model, const struct binding 
     for (size_t role = 0; role < MOST_ROLES; role++)
         TRY(require_role(&model->schema, binding, role, error));
     TRY(bregman_check_spelling("ignore", &model->schema.ignored, binding, 1, error));
-    TRY(bregman_check_spelling("categorical", &columns->categorical, binding, 1, error));
+    TRY(bregman_check_kind_rules(&columns->rules, binding, error));
     size_t *kinds = bregman_allocate(&model->passing, binding->width, sizeof *kinds);
     if (!kinds)
         return OUT_OF_MEMORY(error);

@@ -4,17 +4,24 @@
 #define BREGMAN_MODELS_LEARN_LEARN_H
 
 #include "learners/linear/learner.h"
+#include "models/learn/codes.h"
 #include "models/learn/labels.h"
 #include "models/learn/order.h"
 #include "models/model.h"
+#include "table/cell_features.h"
 
 enum { SAMPLE_ROWS = 1000, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
 
 enum { ROLE_TARGET, ROLE_WEIGHT, ROLE_ID, ROLE_FEATURES };
 
-/* What a model keeps of a column; these numbers are saved. Features come last. A stranger is a
- * column that the model's first table did not have. */
+/* What a model keeps of a column; these numbers are saved. Features come last: each is UNTYPED
+ * plus its feature_kind. A stranger is a column that the model's first table did not have. */
 enum column_kind { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY };
+enum { LAST_KIND = UNTYPED + AS_CLOCK };
+
+static inline enum feature_kind feature_kind_of(size_t kind) {
+    return (enum feature_kind)(kind - UNTYPED);
+}
 
 struct spellings {
     struct dictionary keys; /* of the labels, in any case */
@@ -25,7 +32,11 @@ struct spellings {
 struct columns {
     struct names names, feature_names; /* none unless a table has come */
     size_t *kinds;
-    struct patterns categorical;
+    bool *filled; /* whether each has had a value */
+    struct kind_rules rules;
+    struct codes codes;
+    struct cell_features parts; /* of the latest named value */
+    char code_name[LABEL_SIZE];
     size_t last_target;   /* the target's place in the last table, for errors */
     const char *measured; /* a column of categories that are numbers with a unit */
     struct spellings spellings;

@@ -50,7 +50,7 @@ static bregman_status check_numbering(const bregman_model *first, const bregman_
 }
 
 static bregman_status join_columns(struct columns *columns, const struct columns *its,
-                                   bregman_error *error) {
+                                   struct arena *arena, bregman_error *error) {
     if (columns->feature_names.count != its->feature_names.count)
         return FAIL(error, BREGMAN_BAD_MODEL,
                     "it has %zu columns of features, but an earlier model has %zu: learn every "
@@ -65,12 +65,14 @@ static bregman_status join_columns(struct columns *columns, const struct columns
              columns->kinds[place] != its->kinds[i]))
             return FAIL(error, BREGMAN_BAD_MODEL,
                         "its column '%.80s' is absent from an earlier model, or of another type "
-                        "there: learn every shard with the same columns and --categorical",
+                        "there: learn every shard with the same columns, --categorical and --text",
                         its->names.written[i]);
         if (its->kinds[i] != UNTYPED)
             columns->kinds[place] = its->kinds[i];
+        columns->filled[place] |= its->filled[i];
     }
-    return BREGMAN_OK;
+    return bregman_join_codes(&columns->codes, &its->codes, arena) ? BREGMAN_OK
+                                                                   : OUT_OF_MEMORY(error);
 }
 
 static bool respell(bregman_model *merged, const char **label) {
@@ -121,7 +123,7 @@ static bregman_status join_shard(bregman_model *merged, const bregman_model *sha
                     "only one of the models began in release 0.1, where the case of categories "
                     "mattered: learn every shard with one release");
     TRY(bregman_join_forms(merged, shard, error));
-    TRY(join_columns(&learn->columns, &its->columns, error));
+    TRY(join_columns(&learn->columns, &its->columns, &merged->lasting, error));
     TRY(is_binary(learn) ? join_sides(merged, its, error) : join_classes(merged, its, error));
     learn->mass += its->mass;
     learn->mean += (its->mean - learn->mean) * (its->mass / learn->mass);

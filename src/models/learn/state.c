@@ -13,10 +13,15 @@ static void exchange_columns(bregman_model *model, struct archive *archive) {
                                     : columns->kinds;
     for (size_t i = 0; kinds && i < names.count; i++) {
         bregman_archive_count(archive, &kinds[i]);
-        archive->damaged = archive->damaged || kinds[i] == STRANGER || kinds[i] > CATEGORY;
+        archive->damaged = archive->damaged || kinds[i] == STRANGER || kinds[i] > LAST_KIND;
     }
     if (archive->source && kinds && !archive->damaged && names.count > 0)
         bregman_adopt_columns(model, names.written, kinds, names.count, NULL);
+    if (is_version_1(archive))
+        return;
+    for (size_t i = 0; i < columns->names.count; i++)
+        bregman_archive_flag(archive, &columns->filled[i]);
+    bregman_archive_codes(archive, &columns->codes);
 }
 
 /* A bit for each option that is not both fixed and without a value. Nothing reads it back. */

@@ -113,39 +113,27 @@ static void add_model(bregman_model *model, struct branch *summary) {
 }
 
 static void add_columns(const struct columns *columns, struct branch *summary) {
-    static const char *const kinds[] = {
-        [UNUSED] = "ignored",   [TARGET] = "target", [ID] = "id",
-        [WEIGHT] = "weight",    [UNTYPED] = "empty", [NUMBER] = "number",
-        [CATEGORY] = "category"};
+    static const char *const roles[] = {
+        [UNUSED] = "ignored", [TARGET] = "target", [ID] = "id", [WEIGHT] = "weight"};
     struct branch object =
         bregman_add_branch(summary, "columns", BREGMAN_OBJECT, columns->names.count);
     for (size_t i = 0; i < columns->names.count; i++)
-        bregman_add_text(&object, columns->names.written[i], kinds[columns->kinds[i]]);
+        bregman_add_text(&object, columns->names.written[i],
+                         columns->kinds[i] < UNTYPED
+                             ? roles[columns->kinds[i]]
+                             : bregman_name_of_kind(feature_kind_of(columns->kinds[i])));
 }
 
 /* ---- Warnings ---- */
 
-static bool looks_like_id(const char *name) {
-    const size_t length = strlen(name);
-    return bregman_same_word(name, "id") ||
-           (length > 3 && bregman_same_word(name + length - 3, "_id"));
-}
-
+/* VW text says itself what is a quantity. */
 static void warn_of_ids(const struct learn *learn, struct branch *warnings) {
     const struct columns *columns = &learn->columns;
     const struct store *store = &learn->learner.store;
-    for (size_t i = 0; i < columns->names.count; i++)
-        if (columns->kinds[i] == NUMBER && looks_like_id(columns->names.folded[i])) {
-            WARN(warnings,
-                 "the column '%.80s' is used as a quantity; if it is an identifier, name it with "
-                 "--id, --ignore or --categorical",
-                 columns->names.written[i]);
-            return;
-        }
     for (size_t i = 1; columns->names.count == 0 && i < store->count; i++) {
         const struct tenant *tenant = &store->tenants[i];
         const char *name = store->names + (tenant->origin == FROM_NAME ? tenant->second : 0);
-        if (tenant->slot < store->first_shared && looks_like_id(name) &&
+        if (tenant->slot < store->first_shared && bregman_names_a_code(name) &&
             learn->learner.rule->range(&learn->learner, tenant->slot) > 1) {
             WARN(warnings,
                  "the feature '%s' is used as a quantity; if it is an identifier, write %s=7 in "

@@ -23,8 +23,9 @@ def write_table(path, x, y, h=None):
 
 
 def residuals_of(x, y, h=1.0):
-    """Of NumPy's least squares with an intercept. A missing cell adds nothing to the score."""
-    x, root = np.nan_to_num(x), np.sqrt(h * np.ones(len(y)))
+    """Of NumPy's least squares with an intercept. A missing cell is a feature, and otherwise 0."""
+    gaps = np.isnan(x) & (np.cumsum(~np.isnan(x), 0) > 0)
+    x, root = np.c_[np.nan_to_num(x), gaps[:, gaps.any(0)]], np.sqrt(h * np.ones(len(y)))
     x = x - x.mean(0)
     x = np.c_[np.ones(len(y)), x / np.maximum(abs(x).max(0), 1e-300)]
     return y - x @ np.linalg.lstsq(x * root[:, None], y * root)[0]
@@ -257,6 +258,10 @@ def test_the_bound_covers_the_best_model_in_the_printed_box(tmp_path, rule, loss
     options = ["--loss", loss, *classes_for(loss), "--rule", rule, *AS_READ]
     summary = run_json("learn", *write_table(tmp_path / "data.csv", x, y, h), *options)
     certificate, lost = summary["certificate"], loss_learned(summary, h)
+    columns = {f"x{i}": column for i, column in enumerate(x.T)} | {
+        "x3=(missing)": np.isnan(x[:, 3])
+    }
+    x = np.column_stack([columns[item["name"]] for item in certificate["box"]["features"]])
     regret = lost - least_loss_in(certificate["box"], loss, x, y, h)
     assert certificate["regret"] is None
     assert 0 < regret < certificate["bound"] < 0.9 * lost

@@ -131,7 +131,6 @@ def test_a_table_that_will_not_do(text, options, named):
 @pytest.mark.parametrize(
     ("text", "options", "named"),
     [
-        ("y,user_id\n1.5,2\n", [], "'user_id'"),
         ("1.5 | id:77\n2.5 | id:99\n", [], "'id'"),
         ("y,a\n1.5,2\n", ["-q", "a,zip"], "a,zip"),
         ("1.5 | a\n", ["--ngram", "2"], "--ngram"),
