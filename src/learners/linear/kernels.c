@@ -154,17 +154,17 @@ static void rotate_in(struct factor *factor, size_t columns, struct block_of_row
     }
 }
 
-static void add_block(struct least_squares *squares) {
+static void add_block(const struct least_squares *squares, struct row_sums *sums) {
     for (size_t k = 0; k < squares->columns; k += LANES) {
         const lanes origin = load(squares->origins + k, LANES);
         const lanes unit = load(squares->units + k, LANES);
-        for (size_t r = 0; r < squares->waiting; r++) {
-            const lanes value = load(squares->block.values[r] + k, LANES);
-            store(squares->block.values[r] + k,
+        for (size_t r = 0; r < sums->waiting; r++) {
+            const lanes value = load(sums->block.values[r] + k, LANES);
+            store(sums->block.values[r] + k,
                   (where(is_number(value), value, all_lanes(0)) - origin) * unit);
         }
     }
-    rotate_in(&squares->factor, squares->columns, &squares->block, squares->waiting);
+    rotate_in(&sums->factor, squares->columns, &sums->block, sums->waiting);
 }
 
 const struct linear_kernels VARIANT(bregman_linear_kernels) = {loss_at, cross_thin, add_slopes,

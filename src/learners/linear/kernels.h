@@ -42,6 +42,7 @@ static inline double miss_per_slope(const struct loss *loss, double label, doubl
 
 struct learner;
 struct least_squares;
+struct row_sums;
 struct factor;
 struct block_of_rows;
 
@@ -56,7 +57,7 @@ struct linear_kernels {
     crosser *cross_thin;
     void (*add_slopes)(struct learner *);
     /* Moves the rows that wait to their origins and units, and rotates them in. */
-    void (*add_block)(struct least_squares *);
+    void (*add_block)(const struct least_squares *, struct row_sums *);
     void (*rotate_in)(struct factor *, size_t columns, struct block_of_rows *, size_t rows);
 };
 

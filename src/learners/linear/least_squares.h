@@ -8,11 +8,11 @@
 #ifndef BREGMAN_LEARNERS_LINEAR_LEAST_SQUARES_H
 #define BREGMAN_LEARNERS_LINEAR_LEAST_SQUARES_H
 
-#include "learners/linear/kernels.h"
+#include "learners/linear/full_matrix.h"
 
 enum { MOST_FITTED = 64 }; /* features, besides the bias */
 enum { MISS_COLUMN, LABEL_COLUMN, FIRST_FEATURE_COLUMN };
-enum { FACTOR_WIDTH = 72, BLOCK_ROWS = 8, COLUMN_INDEX_SIZE = 256 };
+enum { BLOCK_ROWS = 8, COLUMN_INDEX_SIZE = 256 };
 
 struct factor {
     double upper[FACTOR_WIDTH][FACTOR_WIDTH]; /* U; its i-th row ends with a 1 at i */
@@ -24,13 +24,20 @@ struct block_of_rows {
     double values[BLOCK_ROWS][FACTOR_WIDTH], weights[BLOCK_ROWS];
 };
 
-struct least_squares {
-    struct factor factor, reduced; /* the second is the first without its redundant features */
+struct row_sums {
+    struct factor factor;
     struct block_of_rows block;
+    size_t waiting;
+};
+
+struct least_squares {
+    struct row_sums fitted, other; /* the rows that full_matrix.h learns from, and the rest */
+    struct factor reduced;         /* of all rows, without the redundant features */
+    struct full_matrix full;
     /* A column holds (value − origin)·unit. The origin is the first row's value, if there is a bias
      * to make up for it, so that time stamps keep their digits. The unit averts overflow. */
     double origins[FACTOR_WIDTH], units[FACTOR_WIDTH];
-    size_t slots[FACTOR_WIDTH], columns, waiting;
+    size_t slots[FACTOR_WIDTH], columns;
     size_t in_order;                  /* up to here, the i-th feature has the slot BIAS_SLOT + i */
     uint8_t index[COLUMN_INDEX_SIZE]; /* of the columns by slot; 0 is vacant */
 };
@@ -41,6 +48,18 @@ bool bregman_squares_reserve(struct learner *learner);
 void bregman_squares_add(struct learner *learner, struct feedback feedback);
 void bregman_squares_archive(struct learner *learner, struct archive *archive);
 
+/* 0 if the slot has none. */
+size_t bregman_column_of(const struct least_squares *squares, size_t slot);
+
+/* Sets the full-matrix score's weights and level, from its centres and ranges. The penalty is that
+ * of a normal prior, in which a feature moves the label by `effect` of its deviations a range. */
+void bregman_solve_ridge(struct learner *learner, double effect);
+/* Moves the fitted rows to the others. */
+void bregman_retire_fitted_rows(struct learner *learner);
+/* Adds a shard's fitted rows to the merged learner's. False if memory has run out. */
+bool bregman_add_fitted_rows(struct learner *merged, const struct shard *shard,
+                             struct arena *arena);
+
 struct fit {
     double loss;       /* of the best model u */
     double linearized; /* Σ g·(p − ⟨u, x⟩), the bound of tangents.h at that model */
@@ -48,7 +67,8 @@ struct fit {
 
 struct fit bregman_fit_squares(struct learner *learner);
 
-/* These two follow a fit. A model has a weight for each column, the first two unused. */
+/* These two follow a fit. A model has a weight for each column, the first two unused. The
+ * second is for rules without a full-matrix score. */
 void bregman_fitted_model(const struct least_squares *squares, double *u);
 double bregman_squared_loss_of(const struct least_squares *squares, const double *u,
                                double *gradient);

@@ -55,5 +55,8 @@ bregman_status bregman_learner_merge(struct learner *merged, struct shard *shard
     }
     if (!bregman_tangents_reserve(merged))
         return OUT_OF_MEMORY(error);
-    return count > 0 ? merged->rule->merge(merged, shards, count, error) : BREGMAN_OK;
+    if (count > 0)
+        TRY(merged->rule->merge(merged, shards, count, error));
+    return bregman_full_matrix_merge(merged, shards, count, arena) ? BREGMAN_OK
+                                                                   : OUT_OF_MEMORY(error);
 }

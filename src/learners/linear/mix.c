@@ -28,7 +28,8 @@
  *   - mix_kernels.c is the round, with the work on the eight scores;
  *   - where crosses are many they get one weight each (mix_thinning.c and mix_thin.h).
  *
- * mix_scales.c chooses the centred features and limits wild labels; mix_merge.c joins shards. */
+ * mix_scales.c chooses the centred features and limits wild labels; mix_merge.c joins shards.
+ * full_matrix.h takes over where these descents stall. */
 #include "learners/linear/mix.h"
 
 #include "core/certificate.h"
@@ -234,6 +235,8 @@ static double centre_of(const struct learner *learner, uint32_t slot) {
 }
 
 static double saved_weight(const struct learner *learner, uint32_t slot, size_t score) {
+    if (full_matrix_leads(learner))
+        return learner->squares->full.weights[bregman_column_of(learner->squares, slot)];
     const double scale = range_of(learner, slot);
     return scale > 0 ? any_weight(learner, slot, score, saved_learner(learner->state)) / scale : 0;
 }

@@ -42,6 +42,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read as w
 /* A value this many times less than an unconfirmed scale shows that the scale was wild. */
 #define WILD_RATIO 64.0
 
+/* A value this many ranges from its centre is wild. A range of this many root mean squares is a
+ * heavy tail: a million normal values span 5. */
+#define WILD_DISTANCE 1000.0
+#define HEAVY_TAIL 8.0
+
 static inline double widened(uint32_t half) {
     const uint64_t bits = (uint64_t)(half & ~CENTRED) << 32;
     double value = 0;
@@ -170,6 +175,10 @@ static inline void bregman_mix_end_epoch(struct learner *learner) {
  * are good only for the next row. */
 static inline size_t saved_learner(const struct mix *mix) {
     return mix->epoch.lead >= 0 ? AVERAGE : STEADY;
+}
+
+static inline bool full_matrix_leads(const struct learner *learner) {
+    return learner->squares && learner->squares->full.standing.leads != 0;
 }
 
 /* ---- mix_scales.c ---- */

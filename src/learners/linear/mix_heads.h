@@ -12,10 +12,6 @@
 #define UPPER_HALF 0x7FFFFFFF00000000U
 #define UNCONFIRMED_BIT ((uint64_t)UNCONFIRMED << 32)
 
-/* A value this many ranges from its centre is wild. A range of this many root mean squares is a
- * heavy tail: a million normal values span 5. */
-static const double WILD_DISTANCE = 1000, HEAVY_TAIL = 8;
-
 INLINE lanes rounded_up(lanes size) {
     return (lanes)(((lane_bits)size + UINT32_MAX) & UPPER_HALF);
 }

@@ -96,6 +96,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
         sweep_thin(row.thin, scores, 0, 0, &(struct four_floats){0}, scratch->raw);
     if (weights == BREGMAN_LIVE_WEIGHTS) {
         mix_scores(learner, round_in(learner, scratch, PLAIN), initial);
+        bregman_full_matrix_score(learner, scratch, weights);
         return;
     }
     for (size_t score = 0; score < scores; score++)
@@ -103,6 +104,7 @@ static void score_row(const struct learner *learner, struct bregman_scratch *scr
             initial + offset_of(learner) + scratch->raw[score].of[saved_learner(mix)];
     if (is_count(&learner->plan.loss) && has_outliers) /* a trend may pass the ceiling */
         scratch->scores[0] = fmin(scratch->scores[0], poisson_ceiling(&mix->epoch, initial));
+    bregman_full_matrix_score(learner, scratch, weights);
 }
 
 /* ---- Learning ---- */
