@@ -1,6 +1,6 @@
 #include "learners/linear/mix.h"
 
-enum { FIRST_ROUND = 16, CLOSELY_WATCHED = 4096 };
+enum { CLOSELY_WATCHED = 4096 };
 
 /* Evidence is in usual losses: for normal noise, it is twice the logarithm of a likelihood ratio.
  * Its cap is all that a solution can give back after a change. */
@@ -107,6 +107,8 @@ bool bregman_full_matrix_play(struct learner *learner, const double *values,
     standing->usual_loss += rate * (h * limited * limited - standing->usual_loss);
 
     const bool novel = learner->squares->columns > full->columns;
+    if (learner->rounds < FIRST_ROUND) /* among these, a lone odd row cannot be read off the sums */
+        return false;
     if (learner->work.row.has_gaps || !(novel ? miss <= limit : fabs(raw - y) <= limit))
         return false;
     standing->low = standing->rows > 0 ? smaller(standing->low, y) : y;

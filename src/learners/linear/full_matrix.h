@@ -10,7 +10,7 @@
 
 #include "learners/linear/kernels.h"
 
-enum { FACTOR_WIDTH = 72 };
+enum { FACTOR_WIDTH = 72, FIRST_ROUND = 16 /* of those that it learns from */ };
 
 /* Every field is a double, as they are saved in one piece. All zeros has no solution. */
 struct standing {

@@ -46,6 +46,18 @@ bool bregman_squares_reserve(struct learner *learner) {
            start_squares(learner);
 }
 
+static void copy_factor(size_t columns, struct factor *to, const struct factor *from) {
+    memcpy(to->upper, from->upper, columns * sizeof *to->upper);
+    copy_vector(columns, to->pivots, from->pivots);
+}
+
+static void clear_factor(size_t columns, struct factor *factor) {
+    for (size_t i = 0; i < columns; i++) {
+        memset(factor->upper[i], 0, i * sizeof(double));
+        factor->pivots[i] = 0;
+    }
+}
+
 /* ---- Rows ---- */
 
 static void empty_block(const struct learner *learner, struct row_sums *sums) {
@@ -83,6 +95,33 @@ static bool spread_row(struct least_squares *squares, const struct sparse_row *r
     return all_placed;
 }
 
+/* So that a saved model does not hold its first row. A row of the factor says, by its entry for the
+ * bias, how many origins were taken off it. */
+static void move_origins_to_means(struct learner *learner) {
+    struct least_squares *squares = learner->squares;
+    struct factor *factor = &squares->other.factor, *old = &squares->reduced;
+    struct block_of_rows *block = &squares->other.block;
+    const size_t columns = squares->columns;
+    double moves[FACTOR_WIDTH] = {0};
+    empty_blocks(learner);
+    for (size_t k = LABEL_COLUMN; k < columns; k++) {
+        double sum = 0;
+        for (size_t i = k; k != FIRST_FEATURE_COLUMN && i < columns; i++)
+            sum += factor->pivots[i] * factor->upper[i][FIRST_FEATURE_COLUMN] * factor->upper[i][k];
+        const double mean = squares->origins[k] + sum / learner->tangents.mass / squares->units[k];
+        moves[k] = (mean - squares->origins[k]) * squares->units[k];
+        squares->origins[k] = mean;
+    }
+    copy_factor(columns, old, factor);
+    clear_factor(columns, factor);
+    for (size_t i = LABEL_COLUMN; i < columns; i++) {
+        for (size_t k = 0; k < columns; k++)
+            block->values[0][k] = old->upper[i][k] - moves[k] * old->upper[i][FIRST_FEATURE_COLUMN];
+        block->weights[0] = old->pivots[i];
+        learner->kernels->rotate_in(factor, columns, block, 1);
+    }
+}
+
 void bregman_squares_add(struct learner *learner, struct feedback feedback) {
     struct least_squares *squares = learner->squares;
     struct row_sums *sums = &squares->other;
@@ -107,6 +146,8 @@ void bregman_squares_add(struct learner *learner, struct feedback feedback) {
     sums->block.weights[sums->waiting++] = feedback.weight;
     if (sums->waiting == BLOCK_ROWS)
         empty_block(learner, sums);
+    if (learner->rounds + 1 == FIRST_ROUND && learner->plan.recipe.bias && !learner->merged)
+        move_origins_to_means(learner);
     bregman_full_matrix_solve_if_due(learner);
 }
 
@@ -148,11 +189,6 @@ void bregman_squares_archive(struct learner *learner, struct archive *archive) {
 /* ---- Factors. The rows of one, weighted by its pivots, have the sums of the rows that made it.
  * These need the blocks to be empty. ---- */
 
-static void copy_factor(size_t columns, struct factor *to, const struct factor *from) {
-    memcpy(to->upper, from->upper, columns * sizeof *to->upper);
-    copy_vector(columns, to->pivots, from->pivots);
-}
-
 static void add_factor(struct learner *learner, struct factor *to, const struct factor *from) {
     struct block_of_rows *block = &learner->squares->other.block;
     for (size_t i = LABEL_COLUMN, rows = 0; i < learner->squares->columns; i++) {
@@ -171,14 +207,10 @@ void bregman_retire_fitted_rows(struct learner *learner) {
     struct factor *fitted = &learner->squares->fitted.factor;
     empty_blocks(learner);
     add_factor(learner, &learner->squares->other.factor, fitted);
-    for (size_t i = 0; i < learner->squares->columns; i++) {
-        memset(fitted->upper[i], 0, i * sizeof(double));
-        fitted->pivots[i] = 0;
-    }
+    clear_factor(learner->squares->columns, fitted);
 }
 
-/* The first shard's origins serve for all. A row's entry for the bias says how many origins were
- * taken off it. */
+/* The first shard's origins serve for all. */
 bool bregman_add_fitted_rows(struct learner *merged, const struct shard *shard,
                              struct arena *arena) {
     const struct least_squares *its = shard->learner->squares;

@@ -34,7 +34,7 @@ struct least_squares {
     struct row_sums fitted, other; /* the rows that full_matrix.h learns from, and the rest */
     struct factor reduced;         /* of all rows, without the redundant features */
     struct full_matrix full;
-    /* A column holds (value − origin)·unit. The origin is the first row's value, if there is a bias
+    /* A column holds (value − origin)·unit. The origin is the first rows' mean, if there is a bias
      * to make up for it, so that time stamps keep their digits. The unit averts overflow. */
     double origins[FACTOR_WIDTH], units[FACTOR_WIDTH];
     size_t slots[FACTOR_WIDTH], columns;

@@ -110,3 +110,11 @@ def test_merged_shards_pool_their_rows_and_learn_on(tmp_path):
     best = np.linalg.lstsq(np.c_[np.ones(2000), data[:2000, 1:]], data[:2000, 0])[0]
     assert weights_of(tmp_path / "model") == pytest.approx({"bid": best[1], "ask": best[2]}, 0.003)
     assert learn(tmp_path, data[2000:], "--load", tmp_path / "model")["mean_loss"] < 1.15 * NOISE
+
+
+def test_the_saved_model_holds_no_cell_of_any_row(tmp_path):
+    data = prices(300)
+    data[200, 0] = 50
+    learn(tmp_path, data)
+    saved = (tmp_path / "model").read_bytes()
+    assert not any(cell.tobytes() in saved for cell in data[:, 1:].ravel())
