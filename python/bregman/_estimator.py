@@ -211,7 +211,8 @@ class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
             raise ValueError("y has masked labels: leave those rows out")
         if library_of(y) == "pandas" and not getattr(y, "hasnans", True):
             y = y.to_numpy()  # scikit-learn would turn nullable classes into floats
-        labels: NDArray[Any] = column_or_1d(y, warn=True)
+        is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuf"
+        labels: NDArray[Any] = np.ascontiguousarray(y) if is_plain else column_or_1d(y, warn=True)
         return labels
 
     def _learn(self, X: Any, y: Any, weights: Any, classes: Any, part: Part) -> None:

@@ -41,6 +41,8 @@ class Layout:
 
 def read_input(X: Any, owner: object) -> Any:
     """A list of dicts, a frame whose columns have names, or else a dense or CSR matrix."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype == np.float64:
+        return np.require(X, requirements="A")  # the checks take as long as a thousand rows
     X = read_whole(X)
     if is_records(X) or any(isinstance(name, str) for name in column_names(X) or ()):
         return X

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -64,9 +65,22 @@ def is_sorted(names: Sequence[str] | None, places: Doubles) -> bool:
     return _native.is_sorted(model)
 
 
-class LinearModel(Learner, _native.Stream):
+def _in_stream(name: str) -> Any:
+    return property(
+        attrgetter(f"_stream.{name}"), lambda self, value: setattr(self._stream, name, value)
+    )
+
+
+class LinearModel(Learner):
     _kind = "learn"
     parameters: dict[str, Any] | None = None  # the estimator's, when this was made
+    outdated = _in_stream("outdated")  # whether one of the parameters has been set since
+    takes_any_dict = _in_stream("takes_any_dict")
+    streaming = _in_stream("streaming")  # whether the last row learned came alone
+    first_rows = _in_stream("first_rows")  # with labels and weights, to change the loss
+    names = _in_stream("names")  # of the classes, by label
+    labels = _in_stream("labels")  # in the library's order, as far as it knows them
+    loss = _in_stream("loss")
 
     def __init__(self, options: Mapping[str, Any], layout: Layout) -> None:
         self._model = _native.Model("learn", format_options("learn", options))
@@ -80,23 +94,22 @@ class LinearModel(Learner, _native.Stream):
             self.add_classes(labels_named([name for name in _native.classes_of(model) if name]))
 
     def _describe(self, layout: Layout) -> None:
-        self.layout = layout
-        self.outdated = False  # whether one of the parameters has been set since
+        self.layout, self._stream = layout, _native.Stream(self._model)
         self.loss = self._model.option("loss")
         self.takes_any_dict = layout.by == "name"
-        self.streaming = False  # whether the last row learned came alone
-        self.names: dict[Any, str] = {}  # of the classes, by label
-        self.labels: list[Any] = []  # in the library's order, as far as it knows them
-        self.first_rows: list[tuple[Any, Any, float | None]] | None = None  # to change the loss
+        self.names, self.labels = {}, []
 
     def __getstate__(self) -> dict[str, Any]:
         with self._model:
             native = {name: getattr(self, name) for name in NATIVE_FIELDS}
             rows = self.first_rows and list(self.first_rows)
-            return super().__getstate__() | native | {"names": dict(self.names), "first_rows": rows}
+            state = super().__getstate__() | native
+            del state["_stream"]
+            return state | {"names": dict(self.names), "first_rows": rows}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
+        self._stream = _native.Stream(self._model)
         for name in vars(self).keys() & NATIVE_FIELDS:
             setattr(self, name, vars(self).pop(name))
 
@@ -139,6 +152,9 @@ class LinearModel(Learner, _native.Stream):
             _native.learn(
                 self._model, action, examples, take(labels, places), names, chosen, places
             )
+
+    def learn_one(self, x: Mapping[Any, Any], label: float | str, weight: float | None) -> None:
+        self._stream.learn_one(self, x, label, weight)
 
     def predict(self, X: Any, owner: object, scores: bool = False) -> Doubles:
         def predict_batch(batch: Any) -> list[Doubles]:

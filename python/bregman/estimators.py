@@ -97,7 +97,8 @@ class OnlineClassifier(_native.ClassifierByOne, ClassifierMixin, OnlineEstimator
         if y.dtype.kind == "f" and not np.isfinite(y).all():
             raise ValueError("y contains infinity")
         classes, places = _distinct(y)
-        check_classification_targets(np.resize(classes, 3 * len(classes)))
+        if y.dtype.kind not in "biu":
+            check_classification_targets(np.resize(classes, 3 * len(classes)))
         return Labels(places.astype(np.float64), classes)
 
     def _start(self, options: dict[str, Any], layout: Layout, classes: Any) -> LinearModel:

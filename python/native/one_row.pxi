@@ -145,10 +145,11 @@ cdef inline bint read_number(Model model, cell *its, value, double *number) exce
     return not abs(number[0]) >= 1e30  # a frame names the column of one that is too large
 
 
+@cython.final
 cdef class Stream:
-    """What these methods need of a fitted model. LinearModel has the rest, and `_one_row`."""
+    """What these methods need of a fitted model. Its LinearModel, `linear`, has the rest."""
 
-    cdef public Model _model
+    cdef Model _model
     cdef public bint outdated, takes_any_dict, streaming
     cdef public object first_rows
     cdef dict _names
@@ -158,8 +159,8 @@ cdef class Stream:
     cdef bint is_softmax, is_hinge
     cdef Record record
 
-    def __cinit__(self):
-        self.learned = {}
+    def __cinit__(self, Model model not None):
+        self._model, self.learned = model, {}
 
     @property
     def names(self):
@@ -185,14 +186,19 @@ cdef class Stream:
     def loss(self, loss):
         self._loss, self.is_softmax, self.is_hinge = loss, loss == "softmax", loss == "hinge"
 
-    def __reduce_ex__(self, protocol):
-        return object.__reduce_ex__(self, max(protocol, 2))
+    cdef inline object settled_name(self, label):
+        """None if the model, its loss or its classes may have to change."""
+        if self.outdated or self.first_rows is not None or label is None:
+            return None
+        cdef PyObject *found = PyDict_GetItemWithError(self.learned, label)
+        if found:
+            return <object>found
+        return self.learned.setdefault(label, self._names[label]) if label in self._labels else None
 
-    @cython.final
     cdef inline bint take_plain(self, x, bregman_row *row) except -1:
         return self.takes_any_dict and self._model.last_row.read(self._model, x, row)
 
-    cdef object take(self, x, bint learning, bregman_example *example, bregman_row *row):
+    cdef object take(self, linear, x, bint learning, bregman_example *example, bregman_row *row):
         """Returns what must be kept for as long as the example is used. Its features are in the
         row, unless it has its own. The caller holds the model."""
         cdef Model model = self._model
@@ -207,7 +213,7 @@ cdef class Stream:
                 return record
             model.calling = False
             try:
-                made = self._one_row(x, learning)
+                made = linear._one_row(x, learning)
             finally:
                 model.calling = True
             if isinstance(made, Examples):
@@ -225,15 +231,14 @@ cdef class Stream:
         row.values, row.keys, row.names, row.columns, row.slots = NULL, NULL, NULL, NULL, NULL
         return features
 
-    def learn_one(self, x, label, weight):
+    def learn_one(self, linear, x, label, weight):
         """The label is a quantity, or a class's name."""
         if type(label) is str:
-            self.learn(x, c_text(label), NAN, weight)
+            self.learn(linear, x, c_text(label), NAN, weight)
         else:
-            self.learn(x, NULL, label, weight)
+            self.learn(linear, x, NULL, label, weight)
 
-    @cython.final
-    cdef int learn(self, x, const char *name, double number, weight) except -1:
+    cdef int learn(self, linear, x, const char *name, double number, weight) except -1:
         cdef Model model = self._model
         cdef bregman_example example = UNLABELLED
         cdef bregman_row row
@@ -241,7 +246,7 @@ cdef class Stream:
         model.begin()
         try:
             if not self.take_plain(x, &row):
-                kept = self.take(x, True, &example, &row)
+                kept = self.take(linear, x, True, &example, &row)
                 model.last_row.foreseen = False
             example.label = NAN if name else unmarked(strings_of(model), number)
             example.label_text, example.weight = name, importance
@@ -253,8 +258,8 @@ cdef class Stream:
             model.end()
         return 0
 
-    @cython.final
-    cdef inline object answer(self, x, object (*wording)(Stream, const bregman_prediction *)):
+    cdef inline object answer(self, linear, x,
+                              object (*wording)(Stream, const bregman_prediction *)):
         """Words the prediction while it holds the model, as another thread may add a class."""
         cdef Model model = self._model
         cdef bregman_example example = UNLABELLED
@@ -264,7 +269,7 @@ cdef class Stream:
         try:
             plain = self.take_plain(x, &row)
             if not plain:
-                kept = self.take(x, False, &example, &row)
+                kept = self.take(linear, x, False, &example, &row)
             model.last_row.foreseen = plain
             model.check(bregman_linear_foresee(
                 model.handle, &example, NULL if example.features else &row,
@@ -297,120 +302,62 @@ cdef object as_probabilities(Stream stream, const bregman_prediction *made):
     return {label_at(stream, place): made.probabilities[place] for place in range(count)}
 
 
-# ---- The methods. Under the stable ABI, Cython's own would get their arguments in a new tuple ----
+# ---- The methods ----
 
-cdef extern from "Python.h":
-    ctypedef PyObject *(*PyCFunction)(PyObject *, PyObject *)
-    ctypedef struct PyTypeObject
-    ctypedef struct PyMethodDef:
-        const char *ml_name
-        PyCFunction ml_meth
-        int ml_flags
-        const char *ml_doc
-    int METH_FASTCALL, METH_KEYWORDS
-    object PyDescr_NewMethod(PyTypeObject *owner, PyMethodDef *)
-    object PyObject_GenericGetDict(estimator, void *)
-    PyObject *PyDict_GetItemWithError(names, key) except? NULL
-
-ctypedef object (*method)(object, PyObject **, Py_ssize_t, PyObject *)
+cdef inline Stream stream_of(linear):
+    return None if linear is None else <Stream?>own_attribute(linear, "_stream")
 
 
-cdef inline Stream stream_of(estimator):
-    cdef PyObject *found = PyDict_GetItemWithError(PyObject_GenericGetDict(estimator, NULL),
-                                                   "_linear")
-    return <Stream?>found if found else None
-
-
-def learn_one(x, y, w=None):
-    return x, y, w
-
-
-def predict_one(x):
-    return x
-
-
-def predict_proba_one(x):
-    return x
-
-
-cdef object bind(signature, PyObject **given, Py_ssize_t count, PyObject *keywords):
-    """The arguments of a call that is not the usual one, from one of the three functions above."""
-    names = <tuple>keywords if keywords else ()
-    values = [<object>given[i] for i in range(count + len(names))]
-    return signature(*values[:count], **dict(zip(names, values[count:])))
-
-
-cdef inline object learn_quantity(estimator, x, y, w):
-    cdef Stream stream = stream_of(estimator)
+cdef object learn_quantity(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *arguments[3]
+    LEARN_QUANTITY.unpack(given, count, keywords, arguments)
+    linear, y = own_attribute(self, "_linear"), <object>arguments[1]
+    cdef Stream stream = stream_of(linear)
     if not (PyFloat_Check(y) and not isnan(PyFloat_AsDouble(y))) and (
             isinstance(y, str) or y != y):
         raise ValueError(f"the label must be a number, not {y!r}")
     if stream is None or stream.outdated:
-        estimator._learn_carefully(x, y, w)
-    else:
-        stream.learn(x, NULL, y, w)
+        return self._learn_carefully(<object>arguments[0], y, <object>arguments[2])
+    stream.learn(linear, <object>arguments[0], NULL, y, <object>arguments[2])
 
 
-cdef inline object learn_class(estimator, x, y, w):
-    cdef Stream stream = stream_of(estimator)
+cdef object learn_class(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *arguments[3]
     cdef Py_ssize_t size = 0
-    if stream is None or stream.outdated or stream.first_rows is not None or y is None:
-        return estimator._learn_carefully(x, y, w)
-    cdef PyObject *found = PyDict_GetItemWithError(stream.learned, y)
-    if not found and y not in stream._labels:
-        return estimator._learn_carefully(x, y, w)
-    name = <object>found if found else stream.learned.setdefault(y, stream._names[y])
-    stream.learn(x, PyUnicode_AsUTF8AndSize(name, &size), NAN, w)
+    LEARN_CLASS.unpack(given, count, keywords, arguments)
+    linear = own_attribute(self, "_linear")
+    cdef Stream stream = stream_of(linear)
+    name = None if stream is None else stream.settled_name(<object>arguments[1])
+    if name is None:
+        return self._learn_carefully(<object>arguments[0], <object>arguments[1],
+                                     <object>arguments[2])
+    stream.learn(linear, <object>arguments[0], PyUnicode_AsUTF8AndSize(name, &size), NAN,
+                 <object>arguments[2])
 
 
-cdef inline object learn_by(object (*learn)(object, object, object, object), estimator,
-                            PyObject **given, Py_ssize_t count, PyObject *keywords):
-    if count == 2 and not keywords:
-        return learn(estimator, <object>given[0], <object>given[1], None)
-    x, y, w = bind(learn_one, given, count, keywords)
-    return learn(estimator, x, y, w)
+cdef object predict_quantity(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *x
+    PREDICT_QUANTITY.unpack(given, count, keywords, &x)
+    linear = own_attribute(self, "_linear")
+    return 0.0 if linear is None else stream_of(linear).answer(linear, <object>x, as_value)
 
 
-cdef object regressor_learn(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
-    return learn_by(learn_quantity, self, given, count, keywords)
+cdef object predict_class(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *x
+    PREDICT_CLASS.unpack(given, count, keywords, &x)
+    linear = own_attribute(self, "_linear")
+    return None if linear is None else stream_of(linear).answer(linear, <object>x, as_label)
 
 
-cdef object classifier_learn(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
-    return learn_by(learn_class, self, given, count, keywords)
-
-
-cdef object regressor_predict(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
-    x = bind(predict_one, given, count, keywords) if count != 1 or keywords else <object>given[0]
-    cdef Stream stream = stream_of(self)
-    return 0.0 if stream is None else stream.answer(x, as_value)
-
-
-cdef object classifier_predict(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
-    x = bind(predict_one, given, count, keywords) if count != 1 or keywords else <object>given[0]
-    cdef Stream stream = stream_of(self)
-    return None if stream is None else stream.answer(x, as_label)
-
-
-cdef object classifier_proba(self, PyObject **given, Py_ssize_t count, PyObject *keywords):
-    x = (bind(predict_proba_one, given, count, keywords) if count != 1 or keywords
-         else <object>given[0])
-    cdef Stream stream = stream_of(self)
-    if stream is None:
+cdef object predict_chances(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *x
+    PREDICT_CHANCES.unpack(given, count, keywords, &x)
+    linear = own_attribute(self, "_linear")
+    if linear is None:
         return {}
-    if stream.is_hinge:
+    if stream_of(linear).is_hinge:
         raise TypeError("the hinge loss gives no probabilities: use logistic")
-    return stream.answer(x, as_probabilities)
-
-
-cdef Pool method_memory = Pool()
-
-
-cdef int add_method(owner, name, parameters, method body, doc) except -1:
-    cdef const char **texts = method_memory.texts([name, f"{name}($self, {parameters})\n--\n\n{doc}"])
-    cdef PyMethodDef *made = <PyMethodDef *>method_memory.allocate(1, sizeof(PyMethodDef))
-    made[0] = PyMethodDef(texts[0], <PyCFunction><void *>body, METH_FASTCALL | METH_KEYWORDS, texts[1])
-    setattr(owner, name, PyDescr_NewMethod(<PyTypeObject *>owner, made))
-    return 0
+    return stream_of(linear).answer(linear, <object>x, as_probabilities)
 
 
 class RegressorByOne:
@@ -421,15 +368,20 @@ class ClassifierByOne:
     pass
 
 
-add_method(RegressorByOne, "learn_one", "x, y, w=None", regressor_learn,
-           "Learn from a dict of numbers and categories, with the importance `w`.")
-add_method(RegressorByOne, "predict_one", "x", regressor_predict,
-           "Predict one dict: after `learn_one`, as the next row of that stream. At first, 0.")
-add_method(ClassifierByOne, "learn_one", "x, y, w=None", classifier_learn,
-           "Learn from a dict of numbers and categories, with the importance `w`.\n\n"
-           "Classes may appear as they go. Labels such as 0 and 1 are taken to be the only two,\n"
-           "unless a third comes within 1,000 rows.")
-add_method(ClassifierByOne, "predict_one", "x", classifier_predict,
-           "The likeliest class for one dict; None until something has been learned.")
-add_method(ClassifierByOne, "predict_proba_one", "x", classifier_proba,
-           "Each class's probability for one dict: after `learn_one`, as the stream's next row.")
+cdef Method LEARN_QUANTITY = add_method(
+    RegressorByOne, "learn_one", "x, y, w=None", learn_quantity,
+    "Learn from a dict of numbers and categories, with the importance `w`.")
+cdef Method PREDICT_QUANTITY = add_method(
+    RegressorByOne, "predict_one", "x", predict_quantity,
+    "Predict one dict: after `learn_one`, as the next row of that stream. At first, 0.")
+cdef Method LEARN_CLASS = add_method(
+    ClassifierByOne, "learn_one", "x, y, w=None", learn_class,
+    "Learn from a dict of numbers and categories, with the importance `w`.\n\n"
+    "Classes may appear as they go. Labels such as 0 and 1 are taken to be the only two, unless\n"
+    "a third comes within 1,000 rows.")
+cdef Method PREDICT_CLASS = add_method(
+    ClassifierByOne, "predict_one", "x", predict_class,
+    "The likeliest class for one dict; None until something has been learned.")
+cdef Method PREDICT_CHANCES = add_method(
+    ClassifierByOne, "predict_proba_one", "x", predict_chances,
+    "Each class's probability for one dict: after `learn_one`, as the stream's next row.")
