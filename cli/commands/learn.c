@@ -32,6 +32,16 @@ static void describe_task(FILE *stream, const bregman_value *summary) {
         print_line(stream, "It predicts %s.", target);
 }
 
+static void describe_tiles(FILE *stream, const bregman_value *tiles) {
+    if (count_of(tiles, "tilings") == 0)
+        print_line(stream, "It is linear so far: curves and tiles need 128 rows, and columns that "
+                           "many of them have.");
+    else
+        print_line(stream, "A model with %s and %s makes %.0f%% of its saved score.",
+                   counted(tiles, "curves", "curve").text, counted(tiles, "tilings", "tiling").text,
+                   100 * bregman_item(tiles, "share")->number);
+}
+
 void describe_linear_model(FILE *stream, const bregman_value *summary) {
     const struct line features = counted(summary, "features", "feature");
     const size_t numbers = count_columns(summary, "number");
@@ -51,6 +61,8 @@ void describe_linear_model(FILE *stream, const bregman_value *summary) {
         append(&line, " and %zu of categories", count_columns(summary, "category"));
     }
     print_line(stream, "%s.", line.text);
+    if (count_of(summary, "nonlinear") > 0)
+        describe_tiles(stream, bregman_item(summary, "nonlinear"));
     if (setting(summary, "l1"))
         print_line(stream, "%zu weight%s not 0.", weights, weights == 1 ? " is" : "s are");
     if (bregman_item(summary, "slots_taken")->number > 0.5)
@@ -155,6 +167,13 @@ void describe_linear_certificate(FILE *stream, const bregman_value *summary) {
         describe_certificate(stream, summary);
     else
         describe_on_all_of_space(stream, summary);
+    if (count_of(certificate, "tiled") > 0) {
+        const bregman_value *tiled = bregman_item(certificate, "tiled");
+        fputc('\n', stream);
+        print_line(stream, "Against %s", bregman_item(tiled, "against")->text);
+        print_figure(stream, "bound", bregman_item(tiled, "bound"),
+                     "the most that the regret can be, given the gradients");
+    }
     if (rates->type == BREGMAN_NULL)
         return;
     fputc('\n', stream);
@@ -195,10 +214,11 @@ const struct command predict_command = {
              ~(ONLY(FLAG_SAVE) | ONLY(FLAG_LOAD) | ONLY(FLAG_TRACE)),
     .most_files = SIZE_MAX,
     .begins_with_model = true,
-    .omitted = (const char *const[]){"target", "ignore",   "categorical", "text",  "weight",
-                                     "loss",   "positive", "classes",     "rule",  "set",
-                                     "step",   "l1",       "l2",          "bits",  "quadratic",
-                                     "ngram",  "no-bias",  "hindsight",   "width", NULL},
+    .omitted = (const char *const[]){"target", "ignore",    "categorical", "text",      "weight",
+                                     "loss",   "positive",  "classes",     "rule",      "set",
+                                     "step",   "l1",        "l2",          "bits",      "quadratic",
+                                     "ngram",  "nonlinear", "no-bias",     "hindsight", "width",
+                                     NULL},
     .instead_of = instead_of_vw_option,
     .feed = predict_in_passes,
     .describe = describe_predicting,

@@ -113,6 +113,12 @@ BREGMAN_API bregman_status bregman_linear_expand(bregman_model *model, bregman_a
                                                  const bregman_feature **parts, size_t *count,
                                                  bregman_error *error);
 
+/* Gives a nonlinear model that has learned nothing the curves and tiles of another, if that has
+ * any, in place of choosing its own. Shards that share them merge into a smaller model. */
+BREGMAN_API bregman_status bregman_linear_borrow_tiles(bregman_model *model,
+                                                       const bregman_model *lender,
+                                                       bregman_error *error);
+
 /* Whether the feature has a slot in use, which it may share with others. */
 BREGMAN_API bool bregman_linear_may_know(const bregman_model *model, uint64_t key);
 

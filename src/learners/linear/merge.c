@@ -2,6 +2,7 @@
 #include "learners/linear/learner.h"
 
 #include "base/error.h"
+#include "learners/linear/tiles/tiled.h"
 
 static uint32_t admit_named(struct store *store, const struct store *its,
                             const struct tenant *tenant) {
@@ -57,6 +58,8 @@ bregman_status bregman_learner_merge(struct learner *merged, struct shard *shard
         return OUT_OF_MEMORY(error);
     if (count > 0)
         TRY(merged->rule->merge(merged, shards, count, error));
+    if (merged->tiled)
+        TRY(bregman_tiled_merge(merged, shards, count, arena, error));
     return bregman_full_matrix_merge(merged, shards, count, arena) ? BREGMAN_OK
                                                                    : OUT_OF_MEMORY(error);
 }

@@ -3,6 +3,7 @@
 #include "models/learn/learn.h"
 
 #include "learners/linear/mix.h"
+#include "models/learn/nonlinear.h"
 
 enum { MOST_LISTED = 200 }; /* weights */
 
@@ -44,6 +45,7 @@ void bregman_learn_add_to_certificate(bregman_model *model, struct branch *certi
     struct learn *learn = model->state;
     const bregman_guarantee rates = bregman_against_rates(&learn->learner);
     add_box(learn, certificate);
+    bregman_add_tiled_bound(&learn->learner, certificate);
     if (rates.regret.why_missing) {
         bregman_add_text(certificate, "learning_rates", NULL);
         return;

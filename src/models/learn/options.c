@@ -46,6 +46,9 @@ const struct option_spec bregman_learn_options[] = {
            "add each run of up to N neighbouring features in a namespace, or in those whose "
            "initial is a; may be repeated",
            TEXT, FIXED),
+    OPTION("nonlinear", "", "no",
+           "also learn curves and interactions of the columns, as boosted trees would", FLAG,
+           FIXED),
     OPTION("no-bias", "", "no", "learn no intercept", FLAG, FIXED),
     OPTION("hindsight", "", "no",
            "keep the rows in memory, to find the best fixed model where running sums cannot", FLAG,
@@ -141,6 +144,9 @@ static bregman_status choose_rule(const struct options *options, struct learner_
                     "--rule auto finds its own steps, and has no --%s: leave it out, or use "
                     "--rule ogd or adagrad",
                     set.name[0] ? "set" : "step");
+    if (plan->rule != &bregman_mix_rule && plan->nonlinear)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--nonlinear needs --rule auto: leave --rule, --l1 and --l2 out");
     if (plan->rule == &bregman_descent_rule && !set.name[0])
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule ogd needs a set for its weights, such as --set ball:10");
@@ -174,6 +180,7 @@ bregman_status bregman_plan_learner(bregman_model *model, struct learner_plan *p
                                   .step = bregman_chosen_step(options),
                                   .keeps_history = bregman_options_is(options, "hindsight", "yes"),
                                   .kernels = model->kernels};
+    plan->nonlinear = bregman_options_is(options, "nonlinear", "yes");
     const double *ends = plan->set.numbers;
     if (plan->set.kind == &bregman_box && !(ends[0] <= 0 && ends[1] >= 0 && ends[0] < ends[1]))
         return FAIL(error, BREGMAN_BAD_OPTION,

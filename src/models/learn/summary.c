@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "models/learn/nonlinear.h"
 #include "table/census.h"
 
 #include <stdlib.h>
@@ -221,10 +222,11 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
     bregman_add_number(&baselines, "constant", baseline_total(tally) / mass);
     bregman_add_number(&baselines, "best_fixed",
                        learn->mass > 0 && learn->rounds_before == 0
-                           ? (learner->total_loss - guarantee->regret.value) / learn->mass
+                           ? (issued_loss(learner) - guarantee->regret.value) / learn->mass
                            : NAN);
     bregman_add_text(summary, "loss_chosen_by", learn->guessed_loss ? "labels" : "options");
     add_model(model, summary);
+    bregman_add_tiles(learner, summary);
     add_columns(&learn->columns, summary);
     bregman_add_options(summary, &model->options);
     if (tally->labelled > 0 && !tally->predicted) {

@@ -15,7 +15,7 @@ struct blend {
     double regrets[2], squares[2], largest_slope;
     /* For the saved model: what each share k/SHARE_STEPS has lost beyond the linear model, on
      * new rows, and on those with the rows of further passes. */
-    double on_new[SHARE_STEPS + 1], on_all[SHARE_STEPS + 1], largest_excess;
+    double on_new[SHARE_STEPS + 1], on_all[SHARE_STEPS + 1], largest_excess, largest_loss;
 };
 
 static inline double blended(double linear, double tiled, double share) {
@@ -27,9 +27,10 @@ double bregman_live_share(const struct blend *blend);
 void bregman_learn_live_share(struct blend *blend, double slope);
 
 double bregman_saved_share(const struct blend *blend);
-/* `losses` are those of each share on the row, and `rows` have been new so far. */
+/* `losses` are those of each share on the row, and `unblended` is the saved linear model's own.
+ * `rows` like it have been new so far. */
 void bregman_learn_saved_share(struct blend *blend, const double losses[SHARE_STEPS + 1],
-                               size_t rows, bool is_new);
+                               double unblended, size_t rows, bool is_new);
 
 void bregman_add_blend(struct blend *sum, const struct blend *blend);
 

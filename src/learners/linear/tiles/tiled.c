@@ -93,37 +93,62 @@ bregman_status bregman_tiled_score(const struct learner *linear, const bregman_e
 
 /* ---- A round ---- */
 
+/* Scoring a row again takes time, so the saved models are judged on only one in so many. */
+static size_t rows_a_judgement(const struct tiled *tiled) {
+    return 1 + lesser_size(tiled->rows / 1024, 3);
+}
+
+/* The golden ratio spreads those rows evenly over any period in the data. */
+static bool is_judged(const struct learner *linear) {
+    return linear->rounds * 0x9E3779B97F4A7C15U <= UINT64_MAX / rows_a_judgement(linear->tiled);
+}
+
+static bregman_status score_as_saved(struct learner *learner, const bregman_example *example,
+                                     const bregman_row *row, size_t scores,
+                                     struct bregman_scratch *scratch, bregman_error *error) {
+    if (!bregman_scratch_reserve(scratch, scores))
+        return OUT_OF_MEMORY(error);
+    bregman_learner_settle(learner);
+    TRY(bregman_learner_score_linearly(learner, example, row, BREGMAN_SAVED_WEIGHTS, scratch,
+                                       error));
+    scratch->scores[scores - 1] = scratch->scores[learner->scores - 1]; /* for a new class */
+    return BREGMAN_OK;
+}
+
 bregman_status bregman_tiled_prepare(struct learner *linear, const bregman_example *example,
                                      size_t scores, bregman_error *error) {
     struct tiled *tiled = linear->tiled;
-    if (!lift(tiled->model, &linear->work) || !bregman_scratch_reserve(&tiled->saved, scores))
+    if (!lift(tiled->model, &linear->work))
         return OUT_OF_MEMORY(error);
     if (!tiled->model)
         return BREGMAN_OK;
-    bregman_learner_settle(linear);
-    TRY(bregman_learner_score_linearly(linear, example, linear->work.row.given,
-                                       BREGMAN_SAVED_WEIGHTS, &tiled->saved, error));
-    tiled->saved.scores[scores - 1] = tiled->saved.scores[linear->scores - 1]; /* a new class */
-    return bregman_learner_prepare_row(&tiled->model->learner, example, &linear->work.lifting->row,
-                                       scores, error);
+    struct learner *lifted = &tiled->model->learner;
+    struct lifting *lifting = linear->work.lifting;
+    tiled->judges = is_judged(linear);
+    if (tiled->judges) {
+        TRY(score_as_saved(linear, example, linear->work.row.given, scores, &tiled->saved, error));
+        TRY(score_as_saved(lifted, example, &lifting->row, scores, &lifting->scratch, error));
+    }
+    return bregman_learner_prepare_row(lifted, example, &lifting->row, scores, error);
 }
 
-/* The weights that would have been saved are among the default rule's eight, so a tiled learner
- * that has just learned the row has scored it with them. Its `gradient` serves as room. */
+/* What each share of the difference between the two saved models would add to the `live` linear
+ * scores. Those already follow any drift, so tiles earn nothing by following it too, which would be
+ * of no use on the rows that a saved model meets later. */
 static void judge_saved_models(struct learner *linear, const bregman_example *example, double label,
-                               bool is_new) {
+                               const double *live, bool is_new) {
     struct tiled *tiled = linear->tiled;
-    struct learner *lifted = &tiled->model->learner;
-    double losses[SHARE_STEPS + 1], *its = lifted->work.scores, *scores = lifted->work.gradient;
-    for (size_t k = 0; is_new && k < linear->scores; k++)
-        its[k] = lifted->work.seen[k].of[saved_learner(mix_of(lifted))] + shift_of(lifted, example);
+    const double *ours = tiled->saved.scores, *its = linear->work.lifting->scratch.scores;
+    const double weight = example->weight;
+    double losses[SHARE_STEPS + 1], *scores = tiled->saved.gradient; /* as room */
     for (size_t step = 0; step <= SHARE_STEPS; step++) {
-        copy_vector(linear->scores, scores, tiled->saved.scores);
-        blend_into(scores, its, linear->scores, (double)step / SHARE_STEPS);
-        losses[step] =
-            example->weight * bregman_loss_at(linear, linear->scores, scores, label, NULL);
+        for (size_t k = 0; k < linear->scores; k++)
+            scores[k] = live[k] + (its[k] - ours[k]) * (double)step / SHARE_STEPS;
+        losses[step] = weight * bregman_loss_at(linear, linear->scores, scores, label, NULL);
     }
-    bregman_learn_saved_share(&tiled->blend, losses, tiled->rows, is_new);
+    bregman_learn_saved_share(&tiled->blend, losses,
+                              weight * bregman_loss_at(linear, linear->scores, ours, label, NULL),
+                              tiled->rows / rows_a_judgement(tiled), is_new);
 }
 
 /* Tiles learn a row only once. A second time they would learn its noise. */
@@ -133,24 +158,24 @@ static void play(struct learner *linear, const bregman_example *example, double 
     struct learner *lifted = &tiled->model->learner;
     struct bregman_scratch *work = &linear->work;
     const double *its = lifted->work.scores, linear_loss = work->loss;
-    double *differences = work->probabilities, slope = 0;
+    double *ours = work->probabilities, slope = 0;
     if (learned && !is_new) /* the row is prepared, so neither can fail */
         bregman_learner_score_row(lifted, example, &work->lifting->row, BREGMAN_SAVED_WEIGHTS,
                                   &lifted->work, NULL);
     else
         bregman_learner_learn(lifted, example, label, NULL);
-    for (size_t k = 0; k < linear->scores; k++)
-        differences[k] = its[k] - work->scores[k];
+    copy_vector(linear->scores, ours, work->scores);
     blend_into(work->scores, its, linear->scores, bregman_live_share(&tiled->blend));
     work->loss = bregman_loss_at(linear, linear->scores, work->scores, label, work->gradient);
     if (!learned)
         return;
     linear->excess += example->weight * (work->loss - linear_loss);
     for (size_t k = 0; k < linear->scores; k++)
-        slope += example->weight * work->gradient[k] * differences[k];
+        slope += example->weight * work->gradient[k] * (its[k] - ours[k]);
     if (is_new)
         bregman_learn_live_share(&tiled->blend, slope);
-    judge_saved_models(linear, example, label, is_new);
+    if (tiled->judges)
+        judge_saved_models(linear, example, label, ours, is_new);
 }
 
 void bregman_tiled_learn(struct learner *linear, const bregman_example *example, double label,

@@ -34,6 +34,7 @@ struct tiled_model {
 struct tiled {
     struct tiled_model *model; /* NULL until the first stage */
     struct blend blend;
+    bool judges;                  /* whether the row that is prepared will move the saved share */
     struct bregman_scratch saved; /* the saved linear model's scores, before it learns the row */
     struct reservoir sample;
     struct generator generator;
