@@ -65,7 +65,7 @@ def test_an_export_holds_each_closed_decision_whole(server):
         ["a", "@b", "-c"],
         ["a|b", "c\\", "007", "NA"],
         ["a", " b, c ", "d ", "'=e", " =f"],
-        ["a", "a ", "\u00a0a", " ", "\u00a0b", "=c", "'=c"],
+        ["a", "a ", " a", " ", "\u00a0b", "=c", "'=c"],
     ],
 )
 def test_evaluate_reads_an_export_whatever_the_names(server, crowd, tmp_path, arms):
