@@ -2,7 +2,6 @@
 
 import abc
 import copy
-import importlib.util
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -23,6 +22,7 @@ from ._learner import Path
 from ._linear import LinearModel, is_sorted, listed_labels, merge_models, spelling_of
 from ._options import keywords_of
 from ._results import Summary
+from ._river import RiverEstimator
 from ._totals import ends_with_total
 
 Self = TypeVar("Self", bound="OnlineEstimator")
@@ -48,8 +48,7 @@ class Labels(NamedTuple):
     classes: NDArray[Any] | None = None
 
 
-class OnlineEstimator(BaseEstimator, abc.ABC):  # type: ignore[misc]
-    _supervised = True  # river asks
+class OnlineEstimator(BaseEstimator, RiverEstimator, abc.ABC):  # type: ignore[misc]
     _linear: LinearModel
     missing: Any = None  # which an estimator that release 0.1 pickled does not have
     text: Names = None  # nor this
@@ -377,12 +376,6 @@ def merge(estimators: Sequence[Self]) -> Self:
         estimator._refuse_changes(estimator._fitted)
     merged._linear = merged._take(merge_models([estimator._fitted for estimator in estimators]))
     return merged
-
-
-def register_with_river(estimator: type, role: str) -> None:
-    """River's metrics ask whether a model is one of its classifiers or regressors."""
-    if importlib.util.find_spec("river"):
-        getattr(importlib.import_module("river.base"), role).register(estimator)
 
 
 def _as_parameter(name: str, text: str, default: object) -> object:

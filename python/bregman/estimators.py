@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _native
 from ._cells import Doubles, is_missing
-from ._estimator import Labels, OnlineEstimator, merge, register_with_river
+from ._estimator import Labels, OnlineEstimator, merge
 from ._features import Layout
 from ._labels import known_label, marked_labels
 from ._linear import (
@@ -24,6 +24,7 @@ from ._linear import (
     spelling_of,
 )
 from ._options import with_options_of
+from ._river import register_with_river
 
 __all__ = ["OnlineClassifier", "OnlineRegressor", "merge"]
 
@@ -249,5 +250,4 @@ def _is_binary(labels: set[Any]) -> bool:
     return labels <= {0, 1} or labels <= {-1, 1}
 
 
-register_with_river(OnlineClassifier, "Classifier")
-register_with_river(OnlineRegressor, "Regressor")
+register_with_river(Classifier=OnlineClassifier, Regressor=OnlineRegressor)

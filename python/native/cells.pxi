@@ -46,6 +46,7 @@ cdef class Strings:
     cdef const bregman_reading *reading
     cdef bregman_model *model
     cdef bint recalled
+    cdef bint keeps_order  # of a dict's keys, which crosses and n-grams go by
     cdef dict is_number
 
     def __cinit__(self):
@@ -100,6 +101,9 @@ cdef inline Strings strings_of(Model model):
     if strings is None or strings.model != model.handle:
         model.last_row.strings = strings = Strings()
         strings.model, strings.reading = model.handle, bregman_reading_of(model.handle)
+        strings.keeps_order = (
+            strings.reading.as_written or bregman_option_value(model.handle, "quadratic") != NULL
+            or python_text(bregman_option_value(model.handle, "ngram")) != "1")
     return strings
 
 

@@ -52,7 +52,7 @@ def dict_examples(Model model not None, list rows not None, bregman_action actio
     features.rows, features.action = rows, action
     for i in range(examples.count):
         features.next_row = i + 1
-        features.add_row(rows[i], NULL, DEFAULT_SPACE)
+        features.add_dict(rows[i])
         examples.all[i].count = features.count
     for i in range(examples.count):
         examples.all[i] = unlabelled(features.items + start, examples.all[i].count - start)

@@ -4,6 +4,35 @@ cdef uint64_t DEFAULT_SPACE = bregman_feature_key(0, "", 0)
 cdef object whole_types = (int, np.integer)
 cdef object unreal_types = (complex, np.complexfloating, np.datetime64)
 
+# Equal dicts may list their keys in any order, and the order of a sum changes its rounding. So a
+# short, flat dict is put in order of its names, with x9 before x10. A long one would cost too much.
+cdef enum:
+    MOST_SORTED = 32
+
+
+cdef inline uint64_t rank_of(const char *name, size_t size) noexcept:
+    """Its length, and then its last seven bytes."""
+    cdef uint64_t rank = 0
+    for i in range(size - min(size, 7), size):
+        rank = rank << 8 | <unsigned char>name[i]
+    return <uint64_t>min(size, 255) << 56 | rank
+
+
+cdef inline bint find_order(const uint64_t *ranks, const uint64_t *keys, size_t count,
+                            unsigned char *order) noexcept:
+    """Returns whether any feature has to move."""
+    cdef bint moves = False
+    cdef size_t at, other
+    for i in range(count):
+        at = i
+        while at > 0:
+            other = order[at - 1]
+            if ranks[other] < ranks[i] or (ranks[other] == ranks[i] and keys[other] <= keys[i]):
+                break
+            order[at], at, moves = other, at - 1, True
+        order[at] = i
+    return moves
+
 
 @cython.final
 @cython.internal
@@ -43,6 +72,25 @@ cdef class Features:
         key = normal_name(self.strings, key)
         self.kept.append(key)
         return c_text(key)
+
+    cdef int add_dict(self, row) except -1:
+        cdef size_t first = self.count, count
+        cdef bregman_feature given[MOST_SORTED]
+        cdef uint64_t ranks[MOST_SORTED]
+        cdef uint64_t keys[MOST_SORTED]
+        cdef unsigned char order[MOST_SORTED]
+        self.add_row(row, NULL, DEFAULT_SPACE)
+        count = self.count - first
+        if count > MOST_SORTED or self.strings.keeps_order:
+            return 0
+        for i in range(count):
+            given[i] = self.items[first + i]
+            if given[i].space:
+                return 0
+            ranks[i], keys[i] = rank_of(given[i].name, strlen(given[i].name)), given[i].key
+        for i in range(count if find_order(ranks, keys, count, order) else 0):
+            self.items[first + i] = given[order[i]]
+        return 0
 
     cdef int add_row(self, row, const char *space, uint64_t within) except -1:
         """As in a line of VW text: {"a": 2, "b": "x", "n": {"c": 1}} is `| a:2 b=x |n c`."""
@@ -127,6 +175,13 @@ cdef class LastRow:
     cdef size_t count, room
     cdef bint foreseen  # whether these very features are the last that the model foresaw
 
+    cdef bint renamed, moves  # since `order` was found; and whether it differs from the dict's
+    cdef uint64_t ranks[MOST_SORTED]
+    cdef unsigned char order[MOST_SORTED]
+    cdef double sorted_values[MOST_SORTED]
+    cdef uint64_t sorted_keys[MOST_SORTED]
+    cdef bregman_name sorted_names[MOST_SORTED]
+
     cdef Pool noted  # holds `slots`, the model's note of a matrix's columns
     cdef uint32_t *slots
     cdef size_t width
@@ -171,6 +226,9 @@ cdef class LastRow:
         self.sources[i], self.foreseen = made, False
         self.names[i].name = text
         self.keys[i] = bregman_feature_key(DEFAULT_SPACE, text, size)
+        self.renamed = True
+        if i < MOST_SORTED:
+            self.ranks[i] = rank_of(text, size)
 
     cdef bint rename(self, size_t i, key, PyObject *string, Strings strings) except -1:
         """False if the value is not one plain feature."""
@@ -238,6 +296,7 @@ cdef class LastRow:
         if count >= self.room:
             self.make_room(2 * count + 1)
         self.foreseen &= count == self.count
+        self.renamed |= count != self.count
         self.count = count
         while i < count and PyDict_Next(row, &position, &key, &value):
             if (is_float(value) and not self.sources[i].string
@@ -249,7 +308,24 @@ cdef class LastRow:
                 return False
             i += 1
         made[0] = bregman_row(count, self.values, self.keys, self.names, NULL, NULL)
+        if count <= MOST_SORTED:
+            self.sort(model, made)
         return True
+
+    cdef inline int sort(self, Model model, bregman_row *made) except -1:
+        if self.renamed:
+            self.renamed = False
+            self.moves = (find_order(self.ranks, self.keys, self.count, self.order)
+                          and not strings_of(model).keeps_order)
+            for i in range(self.count if self.moves else 0):
+                self.sorted_keys[i] = self.keys[self.order[i]]
+                self.sorted_names[i] = self.names[self.order[i]]
+        if self.moves:
+            for i in range(self.count):
+                self.sorted_values[i] = self.values[self.order[i]]
+            made.values, made.keys = self.sorted_values, self.sorted_keys
+            made.names = self.sorted_names
+        return 0
 
 
 cdef inline bint is_plain_ascii(const char *text, size_t size) noexcept:

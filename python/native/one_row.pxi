@@ -225,7 +225,7 @@ cdef class Stream:
                 return None
         features = Features(model)
         features.action = BREGMAN_LEARN if learning else BREGMAN_PREDICT
-        features.add_row(x, NULL, DEFAULT_SPACE)
+        features.add_dict(x)
         example[0] = unlabelled(features.items, features.count)
         row.count = 0
         row.values, row.keys, row.names, row.columns, row.slots = NULL, NULL, NULL, NULL, NULL
