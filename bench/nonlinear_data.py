@@ -28,7 +28,8 @@ def from_river(name: str) -> Loader:
     def load() -> Any:
         from river import datasets
 
-        return pd.DataFrame(x | {"y": y + 0} for x, y in getattr(datasets, name)())
+        features, labels = zip(*getattr(datasets, name)(), strict=True)
+        return pd.DataFrame(features).add_prefix("x_").assign(y=np.array(labels, int))
 
     return load
 

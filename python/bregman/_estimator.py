@@ -51,6 +51,7 @@ class Labels(NamedTuple):
 class OnlineEstimator(BaseEstimator, RiverEstimator, abc.ABC):  # type: ignore[misc]
     _linear: LinearModel
     missing: Any = None  # which an estimator that release 0.1 pickled does not have
+    nonlinear = False  # nor this
     text: Names = None  # nor this
 
     def __init__(
@@ -65,6 +66,7 @@ class OnlineEstimator(BaseEstimator, RiverEstimator, abc.ABC):  # type: ignore[m
         bits: int = 18,
         quadratic: str | Sequence[str | Sequence[str]] | None = None,
         ngram: int | str = 1,
+        nonlinear: bool = False,
         no_bias: bool = False,
         hindsight: bool = False,
         target: str | None = None,
@@ -84,6 +86,7 @@ class OnlineEstimator(BaseEstimator, RiverEstimator, abc.ABC):  # type: ignore[m
         self.loss, self.rule, self.set, self.step = loss, rule, set, step
         self.l1, self.l2, self.bits, self.no_bias = l1, l2, bits, no_bias
         self.quadratic, self.ngram, self.hindsight = quadratic, ngram, hindsight
+        self.nonlinear = nonlinear
         self.target, self.id, self.weight = target, id, weight
         self.ignore, self.categorical, self.missing = ignore, categorical, missing
         self.text, self.positive, self.classes = text, positive, classes

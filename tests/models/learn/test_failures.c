@@ -144,9 +144,41 @@ static void a_damaged_state_is_refused_or_harmless(void **state) {
     }
 }
 
+/* The first stage comes in the middle of the exercise. Without memory it waits for the next row. */
+static void tiles_outlive_a_lack_of_memory(void **state) {
+    (void)state;
+    for (long allowed = 0, failed = 1; failed; allowed += 1 + allowed / 100) {
+        bregman_model *model = trained(LIST("loss=softmax", "nonlinear=yes", "bits=6"), 124);
+        allocations_left = allowed;
+        const bregman_status status = exercise(model);
+        failed = allocations_left < 0;
+        allocations_left = -1;
+        assert_true(status == BREGMAN_OK || (failed && status == BREGMAN_NO_MEMORY));
+        SUCCEEDS(exercise(model));
+        bregman_destroy(model);
+    }
+}
+
+static void damaged_tiles_are_refused_or_harmless(void **state) {
+    (void)state;
+    size_t size = 0, refused = 0;
+    bregman_model *model = trained(LIST("loss=squared", "nonlinear=yes", "bits=4"), 130);
+    unsigned char *bytes = state_of(model, &size);
+    bregman_destroy(model);
+    for (size_t at = 16; at < size - 8; at += 13) {
+        bytes[at] ^= 0xC1;
+        refused += is_refused(bytes, size);
+        bytes[at] ^= 0xC1;
+    }
+    assert_true(refused > 50);
+    free(bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(running_out_of_memory_is_reported),
                                        cmocka_unit_test(a_new_model_reports_it_too),
+                                       cmocka_unit_test(tiles_outlive_a_lack_of_memory),
+                                       cmocka_unit_test(damaged_tiles_are_refused_or_harmless),
                                        cmocka_unit_test(a_row_that_finds_no_memory_teaches_nothing),
                                        cmocka_unit_test(a_damaged_state_is_refused_or_harmless)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,18 +11,18 @@ enum { SHARE_STEPS = 8 };
 
 /* All zeros gives the tiles no share. Every field is a double, as they are saved in one piece. */
 struct blend {
-    /* For the live scores: ML-Poly's R and V, of the linear model and of the tiled one. */
-    double regrets[2], squares[2], largest_slope;
+    /* For the live scores: the share, and the loss's slopes in it so far. */
+    double live, squared_slopes, largest_slope;
     /* For the saved model: what each share k/SHARE_STEPS has lost beyond the linear model, on
      * new rows, and on those with the rows of further passes. */
     double on_new[SHARE_STEPS + 1], on_all[SHARE_STEPS + 1], largest_excess, largest_loss;
+    double variances[SHARE_STEPS + 1]; /* of `on_new` */
 };
 
 static inline double blended(double linear, double tiled, double share) {
     return linear + share * (tiled - linear);
 }
 
-double bregman_live_share(const struct blend *blend);
 /* `slope` is that of the row's loss, as a function of the share, at the share that was used. */
 void bregman_learn_live_share(struct blend *blend, double slope);
 

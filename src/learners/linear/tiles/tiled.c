@@ -77,8 +77,8 @@ bregman_status bregman_tiled_score(const struct learner *linear, const bregman_e
                                    const bregman_row *row, bregman_weights weights,
                                    struct bregman_scratch *scratch, bregman_error *error) {
     const struct tiled *tiled = linear->tiled;
-    const double share = weights == BREGMAN_LIVE_WEIGHTS ? bregman_live_share(&tiled->blend)
-                                                         : bregman_saved_share(&tiled->blend);
+    const double share =
+        weights == BREGMAN_LIVE_WEIGHTS ? tiled->blend.live : bregman_saved_share(&tiled->blend);
     TRY(bregman_learner_score_linearly(linear, example, row, weights, scratch, error));
     if (!tiled->model || share == 0)
         return BREGMAN_OK;
@@ -165,7 +165,7 @@ static void play(struct learner *linear, const bregman_example *example, double 
     else
         bregman_learner_learn(lifted, example, label, NULL);
     copy_vector(linear->scores, ours, work->scores);
-    blend_into(work->scores, its, linear->scores, bregman_live_share(&tiled->blend));
+    blend_into(work->scores, its, linear->scores, tiled->blend.live);
     work->loss = bregman_loss_at(linear, linear->scores, work->scores, label, work->gradient);
     if (!learned)
         return;
