@@ -77,6 +77,7 @@ static void describe_state(FILE *stream, const bregman_value *summary) {
         return;
     }
     describe_linear_model(stream, summary);
+    describe_effects(stream, summary, SIZE_MAX);
     describe_heaviest(stream, summary, HEAVIEST_SHOWN);
     describe_linear_certificate(stream, summary);
 }
@@ -86,7 +87,7 @@ const struct command inspect_command = {
     .operands = "MODEL",
     .purpose = "describe a saved state",
     .about = "Describes a state that any command saved: its options, what it has learned, and its "
-             "certificate. For a linear model it names the heaviest features, and -o writes all "
+             "certificate. For a linear model it ranks the columns, names the heaviest features, and -o writes all "
              "the weights.",
     .example = "bregman learn examples/doctor-visits.csv --target visits --save visits.model\n"
                "  bregman inspect visits.model",

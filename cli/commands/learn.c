@@ -5,6 +5,8 @@
 #include "passes.h"
 #include "report/headlines.h"
 
+enum { EFFECTS_SHOWN = 5 };
+
 static size_t count_columns(const bregman_value *summary, const char *role) {
     const bregman_value *columns = bregman_item(summary, "columns");
     size_t count = 0;
@@ -70,6 +72,17 @@ void describe_linear_model(FILE *stream, const bregman_value *summary) {
                    setting(summary, "bits"));
 }
 
+void describe_effects(FILE *stream, const bregman_value *summary, size_t most) {
+    const bregman_value *list = bregman_item(summary, "effects");
+    if (list->count == 0)
+        return;
+    fputc('\n', stream);
+    print_line(stream, "Leading columns, by how much each varies the score");
+    for (size_t i = 0; i < list->count && i < most; i++)
+        print_line(stream, "  %-30s %12.4g", bregman_item(&list->items[i], "column")->text,
+                   bregman_item(&list->items[i], "effect")->number);
+}
+
 void describe_heaviest(FILE *stream, const bregman_value *summary, size_t most) {
     const bregman_value *list = bregman_item(summary, "heaviest");
     if (list->count == 0)
@@ -111,6 +124,7 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
     if (passes > 1)
         print_line(stream, "It made %zu passes; the mean loss is the first one's.", passes);
     describe_losses(stream, summary, "Each row predicted before it was learned");
+    describe_effects(stream, summary, EFFECTS_SHOWN);
     describe_linear_certificate(stream, summary);
 }
 

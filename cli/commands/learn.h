@@ -6,6 +6,7 @@
 
 /* The target, the loss, the rule and the features. */
 void describe_linear_model(FILE *stream, const bregman_value *summary);
+void describe_effects(FILE *stream, const bregman_value *summary, size_t most);
 void describe_heaviest(FILE *stream, const bregman_value *summary, size_t most);
 void describe_linear_certificate(FILE *stream, const bregman_value *summary);
 

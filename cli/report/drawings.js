@@ -66,10 +66,10 @@ function sheet(section, [left, right], [bottom, top], height) {
     shape.style.textAnchor = anchor;
     return shape;
   };
-  const axes = (xName, yName, format) => {
-    for (const x of ticks(left, right, 7)) {
+  const axes = (xName, yName, format, xFormat = format, xCount = 7) => {
+    for (const x of ticks(left, right, xCount)) {
       line([[x, bottom], [x, top]], {stroke: GRID});
-      label([x, bottom], 0, 16, format(x));
+      label([x, bottom], 0, 16, xFormat(x));
     }
     for (const y of ticks(bottom, top, 7)) {
       line([[left, y], [right, y]], {stroke: GRID});
@@ -79,6 +79,27 @@ function sheet(section, [left, right], [bottom, top], height) {
     draw(svg, "text", {transform: `translate(11 ${frame.top + height / 2}) rotate(-90)`}, yName);
   };
   return {line, dot, label, axes};
+}
+
+// Each line is {class, scores, colour}, with a score for each of the rising `xs`.
+function linesChart(section, xName, xs, lines, xFormat, xCount) {
+  const spanOf = (values) => {
+    const least = Math.min(...values), most = Math.max(...values);
+    const margin = (most - least) / 20 || Math.abs(most) / 10 || 1;
+    return [least - margin, most + margin];
+  };
+  const span = spanOf(xs);
+  const {line, dot, axes} = sheet(section, span, spanOf(lines.flatMap((one) => one.scores)), 190);
+  axes(shortened(xName, 40), "", brief, xFormat, xCount);
+  line(span.map((x) => [x, 0]), {stroke: GREY, "stroke-dasharray": "6 4"});
+  const legend = add(section, "div", "legend");
+  for (const one of lines) {
+    const points = xs.map((x, i) => [x, one.scores[i]]);
+    line(points, {stroke: one.colour, "stroke-width": 2.2});
+    for (const point of points)
+      draw(dot(point, 2.2, {fill: one.colour}), "title", {}, `${xFormat(point[0])}: ${written(point[1])}`);
+    if (one.class !== null) addKey(legend, one.class, one.colour);
+  }
 }
 
 function calibrationChart(groups, event) {

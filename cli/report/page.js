@@ -163,6 +163,36 @@ function portfolio() {
     ranked((key) => summary.performance[key].max_drawdown).reverse(), {bars: true});
 }
 
+function curveChart(id, {column, curve: {of, values, lines}}, unit) {
+  const title = shortened(column, 60), rest = "against the average, with the other columns held";
+  if (of === "number") {
+    const asDate = (days) => writtenDate(new Date(Math.round(days * 1440) * 6e4));
+    const dates = summary.columns[column] === "date";
+    // A class keeps its colour from chart to chart, where there are enough.
+    const few = summary.classes.length <= PALETTE.length;
+    const coloured = lines.map((line, k) =>
+      ({...line, colour: PALETTE[few && line.class !== null ? summary.classes.indexOf(line.class) : k]}));
+    return linesChart(card(id, title, `What each value adds to ${unit}, ${rest}.`), title, values, coloured,
+                      dates ? asDate : brief, dates ? 3.5 : 6);
+  }
+  const rows = lines.flatMap((line) => values.map((value, i) => ({
+    name: (value ?? "none of these") + (line.class === null ? "" : ` → ${line.class}`),
+    value: line.scores[i]})));
+  const shown = rows.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, 12);
+  rowChart(id, title, `What each ${of === "words" ? `word adds to ${unit}` : `adds to ${unit}, ${rest}`}.` +
+    (rows.length > shown.length ? " These move it most." : ""),
+    shown.sort((a, b) => b.value - a.value), {bars: true, mark: 0});
+}
+
+function effectCharts() {
+  const unit = {logistic: "the log-odds", softmax: "a class’s score", hinge: "the margin",
+                poisson: "the logarithm of the count"}[options.loss] ?? "the prediction";
+  rowChart("effects", "The leading columns",
+    `How much each varies ${unit}, as a standard deviation. It describes the saved model, not causes.`,
+    summary.effects.slice(0, 12).map(({column, effect}) => ({name: column, value: effect})), {bars: true});
+  summary.effects.forEach((effect, k) => effect.curve && curveChart(`curve-${k + 1}`, effect, unit));
+}
+
 function linear(learns) {
   tiles([`Mean ${options.loss} loss`, summary.mean_loss], ["Without features", baselines.constant],
         ["Accuracy", summary.accuracy, percent], ["AUC", summary.auc],
@@ -173,6 +203,8 @@ function linear(learns) {
   calibrationChart(course.calibration, summary.positive === null ? "the likeliest class is right"
     : `${options.target ?? "the label"} is ${summary.positive}`);
   if (learns) regretChart({name: "row", values: figures.round});
+  effectCharts();
+  if (summary.nonlinear) return; // the heaviest are only those of the linear half
   rowChart("features", "The heaviest features", "What each adds to the score, over its whole range.",
     summary.heaviest.slice(0, 12).map((feature) => ({
       name: feature.class ? `${feature.name} → ${feature.class}` : feature.name,

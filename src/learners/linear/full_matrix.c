@@ -130,6 +130,15 @@ static void solve(struct learner *learner) {
         full->ranges[i] = learner->rule->range(learner, (uint32_t)squares->slots[i]);
     }
     bregman_solve_ridge(learner, LIKELY_EFFECT);
+    /* Only the descents know a feature that comes with gaps, as a missing number's flag does. */
+    for (size_t i = FIRST_FEATURE_COLUMN + 1; i < full->columns; i++)
+        if (!bregman_is_fitted(squares, i) && full->ranges[i] > 0) {
+            const double weight =
+                any_weight(learner, (uint32_t)squares->slots[i], 0, saved_learner(learner->state)) /
+                full->ranges[i];
+            full->standing.level += (weight - full->weights[i]) * full->centres[i];
+            full->weights[i] = weight;
+        }
     if (first_not_finite(full->columns, full->weights) != BREGMAN_NOWHERE ||
         !isfinite(full->standing.level))
         *full = (struct full_matrix){.standing.started = full->standing.started};

@@ -355,6 +355,18 @@ void bregman_solve_ridge(struct learner *learner, double effect) {
     }
 }
 
+bool bregman_is_fitted(const struct least_squares *squares, size_t column) {
+    const struct factor *factor = &squares->fitted.factor;
+    const double origin = squares->origins[column] * squares->units[column];
+    double sum = 0;
+    for (size_t i = FIRST_FEATURE_COLUMN; i < squares->columns; i++) {
+        const double value =
+            factor->upper[i][column] + origin * factor->upper[i][FIRST_FEATURE_COLUMN];
+        sum += factor->pivots[i] * value * value;
+    }
+    return sum > 1e-20 * origin * origin * squares->full.standing.mass;
+}
+
 /* ---- Models, in the features' own units. Origins are 0 unless the bias comes first ---- */
 
 void bregman_fitted_model(const struct least_squares *squares, double *u) {

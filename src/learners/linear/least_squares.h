@@ -54,6 +54,8 @@ size_t bregman_column_of(const struct least_squares *squares, size_t slot);
 /* Sets the full-matrix score's weights and level, from its centres and ranges. The penalty is that
  * of a normal prior, in which a feature moves the label by `effect` of its deviations a range. */
 void bregman_solve_ridge(struct learner *learner, double effect);
+/* After that: whether any fitted row has the column's feature. */
+bool bregman_is_fitted(const struct least_squares *squares, size_t column);
 /* Moves the fitted rows to the others. */
 void bregman_retire_fitted_rows(struct learner *learner);
 /* Adds a shard's fitted rows to the merged learner's. False if memory has run out. */

@@ -1,5 +1,5 @@
 /* What a run of `learn` or `predict` came to, and what the model holds. */
-#include "models/learn/learn.h"
+#include "models/learn/effects.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -226,6 +226,7 @@ bregman_status bregman_learn_summarise(bregman_model *model, const bregman_guara
                            : NAN);
     bregman_add_text(summary, "loss_chosen_by", learn->guessed_loss ? "labels" : "options");
     add_model(model, summary);
+    TRY(bregman_add_effects(learn, summary, error));
     bregman_add_tiles(learner, summary);
     add_columns(&learn->columns, summary);
     bregman_add_options(summary, &model->options);

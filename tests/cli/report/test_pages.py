@@ -46,7 +46,19 @@ WITH_MARKUP = {
         as_csv(MARKUP, CELLS + 5),
         "loss shares regret wealth drawdown",
     ),
-    "learn": (["learn", "--positive", MARKUP[2]], LABELLED, "loss calibration regret features"),
+    "learn": (
+        ["learn", "--positive", MARKUP[2]],
+        LABELLED,
+        "loss calibration regret effects curve-1 features",
+    ),
+    "learn with curves": (
+        ["learn", "--nonlinear"],
+        f"y,{QUOTED[0]},{QUOTED[2]}\n"
+        + "".join(
+            f"{QUOTED[int(3 * x * y**0.3)]},{x},{QUOTED[int(3 * y) % 3]}\n" for x, y, _ in CELLS
+        ),
+        "loss calibration regret effects curve-1 curve-2",
+    ),
     "bandit play": (
         ["bandit", "play", "--rewards"],
         as_csv(MARKUP, CELLS),
@@ -74,7 +86,7 @@ AWKWARD = {
     ),
     "ruin": ("portfolio --relatives", "a,b\n2,1\n0,0\n1,1\n", "loss shares regret wealth drawdown"),
     "no labels": ("learn --format vw", "|a x\n", ""),
-    "hinge": ("learn --loss hinge", "y,x\n1,2\n0,1\n1,3\n", "loss regret features"),
+    "hinge": ("learn --loss hinge", "y,x\n1,2\n0,1\n1,3\n", "loss regret effects curve-1 features"),
     "no estimate": ("bandit evaluate --policy arm:b", "arm,probability,cost\na,1,0\n", "arms"),
     "no bound": ("play --rule leader --set ball:1", "1,2\n3,4\n", "regret path loss"),
     "no gradient": ("play --rule one-point:2 --set box:0,1", "1,2\n3,4\n", "regret path loss"),

@@ -48,12 +48,12 @@ def bids_and_asks(rows):
 # ---- Exact ----
 
 
-def test_the_regret_shows_what_nearly_collinear_features_cost(tmp_path):
+def test_nearly_collinear_features_cost_little_regret(tmp_path):
     x, y = bids_and_asks(20_000)
     summary = run_json("learn", *write_table(tmp_path / "data.csv", x, y))
     certificate, least = summary["certificate"], (residuals_of(x, y) ** 2).sum()
     assert certificate["regret"] == pytest.approx(loss_learned(summary) - least, rel=1e-10)
-    assert 10_000 < certificate["regret"] <= certificate["bound"]
+    assert 0 < certificate["regret"] <= certificate["bound"] < 200
     assert summary["baselines"]["best_fixed"] == pytest.approx(least / 20_000)
     assert certificate["learning_rates"]["regret"] < certificate["learning_rates"]["bound"] < 1000
 
