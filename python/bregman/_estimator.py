@@ -162,6 +162,13 @@ class OnlineEstimator(BaseEstimator, RiverEstimator, abc.ABC):  # type: ignore[m
         """
         return self._fitted.certificate()
 
+    def effects(self) -> dict[str, float]:
+        """The leading columns, each with the standard deviation that it gives the saved score.
+
+        `summary()["effects"]` also has their curves.
+        """
+        return {item["column"]: item["effect"] for item in self.summary()["effects"]}
+
     def coefficients(self, most: int | None = None) -> list[Coefficient]:
         """The weights that are not 0, by name, those of the greatest effect first."""
         found = _native.coefficients(self._fitted._model, 2**62 if most is None else most)
