@@ -66,6 +66,11 @@ def tables(first):
             lambda t, _: f'{{"arm":"b","probability":0.5,"reward":1,"u":{{"n":{t},"m":NaN}}}}',
             first,
         ),
+        "raw.csv": table(
+            "arm,probability,reward,note,due,shop_id,pipe_id",
+            lambda t, _: f"a,1,0.{t},one or w{t},2024-01-{t:02},{t % 3 or ''},{t}.50",
+            first,
+        ),
         "log.csv": table(
             "arm,probability,reward,city", lambda t, draw: f"{'ab'[t % 2]},0.5,1,c{t % 3}", first
         ),
@@ -82,6 +87,8 @@ RUNS = {
     "long": "portfolio forecasts.csv --long series,a --returns --percent yes --ignore s0 --json",
     "learn": f"learn examples.csv --target y {EVERY_OUTPUT}",
     "cells": "learn cells.csv --missing gone --save state --json",
+    "raw columns": "learn raw.csv --target reward --save state --json",
+    "raw context": "bandit learn raw.csv --save state --json",
     "outcomes": "combine model.csv --outcomes outcomes.csv --json",
     "hub": "combine hub.csv --outcomes observed.csv -o out.csv --round last --json",
     "learn vw": f"learn examples.vw -q ab --loss logistic {EVERY_OUTPUT}",

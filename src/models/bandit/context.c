@@ -2,6 +2,7 @@
 
 #include "base/category.h"
 #include "base/error.h"
+#include "learners/bandit/features.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,8 +49,10 @@ void bregman_archive_context(struct archive *archive, struct context *context) {
         archive->damaged = archive->damaged || kind > AS_CLOCK;
         context->columns[i].kind = kind > AS_CLOCK ? AS_UNSETTLED : (enum feature_kind)kind;
     }
-    if (!is_version_1(archive))
-        bregman_archive_flag(archive, &context->rules.is_plain);
+    if (is_version_1(archive))
+        return;
+    bregman_archive_flag(archive, &context->rules.is_plain);
+    bregman_archive_codes(archive, &context->codes);
 }
 
 /* ---- A table's rows as requests ---- */
@@ -192,8 +195,9 @@ static struct known_column *find_column(struct context *context, const bregman_f
 }
 
 /* A number under a category's name is that category. */
-static void add_known(struct cell_features *features, const struct known_column *column,
-                      bregman_feature feature) {
+static void add_known(struct context *context, const struct known_column *column,
+                      bregman_feature feature, bool learns) {
+    struct cell_features *features = &context->features;
     char digits[WRITTEN_NUMBER_SIZE];
     const bool is_number = !feature.name || !feature.name[0];
     const char *text = is_number ? NULL : feature.name;
@@ -201,6 +205,14 @@ static void add_known(struct cell_features *features, const struct known_column 
         text = bregman_write_number(digits, feature.value + 0.0);
         feature = (bregman_feature){feature.space, "category", 1,
                                     category_key(column->key, text, strlen(text))};
+    }
+    if (column->kind == AS_CODE) {
+        struct code_watch *watch = bregman_add_code_watch(
+            &context->codes, context->names.folded[column - context->columns], features->arena);
+        if (watch && learns)
+            bregman_watch_code(watch, context_key(&feature, false));
+        if (names_the_rows(watch))
+            return;
     }
     if (!text || !bregman_add_cell(features, column->kind, feature.space, column->key, text))
         bregman_add_feature(features, feature);
@@ -219,7 +231,7 @@ bregman_status bregman_expand_context(struct context *context, bregman_request *
             bregman_add_feature(features, *feature);
         } else if (!isnan(feature->value)) {
             column->present = true;
-            add_known(features, column, *feature);
+            add_known(context, column, *feature, learns);
         }
     }
     context->is_full = true;
@@ -230,7 +242,7 @@ bregman_status bregman_expand_context(struct context *context, bregman_request *
                                 context->names.folded[i], column->key, column->filled);
         column->filled |= column->present && learns;
         column->present = false;
-        context->is_full &= column->filled && column->kind <= AS_CODE;
+        context->is_full &= column->filled && column->kind <= AS_CATEGORY;
     }
     request->context = features->items;
     request->feature_count = features->count;

@@ -8,6 +8,7 @@
 
 #include "models/bandit/cells.h"
 #include "table/cell_features.h"
+#include "table/codes.h"
 
 struct known_column {
     enum feature_kind kind;
@@ -22,6 +23,7 @@ struct context {
     struct known_column *columns;
     struct dictionary places; /* by bregman_space_key */
     struct kind_rules rules;
+    struct codes codes;
     bool keeps_case;     /* of categories, as a state of version 1 does */
     bool is_full;        /* every column has had a value, and gives one feature */
     const bool *chooses; /* whether its bandit has begun to choose by context; or NULL */

@@ -27,8 +27,8 @@ static bregman_status weigh(struct bandit *bandit, const bregman_request *reques
         return BREGMAN_OK;
     }
     bregman_request read = *request;
-    if (bandit->context)
-        TRY(bregman_expand_context(bandit->context, &read, adapt, error));
+    if (bandit->context) /* which the runs share, so it learns from the first alone */
+        TRY(bregman_expand_context(bandit->context, &read, adapt && bandit->plan.run == 0, error));
     TRY(bregman_model_prepare(&bandit->model, &read, offer, policy->arm_count, adapt, error));
     TRY(bregman_model_inherit(&bandit->model, policy, error));
     bregman_model_weigh(&bandit->model, offer, bandit->probabilities, policy->scratch[0]);

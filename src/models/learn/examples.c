@@ -261,6 +261,8 @@ static bregman_status find_fields(bregman_model *model, bregman_action action,
         const struct bound_column *column =
             bregman_column_named(binding, *folded ? folded : UNNAMED_COLUMN);
         size_t *kind = &columns->kinds[i];
+        if (!column && names_the_rows(bregman_find_code_watch(&columns->codes, folded)))
+            continue;
         if (!column && (*kind > UNTYPED || (learns && (*kind == TARGET || *kind == WEIGHT))))
             return FAIL(error, BREGMAN_BAD_DATA,
                         "there is no column '%.100s', which the model needs: add it, with empty "

@@ -4,11 +4,11 @@
 #define BREGMAN_MODELS_LEARN_LEARN_H
 
 #include "learners/linear/learner.h"
-#include "models/learn/codes.h"
 #include "models/learn/labels.h"
 #include "models/learn/order.h"
 #include "models/model.h"
 #include "table/cell_features.h"
+#include "table/codes.h"
 
 enum { SAMPLE_ROWS = 1000, MOST_SOURCES = 4096, SCORE_BINS = 1 << 13 };
 

@@ -55,3 +55,16 @@ def test_a_table_of_classes_with_text_and_its_option():
 def test_text_among_dates_is_refused():
     log = "due,arm,probability,reward\n2024-01-01,a,1,1\n2024-01-02,a,1,1\nsoon,a,1,1\n"
     assert "'soon' is no date" in run("bandit", "learn", stdin=log, status=1).stderr
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_an_id_of_each_round_soon_has_no_weight_of_its_own(tmp_path, runs):
+    text = "visit_id,x,side\n" + "".join(f"{i},{i % 7},{i % 7 > 3}\n" for i in range(2000))
+
+    def size(*options):
+        play = "bandit", "play", "--target", "side", "--runs", runs, "--save", tmp_path / "m"
+        run(*play, *options, stdin=text)
+        return (tmp_path / "m").stat().st_size
+
+    least = size("--ignore", "visit_id")
+    assert size() - least < (size("--categorical", "visit_id") - least) / 10

@@ -213,6 +213,16 @@ def test_an_id_of_each_row_does_no_harm(name, wasted):
     assert with_it["mean_loss"] == pytest.approx(without["mean_loss"], rel=0.01)
 
 
+def test_new_rows_need_no_id_that_was_left_out(tmp_path):
+    run(
+        "learn",
+        "--save",
+        tmp_path / "m",
+        stdin=table(order_id=range(50), x=labels(50), y=labels(50)),
+    )
+    assert len(predictions("predict", tmp_path / "m", stdin="x\n1\n")) == 1
+
+
 def test_ids_that_come_round_late_are_used(tmp_path):
     stores = np.arange(15000) % 1500
     text = table(store_id=stores, y=labels(1500)[stores])

@@ -1,8 +1,8 @@
 /* A column such as order_id may name each row, and a weight for each would only take slots and
  * steps from the other features. So once its first values have all differed it is left out, until
  * one of them comes again. No later row is looked at, so cutting the input changes nothing. */
-#ifndef BREGMAN_MODELS_LEARN_CODES_H
-#define BREGMAN_MODELS_LEARN_CODES_H
+#ifndef BREGMAN_TABLE_CODES_H
+#define BREGMAN_TABLE_CODES_H
 
 #include "base/dictionary.h"
 

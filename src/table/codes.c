@@ -1,4 +1,4 @@
-#include "models/learn/codes.h"
+#include "table/codes.h"
 
 #include "base/text.h"
 
