@@ -1,6 +1,8 @@
 /* bregman combine */
 #include "commands/combine_messages.h"
+#include "formats/formats.h"
 #include "hub_files.h"
+#include "io/stream/replay.h"
 #include "messages.h"
 #include "report/headlines.h"
 #include "run.h"
@@ -13,7 +15,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LARGE_FILE = 4 << 20 }; /* bytes */
+enum { LARGE_FILE = REPLAY_HEAD }; /* bytes */
 
 /* Plays the tables that the run's readers have just given, and writes what comes of it. */
 static bool combine(struct run *run, size_t count, const bregman_table *tables,
@@ -35,30 +37,47 @@ static bool combine(struct run *run, size_t count, const bregman_table *tables,
            write_table(&run->outputs, FLAG_OUTPUT, &results, run->failure);
 }
 
-static bool read_first(struct run *run, const char *path, bool line_by_line, bregman_table *table) {
-    table_reader *reader = open_input(run, path, line_by_line);
+/* With `pipe`, the file is read from there. */
+static table_reader *open_file(struct run *run, size_t index, struct replay *pipe,
+                               bool line_by_line) {
+    const char *path = run->arguments->files[index];
+    if (!pipe)
+        return open_input(run, path, line_by_line);
+    const table_options options = reading_options(run, line_by_line);
+    line_reader *lines =
+        lines_adopt(replay_open(pipe, path, run->failure), path, options.encoding, run->failure);
+    lines = formats_convert(lines, path, &options, run->failure);
+    table_reader *reader = lines ? table_adopt(lines, &options, run->failure) : NULL;
+    if (reader)
+        run->readers[run->reader_count++] = reader;
+    return reader;
+}
+
+static bool read_first(struct run *run, table_reader *reader, bool line_by_line,
+                       bregman_table *table) {
     return reader && read_rows(run, reader, !line_by_line, table);
 }
 
 static bool feed_hub(struct run *run, const bregman_table *first) {
     const char *path = run->arguments->flags[FLAG_OUTCOMES];
     bregman_table outcomes;
-    return gather_hub(run, first) && (!path || read_first(run, path, false, &outcomes)) &&
+    return gather_hub(run, first) &&
+           (!path || read_first(run, open_input(run, path, false), false, &outcomes)) &&
            combine(run, 0, NULL, path ? &outcomes : NULL);
 }
 
 /* Rounds run in order of time, whatever the order of the rows, so these files are read whole. */
-static bool feed_tables(struct run *run, size_t count, bregman_table *tables) {
+static bool feed_tables(struct run *run, size_t count, struct replay *pipe, bregman_table *tables) {
     const char *outcomes = run->arguments->flags[FLAG_OUTCOMES];
     const bool line_by_line =
         run->interactive && count > 0 && !bregman_option_value(run->model, "long");
     for (size_t i = 0; i < count; i++) {
-        if (!read_first(run, run->arguments->files[i], line_by_line, &tables[i]))
+        if (!read_first(run, open_file(run, i, pipe, line_by_line), line_by_line, &tables[i]))
             return false;
         if (i == 0 && bregman_reads_hub(run->model))
             return feed_hub(run, tables);
     }
-    if ((outcomes && !read_first(run, outcomes, false, &tables[count])) ||
+    if ((outcomes && !read_first(run, open_input(run, outcomes, false), false, &tables[count])) ||
         !combine(run, count, tables, outcomes ? &tables[count] : NULL))
         return false;
     while (line_by_line && tables->rows > 0)
@@ -76,18 +95,22 @@ static off_t size_of_file(const char *path) {
                : -1;
 }
 
-static bool is_worth_streaming(const struct run *run) {
+static bool is_pipe(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+static bool may_stream(const struct run *run) {
     const struct arguments *arguments = run->arguments;
     const char *saved = arguments->flags[FLAG_LOAD];
-    return arguments->file_count == 1 && size_of_file(arguments->files[0]) >= LARGE_FILE &&
-           !arguments->flags[FLAG_OUTCOMES] && (!saved || size_of_file(saved) >= 0) &&
-           can_rewind_outputs(&run->outputs);
+    return arguments->file_count == 1 && !arguments->flags[FLAG_OUTCOMES] &&
+           (!saved || size_of_file(saved) >= 0) && can_rewind_outputs(&run->outputs);
 }
 
 /* A large file is usually in order, and then need not be held. False if it must be after all, is a
  * hub's, or has a fault, which the whole file tells best. */
-static bool stream(struct run *run) {
-    table_reader *reader = open_input(run, run->arguments->files[0], false);
+static bool stream(struct run *run, struct replay *pipe) {
+    table_reader *reader = open_file(run, 0, pipe, false);
     for (bregman_table table; reader && read_rows(run, reader, false, &table);) {
         if (table.rows == 0)
             return table_describe(reader)->rows > 0;
@@ -105,24 +128,45 @@ static bool start_again(struct run *run) {
     return rewind_outputs(&run->outputs, run->failure) && open_model(run);
 }
 
+static bool feed_files(struct run *run, struct replay *pipe, bool streams) {
+    const struct arguments *arguments = run->arguments;
+    if (streams && stream(run, pipe))
+        return true;
+    if (streams && !start_again(run))
+        return false;
+    if (pipe)
+        pipe->is_spent = true; /* this reading is the last */
+    const bool outcomes_alone =
+        arguments->flags[FLAG_OUTCOMES] && arguments->flags[FLAG_LOAD] && !arguments->names_files;
+    bregman_table *tables = calloc(arguments->file_count + 1, sizeof *tables);
+    const bool fed =
+        tables ? feed_tables(run, outcomes_alone ? 0 : arguments->file_count, pipe, tables)
+               : out_of_memory(run->failure);
+    free(tables);
+    return fed;
+}
+
+static bool feed_pipe(struct run *run, const char *path) {
+    struct replay pipe = {0};
+    const bool fed =
+        replay_look_ahead(&pipe, path, run->failure)
+            ? feed_files(run, &pipe, !pipe.ended && !pipe.is_spent)
+            : locate(run->failure, (place){.file = strcmp(path, "-") ? path : "standard input"});
+    while (!fed && run->reader_count > 0) /* it may be reading ahead */
+        table_close(run->readers[--run->reader_count]);
+    replay_close(&pipe);
+    return fed;
+}
+
 static bool feed(struct run *run) {
     const struct arguments *arguments = run->arguments;
     for (size_t i = 0; i < arguments->file_count; i++)
         if (is_folder(arguments->files[i]))
             return feed_hub(run, NULL);
-    if (is_worth_streaming(run)) {
-        if (stream(run))
-            return true;
-        if (!start_again(run))
-            return false;
-    }
-    const bool outcomes_alone =
-        arguments->flags[FLAG_OUTCOMES] && arguments->flags[FLAG_LOAD] && !arguments->names_files;
-    bregman_table *tables = calloc(arguments->file_count + 1, sizeof *tables);
-    const bool fed = tables ? feed_tables(run, outcomes_alone ? 0 : arguments->file_count, tables)
-                            : out_of_memory(run->failure);
-    free(tables);
-    return fed;
+    if (may_stream(run) && is_pipe(arguments->files[0]))
+        return feed_pipe(run, arguments->files[0]);
+    return feed_files(run, NULL,
+                      may_stream(run) && size_of_file(arguments->files[0]) >= LARGE_FILE);
 }
 
 static void describe_count(FILE *stream, const bregman_value *summary, const char *key,
