@@ -6,7 +6,7 @@
 #include "offline/active_set.h"
 
 enum { MOST_STEPS = 200, BISECTIONS = 12 };
-static const double TOLERANCE = 1e-9;
+static const double TOLERANCE = 1e-9, FAR = 1e-4; /* from the minimum, as shares of the loss */
 
 struct newton {
     const struct error_matrix *matrix;
@@ -142,7 +142,10 @@ bool bregman_mix_kinked(const struct error_matrix *matrix, struct optimum *optim
         /* The gap has two parts: what rounding costs, and what more steps could still gain. */
         const double plane = kernels->dot(width, newton.gradient, 0, newton.u);
         propose(&newton, value - least);
-        if (!advance(&newton) || plane - least < 3 * (value - plane))
+        const bool advanced = advance(&newton), settled = plane - least < 3 * (value - plane);
+        if (!advanced && !settled && plane - least > FAR * value)
+            newton.rounding *= 5; /* a kink that is too sharp for the model bars the way */
+        else if (!advanced || settled)
             newton.rounding /= 5;
     }
     optimum->gap = larger(optimum->value - lower, 0);

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
 from support import run
 
@@ -25,7 +26,7 @@ def large_table(fault):
         cells[-1, 2] = "oops"
     dates = np.datetime64("2000-01-01") + times
     rows = zip(dates, series, cells, strict=True)
-    lines = (f"{date},s{name},{'x' * 330},{','.join(row)}\n" for date, name, row in rows)
+    lines = (f"{date},s{name},{'x' * 430},{','.join(row)}\n" for date, name, row in rows)
     return "date,series,note,y,a,b,c\n" + "".join(lines)
 
 
@@ -40,22 +41,32 @@ def large_table(fault):
         "a bad cell",
     ],
 )
-def test_a_large_file_gives_what_a_pipe_does_which_is_read_whole(tmp_path, fault):
+def test_a_large_file_or_pipe_gives_what_one_does_that_is_read_whole(tmp_path, monkeypatch, fault):
     table = large_table(fault)
-    assert len(table) > 4 << 20
+    assert len(table) > 5 << 20
     (tmp_path / "in.csv").write_text(table)
     outputs = ["-o", "out", "--weights-out", "weights", "--trace", "trace", "--save", "state"]
     words, status = ["combine", "--ignore", "note", "--json", *outputs], int(fault == "a bad cell")
     found = []
-    for source, text in ("in.csv", None), ("-", table):
+    for source, text, room in ("in.csv", None, "."), ("-", table, "."), ("-", table, "absent"):
+        monkeypatch.setenv("TMPDIR", str(tmp_path / room))  # a pipe without a copy is read whole
         done = run(*words, source, stdin=text, status=status, cwd=tmp_path)
         files = [] if status else [(tmp_path / name).read_bytes() for name in outputs[1::2]]
         found.append([done.stdout, done.stderr.replace("standard input", "in.csv"), *files])
-    for in_parts, whole in zip(*found, strict=True):
-        assert hash(in_parts) == hash(whole)  # a difference of such texts is slow to show
+    for filed, piped, whole in zip(*found, strict=True):
+        assert hash(filed) == hash(piped) == hash(whole)  # such texts are slow to show
 
 
-@pytest.mark.parametrize(("loss", "wild"), [("squared", 0), ("squared", 1e30), ("absolute", 0)])
+def least_absolute_loss(errors):
+    """Of a mix, by a linear programme whose columns are scaled to a like size."""
+    (rows, width), scales = errors.shape, 1 / np.abs(errors).max(0)
+    sides = np.block([[errors * scales, np.eye(rows), -np.eye(rows)], [scales, np.zeros(2 * rows)]])
+    costs = np.r_[np.zeros(width), np.ones(2 * rows)]
+    return linprog(costs, A_eq=sides, b_eq=np.r_[np.zeros(rows), 1]).fun / rows
+
+
+@pytest.mark.parametrize("wild", [0, 1e30])
+@pytest.mark.parametrize("loss", ["squared", "absolute"])
 def test_the_baselines_of_sparse_models_are_those_of_the_filled_table(combine, loss, wild):
     random = np.random.default_rng(0)
     times, models = 120, 250
@@ -80,3 +91,6 @@ def test_the_baselines_of_sparse_models_are_those_of_the_filled_table(combine, l
     assert ours["expert_losses"] == pytest.approx(expected, rel=1e-9)
     theirs = combine(full, f"--loss {loss}").summary["baselines"]
     assert ours["baselines"]["best_fixed"] == pytest.approx(theirs["best_fixed"], rel=1e-6)
+    if loss == "absolute":
+        least = least_absolute_loss(filled - y[:, None])
+        assert ours["baselines"]["best_fixed"] == pytest.approx(least, rel=1e-6)
