@@ -1,6 +1,6 @@
 # The calls of bandits.
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from cpython.list cimport PyList_GetItem
 from cpython.tuple cimport PyTuple_GetItem
@@ -92,9 +92,10 @@ def name_and_features(arm):
 cdef class Decision:
     """`arm` was drawn with `probability`. Its reward is given by `id`.
 
-    `probabilities` has every arm's. A decision unpacks as those four: id, arm, probability and
-    probabilities.
+    `probabilities` has every arm's. A decision is a sequence of those four, as a named tuple is.
     """
+
+    _fields = __match_args__ = ("id", "arm", "probability", "probabilities")
 
     cdef readonly object id, arm
     cdef readonly double probability
@@ -114,13 +115,22 @@ cdef class Decision:
         return self.chances
 
     def _asdict(self):
-        return dict(zip(("id", "arm", "probability", "probabilities"), self))
+        return dict(zip(self._fields, self))
+
+    def _replace(self, **fields):
+        return Decision(**self._asdict() | fields)
+
+    def __len__(self):
+        return len(self._fields)
+
+    def __getitem__(self, place):
+        return tuple(self)[place]
 
     def __iter__(self):
         return iter((self.id, self.arm, self.probability, self.probabilities))
 
     def __eq__(self, other):
-        return tuple(self) == tuple(other) if type(other) is Decision else NotImplemented
+        return tuple(self) == tuple(other) if isinstance(other, (Decision, tuple)) else NotImplemented
 
     def __reduce__(self):
         return Decision, tuple(self)
@@ -129,6 +139,11 @@ cdef class Decision:
         return f"Decision({', '.join(f'{key}={value!r}' for key, value in self._asdict().items())})"
 
 
+Sequence.register(Decision)  # which makes pandas take its fields for columns
+
+
+@cython.embedsignature(True)
+@cython.embedsignature.format("clinic")
 cdef class Chooser:
     """The calls of a bandit's round, which have no time for a Python frame."""
 
@@ -136,7 +151,6 @@ cdef class Chooser:
     cdef public object _context  # the columns that it has learned from; None until that is known
     cdef Offer offer  # the latest without features
 
-    @cython.embedsignature(True)
     def decide(self, arms, context=None, id=None):
         """Draw one of the arms on offer, and return the `Decision`.
 
@@ -181,7 +195,6 @@ cdef class Chooser:
         decision.probability = chance
         return decision
 
-    @cython.embedsignature(True)
     def reward(self, id, double reward):
         """Give a decision its reward, or under losses=True its loss: once, and in any order.
 
@@ -196,7 +209,6 @@ cdef class Chooser:
         finally:
             model.end()
 
-    @cython.embedsignature(True)
     def expire(self, id):
         """Stop waiting for a reward. The decision earns `default_reward`, if there is one."""
         cdef Model model = open_model(self._model)

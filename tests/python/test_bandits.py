@@ -1,5 +1,6 @@
 """Bandit and evaluate."""
 
+import inspect
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -218,6 +219,14 @@ def test_a_decision_unpacks_compares_and_pickles():
     assert pickle.loads(pickle.dumps(decision)) == decision == bregman.Decision(*decision)
     assert decision != bregman.Decision("8", "a", 1, {"a": 1})
     assert repr(decision) == "Decision(id='7', arm='a', probability=1.0, probabilities={'a': 1.0})"
+
+
+def test_a_decision_reads_as_a_named_tuple():
+    decision = bregman.Bandit().decide(["a"], id=7)
+    assert (len(decision), decision[1], decision[:2]) == (4, "a", ("7", "a"))
+    assert decision._replace(arm="b") == ("7", "b", 1, {"a": 1})
+    assert pd.DataFrame([decision]).to_dict("records") == [decision._asdict()]
+    assert list(inspect.signature(bregman.Bandit().decide).parameters) == ["arms", "context", "id"]
 
 
 def test_threads_with_their_own_arms_share_a_bandit():
