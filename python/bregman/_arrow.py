@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import Use, in_normal_form, library_of
+from ._cells import Use, from_codes, in_normal_form, is_coded, library_of
 from ._native import Arrow, Model
 
 Found = TypeVar("Found")
@@ -45,6 +45,9 @@ class Column:
         return iter(self.__array__())
 
     def cells(self, use: Use, truth_as_text: bool = False, model: Model | None = None) -> Any:
+        if self.format == "b" and model and is_coded(use, model):
+            truths = np.asarray(self.reader.cells(self.index, Use.NUMBERS, model))
+            return from_codes([False, True], np.nan_to_num(truths, nan=-1), model)
         in_words = truth_as_text and use == Use.ANY and self.format == "b"
         cells = self.reader.cells(self.index, Use.LABEL if in_words else use, model)
         return in_normal_form(cells, model) if model and isinstance(cells, list) else cells

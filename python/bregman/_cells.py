@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Model, infer_cells, marks_of, normal_text, reads_as_written, truth_cells
+from ._native import Model, Text, coded_cells, infer_cells, marks_of, normal_text, reads_as_written
 
 Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
@@ -86,19 +86,27 @@ def as_text(value: Any) -> str | None:
     raise TypeError(f"a cell must be a number, text or a time, not {value!r:.80}")
 
 
+def _is_extension(column: Any) -> bool:
+    return library_of(column) == "pandas" and not isinstance(column.dtype, np.dtype)
+
+
 def as_array(column: Any) -> tuple[NDArray[Any], bool]:
     """The column's values, shared if they can be, and whether its type says they are categories."""
     if isinstance(column, list | tuple | np.ma.MaskedArray):
         return np.fromiter(column, object, len(column)), False
-    if library_of(column) == "pandas" and not isinstance(column.dtype, np.dtype):
+    if _is_extension(column):
         # By itself, to_numpy would round large categories that have gaps.
         values = column.astype(object).to_numpy(na_value=None)
         return values, column.dtype.name.startswith(CATEGORIES)
     return np.asarray(column), False
 
 
-def convert(column: Any, use: Use, truth_as_text: bool, model: Model) -> Cells:
+def convert(column: Any, use: Use, truth_as_text: bool, model: Model) -> Cells | Text:
     """Numbers are not copied if they are float64 already."""
+    if is_coded(use, model) and (coded := _codes_of(column)):
+        return from_codes(*coded, model)
+    if use in (Use.ANY, Use.NUMBERS) and _is_extension(column) and column.dtype.kind in "iuf":
+        column = column.to_numpy(np.float64, na_value=np.nan)
     values, categories = as_array(column)
     if values.ndim != 1:
         raise ValueError(f"a column has one dimension, not the shape {values.shape}")
@@ -115,9 +123,29 @@ def convert(column: Any, use: Use, truth_as_text: bool, model: Model) -> Cells:
         use = Use.TEXT
     if (kind in "iuf" and use != Use.TEXT) or (kind == "b" and not truth_as_text):
         return np.require(values, np.float64, ["C", "A"])
-    if kind == "b" and model.kind == "learn" and not model.option("missing"):
-        return truth_cells(values)  # type: ignore[no-any-return]
+    if kind == "b" and is_coded(use, model):
+        return from_codes([False, True], values, model)
     return _from_objects(values.tolist(), use, truth_as_text, model)
+
+
+def is_coded(use: Use, model: Model) -> bool:
+    """Whether categories may stay in C. Other jobs' results repeat their cells."""
+    return model.kind == "learn" and use in (Use.ANY, Use.LABEL)
+
+
+def _codes_of(column: Any) -> tuple[list[Any], NDArray[Any]] | None:
+    if not _is_extension(column):
+        return None
+    if column.dtype.kind == "b":
+        return [False, True], np.nan_to_num(column.to_numpy(float, na_value=np.nan), nan=-1)
+    if column.dtype.name == "category" and len(column.dtype.categories) < len(column):
+        return as_array(column.dtype.categories.astype(object))[0].tolist(), column.array.codes
+    return None
+
+
+def from_codes(values: list[Any], codes: NDArray[Any], model: Model) -> Text:
+    """Categories, each of which is read once. A missing cell has the code -1."""
+    return coded_cells(_from_objects([None, *values], Use.LABEL, True, model), codes)
 
 
 def _from_objects(values: list[Any], use: Use, truth_as_text: bool, model: Model) -> Cells:

@@ -151,18 +151,6 @@ def seen_last(Model model not None, list header):
     return before == header
 
 
-def truth_cells(values):
-    """Booleans as the text of categories."""
-    cdef Text text = text_at(NULL, len(values), None)
-    cdef Py_buffer *view = text.pool.view(values, 1)
-    cdef const char *words[2]
-    words[0], words[1] = "False", "True"
-    text.cells = <const char **>text.pool.allocate(text.count, sizeof(char *))
-    for i in range(text.count):
-        text.cells[i] = words[(<char *>view.buf)[i * view.strides[0]] != 0]
-    return text
-
-
 def classes_of(Model model not None):
     with Call(model):
         classes = [python_text(bregman_linear_class(model.handle, c)) for c in range(2)]

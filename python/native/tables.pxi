@@ -36,6 +36,13 @@ cdef Text text_at(const char **cells, Py_ssize_t count, owner):
     return text
 
 
+def coded_cells(list words not None, codes):
+    """The word that each code stands for. The first is None, for the code -1."""
+    cdef Text text = text_at(NULL, len(words), None)
+    text.cells = text.pool.texts(words)
+    return text[codes.astype(np.int64) + 1]
+
+
 @cython.final
 cdef class Table:
     cdef bregman_table table
@@ -75,8 +82,21 @@ cdef list python_columns(const bregman_table *table):
             for i in range(table.width)]
 
 
-class PutOff(partial):
+class PutOff:
     """Holds the place of a summary's value, and gives it when called."""
+
+
+class PutOffCall(partial, PutOff):
+    pass
+
+
+class PutOffVector(np.ndarray, PutOff):
+    """An array, as polars and pyarrow read a dict's values without asking the dict."""
+
+    def __call__(self):
+        """As in any summary, what is not finite is None, and −0 is 0."""
+        numbers = np.asarray(self)
+        return np.where(np.isfinite(numbers), numbers + 0.0, None).tolist()
 
 
 cdef object python_value(const bregman_value *value, make_object, Model model, dict notes):
@@ -91,21 +111,16 @@ cdef object python_value(const bregman_value *value, make_object, Model model, d
     if value.type == BREGMAN_TEXT:
         return python_text(value.text)
     if value.text and value.type == BREGMAN_LIST:
-        return PutOff(as_list, python_array(<const double *>value.text, value.count))
+        return python_array(<const double *>value.text, value.count).view(PutOffVector)
     if value.text:
         note = value.text[: value.count * sizeof(double)]
-        return PutOff(model.finish, make_object, notes, note, python_text(value.key))
+        return PutOffCall(model.finish, make_object, notes, note, python_text(value.key))
     if value.type != BREGMAN_LIST and value.type != BREGMAN_OBJECT:
         return None
     items = [python_value(&value.items[i], make_object, model, notes) for i in range(value.count)]
     if value.type == BREGMAN_LIST:
         return items
     return make_object(zip([python_text(value.items[i].key) for i in range(value.count)], items))
-
-
-def as_list(numbers):
-    """As in any summary, what is not finite is None, and −0 is 0."""
-    return np.where(np.isfinite(numbers), numbers + 0.0, None).tolist()
 
 
 def options_of(kind):

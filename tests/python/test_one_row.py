@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -182,6 +183,22 @@ def test_booleans_are_the_categories_of_their_text():
     y = np.arange(len(flags)) % 3 + flags["Oslo"]
     by_flags, by_text = OnlineRegressor().fit(flags, y), OnlineRegressor().fit(flags.astype(str), y)
     assert by_flags.coefficients() == by_text.coefficients()
+
+
+@pytest.mark.parametrize("missing", [None, "0", "False"])
+@pytest.mark.parametrize("dtype", ["boolean", "bool[pyarrow]", "category", "polars"])
+def test_coded_columns_are_the_categories_of_their_text(dtype, missing):
+    cells = [True, None, False, False, True] * 8
+    y = np.arange(40) % 5
+    frame = (
+        pl.DataFrame({"flag": cells})
+        if dtype == "polars"
+        else pd.DataFrame({"flag": pd.array(cells, dtype)})
+    )
+    text = {"flag": [cell if cell is None else str(cell) for cell in cells]}
+    ours, twin = (OnlineRegressor(missing=missing).fit(each, y) for each in (frame, text))
+    assert ours.coefficients() == twin.coefficients()
+    assert ours.predict(frame).tolist() == twin.predict(text).tolist()
 
 
 def test_a_wide_frame_is_read_as_its_columns_are():

@@ -6,6 +6,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import bregman
@@ -60,6 +62,14 @@ def test_a_long_vector_is_a_list_of_its_moment_however_it_is_read(read):
     vector = read(result)
     assert type(vector) is list
     assert vector == expected
+
+
+def test_a_library_that_reads_a_dicts_storage_gets_the_vectors():
+    learner = MirrorDescent(set="ball:1")
+    result = learner.run(ROWS)
+    assert pl.DataFrame([result])["next"].to_list() == [learner.decision.tolist()]
+    assert pa.array([result]).field("next").to_pylist() == [learner.decision.tolist()]
+    assert is_put_off(result, "next")
 
 
 def test_long_vectors_are_the_commands(tmp_path):
