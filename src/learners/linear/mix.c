@@ -121,7 +121,8 @@ static bregman_status learn(struct learner *learner, double label, double weight
                             bregman_error *error) {
     const struct feedback feedback = {label, weight, initial};
     (void)error;
-    const struct mix *mix = learner->state;
+    struct mix *mix = learner->state;
+    mix->follows_tails = false;
     if (mix->epoch.rows == 0 ||
         (mix->epoch.rows <= EARLY_LABELS && bregman_mix_began_wildly(learner)))
         play_first_round(learner, feedback);
@@ -188,8 +189,12 @@ static void archive_mix(struct learner *learner, struct archive *archive) {
     const size_t cut = offsetof(struct epoch, aggregation);
     double unused[2];
     bregman_archive_words(archive, &mix->epoch, cut / sizeof(double));
-    if (is_version_1(archive))
+    if (is_version_1(archive)) {
         bregman_archive_numbers(archive, unused, 2); /* sums for the safeguard's bound */
+        mix->follows_tails = true;
+    } else {
+        bregman_archive_flag(archive, &mix->follows_tails);
+    }
     bregman_archive_words(archive, (char *)&mix->epoch + cut,
                           (sizeof mix->epoch - cut) / sizeof(double));
     bregman_archive_numbers(archive, mix->regrets.of, BASE_LEARNERS);

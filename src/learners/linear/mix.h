@@ -25,7 +25,7 @@ struct piece {
 /* A thin record, which mix_thinning.c explains. */
 struct thin_head {
     float squares;  /* G */
-    uint32_t scale; /* the upper half of max |x| */
+    uint32_t scale; /* s and S, as `thin_scales` packs them */
 };
 
 struct thin_piece {
@@ -59,6 +59,25 @@ static inline uint32_t halved(double size) {
     uint64_t bits = 0;
     memcpy(&bits, &size, sizeof bits);
     return (uint32_t)((bits + UINT32_MAX) >> 32);
+}
+
+/* A thin record has one word for both scales: the upper half of s. Usually S is s. If the sign bit
+ * is set, the last bits are a k for which S = 2ᵏ·s. Both are rounded up. */
+#define HAS_GAP 0x80000000U
+enum { GAP_BITS = 127, WIDEST_GAP = 126 /* so that 2⁻ᵏ is a float */ };
+
+static inline uint32_t thin_scales(double scale, double largest) {
+    if (scale >= largest)
+        return halved(scale);
+    int gap = 0;
+    scale = larger(scale, ldexp(largest, 1 - WIDEST_GAP));
+    if (frexp(largest / scale, &gap) == 0.5)
+        gap--;
+    return ((halved(scale) + GAP_BITS) & ~(uint32_t)GAP_BITS) | (uint32_t)gap | HAS_GAP;
+}
+
+static inline double thin_largest(uint32_t scales) {
+    return scales & HAS_GAP ? ldexp(widened(scales), (int)(scales & GAP_BITS)) : widened(scales);
 }
 
 /* ---- The rest of the state ---- */
@@ -114,6 +133,7 @@ struct mix {
     struct epoch epoch;
     struct scores regrets;    /* the true regret against each of the eight scores */
     struct scores allowances; /* what its bound adds for limited labels, and for earlier epochs */
+    bool follows_tails;       /* a model of version 1 predicts as it did, until it next learns */
 
     uint32_t *centred; /* slots */
     size_t centred_count, centred_room;
@@ -134,7 +154,8 @@ static inline struct head any_head(const struct learner *learner, uint32_t slot)
     if (!is_thin(&learner->store, slot))
         return *mix_head(learner, slot);
     const struct thin_head *thin = head_in(&learner->store.thin, slot);
-    return (struct head){thin->squares, thin->squares, 0, thin->scale, thin->scale};
+    return (struct head){thin->squares, thin->squares, 0, halved(thin_largest(thin->scale)),
+                         thin->scale & ~HAS_GAP};
 }
 
 /* Base learner k's v, or the safeguard's θ. */

@@ -78,7 +78,8 @@ static struct tails tails_for(const struct learner *learner) {
     const bool wide = scores_like_labels(&learner->plan.loss) &&
                       epoch->labels.high - epoch->labels.low > 16 * epoch->labels.mean_miss;
     const double stop = is_count(&learner->plan.loss) ? 3 : 5;
-    return (struct tails){wide ? INFINITY : stop, 32 * epoch->mass / larger(epoch->rows, 1)};
+    return (struct tails){wide || mix_of(learner)->follows_tails ? INFINITY : stop,
+                          32 * epoch->mass / larger(epoch->rows, 1)};
 }
 
 static void score_row(const struct learner *learner, struct bregman_scratch *scratch,

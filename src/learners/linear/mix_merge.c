@@ -63,7 +63,9 @@ bregman_status bregman_mix_merge(struct learner *merged, const struct shard *sha
     struct mix *mix = merged->state;
     const struct store *store = &merged->store;
     merge_epochs(merged, shards, count);
+    mix->follows_tails = true;
     for (const struct shard *shard = shards; shard < shards + count; shard++) {
+        mix->follows_tails &= mix_of(shard->learner)->follows_tails;
         const struct store *its = &shard->learner->store;
         const double mass = mix_of(shard->learner)->epoch.mass;
         for (size_t i = 0; i < its->count; i++)

@@ -1,7 +1,7 @@
 /* The default rule's work on thin records. A thin feature has one weight, which the six rates and
  * their average all add to their scores. It is not centred, and its round is
  *
- *     z = x/max(s, |x|),     G += h·z²,     w −= step·a·z,     θ += h·g·x/s
+ *     z = x/max(s, |x|),     G += h·z²,     w −= step·a·z,     θ += h·g·x/S
  *
  * with a = 1/(2√G), and the rates' steps mixed by their shares. That is half of what a full record
  * takes, since no average smooths this weight. θ is there for the certificate alone. A slot may
@@ -24,7 +24,7 @@ struct thin_row {
 
 /* What the sweep leaves for a group. */
 struct thin_note {
-    struct four_floats changes; /* a quad for each feature: h·z², z, a·z and x/s */
+    struct four_floats changes; /* a quad for each feature: h·z², z, a·z and x/S */
     uint32_t beyond;            /* a bit for each value that is missing, or above its scale */
 };
 
@@ -41,7 +41,14 @@ INLINE floats power_of_two_in(floats a) {
     return (floats)((float_mask)a & 0x7F800000);
 }
 
+/* s/S */
+INLINE floats gaps_in(floats scales) {
+    const float_mask words = (float_mask)scales;
+    return (floats)((127 - (words & GAP_BITS & (words >> 31))) << 23);
+}
+
 INLINE floats scaled_by(floats scales, const double *values) {
+    scales = sizes_of(scales);
     return narrowed(over(load(values, LANES), upper_halves(scales, 0)),
                     over(load(values + LANES, LANES), upper_halves(scales, 1)));
 }
@@ -99,7 +106,7 @@ INLINE void sweep_thin(struct thin_row row, size_t scores, double weight, double
         struct thin_note *note = &row.notes[i / GROUP];
         const struct four_floats changes =
             transposed(masked(within, growth + power_of_two_in(old.of[SQUARES]) * shift), z,
-                       direction, masked(within, z));
+                       direction, masked(within, z * gaps_in(old.of[SCALE])));
         EACH(k, 4) note->changes.of[k] = changes.of[k];
         note->beyond = bits_of(~within);
     }
@@ -109,19 +116,27 @@ INLINE void sweep_thin(struct thin_row row, size_t scores, double weight, double
     score_further_thin(row, scores, sums, totals);
 }
 
-/* A value above its scale becomes the scale. Only then can it be added to G and θ. */
+/* A value above s raises the scales, and only then can it be added to G and θ. One wild value must
+ * not silence the feature, so past this many times s it only makes s grow fourfold. */
+static const double WILD_JUMP = 16;
+
 static void take_in_large(struct thin_head *head, double x, size_t scores, double weight,
                           const struct thin_piece *steps) {
-    const double before = widened(head->scale);
-    head->scale = halved(larger(before, fabs(x)));
-    const double kept = before / widened(head->scale), z = x / widened(head->scale);
-    head->squares = (float)(head->squares * kept * kept + weight * z * z);
+    const double scale = widened(head->scale), largest = thin_largest(head->scale), size = fabs(x);
+    const bool wild = scale > 0 && size > WILD_JUMP * scale;
+    if (size > scale)
+        head->scale = thin_scales(wild ? 4 * scale : size, larger(largest, size));
+    const double kept = largest / thin_largest(head->scale), part = x / thin_largest(head->scale);
+    const bool same = scale == largest && !(head->scale & HAS_GAP);
+    const double shrink = same ? kept : scale / widened(head->scale);
+    const double z = same ? part : smaller(size / widened(head->scale), 1);
+    head->squares = (float)(head->squares * shrink * shrink + weight * z * z);
     struct thin_piece *pieces = (struct thin_piece *)(head + 1);
     for (size_t score = 0; score < scores; score++)
-        pieces[score].theta = (float)(pieces[score].theta * kept + steps[score].theta * z);
+        pieces[score].theta = (float)(pieces[score].theta * kept + steps[score].theta * part);
 }
 
-/* `steps` has what each score's w and θ gain for a unit of a·z and of x/s, and one more of 0. */
+/* `steps` has what each score's w and θ gain for a unit of a·z and of x/S, and one more of 0. */
 INLINE void descend_thin(struct thin_row row, size_t scores, double weight,
                          const struct thin_piece *steps) {
     const quad first = {1, 0, steps->weight, steps->theta};

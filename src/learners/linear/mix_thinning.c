@@ -3,6 +3,7 @@
  * shared slots get thin records. mix_thin.h learns those. */
 #include "learners/linear/mix.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static void thin_one(struct learner *learner, uint32_t slot, const struct records *thin) {
@@ -10,15 +11,19 @@ static void thin_one(struct learner *learner, uint32_t slot, const struct record
     const double largest = widened(head->largest);
     if (largest == 0)
         return;
-    const double shrink = smaller(widened(head->scale) / largest, 1);
-    const double centre = head->centre / largest;
+    const double usual = widened(head->scale) + fabs(head->centre);
+    const uint32_t scales =
+        thin_scales(0 < usual && 4 * usual < largest ? usual : largest, largest);
+    const double shrink = smaller(widened(head->scale) / widened(scales), 1);
+    const double centre = head->centre / widened(scales), kept = largest / thin_largest(scales);
     *(struct thin_head *)head_in(thin, slot) = (struct thin_head){
-        (float)(head->squares * shrink * shrink + head->seen * centre * centre), halved(largest)};
+        (float)(head->squares * shrink * shrink + head->seen * centre * centre), scales};
     for (size_t score = 0; score < learner->scores; score++) {
         const struct piece *piece = piece_of(&learner->store, slot, score);
         const float weight = piece->of[saved_learner(learner->state)];
         *(struct thin_piece *)piece_in(thin, slot, score) =
-            (struct thin_piece){weight, piece->of[SAFEGUARD]};
+            (struct thin_piece){weight, (float)(piece->of[SAFEGUARD] * kept)};
+        learner->tangents.rounding += kept < 1 ? FLT_EPSILON * fabsf(piece->of[SAFEGUARD]) : 0;
         struct piece *bias = piece_of(&learner->store, BIAS_SLOT, score);
         for (size_t k = 0; k < SAFEGUARD; k++)
             bias->of[k] -= weight * (float)centre;

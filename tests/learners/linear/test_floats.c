@@ -72,8 +72,10 @@ static void check_rounding(const struct learner *learner, long double (*slopes)[
 static void the_sums_of_shared_slots_are_within_their_allowance(void **state) {
     (void)state;
     struct stream *stream = make_stream(WORDS);
-    for (size_t i = 0; i < 12; i++) {
-        const bool thin = i < 6;
+    for (size_t i = 0; i < 15; i++) {
+        const bool thin = i < 6 || i >= 12;
+        if (i >= 12) /* wild values, before and after the slots become thin */
+            stream->features[i == 12 ? ROUNDS - 9 : i == 13 ? ROUNDS / 2 : 8][1].value = 1e12;
         bregman_model *model = trained(
             LIST(LOSS_OPTIONS[i % 3], KERNELS[i % 2], "quadratic=::", thin ? "bits=15" : "bits=13"),
             0);
@@ -131,12 +133,14 @@ static void a_thin_record_counts_on_past_2_to_the_24(void **state) {
     const struct learner *learner = learner_of(model);
     const bregman_example one = {&(bregman_feature){"", "0", 1e6, 0}, 1, .weight = 1};
     SUCCEEDS(bregman_linear_feed(model, BREGMAN_LEARN, stream->examples, ROUNDS, NULL, NULL, NULL));
-    SUCCEEDS(bregman_linear_learn(model, &one, NULL, NULL));
+    for (size_t t = 0; t < 30; t++) /* until the scale has grown to the value */
+        SUCCEEDS(bregman_linear_learn(model, &one, NULL, NULL));
     uint32_t square = IDLE_SLOT;
     for (size_t i = 0; i < learner->work.row.count; i++)
         square = learner->work.row.values[i] == 1e12 ? learner->work.row.slots[i] : square;
     assert_true(is_thin(&learner->store, square));
     struct thin_head *head = head_in(&learner->store.thin, square);
+    assert_true(thin_largest(head->scale) < 4e12);
     head->squares = 1e8F;
     for (size_t t = 0; t < 4000; t++)
         SUCCEEDS(bregman_linear_learn(model, &one, NULL, NULL));

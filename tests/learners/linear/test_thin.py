@@ -37,6 +37,17 @@ def test_thin_crosses_learn_what_only_pairs_tell(tmp_path, loss):
     assert share_left(tmp_path / "model", lines_for(loss, 200, 1, noisy=False)) < 0.1
 
 
+@pytest.mark.parametrize("wild", [1e9, 1e30])
+@pytest.mark.parametrize("start", [20, 100], ids=["still full", "thin"])
+def test_a_wild_value_does_not_silence_its_crosses(tmp_path, start, wild):
+    lines = lines_for("logistic")
+    lines[start:start] = [f"-1 |a a{a}:{wild} |b b0 b1 b2\n" for a in range(3)]
+    summary = learned(tmp_path, "model", "logistic", lines)
+    assert summary["thin_slots"] > 16384
+    later = lines_for("logistic", 200, 1, noisy=False)
+    assert share_left(tmp_path / "model", later) < 0.5  # a scale four times too large slows them
+
+
 def test_few_crosses_keep_their_rates(tmp_path):
     assert (
         learned(tmp_path, "model", "squared", lines_for("squared", noisy=False))["thin_slots"] == 0
