@@ -18,7 +18,7 @@ enum { TILE_BITS = 13, NARROW = 8, WIDE = 16, PRIOR_ROWS = 30 };
 enum { SPARE_TILES = 100, ROWS_A_TILE = 5 };
 
 /* The candidates for each tiling: new ones, earlier winners shifted, and changes to the best. */
-enum { DRAWN = 3, SHIFTED = 2, VARIED = 10 };
+enum { DRAWN = 3, SHIFTED = 2, VARIED = 20 };
 
 static const float SHRINKAGE = 0.2F;
 
