@@ -8,13 +8,14 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
+import numpy as np
 from river.forest import ARFClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import log_loss, mean_squared_error
 from threadpoolctl import threadpool_limits
 
 from linear_data import skip_without_data, summary_of
-from measure import print_table
+from measure import peak_megabytes, print_table
 from nonlinear_data import FURTHER, TUNED, Loader, shuffled, split
 
 Sets = dict[str, tuple[str, Loader]]
@@ -43,7 +44,7 @@ def ours(loss: str, train: Any, test: Any, *options: str) -> Run:
         if loss == "softmax":
             test = test[test.y.isin(train.y)]
         test.to_csv(rows, index=False)
-        saved = summary_of("predict", "--load", model, rows)["mean_loss"]
+        saved = summary_of("predict", model, rows)["mean_loss"]
     return Run(run["mean_loss"], run.get("accuracy"), saved, seconds)
 
 
@@ -114,6 +115,18 @@ def against_forest() -> Iterator[list[str]]:
         yield [name, f"{run.accuracy:.3f}", f"{accuracy:.3f}", f"{seconds / run.seconds:.0f}"]
 
 
+def memory() -> Iterator[list[str]]:
+    random = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "rows.csv")
+        for rows, columns in ((20_000, 12), (200_000, 12), (3000, 1000)):
+            x = random.normal(size=(rows, columns))
+            header = ",".join(["y", *(f"x{i}" for i in range(columns))])
+            np.savetxt(path, np.c_[x[:, 0] * x[:, 1], x], "%.3f", ",", header=header, comments="")
+            peak = peak_megabytes("learn", path, "--nonlinear", "--quiet")
+            yield [f"{rows:,}", f"{columns:,}", f"{peak:.0f}"]
+
+
 def main() -> None:
     skip_without_data()
     for title, sets in (("The sets that chose the constants", TUNED), ("Further sets", FURTHER)):
@@ -127,6 +140,7 @@ def main() -> None:
             ["Data", "Progressive", "Saved, on the last fifth", "300 rows, progressive", "Saved"],
             with_mean(against_linear(sets)),
         )
+    print_table("Peak memory", ["Rows", "Columns", "MB"], memory())
     print_table(
         "Progressive accuracy beside river's adaptive random forest",
         ["Data", "--nonlinear", "Forest", "Times as fast"],

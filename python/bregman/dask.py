@@ -36,10 +36,13 @@ __all__ = ["fit"]
 Estimator = TypeVar("Estimator", bound=OnlineEstimator)
 Reader = Callable[[OnlineEstimator, Any], Any]
 ROWS_TO_EXPECT_A_CLASS = 20
+ROWS_TO_CHOOSE_TILES = 2048
 
 
 class _Shard:
     """A model, its warnings, and how often each class came in each of its partitions."""
+
+    pilot: Any = None  # the model whose tiles it is to borrow
 
     def __init__(self, estimator: Any, counts: Sequence[Counter[Any]]) -> None:
         self.estimator, self.counts = estimator, counts
@@ -88,6 +91,8 @@ def fit(
         named = any(isinstance(label, str) for label in labels)  # one file's may all be numbers
         classes = sorted(set(map(name_of, labels)) if named else labels)
     learned: list[Any] = [_Shard(template, ())] * min(shards, len(parts))
+    if template.nonlinear and len(learned) > 1:
+        learned = [dask.delayed(_share_tiles)(template, parts[0], reader, classes)] * len(learned)
     for shard in range(len(learned)):
         # One task reads all of a shard's files. Partitions get one each, so they need not pile up.
         own = parts[shard :: len(learned)]
@@ -200,6 +205,23 @@ def _count(labels: Any) -> Counter[Any]:
     return Counter(pandas.Series(labels).value_counts().to_dict())
 
 
+def _share_tiles(template: Any, part: Any, read: Reader | None, classes: Any) -> _Shard:
+    """A shard to start from, whose tiles a pilot has chosen on the first rows."""
+    pilot, start = copy.copy(template), _Shard(template, ())
+    with _naming(part, read):
+        X, y, labels = _load(pilot, part, read)
+        if len(labels) > ROWS_TO_CHOOSE_TILES // 4:  # else each shard does better by itself
+            pilot._learn(_first_rows(X), _first_rows(y), None, classes, "partition")
+            start.pilot = pilot._linear
+    return start
+
+
+def _first_rows(rows: Any) -> Any:
+    if isinstance(rows, dict):
+        return {name: _first_rows(column) for name, column in rows.items()}
+    return None if rows is None else getattr(rows, "iloc", rows)[:ROWS_TO_CHOOSE_TILES]
+
+
 def _learn(shard: _Shard, parts: list[Any], read: Reader | None, classes: Any) -> _Shard:
     """Dask may run a task again, so the shard so far is copied and never changed."""
     estimator, counts = copy.copy(shard.estimator), list(shard.counts)
@@ -207,9 +229,11 @@ def _learn(shard: _Shard, parts: list[Any], read: Reader | None, classes: Any) -
         with _naming(part, read):
             X, y, labels = _load(estimator, part, read)
             if len(labels) > 0:
+                if shard.pilot and not counts:
+                    estimator._pilot = shard.pilot
                 estimator._learn(X, y, None, classes, "partition")
                 counts.append(_count(labels if is_classifier(estimator) else []))
-    return _Shard(estimator, counts)
+    return _Shard(estimator, counts) if counts else shard
 
 
 def _merge(*shards: _Shard) -> tuple[Any, list[str]]:

@@ -200,6 +200,11 @@ def indices(Model model not None):
         return (least, most) if bregman_linear_indices(model.handle, &least, &most) else None
 
 
+def borrow_tiles(Model model not None, Model lender not None):
+    with Call(lender), Call(model):  # no other thread has the new model yet
+        model.check(bregman_linear_borrow_tiles(model.handle, lender.handle, &model.error))
+
+
 def merge(shards):
     cdef Pool pool = Pool()
     cdef tuple models = tuple(shards)

@@ -40,6 +40,8 @@ cdef extern from "<bregman/rows.h>" nogil:
     c_bool bregman_linear_fields(const bregman_model *, bregman_field *, size_t *)
     uint64_t bregman_linear_category(const bregman_model *, const bregman_field *, const char **,
                                      char *)
+    bregman_status bregman_linear_borrow_tiles(bregman_model *, const bregman_model *,
+                                               bregman_error *)
     c_bool bregman_linear_may_know(const bregman_model *, uint64_t)
     c_bool bregman_linear_is_plain(const bregman_model *, const char *, const char *, uint64_t)
     bregman_status bregman_linear_expand(bregman_model *, bregman_action, const bregman_feature *,

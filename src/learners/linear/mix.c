@@ -276,6 +276,8 @@ bregman_guarantee bregman_against_rates(const struct learner *learner) {
         figure(rounding + sqrt((poly->squares.of[best] + poly->floor) * poly->potential) +
                mix->allowances.of[best]);
     bregman_check_regret(&guarantee, ON_EVERY_RUN);
+    guarantee.regret.value += learner->excess;
+    guarantee.bound.value += learner->excess;
     return guarantee;
 }
 

@@ -209,7 +209,7 @@ def test_the_bounds_hold_against_both_saved_models(tmp_path, loss):
 @pytest.mark.parametrize("rows", [100, 128, 600])
 def test_a_saved_model_holds_no_row(tmp_path, rows):
     x = np.random.default_rng(0).normal(size=(rows, 3))
-    data = write_table(tmp_path / "a.csv", x, np.sign(x[:, 0] * x[:, 1]))
+    data = write_table(tmp_path / "a.csv", x, x[:, 0] * x[:, 1])
     run("learn", data, *NONLINEAR, "--save", tmp_path / "model")
     saved = (tmp_path / "model").read_bytes()
     assert not any(value.tobytes() in saved for value in x.ravel())

@@ -84,7 +84,7 @@ void bregman_rank_row(const struct ranking *ranking, struct keyed_row row, doubl
         const size_t c = (number - 1) / MOST_KNOTS;
         ranks[c] = ranking->columns[c].knot_count > 0
                        ? ranks[c] + row.values[i]
-                       : (double)((number - c * MOST_KNOTS) * RANKS / MOST_KNOTS);
+                       : (double)(number - c * MOST_KNOTS) * RANKS / MOST_KNOTS;
     }
     for (size_t c = 0; c < ranking->count; c++)
         if (ranking->columns[c].knot_count > 0)

@@ -14,12 +14,12 @@ enum { FIRST_TILINGS = 96, LATER_TILINGS = 16 };
 
 /* ---- The tiled model ---- */
 
-/* Crosses and n-grams are left to the linear model. */
+/* Crosses and n-grams are left to the linear model, so a quarter of its slots will do. */
 struct tiled_model *bregman_new_tiled_model(const struct learner *linear) {
     const struct learner_plan plan = {.rule = linear->rule,
                                       .loss = linear->plan.loss,
                                       .recipe = {.bias = linear->plan.recipe.bias, .ngram = 1},
-                                      .bits = linear->plan.bits,
+                                      .bits = linear->plan.bits - (linear->plan.bits > 2 ? 2 : 0),
                                       .kernels = linear->plan.kernels};
     struct tiled_model *model = calloc(1, sizeof *model);
     if (model && bregman_learner_init(&model->learner, &plan, NULL) == BREGMAN_OK &&
