@@ -216,8 +216,8 @@ cdef class LastRow:
             self.noted, self.width = pool, width
         return self.slots
 
-    cdef inline void set_name(self, size_t i, source made, const char *text,
-                              size_t size) noexcept:
+    cdef inline void set_name(self, size_t i, source made, const char *text, size_t size,
+                              uint64_t key) noexcept:
         Py_XINCREF(made.key)
         if made.name:
             Py_XINCREF(made.string)
@@ -225,7 +225,7 @@ cdef class LastRow:
         forget(&self.sources[i])
         self.sources[i], self.foreseen = made, False
         self.names[i].name = text
-        self.keys[i] = bregman_feature_key(DEFAULT_SPACE, text, size)
+        self.keys[i] = key
         self.renamed = True
         if i < MOST_SORTED:
             self.ranks[i] = rank_of(text, size)
@@ -245,7 +245,8 @@ cdef class LastRow:
                                                           DEFAULT_SPACE):
             return False
         cdef const char *text = sized_text(name, &size)
-        self.set_name(i, source(<PyObject *>key, string, <PyObject *>name), text, size)
+        self.set_name(i, source(<PyObject *>key, string, <PyObject *>name), text, size,
+                      bregman_feature_key(DEFAULT_SPACE, text, size))
         if string:
             self.values[i] = number
         return True
@@ -278,10 +279,14 @@ cdef class LastRow:
         if not is_str(key):
             return False
         cdef const char *text = PyUnicode_AsUTF8AndSize(<object>key, &size)
-        if not (is_plain_ascii(text, size)
-                and bregman_linear_is_plain(model.handle, text, NULL, DEFAULT_SPACE)):
+        if not is_plain_ascii(text, size):
             return False
-        self.set_name(i, source(key, NULL, NULL), text, size)
+        cdef uint64_t hashed = bregman_feature_key(DEFAULT_SPACE, text, size)
+        if hashed == self.keys[i] and self.sources[i].key and not self.sources[i].name:
+            return True  # the same name, whose first object is still held
+        if not bregman_linear_is_plain(model.handle, text, NULL, DEFAULT_SPACE):
+            return False
+        self.set_name(i, source(key, NULL, NULL), text, size, hashed)
         return True
 
     cdef bint read(self, Model model, row, bregman_row *made) except -1:
