@@ -18,10 +18,6 @@ class Bandit(_native.Chooser, Learner):
 
     _kind = "bandit"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """The oldest protocols of pickle cannot make an object with a native base."""
-        return _blank, (type(self),), self.__getstate__()
-
     def run(self, frame: Any, *, trace: bool = False) -> Result:
         """Play a table that has a column for each arm or, with `target`, a class on each row.
 
@@ -61,10 +57,6 @@ class Bandit(_native.Chooser, Learner):
                 raise ValueError(f"earlier rounds had numbers in {name!r}, not text")
             row[name] = as_text(value) if use == Use.LABEL else value
         return row
-
-
-def _blank(kind: type[Bandit]) -> Bandit:
-    return kind.__new__(kind)
 
 
 def _context_columns(model: _native.Model) -> dict[str, Use]:

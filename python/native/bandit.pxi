@@ -142,85 +142,97 @@ cdef class Decision:
 Sequence.register(Decision)  # which makes pandas take its fields for columns
 
 
-@cython.embedsignature(True)
-@cython.embedsignature.format("clinic")
-cdef class Chooser:
-    """The calls of a bandit's round, which have no time for a Python frame."""
-
-    cdef public Model _model
-    cdef public object _context  # the columns that it has learned from; None until that is known
-    cdef Offer offer  # the latest without features
-
-    def decide(self, arms, context=None, id=None):
-        """Draw one of the arms on offer, and return the `Decision`.
-
-        `arms` holds names, or dicts with a `name` and `features`, or is a dict from names to
-        features. Features and `context` are dicts of numbers and categories. Without an `id`, one
-        is made.
-        """
-        cdef Model model = self._model
-        cdef Offer offer = self.offer
-        cdef Features features
-        cdef bregman_request request
-        cdef bregman_choice choice
-        if type(arms) is range:
-            arms = tuple(arms)
-        if offer is None or not offer.repeats(arms):
-            offer = Offer(arms, strings_of(open_model(model)))
-            if offer.features is None:
-                self.offer = offer
-        id = spelled(id)
-        memset(&request, 0, sizeof(request))
-        request.arm_count, request.arms, request.id = offer.count, offer.arms, c_text(id)
-        cdef Decision decision = Decision.__new__(Decision)
-        open_model(model).acquire()
-        try:
-            if self._context is None or self._context:
-                context = self._as_learned(context)
-            if context is not None or offer.features is not None:
-                features = Features(model)
-                if context is not None:
-                    features.add_columns(context)
-                request.feature_count = features.count
-                if offer.features is not None:
-                    offer.add_features(features)
-                request.context = features.items
-            model.check(bregman_decide(model.handle, &request, &choice, &model.error))
-            chance = choice.probabilities[choice.index]
-            decision.id = python_text(choice.id)
-            decision.chances = (<const char *>choice.probabilities)[:offer.count * sizeof(double)]
-        finally:
-            model.release()
-        decision.names, decision.arm = offer.names, <object>offer.items[choice.index]
-        decision.probability = chance
-        return decision
-
-    def reward(self, id, double reward):
-        """Give a decision its reward, or under losses=True its loss: once, and in any order.
-
-        It is enough to report the successes: the bandit then takes silence for a failure.
-        """
-        cdef Model model = open_model(self._model)
-        if type(id) is not str:
-            id = spelled(id) or ""
-        model.begin()
-        try:
-            model.check(bregman_reward(model.handle, c_text(id), reward, &model.error))
-        finally:
-            model.end()
-
-    def expire(self, id):
-        """Stop waiting for a reward. The decision earns `default_reward`, if there is one."""
-        cdef Model model = open_model(self._model)
-        id = spelled(id) or ""
-        with Call(model):
-            model.check(bregman_expire(model.handle, c_text(id), &model.error))
-
-
-cdef inline Model open_model(Model model):
+cdef inline Model model_of(bandit):
+    cdef Model model = own_attribute(bandit, "_model")
     if model is None or not model.handle:
         raise RuntimeError("the model is not open")
     return model
+
+
+cdef object decide(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *arguments[3]
+    DECIDE.unpack(given, count, keywords, arguments)
+    arms, context, id = <object>arguments[0], <object>arguments[1], <object>arguments[2]
+    cdef Model model = model_of(self)
+    cdef Offer offer = model.offer
+    cdef Features features
+    cdef bregman_request request
+    cdef bregman_choice choice
+    if type(arms) is range:
+        arms = tuple(arms)
+    if offer is None or not offer.repeats(arms):
+        offer = Offer(arms, strings_of(model))
+        if offer.features is None:
+            model.offer = offer
+    id = spelled(id)
+    memset(&request, 0, sizeof(request))
+    request.arm_count, request.arms, request.id = offer.count, offer.arms, c_text(id)
+    cdef Decision decision = Decision.__new__(Decision)
+    model.acquire()
+    try:
+        columns = own_attribute(self, "_context")
+        if columns is None or columns:
+            context = self._as_learned(context)
+        if context is not None or offer.features is not None:
+            features = Features(model)
+            if context is not None:
+                features.add_columns(context)
+            request.feature_count = features.count
+            if offer.features is not None:
+                offer.add_features(features)
+            request.context = features.items
+        model.check(bregman_decide(model.handle, &request, &choice, &model.error))
+        chance = choice.probabilities[choice.index]
+        decision.id = python_text(choice.id)
+        decision.chances = (<const char *>choice.probabilities)[:offer.count * sizeof(double)]
+    finally:
+        model.release()
+    decision.names, decision.arm = offer.names, <object>offer.items[choice.index]
+    decision.probability = chance
+    return decision
+
+
+cdef object reward(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *arguments[2]
+    REWARD.unpack(given, count, keywords, arguments)
+    cdef Model model = model_of(self)
+    cdef double number = <object>arguments[1]
+    id = spelled(<object>arguments[0]) or ""
+    model.begin()
+    try:
+        model.check(bregman_reward(model.handle, c_text(id), number, &model.error))
+    finally:
+        model.end()
+
+
+cdef object expire(self, Given given, Py_ssize_t count, PyObject *keywords):
+    cdef PyObject *argument
+    EXPIRE.unpack(given, count, keywords, &argument)
+    cdef Model model = model_of(self)
+    id = spelled(<object>argument) or ""
+    with Call(model):
+        model.check(bregman_expire(model.handle, c_text(id), &model.error))
+
+
+class Chooser:
+    """The calls of a bandit's round."""
+
+    _context = None  # the columns that it has learned from; None until that is known
+
+
+cdef Method DECIDE = add_method(
+    Chooser, "decide", "arms, context=None, id=None", decide,
+    "Draw one of the arms on offer, and return the `Decision`.\n\n"
+    "`arms` holds names, or dicts with a `name` and `features`, or is a dict from names to\n"
+    "features. Features and `context` are dicts of numbers and categories. Without an `id`, one\n"
+    "is made.")
+cdef Method REWARD = add_method(
+    Chooser, "reward", "id, reward", reward,
+    "Give a decision its reward, or under losses=True its loss: once, and in any order.\n\n"
+    "It is enough to report the successes: the bandit then takes silence for a failure.")
+cdef Method EXPIRE = add_method(
+    Chooser, "expire", "id", expire,
+    "Stop waiting for a reward. The decision earns `default_reward`, if there is one.")
 
 
 def set_policy(Model evaluation not None, Model bandit not None):

@@ -20,6 +20,7 @@ cdef class Model:
     cdef bregman_scratch *scratch
     cdef bregman_error error
     cdef LastRow last_row
+    cdef Offer offer  # a bandit's latest without features
     cdef readonly dict own
     cdef object stopped_by
     cdef PyThread_type_lock lock
