@@ -113,8 +113,11 @@ cdef class Record:
                 value = int(value)
             if isinstance(value, whole_types) or isinstance(value, np.bool_):
                 value = str(value)
+            elif PyFloat_Check(value) and abs(value) < 1e15:
+                value = spelled(value)
             elif not (value := text_in(value)):
-                return False
+                text[0] = NULL
+                return value is not None
         text[0] = PyUnicode_AsUTF8AndSize(value, &size)
         if size != PyUnicode_GetLength(value):
             value = normal_name(strings, value)
@@ -136,6 +139,8 @@ cdef inline bint read_number(Model model, cell *its, value, double *number) exce
         number[0] = NAN
     elif type(value) is int or isinstance(value, real_types):
         number[0] = value
+    elif text_in(value) == "":  # such as pandas' NA
+        number[0] = NAN
     else:
         return False
     if not its.unit_checked and not isnan(number[0]):
