@@ -22,9 +22,10 @@ static double score_within(const struct full_matrix *full, const double *values,
     return known ? score : NAN;
 }
 
-static double near_labels(const struct standing *standing, double score) {
-    const double slack = (standing->high - standing->low) / 4;
-    return smaller(larger(score, standing->low - slack), standing->high + slack);
+/* Holds a score near the labels that were fitted, or near the descents' own. */
+static double near_labels(const struct standing *standing, double score, double theirs) {
+    const double low = smaller(standing->low, theirs), high = larger(standing->high, theirs);
+    return smaller(larger(score, low - (high - low) / 4), high + (high - low) / 4);
 }
 
 /* As the descents' saved model does, it extrapolates along common features with light tails. */
@@ -50,7 +51,7 @@ void bregman_full_matrix_score(const struct learner *learner, struct bregman_scr
         values[bregman_column_of(learner->squares, scratch->row.slots[i])] = scratch->row.values[i];
     const double score = score_within(full, values, live ? LIVE_REACH : WILD_DISTANCE);
     if (isfinite(score) && (live || may_extrapolate(learner, values)))
-        scratch->scores[0] = live ? near_labels(&full->standing, score) : score;
+        scratch->scores[0] = live ? near_labels(&full->standing, score, scratch->scores[0]) : score;
 }
 
 /* ---- A round ---- */
@@ -58,7 +59,9 @@ void bregman_full_matrix_score(const struct learner *learner, struct bregman_scr
 static void weigh_evidence(struct standing *standing, double gain) {
     const double evidence = standing->evidence + smaller(gain / standing->usual_loss, MOST_A_ROW);
     standing->evidence = smaller(larger(evidence - HANDICAP, 0), MOST_EVIDENCE);
-    standing->leads = standing->evidence > (standing->leads != 0 ? 0 : ENOUGH_EVIDENCE);
+    standing->gain += gain; /* which remembers the rare great misses that the evidence forgets */
+    standing->leads =
+        standing->gain > 0 && standing->evidence > (standing->leads != 0 ? 0 : ENOUGH_EVIDENCE);
 }
 
 /* Every bound on the descents' regret holds for the other score too, with the difference added. */
@@ -93,11 +96,12 @@ bool bregman_full_matrix_play(struct learner *learner, const double *values,
     const double miss = fabs(learner->work.scores[0] - y);
     const double raw = score_within(full, values, LIVE_REACH);
     const double limit = standing->usual_miss > 0 ? WILD_MISS * standing->usual_miss : INFINITY;
+    const double tolerance = larger(limit, standing->tolerance);
     if (isfinite(raw)) {
-        const double score = near_labels(standing, raw);
+        const double score = near_labels(standing, raw, learner->work.scores[0]);
         if (standing->leads != 0)
             predict_instead(learner, score, feedback);
-        if (standing->usual_loss > 0 && smaller(miss, fabs(score - y)) <= limit)
+        if (standing->usual_loss > 0 && smaller(miss, fabs(score - y)) <= tolerance)
             weigh_evidence(standing, h * (miss * miss - (score - y) * (score - y)));
     }
     /* The first forecast is made with no idea of the labels. */
@@ -109,10 +113,14 @@ bool bregman_full_matrix_play(struct learner *learner, const double *values,
     const bool novel = learner->squares->columns > full->columns;
     if (learner->rounds < FIRST_ROUND) /* among these, a lone odd row cannot be read off the sums */
         return false;
-    if (learner->work.row.has_gaps || !(novel ? miss <= limit : fabs(raw - y) <= limit))
+    const double surprise = novel ? miss : fabs(raw - y);
+    if (surprise > tolerance) /* what recurs is not wild: it may be a rare category's effect */
+        standing->tolerance = 4 * tolerance;
+    if (learner->work.row.has_gaps || !(surprise <= tolerance))
         return false;
-    standing->low = standing->rows > 0 ? smaller(standing->low, y) : y;
-    standing->high = standing->rows > 0 ? larger(standing->high, y) : y;
+    const bool has_range = standing->rows > 0 || full->columns > 0;
+    standing->low = has_range ? smaller(standing->low, y) : y;
+    standing->high = has_range ? larger(standing->high, y) : y;
     standing->rows++;
     standing->mass += h;
     return true;
@@ -152,15 +160,16 @@ void bregman_full_matrix_solve_if_due(struct learner *learner) {
     const double rounds = (double)learner->rounds;
     if (rounds < standing->solved * (1 + 1.0 / 16) + FIRST_ROUND)
         return;
-    if (standing->rows > (double)learner->squares->columns)
+    if (standing->rows > 2 * (double)learner->squares->columns)
         solve(learner);
     standing->solved = rounds;
+    standing->tolerance *= 0.9;
     if (rounds < 4 * standing->started + 4 * (double)learner->squares->columns + 4 * FIRST_ROUND)
         return;
     standing->started = rounds;
-    if (standing->leads == 0 && standing->evidence < ENOUGH_EVIDENCE / 2) {
+    if (standing->leads == 0 && (standing->gain < 0 || standing->evidence < ENOUGH_EVIDENCE / 2)) {
         bregman_retire_fitted_rows(learner);
-        standing->rows = standing->mass = 0;
+        standing->rows = standing->mass = standing->gain = 0;
     }
 }
 
@@ -184,6 +193,8 @@ bool bregman_full_matrix_merge(struct learner *merged, const struct shard *shard
             return false;
         all.rows += its->rows;
         all.mass += its->mass;
+        all.gain += its->gain;
+        all.tolerance = larger(all.tolerance, its->tolerance);
         all.usual_miss += its->usual_miss / (double)count;
         all.usual_loss += its->usual_loss / (double)count;
         all.low = smaller(all.low, its->low);

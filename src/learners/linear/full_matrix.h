@@ -19,6 +19,8 @@ struct standing {
     double usual_miss, usual_loss; /* the descents', of late; the second is weighted */
     double low, high;              /* of the labels */
     double evidence, leads;        /* the cumulative sum, and 1 or 0 */
+    double gain;                   /* on the descents, in all, since it started */
+    double tolerance; /* the greatest miss that is not wild, where wild ones have come lately */
     double level;
 };
 

@@ -182,7 +182,8 @@ void bregman_squares_archive(struct learner *learner, struct archive *archive) {
         archive_row(&squares->other.factor, i, archive);
     }
     bregman_full_matrix_archive(&squares->full, columns, archive);
-    if (squares->full.columns > 0 && learner->rule != &bregman_mix_rule)
+    if (squares->full.standing.leads != 0 &&
+        (learner->rule != &bregman_mix_rule || !learner->plan.recipe.bias))
         archive->damaged = true;
 }
 

@@ -20,12 +20,17 @@ static struct spread spread_of(const struct learner *learner, uint32_t slot) {
     const struct head head = any_head(learner, slot);
     const double share = smaller(head.seen / epoch->mass, 1), scale = widened(head.scale);
     const double square = head.squares / epoch->mass * scale * scale;
-    const bool reaches_1 = widened(head.largest) == 1;
-    if (head.largest & CENTRED)
-        return (struct spread){share, square, head.centre, true,
-                               reaches_1 && fabs(head.centre - share) < 0.1 * share};
-    return (struct spread){share, square * (1 - share), sqrt(square * share), false,
-                           reaches_1 && share - square < 0.1 * share + 2 / epoch->rows};
+    const bool centred = head.largest & CENTRED;
+    /* Only a flag varies as much as this between 0 and 1, whether or not it was always centred. */
+    const double least = 0.9 * share * (share < 0.75 ? 1 - share : 1) - 2 / epoch->rows;
+    const bool is_flag =
+        widened(head.largest) == 1 && ((square > least && (!centred || share < 0.75)) ||
+                                       (centred && fabs(head.centre - share) < 0.1 * share));
+    if (is_flag)
+        return (struct spread){share, share * (1 - share), share, false, true};
+    if (centred)
+        return (struct spread){share, square, head.centre, true, false};
+    return (struct spread){share, square * (1 - share), sqrt(square * share), false, false};
 }
 
 /* Returns their mean square. */
@@ -205,8 +210,8 @@ static void list_values(const struct anatomy *anatomy, const struct part *part,
         return;
     const struct spread spread =
         spread_of(&anatomy->learn->learner, tenant_of(anatomy, part->feature)->slot);
-    if (!spread.centred || spread.is_flag) {
-        const double usual = spread.is_flag || spread.share == 0 ? 1 : spread.mean / spread.share;
+    if (!spread.centred) {
+        const double usual = spread.share > 0 ? spread.mean / spread.share : 1;
         curve->levels[curve->count++] = (struct level){part->feature, 0, 1 - spread.share};
         curve->levels[curve->count++] = (struct level){part->feature, usual, spread.share};
         return;

@@ -118,3 +118,12 @@ def test_the_saved_model_holds_no_cell_of_any_row(tmp_path):
     learn(tmp_path, data)
     saved = (tmp_path / "model").read_bytes()
     assert not any(cell.tobytes() in saved for cell in data[:, 1:].ravel())
+
+
+@pytest.mark.parametrize("share", [0.003, 0.03])
+def test_a_rare_cause_of_great_effect_is_not_taken_for_wild(tmp_path, share):
+    data, flag = prices(6000), np.random.default_rng(3).random(6000) < share
+    data[:, 0] += 100 * flag
+    learn(tmp_path, np.c_[data, flag], header="y,bid,ask,flag")
+    true = {"bid": -10, "ask": 10, "flag": 100}
+    assert weights_of(tmp_path / "model") == pytest.approx(true, rel=0.01)

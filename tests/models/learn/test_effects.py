@@ -144,3 +144,15 @@ def test_a_merged_model_has_the_effects_of_its_shards(tmp_path):
     run("merge", tmp_path / "one", tmp_path / "two", "--save", tmp_path / "model")
     found = [item["effect"] for item in run_json("inspect", tmp_path / "model")["effects"]]
     assert found == pytest.approx([3 * a.std(), 1], rel=0.05)
+
+
+@pytest.mark.parametrize("share", [0.03, 0.25, 0.5, 0.8])
+def test_flags_and_numbers_that_reach_1_are_told_apart(tmp_path, share):
+    a, b, c = draws()[:3]
+    flag, part, sign = b < 2 * share - 1, np.minimum(a / 1.9 + 0.5, 1), np.sign(c)
+    rows = zip(4 * flag + 3 * part + sign, flag, part, sign, strict=True)
+    lines = [f"{y} |u {f} |n part:{x} sign:{s}\n" for y, f, x, s in rows]
+    (tmp_path / "t.vw").write_text("".join(lines))
+    effects = run_json("learn", tmp_path / "t.vw")["effects"]
+    true = {"u": 4 * flag.std(), "n^part": 3 * part.std(), "n^sign": 1}
+    assert {item["column"]: item["effect"] for item in effects} == pytest.approx(true, rel=0.03)
