@@ -23,7 +23,6 @@ Sets = dict[str, tuple[str, Loader]]
 
 class Run(NamedTuple):
     progressive: float
-    accuracy: float
     saved: float
     seconds: float
 
@@ -45,7 +44,7 @@ def ours(loss: str, train: Any, test: Any, *options: str) -> Run:
             test = test[test.y.isin(train.y)]
         test.to_csv(rows, index=False)
         saved = summary_of("predict", model, rows)["mean_loss"]
-    return Run(run["mean_loss"], run.get("accuracy"), saved, seconds)
+    return Run(run["mean_loss"], saved, seconds)
 
 
 def boosted_trees(loss: str, train: Any, test: Any) -> tuple[float, float]:
@@ -111,8 +110,13 @@ def against_forest() -> Iterator[list[str]]:
     for name in ("elec", "segment", "satimage"):
         loss, load = TUNED[name]
         frame = load()
-        run, (accuracy, seconds) = ours(loss, frame, frame[:1], "--nonlinear"), forest(frame)
-        yield [name, f"{run.accuracy:.3f}", f"{accuracy:.3f}", f"{seconds / run.seconds:.0f}"]
+        with tempfile.NamedTemporaryFile(suffix=".csv") as rows:
+            frame.to_csv(rows.name, index=False)
+            start = children_seconds()
+            run = summary_of("learn", rows.name, "--loss", loss, "--shuffle=no", "--nonlinear")
+            spent = children_seconds() - start
+        accuracy, seconds = forest(frame)
+        yield [name, f"{run['accuracy']:.3f}", f"{accuracy:.3f}", f"{seconds / spent:.1f}"]
 
 
 def memory() -> Iterator[list[str]]:

@@ -272,7 +272,7 @@ class OnlineEstimator(BaseEstimator, RiverEstimator, abc.ABC):  # type: ignore[m
             return
         options = self._options(layout, y) | ({} if classes is None else {"classes": classes})
         made = self._take(self._start(options, layout, labels.classes))
-        if pilot := vars(self).pop("_pilot", None):  # a shard of bregman.dask
+        if pilot := self.__dict__.pop("_pilot", None):  # a shard of bregman.dask
             _native.borrow_tiles(made._model, pilot._model)
         feed(made)
         if whole and self._may_shuffle(X) and _native.is_sorted(made._model):
