@@ -92,6 +92,7 @@ bool batch_set_type(struct batch *batch, struct column *column, column_type type
         char *text = batch_allocate_text(batch, PLAIN_NUMBER_SIZE);
         if (!text)
             return false;
+        memset(text, 0, PLAIN_NUMBER_SIZE); /* batch_normalise reads the whole block */
         plain_number_write(column->numbers[row], text);
         column->text[row] = text;
     }
