@@ -100,7 +100,7 @@ def verdicts() -> Iterator[list[str]]:
     for file, options in (POINTS | HUBS).items():
         found = combine(file, options)[0]["evidence"]
         figures = f"{found['rounds']:,}", f"{found['ratio']:.3f}", f"{found['p_value']:.2g}"
-        yield [name_of(file), *figures, found["verdict"]]
+        yield [name_of(file), *figures, found["verdict"], f"{found['series_p_value']:.2g}"]
 
 
 def main() -> None:
@@ -111,7 +111,7 @@ def main() -> None:
     print_table("90% intervals beside split conformal", header, coverages())
     header = ["Hub", "95% cover", "Loss ÷ median's", "Calibrated: cover", "Loss ÷ median's"]
     print_table("Quantiles, without and with --calibrate", header, calibrations())
-    header = ["Set", "Rounds", "Loss ÷ median's", "p", "Verdict"]
+    header = ["Set", "Rounds", "Loss ÷ median's", "p", "Verdict", "p of the series' signs"]
     print_table("Against the median", header, verdicts())
 
 

@@ -237,6 +237,9 @@ static void describe(FILE *stream, const bregman_value *summary) {
             stream,
             "Losses, regret and coverage judge the forecasts as issued, by the latest outcomes.");
     describe_count(stream, summary, "too_old", "Outcomes too old to be revised");
+    const bregman_value *target = bregman_item(summary, "matched_target");
+    if (target->type != BREGMAN_NULL)
+        print_line(stream, "The outcomes name no target, and are taken for %.80s.", target->text);
     if (count_of(summary, "superseded") > 0)
         print_line(
             stream,

@@ -20,7 +20,8 @@ static const char *in_words(const bregman_value *evidence) {
     const char *verdict = bregman_item(evidence, "verdict")->text;
     const double ratio = bregman_item(evidence, "ratio")->number;
     if (strcmp(verdict, "undecided") != 0)
-        return ratio < 1 ? "a gain beyond chance" : "worse, beyond chance";
+        return ratio < 1 ? "a gain beyond chance in the usual round"
+                         : "worse beyond chance in the usual round";
     return ratio == 1  ? "no difference"
            : ratio < 1 ? "a gain that could still be chance"
                        : "worse, but that could be chance";
@@ -36,6 +37,11 @@ static void describe_series(FILE *stream, const bregman_value *evidence) {
                    count_of(evidence, "better_series"), count, change(ratios->items).text,
                    names->items->text, change(&ratios->items[count - 1]).text,
                    names->items[count - 1].text);
+    if (bregman_item(evidence, "series_p_value")->number <= 0.05)
+        print_line(stream, "              so %s is beyond chance, if the series are independent",
+                   count_of(evidence, "better_series") > count_of(evidence, "worse_series")
+                       ? "many"
+                       : "few");
 }
 
 static const char *ordinal_ending(size_t rank) {
@@ -43,7 +49,7 @@ static const char *ordinal_ending(size_t rank) {
     return endings[rank % 10 < 4 && rank % 100 / 10 != 1 ? rank % 10 : 0];
 }
 
-/* They are ranks, as a table's own horizons may begin anywhere. Of many, a few are shown. */
+/* Of many, a few are shown. */
 static void describe_horizons(FILE *stream, const bregman_value *evidence) {
     const bregman_value *table = bregman_item(evidence, "by_horizon");
     const bregman_value *steps = bregman_item(table, "horizon"),
@@ -51,11 +57,18 @@ static void describe_horizons(FILE *stream, const bregman_value *evidence) {
     const size_t shown = steps->count < MOST_SHOWN ? steps->count : MOST_SHOWN;
     if (shown < 2)
         return;
+    const bool are_ranks = strcmp(bregman_item(evidence, "horizons")->text, "ranks") == 0;
     struct line list = {""};
     for (size_t i = 0; i < shown; i++) {
         const size_t at = i * (steps->count - 1) / (shown - 1);
-        append(&list, "%s%zu%s %s", i > 0 ? ", " : "", steps->items[at].count,
-               ordinal_ending(steps->items[at].count), change(&ratios->items[at]).text);
+        const bregman_value *step = &steps->items[at];
+        append(&list, "%s", i > 0 ? ", " : "");
+        if (step->type == BREGMAN_NULL)
+            append(&list, "none:");
+        else
+            append(&list, "%.0f%s", step->number,
+                   are_ranks ? ordinal_ending((size_t)step->number) : ":");
+        append(&list, " %s", change(&ratios->items[at]).text);
     }
     print_line(stream, "  by horizon  %s", list.text);
 }

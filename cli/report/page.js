@@ -74,7 +74,7 @@ function intervalCharts({nominal, series, rows}) {
     : {name: options.time !== "none" ? "time" : "row", values: column("time")};
   timeChart("intervals", `${share} intervals`,
     `The latest, as they were issued${series === null ? "" : `, for the series ${shortened(series, 40)}`}` +
-    `${options.origin === "none" && options.horizon === "none" ? "" : ", at the first horizon"}.`, axis, [
+    `${options.origin === "none" && options.horizon === "none" ? "" : ", at one horizon"}.`, axis, [
       {name: "outcome", values: column("outcome"), colour: INK, dots: true},
       {name: "forecast", values: column("forecast"), colour: OURS},
       ...["lower", "upper"].map((name) =>
@@ -94,23 +94,24 @@ function verdict({verdict, ratio, rounds: count}) {
   if (ratio === 1) return "";
   const word = isNumber(ratio) && ratio < 1 ? "gain on" : "shortfall from";
   return ` Over ${written(count)} round${count === 1 ? "" : "s"}, the ${word} the median ` +
-    (verdict === "undecided" ? "could still be chance." : "is beyond chance.");
+    (verdict === "undecided" ? "could still be chance." : "is beyond chance in the usual round.");
 }
 
-function medianCharts({by_horizon: steps, better_series: better}) {
+function medianCharts({by_horizon: steps, horizons, better_series: better, series_p_value: chance}) {
   const note = "Our loss over the median’s: below 1 is better. ";
   const rows = (names, {ratio}) =>
     names.map((name, i) => ({name, value: ratio[i], colour: ratio[i] > 1 ? ORANGE : OURS}));
   if (course.series_count > 1)
     rowChart("series", "Against the median, by series",
-      `${note}Ours is lower in ${written(better)} of ${written(course.series_count)}.` +
+      `${note}Ours is lower in ${written(better)} of ${written(course.series_count)}` +
+      (chance <= 0.05 ? ", a split beyond chance if they are independent." : ".") +
       (course.series_count > course.by_series.series.length ? " These are the best and the worst." : ""),
       rows(course.by_series.series, course.by_series), {mark: 1});
   const every = Math.ceil(steps.horizon.length / 12);
   if (steps.horizon.length > 1)
     rowChart("horizons", "Against the median, by horizon",
-      `${note}Horizon 1 is the first time that a round forecasts.`,
-      rows(steps.horizon.map(String), steps).filter((_, i) => i % every === 0), {mark: 1});
+      note + (horizons === "ranks" ? "Horizon 1 is the first time that a round forecasts." : ""),
+      rows(steps.horizon.map((horizon) => String(horizon ?? "none")), steps).filter((_, i) => i % every === 0), {mark: 1});
 }
 
 function combine() {

@@ -127,6 +127,8 @@ void bregman_tell_origin_from_time(struct binding *bound);
 bregman_status bregman_find_origins(bregman_model *model, const struct binding *bound,
                                     const struct bound_column *time, const char *names[MOST_ROLES],
                                     bregman_error *error);
+/* What the table calls the row's horizon, or NaN. */
+double bregman_own_horizon(const struct binding *bound, size_t row);
 struct moment bregman_origin_of(const struct moment *time, double horizon, struct stride stride);
 /* Gives a table that has horizons a column of origins. */
 bregman_status bregman_derive_origins(const struct combine *combine, struct binding *bound,

@@ -47,6 +47,8 @@ struct combiner_row {
     struct moment origin, time; /* the same, if there are no origins; unused, if no times */
     size_t series;              /* its number in `series` */
     double quantile, outcome;
+    bool has_horizon; /* by its table's own count */
+    double horizon;
     size_t count;
     const size_t *names; /* of each value, as numbers in `names` */
     const double *values;
@@ -81,6 +83,7 @@ struct combiner {
         double origin, time;
     } * last_steps; /* by series */
     size_t last_step_room;
+    struct dictionary horizons; /* of each step, if the first row had one */
     size_t *seats; /* by name: 1 + its place in the mixers' vectors, or 0 until it is present */
     size_t experts, seat_room;
     struct level **levels;
@@ -161,7 +164,10 @@ static inline bool make_room_to_judge(struct combiner *combiner,
 /* ---- steps.c ---- */
 
 /* For a row that is about to get its first forecast. False if memory has run out. */
-bool bregman_find_step(struct combiner *combiner, struct pending_row *pending);
+bool bregman_find_step(struct combiner *combiner, const struct combiner_row *row,
+                       struct pending_row *pending);
+/* The table's own, which is NaN for rows that had none; or else its rank, from 1. */
+double bregman_horizon_of_step(const struct combiner *combiner, size_t step);
 void bregman_steps_archive(struct combiner *combiner, struct archive *archive);
 
 /* ---- ladder.c ---- */

@@ -182,7 +182,7 @@ static bregman_status first_forecast(struct combiner *combiner, const struct com
     if (!is_late) /* late rows may alternate with revised ones, and each would cost a replay */
         TRY(learn_revisions(combiner, error));
     pending->round = combiner->rounds;
-    if (!bregman_find_step(combiner, pending) || !make_room_to_judge(combiner, pending))
+    if (!bregman_find_step(combiner, row, pending) || !make_room_to_judge(combiner, pending))
         return OUT_OF_MEMORY(error);
     TRY(issue(combiner, row, pending, weights, error));
     bregman_begin_wait(&combiner->pending_rows, pending);

@@ -8,7 +8,7 @@ static const double RISK = 0.05;
 enum { SERIES_AT_EACH_END = 5 }; /* of a chart */
 
 struct ranked {
-    double ratio;
+    double rank;
     size_t place;
 };
 
@@ -16,9 +16,9 @@ static double ratio_of(const struct duel *duel) {
     return duel->loss == duel->median_loss ? 1 : duel->loss / duel->median_loss;
 }
 
-static int by_ratio(const void *left, const void *right) {
+static int by_rank(const void *left, const void *right) {
     const struct ranked *a = left, *b = right;
-    const int order = bregman_compare_numbers(&a->ratio, &b->ratio);
+    const int order = bregman_compare_numbers(&a->rank, &b->rank);
     return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
 }
 
@@ -36,7 +36,7 @@ static size_t rank_series(const struct combiner *ahead, struct ranked **list, st
     const size_t count =
         ahead->series.count > 0 ? list_duels(&ahead->evidence.by_series, list, arena) : 0;
     if (count > 0)
-        qsort(*list, count, sizeof **list, by_ratio);
+        qsort(*list, count, sizeof **list, by_rank);
     return count;
 }
 
@@ -51,10 +51,13 @@ const char *bregman_series_name(const struct combiner *combiner, size_t series,
     return shown;
 }
 
-/* A table, by column. `named` has the names of series; it is NULL for steps. */
-static void add_duels(struct branch *parent, const char *key, const struct combiner *named,
-                      const struct duels *duels, const struct ranked *list, size_t count) {
-    struct branch table = bregman_add_branch(parent, key, BREGMAN_OBJECT, 5);
+/* A table, by column: of series if they are `named`, and else of steps. */
+static void add_duels(struct branch *parent, const struct combine *combine, bool named,
+                      const struct ranked *list, size_t count) {
+    const struct evidence *evidence = &combine->ahead.evidence;
+    const struct duels *duels = named ? &evidence->by_series : &evidence->by_step;
+    struct branch table =
+        bregman_add_branch(parent, named ? "by_series" : "by_horizon", BREGMAN_OBJECT, 5);
     struct branch names =
         bregman_add_branch(&table, named ? "series" : "horizon", BREGMAN_LIST, count);
     struct branch rows = bregman_add_branch(&table, "rows", BREGMAN_LIST, count);
@@ -65,13 +68,14 @@ static void add_duels(struct branch *parent, const char *key, const struct combi
         const struct duel *duel = &duels->each[list[i].place];
         if (named)
             bregman_add_text(&names, NULL,
-                             bregman_series_name(named, list[i].place, parent->arena));
+                             bregman_series_name(&combine->combiner, list[i].place, parent->arena));
         else
-            bregman_add_count(&names, NULL, list[i].place + 1);
+            bregman_add_number(&names, NULL,
+                               bregman_horizon_of_step(&combine->combiner, list[i].place));
         bregman_add_count(&rows, NULL, (size_t)duel->rows);
         bregman_add_number(&losses, NULL, duel->loss / duel->rows);
         bregman_add_number(&medians, NULL, duel->median_loss / duel->rows);
-        bregman_add_number(&ratios, NULL, list[i].ratio);
+        bregman_add_number(&ratios, NULL, ratio_of(duel));
     }
 }
 
@@ -91,6 +95,23 @@ static void add_verdict(struct branch *branch, const struct evidence *evidence,
                                                         : "worse");
 }
 
+/* The chance of a split as uneven, if each series tossed a coin of its own. */
+static double sign_test(size_t better, size_t worse) {
+    const size_t fewer = better < worse ? better : worse, count = better + worse;
+    double log_chance = -(double)count * log(2), tail = exp(log_chance);
+    for (size_t k = 1; k <= fewer; k++) {
+        log_chance += log((double)(count - k + 1) / (double)k);
+        tail += exp(log_chance);
+    }
+    return fmin(2 * tail, 1);
+}
+
+static void order_by_horizon(const struct combiner *combiner, struct ranked *steps, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        steps[i].rank = fmin(bregman_horizon_of_step(combiner, steps[i].place), INFINITY);
+    qsort(steps, count, sizeof *steps, by_rank);
+}
+
 void bregman_add_evidence(const struct combine *combine, struct branch *summary) {
     const struct evidence *evidence = &combine->ahead.evidence;
     struct ranked *steps = NULL, *series = NULL;
@@ -106,14 +127,20 @@ void bregman_add_evidence(const struct combine *combine, struct branch *summary)
                               total.median_loss + duel->median_loss};
     }
     const size_t count = rank_series(&combine->ahead, &series, summary->arena);
-    size_t better = 0;
-    while (better < count && series[better].ratio < 1)
-        better++;
-    struct branch branch = bregman_add_branch(summary, "evidence", BREGMAN_OBJECT, 10);
+    size_t better = 0, worse = 0;
+    for (size_t i = 0; i < count; i++) {
+        better += series[i].rank < 1;
+        worse += series[i].rank > 1;
+    }
+    order_by_horizon(&combine->combiner, steps, step_count);
+    struct branch branch = bregman_add_branch(summary, "evidence", BREGMAN_OBJECT, 13);
     add_verdict(&branch, evidence, &total);
     bregman_add_count(&branch, "better_series", better);
-    add_duels(&branch, "by_series", &combine->combiner, &evidence->by_series, series, count);
-    add_duels(&branch, "by_horizon", NULL, &evidence->by_step, steps, step_count);
+    bregman_add_count(&branch, "worse_series", worse);
+    bregman_add_number(&branch, "series_p_value", sign_test(better, worse));
+    add_duels(&branch, combine, true, series, count);
+    add_duels(&branch, combine, false, steps, step_count);
+    bregman_add_text(&branch, "horizons", combine->combiner.horizons.count > 0 ? "own" : "ranks");
 }
 
 void bregman_add_extreme_series(const struct combine *combine, struct branch *root) {
@@ -122,8 +149,7 @@ void bregman_add_extreme_series(const struct combine *combine, struct branch *ro
     const size_t end = SERIES_AT_EACH_END, shown = count < 2 * end ? count : 2 * end;
     if (shown < count)
         memmove(series + end, series + count - end, end * sizeof *series);
-    add_duels(root, "by_series", &combine->combiner, &combine->ahead.evidence.by_series, series,
-              shown);
+    add_duels(root, combine, true, series, shown);
     bregman_add_count(root, "series_count", count);
 }
 
@@ -135,12 +161,12 @@ void bregman_add_intervals(const struct combine *combine, struct branch *summary
     for (size_t level = 0; level < ahead->level_count; level++)
         if (bregman_has_band(ahead, level))
             bands[count++] = (struct ranked){bregman_nominal_coverage(ahead, level), level};
-    qsort(bands, count, sizeof *bands, by_ratio);
+    qsort(bands, count, sizeof *bands, by_rank);
     struct branch list = bregman_add_branch(summary, "intervals", BREGMAN_LIST, count);
     for (size_t i = 0; i < count; i++) {
         const struct reached reached = bregman_coverage_reached(ahead, bands[i].place);
         struct branch item = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 5);
-        bregman_add_number(&item, "nominal", bands[i].ratio);
+        bregman_add_number(&item, "nominal", bands[i].rank);
         bregman_add_count(&item, "rows", reached.rows);
         bregman_add_number(&item, "coverage", reached.by_row);
         bregman_add_number(&item, "coverage_by_update", reached.by_update);

@@ -144,6 +144,8 @@ static struct combiner_row row_of(const struct playing *playing, size_t first, s
         row.time = *moment_of(playing->columns, entry, ROLE_TIME);
     row.origin =
         bound->of[ROLE_ORIGIN] ? *moment_of(playing->columns, entry, ROLE_ORIGIN) : row.time;
+    row.horizon = bregman_own_horizon(bound, entry->row);
+    row.has_horizon = !isnan(row.horizon);
     const double joined = bregman_known_outcome(&combine->combiner, entry->time, row.series);
     row.outcome = isnan(row.outcome) ? joined : row.outcome;
     for (size_t i = 0; i < row.count; i++)

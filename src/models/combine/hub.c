@@ -384,6 +384,8 @@ static bregman_status play_hub(struct hub_play *play, bregman_combination *combi
     if (plain.count == 0 && !plain.outcomes)
         return BREGMAN_OK;
     const bregman_status status = bregman_combine_tables(model, &plain, play->error);
+    if (play->data.is_unassigned)
+        bregman_forget_outcomes(&play->combine->combiner);
     const bool in_outcomes = plain.outcomes && plain.culprit == plain.count;
     *culprit = in_outcomes ? combination->count : of_forecasts;
     if (status != BREGMAN_OK)

@@ -48,6 +48,7 @@ struct hub {
     struct dictionary reasons; /* why rows were left out in this run, */
     size_t *left_out, room;    /* and how many */
     size_t superseded;         /* rows of target data, by a later `as_of` */
+    const char *matched;       /* the target that outcomes without one were taken for */
 };
 
 /* ---- hub_columns.c ---- */
@@ -93,6 +94,7 @@ struct target_data {
 
     bregman_table table; /* the latest version of each outcome, under the settled names */
     size_t *rows;        /* of each of those in `given` */
+    bool is_unassigned;  /* their target is unknown, so they must not serve a later call */
 };
 
 bregman_status bregman_open_target_data(bregman_model *model, const bregman_table *given,
@@ -100,6 +102,14 @@ bregman_status bregman_open_target_data(bregman_model *model, const bregman_tabl
 /* Once the roles are settled. `forecasts` is the gathered table, which may have no columns. */
 bregman_status bregman_choose_outcomes(bregman_model *model, struct target_data *data,
                                        const bregman_table *forecasts, bregman_error *error);
+
+/* ---- hub_targets.c ---- */
+
+/* Fills in `cells`, the series' column `place` of the outcomes, whose first two are their times and
+ * values. Returns what they were taken for: "" if that does not matter, and NULL if it is in doubt
+ * or memory has run out. */
+const char *bregman_match_targets(bregman_model *model, const bregman_table *forecasts,
+                                  const bregman_table *outcomes, size_t place, const char **cells);
 
 /* ---- hub.c ---- */
 

@@ -36,9 +36,9 @@ static bool note_label(const char **sole, const char *label, size_t length, stru
     return !*sole || (strlen(*sole) == length && memcmp(*sole, label, length) == 0);
 }
 
-/* Target data often lacks `target`. That is harmless only while the hub has just one. */
-static bregman_status find_sole_label(struct choosing *choosing, size_t place,
-                                      const bregman_table *forecasts) {
+/* Whether the forecasts agree in a task id that the outcomes lack. */
+static bool find_sole_label(struct choosing *choosing, size_t place,
+                            const bregman_table *forecasts) {
     const struct dictionary *known = &((struct combine *)choosing->model->state)->combiner.series;
     struct arena *arena = &choosing->model->passing;
     const char *name = choosing->series->folded[place], **sole = &choosing->sole[place];
@@ -58,12 +58,14 @@ static bregman_status find_sole_label(struct choosing *choosing, size_t place,
             is_sole = note_label(sole, label, strlen(label), arena);
         }
     }
-    if (is_sole)
-        return BREGMAN_OK;
+    return is_sole;
+}
+
+static bregman_status ask_for_column(const struct choosing *choosing, size_t place) {
     return FAIL(choosing->error, BREGMAN_BAD_DATA,
                 "the forecasts differ in '%.80s', but the outcomes have no such column: add it, or "
                 "use the hub's time-series or oracle-output file",
-                name);
+                choosing->series->folded[place]);
 }
 
 /* The oracle's value is the outcome, unless it is a probability. */
@@ -150,6 +152,23 @@ static bregman_status account_for_columns(const struct choosing *choosing) {
     return BREGMAN_OK;
 }
 
+static bregman_status assign_targets(const struct choosing *choosing,
+                                     const bregman_table *forecasts, size_t place,
+                                     const char **cells) {
+    bregman_model *model = choosing->model;
+    struct hub *hub = &((struct combine *)model->state)->hub;
+    const char *matched =
+        bregman_match_targets(model, forecasts, &choosing->data->table, place, cells);
+    if (!matched)
+        return model->passing.failed ? OUT_OF_MEMORY(choosing->error)
+                                     : ask_for_column(choosing, place);
+    choosing->data->is_unassigned = !matched[0];
+    if (!matched[0] || (hub->matched && strcmp(hub->matched, matched) == 0))
+        return BREGMAN_OK;
+    hub->matched = bregman_copy_text(&model->lasting, matched);
+    return hub->matched ? BREGMAN_OK : OUT_OF_MEMORY(choosing->error);
+}
+
 bregman_status bregman_choose_outcomes(bregman_model *model, struct target_data *data,
                                        const bregman_table *forecasts, bregman_error *error) {
     const struct patterns *named = model->schema.named;
@@ -161,11 +180,15 @@ bregman_status bregman_choose_outcomes(bregman_model *model, struct target_data 
         .types = bregman_hub_column(data->given, &data->header, NAMES("output_type")),
         .error = error};
     const size_t width = choosing.series->count;
+    size_t open = BREGMAN_NOWHERE; /* the place of `target`, if it is lacking and varies */
     for (size_t i = 0; i < width; i++) {
         choosing.ids[i] =
             bregman_hub_column(data->given, &data->header, NAMES(choosing.series->folded[i]));
-        if (!choosing.ids[i])
-            TRY(find_sole_label(&choosing, i, forecasts));
+        if (choosing.ids[i] || find_sole_label(&choosing, i, forecasts))
+            continue;
+        if (strcmp(choosing.series->folded[i], "target") != 0)
+            return ask_for_column(&choosing, i);
+        open = i;
     }
     struct dictionary labels = {0};
     size_t count = 0;
@@ -177,11 +200,15 @@ bregman_status bregman_choose_outcomes(bregman_model *model, struct target_data 
         times[row] = data->time->text[data->rows[row]];
         outcomes[row] = data->outcome->numbers ? data->outcome->numbers[data->rows[row]] : NAN;
     }
+    const char **targets = NULL;
     for (size_t i = 0; i < width; i++) {
         const char **cells = bregman_add_text_column(&maker, choosing.series->folded[i]);
+        targets = i == open ? cells : targets;
         for (size_t row = 0; row < count && !model->passing.failed; row++)
             cells[row] = labels.entries[enter_label(&choosing, i, data->rows[row], &labels)].key;
     }
     data->table = made_table(&maker, count);
+    if (targets && count > 0 && !model->passing.failed)
+        TRY(assign_targets(&choosing, forecasts, open, targets));
     return model->passing.failed ? OUT_OF_MEMORY(error) : account_for_columns(&choosing);
 }

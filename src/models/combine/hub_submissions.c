@@ -352,4 +352,5 @@ void bregman_add_left_out_rows(const bregman_model *model, struct branch *summar
         bregman_add_branch(summary, "left_out_rows", BREGMAN_OBJECT, hub->reasons.count);
     for (size_t i = 0; i < hub->reasons.count; i++)
         bregman_add_count(&rows, hub->reasons.entries[i].key, hub->left_out[i]);
+    bregman_add_text(summary, "matched_target", hub->matched);
 }

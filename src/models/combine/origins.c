@@ -137,6 +137,13 @@ static double horizon_in(const struct bound_column *column, size_t row) {
     return horizon == floor(horizon) && fabs(horizon) <= LONGEST_HORIZON ? horizon : NAN;
 }
 
+double bregman_own_horizon(const struct binding *bound, size_t row) {
+    const struct bound_column *column = bound->of[ROLE_HORIZON];
+    if (!column && bound->of[ROLE_ORIGIN])
+        column = bregman_column_named(bound, "horizon");
+    return column ? horizon_in(column, row) : NAN;
+}
+
 struct moment bregman_origin_of(const struct moment *time, double horizon, struct stride stride) {
     if (stride.months > 0)
         return bregman_add_months(time, -(long)(horizon * stride.months));
@@ -157,23 +164,41 @@ static struct stride stride_between(const struct sample *sample, const struct mo
     return (struct stride){.seconds = (to->second - from->second) / steps};
 }
 
-/* The first origin's forecasts are the first at each horizon, which shows how long a step is. With
- * one horizon it can only be the step between the times, and the user must have said so. */
+/* The seconds for each step from one row to another that is later and looks further, or ∞. */
+static double pace_between(const struct sample *sample, const struct bound_column *column,
+                           size_t from, size_t to) {
+    const double seconds = sample->times[to].second - sample->times[from].second,
+                 steps = horizon_in(column, to) - horizon_in(column, from);
+    return seconds > 0 && steps > 0 ? seconds / steps : INFINITY;
+}
+
+/* The first origin's forecasts show how long a step is. They have the least pace from the first
+ * row, but that months differ in length. With one horizon it can only be the step between the
+ * times, and the user must have said so. */
 static struct stride find_stride(const struct sample *sample, const struct bound_column *column,
                                  bool is_stated) {
     const struct moment *times = sample->times;
-    size_t near = 0, far = 0;
-    for (size_t row = 1; row < sample->bound->rows; row++) {
-        const double horizon = horizon_in(column, row);
-        const double below = horizon_in(column, near) - horizon,
-                     above = horizon - horizon_in(column, far);
-        near = below > 0 || (below == 0 && times[row].second < times[near].second) ? row : near;
-        far = above > 0 || (above == 0 && times[row].second < times[far].second) ? row : far;
+    const size_t rows = sample->bound->rows;
+    size_t near = 0;
+    for (size_t row = 1; row < rows; row++)
+        if (times[row].second < times[near].second ||
+            (times[row].second == times[near].second &&
+             horizon_in(column, row) > horizon_in(column, near)))
+            near = row;
+    double least = INFINITY;
+    for (size_t row = 0; row < rows; row++)
+        least = fmin(least, pace_between(sample, column, near, row));
+    size_t far = near;
+    for (size_t row = 0; row < rows; row++) {
+        const double above = horizon_in(column, row) - horizon_in(column, far);
+        if (pace_between(sample, column, near, row) < least * 31.5 / 28 &&
+            (above > 0 || (above == 0 && times[row].second < times[far].second)))
+            far = row;
     }
-    if (times[far].second > times[near].second)
+    if (far != near)
         return stride_between(sample, &times[near], &times[far],
                               horizon_in(column, far) - horizon_in(column, near));
-    for (size_t row = 0; is_stated && row < sample->bound->rows; row++)
+    for (size_t row = 0; is_stated && row < rows; row++)
         if (times[row].second == time_after(sample, times[near].second))
             return stride_between(sample, &times[near], &times[row], 1);
     return (struct stride){0};

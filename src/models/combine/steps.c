@@ -1,5 +1,5 @@
-/* A row's step is the rank of its time among those of its series and round, from 0: its horizon, or
- * its hour. With origins, each origin counts afresh. */
+/* A row's step numbers its horizon. If the table has none, it is the rank of its time among those
+ * of its series and round, from 0. With origins, each origin counts afresh. */
 #include "models/combine/combiner.h"
 
 static bool widen(struct combiner *combiner, size_t series) {
@@ -7,9 +7,31 @@ static bool widen(struct combiner *combiner, size_t series) {
                         sizeof *combiner->last_steps);
 }
 
-bool bregman_find_step(struct combiner *combiner, struct pending_row *pending) {
+static bool number_horizon(struct combiner *combiner, const struct combiner_row *row,
+                           struct pending_row *pending) {
+    struct dictionary *horizons = &combiner->horizons;
+    const double horizon = row->has_horizon ? row->horizon + 0 : NAN; /* −0 is 0 */
+    const size_t step = horizons->count < MOST_STEPS
+                            ? bregman_enter(horizons, &horizon, sizeof horizon, &combiner->arena)
+                            : bregman_look_up(horizons, &horizon, sizeof horizon);
+    pending->step = (uint16_t)(step < MOST_STEPS ? step : MOST_STEPS - 1);
+    return !combiner->arena.failed;
+}
+
+double bregman_horizon_of_step(const struct combiner *combiner, size_t step) {
+    double horizon = (double)step + 1;
+    if (step < combiner->horizons.count)
+        memcpy(&horizon, combiner->horizons.entries[step].key, sizeof horizon);
+    return horizon;
+}
+
+bool bregman_find_step(struct combiner *combiner, const struct combiner_row *row,
+                       struct pending_row *pending) {
     if (!has_steps(&combiner->plan))
         return true;
+    const bool is_first = combiner->rounds <= 1 && combiner->last_step_room == 0;
+    if (combiner->horizons.count > 0 || (is_first && row->has_horizon))
+        return number_horizon(combiner, row, pending);
     if (!widen(combiner, pending->key.series + 1))
         return false;
     struct last_step *last = &combiner->last_steps[pending->key.series];
@@ -25,7 +47,21 @@ bool bregman_find_step(struct combiner *combiner, struct pending_row *pending) {
     return true;
 }
 
+static void exchange_horizons(struct combiner *combiner, struct archive *archive) {
+    size_t count = combiner->horizons.count;
+    bregman_archive_count(archive, &count);
+    archive->damaged |= count > MOST_STEPS;
+    for (size_t step = 0; step < count && !archive->damaged; step++) {
+        double horizon = bregman_horizon_of_step(combiner, step);
+        archive_number(archive, &horizon);
+        if (archive->source)
+            archive->damaged |= bregman_enter(&combiner->horizons, &horizon, sizeof horizon,
+                                              &combiner->arena) != step;
+    }
+}
+
 void bregman_steps_archive(struct combiner *combiner, struct archive *archive) {
+    exchange_horizons(combiner, archive);
     size_t count = combiner->brief ? 0 : combiner->last_step_room;
     while (count > 0 && combiner->last_steps[count - 1].round == 0)
         count--;

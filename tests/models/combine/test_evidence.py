@@ -1,10 +1,13 @@
 """The comparison with the median. tests/stats/test_batch_means.c counts the test's false claims."""
 
+import math
+import re
+
 import numpy as np
 import pytest
 
 from models.combine.tables import as_text, column, day, history
-from support import run
+from support import run, run_json
 
 
 def pinball(rows, forecasts):
@@ -48,7 +51,7 @@ def biased(times, biases):
     [
         (120, (0, 2, 3), "", "better", "a gain beyond chance"),
         (8, (0, 2, 3), "", "undecided", "a gain that could still be chance"),
-        (120, (0, 0, 6), "--rule mean", "worse", "worse, beyond chance"),
+        (120, (0, 0, 6), "--rule mean", "worse", "worse beyond chance in the usual round"),
         (120, (0.1, 0.1, 0.1), "--rule mean", "undecided", "no difference"),
     ],
 )
@@ -76,6 +79,55 @@ def test_forecasts_that_overlap_count_for_less(combine):
     )
     assert alone < 1e-3 < 0.05 < delayed
     assert early == pytest.approx(delayed)
+
+
+@pytest.mark.parametrize(("better", "words"), [(16, "so many is"), (3, "so few is"), (12, None)])
+def test_the_series_have_a_sign_test(combine, better, words):
+    """The mean is 1 and the median 0. Two more series tie."""
+    outcomes = [1] * better + [0] * (20 - better) + [0.5] * 2
+    rows = [
+        {"date": day(t), "series": f"s{i}", "y": y, "a": 0, "b": 0, "c": 3}
+        for t in range(2)
+        for i, y in enumerate(outcomes)
+    ]
+    evidence = combine(rows, "--rule mean").summary["evidence"]
+    tail = sum(math.comb(20, k) for k in range(min(better, 20 - better) + 1))
+    assert (evidence["better_series"], evidence["worse_series"]) == (better, 20 - better)
+    assert evidence["series_p_value"] == pytest.approx(2 * tail / 2**20)
+    done = run("combine", "--rule", "mean", stdin=as_text(rows))
+    found = re.search(r"(so \w+ is) beyond chance, if the series", done.stdout + done.stderr)
+    assert (found and found[1]) == words
+
+
+@pytest.mark.parametrize("has_origins", [True, False])
+def test_horizons_are_the_table_s_own_though_a_series_lacks_one(tmp_path, has_origins):
+    """The mean misses by h + 2, and the median by h + 3. Horizon -1 comes last, in one series."""
+    rows = [
+        ({"cutoff": day(t + 1)} if has_origins else {})
+        | {"date": day(t + 1 + h), "horizon": h, "series": series, "y": 0}
+        | {"a": h + 3, "b": h + 3, "c": h}
+        for t in range(12)
+        for series in "AB"
+        for h in range(-(t > 7 and series == "B"), 3)
+    ]
+    state = tmp_path / "state"
+    run("combine", "--rule", "mean", "--save", state, stdin=as_text(rows[:36]))
+    table = run_json("combine", "--load", state, stdin=as_text(rows[36:]))["evidence"]["by_horizon"]
+    assert (table["horizon"], table["rows"]) == ([-1, 0, 1, 2], [4, 24, 24, 24])
+    assert (table["loss"], table["median"]) == (pytest.approx([1, 4, 9, 16]), [4, 9, 16, 25])
+    done = run("combine", "--rule", "mean", stdin=as_text(rows))
+    assert "by horizon  -1: -75%, 0: -56%, 1: -44%, 2: -36%" in done.stdout + done.stderr
+
+
+def test_a_horizon_that_begins_late_does_not_lengthen_the_step(combine):
+    rows = [
+        {"cutoff": day(t), "date": day(t + h), "horizon": h, "y": t + h, "a": t + h + 1, "b": t}
+        for t in range(12)
+        for h in range(1, 3 + (t > 1))
+    ]
+    bare = [{key: row[key] for key in row if key != "cutoff"} for row in rows]
+    assert combine(bare).summary["rounds"] == 12
+    assert list(combine(bare).forecasts) == list(combine(rows).forecasts)
 
 
 def test_the_text_is_short_for_many_series():

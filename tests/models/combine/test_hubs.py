@@ -152,6 +152,46 @@ def test_further_task_ids_tell_series_apart(tmp_path, truth):
     assert text.count(",NA,") == len(read(text))
 
 
+def two_targets(factor):
+    other = forecasts().assign(target="wk prop", value=forecasts().value * factor)
+    return pd.concat([forecasts(), other])
+
+
+@pytest.mark.parametrize(("target", "factor"), [("wk inc", 1), ("wk prop", 1e-3)])
+def test_outcomes_without_a_target_go_to_the_only_one_of_their_size(tmp_path, target, factor):
+    hub, state = publish(tmp_path / "hub", two_targets(1e-3)), tmp_path / "state"
+    known = target_data().assign(observation=target_data().observation * factor)
+    bare, named = write(tmp_path / "bare.csv", known), tmp_path / "named.csv"
+    write(named, known.assign(target=target))
+    outputs = [run("combine", hub, "--outcomes", truth, "-o", "-") for truth in (bare, named)]
+    assert outputs[0].stdout == outputs[1].stdout
+    assert f"are taken for {target}" in outputs[0].stderr
+    run("combine", hub, "--save", state)
+    later = run_json("combine", "--load", state, "--outcomes", bare)
+    assert (later["matched_target"], later["scored"], later["pending"]) == (target, 96, 96)
+
+
+def test_outcomes_from_before_the_first_round_need_no_target(tmp_path):
+    hub = publish(tmp_path / "hub", two_targets(1).query("reference_date == '2024-02-03'"))
+    known = write(tmp_path / "truth.csv", target_data().query("target_end_date < '2024-02-03'"))
+    summary = run_json("combine", hub, "--outcomes", known)
+    assert (summary["matched_target"], summary["scored"], summary["pending"]) == (None, 0, 24)
+
+
+def test_outcomes_without_a_target_go_to_their_location_s_only_one(tmp_path, truth):
+    rows = forecasts().assign(target="in " + forecasts().location)
+    found = values(publish(tmp_path / "hub", rows), "--outcomes", truth)
+    assert found.to_numpy() == expected(forecasts(), target_data())
+
+
+@pytest.mark.parametrize(("factor", "scale"), [(3, 1), (1e-3, 1e3)])
+def test_outcomes_that_suit_two_targets_or_none_are_refused(tmp_path, factor, scale):
+    hub = publish(tmp_path / "hub", two_targets(factor))
+    known = target_data().assign(observation=target_data().observation * scale)
+    failure = run("combine", hub, "--outcomes", write(tmp_path / "truth.csv", known), status=1)
+    assert "differ in 'target', but the outcomes have no such column" in failure.stderr
+
+
 def test_a_weekly_job_submits_what_one_run_gives(hub, truth, tmp_path):
     whole = values(hub, "--outcomes", truth)
     live, state, known = tmp_path / "live", tmp_path / "state", tmp_path / "known.csv"
