@@ -1,7 +1,10 @@
 """Choosing among arms whose rewards are seen only when chosen, and judging policies on logs."""
 
+import datetime
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from . import _native
 from ._cells import Use, as_text, in_normal_form, is_missing
@@ -55,7 +58,8 @@ class Bandit(_native.Chooser, Learner):
             value = None if is_missing(given[name]) else given[name]
             if use == Use.NUMBERS and isinstance(value, str):
                 raise ValueError(f"earlier rounds had numbers in {name!r}, not text")
-            row[name] = as_text(value) if use == Use.LABEL else value
+            is_time = isinstance(value, datetime.date | np.datetime64)
+            row[name] = as_text(value) if use == Use.LABEL or is_time else value
         return row
 
 

@@ -30,6 +30,12 @@ void bregman_watch_code(struct code_watch *watch, uint64_t key) {
         watch->keys[watch->count++] = key;
 }
 
+void bregman_watch_id(struct code_watch *watch, const char *code, uint64_t key) {
+    if (watch->count == 0 && code[strspn(code, "0123456789")])
+        watch->is_suspect = false;
+    bregman_watch_code(watch, key);
+}
+
 /* Shards may each number their rows from 1, so a value that two of them share proves nothing. */
 bool bregman_join_codes(struct codes *codes, const struct codes *other, struct arena *arena) {
     for (size_t i = 0; i < other->names.count; i++) {
@@ -57,6 +63,7 @@ void bregman_archive_codes(struct archive *archive, struct codes *codes) {
             return;
         }
         bregman_archive_flag(archive, &watch->repeats);
+        bregman_archive_flag(archive, &watch->is_suspect);
         bregman_archive_count(archive, &watch->count);
         archive->damaged = archive->damaged || watch->count > WATCHED_CODES;
         if (!archive->damaged)

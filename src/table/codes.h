@@ -10,7 +10,7 @@ enum { WATCHED_CODES = 32 };
 
 struct code_watch {
     bool repeats;
-    bool is_suspect; /* its name is plain id, so it is left out from the start */
+    bool is_suspect; /* numbers named plain id, which are left out from the start */
     size_t count;
     uint64_t keys[WATCHED_CODES];
 };
@@ -28,6 +28,8 @@ struct code_watch *bregman_add_code_watch(struct codes *codes, const char *folde
                                           struct arena *arena);
 /* For each value that is learned, before it is asked whether the column names the rows. */
 void bregman_watch_code(struct code_watch *watch, uint64_t key);
+/* The same, where the column may be named plain id. */
+void bregman_watch_id(struct code_watch *watch, const char *code, uint64_t key);
 
 static inline bool names_the_rows(const struct code_watch *watch) {
     return watch && !watch->repeats && (watch->is_suspect || watch->count == WATCHED_CODES);

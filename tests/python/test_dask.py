@@ -117,11 +117,9 @@ def test_partitions_sorted_by_class_are_refused(people):
 
 
 def test_the_shards_warnings_reach_the_caller(people):
-    frame = dask.dataframe.from_pandas(
-        people[0].join(people[1].spend).assign(user_id=range(1500)), 2
-    )
-    with pytest.warns(bregman.BregmanWarning, match="user_id"):
-        bregman.dask.fit(OnlineRegressor(), frame, "spend")
+    frame = dask.dataframe.from_pandas(people[0].join(people[1].spend), 2)
+    with pytest.warns(bregman.BregmanWarning, match="age,town"):
+        bregman.dask.fit(OnlineRegressor(quadratic="age,town"), frame, "spend")
 
 
 def test_a_bad_file_is_named(files, tmp_path):

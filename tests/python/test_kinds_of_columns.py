@@ -93,7 +93,7 @@ def test_dask(tickets):
 
 @pytest.mark.filterwarnings("ignore:the estimate rests")
 def test_a_policy_reads_a_context_alike_in_its_log_and_in_service(tickets, tmp_path):
-    X, y = tickets[0].drop(columns="ticket_id").astype({"opened": str}), tickets[1]
+    X, y = tickets[0].drop(columns="ticket_id"), tickets[1]
     arms = np.random.default_rng(0).choice(["quick", "slow"], len(X))
     log = X.assign(arm=arms, probability=0.5, reward=1.0 * ((y > 35) == (arms == "slow")))
     bandit = bregman.Bandit()

@@ -87,7 +87,7 @@ static size_t add_category(struct conversion *conversion, const struct field *fi
     }
     const uint64_t key = key_of_category(field->within, conversion->keeps_case, &name, length);
     if (field->watch && conversion->watches)
-        bregman_watch_code(field->watch, key);
+        bregman_watch_id(field->watch, name, key);
     if (names_the_rows(field->watch))
         return 0;
     if (conversion->known)

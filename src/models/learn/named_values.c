@@ -32,7 +32,7 @@ static void add_code(bregman_model *model, bregman_action action, const bregman_
                                    ? bregman_add_code_watch(&columns->codes, name, features->arena)
                                    : bregman_find_code_watch(&columns->codes, name);
     if (watch && action == BREGMAN_LEARN)
-        bregman_watch_code(watch, bregman_feature_key(0, code, strlen(code)));
+        bregman_watch_id(watch, code, bregman_feature_key(0, code, strlen(code)));
     if (!names_the_rows(watch))
         bregman_add_feature(features, (bregman_feature){name, code, 1, 0});
 }

@@ -199,13 +199,15 @@ def awkward_data(loss, rows=120):
     x[:10, 3] = 0
     x[40:, 4] *= 7
     x[random.random(rows) < 0.2, 5] = np.nan
+    x[[0, 35], 5] = 1  # a blank is a feature once its column has had a value, in each shard
+    x = np.c_[x, np.isnan(x[:, 5])]
     if loss not in ("logistic", "hinge", "softmax"):
         y[70] = 40
     return x, y, random.choice([0.5, 1, 3], rows)
 
 
 def table(path, x, y, h):
-    rows = zip(y.tolist(), h.tolist(), *x[:, 1:].T.tolist(), strict=True)
+    rows = zip(y.tolist(), h.tolist(), *x[:, 1:6].T.tolist(), strict=True)
     lines = [",".join(map(repr, row)).replace("nan", "") + "\n" for row in rows]
     return write(path, ["y,h,a,b,c,d,e\n", *lines])
 
@@ -237,24 +239,24 @@ def close_to(expected):
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_each_round_and_the_saved_weights(tmp_path, loss):
-    data, slow = awkward_data(loss), Slow(loss, 6)
+    data, slow = awkward_data(loss), Slow(loss, 7)
     trace, model = tmp_path / "trace.csv", tmp_path / "model"
     path = table(tmp_path / "data.csv", *data)
     run("learn", path, *options_for(loss), "--trace", trace, "--save", model)
     found = traced(trace, "loss", "learning_rates_regret", "learning_rates_bound")
     assert found == close_to(follow(slow, *data))
     if loss != "softmax":
-        found = [weights_of(model)[name] for name in "abcde"]
+        found = [weights_of(model)[name] for name in [*"abcde", "e=(missing)"]]
         assert found == close_to((slow.saved()[:, 0] / slow.s)[1:])
 
 
 def test_the_saved_model_extrapolates_along_centred_features_alone(tmp_path):
-    data, slow = awkward_data("squared"), Slow("squared", 6)
+    data, slow = awkward_data("squared"), Slow("squared", 7)
     path = table(tmp_path / "data.csv", *data)
     run("learn", path, *options_for("squared"), "--save", tmp_path / "model")
     follow(slow, *data)
-    assert slow.centred.tolist() == [False, True, False, True, True, True]
-    z = np.nan_to_num(np.array([1, 500, -500, 0, 3, np.nan]) - slow.mu) / slow.s
+    assert slow.centred.tolist() == [False, True, False, True, True, True, False]
+    z = np.nan_to_num(np.array([1, 500, -500, 0, 3, np.nan, 1]) - slow.mu) / slow.s
     z[2] = -1
     (row,) = results("predict", tmp_path / "model", stdin="a,b,c,d,e\n500,-500,0,3,\n")
     assert float(row["prediction"]) == close_to(slow.offset() + z @ slow.saved()[:, 0])
@@ -264,7 +266,7 @@ def test_the_saved_model_extrapolates_along_centred_features_alone(tmp_path):
 def test_learning_on_from_merged_shards(tmp_path, loss):
     data, shards = awkward_data(loss), {}
     for name, rows in {"early": slice(35), "late": slice(35, 90)}.items():
-        part, shards[tmp_path / name] = [column[rows] for column in data], Slow(loss, 6)
+        part, shards[tmp_path / name] = [column[rows] for column in data], Slow(loss, 7)
         path = table(tmp_path / "part.csv", *part)
         run("learn", path, *options_for(loss), "--save", tmp_path / name)
         follow(shards[tmp_path / name], *part)
