@@ -252,6 +252,18 @@ def test_merged_shards_beat_one_and_learn_on(tmp_path, loss, shared):
     assert run_json("learn", test, "--load", tmp_path / "merged")["mean_loss"] < 1.2 * each
 
 
+def test_more_tilings_than_fit_do_not_blur_a_merged_model(tmp_path):
+    x, y = bumps(5200)
+    shards = [tmp_path / f"shard{k}" for k in range(8)]
+    for k, shard in enumerate(shards):
+        rows = write_table(tmp_path / "a.csv", x[k:4800:8], y[k:4800:8])
+        run("learn", rows, *NONLINEAR, "--bits", 15, "--save", shard)
+    run("merge", *shards, "--save", tmp_path / "merged")
+    test = write_table(tmp_path / "b.csv", x[4800:], y[4800:])
+    losses = [run_json("predict", m, test)["mean_loss"] for m in (tmp_path / "merged", *shards)]
+    assert losses[0] < 1.1 * max(losses[1:])
+
+
 def test_rare_words_stay_linear(tmp_path):
     words = np.random.default_rng(0).integers(5000, size=(600, 5))
     lines = [f"{row[0] % 7} | {' '.join(f'w{w}' for w in row)}\n" for row in words]

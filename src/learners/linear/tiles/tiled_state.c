@@ -32,22 +32,27 @@ void bregman_tiled_archive(struct learner *linear, struct archive *archive) {
     archive->damaged = archive->damaged || model->learner.scores != linear->scores;
 }
 
-/* ---- Merging. The merged model has each layer that any shard has, and averages their scores ----
+/* ---- Merging. The merged model has the shards' layers, and averages their scores ----
  */
+
+static bool has_layer(const struct tiled_model *model, const struct layer *layer) {
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (model->layers[i].name == layer->name)
+            return true;
+    return false;
+}
 
 static bregman_status join_layers(struct tiled_model *merged, const struct tiled_model *its,
                                   bregman_error *error) {
     for (const struct layer *layer = its->layers; layer < its->layers + its->layer_count; layer++) {
-        size_t place = 0;
-        while (place < merged->layer_count && merged->layers[place].name != layer->name)
-            place++;
-        if (place == MOST_LAYERS)
+        if (has_layer(merged, layer))
+            continue;
+        if (merged->layer_count == MOST_LAYERS)
             return FAIL(error, BREGMAN_BAD_MODEL,
                         "the models have over %d different layers of tiles between them: use fewer "
-                        "shards, or start each with --load from one model of the first rows",
+                        "shards",
                         MOST_LAYERS);
-        if (place == merged->layer_count &&
-            !bregman_keep_layer(&merged->layers[merged->layer_count++], layer, &merged->arena))
+        if (!bregman_keep_layer(&merged->layers[merged->layer_count++], layer, &merged->arena))
             return OUT_OF_MEMORY(error);
     }
     return BREGMAN_OK;
@@ -94,11 +99,21 @@ static bool count_absences(struct learner *merged, const struct shard *shards, s
     return true;
 }
 
+/* Different tilings would blur each other in the slots that they share. So once half of those are
+ * `claimed`, a shard with tilings of its own adds only to the linear model. */
+static bool finds_room(const struct tiled_model *merged, const struct tiled_model *its,
+                       size_t *claimed) {
+    if (has_layer(merged, &its->layers[0]))
+        return true;
+    *claimed += its->learner.store.count;
+    return merged->layer_count == 0 || *claimed <= all_slots(&merged->learner.store) / 2;
+}
+
 bregman_status bregman_tiled_merge(struct learner *merged, const struct shard *shards, size_t count,
                                    struct arena *arena, bregman_error *error) {
     struct tiled *tiled = merged->tiled;
     struct shard *lifted = bregman_allocate(arena, count, sizeof *lifted);
-    size_t used = 0;
+    size_t used = 0, claimed = 0, fewest_layers = MOST_LAYERS;
     if (!lifted)
         return OUT_OF_MEMORY(error);
     for (const struct shard *shard = shards; shard < shards + count; shard++) {
@@ -108,7 +123,10 @@ bregman_status bregman_tiled_merge(struct learner *merged, const struct shard *s
             continue;
         if (!tiled->model && !(tiled->model = bregman_new_tiled_model(merged)))
             return OUT_OF_MEMORY(error);
+        if (!finds_room(tiled->model, its->model, &claimed))
+            continue;
         TRY(join_layers(tiled->model, its->model, error));
+        fewest_layers = lesser_size(fewest_layers, its->model->layer_count);
         bregman_add_blend(&tiled->blend, &its->blend);
         lifted[used++] = (struct shard){&its->model->learner, NULL, shard->scores};
     }
@@ -116,8 +134,10 @@ bregman_status bregman_tiled_merge(struct learner *merged, const struct shard *s
         return BREGMAN_OK;
     tiled->next_stage = 2 * tiled->rows + 1;
     TRY(bregman_learner_merge(&tiled->model->learner, lifted, used, arena, error));
-    return count_absences(&tiled->model->learner, lifted, used, arena) ? BREGMAN_OK
-                                                                       : OUT_OF_MEMORY(error);
+    return fewest_layers == tiled->model->layer_count ||
+                   count_absences(&tiled->model->learner, lifted, used, arena)
+               ? BREGMAN_OK
+               : OUT_OF_MEMORY(error);
 }
 
 /* ---- The certificate ---- */
