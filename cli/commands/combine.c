@@ -236,7 +236,7 @@ static void describe(FILE *stream, const bregman_value *summary) {
         print_line(
             stream,
             "Losses, regret and coverage judge the forecasts as issued, by the latest outcomes.");
-    describe_count(stream, summary, "too_old", "Outcomes too old to be revised");
+    describe_count(stream, summary, "too_old", "Outcomes too old to be revised, changed or not");
     const bregman_value *target = bregman_item(summary, "matched_target");
     if (target->type != BREGMAN_NULL)
         print_line(stream, "The outcomes name no target, and are taken for %.80s.", target->text);
