@@ -31,6 +31,8 @@ static void rank(size_t number, double merit, size_t most, size_t *numbers, doub
 }
 
 static const char *column_name(const struct own_column *column, struct arena *arena) {
+    if (!*column->space && column->name.length == 0)
+        return "(unnamed)"; /* shared slots that have kept no name */
     return bregman_format(arena, "%s%s%.*s", column->space,
                           *column->space && column->name.length > 0 ? "^" : "",
                           (int)column->name.length, column->name.start);

@@ -28,7 +28,7 @@ static struct spread spread_of(const struct learner *learner, uint32_t slot) {
                                        (centred && fabs(head.centre - share) < 0.1 * share));
     if (is_flag)
         return (struct spread){share, share * (1 - share), share, false, true};
-    if (centred)
+    if (centred || !learner->plan.recipe.bias) /* without a bias, every centre is 0 */
         return (struct spread){share, square, head.centre, true, false};
     return (struct spread){share, square * (1 - share), sqrt(square * share), false, false};
 }

@@ -156,3 +156,9 @@ def test_flags_and_numbers_that_reach_1_are_told_apart(tmp_path, share):
     effects = run_json("learn", tmp_path / "t.vw")["effects"]
     true = {"u": 4 * flag.std(), "n^part": 3 * part.std(), "n^sign": 1}
     assert {item["column"]: item["effect"] for item in effects} == pytest.approx(true, rel=0.03)
+
+
+def test_a_model_without_a_bias_has_effects_too(tmp_path):
+    a, b = draws()[:2]
+    found = effects_of(tmp_path, "--no-bias", y=3 * a - b, a=a, b=b)
+    assert sizes(found) == pytest.approx({"a": 3 * a.std(), "b": b.std()}, rel=0.03)
