@@ -276,3 +276,14 @@ def test_other_rules_are_refused():
     assert (
         "--rule auto" in run("learn", "--nonlinear", "--l1", "1", stdin="1 | a\n", status=2).stderr
     )
+
+
+@pytest.mark.parametrize("direction, rows_a_day", [(1, 1), (-1, 1), (1, 200)])
+def test_a_trend_goes_on_beside_the_tiles(tmp_path, direction, rows_a_day):
+    """The line finds the slope, and the tiles find the bumps, so only the noise is left."""
+    x, score = bumps(6000)
+    day = np.arange(6000) // rows_a_day * rows_a_day
+    y = labels_for("squared", score + day / 300)
+    train, later = halves(tmp_path, x, y, 4000, day=direction * day)
+    linear, tiled = (losses(train, later, *options)[1] for options in ([], ["--nonlinear"]))
+    assert tiled < linear - 1

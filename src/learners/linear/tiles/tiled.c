@@ -40,13 +40,14 @@ bool bregman_lift_sampled(const struct tiled_model *model, struct keyed_row own,
     return true;
 }
 
-/* Lifts the row that the linear model has in that scratch. */
-static bool lift(const struct tiled_model *model, struct bregman_scratch *scratch) {
+/* Starts to lift the row that the linear model has in that scratch. */
+static bool copy_own(const struct tiled_model *model, struct bregman_scratch *scratch) {
     const bregman_row *given = scratch->row.given;
     if (!scratch->lifting)
         scratch->lifting = calloc(1, sizeof *scratch->lifting);
     if (!scratch->lifting ||
-        !make_room(model, lesser_size(given->count, MOST_OWN_FEATURES), scratch->lifting))
+        !make_room(model, lesser_size(given->count, MOST_OWN_FEATURES) + MOST_TRENDS,
+                   scratch->lifting))
         return false;
     struct keyed_row *own = &scratch->lifting->own;
     for (size_t i = 0; i < given->count && own->count < MOST_OWN_FEATURES; i++)
@@ -54,7 +55,6 @@ static bool lift(const struct tiled_model *model, struct bregman_scratch *scratc
             own->keys[own->count] = key_in(given, i);
             own->values[own->count++] = given->values[i];
         }
-    add_layers(model, scratch->lifting);
     return true;
 }
 
@@ -82,11 +82,17 @@ bregman_status bregman_tiled_score(const struct learner *linear, const bregman_e
     TRY(bregman_learner_score_linearly(linear, example, row, weights, scratch, error));
     if (!tiled->model || share == 0)
         return BREGMAN_OK;
-    if (!lift(tiled->model, scratch))
+    if (!copy_own(tiled->model, scratch))
         return OUT_OF_MEMORY(error);
     struct lifting *lifting = scratch->lifting;
+    double gaps[MOST_TRENDS] = {0};
+    if (weights != BREGMAN_LIVE_WEIGHTS &&
+        !bregman_hold_trends(&tiled->trends, &lifting->own, gaps))
+        return BREGMAN_OK;
+    add_layers(tiled->model, lifting);
     TRY(bregman_learner_score_row(&tiled->model->learner, example, &lifting->row, weights,
                                   &lifting->scratch, error));
+    bregman_add_trends(&tiled->trends, gaps, linear, lifting->scratch.scores);
     blend_into(scratch->scores, lifting->scratch.scores, linear->scores, share);
     return BREGMAN_OK;
 }
@@ -118,8 +124,9 @@ static bregman_status score_as_saved(struct learner *learner, const bregman_exam
 bregman_status bregman_tiled_prepare(struct learner *linear, const bregman_example *example,
                                      size_t scores, bregman_error *error) {
     struct tiled *tiled = linear->tiled;
-    if (!lift(tiled->model, &linear->work))
+    if (!copy_own(tiled->model, &linear->work))
         return OUT_OF_MEMORY(error);
+    add_layers(tiled->model, linear->work.lifting);
     if (!tiled->model)
         return BREGMAN_OK;
     struct learner *lifted = &tiled->model->learner;
@@ -196,5 +203,6 @@ void bregman_tiled_learn(struct learner *linear, const bregman_example *example,
     bregman_reservoir_offer(&tiled->sample, linear->work.row.given, linear->work.lifting->own,
                             (struct feedback){label, example->weight, example->initial},
                             &tiled->generator); /* without the memory, the row is left out */
+    bregman_follow_trends(&tiled->trends, &tiled->sample, tiled->rows, linear->work.lifting->own);
     bregman_tiled_stage(linear);
 }

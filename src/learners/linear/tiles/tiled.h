@@ -3,6 +3,7 @@
  *
  *   - sample.h keeps some rows, and ranks.h finds their columns;
  *   - layer.h has the curves and tiles, search.h chooses them, and stages.c says when;
+ *   - trends.h keeps the slope of a date;
  *   - blend.h mixes the two models' scores, and tiled.c is a round.
  *
  * learner.c makes the calls below. */
@@ -12,6 +13,7 @@
 #include "learners/linear/learner.h"
 #include "learners/linear/tiles/blend.h"
 #include "learners/linear/tiles/layer.h"
+#include "learners/linear/tiles/trends.h"
 
 /* A row's further features are left to the linear model. */
 enum { MOST_OWN_FEATURES = 4096, MOST_LAYERS = 128 };
@@ -34,6 +36,7 @@ struct tiled_model {
 struct tiled {
     struct tiled_model *model; /* NULL until the first stage */
     struct blend blend;
+    struct trends trends;
     bool judges;                  /* whether the row that is prepared will move the saved share */
     struct bregman_scratch saved; /* the saved linear model's scores, before it learns the row */
     struct reservoir sample;

@@ -11,11 +11,13 @@ void bregman_tiled_archive(struct learner *linear, struct archive *archive) {
     size_t layers = tiled->model ? tiled->model->layer_count : 0;
     archive_number(archive, &linear->excess);
     bregman_archive_words(archive, &tiled->blend, sizeof tiled->blend / sizeof(double));
+    bregman_archive_words(archive, &tiled->trends, sizeof tiled->trends / sizeof(double));
     bregman_archive_generator(archive, &tiled->generator);
     bregman_archive_count(archive, &tiled->rows);
     bregman_archive_count(archive, &tiled->next_stage);
     bregman_archive_count(archive, &layers);
-    if (layers > MOST_LAYERS || tiled->next_stage == 0 || tiled->rows > SIZE_MAX / 8)
+    if (layers > MOST_LAYERS || tiled->trends.count > MOST_TRENDS || tiled->next_stage == 0 ||
+        tiled->rows > SIZE_MAX / 8)
         archive->damaged = true;
     if (layers == 0 || archive->damaged)
         return;
@@ -128,6 +130,8 @@ bregman_status bregman_tiled_merge(struct learner *merged, const struct shard *s
         TRY(join_layers(tiled->model, its->model, error));
         fewest_layers = lesser_size(fewest_layers, its->model->layer_count);
         bregman_add_blend(&tiled->blend, &its->blend);
+        bregman_merge_trends(&tiled->trends, &its->trends,
+                             (double)its->rows / fmax((double)tiled->rows, 1));
         lifted[used++] = (struct shard){&its->model->learner, NULL, shard->scores};
     }
     if (used == 0)
