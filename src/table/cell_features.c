@@ -37,6 +37,17 @@ static void add_hour(struct cell cell, const struct moment *moment) {
         add(cell, hours[hour - 1], 1);
 }
 
+static void add_clock(struct cell cell, const struct moment *moment) {
+    add(cell, "", moment->clock / 3600);
+    add_hour(cell, moment);
+}
+
+/* Databases write "never" as 9999-12-31 or 0001-01-01, beside which no trend could be seen. */
+static bool is_placeholder(const struct moment *moment) {
+    const double year = 1970 + moment->day / 365.2425;
+    return year < 2 || year > 2900;
+}
+
 /* The trend is in days. The parts are those of the time as written, whatever its zone. */
 static void add_date(struct cell cell, const struct moment *moment) {
     static const char *const weekdays[] = {"weekday thu", "weekday fri", "weekday sat",
@@ -45,6 +56,11 @@ static void add_date(struct cell cell, const struct moment *moment) {
     static const char *const months[] = {"month jan", "month feb", "month mar", "month apr",
                                          "month may", "month jun", "month jul", "month aug",
                                          "month sep", "month oct", "month nov", "month dec"};
+    if (is_placeholder(moment)) {
+        add(cell, "", NAN);
+        add(cell, "(never)", 1);
+        return;
+    }
     add(cell, "", (moment->second + moment->fraction) / 86400);
     if (moment->days <= 1)
         add(cell, weekdays[((long)moment->day % 7 + 7) % 7], 1);
@@ -137,7 +153,7 @@ static void add_words(struct cell cell, const char *text) {
 /* Broken UTF-8 can make a word of every byte. */
 size_t bregman_most_features(enum feature_kind kind, const char *text) {
     if (kind != AS_WORDS || !text)
-        return kind == AS_DATE ? 4 : kind == AS_NUMBER ? 2 : 1;
+        return kind == AS_DATE ? 4 : kind == AS_NUMBER || kind == AS_CLOCK ? 2 : 1;
     size_t size = 0, wide = 0;
     for (; text[size]; size++)
         wide += (unsigned char)text[size] >= 0xC0;
@@ -150,10 +166,10 @@ bool bregman_add_cell(struct cell_features *features, enum feature_kind kind, co
     struct moment moment = {0};
     if (kind == AS_WORDS)
         add_words(cell, text);
-    else if (kind == AS_DATE && bregman_read_time(text, &moment))
+    else if (kind == AS_DATE && bregman_read_date_cell(text, &moment))
         add_date(cell, &moment);
     else if (kind == AS_CLOCK && bregman_read_clock(text, &moment))
-        add_hour(cell, &moment);
+        add_clock(cell, &moment);
     else
         return false;
     return true;
@@ -162,7 +178,7 @@ bool bregman_add_cell(struct cell_features *features, enum feature_kind kind, co
 void bregman_add_missing(struct cell_features *features, enum feature_kind kind, const char *space,
                          uint64_t within, bool flagged) {
     const struct cell cell = {features, space, within};
-    if (kind == AS_NUMBER || kind == AS_DATE)
+    if (kind == AS_NUMBER || kind == AS_DATE || kind == AS_CLOCK)
         add(cell, "", NAN); /* or else it would count as 0 */
     if (flagged)
         add(cell, MISSING_FEATURE, 1);

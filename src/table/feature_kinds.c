@@ -154,10 +154,39 @@ static bool has_fractions(const struct bound_column *column, size_t rows) {
     return false;
 }
 
+/* ---- Dates written as numbers ---- */
+
+bool bregman_read_date_cell(const char *text, struct moment *moment) {
+    if (strspn(text, "0123456789") != 8 || text[8])
+        return bregman_read_time(text, moment);
+    const char iso[] = {text[0], text[1], text[2], text[3], '-', text[4],
+                        text[5], '-',     text[6], text[7], '\0'};
+    return bregman_read_time(iso, moment);
+}
+
+/* Only under a name that says so, since later amounts would be refused. */
+static bool holds_dates_as_numbers(const struct bound_column *column, size_t rows) {
+    if (!strstr(column->folded, "date") &&
+        !bregman_is_among(NAMES("day", "dt", "ds", "datum"), column->folded))
+        return false;
+    char digits[WRITTEN_NUMBER_SIZE];
+    struct moment moment = {0};
+    for (size_t row = 0, seen = 0; row < rows && seen < SAMPLE_SIZE; row++) {
+        const double number = column->numbers[row];
+        if (isnan(number))
+            continue;
+        seen++;
+        if (number < 19000000 ||
+            !bregman_read_date_cell(bregman_write_number(digits, number), &moment))
+            return false;
+    }
+    return true;
+}
+
 /* ---- Text ---- */
 
-/* Only spaces part them here, so that an address or a key is one word, and 5 kg is too. Chinese
- * and Japanese have no spaces, and about three characters to a word. */
+/* Only spaces and the marks of a list part them here, so that an address or a key is one word, and
+ * 5 kg is too. Chinese and Japanese have no spaces, and about three characters to a word. */
 static double count_words(const char *text) {
     double words = 0;
     bool counted = false;
@@ -165,7 +194,7 @@ static double count_words(const char *text) {
         if (*at >= 0xE3 && *at <= 0xE9) {
             words += 1.0 / 3;
             counted = true;
-        } else if (*at <= ' ') {
+        } else if (*at <= ' ' || *at == ';' || *at == '|' || *at == ',') {
             counted = false;
         } else if (!counted && is_letter((char)*at)) {
             words++;
@@ -240,9 +269,10 @@ bregman_status bregman_settle_kind(const struct kind_rules *rules, struct bound_
         return BREGMAN_OK;
     }
     *column = plain;
-    *kind = !column->text     ? AS_NUMBER
-            : rules->is_plain ? AS_CATEGORY
-                              : kind_of_text(column->text, rows);
+    if (column->text)
+        *kind = rules->is_plain ? AS_CATEGORY : kind_of_text(column->text, rows);
+    else
+        *kind = !rules->is_plain && holds_dates_as_numbers(column, rows) ? AS_DATE : AS_NUMBER;
     return BREGMAN_OK;
 }
 

@@ -4,6 +4,7 @@
 #define BREGMAN_TABLE_FEATURE_KINDS_H
 
 #include "table/schema.h"
+#include "table/times.h"
 
 /* These numbers are saved. A code is a category under a name such as product_id, and a clock is a
  * time of day without a date. */
@@ -46,6 +47,9 @@ bregman_status bregman_undo_labels(struct bound_column *column, size_t rows, str
 
 /* For a string that has no column to be judged by, as in a dict. */
 enum feature_kind bregman_kind_of_string(const char *text);
+
+/* A time in ISO 8601, or a date such as 20240309. */
+bool bregman_read_date_cell(const char *text, struct moment *moment);
 
 /* Refuses a cell of a column of dates that is none. */
 bregman_status bregman_refuse_date(const struct bound_column *column, size_t row,

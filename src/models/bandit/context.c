@@ -79,10 +79,13 @@ static bregman_status settle_columns(struct context *context, const struct bindi
 
 static bregman_status check_dates(const struct bound_column *column, size_t rows,
                                   bregman_error *error) {
-    for (size_t row = 0; row < rows; row++)
-        if (column->text ? column->text[row] && !bregman_is_time(column->text[row])
-                         : !isnan(column->numbers[row]))
+    char digits[WRITTEN_NUMBER_SIZE];
+    struct moment moment = {0};
+    for (size_t row = 0; row < rows; row++) {
+        const char *text = bregman_cell_text(column, row, digits);
+        if (text && !bregman_read_date_cell(text, &moment))
             return bregman_refuse_date(column, row, error);
+    }
     return BREGMAN_OK;
 }
 
@@ -201,7 +204,7 @@ static void add_known(struct context *context, const struct known_column *column
     char digits[WRITTEN_NUMBER_SIZE];
     const bool is_number = !feature.name || !feature.name[0];
     const char *text = is_number ? NULL : feature.name;
-    if (is_number && column->kind > AS_NUMBER && column->kind != AS_DATE) {
+    if (is_number && column->kind > AS_NUMBER) {
         text = bregman_write_number(digits, feature.value + 0.0);
         feature = (bregman_feature){feature.space, "category", 1,
                                     category_key(column->key, text, strlen(text))};

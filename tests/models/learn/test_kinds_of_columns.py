@@ -130,7 +130,8 @@ def test_a_word_counts_once_and_a_new_one_is_no_unseen_category(tmp_path):
         (["13/03/2024 14:05", "14/03/2024 00:10"], "c,weekday wed,weekday thu,month mar,hour 14"),
         (["2024-03-31T23:30-08:00"] * 2, "c,weekday sun,month mar,hour 23"),
         (["2024-03", "2024-04"], "c,month mar,month apr"),
-        (["9:30", "2:05 PM"], "hour 9,hour 14"),
+        (["9:30", "2:05 PM"], "c,hour 9,hour 14"),
+        (["2024-03-13", "9999-12-31", "0001-01-01"], "c,weekday wed,month mar,(never)"),
     ],
 )
 def test_the_parts_of_a_time(tmp_path, cells, parts):
@@ -280,3 +281,26 @@ def test_a_model_of_version_1_keeps_its_roles(tmp_path):
         "category",
         "category",
     ]
+
+
+def test_a_date_in_eight_digits_is_the_same_date_under_a_name_that_says_so():
+    days = [datetime(2023, 11, 1) + timedelta(day) for day in range(100)]
+
+    def predicted(form):
+        text = table(order_date=[day.strftime(form) for day in days], y=labels(100))
+        return predictions("learn", *AS_READ, stdin=text)
+
+    assert predicted("%Y%m%d") == pytest.approx(predicted("%Y-%m-%d"))
+    assert role_of("amount", [day.strftime("%Y%m%d") for day in days]) == "number"
+    assert role_of("date", range(20240101, 20240201)) == "number"
+
+
+def test_times_within_one_hour_differ():
+    minutes = np.random.default_rng(0).integers(0, 60, 500)
+    text = table(wait=[f"00:{minute:02}:00" for minute in minutes], y=minutes)
+    assert predictions("learn", *AS_READ, stdin=text)[-50:] == pytest.approx(minutes[-50:], abs=1)
+
+
+@pytest.mark.parametrize("mark", ";|,")
+def test_a_list_of_tags_is_words(mark):
+    assert role_of("tags", [cell.replace(" ", mark) for cell in sentences(200)]) == "text"
