@@ -117,8 +117,10 @@ static bool score_levels(struct probe *probe, size_t row, size_t place) {
     const bregman_example example = {.features = probe->features, .count = probe->count};
     for (size_t i = 0; i < probe->drawn[place]->curve->count; i++) {
         make_row(probe, row, place, i);
-        if (bregman_learner_score(&probe->anatomy->learn->learner, &example, BREGMAN_SAVED_WEIGHTS,
-                                  probe->scratch, NULL) != BREGMAN_OK)
+        const bregman_status status = bregman_learner_score(
+            &probe->anatomy->learn->learner, &example, BREGMAN_SAVED_WEIGHTS, probe->scratch, NULL);
+        probe->anatomy->arena.failed |= status == BREGMAN_NO_MEMORY;
+        if (status != BREGMAN_OK)
             return false;
         copy_vector(scores, probe->scores + i * scores, probe->scratch->scores);
         centre_on_classes(scores, probe->scores + i * scores);
@@ -195,7 +197,7 @@ static bool probe_leading(struct probe *probe) {
                    turn % 2 ? take_greatest(probe->count, uses, variances)
                             : take_greatest(probe->count, variances, uses),
                    mean);
-    return true;
+    return !arena->failed;
 }
 
 bool bregman_probe_parts(struct anatomy *anatomy) {
