@@ -93,6 +93,11 @@ bool check_output_name(const struct arguments *arguments, enum flag flag, proble
                         "--%s %s would not be compressed: drop the ending, or write to - and pipe "
                         "that to a compressor",
                         name, path);
+    if (span_take_suffix(&stem, (const char *const[]){".parquet", ".xlsx", ".jsonl", NULL}))
+        return complain(failure, EXIT_BAD_USAGE,
+                        "--%s %s would not be in that format, which Bregman only reads: choose "
+                        "another ending, such as .csv",
+                        name, path);
     for (enum flag other = 0; other < flag && !is_discarded(output); other++)
         if (flags[other] && are_one(output, identify(flags[other], STDOUT_FILENO)))
             return complain(failure, EXIT_BAD_USAGE, "--%s and --%s both write to %s: change one",

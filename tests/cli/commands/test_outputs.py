@@ -133,6 +133,14 @@ def test_no_output_overwrites_an_input_or_another_output(folder, words):
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize("name", ["new.parquet", "new.xlsx", "new.jsonl"])
+def test_no_output_takes_a_name_that_promises_another_format(folder, name):
+    before = contents(folder)
+    refusal = run("play", "in.csv", "-o", name, status=2, cwd=folder)
+    assert "would not be in that format" in refusal.stderr
+    assert contents(folder) == before
+
+
 @pytest.mark.parametrize("words", ["-o new.csv.gz", "--trace new.zst", "--save new.gz"])
 def test_no_output_takes_a_name_that_promises_compression(folder, words):
     before = contents(folder)
