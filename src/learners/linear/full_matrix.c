@@ -5,6 +5,7 @@ enum { CLOSELY_WATCHED = 4096 };
 /* Evidence is in usual losses: for normal noise, it is twice the logarithm of a likelihood ratio.
  * Its cap is all that a solution can give back after a change. */
 static const double ENOUGH_EVIDENCE = 48, MOST_EVIDENCE = 96, MOST_A_ROW = 8, HANDICAP = 0.02;
+static const double FAR_APART = 0.1;    /* of the loss */
 static const double WILD_MISS = 16;     /* usual misses */
 static const double LIVE_REACH = 4;     /* ranges from the centre */
 static const double LIKELY_EFFECT = 32; /* over a range, in the label's standard deviations */
@@ -42,10 +43,10 @@ static bool may_extrapolate(const struct learner *learner, const double *values)
 
 void bregman_full_matrix_score(const struct learner *learner, struct bregman_scratch *scratch,
                                bregman_weights weights) {
-    if (!full_matrix_leads(learner))
+    const bool live = weights == BREGMAN_LIVE_WEIGHTS;
+    if (!full_matrix_is_saved(learner) || (live && learner->squares->full.standing.leads == 0))
         return;
     const struct full_matrix *full = &learner->squares->full;
-    const bool live = weights == BREGMAN_LIVE_WEIGHTS;
     double values[FACTOR_WIDTH] = {0};
     for (size_t i = 0; i < scratch->row.count; i++)
         values[bregman_column_of(learner->squares, scratch->row.slots[i])] = scratch->row.values[i];
@@ -82,7 +83,7 @@ static void predict_instead(struct learner *learner, double score, struct feedba
 /* Most tables never need the solution, and pay for it on one row in eight. */
 static bool is_watching(const struct learner *learner) {
     return (learner->rounds < CLOSELY_WATCHED || learner->rounds / 8 % 8 == 0 ||
-            full_matrix_leads(learner)) &&
+            full_matrix_is_saved(learner)) &&
            learner->rule == &bregman_mix_rule && learner->plan.recipe.bias;
 }
 
@@ -128,6 +129,19 @@ bool bregman_full_matrix_play(struct learner *learner, const double *values,
 
 /* ---- Solving ---- */
 
+/* `apart` is what the descents' saved weights have over the solution's. Noise alone parts the two,
+ * and flatters the fit, by about one row's loss a column. */
+static void settle_tie(struct least_squares *squares, const double *apart) {
+    struct standing *standing = &squares->full.standing;
+    const struct factor *factor = &squares->fitted.factor;
+    const double chance = 2 * (double)squares->columns / standing->rows;
+    double issued = 0;
+    for (size_t i = 0; i < squares->columns; i++)
+        issued += factor->pivots[i] * factor->upper[i][MISS_COLUMN] * factor->upper[i][MISS_COLUMN];
+    standing->is_saved = bregman_spread_of_score(squares, apart) > (FAR_APART + chance) * issued &&
+                         factor->pivots[LABEL_COLUMN] * (1 + chance) < (1 + HANDICAP) * issued;
+}
+
 static void solve(struct learner *learner) {
     struct least_squares *squares = learner->squares;
     struct full_matrix *full = &squares->full;
@@ -139,14 +153,20 @@ static void solve(struct learner *learner) {
     }
     bregman_solve_ridge(learner, LIKELY_EFFECT);
     /* Only the descents know a feature that comes with gaps, as a missing number's flag does. */
-    for (size_t i = FIRST_FEATURE_COLUMN + 1; i < full->columns; i++)
-        if (!bregman_is_fitted(squares, i) && full->ranges[i] > 0) {
-            const double weight =
-                any_weight(learner, (uint32_t)squares->slots[i], 0, saved_learner(learner->state)) /
-                full->ranges[i];
+    double apart[FACTOR_WIDTH] = {0};
+    for (size_t i = FIRST_FEATURE_COLUMN + 1; i < full->columns; i++) {
+        if (!(full->ranges[i] > 0))
+            continue;
+        const double weight =
+            any_weight(learner, (uint32_t)squares->slots[i], 0, saved_learner(learner->state)) /
+            full->ranges[i];
+        if (!bregman_is_fitted(squares, i)) {
             full->standing.level += (weight - full->weights[i]) * full->centres[i];
             full->weights[i] = weight;
         }
+        apart[i] = weight - full->weights[i];
+    }
+    settle_tie(squares, apart);
     if (first_not_finite(full->columns, full->weights) != BREGMAN_NOWHERE ||
         !isfinite(full->standing.level))
         *full = (struct full_matrix){.standing.started = full->standing.started};
@@ -167,7 +187,8 @@ void bregman_full_matrix_solve_if_due(struct learner *learner) {
     if (rounds < 4 * standing->started + 4 * (double)learner->squares->columns + 4 * FIRST_ROUND)
         return;
     standing->started = rounds;
-    if (standing->leads == 0 && (standing->gain < 0 || standing->evidence < ENOUGH_EVIDENCE / 2)) {
+    if (!full_matrix_is_saved(learner) &&
+        (standing->gain < 0 || standing->evidence < ENOUGH_EVIDENCE / 2)) {
         bregman_retire_fitted_rows(learner);
         standing->rows = standing->mass = standing->gain = 0;
     }
@@ -182,7 +203,7 @@ bool bregman_full_matrix_merge(struct learner *merged, const struct shard *shard
     for (size_t s = 0; s < count; s++) {
         if (!shards[s].learner->squares)
             return true;
-        led += full_matrix_leads(shards[s].learner) ? shards[s].learner->rounds : 0;
+        led += full_matrix_is_saved(shards[s].learner) ? shards[s].learner->rounds : 0;
     }
     if (led == 0 || merged->store.count - 1 > MOST_FITTED)
         return true;

@@ -4,7 +4,11 @@
  *
  * The descents follow drift and shrug off wild values, so they predict until the solution has
  * clearly done better on rows that it had not seen, and again once it has done worse. The test is
- * Page's (1954) cumulative sum. Whichever *leads* is also the saved model. */
+ * Page's (1954) cumulative sum. Whichever *leads* is also the saved model.
+ *
+ * The descents can follow a trend without ever learning its slope, and then predict well but save a
+ * poor model. So where their saved weights are far from the solution, it is saved if it fits as
+ * well as they predicted. */
 #ifndef BREGMAN_LEARNERS_LINEAR_FULL_MATRIX_H
 #define BREGMAN_LEARNERS_LINEAR_FULL_MATRIX_H
 
@@ -22,6 +26,7 @@ struct standing {
     double gain;                   /* on the descents, in all, since it started */
     double tolerance; /* the greatest miss that is not wild, where wild ones have come lately */
     double level;
+    double is_saved; /* 1 if it is the saved model even without leading */
 };
 
 /* The score is level + Σ weight·(x − centre), over the first `columns` of least_squares.h. */

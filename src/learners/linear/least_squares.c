@@ -182,7 +182,7 @@ void bregman_squares_archive(struct learner *learner, struct archive *archive) {
         archive_row(&squares->other.factor, i, archive);
     }
     bregman_full_matrix_archive(&squares->full, columns, archive);
-    if (squares->full.standing.leads != 0 &&
+    if ((squares->full.standing.leads != 0 || squares->full.standing.is_saved != 0) &&
         (learner->rule != &bregman_mix_rule || !learner->plan.recipe.bias))
         archive->damaged = true;
 }
@@ -366,6 +366,20 @@ bool bregman_is_fitted(const struct least_squares *squares, size_t column) {
         sum += factor->pivots[i] * value * value;
     }
     return sum > 1e-20 * origin * origin * squares->full.standing.mass;
+}
+
+double bregman_spread_of_score(const struct least_squares *squares, const double *weights) {
+    const struct factor *factor = &squares->fitted.factor;
+    double v[FACTOR_WIDTH] = {0}, sum = 0, total = 0;
+    for (size_t i = FIRST_FEATURE_COLUMN + 1; i < squares->columns; i++) {
+        double score = 0;
+        v[i] = weights[i] / squares->units[i];
+        for (size_t j = FIRST_FEATURE_COLUMN + 1; j <= i; j++)
+            score += factor->upper[i][j] * v[j];
+        sum += factor->pivots[i] * score * factor->upper[i][FIRST_FEATURE_COLUMN];
+        total += factor->pivots[i] * score * score;
+    }
+    return total - sum * sum / squares->full.standing.mass;
 }
 
 /* ---- Models, in the features' own units. Origins are 0 unless the bias comes first ---- */

@@ -56,6 +56,8 @@ size_t bregman_column_of(const struct least_squares *squares, size_t slot);
 void bregman_solve_ridge(struct learner *learner, double effect);
 /* After that: whether any fitted row has the column's feature. */
 bool bregman_is_fitted(const struct least_squares *squares, size_t column);
+/* After that too: the weighted sum of squares, about its mean, of a score on the fitted rows. */
+double bregman_spread_of_score(const struct least_squares *squares, const double *weights);
 /* Moves the fitted rows to the others. */
 void bregman_retire_fitted_rows(struct learner *learner);
 /* Adds a shard's fitted rows to the merged learner's. False if memory has run out. */

@@ -240,7 +240,7 @@ static double centre_of(const struct learner *learner, uint32_t slot) {
 }
 
 static double saved_weight(const struct learner *learner, uint32_t slot, size_t score) {
-    if (full_matrix_leads(learner))
+    if (full_matrix_is_saved(learner))
         return learner->squares->full.weights[bregman_column_of(learner->squares, slot)];
     const double scale = range_of(learner, slot);
     return scale > 0 ? any_weight(learner, slot, score, saved_learner(learner->state)) / scale : 0;

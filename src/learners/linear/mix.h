@@ -198,8 +198,9 @@ static inline size_t saved_learner(const struct mix *mix) {
     return mix->epoch.lead >= 0 ? AVERAGE : STEADY;
 }
 
-static inline bool full_matrix_leads(const struct learner *learner) {
-    return learner->squares && learner->squares->full.standing.leads != 0;
+static inline bool full_matrix_is_saved(const struct learner *learner) {
+    return learner->squares && (learner->squares->full.standing.leads != 0 ||
+                                learner->squares->full.standing.is_saved != 0);
 }
 
 /* ---- mix_scales.c ---- */

@@ -127,3 +127,15 @@ def test_a_rare_cause_of_great_effect_is_not_taken_for_wild(tmp_path, share):
     learn(tmp_path, np.c_[data, flag], header="y,bid,ask,flag")
     true = {"bid": -10, "ask": 10, "flag": 100}
     assert weights_of(tmp_path / "model") == pytest.approx(true, rel=0.01)
+
+
+@pytest.mark.parametrize("rows", [2000, 15000])
+def test_a_steady_trend_is_saved_with_its_slope(tmp_path, rows):
+    """The descents alone predict as well, but their saved model gives part of it to the months."""
+    random = np.random.default_rng(0)
+    days = np.arange(rows) * 1200 // rows
+    y = days / 50 + random.normal(size=rows)
+    dates = np.datetime64("2020-01-01") + days
+    path = write(tmp_path / "t.csv", ["y,date\n", *map("{},{}\n".format, y, dates)])
+    assert summary("learn", path, "--save", tmp_path / "model")["warnings"] == []
+    assert summary("predict", tmp_path / "model", path)["mean_loss"] < 1.1

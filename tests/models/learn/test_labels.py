@@ -140,6 +140,9 @@ def test_rows_grouped_by_a_column_are_told(tmp_path):
         for line, shop in zip(vw_lines(x, y + levels), shops, strict=True)
     ]
     path = write(tmp_path / "shops.vw", lines)
+    assert run_json("learn", path)["warnings"] == []  # no order spoils the ridge solution
+    too_many = " ".join(f"item={item}" for item in range(70))
+    path = write(tmp_path / "shops.vw", [*lines, f"0 | {too_many}\n"])
     assert "--shuffle yes" in run_json("learn", path)["warnings"][0]
     assert run_json("learn", path, "--shuffle", "yes")["warnings"] == []
 

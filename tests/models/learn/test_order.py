@@ -20,21 +20,21 @@ def saved_loss(tmp_path, learned, tried, *options):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("loss", ["squared", "softmax"])
+@pytest.mark.parametrize("loss", ["absolute", "softmax"])
 def test_a_sorted_number_saves_as_good_a_model(tmp_path, loss, sign):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(ROWS, 3)).round(3)
     y = x @ [3, 1, 0] + rng.normal(size=ROWS)
-    labels = y if loss == "squared" else np.array([*"abc"])[np.digitize(y, [-1.5, 1.5])]
+    labels = y if loss == "absolute" else np.array([*"abc"])[np.digitize(y, [-1.5, 1.5])]
     rows = [[label, *row] for label, row in zip(labels, x, strict=True)]
     mixed = write_table(tmp_path / "mixed.csv", "yabc", rows)
     rows.sort(key=lambda row: sign * row[1])
     ordered = write_table(tmp_path / "sorted.csv", "yabc", rows)
 
-    summary, best = saved_loss(tmp_path, mixed, mixed)
+    summary, best = saved_loss(tmp_path, mixed, mixed, "--loss", loss)
     assert summary["order"] == "as read"
-    as_read, spoiled = saved_loss(tmp_path, ordered, mixed, "--shuffle", "no")
-    summary, mended = saved_loss(tmp_path, ordered, mixed)
+    as_read, spoiled = saved_loss(tmp_path, ordered, mixed, "--loss", loss, "--shuffle", "no")
+    summary, mended = saved_loss(tmp_path, ordered, mixed, "--loss", loss)
     assert mended < 1.03 * best < spoiled / 1.4
     assert (summary["order"], summary["warnings"]) == (MENDED, [])
     assert (summary["rounds"], summary["mean_loss"]) == (ROWS, as_read["mean_loss"])
