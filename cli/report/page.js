@@ -176,8 +176,9 @@ function curveChart(id, {column, curve: {of, values, lines}}, unit) {
     return linesChart(card(id, title, `What each value adds to ${unit}, ${rest}.`), title, values, coloured,
                       dates ? asDate : brief, dates ? 3.5 : 6);
   }
+  const others = values[0] === "(missing)" && values.length === 2 ? "has a value" : "none of these";
   const rows = lines.flatMap((line) => values.map((value, i) => ({
-    name: (value ?? "none of these") + (line.class === null ? "" : ` → ${line.class}`),
+    name: (value ?? others) + (line.class === null ? "" : ` → ${line.class}`),
     value: line.scores[i]})));
   const shown = rows.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, 12);
   rowChart(id, title, `What each ${of === "words" ? `word adds to ${unit}` : `adds to ${unit}, ${rest}`}.` +

@@ -72,7 +72,11 @@ def test_an_array_that_is_grouped_quietly_gives_the_shuffled_model(rng, rule):
         np.mean((OnlineRegressor(rule=rule, shuffle=shuffle).fit(X, y).predict(X) - y) ** 2)
         for shuffle in (None, True, False)
     )
-    assert ours < 1.01 * mixed < as_read / 1.2
+    assert ours < 1.01 * mixed
+    if rule == "auto":  # it saves the ridge solution, which no order spoils
+        assert as_read < 1.01 * mixed
+    else:
+        assert 1.01 * mixed < as_read / 1.2
 
 
 @pytest.mark.parametrize("time", ["day", "dates", "index", None])

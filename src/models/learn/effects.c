@@ -82,12 +82,22 @@ static void add_curve(const struct anatomy *anatomy, const struct part *part, st
     add_lines(anatomy, curve, &object);
 }
 
+/* Its first few ids keep the weights that they got before it was left out. */
+static bool is_left_out(const struct columns *columns, const char *space) {
+    for (size_t i = 0; bregman_names_a_code(space) && i < columns->names.count; i++)
+        if (strcmp(columns->names.written[i], space) == 0)
+            return names_the_rows(
+                bregman_find_code_watch(&columns->codes, columns->names.folded[i]));
+    return false;
+}
+
 static bool list_columns(struct anatomy *anatomy, struct branch *list) {
     size_t columns[MOST_LISTED + 1], count = 0;
     double variances[MOST_LISTED + 1];
     add_up_columns(anatomy);
     for (size_t c = 1; c <= anatomy->column_count; c++)
-        if (anatomy->columns[c].variance > 0)
+        if (anatomy->columns[c].variance > 0 &&
+            !is_left_out(&anatomy->learn->columns, anatomy->columns[c].space))
             rank(c, anatomy->columns[c].variance, MOST_LISTED, columns, variances, &count);
     for (size_t n = 0; n < count; n++) {
         const struct own_column *column = &anatomy->columns[columns[n]];

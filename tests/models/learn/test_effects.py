@@ -162,3 +162,10 @@ def test_a_model_without_a_bias_has_effects_too(tmp_path):
     a, b = draws()[:2]
     found = effects_of(tmp_path, "--no-bias", y=3 * a - b, a=a, b=b)
     assert sizes(found) == pytest.approx({"a": 3 * a.std(), "b": b.std()}, rel=0.03)
+
+
+def test_ids_that_are_left_out_are_not_ranked(tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    rows = np.arange(300)
+    effects = effects_of(tmp_path, Order_ID=rows, shop_id=rows % 3, x=x, y=x + rows % 3 + noise)
+    assert set(effects) == {"x", "shop_id"}
