@@ -168,9 +168,9 @@ function curveChart(id, {column, curve: {of, values, lines}}, unit) {
   const title = shortened(column, 60), rest = "against the average, with the other columns held";
   if (of === "number") {
     const asDate = (days) => writtenDate(new Date(Math.round(days * 1440) * 6e4));
-    const dates = summary.columns[column] === "date";
+    const dates = summary.columns?.[column] === "date";  // a long list is null
     // A class keeps its colour from chart to chart, where there are enough.
-    const few = summary.classes.length <= PALETTE.length;
+    const few = summary.classes?.length <= PALETTE.length;
     const coloured = lines.map((line, k) =>
       ({...line, colour: PALETTE[few && line.class !== null ? summary.classes.indexOf(line.class) : k]}));
     return linesChart(card(id, title, `What each value adds to ${unit}, ${rest}.`), title, values, coloured,

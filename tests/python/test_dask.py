@@ -202,9 +202,10 @@ def test_a_cell_means_what_it_does_to_the_command(name, tmp_path):
 
 
 PLAIN = "x,y\n" + rows_of("1234")
+TOTAL = sum(int(line.split(",")[1]) for line in PLAIN.splitlines()[1:])
 FILES = {
     "semicolons": {"a.csv": "x;y\n" + rows_of(["1,5", "2", "1.200,25", "4"], separator=";")},
-    "a title and a total": {"a.csv": "Sales by shop\n\n" + PLAIN + "Total,1000\n"},
+    "a title and a total": {"a.csv": "Sales by shop\n\n" + PLAIN + f"Total,{TOTAL}\n"},
     "rows without a label": {"a.csv": "x,y\n" + rows_of("abcd") + "e,\nf,NA\na,1\n"},
     "sorted rows": {"a.csv": "x,y\n" + "".join(f"k{t // 99},{t}\n" for t in range(900))},
     "UTF-16": {"a.csv": PLAIN.encode("utf-16")},

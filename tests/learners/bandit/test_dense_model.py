@@ -23,9 +23,11 @@ def standardised(rows):
 def expected_probabilities(context, log):
     weights, information = np.zeros((ARMS, COLUMNS + 1)), np.ones(ARMS)
     covariance = np.tile(np.diag([10 / COLUMNS] * COLUMNS + [1]), (ARMS, 1, 1))
+    gap_weights, gap_precision = np.zeros(ARMS), np.zeros(ARMS)  # of the one column with blanks
     for t, row in enumerate(log):
         x, arm = standardised(context[: t + 1]), int(row["arm"])
-        logits = weights @ x
+        gap = np.isnan(context[t]).sum()
+        logits = weights @ x + gap * gap_weights
         scores = expit(logits + 4 * expit(logits.max()) / np.sqrt(information))
         gaps = scores.max() - scores
         q = np.maximum(1 / (ARMS + 30 * np.sqrt(ARMS * (t + 1)) * gaps), 0.01 / ARMS)
@@ -34,8 +36,12 @@ def expected_probabilities(context, log):
 
         score, u = expit(logits[arm]), covariance[arm] @ x
         curvature = max(score * (1 - score), 0.01)
-        damping = 1 / (1 + curvature * x @ u)
-        weights[arm] += damping * (1 - float(row["cost"]) - score) * u
+        gap_step = gap / (gap_precision[arm] + 1 / 4)
+        damping = 1 / (1 + curvature * (x @ u + gap_step))
+        miss = 1 - float(row["cost"]) - score
+        weights[arm] += damping * miss * u
+        gap_weights[arm] += damping * miss * gap_step
+        gap_precision[arm] += gap * curvature / 2
         covariance[arm] -= damping * curvature * np.outer(u, u)
         information[arm] += curvature
 
