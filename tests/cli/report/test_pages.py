@@ -169,9 +169,10 @@ def test_an_awkward_run_still_gives_a_sound_page(browser, case, tmp_path):  # no
 def test_predict_has_no_regret_and_a_resumed_run_says_so(browser, tmp_path):  # noqa: F811
     data = EXAMPLES / "digits.csv"
     run("learn", data, "--target", "digit", "--loss", "softmax", "--save", tmp_path / "model")
-    check(browser, make_report(tmp_path, "predict", "model", data), "loss calibration features")
+    model = "effects curve-1 curve-2 curve-3 curve-4 curve-5 curve-6 features"
+    check(browser, make_report(tmp_path, "predict", "model", data), f"loss calibration {model}")
     report = make_report(tmp_path, "learn", data, "--load", "model")
-    check(browser, report, "loss calibration regret features", widths=[1200])
+    check(browser, report, f"loss calibration regret {model}", widths=[1200])
     assert "Earlier runs are included" in text_of(browser, "#regret")
     assert "learned before" in text_of(browser, ".warning")
 
