@@ -21,22 +21,29 @@ static inline uint64_t bregman_key_step(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 29;
 }
 
+/* The last eight bytes or, of a shorter text, all of them, without reading past either end. */
+static inline uint64_t bregman_key_last_word(const char *text, size_t length) {
+    const char *end = text + length;
+    if (length >= 8)
+        return bregman_key_word(end - 8, 8);
+    if (length >= 4)
+        return bregman_key_word(text, 4) | bregman_key_word(end - 4, 4) << 32;
+    if (length == 0)
+        return 0;
+    return bregman_key_word(text, 1) | bregman_key_word(text + length / 2, 1) << 8 |
+           bregman_key_word(end - 1, 1) << 16;
+}
+
 /* A feature's key is bregman_feature_key(bregman_feature_key(0, space), name), with their lengths.
  * It needs no model, so other threads can work it out ahead, or once for each column. */
 static inline uint64_t bregman_feature_key(uint64_t within, const char *text, size_t length) {
-    const char *end = text + length;
-    uint64_t last = 0;
+    const uint64_t last = bregman_key_last_word(text, length);
     if (length >= 8) {
+        const char *end = text + length;
         do {
             within = bregman_key_step(within, bregman_key_word(text, 8));
             text += 8;
         } while (end - text > 8);
-        last = bregman_key_word(end - 8, 8);
-    } else if (length >= 4) {
-        last = bregman_key_word(text, 4) | bregman_key_word(end - 4, 4) << 32;
-    } else if (length > 0) {
-        last = bregman_key_word(text, 1) | bregman_key_word(text + length / 2, 1) << 8 |
-               bregman_key_word(end - 1, 1) << 16;
     }
     return bregman_key_step(bregman_key_step(within, last), length + 1);
 }

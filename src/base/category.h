@@ -16,19 +16,15 @@ static inline uint64_t lower_word(uint64_t word) {
 /* The same. It follows bregman_feature_key step by step, so that ASCII needs no copy. */
 static inline uint64_t category_key(uint64_t within, const char *text, size_t length) {
     const char *next = text, *end = text + length;
-    uint64_t hash = within, last = 0, all = 0;
+    const uint64_t last = bregman_key_last_word(text, length);
+    uint64_t hash = within, all = 0;
     if (length >= 8) {
         do {
-            all |= last = bregman_key_word(next, 8);
-            hash = bregman_key_step(hash, lower_word(last));
+            const uint64_t word = bregman_key_word(next, 8);
+            all |= word;
+            hash = bregman_key_step(hash, lower_word(word));
             next += 8;
         } while (end - next > 8);
-        last = bregman_key_word(end - 8, 8);
-    } else if (length >= 4) {
-        last = bregman_key_word(text, 4) | bregman_key_word(end - 4, 4) << 32;
-    } else if (length > 0) {
-        last = bregman_key_word(text, 1) | bregman_key_word(text + length / 2, 1) << 8 |
-               bregman_key_word(end - 1, 1) << 16;
     }
     if ((all | last) & 0x8080808080808080U)
         return bregman_key_of_folded(within, text, length);
