@@ -18,7 +18,7 @@ echo "${COMPREPLY[@]}"
         ("bregman p", {"play", "portfolio", "predict"}),
         ("bregman ban", {"bandit"}),
         ("bregman bandit e", {"evaluate", "export"}),
-        ("bregman combine --out", {"--outcomes", "--output"}),
+        ("bregman combine --out", {"--outcomes", "--output", "--output-type"}),
         ("bregman bandit serve --tok", {"--token-file"}),
         ("bregman play --update ", {"active", "lazy", "active-plain"}),
         ("bregman play --set b", {"ball", "box"}),
