@@ -217,6 +217,8 @@ bregman_status bregman_find_columns(bregman_model *model, bregman_combination *c
     }
     TRY(find_all_roles(model, combination, bindings, count, error));
     size_t *t = &combination->culprit;
+    for (*t = 0; *t < combination->count; ++*t)
+        TRY(bregman_check_one_step(model, &bindings[*t], error));
     *t = 0;
     if (outcomes && !has_role(combine, ROLE_TIME))
         return FAIL(error, BREGMAN_BAD_OPTION,

@@ -46,9 +46,10 @@ struct combine {
         double time, day;
         uint64_t date, clock;
     } counted;
-    bool rounds_chosen;  /* by --block or --delay */
-    bool last_was_blank; /* the last row of a typed call had no expert, so its outcome is passed
-                            over */
+    bool rounds_chosen;    /* by --block or --delay */
+    bool assumes_one_step; /* the first table showed no origins, and no option spoke of them */
+    bool last_was_blank;   /* the last row of a typed call had no expert, so its outcome is passed
+                              over */
 
     size_t experts_before, series_before; /* this run */
     const char *likely_expert;            /* a column left out, or NULL */
@@ -127,6 +128,9 @@ void bregman_tell_origin_from_time(struct binding *bound);
 bregman_status bregman_find_origins(bregman_model *model, const struct binding *bound,
                                     const struct bound_column *time, const char *names[MOST_ROLES],
                                     bregman_error *error);
+/* Refuses a later table that looks further ahead than the first gave reason to expect. */
+bregman_status bregman_check_one_step(const bregman_model *model, const struct binding *bound,
+                                      bregman_error *error);
 /* What the table calls the row's horizon, or NaN. */
 double bregman_own_horizon(const struct binding *bound, size_t row);
 struct moment bregman_origin_of(const struct moment *time, double horizon, struct stride stride);

@@ -403,6 +403,7 @@ bregman_status bregman_find_origins(bregman_model *model, const struct binding *
     struct combine *combine = model->state;
     const struct schema *schema = &model->schema;
     struct sample sample = {bound, time, .grid_count = 0};
+    combine->assumes_one_step = false;
     if (names[ROLE_ORIGIN] || has_role(combine, ROLE_ORIGIN))
         return BREGMAN_OK;
     if (has_role(combine, ROLE_HORIZON)) {
@@ -418,8 +419,25 @@ bregman_status bregman_find_origins(bregman_model *model, const struct binding *
         TRY(find_named_origin(schema, &sample, &names[ROLE_ORIGIN], error));
     if (!names[ROLE_ORIGIN] && !schema->is_set[ROLE_HORIZON])
         TRY(find_horizons(model, &sample, &names[ROLE_HORIZON], error));
-    return names[ROLE_ORIGIN] || names[ROLE_HORIZON] ? BREGMAN_OK
-                                                     : ask_about_dates(model, &sample, error);
+    if (names[ROLE_ORIGIN] || names[ROLE_HORIZON])
+        return BREGMAN_OK;
+    combine->assumes_one_step = !combine->rounds_chosen && !schema->is_set[ROLE_HORIZON];
+    return ask_about_dates(model, &sample, error);
+}
+
+bregman_status bregman_check_one_step(const bregman_model *model, const struct binding *bound,
+                                      bregman_error *error) {
+    const struct combine *combine = model->state;
+    for (const struct bound_column *column = bound->columns;
+         combine->assumes_one_step && column < bound->columns + bound->width; column++)
+        if (column->role != model->schema.rest && bregman_is_unclaimed(&model->schema, column) &&
+            is_horizon(column, bound->rows))
+            return at_cell(error, BREGMAN_NOWHERE, column->index,
+                           FAIL(error, BREGMAN_BAD_DATA,
+                                "these forecasts look several steps ahead, but the earlier ones "
+                                "did not, so their outcomes would be used too soon: start afresh "
+                                "with --horizon or --origin, or --ignore this column"));
+    return BREGMAN_OK;
 }
 
 /* ---- Nothing but the rows ---- */

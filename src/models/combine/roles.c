@@ -24,13 +24,14 @@ static bregman_use type_of_expert(const void *state, const char *folded) {
 }
 
 /* A column without a role is still read at first, as it may be a time or an origin; and later, if
- * it may be the outcomes' time. */
+ * it may be the outcomes' time or a horizon. */
 static bregman_use type_of_label(const void *state, const char *folded) {
     const struct combine *combine = state;
     if (is_row_label(folded, 0) && !combine->schema->is_set[ROLE_TIME])
         return BREGMAN_USE_ANY;
     const bool watched =
-        !combine->settled && !bregman_patterns_match(&combine->schema->ignored, folded);
+        (!combine->settled || (combine->assumes_one_step && bregman_may_tell_origins(folded))) &&
+        !bregman_patterns_match(&combine->schema->ignored, folded);
     return watched || bregman_is_among(bregman_time_names, folded) ? BREGMAN_USE_LABEL
                                                                    : BREGMAN_USE_NOTHING;
 }

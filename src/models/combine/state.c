@@ -32,6 +32,7 @@ static void exchange(bregman_model *model, struct archive *archive) {
     bregman_archive_flag(archive, &combine->last_was_blank);
     bregman_archive_count(archive, &combine->time_kind);
     if (!is_version_1(archive)) {
+        bregman_archive_flag(archive, &combine->assumes_one_step);
         archive_number(archive, &combine->stride.months);
         archive_number(archive, &combine->stride.seconds);
         archive_number(archive, &combine->counted.time);

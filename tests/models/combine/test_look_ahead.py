@@ -137,6 +137,17 @@ def test_a_daily_job_may_begin_with_the_horizons_of_one_origin(combine):
     assert_array_equal(combine(told[3:], "--load state").forecasts, expected)
 
 
+@pytest.mark.parametrize("first", [1, 5])
+def test_a_daily_job_that_began_with_one_step_asks_about_further_ones(combine, first):
+    near = without(back_test(day, [1]), "cutoff")
+    far = [row for row in without(back_test(day), "cutoff") if row["date"] > near[first]["date"]]
+    combine(near[:first], "--save state")
+    assert "start afresh with --horizon" in combine.error(far, "--load state")
+    assert len(combine(near[first:], "--load state").forecasts) == len(near) - first
+    combine(near[:first], "--origin none --save told")
+    assert len(combine(far, "--load told").forecasts) == len(far)
+
+
 def test_origins_may_be_written_as_numbers_as_the_times_are(combine):
     rows = without(back_test(lambda t: day(t).replace("-", "")), "horizon")
     told = combine(renamed(rows, cutoff="issued"))
