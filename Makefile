@@ -85,7 +85,7 @@ test-release: $(checking)
 test-sanitize: export ASAN_OPTIONS = exitcode=99
 test-sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitize: $(checking)
-	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g,$(sanitizable))
+	$(call run_tests,$(BUILD)/sanitize,-DBREGMAN_SANITIZE=ON -DCMAKE_C_FLAGS=-g1,$(sanitizable))
 
 # GCC's ThreadSanitizer cannot start among the addresses that newer kernels draw, hence setarch. It
 # also writes a file of its own, so cannot run where the tests have filled the disk.
