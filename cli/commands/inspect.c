@@ -87,7 +87,8 @@ const struct command inspect_command = {
     .operands = "MODEL",
     .purpose = "describe a saved state",
     .about = "Describes a state that any command saved: its options, what it has learned, and its "
-             "certificate. For a linear model it ranks the columns, names the heaviest features, and -o writes all "
+             "certificate. For a linear model it ranks the columns, names the heaviest features, "
+             "and -o writes all "
              "the weights.",
     .example = "bregman learn examples/doctor-visits.csv --target visits --save visits.model\n"
                "  bregman inspect visits.model",
