@@ -71,6 +71,32 @@ BREGMAN_API bregman_status bregman_regret_limit(bregman_model *model, bregman_fi
 BREGMAN_API bregman_status bregman_reseed(bregman_model *model, size_t seed, size_t stream,
                                           bregman_error *error);
 
+/* ---- Slates: several arms at once, each in a slot of its own ---- */
+
+#define BREGMAN_MOST_SLOTS 100
+
+typedef struct {
+    size_t slots;              /* the best first; those beyond the number of arms stay empty */
+    bool unordered;            /* whether the slots are all alike */
+    const char *const *replay; /* as a request's: the arm of each slot that is filled; or NULL */
+} bregman_layout;
+
+typedef struct {
+    size_t slots;                  /* that were filled */
+    const bregman_choice *choices; /* for each, with the exact chances of that very slot */
+} bregman_slate;
+
+/* bregman_decide is this with one slot. More need the rule auto or tracking. Each slot awaits a
+ * reward of its own, and bregman_expire and bregman_is_awaited speak of all that still do. */
+BREGMAN_API bregman_status bregman_decide_slate(bregman_model *model,
+                                                const bregman_request *request,
+                                                bregman_layout layout, bregman_slate *slate,
+                                                bregman_error *error);
+
+/* Slots are counted from 0. */
+BREGMAN_API bregman_status bregman_reward_slot(bregman_model *model, const char *id, size_t slot,
+                                               double reward, bregman_error *error);
+
 /* ---- Logs ---- */
 
 /* One decision that some other policy made, and what came of it. */

@@ -96,6 +96,15 @@ BREGMAN_API bregman_status bregman_decide_to_bytes(bregman_model *model,
                                                    bregman_pending_bytes *pending,
                                                    bregman_error *error);
 
+/* The same for a slate. (*pending)[j] is slot j's, and is given back as if it were a decision of
+ * its own. Arm i has a chance of at least min(floors[i], 1/slots) in every slot. */
+BREGMAN_API bregman_status bregman_decide_slate_to_bytes(bregman_model *model,
+                                                         const bregman_request *request,
+                                                         bregman_layout layout,
+                                                         const double *floors, bregman_slate *slate,
+                                                         const bregman_pending_bytes **pending,
+                                                         bregman_error *error);
+
 /* Give each decision's bytes back once, as a copy, even for a failure. `low` and `high` are the
  * worst and the best reward; they stand for the ends of the model's own range, even if that is one
  * of losses. If a log of rewards has widened that range beyond 0 to 1, the reward is taken as it
