@@ -83,6 +83,13 @@ def check(command: str, shown: str, folder: Path) -> None:
     assert matches(shown.splitlines(), printed.splitlines()), f"$ {command}\n{printed}"
 
 
+def check_program(code: str, shown: str, folder: Path) -> None:
+    (folder / "example.c").write_text(code, encoding="utf-8")
+    flags = f"-std=c11 -Wall -Wextra -Werror -I{REPOSITORY}/include"
+    check(f"cc {flags} example.c {BUILD}/src/libbregman.a -lm", "", folder)
+    check("./a.out", shown, folder)
+
+
 @pytest.fixture
 def folder(tmp_path):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
@@ -98,11 +105,8 @@ def test_a_page_prints_what_it_shows(page, folder, monkeypatch, capsys):
             for command, shown in re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text):
                 check(command, shown, folder)
         elif language == "c":
-            (folder / "example.c").write_text(text, encoding="utf-8")
-            flags = f"-std=c11 -Wall -Wextra -Werror -I{REPOSITORY}/include"
-            check(f"cc {flags} example.c {BUILD}/src/libbregman.a -lm", "", folder)
             assert found[index + 1][0] == "text"
-            check("./a.out", found[index + 1][1], folder)
+            check_program(text, found[index + 1][1], folder)
         elif language == "python":
             monkeypatch.chdir(folder)
             exec(compile(text, f"{page.name}, block {index + 1}", "exec"), names)
@@ -110,6 +114,19 @@ def test_a_page_prints_what_it_shows(page, folder, monkeypatch, capsys):
             assert matches(output_of(found, index), printed.splitlines()), f"{text}\n{printed}"
         elif language == "sh" and page.name not in PAGES_RUN_ELSEWHERE:
             assert {line.split("#")[0].strip() for line in text.splitlines()} <= set(RUN_ELSEWHERE)
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("examples/c/*.c")), ids=lambda p: p.name)
+def test_a_c_example_prints_what_its_comment_says(path, folder):
+    code = path.read_text(encoding="utf-8")
+    if "visits.model" in code:
+        check("head -n 16191 examples/doctor-visits.csv > past.csv", "", folder)
+        learn = "bregman learn past.csv --target visits --loss poisson --save visits.model"
+        check(learn, "...", folder)
+    shown = re.findall(r"(?m)^ \*     (.*)", code.split("*/")[0])
+    assert shown
+    check_program(code, "\n".join(shown), folder)
 
 
 def test_the_example_in_each_help_runs(folder):
@@ -140,7 +157,9 @@ def test_every_link_leads_somewhere():
 def test_the_architecture_names_files_and_functions_that_exist():
     page = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8")
     guide = (REPOSITORY / "CONTRIBUTING.md").read_text(encoding="utf-8")
-    folders = [REPOSITORY / name for name in ("src", "cli", "include", "tests", "python")]
+    folders = [
+        REPOSITORY / name for name in ("src", "cli", "include", "tests", "python", "scripts")
+    ]
     paths = [path.as_posix() for folder in folders for path in folder.rglob("*")]
     named = set(re.findall(r"`([a-z_/]+\.(?:c|h|py|js|pxi))`", page + guide))
     assert [name for name in named if not any(p.endswith(f"/{name}") for p in paths)] == []

@@ -1,4 +1,10 @@
-/* The scale of each feature, which a fence keeps from wild values. */
+/* The scale of each feature, which a fence keeps from wild values. A numeric column is
+ * standardised by its running mean and deviation, and any other feature divided by its largest
+ * size.
+ *
+ * A value beyond the fence counts as the fence. One beyond it by more than its width is wild: it
+ * counts as missing, and as a category for its side and octave, so that a code such as 999999999 is
+ * learned. The scale starts afresh if the fence is far too wide, or wild values come to prevail. */
 #ifndef BREGMAN_LEARNERS_BANDIT_SCALES_H
 #define BREGMAN_LEARNERS_BANDIT_SCALES_H
 

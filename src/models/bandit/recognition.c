@@ -1,7 +1,11 @@
 /* A run that is found proves itself. A label or a context does not: ids start again at 1, and
  * visitors return. But a fresh row's arm is drawn anew, with the logged probability p. So a key
  * that comes with its old draw is worth −log₂ p bits of trust, and one that comes with another draw
- * shows that this file reuses keys. */
+ * shows that this file reuses keys.
+ *
+ * A run is a rolling hash of the draws, which spans 64 bits of surprise. On the rows that pass as
+ * new, a bet is placed that a known key has its old draw. It is fair if they are new, so a large
+ * wealth shows learned rows shuffled among them, and withholds the estimate. */
 #include "models/bandit/recognition.h"
 
 #include "base/error.h"
