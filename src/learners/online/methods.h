@@ -7,7 +7,8 @@
 #include "core/certificate.h"
 #include "core/method.h"
 
-/* Each row: the method, and the ways to write it. The simulator fills in T, G, C, MU, ALPHA and K.
+/* Each row: the method, and the ways to write it. The simulator fills in T, G, C, MU, ALPHA, K and
+ * L.
  */
 #define EACH_METHOD(ROW)                                                                           \
     ROW(bregman_strongly_convex_method, "strongly-convex:MU")                                      \
@@ -15,6 +16,7 @@
     ROW(bregman_adagrad_method, "adagrad | adagrad:STEP")                                          \
     ROW(bregman_optimistic_method, "optimistic")                                                   \
     ROW(bregman_fixed_share_method, "fixed-share | fixed-share:K")                                 \
+    ROW(bregman_drift_method, "drift | drift:L")                                                   \
     ROW(bregman_coin_method, "coin")                                                               \
     ROW(bregman_one_point_method, "one-point:T | one-point:T,G,C")                                 \
     ROW(bregman_two_point_method, "two-point:T | two-point:T,G")                                   \
@@ -26,6 +28,14 @@ EACH_METHOD(DECLARE_METHOD)
 /* The plan must have the method's map, and only what the method `takes`. */
 bregman_status bregman_method_init(struct descent *descent, const struct method_plan *plan,
                                    struct arena *arena, bregman_error *error);
+
+/* Against every sequence in the set whose path is L long, regret ≤ base + per_length · L. */
+struct path_bound {
+    double base, per_length;
+};
+
+/* `drift` has one for each of its copies. False past the last, and for any other learner. */
+bool bregman_path_bound(const struct descent *descent, size_t copy, struct path_bound *bound);
 
 static inline bool set_is(const struct descent *descent, const struct set_kind *set) {
     return descent->geometry.set == set;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { SWITCHES = 4 };
+enum { SWITCHES = 4, JUMPS = 100 };
 static const double CLOUD_CENTRE = 0.3;
 
 static bool happens(struct game_scene *scene, double chance) {
@@ -49,6 +49,12 @@ static void switching_expert(struct game_scene *scene, double *row) {
 static void cloud(struct game_scene *scene, double *row) {
     scatter(scene, 0.5, row);
     row[0] += CLOUD_CENTRE;
+}
+
+/* The centre jumps between ½ and −½, so each jump is 1 long, and it is always ½ from the row. */
+static void jumping_cloud(struct game_scene *scene, double *row) {
+    scatter(scene, 0.5, row);
+    row[0] += scene->round * (JUMPS + 1) / scene->rounds % 2 ? -0.5 : 0.5;
 }
 
 static double excess_in_cloud(size_t dim, const double *w) {
@@ -101,6 +107,9 @@ static const struct game_scenario SCENARIOS[] = {
      "descent,optimistic", UNIT_BALL, .dim = 2, .write_row = sway, .certain = true},
     {"switching", "ten experts, of whom the best changes four times", "descent,fixed-share",
      EXPERTS, .dim = 10, .write_row = switching_expert, .switches = SWITCHES},
+    {"moving", "noisy sightings of a target that jumps 100 times", "descent,drift", .set = "ball:1",
+     .dim = 2, .write_row = jumping_cloud, .quadratic = true, .steepest = 2, .largest_loss = 2,
+     .path = JUMPS, .target_loss = 0.125},
     {"sgd", "stochastic gradient descent on random points, judged by its average decision",
      "lipschitz,descent", CLOUD, .excess_loss = excess_in_cloud},
     {"uneven", "a box whose coordinates have gradients of very different sizes", "descent,adagrad",

@@ -22,6 +22,9 @@ struct game_scenario {
     double steepest;     /* G, the most that a gradient's length can be */
     double largest_loss; /* C */
     size_t switches;     /* if not 0, regret is against the best sequence with so many */
+    /* If not 0, regret is against a target whose path is so long, and which loses so much a round.
+     */
+    double path, target_loss;
 
     /* Optional: the mean loss of a decision, less the least. It then stands in for the regret. */
     double (*excess_loss)(size_t dim, const double *w);

@@ -54,9 +54,13 @@ static bregman_status take_reading(bregman_model *model, const struct game *game
         reading->worst_case_bound /= (double)game->scene.round;
     }
     const bool tracks = play->descent.method && play->descent.method->against;
-    if (scenario->switches > 0) {
+    const double allowed = bregman_options_choice(&model->options, "rule").numbers[0];
+    if (scenario->path > 0) {
+        reading->regret = play->total_loss - scenario->target_loss * (double)game->scene.round;
+        if (play->descent.method != &bregman_drift_method || allowed < scenario->path)
+            reading->bound = reading->worst_case_bound = NAN;
+    } else if (scenario->switches > 0) {
         reading->regret = bregman_best_path(game->paths, dim, scenario->switches);
-        const double allowed = bregman_options_choice(&model->options, "rule").numbers[0];
         if (!tracks || allowed < (double)scenario->switches) /* its bounds are for a weaker rival */
             reading->bound = reading->worst_case_bound = NAN;
     } else if (tracks) { /* its bounds cover the fixed comparator too, which all rules here share */

@@ -24,6 +24,7 @@ static double constant(const struct simulation *simulation, size_t dim, const ch
                  {"G", steepest},
                  {"C", game->largest_loss},
                  {"K", (double)game->switches},
+                 {"L", game->path},
                  {"MU", game->quadratic},
                  {"ALPHA", game->quadratic && steepest > 0 ? 1 / (steepest * steepest) : 0}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)

@@ -69,6 +69,7 @@ static void describe_world(struct branch *object, const char *name_key, const st
     bregman_add_text(object, "measure",
                      !game                ? "regret against the best arm"
                      : game->excess_loss  ? "excess loss of the average decision"
+                     : game->path > 0     ? "regret against the moving target"
                      : game->switches > 0 ? "regret against the best sequence of experts"
                                           : "regret against the best fixed decision");
     bregman_add_text(object, "rules", world->rules);

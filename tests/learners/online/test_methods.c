@@ -16,6 +16,9 @@ static const char *const LEARNERS[] = {
     "rule=optimistic set=ball:1",
     "rule=optimistic update=lazy map=tsallis",
     "rule=fixed-share:2",
+    "rule=drift set=ball:1",
+    "rule=drift:3 set=box:0,1 loss=quadratic",
+    "rule=drift",
     "set=all loss=quadratic",
     "rule=one-point:60 loss=quadratic set=box:0,1 seed=5",
     "rule=two-point:60 loss=quadratic set=l1:1",
@@ -145,6 +148,9 @@ static void the_others_keep_their_bounds(void **state) {
         "rule=adagrad set=box:-3,-1 start=-2,0,-9",
         "rule=adagrad:0.01 set=box:-1,1",
         "rule=adagrad:50 set=box:-1,1 loss=quadratic",
+        "rule=drift set=ball:2 start=5,0,0",
+        "rule=drift set=l1:1 loss=quadratic",
+        "rule=drift set=capped-simplex:0.5",
         "rule=fixed-share:0",
         "rule=fixed-share",
         "rule=fixed-share:7"};
@@ -157,7 +163,8 @@ static void a_factor_on_the_gradients_changes_no_decision(void **state) {
     (void)state;
     const char *const learners[] = {
         "set=all",         "rule=adagrad set=box:-1,1", "rule=fixed-share",
-        "rule=optimistic", "rule=optimistic set=l1:1",  "rule=two-point:60 set=ball:1"};
+        "rule=optimistic", "rule=optimistic set=l1:1",  "rule=two-point:60 set=ball:1",
+        "rule=drift",      "rule=drift set=ball:1"};
     const double factors[] = {0x1p-600, 0x1p600};
     for (size_t i = 0; i < COUNT(learners) * 2; i++) {
         bregman_model *plain = create_in_three(learners[i / 2], NULL);
@@ -259,6 +266,9 @@ static void what_a_rule_cannot_do_is_refused(void **state) {
         {"rule=fixed-share:-1", "whole"},
         {"rule=fixed-share:1e300", "whole"},
         {"rule=fixed-share start=1,2", "no --start"},
+        {"rule=drift set=all", "bounded"},
+        {"rule=drift:-1", "not negative"},
+        {"rule=drift map=entropy", "--map euclidean"},
         {"rule=coin set=ball:1", "--set all"},
         {"rule=one-point:10", "ball"},
         {"rule=one-point:0 set=ball:1", "rounds"},

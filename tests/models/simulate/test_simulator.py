@@ -9,7 +9,7 @@ import pytest
 from support import run, run_json
 
 ANYWHERE = "descent,lazy,optimistic,optimistic+lazy"
-BOUNDED = f"{ANYWHERE},lipschitz"
+BOUNDED = f"{ANYWHERE},lipschitz,drift"
 ROUND = f"{BOUNDED},one-point,two-point"
 EXPERTS = f"{BOUNDED},euclidean,tsallis,optimistic+euclidean,fixed-share"
 CURVED = f"{ROUND},strongly-convex,newton"
@@ -19,6 +19,7 @@ MEETS_THE_CONDITIONS = {
     **dict.fromkeys(["unstabilised", "dimension"], EXPERTS),
     **dict.fromkeys(["curved", "sgd", "blind"], CURVED),
     "switching": "fixed-share,fixed-share:6",
+    "moving": "drift,drift:200",
     "uneven": f"{ROUND},adagrad",
     "far": "coin,strongly-convex",
     **dict.fromkeys(
