@@ -123,9 +123,9 @@ function calibrationChart(groups, event) {
   addKey(legend, "perfect", GREY, "dashed");
 }
 
-// The corners of a set, in order, in its own coordinates.
+// The corners of a set, in order, in its own coordinates. A box with an infinite end has none.
 function outline(set, dim) {
-  const [name, numbers = ""] = set.split(":"), [a, b] = numbers.split(",").map(Number);
+  const [name, numbers = ""] = set.split(":"), [a, b, c = a, d = b] = numbers.split(",").map(Number);
   const cap = name === "simplex" ? 1 : Math.min(a, 1), low = Math.max(1 - 2 * cap, 0);
   const high = Math.min(cap, 1 - cap), p = Math.min(cap, 1 - low - high);
   if (name.endsWith("simplex"))
@@ -133,7 +133,7 @@ function outline(set, dim) {
       : [[p, high, low], [high, p, low], [low, p, high], [low, high, p], [high, low, p], [p, low, high]];
   if (name === "ball")
     return Array.from({length: 120}, (_, i) => [Math.cos, Math.sin].map((f) => a * f(i * Math.PI / 60)));
-  if (name === "box") return [[a, a], [a, b], [b, b], [b, a]];
+  if (name === "box") return [a, b, c, d].every(Number.isFinite) ? [[a, c], [a, d], [b, d], [b, c]] : [];
   return name === "l1" ? [[a, 0], [0, a], [-a, 0], [0, -a]] : [];
 }
 

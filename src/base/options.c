@@ -9,10 +9,10 @@
 static const char OWN[] = "own";
 
 /* Reads "1,2,3" and returns the count, or 0 if it is anything else. */
-static size_t read_list(const char *text, double *numbers, size_t room) {
+static size_t read_any_list(const char *text, double *numbers, size_t room, bool finite) {
     for (size_t count = 0;; text++) {
         double number = 0;
-        if (!bregman_read_number(&text, &number))
+        if (!bregman_read_limit(&text, &number) || (finite && isinf(number)))
             return 0;
         if (count < room)
             numbers[count] = number;
@@ -22,10 +22,18 @@ static size_t read_list(const char *text, double *numbers, size_t room) {
     }
 }
 
-/* Whether `value` fits the first alternative in `form`, such as "box:LO,HI" or "N". */
+static size_t read_list(const char *text, double *numbers, size_t room) {
+    return read_any_list(text, numbers, room, true);
+}
+
+/* Whether `value` fits the first alternative in `form`, such as "box:LO,HI" or "N". One that ends
+ * in "..." takes any count of numbers, and the ends of a range, LO and HI, may be infinite. */
 static bool fits(const char *form, size_t place, const char *value, struct choice *choice) {
     *choice = (struct choice){.place = place};
     double *numbers = choice->numbers;
+    const bool any_count = form[strcspn(form, " ") - 1] == '.';
+    if (form[0] >= 'A' && form[0] <= 'Z' && any_count)
+        return read_list(value, NULL, 0) > 0;
     if (form[0] >= 'A' && form[0] <= 'Z')
         return read_list(value, numbers, 1) == 1 && numbers[0] >= 0 && numbers[0] <= 1e15 &&
                numbers[0] == floor(numbers[0]);
@@ -36,7 +44,11 @@ static bool fits(const char *form, size_t place, const char *value, struct choic
     size_t wanted = 1;
     for (const char *at = form; *at && *at != ' '; at++)
         wanted += *at == ',';
-    return form[length] != ':' || read_list(value + length + 1, numbers, 3) == wanted;
+    if (form[length] != ':')
+        return true;
+    const bool range = strncmp(form + length, ":LO", 3) == 0;
+    const size_t count = read_any_list(value + length + 1, numbers, 3, !range);
+    return any_count ? count > 0 : count == wanted;
 }
 
 static bool read_choice(const char *accepts, const char *value, struct choice *choice) {
@@ -73,7 +85,7 @@ bool bregman_options_agree(const struct option_spec *spec, const char *a, const 
         if (length == strcspn(b, ":,") && strncmp(a, b, length) == 0) {
             a += length;
             b += length;
-        } else if (!bregman_read_number(&a, &x) || !bregman_read_number(&b, &y) || x != y) {
+        } else if (!bregman_read_limit(&a, &x) || !bregman_read_limit(&b, &y) || x != y) {
             return false;
         }
         if (*a == '\0' || *b == '\0')
@@ -204,7 +216,9 @@ double bregman_options_number(const struct options *options, const char *name, d
 
 size_t bregman_options_numbers(const struct options *options, const char *name, double *numbers) {
     const char *text = bregman_options_text(options, name);
-    return text ? read_list(text, numbers, numbers ? (size_t)-1 : 0) : 0;
+    if (text && strchr(text, ':'))
+        text = strchr(text, ':') + 1;
+    return text ? read_any_list(text, numbers, numbers ? (size_t)-1 : 0, false) : 0;
 }
 
 /* Presets are written out too, so that a later change of default leaves saved states alone. */

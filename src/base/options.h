@@ -73,7 +73,7 @@ bregman_status bregman_options_limit(const struct options *options, const char *
                                      bregman_error *error);
 /* The one number of a list, NaN if it has several, or `otherwise` if there is no value. */
 double bregman_options_number(const struct options *options, const char *name, double otherwise);
-/* How many numbers a list has. They are copied to `numbers`, unless that is NULL. */
+/* How many numbers a list or a choice has. They are copied to `numbers`, unless that is NULL. */
 size_t bregman_options_numbers(const struct options *options, const char *name, double *numbers);
 
 void bregman_options_archive(struct options *options, struct archive *archive);

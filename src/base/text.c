@@ -79,14 +79,18 @@ char *bregman_write_shortest(char text[WRITTEN_NUMBER_SIZE], double number) {
     return write_digits(text, number, has_16_places ? 16 : 15, 1);
 }
 
-bool bregman_read_number(const char **text, double *number) {
+bool bregman_read_limit(const char **text, double *number) {
     char *end = NULL;
     const locale_t earlier = enter_locale("C");
     *number = strtod(*text, &end);
     leave_locale(earlier);
-    const bool found = end != *text && isfinite(*number);
+    const bool found = end != *text && !isnan(*number);
     *text = end + strspn(end, " ");
     return found;
+}
+
+bool bregman_read_number(const char **text, double *number) {
+    return bregman_read_limit(text, number) && isfinite(*number);
 }
 
 static char lower_ascii(char byte) {

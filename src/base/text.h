@@ -21,6 +21,8 @@ char *bregman_write_shortest(char text[WRITTEN_NUMBER_SIZE], double number);
 
 /* Reads the finite number at *text, and moves past it and any spaces. */
 bool bregman_read_number(const char **text, double *number);
+/* The same, but it may be infinite. */
+bool bregman_read_limit(const char **text, double *number);
 
 /* Equal but for the case of A to Z. strcasecmp follows the locale, and in Turkish I is not i. */
 bool bregman_same_word(const char *a, const char *b);

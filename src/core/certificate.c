@@ -132,9 +132,9 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
         return BREGMAN_OK;
     }
     if (!geometry->linear_oracle) {
-        set_all_figures(guarantee, missing_figure(geometry->set == &bregman_all_of_space
-                                                      ? "the set is unbounded"
-                                                      : "the set has no extreme callback"));
+        set_all_figures(guarantee,
+                        missing_figure(is_unbounded(geometry) ? "the set is unbounded"
+                                                              : "the set has no extreme callback"));
         return BREGMAN_OK;
     }
     if (first_not_finite(geometry->dim, descent->sums.gradients) != BREGMAN_NOWHERE) {

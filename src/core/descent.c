@@ -99,6 +99,8 @@ static bool step_and_project(struct round *round, const double *from, double kee
         refuse_round(descent, STEP_OVERFLOWS);
     else
         geometry->project(geometry, descent->next, most);
+    if (!geometry->euclidean && is_unbounded(geometry)) /* a finite θ can stand for infinity */
+        is_finite_vector(descent, descent->next.w);
     return !geometry->failure;
 }
 

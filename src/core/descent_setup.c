@@ -36,6 +36,22 @@ static double distance_to_far_corner(struct descent *descent, double *corner) {
     return bregman_distance_from_start(descent, corner);
 }
 
+/* The same where each coordinate has its own ends. A caller's map gives no single coordinate's
+ * divergence, so the sum of both directions stands in. */
+static double distance_to_far_ends(struct descent *descent, double *corner) {
+    const struct geometry *geometry = &descent->geometry;
+    const struct mirror_map *map = geometry->map;
+    for (size_t i = 0; i < geometry->dim; i++) {
+        const double low = low_end(geometry, i), high = high_end(geometry, i);
+        const double w = descent->anchor.w[i], theta = descent->anchor.theta[i];
+        const bool low_is_farther = map ? map->divergence(low, theta) > map->divergence(high, theta)
+                                        : (geometry->floor[i] - theta) * (low - w) >
+                                              (geometry->ceiling[i] - theta) * (high - w);
+        corner[i] = low_is_farther ? low : high;
+    }
+    return bregman_distance_from_start(descent, corner);
+}
+
 /* ψ is convex, so it is greatest at a vertex. For a caller's map or set this is only a guess at the
  * scale of ψ; it sets the step, and no bound rests on it. */
 static double max_divergence(struct descent *descent) {
@@ -45,7 +61,8 @@ static double max_divergence(struct descent *descent) {
     if (!geometry->linear_oracle)
         return INFINITY;
     if (geometry->set == &bregman_box)
-        return distance_to_far_corner(descent, descent->spare);
+        return (geometry->ends ? distance_to_far_ends : distance_to_far_corner)(descent,
+                                                                                descent->spare);
     geometry->linear_oracle(geometry, descent->anchor.theta, descent->first.w, descent->spare);
     return bregman_distance_from_start(descent, descent->spare);
 }
@@ -61,6 +78,9 @@ static bregman_status place_start(struct descent *descent, const double *start,
         project(geometry, origin);
     }
     TRY(bregman_geometry_check(geometry, error));
+    if (first_not_finite(geometry->dim, origin.w) != BREGMAN_NOWHERE)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "the map has no least point on this set: give --start");
     if (first_not_finite(geometry->dim, origin.theta) != BREGMAN_NOWHERE)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "the start lies outside the map's domain: give --start numbers that %s",
@@ -96,8 +116,14 @@ bregman_status bregman_descent_init(struct descent *descent, const struct descen
     *descent = (struct descent){0};
     struct geometry *geometry = &descent->geometry;
     TRY(bregman_geometry_init(geometry, &plan->geometry, arena, error));
-    const enum update_form active = geometry->euclidean ? UPDATE_PLAIN : UPDATE_STABILISED;
+    /* With no diameter to cap the first move, an adaptive step must see the gradient first. */
+    const bool unscaled = is_unbounded(geometry) && plan->step.rule <= STEP_ADAPTIVE;
+    const enum update_form active =
+        geometry->euclidean || unscaled ? UPDATE_PLAIN : UPDATE_STABILISED;
     descent->update = plan->update == UPDATE_ACTIVE ? active : plan->update;
+    if (unscaled && descent->update == UPDATE_LAZY)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--step adaptive needs a bounded set: use --step constant:ETA or sqrt:C");
     descent->first = bregman_new_point(geometry, arena);
     descent->anchor = bregman_new_point(geometry, arena);
     descent->now = bregman_new_point(geometry, arena);

@@ -49,13 +49,23 @@ static bregman_status choose_projection(struct geometry *geometry, bregman_error
     return BREGMAN_OK;
 }
 
-static void fill_dual(struct geometry *geometry, double w, double *theta) {
-    const double value = geometry->map ? geometry->map->dual(w) : w;
-    double *filled = geometry->map ? theta : geometry->scratch[0];
+/* ∇R at one end of each coordinate's range. A caller's map is never asked about infinity. */
+static void fill_dual(struct geometry *geometry, double (*end)(const struct geometry *, size_t),
+                      double *theta) {
+    if (geometry->map && !geometry->ends) {
+        const double value = geometry->map->dual(end(geometry, 0));
+        for (size_t i = 0; i < geometry->dim; i++)
+            theta[i] = value;
+        return;
+    }
+    double *w = geometry->scratch[0];
     for (size_t i = 0; i < geometry->dim; i++)
-        filled[i] = value;
-    if (!geometry->map)
-        bregman_to_dual(geometry, filled, theta);
+        w[i] = geometry->map || isfinite(end(geometry, i))
+                   ? end(geometry, i)
+                   : within(1, low_end(geometry, i), high_end(geometry, i));
+    bregman_to_dual(geometry, w, theta);
+    for (size_t i = 0; !geometry->map && i < geometry->dim; i++)
+        theta[i] = isinf(end(geometry, i)) ? end(geometry, i) : theta[i];
 }
 
 /* H bounds the stability term: δ ≤ H g²/(2λ). */
@@ -64,9 +74,14 @@ static double inverse_convexity(const struct geometry *geometry) {
         return 1;
     if (!geometry->map || !isfinite(geometry->high))
         return NAN;
-    return geometry->simplex
-               ? geometry->map->inverse_convexity(1)
-               : (double)geometry->dim * geometry->map->inverse_convexity(geometry->high);
+    if (geometry->simplex)
+        return geometry->map->inverse_convexity(1);
+    if (!geometry->ends)
+        return (double)geometry->dim * geometry->map->inverse_convexity(geometry->high);
+    double sum = 0;
+    for (size_t i = 0; i < geometry->dim; i++)
+        sum += geometry->map->inverse_convexity(high_end(geometry, i));
+    return sum;
 }
 
 bregman_status bregman_geometry_init(struct geometry *geometry, const struct geometry_plan *plan,
@@ -79,6 +94,7 @@ bregman_status bregman_geometry_init(struct geometry *geometry, const struct geo
                                   .map = plan->map,
                                   .euclidean = plan->map == &bregman_euclidean,
                                   .set = set,
+                                  .ends = plan->set.ends,
                                   .linear_oracle = set->linear_oracle,
                                   .low = -INFINITY};
     geometry->high = geometry->radius = geometry->diameter = geometry->width = INFINITY;
@@ -94,9 +110,9 @@ bregman_status bregman_geometry_init(struct geometry *geometry, const struct geo
         geometry->audit[i] = new_vector(arena, dim);
     if (arena->failed)
         return OUT_OF_MEMORY(error);
-    if (isfinite(geometry->high)) {
-        fill_dual(geometry, geometry->low, geometry->floor);
-        fill_dual(geometry, geometry->high, geometry->ceiling);
+    if (geometry->simplex || set == &bregman_box) {
+        fill_dual(geometry, low_end, geometry->floor);
+        fill_dual(geometry, high_end, geometry->ceiling);
     }
     return bregman_geometry_check(geometry, error);
 }

@@ -36,8 +36,9 @@ struct geometry {
     double *floor, *ceiling;  /* ∇R at `low` and at `high` */
 
     const struct set_kind *set;
-    bool simplex;     /* capped or not */
-    double low, high; /* the range of a coordinate, on a box or a simplex */
+    bool simplex;       /* capped or not */
+    double low, high;   /* the range of the coordinates, on a box or a simplex */
+    const double *ends; /* LO and HI of each coordinate, or NULL if all have that range */
     double radius;
     double diameter, width; /* D and W: Euclidean and l1. Infinite if unbounded or unknown */
     double centre;          /* (centre, …, centre) is near K; sums taken from there keep digits */
@@ -56,6 +57,7 @@ struct geometry {
 struct set {
     const struct set_kind *kind; /* see sets.h */
     double numbers[3];
+    const double *ends; /* of a box, as in the geometry, which borrows them; or NULL */
 };
 
 struct geometry_plan {
@@ -86,6 +88,14 @@ void bregman_vet_callback(struct geometry *geometry, const char *name, int retur
 void bregman_note_failure(struct geometry *geometry, bregman_status failure, const char *fault);
 /* Reports what was noted, and forgets it. */
 bregman_status bregman_geometry_check(struct geometry *geometry, bregman_error *error);
+
+static inline double low_end(const struct geometry *geometry, size_t i) {
+    return geometry->ends ? geometry->ends[2 * i] : geometry->low;
+}
+
+static inline double high_end(const struct geometry *geometry, size_t i) {
+    return geometry->ends ? geometry->ends[2 * i + 1] : geometry->high;
+}
 
 static inline void project(struct geometry *geometry, struct point point) {
     geometry->project(geometry, point, geometry->kernels->extent(geometry->dim, point.theta).most);

@@ -33,8 +33,14 @@ static inline bool is_own_set(const struct geometry *geometry) {
     return geometry->set == &bregman_own_set;
 }
 
+/* All of space, or a box with an infinite end. */
+static inline bool is_unbounded(const struct geometry *geometry) {
+    return !is_own_set(geometry) && !geometry->linear_oracle;
+}
+
 static inline struct geometry_plan euclidean_simplex(size_t dim, const struct kernels *kernels) {
-    return (struct geometry_plan){dim, {&bregman_simplex, {0}}, &bregman_euclidean, kernels, NULL};
+    return (struct geometry_plan){
+        dim, {.kind = &bregman_simplex}, &bregman_euclidean, kernels, NULL};
 }
 
 /* ---- What the sets share ---- */

@@ -22,6 +22,9 @@ static struct schedule schedule_of(struct step step, const struct geometry *geom
     default: /* η = D/√(2S), or b/Σδ, which with entropy on the simplex is AdaHedge */
         if (geometry->euclidean)
             return (struct schedule){LAMBDA_BY_GRADIENTS, sqrt(2) / geometry->diameter, 0};
+        /* Under entropy a move is a ratio, so η = 1/√S suits any units and needs no diameter. */
+        if (geometry->map == &bregman_entropy && is_unbounded(geometry))
+            return (struct schedule){LAMBDA_BY_GRADIENTS, 1, 0};
         return (struct schedule){LAMBDA_BY_STABILITY, geometry->linear_oracle ? 1 / scale : NAN, 0};
     }
 }
@@ -38,7 +41,7 @@ bregman_status bregman_schedule_init(struct schedule *schedule, struct step step
     *schedule = schedule_of(step, geometry, capped ? max_divergence : (double)geometry->dim);
     if (geometry->diameter == 0 || (schedule->unit > 0 && isfinite(schedule->unit)))
         return BREGMAN_OK;
-    const bool unbounded = geometry->set == &bregman_all_of_space;
+    const bool unbounded = is_unbounded(geometry);
     const bool unknown = is_own_set(geometry) || !geometry->map;
     if (!(adaptive || step.rule == STEP_LIPSCHITZ) || !(unbounded || unknown))
         return FAIL(error, BREGMAN_BAD_OPTION,

@@ -12,7 +12,7 @@ struct set bregman_chosen_set(const struct options *options) {
     const struct set_kind *const *kind = sets;
     while (*kind && strcmp((*kind)->name, choice.name) != 0)
         kind++;
-    return (struct set){*kind, {choice.numbers[0], choice.numbers[1], choice.numbers[2]}};
+    return (struct set){*kind, {choice.numbers[0], choice.numbers[1], choice.numbers[2]}, NULL};
 }
 
 struct step bregman_chosen_step(const struct options *options) {

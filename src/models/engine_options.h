@@ -8,7 +8,7 @@
 
 #define ADD_FORM(part, form) form " | "
 #define OMIT_FORM(part, form)
-#define SET_FORMS EACH_SET(ADD_FORM, ADD_FORM) "all"
+#define SET_FORMS EACH_SET(ADD_FORM, ADD_FORM) "all | box:LO1,HI1,LO2,HI2,..."
 #define GROWING_SET_FORMS EACH_SET(ADD_FORM, OMIT_FORM) "all"
 #define STEP_FORMS "adaptive | constant:ETA | sqrt:C | lipschitz:G"
 

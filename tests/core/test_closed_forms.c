@@ -62,8 +62,10 @@ static void the_barriers_penalty_covers_a_point_near_a_vertex(void **state) {
 
 static void grow_lazy_engine(struct descent *descent, size_t dim, const struct mirror_map *map,
                              struct arena *arena) {
-    struct descent_plan plan = {
-        {dim, {&bregman_simplex, {0}}, map, NULL, NULL}, {STEP_CONSTANT, 0.5}, UPDATE_LAZY, NULL};
+    struct descent_plan plan = {{dim, {.kind = &bregman_simplex}, map, NULL, NULL},
+                                {STEP_CONSTANT, 0.5},
+                                UPDATE_LAZY,
+                                NULL};
     assert_int_equal(bregman_choose_kernels("auto", &plan.geometry.kernels, NULL), BREGMAN_OK);
     assert_int_equal(bregman_descent_grow(descent, &plan, NEWCOMERS_AT_EVEN_SHARE, arena, NULL),
                      BREGMAN_OK);

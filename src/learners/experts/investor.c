@@ -141,7 +141,7 @@ bregman_status bregman_investor_init(struct investor *investor, enum strategy st
     for (size_t i = 0; i < assets; i++)
         investor->wanted[i] = 1 / (double)assets;
     const struct descent_plan plan = {
-        {assets, {&bregman_simplex, {0}}, &bregman_entropy, kernels, NULL},
+        {assets, {.kind = &bregman_simplex}, &bregman_entropy, kernels, NULL},
         .step = {STEP_CONSTANT, step}};
     return strategy == EXPONENTIATED_GRADIENT
                ? bregman_descent_init(&investor->descent, &plan, arena, error)

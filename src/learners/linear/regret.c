@@ -117,6 +117,10 @@ bregman_status bregman_learner_certify(struct learner *learner, bool searches,
         set_all_figures(guarantee, missing_figure("no theorem covers a merged model"));
         return BREGMAN_OK;
     }
+    if (first_not_finite(2, learner->plan.set.numbers) != BREGMAN_NOWHERE) {
+        set_all_figures(guarantee, missing_figure("the box has an infinite end"));
+        return BREGMAN_OK;
+    }
     struct arena arena = {0};
     const bregman_status status = (learner->plan.bounded ? certify_in_set : certify_on_all)(
         learner, searches, guarantee, &arena, error);

@@ -20,9 +20,9 @@ struct adagrad_step {
     double stability, penalty, drift;
 };
 
-/* The c with the best bound on a box, and 1 on all of space. */
+/* The c with the best bound on a box, and 1 where that has no end. */
 static inline double adagrad_default_scale(double low, double high) {
-    return isfinite(high) ? (high - low) / sqrt(2) : 1;
+    return isfinite(low) && isfinite(high) ? (high - low) / sqrt(2) : 1;
 }
 
 /* `root` is √S with this z counted, and is positive. */

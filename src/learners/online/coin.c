@@ -2,7 +2,11 @@
  * no step to tune. With y_t the gradient cut to the greatest length h before it, Y = Σ y, n = ‖Y‖
  * and V = 1 + Σ ‖y‖², all in units of the first gradient's length, it plays
  *
- *     w = v − Y (2V + hn)/(2 (V + hn)² √V) · exp(n²/(2V + 2hn)) */
+ *     w = v − Y (2V + hn)/(2 (V + hn)² √V) · exp(n²/(2V + 2hn))
+ *
+ * On a box with an infinite end it plays the nearest point to that bet. A coordinate of z that
+ * would push the bet further outside counts as 0, which can only raise the regret that the bound
+ * covers. */
 #include "learners/online/methods.h"
 
 struct bets {
@@ -12,7 +16,8 @@ struct bets {
 
 struct coin {
     struct bets bets;
-    double *total; /* Y */
+    double *total;         /* Y */
+    double *bet, *counted; /* on a box: the bet, and what counts of z */
 };
 
 static bregman_status open_coin(struct descent *descent, const struct method_plan *plan,
@@ -21,9 +26,12 @@ static bregman_status open_coin(struct descent *descent, const struct method_pla
     struct coin *state = descent->state;
     state->bets.variance = 1;
     state->total = new_vector(arena, descent->geometry.dim);
-    return set_is(descent, &bregman_all_of_space)
+    state->bet = new_vector(arena, descent->geometry.dim);
+    state->counted = new_vector(arena, descent->geometry.dim);
+    return is_unbounded(&descent->geometry)
                ? BREGMAN_OK
-               : FAIL(error, BREGMAN_BAD_OPTION, "--rule coin needs --set all");
+               : FAIL(error, BREGMAN_BAD_OPTION,
+                      "--rule coin needs --set all, or a box with an infinite end");
 }
 
 static double length_of(const struct geometry *geometry, const double *x) {
@@ -35,25 +43,43 @@ static double stake(const struct bets *bets, double n) {
     return n > 0 ? exp(n * n / (2 * room) + log((v / room + 1) / (2 * room * sqrt(v)))) : 0;
 }
 
+static struct gradient count_on_box(struct descent *descent, const double *z) {
+    struct coin *state = descent->state;
+    const struct geometry *geometry = &descent->geometry;
+    geometry->kernels->add(geometry->dim, descent->first.w,
+                           -stake(&state->bets, length_of(geometry, state->total)), state->total, 0,
+                           state->bet);
+    for (size_t i = 0; i < geometry->dim; i++) {
+        const bool outward =
+            z[i] > 0 ? state->bet[i] < low_end(geometry, i) : state->bet[i] > high_end(geometry, i);
+        state->counted[i] = outward ? 0 : z[i];
+    }
+    return (struct gradient){state->counted, 0, length_of(geometry, state->counted)};
+}
+
 static void bet(struct round *round) {
     struct descent *descent = round->descent;
     struct coin *state = descent->state;
     const struct geometry *geometry = &descent->geometry;
     const double *start = descent->first.w;
     double *total = descent->spare;
-    if (round->direction->size == 0) {
+    const bool boxed = set_is(descent, &bregman_box);
+    const struct gradient gradient =
+        boxed ? count_on_box(descent, round->direction->z) : *round->direction;
+    const double *last_bet = boxed ? state->bet : descent->now.w;
+    if (gradient.size == 0) {
         copy_vector(geometry->dim, descent->next.w, descent->now.w);
         bregman_project_next(descent);
         return;
     }
     struct bets bets = state->bets;
-    bets.unit = bets.unit > 0 ? bets.unit : round->direction->size;
-    const double size = round->direction->size / bets.unit;
+    bets.unit = bets.unit > 0 ? bets.unit : gradient.size;
+    const double size = gradient.size / bets.unit;
     const double kept = size > bets.longest ? bets.longest / size : 1;
     for (size_t i = 0; i < geometry->dim; i++) {
-        const double z = round->direction->z[i] / bets.unit;
+        const double z = gradient.z[i] / bets.unit;
         total[i] = state->total[i] + kept * z;
-        bets.clipped += (1 - kept) * z * (descent->now.w[i] - start[i]);
+        bets.clipped += (1 - kept) * z * (last_bet[i] - start[i]);
     }
     bets.variance += (kept * size) * (kept * size);
     bets.longest = fmax(bets.longest, size);

@@ -12,6 +12,9 @@ static bregman_status open_optimistic(struct descent *descent, const struct meth
     struct optimistic *state = descent->state;
     if (plan->engine.update == UPDATE_PLAIN)
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule optimistic needs --update active or lazy");
+    if (plan->engine.step.rule <= STEP_ADAPTIVE && is_unbounded(&descent->geometry))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule optimistic on an unbounded set needs --step constant:ETA or sqrt:C");
     if (descent->update == UPDATE_PLAIN)
         descent->update = UPDATE_STABILISED;
     state->hint = new_vector(arena, descent->geometry.dim);

@@ -40,17 +40,24 @@ static void draw_probes(struct descent *descent, double *decision) {
 }
 
 /* Turns K into the inner engine's set, and returns r. */
-static double shrink_set(const struct descent *descent, double shrinkage, struct set *set) {
+static double shrink_set(const struct descent *descent, double shrinkage, struct set *set,
+                         struct arena *arena) {
     const struct geometry *geometry = &descent->geometry;
     if (!set_is(descent, &bregman_box)) {
         set->numbers[0] *= 1 - shrinkage;
         return geometry->radius /
                (set_is(descent, &bregman_l1_ball) ? sqrt((double)geometry->dim) : 1);
     }
-    const double half = (geometry->high - geometry->low) / 2;
-    set->numbers[0] += shrinkage * half;
-    set->numbers[1] -= shrinkage * half;
-    return half;
+    const size_t ranges = set->ends ? geometry->dim : 1;
+    double *ends = set->ends ? new_vector(arena, 2 * ranges) : set->numbers, least = INFINITY;
+    for (size_t i = 0; ends && i < ranges; i++) {
+        const double half = (high_end(geometry, i) - low_end(geometry, i)) / 2;
+        ends[2 * i] = low_end(geometry, i) + shrinkage * half;
+        ends[2 * i + 1] = high_end(geometry, i) - shrinkage * half;
+        least = fmin(least, half);
+    }
+    set->ends = set->ends ? ends : NULL;
+    return least;
 }
 
 static bregman_status open_explorer(struct descent *descent, const struct method_plan *plan,
@@ -60,9 +67,9 @@ static bregman_status open_explorer(struct descent *descent, const struct method
     const char *name = probes == 1 ? "one-point" : "two-point";
     const double *numbers = plan->constants, horizon = numbers[0];
     if (!set_is(descent, &bregman_ball) && !set_is(descent, &bregman_l1_ball) &&
-        !set_is(descent, &bregman_box))
-        return FAIL(error, BREGMAN_BAD_OPTION, "--rule %s needs --set ball:R, l1:R or box:LO,HI",
-                    name);
+        (!set_is(descent, &bregman_box) || is_unbounded(&descent->geometry)))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--rule %s needs --set ball:R, l1:R or box:LO,HI with finite ends", name);
     if (horizon < 1 || horizon > 1e15 || numbers[1] < 0 || numbers[2] < 0)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule %s needs a number of rounds T from 1 to 1e15, and no negative constant",
@@ -71,7 +78,8 @@ static bregman_status open_explorer(struct descent *descent, const struct method
     state->largest_loss = numbers[2];
     state->shrinkage = 1 / (2 * (probes == 1 ? sqrt(sqrt(horizon)) : sqrt(horizon)));
     struct descent_plan inner = plan->engine;
-    state->radius = state->shrinkage * shrink_set(descent, state->shrinkage, &inner.geometry.set);
+    state->radius =
+        state->shrinkage * shrink_set(descent, state->shrinkage, &inner.geometry.set, arena);
     TRY(bregman_descent_init(&state->inner, &inner, arena, error));
     state->generator = bregman_seed_generator(plan->seed, 0);
     state->direction = new_vector(arena, dim);

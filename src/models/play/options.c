@@ -15,11 +15,12 @@ const struct option_spec bregman_play_options[] = {
     OPTION("loss", "linear | quadratic | unknown", "linear",
            "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss",
            PART, FIXED),
-    OPTION("set", SET_FORMS, "simplex", "where the decisions lie", PART, FIXED),
-    OPTION(
-        "rule", "descent" EACH_METHOD(APPEND_FORMS), NULL,
-        "the learner (default: descent, which is mirror descent; coin for adaptive steps on all)",
-        CHOICE, FIXED),
+    OPTION("set", SET_FORMS, "simplex",
+           "where the decisions lie; the ends of a box may be -inf and inf", PART, FIXED),
+    OPTION("rule", "descent" EACH_METHOD(APPEND_FORMS), NULL,
+           "the learner (default: descent, which is mirror descent; coin for adaptive Euclidean "
+           "steps on an unbounded set)",
+           CHOICE, FIXED),
     OPTION("map", "euclidean | entropy | tsallis | log-barrier", NULL,
            "the mirror map (default: entropy on either simplex, else euclidean)", PART, FIXED),
     OPTION("update", "active | lazy | active-plain", "active",
@@ -64,8 +65,10 @@ static struct method_plan plan_engine(const bregman_model *model, size_t dim) {
     const struct options *options = &model->options;
     const struct choice rule = bregman_options_choice(options, "rule");
     const struct mirror_map *map = MAPS[bregman_options_choice(options, "map").place];
+    struct set set = bregman_chosen_set(options);
+    set.ends = ((const struct play *)model->state)->ends;
     const struct descent_plan engine = {
-        {dim, bregman_chosen_set(options), map, model->kernels, &model->callbacks},
+        {dim, set, map, model->kernels, &model->callbacks},
         bregman_chosen_step(options),
         .update = UPDATES[bregman_options_choice(options, "update").place]};
     return (struct method_plan){engine,
@@ -114,6 +117,10 @@ static bregman_status build_engine(const bregman_model *model, struct play *play
     if (starts > 0 && starts != play->dim)
         return FAIL(error, BREGMAN_BAD_OPTION, "--start has %zu numbers, but --dim is %zu", starts,
                     play->dim);
+    if (play->ends && play->ranges != play->dim)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--set box has the ends of %zu coordinates, but a decision has %zu",
+                    play->ranges, play->dim);
     if (bregman_options_numbers(&model->options, "start", play->average) > 0)
         plan.engine.start = play->average;
     TRY(open_method(model, &play->descent, &plan, arena, error));
@@ -173,11 +180,36 @@ bregman_status bregman_play_rehearse(bregman_model *model, bregman_error *error)
     return open_method(model, &descent, &plan, &model->passing, error);
 }
 
+static bregman_status read_ends(bregman_model *model, bregman_error *error) {
+    struct play *play = model->state;
+    const size_t count = bregman_options_numbers(&model->options, "set", NULL);
+    if (bregman_chosen_set(&model->options).kind != &bregman_box || count == 2)
+        return BREGMAN_OK;
+    if (count % 2 != 0)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--set takes box:LO,HI, or a LO and a HI for each coordinate, not '%.80s'",
+                    bregman_options_text(&model->options, "set"));
+    play->ranges = count / 2;
+    play->ends = new_vector(&model->lasting, count);
+    if (!play->ends)
+        return OUT_OF_MEMORY(error);
+    bregman_options_numbers(&model->options, "set", play->ends);
+    return BREGMAN_OK;
+}
+
+static bool has_no_end(const bregman_model *model) {
+    const struct play *play = model->state;
+    const struct set set = bregman_chosen_set(&model->options);
+    return set.kind == &bregman_all_of_space ||
+           first_not_finite(play->ends ? 2 * play->ranges : 2,
+                            play->ends ? play->ends : set.numbers) != BREGMAN_NOWHERE;
+}
+
 static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *error) {
     struct options *options = &model->options;
     const struct set_kind *set = bregman_chosen_set(options).kind;
     const char *map = bregman_options_text(options, "map");
-    const bool bets = set == &bregman_all_of_space && (!map || strcmp(map, "euclidean") == 0) &&
+    const bool bets = has_no_end(model) && (!map || strcmp(map, "euclidean") == 0) &&
                       bregman_options_is(options, "step", "adaptive");
     if (!bregman_options_text(options, "rule"))
         TRY(bregman_options_settle(options, "rule", bets ? "coin" : "descent", error));
@@ -210,5 +242,6 @@ bregman_status bregman_read_play_options(bregman_model *model, bregman_error *er
     if (!bregman_options_is(options, "loss", "unknown"))
         TRY(bregman_options_own(options, "loss", own->objective, error));
     play->loss = PLAY_LOSSES[bregman_options_choice(options, "loss").place];
+    TRY(read_ends(model, error));
     return settle_rule_and_map(model, error);
 }

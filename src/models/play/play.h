@@ -11,6 +11,8 @@ struct play {
     enum play_loss loss;
     size_t dim;         /* 0 until it is known; only then is there an engine */
     struct names names; /* of the coordinates, once a table has given them */
+    double *ends;       /* of a box that gives each of `ranges` coordinates its own; else NULL */
+    size_t ranges;
     struct descent descent;
     struct geometry plane; /* the same set under the Euclidean map, if the loss is not linear */
     double *gradient, *best, *average;

@@ -60,7 +60,7 @@ static bregman_status find_figures(bregman_model *model, bregman_guarantee *guar
             guarantee, missing_figure(fixed ? "only the values of the losses are known"
                                             : "the best sequence is known only for linear losses"));
     } else if (play->loss == PLAY_QUADRATIC &&
-               set_is(descent, &bregman_all_of_space)) { /* the mean is best */
+               is_unbounded(&descent->geometry)) { /* the nearest point to the mean is best */
         set_all_figures(guarantee, missing_figure("the set is unbounded"));
         guarantee->best_fixed = play->best;
         guarantee->comparator_gap = figure(0);

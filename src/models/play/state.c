@@ -31,7 +31,8 @@ static bregman_status open_play(bregman_model *model, struct archive *saved, bre
     model->schema.known = &play->names;
     TRY(bregman_read_play_options(model, error));
     const size_t starts = bregman_options_numbers(&model->options, "start", NULL);
-    const size_t dim = bregman_options_count(&model->options, "dim", starts);
+    const size_t dim =
+        bregman_options_count(&model->options, "dim", starts ? starts : play->ranges);
     const bool known = dim > 0 || bregman_options_text(&model->options, "dim");
     const bool started = saved && exchange_heading(play, dim, saved);
     if (saved && saved->damaged) /* the caller says so, and no engine is built for a false size */
