@@ -42,7 +42,7 @@ static void an_impossible_set_is_refused(void **state) {
                              "capped-simplex:0.33333333333"));
     expect_each_refused("dim=3", "set",
                         EACH("", "cube", "simp", "ball", "ball:", "ball:1,2", "ball:1x", "ball:nan",
-                             "ball:inf", "ball:1e999", "box:1", "box:0,", "box:0,1,2", "box:-inf,0",
+                             "ball:inf", "ball:1e999", "box:1", "box:0,", "box:0,1,2", "box:nan,0",
                              "simplex:1", "all:1"));
 }
 
