@@ -1,6 +1,7 @@
 /* When each forecast was made. A back-test that overlooks this sees the future, so whatever a table
  * shows of it is either used or asked about. */
 #include "base/error.h"
+#include "base/median.h"
 #include "base/text.h"
 #include "models/combine/combine.h"
 #include "table/calendar.h"
@@ -35,10 +36,6 @@ static bool read_cell(const struct bound_column *column, size_t row, struct mome
                            : column->text[row] && bregman_read_time(column->text[row], moment);
 }
 
-static int by_size(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* False if memory has run out. A time that cannot be read leaves the grid empty: it is refused
  * later. */
 static bool read_times(struct sample *sample, struct arena *arena) {
@@ -56,7 +53,7 @@ static bool read_times(struct sample *sample, struct arena *arena) {
             bregman_read_clock(clock->text[row], &sample->times[row]);
         sample->grid[row] = sample->times[row].second;
     }
-    qsort(sample->grid, rows, sizeof *sample->grid, by_size);
+    qsort(sample->grid, rows, sizeof *sample->grid, bregman_compare_numbers);
     for (size_t row = 0; row < rows; row++)
         if (row == 0 || sample->grid[row] != sample->grid[sample->grid_count - 1])
             sample->grid[sample->grid_count++] = sample->grid[row];
@@ -425,18 +422,32 @@ bregman_status bregman_find_origins(bregman_model *model, const struct binding *
     return ask_about_dates(model, &sample, error);
 }
 
+/* A column of numbers that comes later is a new expert, whatever its name. */
+static bool looks_ahead(const struct schema *schema, const struct binding *bound,
+                        const struct bound_column *column, const struct bound_column *time) {
+    if (!bregman_is_unclaimed(schema, column) ||
+        (column->role == schema->rest && !holds_text(column)))
+        return false;
+    return is_horizon(column, bound->rows) ||
+           (time && is_named_as_origin(column, time) && mostly_precedes(column, time, bound->rows));
+}
+
 bregman_status bregman_check_one_step(const bregman_model *model, const struct binding *bound,
                                       bregman_error *error) {
     const struct combine *combine = model->state;
+    const struct schema *schema = &model->schema;
+    const struct bound_column *time =
+        has_role(combine, ROLE_TIME)
+            ? bregman_column_named(bound, schema->named[ROLE_TIME].folded[0])
+            : NULL;
     for (const struct bound_column *column = bound->columns;
          combine->assumes_one_step && column < bound->columns + bound->width; column++)
-        if (column->role != model->schema.rest && bregman_is_unclaimed(&model->schema, column) &&
-            is_horizon(column, bound->rows))
+        if (looks_ahead(schema, bound, column, time))
             return at_cell(error, BREGMAN_NOWHERE, column->index,
                            FAIL(error, BREGMAN_BAD_DATA,
-                                "these forecasts look several steps ahead, but the earlier ones "
-                                "did not, so their outcomes would be used too soon: start afresh "
-                                "with --horizon or --origin, or --ignore this column"));
+                                "these forecasts look further ahead than the earlier ones, so "
+                                "their outcomes could be used too soon: start afresh with "
+                                "--horizon or --origin, or --ignore this column"));
     return BREGMAN_OK;
 }
 

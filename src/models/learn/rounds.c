@@ -150,28 +150,28 @@ INLINE void remember(struct learn *learn, enum family family, double label, doub
     learn->tally.sequenced |= learn->learner.work.row.sequenced;
 }
 
+static uint64_t bits_of(double number) {
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
 /* A source's fingerprint is a sum over its rows, so their order does not matter. Some of each
  * row's features are enough to tell sources apart. */
 static void add_to_fingerprint(struct learn *learn, const bregman_example *example,
                                const bregman_row *row, const struct label *label) {
-    uint64_t sum = 0, bits = 0;
+    uint64_t sum = 0;
     for (size_t i = 0; i < row->count; i += 1 + row->count / 8) {
-        memcpy(&bits, &row->values[i], sizeof bits);
+        const uint64_t bits = bits_of(row->values[i]);
         sum += (row->keys[i] | 1) * (bits ^ bits >> 32);
     }
-    memcpy(&bits, label->name && !is_binary(learn) ? &example->label : &label->value, sizeof bits);
+    const uint64_t bits = bits_of(label->name && !is_binary(learn) ? example->label : label->value);
     sum = (sum ^ sum >> 32 ^ bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
     learn->fingerprint += sum ^ sum >> 32;
     learn->source_rows++;
 }
 
 /* ---- Labels that a batch has met ---- */
-
-static uint64_t bits_of(double number) {
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
-}
 
 static bool is_at(const struct met_labels *met, size_t at, const bregman_example *example) {
     return met->in_use >> at & 1 && met->of[at].number == bits_of(example->label) &&

@@ -148,6 +148,15 @@ def test_a_daily_job_that_began_with_one_step_asks_about_further_ones(combine, f
     assert len(combine(far, "--load told").forecasts) == len(far)
 
 
+@pytest.mark.parametrize("name", ["forecast_date", "issue_date"])
+def test_a_daily_job_that_began_with_nowcasts_asks_about_earlier_origins(combine, name):
+    rows = renamed(without(back_test(day, [3]), "horizon"), cutoff=name)
+    nowcasts = [{**row, name: row["date"]} for row in rows]
+    combine(nowcasts[:4], "--save state")
+    assert "start afresh with --horizon or --origin" in combine.error(rows[4:], "--load state")
+    assert len(combine(nowcasts[4:], "--load state").forecasts) == len(rows) - 4
+
+
 def test_origins_may_be_written_as_numbers_as_the_times_are(combine):
     rows = without(back_test(lambda t: day(t).replace("-", "")), "horizon")
     told = combine(renamed(rows, cutoff="issued"))
