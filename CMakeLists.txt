@@ -20,7 +20,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
-add_compile_definitions(_XOPEN_SOURCE=700)
+include(cmake/platform.cmake)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
 if(BREGMAN_TESTS AND NOT BREGMAN_FUZZ)
     add_compile_options(-Werror)

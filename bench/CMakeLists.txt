@@ -7,7 +7,7 @@ foreach(source IN LISTS sources)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE bregman_static m)
     # The loops that the library is held against get the best that this processor has.
-    target_compile_options(${name} PRIVATE -march=native -ffp-contract=fast)
+    target_compile_options(${name} PRIVATE $<$<BOOL:${BREGMAN_X86}>:-march=native> -ffp-contract=fast)
     target_compile_definitions(${name} PRIVATE _DEFAULT_SOURCE)
     add_dependencies(bench_programs ${name})
 endforeach()

@@ -19,6 +19,9 @@ write_basic_package_version_file(bregmanConfigVersion.cmake COMPATIBILITY SameMi
 install(FILES ${PROJECT_BINARY_DIR}/bregmanConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(APPLE) # where a program finds a library only by the folders that it was linked with
+    set(run_path " -Wl,-rpath,\${libdir}")
+endif()
 configure_file(cmake/bregman.pc.in bregman.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/bregman.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
@@ -40,7 +43,7 @@ if(BREGMAN_COMMAND)
         install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
     endif()
 
-    if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT APPLE)
         include(${CMAKE_CURRENT_LIST_DIR}/deb.cmake)
     endif()
 endif()

@@ -4,7 +4,8 @@ function(add_library_objects name)
     add_library(${name} OBJECT ${ARGN})
     target_include_directories(${name} PRIVATE . ../include)
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-    target_compile_options(${name} PRIVATE -fno-math-errno -fno-semantic-interposition)
+    target_compile_options(${name} PRIVATE -fno-math-errno
+                           $<$<NOT:$<PLATFORM_ID:Darwin>>:-fno-semantic-interposition>)
     set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
@@ -21,7 +22,7 @@ list(FILTER sources EXCLUDE REGEX "kernels\\.c$")
 add_library_objects(bregman_objects ${sources})
 
 add_kernels(portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(BREGMAN_X86)
     add_kernels(avx2 -mavx2 -mfma)
     add_kernels(avx512 -mavx512f -mfma)
     target_compile_definitions(bregman_objects PRIVATE BREGMAN_X86_KERNELS)

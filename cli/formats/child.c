@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "child.h"
 
 #include "scratch.h"
@@ -11,6 +10,8 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+extern char **environ;
 
 struct child {
     const struct program *program;
@@ -31,7 +32,8 @@ void end_any_child(void) {
 static int spawn(struct child *child, int input, int output) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    sigset_t none;
+    sigset_t none, all, usual;
+    sigfillset(&all);
     sigemptyset(&none);
     posix_spawn_file_actions_init(&files);
     posix_spawnattr_init(&attributes);
@@ -44,9 +46,11 @@ static int spawn(struct child *child, int input, int output) {
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, the exit status would be lost */
     const char *const *words = child->program->words;
     pid_t id = 0;
+    pthread_sigmask(SIG_BLOCK, &all, &usual); /* until a handler would know whom to end */
     if (!error)
         error = posix_spawnp(&id, words[0], &files, &attributes, (char *const *)words, environ);
     running = child->id = error ? 0 : id;
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;
@@ -57,8 +61,10 @@ static bool start(struct child *child, int input, problem *failure) {
     int ends[2];
     if (!(child->errors = scratch_open(failure)))
         return false;
-    int error = pipe2(ends, O_CLOEXEC) == 0 ? 0 : errno;
+    int error = pipe(ends) == 0 ? 0 : errno;
     if (!error) {
+        fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+        fcntl(ends[1], F_SETFD, FD_CLOEXEC);
         child->output = ends[0];
         error = spawn(child, input, ends[1]);
         close(ends[1]);

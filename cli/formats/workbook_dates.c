@@ -1,7 +1,7 @@
 /* A workbook holds a date as a count of days, and only its display format says that it is one.
  * xlsx2csv marks the dates whose formats it knows. It takes others for numbers, such as those in
  * [$-x-sysdate], and takes a number shown as `0.0\ \m` for a date. Their columns tell. */
-#define _GNU_SOURCE
+#define _DEFAULT_SOURCE /* for timegm */
 #include "formats.h"
 #include "scratch.h"
 

@@ -2,16 +2,26 @@
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET zlib libzstd)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 list(FILTER sources EXCLUDE REGEX "/word_kernels\\.c$")
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <charconv>
+    int main(int, char **words) { double x; std::from_chars(*words, *words + 1, x); }" BREGMAN_CHARCONV)
+if(BREGMAN_CHARCONV)
+    list(FILTER sources EXCLUDE REGEX "/plain_number_libc\\.c$")
+else()
+    list(FILTER sources EXCLUDE REGEX "/plain_number\\.cpp$")
+endif()
 add_library(bregman_io STATIC ${sources})
 target_include_directories(bregman_io PUBLIC ..)
-target_link_libraries(bregman_io PUBLIC bregman_static PRIVATE PkgConfig::COMPRESSION PkgConfig::UTF8PROC Threads::Threads m)
+target_link_libraries(bregman_io PUBLIC bregman_static
+                      PRIVATE PkgConfig::COMPRESSION PkgConfig::UTF8PROC Iconv::Iconv Threads::Threads m)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(BREGMAN_X86)
     function(add_word_kernels name bits)
         add_library(bregman_words_${name} OBJECT vw/word_kernels.c)
         target_include_directories(bregman_words_${name} PRIVATE .. ../../include)

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,11 +59,12 @@ static bool read_address(struct access *access, problem *failure) {
 
 int open_socket(const struct access *access, char url[URL_SIZE], problem *failure) {
     const int family = access->address.ss_family;
-    const int listener = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int listener = socket(family, SOCK_STREAM, 0);
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
     char host[HOST_SIZE], port[8];
-    if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
+    if (listener < 0 || fcntl(listener, F_SETFL, O_NONBLOCK) ||
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
         bind(listener, (const struct sockaddr *)&access->address, access->address_size) ||
         listen(listener, SOMAXCONN) || getsockname(listener, (struct sockaddr *)&bound, &size) ||
         getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,

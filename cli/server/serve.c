@@ -1,18 +1,18 @@
 /* bregman bandit serve. This thread speaks HTTP; the worker decides and writes. */
 #include "exchange.h"
 
+#include "bell.h"
 #include "messages.h"
 #include "outputs.h"
 
 #include <errno.h>
 #include <math.h>
-#include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
+#include <sys/select.h>
 
 enum { QUIET_MILLISECONDS = 100 }; /* a stopping server that hears nothing for so long is done */
 /* Spare connections are those that have come before others could be cut for them. */
@@ -33,7 +33,7 @@ static size_t unescape(void *closure, struct MHD_Connection *connection, char *p
 
 static struct MHD_Daemon *start_daemon(struct front *front, int listener) {
     return MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, on_arrival, front, on_request, front,
+        MHD_USE_AUTO | MHD_ALLOW_SUSPEND_RESUME, 0, on_arrival, front, on_request, front,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)front->connections.most + SPARE_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
         (unsigned)IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED, on_completion, front,
@@ -48,26 +48,38 @@ static int milliseconds_to_wait(struct MHD_Daemon *daemon, const struct front *f
                                                                                   : most;
 }
 
+/* Returns as select does. Where there is epoll, one descriptor stands for all the sockets. */
+static int await_sockets(struct MHD_Daemon *daemon, int bell, int milliseconds, bool *has_rung) {
+    fd_set readable, writable, failed;
+    FD_ZERO(&readable);
+    FD_ZERO(&writable);
+    FD_ZERO(&failed);
+    FD_SET(bell, &readable);
+    int last = bell;
+    MHD_get_fdset(daemon, &readable, &writable, &failed, &last);
+    struct timeval wait = {milliseconds / 1000, (suseconds_t)(milliseconds % 1000) * 1000};
+    const int ready = select(last + 1, &readable, &writable, &failed, &wait);
+    *has_rung = ready > 0 && FD_ISSET(bell, &readable);
+    return ready;
+}
+
+static atomic_bool is_told_to_stop;
+
 /* Ends with no connection suspended, as stopping the daemon demands. */
-static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, int signals) {
-    enum { SOCKETS, ANSWERS, SIGNALS, WATCHED };
-    struct pollfd watched[WATCHED] = {
-        {MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
-        {front->worker->bell, POLLIN, 0},
-        {signals, POLLIN, 0}};
+static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, int bell) {
     double deadline = INFINITY;
-    for (bool is_done = false; !is_done;) {
+    for (bool is_done = false, has_rung = false; !is_done;) {
         const int wait = milliseconds_to_wait(daemon, front);
-        const bool was_quiet = poll(watched, WATCHED, wait) == 0 && wait == QUIET_MILLISECONDS;
-        if (watched[ANSWERS].revents)
+        const bool was_quiet =
+            await_sockets(daemon, bell, wait, &has_rung) == 0 && wait == QUIET_MILLISECONDS;
+        if (has_rung)
             resume_calls(front, take_answered(front->worker));
         const double heard_at = monotonic_seconds();
         MHD_run(daemon);
         cut_connections(&front->connections, heard_at);
-        if (watched[SIGNALS].revents) {
+        if (is_told_to_stop && !front->is_stopping) {
             front->is_stopping = true;
             deadline = monotonic_seconds() + PARTING_SECONDS;
-            watched[SIGNALS].fd = -1;
         }
         front->is_overdue = front->is_stopping && monotonic_seconds() > deadline;
         is_done = (front->is_stopping && was_quiet && count_in_hand(front) == 0) ||
@@ -79,23 +91,31 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, 
                    PARTING_SECONDS);
 }
 
-/* A descriptor that becomes readable when it is time to stop, or -1. Call it before any thread. */
-static int catch_signals(void) {
-    sigset_t ending;
-    sigemptyset(&ending);
-    sigaddset(&ending, SIGTERM);
-    sigaddset(&ending, SIGINT);
-    sigprocmask(SIG_BLOCK, &ending, NULL);
-    return signalfd(-1, &ending, SFD_CLOEXEC);
+static void tell_to_stop(int number) {
+    (void)number;
+    is_told_to_stop = true;
+    ring_bell();
 }
 
-/* Returns how many there are descriptors for. */
+static void catch_signals(void) {
+    struct sigaction stop = {.sa_handler = tell_to_stop, .sa_flags = SA_RESTART};
+    sigemptyset(&stop.sa_mask);
+    sigaddset(&stop.sa_mask, SIGTERM);
+    sigaddset(&stop.sa_mask, SIGINT);
+    sigaction(SIGTERM, &stop, NULL);
+    sigaction(SIGINT, &stop, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &stop.sa_mask, NULL); /* the parent may have blocked them */
+}
+
+/* Returns how many there are descriptors for. Without epoll, each must fit in select's set. */
 static size_t allow_for_connections(void) {
-    enum { OTHERS = OWN_FILES + SPARE_CONNECTIONS, WANTED = MOST_CONNECTIONS + OTHERS };
+    enum { OTHERS = OWN_FILES + SPARE_CONNECTIONS };
+    const bool has_epoll = MHD_is_feature_supported(MHD_FEATURE_EPOLL) == MHD_YES;
+    const rlim_t wanted = has_epoll ? MOST_CONNECTIONS + OTHERS : FD_SETSIZE;
     struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= WANTED)
-        return MOST_CONNECTIONS;
-    files.rlim_cur = files.rlim_max < WANTED ? files.rlim_max : WANTED;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= wanted)
+        return wanted - OTHERS;
+    files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
     setrlimit(RLIMIT_NOFILE, &files);
     return files.rlim_cur > OTHERS ? files.rlim_cur - OTHERS : 1;
 }
@@ -109,10 +129,15 @@ static bool listen_and_serve(const struct access *access, struct service *servic
     struct worker worker;
     struct front front = {.access = access, .vitals = &service->vitals, .worker = &worker};
     start_connections(&front.connections, allow_for_connections());
-    const int signals = catch_signals();
-    struct MHD_Daemon *daemon = signals >= 0 ? start_daemon(&front, listener) : NULL;
-    if (!daemon)
-        return complain(failure, EXIT_BAD_INPUT, "cannot start the server: %s", strerror(errno));
+    struct MHD_Daemon *daemon = start_daemon(&front, listener);
+    const int bell = daemon ? open_bell() : -1; /* last, so if it fits in select's set, all do */
+    if (bell < 0) {
+        complain(failure, EXIT_BAD_INPUT, "cannot start the server: %s", strerror(errno));
+        if (daemon)
+            MHD_stop_daemon(daemon);
+        return false;
+    }
+    catch_signals();
     const size_t count = service->count;
     const bool started = start_worker(&worker, service, failure);
     if (started && !quiet) {
@@ -122,11 +147,10 @@ static bool listen_and_serve(const struct access *access, struct service *servic
         fflush(stdout);
     }
     if (started) {
-        serve_until_stopped(daemon, &front, signals);
+        serve_until_stopped(daemon, &front, bell);
         stop_worker(&worker);
     }
     MHD_stop_daemon(daemon);
-    (void)close(signals);
     return started;
 }
 

@@ -1,10 +1,9 @@
-#define _GNU_SOURCE /* for statx */
 #include "store.h"
 
 #include "schema.h"
+#include "system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
@@ -160,13 +159,11 @@ void store_be_patient(struct store *store, bool is_patient) {
 
 static const char *const COMPANIONS[] = {"-wal", "-shm"};
 
-/* The inode of such a file beside the database, or 0. A stat would ask for its times too, which
- * Linux then keeps exactly, at a cost to each write. */
+/* The inode of such a file beside the database, or 0. */
 static ino_t find_companion(const struct store *store, size_t which) {
     char name[PATH_MAX + 8];
-    struct statx file;
     snprintf(name, sizeof name, "%s%s", sqlite3_db_filename(store->db, "main"), COMPANIONS[which]);
-    return statx(AT_FDCWD, name, 0, STATX_INO, &file) == 0 ? file.stx_ino : 0;
+    return inode_of(name);
 }
 
 static bool checkpoint(struct store *store, int mode) {
@@ -201,11 +198,11 @@ void store_erase_deleted(struct store *store) {
 }
 
 bool store_check_unchanged(struct store *store) {
-    const struct timespec *then = &store->as_found.st_mtim;
+    const struct timespec then = last_written(&store->as_found);
     struct stat now;
     return store->as_found.st_ino == 0 ||
-           (stat(store->path, &now) == 0 && now.st_mtim.tv_sec == then->tv_sec &&
-            now.st_mtim.tv_nsec == then->tv_nsec) ||
+           (stat(store->path, &now) == 0 && last_written(&now).tv_sec == then.tv_sec &&
+            last_written(&now).tv_nsec == then.tv_nsec) ||
            store_fail(store, "it changed while it was being read: try again");
 }
 
@@ -213,7 +210,7 @@ bool store_check_unchanged(struct store *store) {
 
 /* flock is apart from SQLite's own locks, so readers pass it; and it ends with the process. */
 static bool lock_file(struct store *store) {
-    store->lock = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    store->lock = open_lock(store->path);
     if (store->lock >= 0 && flock(store->lock, LOCK_EX | LOCK_NB) == 0)
         return true;
     return store_fail(store, errno == EWOULDBLOCK
@@ -240,7 +237,8 @@ static bool connect(struct store *store) {
 
 /* A crash may have come between a deletion and its erasure. */
 static void prepare_to_serve(struct store *store, int version) {
-    if (!store_execute(store, "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
+    if (!store_execute(store, "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;" /* for macOS */
+                              "PRAGMA journal_mode = WAL;"
                               "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON;"
                               "SELECT count(*) FROM sqlite_master")) /* makes the companions */
         return;

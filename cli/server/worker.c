@@ -1,10 +1,9 @@
 #include "worker.h"
 
-#include <errno.h>
-#include <math.h>
+#include "bell.h"
+#include "system.h"
+
 #include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 /* Moves all of `more` to the end of the queue. */
 static void join_queues(struct queue *queue, struct queue *more) {
@@ -17,9 +16,8 @@ static void join_queues(struct queue *queue, struct queue *more) {
 
 static void wait_for_calls(struct worker *worker, double seconds) {
     const double until = monotonic_seconds() + seconds;
-    const struct timespec deadline = {(time_t)until, (long)((until - floor(until)) * 1e9)};
     while (!worker->waiting.first && !worker->is_stopping &&
-           pthread_cond_timedwait(&worker->wake, &worker->mutex, &deadline) == 0) {
+           wait_until(&worker->wake, &worker->mutex, until)) {
     }
 }
 
@@ -41,21 +39,13 @@ static void *work(void *argument) {
         pthread_mutex_lock(&worker->mutex);
         join_queues(&worker->answered, &batch);
         pthread_mutex_unlock(&worker->mutex);
-        eventfd_write(worker->bell, 1);
+        ring_bell();
     }
 }
 
 bool start_worker(struct worker *worker, struct service *service, problem *failure) {
-    *worker = (struct worker){.service = service,
-                              .mutex = PTHREAD_MUTEX_INITIALIZER,
-                              .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (worker->bell < 0)
-        return complain(failure, EXIT_BAD_INPUT, "cannot start: %s", strerror(errno));
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&worker->wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    *worker = (struct worker){.service = service, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    make_steady_condition(&worker->wake);
     const int cause = pthread_create(&worker->thread, NULL, work, worker);
     return cause == 0 ||
            complain(failure, EXIT_BAD_INPUT, "cannot start a thread: %s", strerror(cause));
@@ -71,7 +61,7 @@ void give_call(struct worker *worker, struct call *call) {
 
 struct call *take_answered(struct worker *worker) {
     struct queue answered = {0};
-    eventfd_read(worker->bell, &(eventfd_t){0});
+    hush_bell();
     pthread_mutex_lock(&worker->mutex);
     join_queues(&answered, &worker->answered);
     pthread_mutex_unlock(&worker->mutex);
@@ -85,5 +75,4 @@ void stop_worker(struct worker *worker) {
     pthread_cond_signal(&worker->wake);
     pthread_join(worker->thread, NULL);
     pthread_cond_destroy(&worker->wake);
-    (void)close(worker->bell);
 }

@@ -1,4 +1,5 @@
-/* The thread that owns the service. Calls that arrive during one commit share the next. */
+/* The thread that owns the service. Calls that arrive during one commit share the next. It rings
+ * the bell when it has answered some. */
 #ifndef BREGMAN_CLI_SERVER_WORKER_H
 #define BREGMAN_CLI_SERVER_WORKER_H
 
@@ -18,7 +19,6 @@ struct worker {
     pthread_cond_t wake;
     struct queue waiting, answered;
     bool is_stopping;
-    int bell; /* a descriptor that is readable while calls are answered */
 };
 
 bool start_worker(struct worker *worker, struct service *service, problem *failure);

@@ -1,11 +1,10 @@
-/* Two of the reader's files need zlib, zstd and C++, which installing the package must not. This
- * stands in for them with libc alone, and leaves decompressing to Python. */
+/* The reader's byte stream needs zlib and zstd, which installing the package must not. This stands
+ * in for it with libc alone, and leaves decompressing to Python. */
 #include "reader.h"
 
 #include "io/csv/amount.h"
 #include "io/csv/number_format.h"
 #include "io/csv/totals.h"
-#include "io/plain_number.h"
 #include "io/stream/byte_stream.h"
 
 #include <errno.h>
@@ -14,6 +13,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 /* ---- byte_stream.h ---- */
 
@@ -39,31 +42,6 @@ double bytes_progress(const byte_stream *stream, const char **compression) {
     (void)stream;
     *compression = NULL;
     return NAN;
-}
-
-/* ---- plain_number.h ---- */
-
-bool plain_number_read(const char *text, size_t length, double *value) {
-    char copy[LONGEST_NUMBER + 1], *end = NULL;
-    if (length == 0 || length > LONGEST_NUMBER || text[0] == '+')
-        return false;
-    memcpy(copy, text, length);
-    copy[length] = '\0';
-    if (strspn(copy, "0123456789+-.eE") < length) /* strtod also takes blanks, words and hex */
-        return false;
-    *value = strtod(copy, &end);
-    return end == copy + length && isfinite(*value);
-}
-
-size_t plain_number_write(double value, char text[PLAIN_NUMBER_SIZE]) {
-    const double size = fabs(value);
-    const bool ordinary = size == 0 || (size >= 1e-4 && size < 1e16);
-    for (int decimals = 0;; decimals++) {
-        const int length =
-            snprintf(text, PLAIN_NUMBER_SIZE, ordinary ? "%.*f" : "%.*e", decimals, value);
-        if (strtod(text, NULL) == value || decimals == 21)
-            return (size_t)length;
-    }
 }
 
 /* ---- Reading ---- */

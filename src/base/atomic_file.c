@@ -4,6 +4,7 @@
 #include "base/checksum.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -139,7 +140,7 @@ bregman_status bregman_draft_finish(bregman_draft *draft, bregman_error *error) 
         return BREGMAN_OK;
     draft->stream = NULL;
     const bool written =
-        fflush(stream) == 0 && !ferror(stream) && (!draft->temporary || fsync(fileno(stream)) == 0);
+        fflush(stream) == 0 && !ferror(stream) && (!draft->temporary || reach_disk(fileno(stream)));
     bregman_status status =
         written ? BREGMAN_OK : bregman_system_failure(error, "write", draft->path);
     if (fclose(stream) != 0 && written)
@@ -159,7 +160,7 @@ bregman_status bregman_draft_publish(bregman_draft *draft, bregman_error *error)
         return bregman_system_failure(error, "replace", draft->path);
     /* The new name lasts only once its folder is on disk too, where folders can be synced. */
     const int folder = open(dirname(draft->temporary), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    const bool lasts = folder < 0 || fsync(folder) == 0 || errno == EINVAL;
+    const bool lasts = folder < 0 || reach_disk(folder) || errno == EINVAL;
     const bregman_status status =
         lasts ? BREGMAN_OK : bregman_system_failure(error, "sync", draft->path);
     if (folder >= 0)

@@ -92,7 +92,7 @@ struct kernels {
      : (kernels)->lanes == 4 ? &name##_avx2                                                        \
                              : &name##_portable)
 #else
-#define CHOOSE_VARIANT(kernels, name) (&name##_portable)
+#define CHOOSE_VARIANT(kernels, name) ((void)(kernels), &name##_portable)
 #endif
 
 /* "auto" is the widest that this processor has. */

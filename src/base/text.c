@@ -1,10 +1,10 @@
 #include "base/text.h"
 
 #include "base/category.h"
+#include "base/system.h"
 
 #include <bregman/host.h>
 
-#include <locale.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -106,7 +106,7 @@ bool bregman_same_word(const char *a, const char *b) {
 static locale_t unicode; /* read from the disk, and so only once */
 
 static void load_unicode(void) {
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    unicode = newlocale(LC_CTYPE_MASK, UNICODE_LOCALE, (locale_t)0);
 }
 
 /* Returns the thread's earlier locale, or 0 if it could not be changed. */

@@ -2,10 +2,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-
-#include <pthread.h>
-#include <time.h>
-#include <unistd.h>
+#include "base/system.h"
 
 enum { MOST_THREADS = 256, SLOTS_A_THREAD = 16, TENTH_OF_A_SECOND = 100000000 };
 
@@ -82,11 +79,7 @@ static void *take_tasks(void *context) {
 static void oversee(struct team *team) {
     pthread_mutex_lock(&team->lock);
     while (!is_over(team)) {
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_sec += until.tv_nsec >= 9 * TENTH_OF_A_SECOND;
-        until.tv_nsec = (until.tv_nsec + TENTH_OF_A_SECOND) % (10 * TENTH_OF_A_SECOND);
-        if (pthread_cond_timedwait(&team->ended, &team->lock, &until) == 0)
+        if (wait_briefly(&team->ended, &team->lock, TENTH_OF_A_SECOND))
             continue;
         const size_t done = team->gathered;
         bregman_error error;
@@ -100,17 +93,6 @@ static void oversee(struct team *team) {
     }
     pthread_cond_broadcast(&team->slot_freed);
     pthread_mutex_unlock(&team->lock);
-}
-
-/* By default a timed wait follows the calendar's clock, which may be set back. */
-static bool make_steady_condition(pthread_cond_t *condition) {
-    pthread_condattr_t steady;
-    if (pthread_condattr_init(&steady) != 0)
-        return false;
-    const bool made = pthread_condattr_setclock(&steady, CLOCK_MONOTONIC) == 0 &&
-                      pthread_cond_init(condition, &steady) == 0;
-    pthread_condattr_destroy(&steady);
-    return made;
 }
 
 static bregman_status run_team(struct team *team, size_t threads, bregman_error *error) {
