@@ -2,12 +2,15 @@
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_PACKAGE_CONTACT "The Bregman authors")
+# Debian demands an address, and the project has none.
+set(CPACK_PACKAGE_CONTACT "The Bregman authors <nobody@bregman.invalid>"
+    CACHE STRING "The Debian package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION
     "Mirror descent for decisions that are made round after round, such as how to
 combine forecasts, with a bound on the regret that is worked out as it runs.
 This package has the command, the C libraries and their headers.")
 set(CPACK_STRIP_FILES ON)
+set(CPACK_BREGMAN_NEWS ${PROJECT_SOURCE_DIR}/CHANGELOG.md)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/deb_contents.cmake)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -50,10 +50,19 @@ def test_it_holds_the_whole_installation_with_the_page_compressed(root, prefix):
         return {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
 
     page = "share/man/man1/bregman.1"
-    assert files(root / "usr") == files(prefix) - {page} | {f"{page}.gz"}
+    added = {f"{page}.gz", "share/doc/bregman/NEWS.gz", "share/doc/bregman/changelog.gz"}
+    assert files(root / "usr") == files(prefix) - {page} | added
     assert gzip.decompress((root / f"usr/{page}.gz").read_bytes()) == (prefix / page).read_bytes()
     licence = (root / "usr/share/doc/bregman/copyright").read_text()
     assert licence == (REPOSITORY / "LICENSE").read_text()
+
+
+def test_it_has_a_changelog_that_dpkg_reads_and_the_news(shell, root):
+    doc, control = root / "usr/share/doc/bregman", (root / "DEBIAN/control").read_text()
+    entry = shell("zcat changelog.gz | dpkg-parsechangelog -l-", doc)
+    for field in r"Version: [\d.]+", r"Maintainer: .+ <.+@.+>":
+        assert re.search(field, entry)[0] in control.splitlines()
+    assert shell("zcat NEWS.gz", doc) == (REPOSITORY / "CHANGELOG.md").read_text()
 
 
 def test_everyone_can_read_it_whatever_the_umask_of_its_builder(root):
