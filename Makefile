@@ -10,8 +10,8 @@ else ifneq ($(wildcard $(BUILD)/CMakeLists.txt),)
 $(error BUILD must name a directory of its own, as `make clean` removes it)
 endif
 
-.PHONY: all demo install package clean check lint format bench
-.PHONY: test test-release test-sanitize races coverage kills fuzz
+.PHONY: all demo install package release clean check lint format bench
+.PHONY: test test-release test-sanitize races coverage kills fuzz cross
 .NOTPARALLEL: # each step uses every core by itself
 
 # CMake reports errors on standard error, so its progress can be dropped.
@@ -32,6 +32,17 @@ install: all
 
 package: setup-build+package all
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+# The wheel is built from the source archive, which shows that to be whole.
+release: setup-build+package+python+release all
+	rm -rf $(BUILD)/release $(BUILD)/release-venv
+	python3 -m venv $(BUILD)/release-venv
+	$(BUILD)/release-venv/bin/pip install -q -r requirements/release.txt
+	MAKEFLAGS= $(BUILD)/release-venv/bin/python -m build --outdir $(BUILD)/release . >/dev/null
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/release >/dev/null
+	rm -r $(BUILD)/release/_CPack_Packages
+	lintian --fail-on error $(BUILD)/release/*.deb
+	@ls $(BUILD)/release/*
 
 clean:
 	rm -rf $(BUILD)
@@ -122,6 +133,20 @@ kills: $(checking)
 	$(compile) $(BUILD) -j $(JOBS) --target bregman_command replay_log
 	BREGMAN_BUILD="$(abspath $(BUILD))" BREGMAN_KILLS=$(KILLS) $(tools)/pytest -q -n $(JOBS) \
 	    tests/cli/server/test_durability.py -k test_kills
+
+# The library, the command and their tests, for 64-bit Arm. CMake runs the C tests under qemu.
+arm = $(abspath $(BUILD))/cross
+cross: setup-build+python+cross all $(BUILD)/venv/ready $(arm)/root/ready
+	$(configure) $(arm) -DBREGMAN_TESTS=ON -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake \
+	    -DCMAKE_SYSROOT=$(arm)/root
+	$(compile) $(arm) -j $(JOBS)
+	cd $(arm) && ctest -j $(JOBS) --output-on-failure --no-tests=error
+	BREGMAN_BUILD="$(abspath $(BUILD))" $(tools)/pytest -q -n $(JOBS) tests/cross/on_arm.py
+
+$(arm)/root/ready: scripts/arm_root.sh
+	rm -rf $(@D)
+	$< $(@D)
+	@touch $@
 
 # `make test` only replays each target's corpus. New inputs and findings stay in $(BUILD)/fuzz.
 # The timeout allows for the hindsight solver, whose budget of a second grows under the sanitizers.

@@ -2,8 +2,9 @@
 # Usage: scripts/setup.sh [--no-install] GROUP...
 #
 # Makes sure that this machine has what each GROUP needs: build, package, python, test, lint, fuzz,
-# coverage or bench. It looks for the programs and libraries themselves, so any system that has them
-# passes. What is missing it installs with apt or, where it cannot, names by its Debian package.
+# coverage, cross, release or bench. It looks for the programs and libraries themselves, so any
+# system that has them passes. What is missing it installs with apt or, where it cannot, names by its
+# Debian package.
 set -eu
 
 program() { command -v "$1" >/dev/null || echo "$2"; }
@@ -60,6 +61,13 @@ missing_from() {
     fuzz)
         program clang clang
         test -d "$(clang --print-runtime-dir 2>/dev/null)" || echo libclang-rt-dev
+        ;;
+    cross)
+        program aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
+        program qemu-aarch64 qemu-user
+        ;;
+    release)
+        program lintian lintian
         ;;
     bench)
         program wrk wrk
