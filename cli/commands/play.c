@@ -42,6 +42,15 @@ static bool feed(struct run *run) {
                                                                    : feed_in_batches(run);
 }
 
+static void describe_path_bounds(FILE *stream, const bregman_value *bounds) {
+    fputc('\n', stream);
+    print_line(stream,
+               "Against decisions that move a distance L in all, regret is at most each of");
+    for (size_t k = 0; k < bounds->count; k++)
+        print_line(stream, "  %12.7g + %.7g L", bregman_item(&bounds->items[k], "base")->number,
+                   bregman_item(&bounds->items[k], "per_length")->number);
+}
+
 static void describe(FILE *stream, const bregman_value *summary) {
     print_line(stream, "Played %s in %s, with %s loss, on %s kernels.",
                counted(summary, "rounds", "round").text, counted(summary, "next", "dimension").text,
@@ -72,6 +81,9 @@ static void describe(FILE *stream, const bregman_value *summary) {
     print_numbers(stream, "Average decision", bregman_item(summary, "average"));
     print_numbers(stream, "Best fixed decision", bregman_item(summary, "best_fixed"));
     describe_certificate(stream, summary);
+    const bregman_value *bounds = bregman_item(bregman_item(summary, "certificate"), "path_bounds");
+    if (bounds->count > 0)
+        describe_path_bounds(stream, bounds);
 }
 
 const struct command play_command = {

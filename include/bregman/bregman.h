@@ -59,7 +59,8 @@ typedef struct {
     int (*inverse)(void *user, size_t dim, const double *theta, double *w);
 
     /* A set: the w in it that minimises R(w) − ⟨θ, w⟩, and the u that minimises ⟨z, u⟩. The
-     * certificate needs `extreme`. Euclidean `adaptive` and `lipschitz` need `diameter`. */
+     * certificate needs `extreme`. Euclidean `adaptive` and `lipschitz` need `diameter`.
+     * With those two, `project` may be NULL, and the rule is then frank-wolfe. */
     int (*project)(void *user, size_t dim, const double *theta, double *w);
     int (*extreme)(void *user, size_t dim, const double *z, double *u);
     double diameter; /* Euclidean; 0 if unknown */

@@ -42,12 +42,17 @@ class Set:
 
     `project(θ)` is the w in it that minimises R(w) − ⟨θ, w⟩: under the Euclidean map, the nearest
     to θ. `minimize_linear(z)` is the u in it that minimises ⟨z, u⟩, which the certificate needs.
-    The steps "adaptive" and "lipschitz" need its Euclidean `diameter`.
+    The steps "adaptive" and "lipschitz" need its Euclidean `diameter`. With those two, `project`
+    may be left out: the rule is then "frank-wolfe", which calls `minimize_linear` once a round.
     """
 
-    project: Callable[[Doubles], ArrayLike]
+    project: Callable[[Doubles], ArrayLike] | None = None
     minimize_linear: Callable[[Doubles], ArrayLike] | None = None
     diameter: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.project is None and self.minimize_linear is None:
+            raise TypeError("a Set needs project, or minimize_linear and diameter")
 
 
 @dataclass(frozen=True)

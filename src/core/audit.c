@@ -19,6 +19,9 @@ static const char *const WRONG_PROJECTION =
 static const char *const WRONG_EXTREME =
     "the project callback gives a point beyond the one that extreme (minimize_linear) gives: that "
     "must minimise ⟨z, u⟩, and both must describe one convex set, to enough digits";
+static const char *const WRONG_VERTEX =
+    "the start or an earlier answer has a lower ⟨z, u⟩ than the u that extreme (minimize_linear) "
+    "gives: that must minimise over one set, which holds the start, for a z of any signs";
 static const char *const WRONG_DIAMETER =
     "two points of the set are farther apart than its stated diameter: state a larger one";
 
@@ -140,6 +143,18 @@ void bregman_audit_projection(struct geometry *geometry, const double *theta, st
     copy_vector(geometry->dim, rival, point.w);
 }
 
+bool bregman_lies_beyond(const struct geometry *geometry, const double *z, const double *a,
+                         const double *u) {
+    return lead(geometry, z, u, a) > SHORTFALL; /* the most that a round lets pass */
+}
+
+void bregman_audit_vertex(struct geometry *geometry, const double *z, const double *u,
+                          const double *first, const double *latest) {
+    if (bregman_lies_beyond(geometry, z, first, u) || bregman_lies_beyond(geometry, z, latest, u))
+        bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_VERTEX);
+    audit_diameter(geometry, u, first);
+}
+
 /* A Euclidean step from u along −z comes back to u just if u is in the set and least there. Under
  * another map such a step might leave the range of θ that the run has needed. */
 void bregman_audit_oracle(struct geometry *geometry, const double *z, const double *u,
@@ -148,7 +163,11 @@ void bregman_audit_oracle(struct geometry *geometry, const double *z, const doub
     copy_vector(geometry->dim, direction, z);
     if (!make_direction(geometry, direction, 0))
         return;
-    if (lead(geometry, direction, u, latest) > SHORTFALL) /* the most that a round lets pass */
+    if (!geometry->project) {
+        bregman_audit_vertex(geometry, direction, u, first, latest);
+        return;
+    }
+    if (bregman_lies_beyond(geometry, direction, latest, u))
         bregman_note_failure(geometry, BREGMAN_BAD_OPTION, WRONG_EXTREME);
     if (geometry->euclidean) {
         const double length = fmax(size_of(geometry, u), size_of(geometry, latest));

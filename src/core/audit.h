@@ -29,5 +29,11 @@ void bregman_audit_projection(struct geometry *geometry, const double *theta, st
 /* The caller's `extreme` has found u for z. The other two are decisions. */
 void bregman_audit_oracle(struct geometry *geometry, const double *z, const double *u,
                           const double *first, const double *latest);
+/* The same for a set without a projection, and a z whose largest size is 1. */
+void bregman_audit_vertex(struct geometry *geometry, const double *z, const double *u,
+                          const double *first, const double *latest);
+/* Whether ⟨z, a⟩ is plainly less than ⟨z, u⟩, for such a z. */
+bool bregman_lies_beyond(const struct geometry *geometry, const double *z, const double *a,
+                         const double *u);
 
 #endif

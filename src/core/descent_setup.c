@@ -74,7 +74,7 @@ static bregman_status place_start(struct descent *descent, const double *start,
     if (start) {
         copy_vector(geometry->dim, origin.w, start);
         bregman_to_dual(geometry, origin.w, origin.theta);
-    } else {
+    } else if (geometry->project) { /* otherwise the method finds the start */
         project(geometry, origin);
     }
     TRY(bregman_geometry_check(geometry, error));
@@ -86,7 +86,7 @@ static bregman_status place_start(struct descent *descent, const double *start,
                     "the start lies outside the map's domain: give --start numbers that %s",
                     geometry->map ? "are all positive" : "the map is defined for");
     bregman_copy_point(geometry, descent->first, origin);
-    if (start)
+    if (start && geometry->project)
         project(geometry, descent->first);
     if (descent->update != UPDATE_LAZY)
         bregman_copy_point(geometry, descent->anchor, descent->first);

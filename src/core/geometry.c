@@ -31,6 +31,8 @@ static bregman_status choose_projection(struct geometry *geometry, bregman_error
     geometry->project = geometry->softmax     ? exponentiate
                         : geometry->euclidean ? set->euclidean
                                               : set->separable;
+    if (is_own_set(geometry) && !geometry->own->project)
+        geometry->project = NULL;
     if (geometry->euclidean || is_own_set(geometry))
         return BREGMAN_OK;
     if (geometry->map && (!geometry->project || geometry->low < 0))

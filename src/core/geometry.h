@@ -42,9 +42,9 @@ struct geometry {
     double radius;
     double diameter, width; /* D and W: Euclidean and l1. Infinite if unbounded or unknown */
     double centre;          /* (centre, …, centre) is near K; sums taken from there keep digits */
-    projection *project;
-    projection *unaudited;        /* under a caller's map, the built-in one that `project` checks */
-    bool softmax;                 /* entropy on the whole simplex, which has closed forms */
+    projection *project;    /* NULL if the caller gave only a linear oracle */
+    projection *unaudited;  /* under a caller's map, the built-in one that `project` checks */
+    bool softmax;           /* entropy on the whole simplex, which has closed forms */
     linear_oracle *linear_oracle; /* NULL if the set is unbounded, or the caller gave none */
 
     double *scratch[2];

@@ -105,11 +105,13 @@ bregman_status bregman_accelerate(struct search *search, double tolerance, bregm
     const double gap = search->upper - search->lower;
     const double first_step = geometry->kernels->dot(dim, search->vertex, 0, search->vertex) / gap;
     search->scale = 1e-6 * gap;
-    double step = first_step, streak = 0;
+    double step = search->longest_step > 0 ? fmin(first_step, search->longest_step) : first_step;
+    double streak = 0;
     while (!search_is_done(search, tolerance) && isfinite(ahead->value)) {
         TRY(step_downhill(search, ahead, now, &step, error));
         if (!(step > 1e-9 * first_step))
             break;
+        search->step = step;
         step *= 1.1;
         streak = look_ahead(geometry, before, now->u, ahead->u, streak);
         copy_vector(dim, before, now->u);
@@ -118,9 +120,14 @@ bregman_status bregman_accelerate(struct search *search, double tolerance, bregm
     return BREGMAN_OK;
 }
 
-static bregman_status run_both_methods(struct search *search, struct arena *arena,
-                                       bregman_error *error) {
+static bregman_status run_methods(struct search *search, struct arena *arena,
+                                  bregman_error *error) {
     const double work = fmax(WORK_LIMIT, FEWEST_EVALUATIONS * search->loss.cost);
+    if (!search->geometry->project) {
+        search->work_left = work;
+        TRY(bregman_mix_vertices(search, KINKED_TOLERANCE, arena, error));
+        return bregman_geometry_check(search->geometry, error);
+    }
     search->work_left = search->loss.kinked ? 0 : work / 4;
     TRY(bregman_accelerate(search, SMOOTH_TOLERANCE, error));
     search->work_left = work;
@@ -134,7 +141,7 @@ bregman_status bregman_find_best_fixed(struct geometry *geometry, const struct t
     struct arena arena = {0};
     struct search search;
     const bregman_status status = bregman_search_init(&search, geometry, *loss, optimum->u, &arena)
-                                      ? run_both_methods(&search, &arena, error)
+                                      ? run_methods(&search, &arena, error)
                                       : OUT_OF_MEMORY(error);
     optimum->value = search.upper;
     optimum->gap = search.upper < search.lower ? 0 : search.upper - search.lower;

@@ -27,4 +27,11 @@ struct optimum {
 bregman_status bregman_find_best_fixed(struct geometry *geometry, const struct total_loss *loss,
                                        struct optimum *optimum, bregman_error *error);
 
+/* For a set without a projection. The first minimises ½‖u − point‖². The second finds a point
+ * `outside` only if the oracle proves it so; `inside` is any point of the set. */
+bregman_status bregman_find_nearest(struct geometry *geometry, const double *point,
+                                    struct optimum *optimum, bregman_error *error);
+bregman_status bregman_lies_outside(struct geometry *geometry, const double *point,
+                                    const double *inside, bool *outside, bregman_error *error);
+
 #endif

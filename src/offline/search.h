@@ -1,4 +1,4 @@
-/* What the two methods behind hindsight.h share. */
+/* What the methods behind hindsight.h share. */
 #ifndef BREGMAN_OFFLINE_SEARCH_H
 #define BREGMAN_OFFLINE_SEARCH_H
 
@@ -10,6 +10,7 @@ struct search {
     double *best, upper, lower; /* the best point so far, and the minimum's bounds */
     double scale;               /* a floor for |upper| when the gap is judged */
     double work_left;           /* in multiplications */
+    double step, longest_step;  /* the accelerated method's last; and a cap on its first, or 0 */
     struct sample samples[3];
     double *vertex;
 };
@@ -32,5 +33,8 @@ bregman_status bregman_accelerate(struct search *search, double tolerance, bregm
 /* Slower, but kinks do not stop it. */
 bregman_status bregman_cut_planes(struct search *search, double tolerance, struct arena *arena,
                                   bregman_error *error);
+/* Needs no projection. Starts afresh from search->best. */
+bregman_status bregman_mix_vertices(struct search *search, double tolerance, struct arena *arena,
+                                    bregman_error *error);
 
 #endif

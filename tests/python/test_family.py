@@ -20,6 +20,8 @@ SETS = {
     "adagrad": "box:-1,1",
     "optimistic": "ball:1",
     "fixed-share": "simplex",
+    "drift": "ball:1",
+    "frank-wolfe": "l1:1",
     "coin": "all",
     "one-point:60,4,8": "ball:1",
     "two-point:60,4": "ball:1",

@@ -6,8 +6,10 @@
 #include <float.h>
 
 static void own_oracle(struct geometry *geometry, const double *z, const double *tie, double *u) {
-    (void)tie;
-    bregman_ask(geometry, "extreme", geometry->own->extreme, z, u);
+    if (!geometry->project && largest_size(geometry->kernels->extent(geometry->dim, z)) == 0)
+        copy_vector(geometry->dim, u, tie); /* a search meets z = 0, which few oracles expect */
+    else
+        bregman_ask(geometry, "extreme", geometry->own->extreme, z, u);
 }
 
 static bregman_status own_set(struct geometry *geometry, const double *numbers,

@@ -20,6 +20,7 @@
     ROW(bregman_coin_method, "coin")                                                               \
     ROW(bregman_one_point_method, "one-point:T | one-point:T,G,C")                                 \
     ROW(bregman_two_point_method, "two-point:T | two-point:T,G")                                   \
+    ROW(bregman_frank_wolfe_method, "frank-wolfe")                                                 \
     ROW(bregman_leader_method, "leader")
 
 #define DECLARE_METHOD(name, forms) extern const struct method name;

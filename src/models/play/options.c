@@ -175,7 +175,7 @@ bregman_status bregman_play_rehearse(bregman_model *model, bregman_error *error)
     double *cap = &plan.engine.geometry.set.numbers[0];
     if (plan.engine.geometry.set.kind == &bregman_capped_simplex && *cap > 0)
         *cap = 1;
-    if (own->map || own->project)
+    if (own->map || own->project || own->extreme)
         return BREGMAN_OK;
     return open_method(model, &descent, &plan, &model->passing, error);
 }
@@ -211,11 +211,20 @@ static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *e
     const char *map = bregman_options_text(options, "map");
     const bool bets = has_no_end(model) && (!map || strcmp(map, "euclidean") == 0) &&
                       bregman_options_is(options, "step", "adaptive");
+    const bool projects = set != &bregman_own_set || model->callbacks.project;
+    const char *usual = !projects ? "frank-wolfe" : bets ? "coin" : "descent";
     if (!bregman_options_text(options, "rule"))
-        TRY(bregman_options_settle(options, "rule", bets ? "coin" : "descent", error));
+        TRY(bregman_options_settle(options, "rule", usual, error));
     const struct choice rule = bregman_options_choice(options, "rule");
     const struct method *method = chosen_method(options);
     const struct play *play = model->state;
+    if (!projects &&
+        (method != &bregman_frank_wolfe_method || (map && strcmp(map, "euclidean") != 0) ||
+         !bregman_options_is(options, "step", "adaptive") ||
+         !bregman_options_is(options, "update", "active")))
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "a set without a projection is played by --rule frank-wolfe alone: give the "
+                    "project callback, or leave out --rule, --map, --step and --update");
     if (method && method->probes > 0 && play->loss == PLAY_UNKNOWN && !model->callbacks.objective)
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule %s learns from the values of losses, so --loss cannot be unknown",
@@ -232,12 +241,11 @@ bregman_status bregman_read_play_options(bregman_model *model, bregman_error *er
     struct options *options = &model->options;
     const bregman_callbacks *own = &model->callbacks;
     struct play *play = model->state;
-    if ((own->inverse && !own->map) || (own->extreme && !own->project) || own->loss)
-        return FAIL(
-            error, BREGMAN_BAD_OPTION,
-            "the inverse callback needs map, extreme needs project, and loss is not play's");
+    if ((own->inverse && !own->map) || own->loss)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "the inverse callback needs map, and loss is not play's");
     TRY(bregman_options_own(options, "map", own->map, error));
-    TRY(bregman_options_own(options, "set", own->project, error));
+    TRY(bregman_options_own(options, "set", own->project || own->extreme, error));
     TRY(bregman_options_own(options, "step", own->step, error));
     if (!bregman_options_is(options, "loss", "unknown"))
         TRY(bregman_options_own(options, "loss", own->objective, error));

@@ -85,7 +85,8 @@ static bregman_status search(struct own_losses *losses, struct optimum *optimum,
     losses->point = new_vector(arena, play->dim);
     losses->gradient = new_vector(arena, play->dim);
     copy_vector(play->dim, optimum->u, bregman_play_average(play));
-    project(&play->plane, (struct point){optimum->u, optimum->u}); /* against rounding */
+    if (play->plane.project)
+        project(&play->plane, (struct point){optimum->u, optimum->u}); /* against rounding */
     TRY(bregman_geometry_check(&play->plane, error));
     TRY(look_around(losses, optimum->u, arena, error));
     return bregman_find_best_fixed(

@@ -70,6 +70,7 @@ bregman_status bregman_play_follow(bregman_model *model, bregman_error *error);
 extern const struct option_spec bregman_play_options[];
 extern const struct column_role bregman_play_roles[MOST_ROLES];
 certifier bregman_play_certify;
+void bregman_play_add_to_certificate(bregman_model *model, struct branch *certificate);
 guesser bregman_play_guess;
 feeder bregman_play_feed;
 summariser bregman_play_summarise;

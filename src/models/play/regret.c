@@ -2,6 +2,22 @@
 #include "base/error.h"
 #include "core/certificate.h"
 #include "models/play/play.h"
+#include "offline/hindsight.h"
+
+/* Projects play->best. Without a projection it is a search, which may stop short. */
+static bregman_status bring_in(struct play *play, bregman_guarantee *guarantee,
+                               bregman_error *error) {
+    if (play->plane.project) {
+        project(&play->plane, (struct point){play->best, play->best});
+        return bregman_geometry_check(&play->plane, error);
+    }
+    struct optimum nearest = {.u = play->best};
+    copy_vector(play->dim, play->descent.spare, play->best);
+    copy_vector(play->dim, play->best, play->descent.now.w);
+    TRY(bregman_find_nearest(&play->plane, play->descent.spare, &nearest, error));
+    guarantee->comparator_gap = figure(nearest.gap * (double)play->descent.totals.rounds);
+    return BREGMAN_OK;
+}
 
 /* The best fixed point is the nearest to the mean of the rows, which is the mean of w_t − z_t.
  * The regret against u is Σ ⟨z_t, w_t − u⟩ − ½ Σ ‖w_t − u‖², in which the rows' own size has gone.
@@ -14,12 +30,12 @@ static bregman_status quadratic_regret(struct play *play, bregman_guarantee *gua
     double *best = play->best, spread = play->spread;
     for (size_t i = 0; i < play->dim; i++)
         best[i] = average[i] - descent->sums.gradients[i] / rounds;
-    project(&play->plane, (struct point){best, best});
+    TRY(bring_in(play, guarantee, error));
     for (size_t i = 0; i < play->dim; i++)
         spread +=
             rounds * (best[i] - first[i]) * ((best[i] - average[i]) - (average[i] - first[i]));
     guarantee->regret = figure(bregman_linear_regret(descent, best) - spread / 2 + play->probing);
-    return bregman_geometry_check(&play->plane, error);
+    return BREGMAN_OK;
 }
 
 static bregman_status certify_fixed(bregman_model *model, bregman_guarantee *guarantee,
@@ -75,7 +91,7 @@ static bregman_status find_figures(bregman_model *model, bregman_guarantee *guar
         .comparator = guarantee->regret.why_missing ? NULL : guarantee->best_fixed};
     if (method->certify)
         method->certify(descent, &facts, guarantee);
-    return BREGMAN_OK;
+    return bregman_geometry_check(&descent->geometry, error);
 }
 
 bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *guarantee,

@@ -56,6 +56,7 @@ const struct job bregman_play_job = {
     .feed = bregman_play_feed,
     .streams = true,
     .certify = bregman_play_certify,
+    .add_to_certificate = bregman_play_add_to_certificate,
     .summarise = bregman_play_summarise,
     .chart = bregman_play_chart,
 };

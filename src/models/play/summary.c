@@ -31,3 +31,24 @@ bregman_status bregman_play_summarise(bregman_model *model, const bregman_guaran
     bregman_add_options(summary, &model->options);
     return BREGMAN_OK;
 }
+
+/* Bounds against moving comparators, of which the least at a length counts. Each rises more slowly
+ * than the last, so it is worth listing only if it starts below all that follow. */
+void bregman_play_add_to_certificate(bregman_model *model, struct branch *certificate) {
+    const struct play *play = model->state;
+    struct path_bound bound;
+    size_t count = 0;
+    while (!play->not_convex && bregman_path_bound(&play->descent, count, &bound))
+        count++;
+    if (count == 0)
+        return;
+    struct branch list = bregman_add_branch(certificate, "path_bounds", BREGMAN_LIST, count);
+    for (double least = INFINITY; count-- > 0; least = fmin(least, bound.base)) {
+        bregman_path_bound(&play->descent, count, &bound);
+        if (!(bound.base < least) || !isfinite(bound.per_length))
+            continue;
+        struct branch line = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 2);
+        bregman_add_number(&line, "base", bound.base);
+        bregman_add_number(&line, "per_length", bound.per_length);
+    }
+}

@@ -23,6 +23,8 @@ static const char *const LEARNERS[] = {
     "rule=one-point:60 loss=quadratic set=box:0,1 seed=5",
     "rule=two-point:60 loss=quadratic set=l1:1",
     "rule=leader set=ball:1",
+    "rule=frank-wolfe set=box:-1,2",
+    "rule=frank-wolfe loss=quadratic",
 };
 
 static double uniform(uint64_t *seed) {
@@ -157,6 +159,8 @@ static void the_others_keep_their_bounds(void **state) {
     for (size_t i = 0; i < COUNT(learners); i++)
         expect_bounds_throughout(learners[i], true);
     expect_bounds_throughout("set=all loss=quadratic start=20,0,-5", false);
+    expect_bounds_throughout("rule=frank-wolfe set=l1:1 loss=quadratic start=2,0,0", false);
+    expect_bounds_throughout("rule=frank-wolfe set=capped-simplex:0.5", false);
 }
 
 static void a_factor_on_the_gradients_changes_no_decision(void **state) {
@@ -164,7 +168,7 @@ static void a_factor_on_the_gradients_changes_no_decision(void **state) {
     const char *const learners[] = {
         "set=all",         "rule=adagrad set=box:-1,1", "rule=fixed-share",
         "rule=optimistic", "rule=optimistic set=l1:1",  "rule=two-point:60 set=ball:1",
-        "rule=drift",      "rule=drift set=ball:1"};
+        "rule=drift",      "rule=drift set=ball:1",     "rule=frank-wolfe set=ball:1"};
     const double factors[] = {0x1p-600, 0x1p600};
     for (size_t i = 0; i < COUNT(learners) * 2; i++) {
         bregman_model *plain = create_in_three(learners[i / 2], NULL);
@@ -278,6 +282,7 @@ static void what_a_rule_cannot_do_is_refused(void **state) {
         {"rule=one-point:10,1 set=ball:1", "--rule takes"},
         {"rule=two-point:10 set=ball:1 loss=unknown", "values"},
         {"rule=leader set=all", "bounded"},
+        {"rule=frank-wolfe set=all", "bounded"},
         {"rule=own", "--rule takes"},
     };
     for (size_t i = 0; i < COUNT(cases); i++)

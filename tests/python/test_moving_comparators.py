@@ -1,0 +1,78 @@
+"""The certificate of rule="drift", against every sequence of points on a grid."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from bregman import MirrorDescent, Set
+
+SQUARE = np.array(list(itertools.product([-1, -0.5, 0, 0.5, 1], repeat=2)))
+GRIDS = {
+    "box:-1,1": SQUARE,
+    "ball:1": SQUARE / np.maximum(1, np.linalg.norm(SQUARE, axis=1, keepdims=True)),
+    "l1:1": SQUARE[abs(SQUARE).sum(axis=1) <= 1],
+    "simplex": np.linspace([0, 1], [1, 0], 9),
+}
+
+
+def play(learner, style, seed, rounds):
+    """Return the gradients, and what the learner paid."""
+    draws, rows, paid = np.random.default_rng(seed), [], 0
+    centre = learner.decision
+    for t in range(rounds):
+        w, noise = learner.decision, draws.normal(size=2)
+        z = {
+            "random": noise * draws.lognormal(0, 2),
+            "hostile": np.sign(w - centre) + noise / 100,
+            "turning": np.array([np.cos(t / 5), np.sin(t / 5)]) + noise / 10,
+            "growing": np.sign(w - centre + noise / 100) * 1.3**t,
+        }[style]
+        learner.update(z)
+        rows.append(z)
+        paid += z @ w
+    return np.array(rows), paid
+
+
+def bound_at(certificate, length):
+    return min(line["base"] + line["per_length"] * length for line in certificate.path_bounds)
+
+
+@pytest.mark.parametrize("style", ["random", "hostile", "turning", "growing"])
+@pytest.mark.parametrize("name", GRIDS)
+def test_each_line_holds_for_every_sequence(name, style):
+    """Viterbi's recursion finds the sequence whose loss plus the price of its path is least."""
+    grid = GRIDS[name]
+    distances = np.linalg.norm(grid[:, None] - grid, axis=2)
+    for seed, rounds in enumerate([1, 2, 7, 30, 80]):
+        learner = MirrorDescent(2, name, rule="drift")
+        rows, paid = play(learner, style, seed, rounds)
+        lines = learner.summary().certificate.path_bounds
+        assert lines
+        for line in lines:
+            least = np.zeros(len(grid))
+            for z in rows:
+                least = (least + line["per_length"] * distances).min(axis=1) + grid @ z
+            assert paid - least.min() <= line["base"] + 1e-9 * abs(rows).sum()
+
+
+@pytest.mark.parametrize("style", ["random", "hostile"])
+@pytest.mark.parametrize("length", [0, 0.5, 2, 100])
+def test_the_stated_length_gives_the_least_line(length, style):
+    learner = MirrorDescent(2, "simplex", rule=f"drift:{length}")
+    rows, paid = play(learner, style, 0, 6)
+    sequences = np.array(list(itertools.product(GRIDS["simplex"][::4], repeat=6)))
+    allowed = np.linalg.norm(np.diff(sequences, axis=1), axis=2).sum(axis=1) <= length
+    regret = paid - (sequences[allowed] * rows).sum(axis=(1, 2)).min()
+    certificate = learner.summary().certificate
+    assert regret <= certificate.bound <= certificate.worst_case_bound
+    assert certificate.bound == pytest.approx(bound_at(certificate, length))
+    assert certificate.regret == (None if length else pytest.approx(regret))
+
+
+def test_a_set_of_ones_own_plays_as_the_built_in_one():
+    rows = np.random.default_rng(0).normal(size=(60, 3))
+    ball = Set(lambda v: v / max(1, np.linalg.norm(v)), diameter=2)
+    own, built_in = (MirrorDescent(set=s, rule="drift:3").run(rows) for s in (ball, "ball:1"))
+    assert np.allclose(own.frame, built_in.frame)
+    assert own.certificate.bound == pytest.approx(built_in.certificate.bound)
