@@ -132,7 +132,7 @@ kills: $(checking)
 	$(configure) $(BUILD) -DBREGMAN_TESTS=ON
 	$(compile) $(BUILD) -j $(JOBS) --target bregman_command replay_log
 	BREGMAN_BUILD="$(abspath $(BUILD))" BREGMAN_KILLS=$(KILLS) $(tools)/pytest -q -n $(JOBS) \
-	    tests/cli/server/test_durability.py -k test_kills
+	    tests/cli/server/test_durability.py tests/cli/server/test_deletion.py -k test_kills
 
 # The library, the command and their tests, for 64-bit Arm. CMake runs the C tests under qemu.
 arm = $(abspath $(BUILD))/cross

@@ -144,13 +144,13 @@ class Crowd:
         for each in self.readers + self.sockets:
             each.close()
 
-    def post_each(self, action: str, bodies: list[Any]):
+    def post_each(self, action: str, bodies: list[Any], experiment: str = EXPERIMENT):
         """Yields each body's status and reply. Raises OSError if the server goes away."""
         for start in range(0, len(bodies), len(self.sockets)):
             wave = [json.dumps(body).encode() for body in bodies[start : start + len(self.sockets)]]
             for each, data in zip(self.sockets, wave, strict=False):
                 with contextlib.suppress(ConnectionError):  # its reply will be missing
-                    each.sendall(post_head(f"{EXPERIMENT}/{action}", len(data)) + data)
+                    each.sendall(post_head(f"{experiment}/{action}", len(data)) + data)
             # One connection may have been closed while those after it are still answered.
             in_step = True
             for reader in self.readers[: len(wave)]:
@@ -171,7 +171,7 @@ class Crowd:
                 return int(head[9:12]), json.loads(content)
         return None
 
-    def post(self, action: str, bodies: list[Any]) -> list[Any]:
-        replies = list(self.post_each(action, bodies))
+    def post(self, action: str, bodies: list[Any], experiment: str = EXPERIMENT) -> list[Any]:
+        replies = list(self.post_each(action, bodies, experiment))
         assert {status for status, _ in replies} <= {200}, replies
         return [body for _, body in replies]

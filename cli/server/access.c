@@ -162,6 +162,18 @@ static bool has_type(const char *header, const char *type) {
            strncasecmp(header, type, strlen(type)) == 0;
 }
 
+/* A second guard, as a browser would first ask for that consent. Behind a proxy, which needs a
+ * token, the Host need not be the page's. */
+static bool is_from_another_site(const struct access *access, const struct head *head) {
+    if (head->fetch_site.text)
+        return !span_is_any_of(head->fetch_site,
+                               (const char *const[]){"same-origin", "none", NULL});
+    const size_t scheme = strlen("http://");
+    return head->origin.text && !access->token[0] &&
+           (head->origin.length != scheme + head->host.length ||
+            strncasecmp(head->origin.text + scheme, head->host.text, head->host.length) != 0);
+}
+
 bool admit(const struct access *access, const struct head *head, struct call *call) {
     const struct route *route = call->route;
     if (!access->token[0] && !is_local(head, call))
@@ -169,6 +181,8 @@ bool admit(const struct access *access, const struct head *head, struct call *ca
     if (access->token[0] && route && !route->is_public &&
         !bears_token(access->token, head->authorization))
         return refuse(call, 401, "send the server's token, as Authorization: Bearer TOKEN");
+    if (route && route->change && is_from_another_site(access, head))
+        return refuse(call, 403, "a page of another site may change nothing: call from a backend");
     return !route || !route->takes || has_type(head->content_type.text, route->takes) ||
            refuse(call, 415, "send the header Content-Type: %s", route->takes);
 }

@@ -24,7 +24,8 @@ struct call {
     json_t *json;       /* the body, if the route takes JSON */
     struct offer offer; /* if it asks for a decision */
     struct reply reply;
-    size_t bulk; /* its part of the vitals' */
+    size_t bulk;  /* its part of the vitals' */
+    bool is_held; /* its reply must wait: give it to the next batch again */
     struct call *next;
 };
 

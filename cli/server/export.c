@@ -36,11 +36,12 @@ struct export {
 static bool find_experiment(struct export *export) {
     struct store *store = &export->copying->store;
     const char *name = export->copying->arguments->flags[FLAG_EXPERIMENT];
-    sqlite3_stmt *row = store_query(store,
-                                    "SELECT (SELECT number FROM experiments WHERE name = ?), "
-                                    "(SELECT ifnull(group_concat(name, ', '), 'none yet') "
-                                    "FROM experiments)",
-                                    "s", name);
+    sqlite3_stmt *row = store_query(
+        store,
+        "SELECT (SELECT number FROM experiments WHERE name = ? AND name NOT GLOB '.*'), "
+        "(SELECT ifnull(group_concat(name, ', '), 'none yet') "
+        "FROM experiments WHERE name NOT GLOB '.*')",
+        "s", name);
     if (store_next(store, row) && sqlite3_column_type(row, 0) == SQLITE_NULL)
         return complain(export->copying->failure, EXIT_BAD_INPUT,
                         "%s has no experiment '%s'; it has %s", store->path, name,

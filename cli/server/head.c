@@ -40,6 +40,8 @@ static enum MHD_Result read_header(void *closure, enum MHD_ValueKind kind, const
                    {"Content-Type", &head->content_type},
                    {"Content-Length", &reading->length},
                    {"Transfer-Encoding", &reading->coding},
+                   {"Origin", &head->origin},
+                   {"Sec-Fetch-Site", &head->fetch_site},
                    {"Authorization", &head->authorization}};
     for (size_t i = 0; i < sizeof singles / sizeof *singles; i++) {
         span *known = singles[i].value;

@@ -11,6 +11,7 @@
 struct head {
     const char *path;
     span host, authorization, content_type;
+    span origin, fetch_site; /* what a browser says of the page that asks */
     size_t length; /* of the body, if a header has said */
     bool expects;  /* the client waits to be asked for the body */
     bool shows_proxy;

@@ -16,6 +16,7 @@ static const struct route ROUTES[] = {
     {"GET", "/healthz", .is_public = true},
     {"GET", EXPERIMENT, .show = show_status},
     {"PUT", EXPERIMENT, JSON_TYPE, .check = check_settings, put_settings},
+    {"DELETE", EXPERIMENT, .change = delete_experiment},
     {"GET", EXPERIMENT "/model", .show = show_model, .is_bulky = true},
     {"PUT", EXPERIMENT "/model", MODEL_TYPE, .change = put_model, .is_bulky = true},
     {"GET", EXPERIMENT "/history", .show = show_history},

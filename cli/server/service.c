@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+enum { GREATEST_NUMBER = 1 << 22 }; /* of an experiment, whose positions must fit 63 bits */
 static const double CHORE_SECONDS = 1, SHORTEST_REST = 0.02;
 static const double GRACE_SECONDS = 2;         /* twice the Retry-After of a 503 */
 static const double MOST_UNSAVED_SECONDS = 60; /* of the clock, while no window is open */
@@ -43,31 +44,54 @@ struct experiment *need_experiment(const struct service *service, struct call *c
     return experiment;
 }
 
+static void insert_experiment(struct service *service, struct experiment *experiment) {
+    size_t at = service->count++;
+    for (; at > 0 && service->experiments[at - 1]->number > experiment->number; at--)
+        service->experiments[at] = service->experiments[at - 1];
+    service->experiments[at] = experiment;
+}
+
+void remove_experiment(struct service *service, struct experiment *experiment) {
+    size_t kept = 0;
+    for (size_t i = 0; i < service->count; i++)
+        if (service->experiments[i] != experiment)
+            service->experiments[kept++] = service->experiments[i];
+    service->count = kept;
+    free_experiment(experiment);
+}
+
+/* A deleted experiment's number is free once it is erased. */
+static int64_t least_free_number(struct store *store) {
+    int64_t number = 0;
+    sqlite3_stmt *row = store_query(store, "SELECT number FROM experiments ORDER BY 1", "");
+    while (store_next(store, row) && sqlite3_column_int64(row, 0) == number)
+        number++;
+    return number;
+}
+
 /* The seed depends on the name, or two experiments on one page would draw in step. */
 struct experiment *add_experiment(struct service *service, struct call *call) {
     const char *name = call->experiment;
     if (service->count == MOST_EXPERIMENTS) {
-        refuse(call, 409, "a file holds at most %d experiments: start another server",
+        refuse(call, 409,
+               "a file holds at most %d experiments: delete one, or start another server",
                MOST_EXPERIMENTS);
         return NULL;
     }
-    const int64_t number = (int64_t)service->count;
+    const int64_t number = least_free_number(&service->store);
     const int64_t seed = (int64_t)(bregman_feature_key(service->seed, name, strlen(name)) >> 16);
     struct experiment *experiment = blank_experiment(&service->store, number, name, seed);
     store_write(&service->store, "INSERT INTO experiments VALUES (?, ?, ?, 0)", "isi", number, name,
                 seed);
     if (experiment)
-        service->experiments[service->count++] = experiment;
+        insert_experiment(service, experiment);
     return experiment;
 }
 
 static void drop_touched(struct service *service) {
-    for (size_t i = 0; i < MOST_EXPERIMENTS; i++)
-        if (service->experiments[i] && service->experiments[i]->is_touched) {
-            free_experiment(service->experiments[i]);
-            service->experiments[i] = NULL;
-        }
-    service->count = 0;
+    for (size_t i = service->count; i-- > 0;)
+        if (service->experiments[i]->is_touched)
+            remove_experiment(service, service->experiments[i]);
     service->is_loaded = false;
 }
 
@@ -76,25 +100,39 @@ static void untouch_all(struct service *service) {
         service->experiments[i]->is_touched = false;
 }
 
-/* Reads those that are not in memory. */
+/* Whether a gap in the experiments' numbers has events. */
+static bool has_orphans(struct store *store) {
+    return store_next(
+        store, store_query(store,
+                           "SELECT 1 FROM (SELECT 0 n UNION SELECT number + 1 FROM experiments) "
+                           "WHERE (SELECT experiment FROM events WHERE position > n * ? "
+                           "ORDER BY position) NOT IN (SELECT number FROM experiments UNION "
+                           "SELECT -1)",
+                           "i", origin_of(1)));
+}
+
+/* Reads those that are not in memory, and not deleted. */
 static bool load_experiments(struct service *service) {
     struct store *store = &service->store;
-    sqlite3_stmt *row =
-        store_query(store, "SELECT number, name, seed, refused FROM experiments ORDER BY 1", "");
-    for (; store_next(store, row); service->count++) {
+    if (has_orphans(store))
+        store_fail(store, "an experiment is missing: restore a backup");
+    sqlite3_stmt *row = store_query(
+        store, "SELECT number, name, seed, refused FROM experiments WHERE name NOT GLOB '.*'", "");
+    while (store_next(store, row)) {
         const int64_t number = sqlite3_column_int64(row, 0);
-        if (number != (int64_t)service->count || number >= MOST_EXPERIMENTS) {
-            store_fail(store, "an experiment is missing: restore a backup");
+        const char *name = column_text(store, row, 1);
+        if (find_experiment(service, name))
+            continue;
+        if (service->count == MOST_EXPERIMENTS || number < 0 || number > GREATEST_NUMBER) {
+            store_fail(store, DAMAGED);
             break;
         }
-        struct experiment **slot = &service->experiments[number];
-        if (*slot)
-            continue;
-        *slot = blank_experiment(store, number, column_text(store, row, 1),
-                                 sqlite3_column_int64(row, 2));
-        if (*slot) {
-            (*slot)->refused = sqlite3_column_int64(row, 3);
-            restore_experiment(*slot);
+        struct experiment *experiment =
+            blank_experiment(store, number, name, sqlite3_column_int64(row, 2));
+        if (experiment) {
+            insert_experiment(service, experiment);
+            experiment->refused = sqlite3_column_int64(row, 3);
+            restore_experiment(experiment);
         }
     }
     service->is_loaded = store_commit(store);
@@ -179,7 +217,7 @@ static void refuse_for_store(const struct store *store, struct call *call) {
 
 static void refuse_changes(struct service *service, struct call *calls) {
     for (struct call *call = calls; call; call = call->next)
-        if (call->route->change)
+        if (call->route->change && !call->is_held)
             refuse_for_store(&service->store, call);
     store_abandon(&service->store);
     set_stopwatch(&service->stopwatch, service->durable_clock);
@@ -252,9 +290,9 @@ double serve_batch(struct service *service, struct call *calls) {
         if (call->route->show)
             show(service, call);
     store_abandon(store); /* ends the reading */
-    if (!service->vitals.is_failing)
-        store_erase_deleted(store);
-    return seconds_to_rest(service);
+    const double until_erasing = erase_deleted(service);
+    hold_deletions(service, calls);
+    return fmin(seconds_to_rest(service), until_erasing);
 }
 
 /* ---- Starting and stopping ---- */
@@ -267,6 +305,7 @@ bool open_service(struct service *service, const char *path, uint64_t seed, prob
     sqlite3_stmt *row = store_query(store, "SELECT clock FROM service", "");
     if (store_next(store, row))
         service->durable_clock = sqlite3_column_double(row, 0);
+    resume_erasure(service);
     load_experiments(service);
     for (size_t i = 0; i < service->count; i++)
         service->durable_clock = fmax(service->durable_clock, service->experiments[i]->tally.clock);
@@ -284,7 +323,7 @@ void close_service(struct service *service) {
                 save_snapshot(service->experiments[i]);
         store_commit(&service->store);
     }
-    for (size_t i = 0; i < MOST_EXPERIMENTS; i++)
+    for (size_t i = 0; i < service->count; i++)
         free_experiment(service->experiments[i]);
     store_close(&service->store);
 }

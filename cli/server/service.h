@@ -12,7 +12,8 @@ enum { STATUS_COUNT = 600 };
 
 /* The part that the HTTP thread uses too. */
 struct vitals {
-    atomic_bool is_failing;         /* the last write failed */
+    atomic_bool is_failing; /* the last write failed */
+    atomic_bool is_stopping;
     atomic_bool has_refused_reward; /* with 503, since the last batch */
     atomic_size_t bulk;             /* the bytes of models on their way in, and of large replies */
     atomic_size_t connections, replies[STATUS_COUNT];
@@ -22,10 +23,19 @@ struct vitals {
 bool hold_bulk(struct vitals *vitals, struct call *call, size_t bytes);
 void release_bulk(struct vitals *vitals, struct call *call);
 
+/* How far the erasure of deleted rows has come. Its times are by the monotonic clock. */
+struct erasure {
+    enum erasure_stage { RESTING, DROPPING_ROWS, SCRUBBING } stage;
+    int64_t offset;  /* of the next slice to scrub */
+    bool is_awaited; /* it is for an experiment, and not only for retention */
+    double next_step;
+    double stuck_since; /* or 0 */
+};
+
 struct service {
     struct store store;
     uint64_t seed;
-    struct experiment *experiments[MOST_EXPERIMENTS]; /* by number, which counts from 0 */
+    struct experiment *experiments[MOST_EXPERIMENTS]; /* in the order of their numbers */
     size_t count;
     bool is_loaded; /* if not, some that are on disk are missing here */
 
@@ -35,6 +45,7 @@ struct service {
     double next_chores;   /* by the monotonic clock, as is the next */
     double next_try;      /* of a disk that has failed */
     size_t commits, failures;
+    struct erasure erasure;
     struct vitals vitals;
 };
 
@@ -50,6 +61,16 @@ struct experiment *find_experiment(const struct service *service, const char *na
 /* These two refuse the call if they return NULL. */
 struct experiment *need_experiment(const struct service *service, struct call *call);
 struct experiment *add_experiment(struct service *service, struct call *call);
+void remove_experiment(struct service *service, struct experiment *experiment);
+
+/* ---- deletion.c ---- */
+
+void delete_experiment(struct service *service, struct call *call);
+void resume_erasure(struct service *service);
+/* Takes a step, between transactions. Returns the seconds until the next. */
+double erase_deleted(struct service *service);
+/* Holds each DELETE until nothing is left, or answers 202 if that cannot be now. */
+void hold_deletions(struct service *service, struct call *calls);
 
 /* ---- changes.c ---- */
 

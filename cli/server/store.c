@@ -191,10 +191,21 @@ bool store_check_place(struct store *store) {
                              "back, or restart the server");
 }
 
-/* secure_delete zeroes the rows' pages, but the old ones last until the -wal file is emptied. */
-void store_erase_deleted(struct store *store) {
-    if (store->holds_deleted && checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE))
-        store->holds_deleted = false;
+/* Only a checkpoint writes the main file, and only a writer gives it anything to write. */
+bool store_hold_still(struct store *store) {
+    sqlite3_file *wal = NULL;
+    sqlite3_int64 size = 0;
+    if (!store_check_place(store))
+        return false;
+    const int code =
+        sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    if (code == SQLITE_BUSY)
+        return store_fail(store, "another program is using the file");
+    return check(store, code) && store_execute(store, "BEGIN IMMEDIATE") &&
+           check(store,
+                 sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal)) &&
+           ((wal->pMethods->xFileSize(wal, &size) == SQLITE_OK && size == 0) ||
+            store_fail(store, "another program is writing to the file"));
 }
 
 bool store_check_unchanged(struct store *store) {
@@ -235,7 +246,7 @@ static bool connect(struct store *store) {
     return check_connection(store, open_database(store->path, NULL, &store->db));
 }
 
-/* A crash may have come between a deletion and its erasure. */
+/* Version 1 did not zero what it freed. Without room to rewrite it, it is served all the same. */
 static void prepare_to_serve(struct store *store, int version) {
     if (!store_execute(store, "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;" /* for macOS */
                               "PRAGMA journal_mode = WAL;"
@@ -244,7 +255,8 @@ static void prepare_to_serve(struct store *store, int version) {
         return;
     store->companions[0] = find_companion(store, 0);
     store->companions[1] = find_companion(store, 1);
-    store->holds_deleted = true;
+    if (version == 1)
+        (void)sqlite3_exec(store->db, "VACUUM", NULL, NULL, NULL);
     upgrade_schema(store, version);
 }
 

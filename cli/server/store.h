@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-enum { MOST_STATEMENTS = 48 };
+enum { MOST_STATEMENTS = 64 };
 
 #define DAMAGED "the log is damaged: restore a backup"
 
@@ -57,8 +57,8 @@ void store_abandon(struct store *store);
 void store_be_patient(struct store *store, bool is_patient);
 /* Fails unless a restart would find all that is committed. */
 bool store_check_place(struct store *store);
-/* Call it between transactions, and often: it gives way to any reader. */
-void store_erase_deleted(struct store *store);
+/* Empties the -wal file, and begins a transaction in which no program can change the main one. */
+bool store_hold_still(struct store *store);
 /* Fails if the file has changed under a reader that could take no locks. */
 bool store_check_unchanged(struct store *store);
 

@@ -21,10 +21,23 @@ static void wait_for_calls(struct worker *worker, double seconds) {
     }
 }
 
+/* Takes the calls whose replies must wait out of the batch, and returns them. */
+static struct queue take_held(struct queue *batch) {
+    struct queue held = {0}, answered = {0};
+    for (struct call *call = batch->first, *next = NULL; call; call = next) {
+        next = call->next;
+        call->next = NULL;
+        join_queues(call->is_held ? &held : &answered, &(struct queue){call, call});
+    }
+    *batch = answered;
+    return held;
+}
+
 static void *work(void *argument) {
+    struct queue held = {0};
     struct worker *worker = argument;
     for (double rest = 0;;) {
-        struct queue batch = {0};
+        struct queue batch = held;
         pthread_mutex_lock(&worker->mutex);
         wait_for_calls(worker, rest);
         join_queues(&batch, &worker->waiting);
@@ -34,6 +47,7 @@ static void *work(void *argument) {
             return NULL;
 
         rest = serve_batch(worker->service, batch.first);
+        held = take_held(&batch);
         if (!batch.first)
             continue;
         pthread_mutex_lock(&worker->mutex);

@@ -16,7 +16,9 @@ static void serve_line(struct service *service, char *line) {
     if (find_route(&call, method, path, allowed, sizeof allowed) &&
         (call.route->change || call.route->show)) {
         if (check_call(&call))
-            serve_batch(service, &call);
+            do
+                serve_batch(service, &call);
+            while (call.is_held);
         if (call.reply.status == 0 || call.reply.status >= 500)
             abort();
     }

@@ -218,8 +218,8 @@ def test_paths_and_methods(server):
     assert server.send("POST", REWARD, {"id": "x", "reward": 1}).status == 404
     assert server.send("HEAD", "/healthz").status == 200
     assert server.ok("GET", "/healthz?from=monitor") == {"status": "ok"}
-    reply = server.send("DELETE", EXPERIMENT)
-    assert (reply.status, reply.headers["Allow"]) == (405, "GET, PUT")
+    reply = server.send("PATCH", EXPERIMENT)
+    assert (reply.status, reply.headers["Allow"]) == (405, "GET, PUT, DELETE")
     for name in ["", "..", "a%00b", "a%20b", "x" * 65]:
         assert server.send("POST", f"/v1/experiments/{name}/decide", {"arms": ARMS}).status == 400
     assert server.send("POST", DECIDE, {"arms": []}).status == 400
