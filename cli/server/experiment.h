@@ -24,6 +24,8 @@ struct tally {
     json_int_t last;           /* the position of the latest event */
     json_int_t closed_through; /* no decision up to this position is open */
     json_int_t model_at;       /* where a model was put in; earlier decisions do not teach it */
+    json_int_t heard_through;  /* the last reward that the learner heard as it came */
+    json_int_t told_through;   /* the last decision that it heard of in turn, before its closing */
     json_int_t decisions, rewards, late, closed, defaulted;
     json_int_t further;    /* of the rewards, those that were not their decision's first */
     json_int_t next_point; /* the value of `closed` at which the history gets one */

@@ -91,15 +91,49 @@ static double plus(double earned, double reward) {
     return isnan(earned) ? reward : earned + reward;
 }
 
-/* Clicks come before the silences of the same minute, which `tracking` would take for a fall. So
- * it hears of a decision's rewards only when the window closes. */
+/* The sum of the decision's rewards up to a position, or NaN if it had none. */
+static double earned_by(struct store *store, sqlite3_stmt *row, int64_t position) {
+    const struct receipt next = {.position = position + 1,
+                                 .decision = sqlite3_column_int64(row, DECISION_POSITION)};
+    return next.decision < position ? earned_before(store, next) : NAN;
+}
+
+/* The learner may have heard a part, before it began to hear at close. */
+static void tell_held(struct experiment *experiment, sqlite3_stmt *row, double earned) {
+    update_learner(experiment, row,
+                   earned_by(experiment->store, row, experiment->tally.heard_through), earned);
+}
+
+/* A reward need not wait for its window if no earlier decision is waiting. */
+static void tell_in_turn(struct experiment *experiment) {
+    struct tally *tally = &experiment->tally;
+    sqlite3_stmt *row = store_query(experiment->store,
+                                    "SELECT " DECISION_COLUMNS " FROM events d WHERE position > "
+                                    "max(?, ?) AND position < ? AND kind = 'decision' ORDER BY 1",
+                                    "iii", (int64_t)tally->told_through,
+                                    (int64_t)tally->closed_through, (int64_t)tally->last);
+    while (store_next(experiment->store, row)) {
+        const double earned = earned_by(experiment->store, row, tally->last);
+        if (isnan(earned))
+            return;
+        tell_held(experiment, row, earned);
+        tally->told_through = sqlite3_column_int64(row, DECISION_POSITION);
+    }
+}
+
 static void take_timely_reward(struct experiment *experiment, struct receipt receipt) {
+    struct tally *tally = &experiment->tally;
     const double earned = earned_before(experiment->store, receipt);
-    experiment->tally.rewards++;
-    experiment->tally.further += !isnan(earned);
-    if (!experiment->settings.tracks)
+    const bool waits = bregman_hears_at_close(experiment->learner);
+    tally->rewards++;
+    tally->further += !isnan(earned);
+    if (!waits)
+        tally->heard_through = receipt.position;
+    if (!waits || receipt.decision <= tally->told_through)
         update_learner(experiment, decision_at(experiment->store, receipt.decision), earned,
                        plus(earned, receipt.value));
+    else if (tally->further == 0) /* or a first reward may not be the whole */
+        tell_in_turn(experiment);
 }
 
 void count_late_reward(struct experiment *experiment, struct receipt receipt) {
@@ -134,7 +168,10 @@ void settle(struct experiment *experiment, sqlite3_stmt *row, double earned,
             double default_reward) {
     const double reward = isnan(earned) ? default_reward : earned;
     judge(experiment, row, NAN, reward);
-    if (isnan(earned) || experiment->settings.tracks)
+    if (isnan(earned))
         update_learner(experiment, row, NAN, reward);
+    else if (bregman_hears_at_close(experiment->learner) &&
+             sqlite3_column_int64(row, DECISION_POSITION) > experiment->tally.told_through)
+        tell_held(experiment, row, reward);
     experiment->tally.defaulted += isnan(earned);
 }

@@ -8,12 +8,13 @@
 enum { EVENTS_BETWEEN_SNAPSHOTS = 10000 };
 
 /* For json_pack with an empty `ref`, and for json_unpack with &. */
-#define STATE_FORMAT "{so sI sI sI sI sI sI sI sI sI sI sf sf sf}"
+#define STATE_FORMAT "{so sI sI sI sI sI sI sI sI sI sI sI sI sf sf sf}"
 #define TALLY_FIELDS(ref, tally)                                                                   \
     "last", ref(tally).last, "closed_through", ref(tally).closed_through, "model_at",              \
         ref(tally).model_at, "decisions", ref(tally).decisions, "rewards", ref(tally).rewards,     \
         "late", ref(tally).late, "closed", ref(tally).closed, "defaulted", ref(tally).defaulted,   \
-        "further", ref(tally).further, "next_point", ref(tally).next_point, "clock",               \
+        "further", ref(tally).further, "next_point", ref(tally).next_point, "heard_through",       \
+        ref(tally).heard_through, "told_through", ref(tally).told_through, "clock",                \
         ref(tally).clock, "began", ref(tally).began, "closed_time", ref(tally).closed_time
 
 struct experiment *blank_experiment(struct store *store, int64_t number, const char *name,
@@ -85,7 +86,8 @@ static bregman_model *column_model(struct experiment *experiment, sqlite3_stmt *
     return model;
 }
 
-/* Version 1 did not note when an experiment began, so its oldest event stands for that. */
+/* Version 1 did not note when an experiment began, so its oldest event stands for that. Its
+ * learner heard each reward at once, unless the rule was tracking. */
 static void complete_version_1(struct experiment *experiment, json_t *state) {
     sqlite3_stmt *row =
         store_query(experiment->store,
@@ -95,7 +97,11 @@ static void complete_version_1(struct experiment *experiment, json_t *state) {
     const double began = store_next(experiment->store, row)
                              ? sqlite3_column_double(row, 0)
                              : json_number_value(json_object_get(state, "clock"));
+    const bool held = changed_settings(DEFAULT_SETTINGS, json_object_get(state, "settings")).tracks;
+    const json_int_t heard = held ? 0 : json_integer_value(json_object_get(state, "last"));
     if (json_object_set_new(state, "began", json_real(began)) ||
+        json_object_set_new(state, "heard_through", json_integer(heard)) ||
+        json_object_set_new(state, "told_through", json_integer(0)) ||
         json_object_set_new(state, "further", json_integer(0)))
         store_fail(experiment->store, "out of memory");
 }

@@ -114,7 +114,14 @@ BREGMAN_API bregman_status bregman_reward_bytes(bregman_model *model, bregman_pe
                                                 double reward, double low, double high,
                                                 bregman_error *error);
 
-/* For those two rules: a decision that has been given back has now earned `after` in all. */
+/* Whether it watches for a change, as under the rule tracking or once it chooses by features.
+ * Clicks that come before their failures would look like one, so give its bytes back in the order
+ * of the decisions, as their windows close. */
+BREGMAN_API bool bregman_hears_at_close(const bregman_model *model);
+/* How many changes it has seen: the summary's `alarms`. */
+BREGMAN_API size_t bregman_alarms(const bregman_model *model);
+
+/* Under auto and tracking: a decision that has been given back has now earned `after` in all. */
 BREGMAN_API bregman_status bregman_revise_bytes(bregman_model *model, bregman_pending_bytes pending,
                                                 double before, double after, double low,
                                                 double high, bregman_error *error);

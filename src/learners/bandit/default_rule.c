@@ -168,6 +168,7 @@ static bregman_status learn_and_forget(struct policy *policy, const struct draw 
         multiply_gains(policy, 0);
         estimates->squares = 0;
         estimates->restarted = policy->decisions;
+        policy->restarts++;
     }
     if (estimates->inflation > 1) {
         multiply_gains(policy, 1 / unit_of(estimates));

@@ -4,7 +4,10 @@
  *     u = Px;    c = 1/(1 + h x·u);    w += c (y − s) u;    P −= c h u uᵀ
  *
  * P is kept in full for each arm's products with 1 and the dense columns. All other products are
- * hashed, and keep only a precision A_j += h x_j²/2, with u_j = x_j/(A_j + ‖x‖²/4). */
+ * hashed, and keep only a precision A_j += h x_j²/2, with u_j = x_j/(A_j + ‖x‖²/4).
+ *
+ * When an arm's misses y − s ring its alarm, the weights stay but the model grows unsure of them.
+ */
 #include "learners/bandit/reward_model.h"
 
 #include "base/error.h"
@@ -13,6 +16,7 @@ DECLARE_VARIANTS(const struct bandit_kernels, bregman_bandit_kernels);
 
 enum { DENSE_NUMBERS = 32 << 20, WIDE = 16 }; /* in all arms' weights and covariances */
 static const double LEAST_CURVATURE = 0.01, SMALL_MISS = 0.1, OPTIMISM = 4;
+static const double LOOSENING = 0.1, LOOSE_PRECISION = 2;
 
 struct reward_model bregman_new_reward_model(const struct kernels *kernels) {
     return (struct reward_model){.encoder.kernels = CHOOSE_VARIANT(kernels, bregman_bandit_kernels),
@@ -135,16 +139,29 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
     for (size_t i = 0; i < offer.count; i++)
         q[i] = model->encoder.dense > 0 ? model->arms[offer.arms[i]].doubt : 0;
     const double hope = OPTIMISM / (1 + exp(-largest_of(offer.count, sums)));
-    const double greed = 30 * sqrt((double)offer.count * (double)(model->rewards + 1));
+    const size_t lessons = model->rewards - model->alarmed_at;
+    const double greed = 30 * sqrt((double)offer.count * (double)(lessons + 1));
     kernels->weigh_by_gaps(offer.count, sums, hope, greed, q);
 }
 
 /* The prior gives the columns together a variance of 10, and the bias 1. */
-static void set_prior(const struct reward_model *model, double *block) {
+static void add_prior(const struct reward_model *model, double *block, double share) {
     const size_t dense = model->encoder.dense, size = size_of(model);
-    memset(block, 0, (2 * size + place_in_tiles(size, 0)) * sizeof *block);
     for (size_t i = 0; i < dense; i++)
-        block[size + place_in_tiles(i, i)] = i == 0 ? 1 : 10 / (double)(dense - 1);
+        block[size + place_in_tiles(i, i)] += share * (i == 0 ? 1 : 10 / (double)(dense - 1));
+}
+
+static void set_prior(const struct reward_model *model, double *block) {
+    const size_t size = size_of(model);
+    memset(block, 0, (2 * size + place_in_tiles(size, 0)) * sizeof *block);
+    add_prior(model, block, 1);
+}
+
+static void apply_deferred(struct reward_model *model, double *block) {
+    const size_t size = size_of(model);
+    double *deferred = deferred_in(block, size);
+    model->encoder.kernels->downdate_and_multiply(size, block + size, deferred, model->x, model->u);
+    memset(deferred, 0, size * sizeof *deferred);
 }
 
 static bool need_block(struct reward_model *model, size_t arm) {
@@ -160,12 +177,34 @@ static bool need_block(struct reward_model *model, size_t arm) {
 
 void bregman_model_restart(struct reward_model *model) {
     for (struct arm_model *arm = model->arms; arm < model->arms + model->arm_room; arm++) {
-        arm->doubt = 1;
+        *arm = (struct arm_model){.block = arm->block, .doubt = 1};
         if (arm->block)
             set_prior(model, arm->block);
     }
+    model->alarms = model->alarmed_at = 0;
     if (model->hashed)
         memset(model->hashed, 0, (2 * sizeof *model->hashed) << HASHED_BITS);
+}
+
+/* What has changed for one arm has seldom left the others alone, so all are tried afresh. */
+static void loosen(struct reward_model *model) {
+    for (struct arm_model *arm = model->arms; arm < model->arms + model->arm_room; arm++) {
+        *arm = (struct arm_model){.block = arm->block, .doubt = 1};
+        if (arm->block) {
+            apply_deferred(model, arm->block);
+            add_prior(model, arm->block, LOOSENING);
+        }
+    }
+    for (size_t row = 0; model->hashed && row < (size_t)1 << HASHED_BITS; row++)
+        if (model->hashed[2 * row + 1] > LOOSE_PRECISION)
+            model->hashed[2 * row + 1] = LOOSE_PRECISION;
+    model->alarms++;
+    model->alarmed_at = model->rewards;
+}
+
+static void watch(struct reward_model *model, size_t arm, double former, double miss) {
+    if (!model->is_deaf && alarm_rings(&model->arms[arm].alarm, former, miss))
+        loosen(model);
 }
 
 /* The target: the reward on the span seen so far, so that its units do not matter. */
@@ -267,6 +306,7 @@ bregman_status bregman_model_learn(struct reward_model *model, struct case_terms
     const double admitted = admit_reward(&model->span, model->rewards++, reward);
     const double predicted = score(model, terms);
     const double miss = stretched(model->span, admitted) - predicted;
+    watch(model, terms.arm, 0, miss);
     /* A wide step is dear and a small miss teaches little, so only a share of those are taken, each
      * weighing that much more (Fithian and Hastie 2014). */
     const double share = dense > WIDE ? smaller(fabs(miss) / SMALL_MISS, 1) : 1;
@@ -282,17 +322,19 @@ bregman_status bregman_model_revise(struct reward_model *model, struct case_term
     TRY(prepare_step(model, terms, error));
     const double learned = within_span(model->span, before);
     const double change = admit_reward(&model->span, model->rewards, after) - learned;
-    if (change != 0)
-        newton_step(model, terms, change / spread_of(model->span), 0);
+    if (change == 0)
+        return BREGMAN_OK;
+    const double former = stretched(model->span, learned) - score(model, terms);
+    watch(model, terms.arm, former, former + change / spread_of(model->span));
+    newton_step(model, terms, change / spread_of(model->span), 0);
     return BREGMAN_OK;
 }
 
 /* The weights and the lower triangle, from which a load fills in the tiles on the diagonal. */
 static void archive_block(struct archive *archive, struct reward_model *model, double *block) {
     const size_t dense = model->encoder.dense, size = size_of(model);
-    double *covariance = block + size, *deferred = deferred_in(block, size);
-    model->encoder.kernels->downdate_and_multiply(size, covariance, deferred, model->x, model->u);
-    memset(deferred, 0, size * sizeof *deferred);
+    double *covariance = block + size;
+    apply_deferred(model, block);
     bregman_archive_numbers(archive, block, dense);
     for (size_t i = 0; i < dense; i++) {
         const size_t diagonal = i - i % TILE;
@@ -314,6 +356,10 @@ bregman_status bregman_archive_model(struct archive *archive, struct reward_mode
     bregman_archive_generator(archive, &model->generator);
     bregman_archive_count(archive, &model->rewards);
     archive_span(archive, &model->span);
+    if (!is_version_1(archive)) {
+        bregman_archive_count(archive, &model->alarms);
+        bregman_archive_count(archive, &model->alarmed_at);
+    }
     if (archive->source && !make_room(model, arm_count))
         return OUT_OF_MEMORY(error);
     for (size_t index = 0; index < arm_count; index++) {
@@ -321,6 +367,10 @@ bregman_status bregman_archive_model(struct archive *archive, struct reward_mode
         struct arm_model *arm = index < model->arm_room ? &model->arms[index] : &unused;
         bool learned = arm->block != NULL;
         archive_number(archive, &arm->doubt);
+        if (!is_version_1(archive)) {
+            archive_number(archive, &arm->alarm.above);
+            archive_number(archive, &arm->alarm.below);
+        }
         bregman_archive_flag(archive, &learned);
         archive->damaged = archive->damaged || (learned && dense_terms(model, index) == 0);
         if (!learned || archive->damaged)

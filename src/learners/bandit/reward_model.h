@@ -4,17 +4,21 @@
 
 #include "learners/bandit/features.h"
 #include "learners/bandit/rule.h"
+#include "stats/residual_alarm.h"
 
 struct arm_model {
     double *block; /* the dense weights, then their covariance; NULL until it learns */
     double doubt;  /* the standard error of its intercept alone: 1/√(1 + Σ h) */
+    struct residual_alarm alarm;
 };
 
 struct reward_model {
     struct encoder encoder;
     struct generator generator;
     size_t rewards;
-    struct span span; /* of those; scores of 0 and 1 stand for its ends */
+    struct span span;          /* of those; scores of 0 and 1 stand for its ends */
+    size_t alarms, alarmed_at; /* how many have rung; `rewards` at the last */
+    bool is_deaf; /* while cases come in no order of time, so that a run of misses means nothing */
 
     struct arm_model *arms;
     const double **offered; /* room for each arm's weights */
@@ -42,7 +46,7 @@ bregman_status bregman_model_prepare(struct reward_model *model, const bregman_r
 /* A model that has been prepared, but has learned nothing, takes over what the rule knows. */
 bregman_status bregman_model_inherit(struct reward_model *model, const struct policy *policy,
                                      bregman_error *error);
-/* Sets every weight back to its prior. The scales of the features and the rewards stay. */
+/* Forgets every weight and alarm. The scales of the features and the rewards stay. */
 void bregman_model_restart(struct reward_model *model);
 /* Between 0 and 1; ½ for an arm of which nothing is known. `place` is the arm's in the request. */
 double bregman_model_score(const struct reward_model *model, size_t place, size_t arm);

@@ -39,6 +39,7 @@ struct policy {
     struct standing *arms;
     struct span span;                   /* of the rewards, for a rule that sets its scale by them */
     size_t decisions, rewards, awaited; /* before the call at hand */
+    size_t restarts;                    /* of a rule that forgets */
     double *scratch[SCRATCH_VECTORS];   /* each with room for every arm */
 };
 

@@ -1,5 +1,7 @@
 #include "learners/bandit/silence.h"
 
+#include "base/kernels.h"
+
 enum { FEWEST_REPORTS = 5, GRACE = 50, MANY = 1000 };
 
 /* No click earns nothing. But where a click is reported as a loss of 0, silence is the worst. */
@@ -25,6 +27,16 @@ void bregman_note_report(struct habits *habits, double value, size_t delay, stru
     habits->squared_delays += (double)delay * (double)delay;
 }
 
+void bregman_note_expiry(struct habits *habits, size_t delay) {
+    habits->expiries++;
+    habits->squared_delays += (double)delay * (double)delay;
+}
+
+double bregman_usual_wait(const struct habits *habits) {
+    const double ended = (double)(habits->reports + habits->expiries);
+    return GRACE + 3 * sqrt(habits->squared_delays / larger(ended, 1));
+}
+
 static bool omits_failures(const struct habits *habits) {
     return habits->reports >= FEWEST_REPORTS && habits->failures <= habits->reports / 20;
 }
@@ -39,12 +51,9 @@ static bool are_many(double open, double reports, bool wary) {
     return open > MANY && open * open > 2 * MANY * reports && open > (wary ? 2 : 0.25) * reports;
 }
 
-double bregman_patience(const struct habits *habits, size_t open, bool wary) {
-    const bool keeps_quiet =
-        omits_failures(habits) && open / 3 > habits->failures + habits->expiries &&
-        (!habits->varied || are_many((double)open, (double)habits->reports, wary));
-    return keeps_quiet ? GRACE + 3 * sqrt(habits->squared_delays / (double)habits->reports)
-                       : INFINITY;
+bool bregman_keeps_quiet(const struct habits *habits, size_t open, bool wary) {
+    return omits_failures(habits) && open / 3 > habits->failures + habits->expiries &&
+           (!habits->varied || are_many((double)open, (double)habits->reports, wary));
 }
 
 void bregman_archive_habits(struct archive *archive, struct habits *habits) {

@@ -11,7 +11,7 @@ struct habits {
     size_t failures;       /* reports of just what silence would mean */
     double first, success; /* the first report, and the latest that was no failure */
     bool varied;           /* whether the successes differ */
-    double squared_delays; /* their sum, in decisions */
+    double squared_delays; /* their sum over reports and expiries, in decisions */
 };
 
 /* What a decision that is never heard of has earned. `default_reward` may be NaN. */
@@ -20,13 +20,18 @@ double bregman_silent_value(const struct habits *habits, struct range range, dou
 void bregman_note_report(struct habits *habits, double value, size_t delay, struct range range,
                          double default_reward);
 
+void bregman_note_expiry(struct habits *habits, size_t delay);
+
+/* How many decisions may follow one before word of it is overdue. */
+double bregman_usual_wait(const struct habits *habits);
+
 /* Whether it reports only clicks, all alike, so that only silence can tell the arms apart. */
 bool bregman_reports_only_clicks(const struct habits *habits);
 
-/* How many decisions may follow one of those that are `open` before it counts as silent. Infinite
- * for a caller who reports failures too. If amounts vary, a fifth of the decisions must be open or,
+/* Whether an overdue decision, of so many that are `open`, counts as silent. Not for a caller who
+ * reports failures too. If amounts vary, a fifth of the decisions must be open or,
  * to be `wary`, two thirds. */
-double bregman_patience(const struct habits *habits, size_t open, bool wary);
+bool bregman_keeps_quiet(const struct habits *habits, size_t open, bool wary);
 
 void bregman_archive_habits(struct archive *archive, struct habits *habits);
 

@@ -4,10 +4,9 @@
 bregman_status bregman_bandit_open(struct bandit *bandit, const struct bandit_plan *plan,
                                    bregman_error *error) {
     const struct bandit_rule *rule = plan->rule;
-    *bandit = (struct bandit){.plan = *plan, .model = bregman_new_reward_model(plan->kernels)};
+    *bandit = (struct bandit){
+        .plan = *plan, .log_time = -INFINITY, .model = bregman_new_reward_model(plan->kernels)};
     bandit->model.encoder.keeps_case = plan->keeps_case;
-    /* To a rule that watches for a fall, clicks that come before silences would look like one. */
-    bandit->plan.holds_rewards |= rule->forgets && plan->window != BREGMAN_NOWHERE;
     bandit->policy = (struct policy){.rule = rule,
                                      .state = bregman_allocate(&bandit->arena, rule->state_size, 1),
                                      .step = plan->step,

@@ -30,7 +30,7 @@ struct bandit_plan {
     uint64_t seed, run;
     struct range range;
     size_t window;         /* how many more decisions a reward may take, or BREGMAN_NOWHERE */
-    bool holds_rewards;    /* until their windows close */
+    bool holds_rewards;    /* for the whole window, as a delay does */
     double default_reward; /* NaN for none */
     bool keeps_case;       /* of categories, as a state of version 1 does */
 };
@@ -59,6 +59,7 @@ struct bandit {
     struct arena arena, arrays; /* `arrays` are replaced when the room is doubled */
 
     size_t logged;   /* of the policy's decisions, those that came from a log */
+    double log_time; /* the latest of those rows', or −∞ */
     size_t shown;    /* those whose whole row was shown */
     size_t received; /* rewards for its own decisions */
     double receipts; /* their sum, each in [0, 1] */
@@ -87,7 +88,10 @@ bregman_status bregman_bandit_make_room(struct bandit *bandit, size_t count, bre
 bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_request *request,
                                      bool true_chances, struct decision **decision,
                                      bregman_error *error);
-/* Both take values in the caller's units, and may free the decision. */
+/* These take values in the caller's units, and may free the decision. `hear` learns one at once,
+ * and `reward` holds it if it is not yet its turn. */
+bregman_status bregman_bandit_hear(struct bandit *bandit, struct decision *decision, double value,
+                                   bregman_error *error);
 bregman_status bregman_bandit_reward(struct bandit *bandit, struct decision *decision, double value,
                                      bregman_error *error);
 bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *decision,
@@ -146,6 +150,15 @@ static inline bregman_status check_value(struct range range, double value, bregm
 
 static inline bool is_contextual(const struct bandit *bandit) {
     return bandit->model.encoder.started;
+}
+
+/* Whether it watches for a change, which clicks that come before their failures would look like. */
+static inline bool hears_in_order(const struct bandit *bandit) {
+    return bandit->policy.rule->forgets || is_contextual(bandit);
+}
+
+static inline size_t alarms_of(const struct bandit *bandit) {
+    return bandit->policy.restarts + bandit->model.alarms;
 }
 
 static inline bool are_full(const struct pending_decisions *pending) {

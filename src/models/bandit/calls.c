@@ -109,6 +109,16 @@ bool bregman_is_awaited(const bregman_model *model, const char *id) {
     return decision && isnan(decision->held);
 }
 
+size_t bregman_alarms(const bregman_model *model) {
+    const struct bandit_job *job = model->state;
+    return model->job == &bregman_bandit_job ? alarms_of(job->runs) : 0;
+}
+
+bool bregman_hears_at_close(const bregman_model *model) {
+    const struct bandit_job *job = model->state;
+    return model->job == &bregman_bandit_job && hears_in_order(job->runs);
+}
+
 bregman_status bregman_regret_limit(bregman_model *model, bregman_figure *limit,
                                     bregman_error *error) {
     bregman_figure found;
@@ -224,7 +234,7 @@ bregman_status bregman_reward_bytes(bregman_model *model, bregman_pending_bytes 
         bregman_bandit_stretch(bandit, reward);
         reward = clamped(bandit->plan.range, reward);
     }
-    const bregman_status status = bregman_bandit_reward(bandit, decision, reward, error);
+    const bregman_status status = bregman_bandit_hear(bandit, decision, reward, error);
     if (status == BREGMAN_OK)
         bandit->handed_out--;
     else

@@ -248,6 +248,7 @@ static bregman_status open_evaluation(bregman_model *model, struct archive *save
     TRY(bregman_read_range(&model->options, &plan.range, error));
     TRY(bregman_open_log(model, evaluate_event, error));
     TRY(bregman_bandit_open(&job->witness, &plan, error));
+    job->witness.model.is_deaf = true;
     const char *policy = bregman_options_text(&model->options, "policy");
     return policy ? read_policy(model, policy, error) : BREGMAN_OK;
 }

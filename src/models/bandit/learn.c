@@ -2,6 +2,8 @@
  * gives a progressive estimate of its value. */
 #include "models/bandit/bandit.h"
 
+#include "table/times.h"
+
 /* A range widens with the log, unless it was declared or the model has made decisions under it. */
 static bregman_status check_in_range(const struct bandit *bandit, const bregman_event *event,
                                      bregman_error *error) {
@@ -13,6 +15,32 @@ static bregman_status check_in_range(const struct bandit *bandit, const bregman_
                 "the %s %.15g lies outside the range %.15g to %.15g, in which the model has made "
                 "decisions of its own: scale the log to that range, or learn a new model from it",
                 event->is_cost ? "loss" : "reward", event->value, range.low, range.high);
+}
+
+/* NaN if the row has no time that can be read. */
+static double time_of(const bregman_event *event) {
+    struct moment moment;
+    const char *rest = event->time ? event->time : "";
+    double number;
+    if (bregman_read_number(&rest, &number) && !*rest)
+        return number;
+    return event->time && bregman_read_time(event->time, &moment) ? moment.second + moment.fraction
+                                                                  : NAN;
+}
+
+/* In a log that is sorted or grouped, each group looks like a change. So only a row that is later
+ * than all before it may ring an alarm. */
+static bregman_status study_in_time(struct bandit *bandit, const bregman_request *request,
+                                    size_t place, const bregman_event *event,
+                                    bregman_error *error) {
+    const double time = time_of(event);
+    bandit->model.is_deaf = !(time > bandit->log_time);
+    const bregman_status status =
+        bregman_bandit_study(bandit, request, place, event->probability, event->value, error);
+    bandit->model.is_deaf = false;
+    if (status == BREGMAN_OK)
+        bandit->log_time = fmax(time, bandit->log_time);
+    return status;
 }
 
 static bregman_status study(struct bandit_job *job, const struct log_row *row, double *chance,
@@ -29,7 +57,7 @@ static bregman_status study(struct bandit_job *job, const struct log_row *row, d
     TRY(bregman_provenance_reserve(&job->provenance, error));
     TRY(at_cell(error, BREGMAN_NOWHERE, event->is_cost ? ROLE_COST : ROLE_REWARD,
                 check_in_range(bandit, event, error)));
-    TRY(bregman_bandit_study(bandit, &request, place, event->probability, event->value, error));
+    TRY(study_in_time(bandit, &request, place, event, error));
     bregman_provenance_add(&job->provenance, event, &row->print,
                            row->print.label_kind == NO_LABEL ? FEW_ROWS_KEPT : MANY_ROWS_KEPT);
 

@@ -49,6 +49,7 @@ void bregman_file_decision(struct pending_decisions *pending, struct decision *d
         pending_insert(&pending->by_id, &decision->link, hash_of(decision->id));
     pending->spare = NULL;
     pending->unpresumed = pending->unpresumed ? pending->unpresumed : decision;
+    pending->turn = pending->turn ? pending->turn : decision;
     pending->bytes += need_of(decision);
 }
 
@@ -66,12 +67,27 @@ void bregman_mark_presumed(struct pending_decisions *pending, struct decision *d
     pending->unpresumed = decision->link.newer;
 }
 
+void bregman_hold_reward(struct pending_decisions *pending, struct decision *decision,
+                         double value) {
+    decision->held = value;
+    pending->held++;
+}
+
+void bregman_free_id(struct pending_decisions *pending, struct decision *decision) {
+    if (!decision->id)
+        return;
+    pending_erase(&pending->by_id, &decision->link);
+    pending->bytes -= strlen(decision->id) + 1;
+    decision->id = NULL;
+}
+
 void bregman_close_decision(struct pending_decisions *pending, struct decision *decision) {
     pending_dequeue(&pending->queue, &decision->link);
-    if (decision->id)
-        pending_erase(&pending->by_id, &decision->link);
+    bregman_free_id(pending, decision);
     pending->unpresumed =
         pending->unpresumed == decision ? decision->link.newer : pending->unpresumed;
+    pending->turn = pending->turn == decision ? decision->link.newer : pending->turn;
+    pending->held -= !isnan(decision->held);
     pending->presumed -= !isnan(decision->presumed);
     pending->bytes -= need_of(decision);
     free(pending->spare);
@@ -136,6 +152,8 @@ bool bregman_archive_decision(struct archive *archive, struct pending_decisions 
     bregman_arena_clear(&arena);
     if (decision)
         archive_contents(archive, decision, arm_count);
+    if (decision && archive->source)
+        pending->held += !isnan(decision->held);
     *place = decision;
     return decision || archive->damaged;
 }
@@ -155,6 +173,18 @@ static void archive_presumptions(struct archive *archive, struct pending_decisio
     }
 }
 
+/* As the count of the decisions before it. */
+static void archive_turn(struct archive *archive, struct pending_decisions *pending) {
+    size_t passed = 0;
+    for (struct decision *at = pending->queue.oldest; at != pending->turn; at = at->link.newer)
+        passed++;
+    bregman_archive_count(archive, &passed);
+    archive->damaged =
+        archive->damaged || passed > pending->queue.count || passed < pending->presumed;
+    while (archive->source && !archive->damaged && passed-- > 0)
+        pending->turn = pending->turn->link.newer;
+}
+
 bool bregman_archive_decisions(struct archive *archive, struct pending_decisions *pending,
                                size_t arm_count, size_t dense) {
     size_t count = pending->queue.count;
@@ -165,7 +195,9 @@ bool bregman_archive_decisions(struct archive *archive, struct pending_decisions
             return false;
         decision = decision ? decision->link.newer : NULL;
     }
-    if (!is_version_1(archive))
+    if (!is_version_1(archive)) {
         archive_presumptions(archive, pending);
+        archive_turn(archive, pending);
+    }
     return true;
 }

@@ -9,11 +9,11 @@
 struct decision {
     struct pending_link link;
     struct draw draw;
-    double centre;   /* of the regret limit's bets */
-    double held;     /* a reward that has come but must wait for its window to close, or NaN */
-    double presumed; /* what it has been taken to earn until its reward comes, or NaN */
-    bool in_session; /* whether that has been counted since the model was opened */
-    const char *id;  /* NULL if the caller keeps the decision itself */
+    double centre;             /* of the regret limit's bets */
+    double held;               /* a reward that has come but must wait for its turn, or NaN */
+    double presumed;           /* what it has been taken to earn until its reward comes, or NaN */
+    bool in_session;           /* whether that has been counted since the model was opened */
+    const char *id;            /* NULL if no call will name it */
     struct terms context, own; /* the drawn arm's case; none if the rule made the decision */
     size_t size;               /* of the one allocation that holds it and its arrays */
 };
@@ -26,6 +26,8 @@ struct pending_decisions {
     size_t bytes;                /* that those in the queue need */
     size_t presumed;             /* how many are; they are the oldest */
     struct decision *unpresumed; /* the one after those */
+    struct decision *turn;  /* the oldest that is still waited for; it follows those presumed */
+    size_t held;            /* how many have a reward that is held */
     struct decision *spare; /* the last one closed, so that a steady stream allocates nothing */
 };
 
@@ -38,6 +40,10 @@ struct decision *bregman_find_decision(const struct pending_decisions *pending, 
 /* The decision must be the oldest that is not yet presumed. */
 void bregman_mark_presumed(struct pending_decisions *pending, struct decision *decision,
                            double value);
+void bregman_hold_reward(struct pending_decisions *pending, struct decision *decision,
+                         double value);
+/* Lets another decision have its id. */
+void bregman_free_id(struct pending_decisions *pending, struct decision *decision);
 void bregman_close_decision(struct pending_decisions *pending, struct decision *decision);
 void bregman_free_decisions(struct pending_decisions *pending);
 

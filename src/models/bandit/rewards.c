@@ -115,47 +115,9 @@ static bool knows_no_failure(const struct bandit *bandit) {
     return bandit->model.rewards > 0 && failure < bandit->model.span.least;
 }
 
-/* A rule's sums take rewards in any order, but Newton steps do not: failures that trail their
- * successes leave the model sure that an arm is bad, and so it starves. Once one decision is
- * overdue, the model therefore presumes of all but the last, and it forgets a start on successes
- * alone. */
-static bregman_status presume_overdue(struct bandit *bandit, bregman_error *error) {
-    struct pending_decisions *pending = &bandit->pending;
-    /* Needless zeros would drown a model's small differences, so it is slow to begin. */
-    const bool wary = is_contextual(bandit) && 2 * pending->presumed < pending->queue.count;
-    double patience = bregman_patience(&bandit->habits, pending->queue.count, wary);
-    if (is_contextual(bandit) && (double)age_of(bandit, pending->queue.oldest) >= patience)
-        patience = 1;
-    const bool was_misled = knows_no_failure(bandit);
-    while (pending->unpresumed && (double)age_of(bandit, pending->unpresumed) >= patience)
-        TRY(presume(bandit, pending->unpresumed, error));
-    if (was_misled && !knows_no_failure(bandit))
-        bregman_model_restart(&bandit->model);
-    return BREGMAN_OK;
-}
-
-bregman_status bregman_bandit_reward(struct bandit *bandit, struct decision *decision, double value,
-                                     bregman_error *error) {
-    const struct bandit_plan *plan = &bandit->plan;
-    TRY(check_value(plan->range, value, error));
-    if (!plan->holds_rewards)
-        TRY(learn_value(bandit, decision, value, error));
-    count_in_session(bandit, decision, value);
-    if (decision->id) /* a table or bytes say nothing of what a caller would leave unsaid */
-        bregman_note_report(&bandit->habits, value, age_of(bandit, decision), plan->range,
-                            plan->default_reward);
-    if (plan->holds_rewards)
-        decision->held = value;
-    else
-        settle(bandit, decision, value);
-    const struct decision *oldest = bandit->pending.queue.oldest;
-    return oldest && !isnan(oldest->held) && is_due(bandit, oldest)
-               ? bregman_bandit_expire(bandit, bandit->pending.queue.oldest, error)
-               : BREGMAN_OK;
-}
-
-bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *decision,
-                                     bregman_error *error) {
+/* Ends a decision's wait, with the reward that is held for it or with none. */
+static bregman_status close_window(struct bandit *bandit, struct decision *decision,
+                                   bregman_error *error) {
     const bool heard = !isnan(decision->held);
     const double value = heard ? decision->held : bandit->plan.default_reward;
     const bool telling = isnan(value) && bregman_reports_only_clicks(&bandit->habits);
@@ -163,9 +125,80 @@ bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *dec
     TRY(learn_value(bandit, decision, feedback, error));
     if (!heard && !isnan(feedback))
         count_in_session(bandit, decision, feedback);
-    bandit->habits.expiries += !heard;
+    if (!heard)
+        bregman_note_expiry(&bandit->habits, age_of(bandit, decision));
     settle(bandit, decision, value);
     return BREGMAN_OK;
+}
+
+/* Learns the held rewards that no earlier decision keeps waiting. */
+static bregman_status release(struct bandit *bandit, bregman_error *error) {
+    const struct pending_decisions *pending = &bandit->pending;
+    while (pending->turn && !isnan(pending->turn->held) &&
+           (!bandit->plan.holds_rewards || is_due(bandit, pending->turn)))
+        TRY(close_window(bandit, pending->turn, error));
+    return BREGMAN_OK;
+}
+
+/* Without a window an overdue decision stays open, but loses its turn, and may be presumed. Newton
+ * steps on successes alone leave a model sure of too much, so it then forgets them. */
+static bregman_status pass_overdue(struct bandit *bandit, bregman_error *error) {
+    struct pending_decisions *pending = &bandit->pending;
+    const size_t open = pending->queue.count - pending->held;
+    /* Needless zeros would drown a model's small differences, so it is slow to begin. */
+    const bool wary = is_contextual(bandit) && 2 * pending->presumed < open;
+    const bool is_quiet = bregman_keeps_quiet(&bandit->habits, open, wary);
+    const bool was_misled = is_quiet && knows_no_failure(bandit);
+    const double wait = bregman_usual_wait(&bandit->habits);
+    for (;; pending->turn = pending->turn->link.newer) {
+        while (is_quiet && pending->unpresumed != pending->turn &&
+               (double)age_of(bandit, pending->unpresumed) >= wait)
+            TRY(presume(bandit, pending->unpresumed, error));
+        TRY(release(bandit, error));
+        if (!pending->turn || (double)age_of(bandit, pending->turn) < wait)
+            break;
+    }
+    if (was_misled && !knows_no_failure(bandit))
+        bregman_model_restart(&bandit->model);
+    return BREGMAN_OK;
+}
+
+static void note_report(struct bandit *bandit, struct decision *decision, double value) {
+    count_in_session(bandit, decision, value);
+    if (decision->id) /* a table or bytes say nothing of what a caller would leave unsaid */
+        bregman_note_report(&bandit->habits, value, age_of(bandit, decision), bandit->plan.range,
+                            bandit->plan.default_reward);
+}
+
+bregman_status bregman_bandit_hear(struct bandit *bandit, struct decision *decision, double value,
+                                   bregman_error *error) {
+    TRY(check_value(bandit->plan.range, value, error));
+    TRY(learn_value(bandit, decision, value, error));
+    note_report(bandit, decision, value);
+    settle(bandit, decision, value);
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_bandit_reward(struct bandit *bandit, struct decision *decision, double value,
+                                     bregman_error *error) {
+    const struct decision *turn = bandit->pending.turn;
+    const bool is_early = turn && decision->draw.number > turn->draw.number;
+    if (bandit->plan.holds_rewards || (is_early && hears_in_order(bandit))) {
+        TRY(check_value(bandit->plan.range, value, error));
+        note_report(bandit, decision, value);
+        bregman_hold_reward(&bandit->pending, decision, value);
+        if (!bandit->plan.holds_rewards) /* to the caller it is closed */
+            bregman_free_id(&bandit->pending, decision);
+    } else {
+        TRY(bregman_bandit_hear(bandit, decision, value, error));
+    }
+    return release(bandit, error);
+}
+
+bregman_status bregman_bandit_expire(struct bandit *bandit, struct decision *decision,
+                                     bregman_error *error) {
+    TRY(close_window(bandit, decision, error));
+    return release(bandit, error);
 }
 
 bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error *error) {
@@ -174,7 +207,7 @@ bregman_status bregman_bandit_stop_waiting(struct bandit *bandit, bregman_error 
         TRY(bregman_bandit_expire(bandit, pending->queue.oldest, error));
     if (bandit->plan.window != BREGMAN_NOWHERE || !pending->queue.oldest)
         return BREGMAN_OK;
-    TRY(presume_overdue(bandit, error));
+    TRY(pass_overdue(bandit, error));
     while (are_full(pending) && pending->presumed > 0)
         settle(bandit, pending->queue.oldest, NAN);
     return BREGMAN_OK;

@@ -37,6 +37,8 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
     archive_number(archive, &bandit->first_range.low);
     archive_number(archive, &bandit->first_range.high);
     bregman_archive_habits(archive, &bandit->habits);
+    bregman_archive_count(archive, &bandit->policy.restarts);
+    archive_number(archive, &bandit->log_time);
 }
 
 /* Version 1 did not count what each arm awaits, and its default rule kept no sums. */

@@ -54,14 +54,27 @@ static void add_baselines(struct bandit_means means, struct branch *summary) {
     bregman_add_number(&baselines, "best_arm", means.best_arm);
 }
 
+/* A reward that --delay holds back has yet to come. */
+static size_t unheard(const struct bandit *bandit) {
+    return bandit->pending.queue.count - (bandit->plan.holds_rewards ? 0 : bandit->pending.held);
+}
+
+static size_t mean_alarms(const struct bandit_job *job) {
+    size_t total = job->run_count / 2;
+    for (size_t run = 0; run < job->run_count; run++)
+        total += alarms_of(&job->runs[run]);
+    return total / job->run_count;
+}
+
 static void warn(const struct bandit_job *job, struct branch *warnings) {
     const struct bandit *bandit = job->runs;
-    const size_t open = bandit->pending.presumed > 0 ? 0 : bandit->pending.queue.count;
+    const size_t open = bandit->pending.presumed > 0 ? 0 : unheard(bandit);
     if (job->has_target && !job->reads_logs && job->log.rows == 0)
         bregman_warn_of_twins(bandit, warnings);
     if (bandit->ignored_features)
         bregman_add_text(warnings, NULL, "only --rule auto reads features: this rule ignored them");
-    if (open > 1000 && open > bandit->received && !bandit->plan.holds_rewards)
+    if (open > 1000 && open > bandit->received + bandit->pending.held &&
+        !bandit->plan.holds_rewards)
         WARN(warnings,
              "%zu decisions still await a reward: report failures too, "
              "or set --window and --default-reward",
@@ -85,7 +98,8 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
         bregman_add_number(summary, range.losses ? "mean_loss" : "mean_reward", means.ours);
     bregman_add_context(&job->log, summary);
     bregman_add_text(summary, "chooses_by", is_contextual(bandit) ? "context" : "arm");
-    bregman_add_count(summary, "pending", bandit->pending.queue.count);
+    bregman_add_count(summary, "alarms", mean_alarms(job));
+    bregman_add_count(summary, "pending", unheard(bandit));
     bregman_add_count(summary, "presumed", bandit->pending.presumed);
     bregman_add_count(summary, "runs", job->run_count);
     bregman_add_number(summary, "regret_standard_error",

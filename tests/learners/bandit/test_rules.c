@@ -99,14 +99,16 @@ static void compare_with_textbook(const char *rule, double kept) {
     for (size_t t = 0, waiting = 0; t < 200; t++) {
         compare_decision(model, &book, &open[waiting++], t, &random);
         while (waiting == COUNT(open) || (waiting > 0 && random_uniform(&random) < 0.5)) {
-            struct open_round *round = &open[bregman_random_below(&random, waiting)];
+            /* A rule that forgets would hold a reward that came out of turn. */
+            const size_t place = kept < 1 ? 0 : bregman_random_below(&random, waiting);
+            struct open_round *round = &open[place];
             const double value = random_uniform(&random) * (t < 100 ? 0.3 : 1);
             reward(model, round->id, 40 * value - 10);
             textbook_learn(&book, round, value);
             for (size_t i = 0; i < K; i++)
                 book.gain[i] *= kept;
             book.squares *= kept;
-            *round = open[--waiting];
+            memmove(round, round + 1, (--waiting - place) * sizeof *round);
         }
     }
     bregman_destroy(model);

@@ -129,17 +129,17 @@ static void a_window_closes_with_the_default_reward(void **state) {
     bregman_destroy(model);
 }
 
-static void tracking_holds_a_reward_until_its_window_closes(void **state) {
+static void tracking_holds_rewards_until_earlier_windows_close(void **state) {
     (void)state;
     bregman_model *model = new_bandit("rule=tracking", "window=50");
+    decide(model, 2, "silent");
     for (size_t t = 0; t < 50; t++) {
-        const bregman_choice choice = decide(model, 2, NULL);
+        const bregman_choice choice = decide(model, 2, "reused");
         expect_near(choice.probability, 0.5, 0);
-        reward(model, choice.id, choice.index == 0);
+        reward(model, "reused", choice.index == 0);
     }
-    assert_int_not_equal(bregman_reward(model, "50", 1, NULL), BREGMAN_OK);
-    for (size_t t = 0; t < 50; t++)
-        decide(model, 2, NULL);
+    assert_int_not_equal(bregman_reward(model, "reused", 1, NULL), BREGMAN_OK);
+    assert_int_equal(summary_item(model, "pending")->count, 1);
     expect_at_most(0.6, decide(model, 2, NULL).probabilities[0]);
     bregman_destroy(model);
 }
@@ -241,7 +241,7 @@ int main(void) {
         cmocka_unit_test(a_refused_call_changes_nothing),
         cmocka_unit_test(open_decisions_have_a_limit_on_their_memory),
         cmocka_unit_test(a_window_closes_with_the_default_reward),
-        cmocka_unit_test(tracking_holds_a_reward_until_its_window_closes),
+        cmocka_unit_test(tracking_holds_rewards_until_earlier_windows_close),
         cmocka_unit_test(tracking_ignores_rewards_from_before_a_restart),
         cmocka_unit_test(options_that_cannot_work_are_refused),
         cmocka_unit_test(a_model_that_does_not_suit_a_call_is_refused),

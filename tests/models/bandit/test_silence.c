@@ -131,7 +131,7 @@ static void a_late_reward_replaces_what_was_presumed(void **state) {
     for (size_t rule = 0; rule <= RULE_COUNT; rule++) {
         bregman_model *model = seeded_bandit(RULES[rule % RULE_COUNT], 0);
         const bregman_request request = {2, ARMS, NULL, rule == RULE_COUNT, SEGMENTS[0], NULL};
-        const size_t recent = rule == RULE_COUNT ? 2 : 51;
+        const size_t recent = 51;
         size_t late[VISITS], tries[2] = {0}, clicked = 0, overdue = 0, unknown = 0;
         char id[24];
         for (size_t t = 0; t < VISITS; t++) {
@@ -155,7 +155,9 @@ static void a_late_reward_replaces_what_was_presumed(void **state) {
         expect_near(bregman_item(arm, "mean")->number, 1, 1e-12);
         expect_near(summary_item(model, "mean_reward")->number,
                     (double)(clicked + tries[1]) / (double)(VISITS - unknown), 1e-12);
-        expect_at_most(0.8, ask(model, request).probabilities[1]);
+        /* To a model so many revisions are a change, after which it tries both arms afresh. */
+        const bool is_unsure = rule == RULE_COUNT && summary_item(model, "alarms")->count > 0;
+        expect_at_most(is_unsure ? 0.7 : 0.8, ask(model, request).probabilities[1]);
         bregman_destroy(model);
     }
 }
