@@ -1,6 +1,7 @@
-"""Redraw docs/pictures from the reports that the commands in the docs write.
+"""Redraw docs/pictures from the reports that the commands in the docs write, and the examples.
 
-Run it after `make`, with Selenium and Chromium installed (`scripts/setup.sh test`).
+Run it after `make`, with Selenium and Chromium installed (`scripts/setup.sh test`), and with
+Matplotlib and the Python package.
 """
 
 import os
@@ -10,6 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from example_pictures import draw_examples
 from selenium import webdriver
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -64,6 +66,7 @@ def open_browser() -> webdriver.Chrome:
 
 
 def main() -> None:
+    draw_examples(REPOSITORY / "examples/python", DOCS / "pictures")
     with tempfile.TemporaryDirectory() as folder, open_browser() as browser:
         run_the_tour(Path(folder))
         for name, (page, cards) in PICTURES.items():
