@@ -48,6 +48,7 @@ missing_from() {
         program groff groff-base
         program git git
         program curl curl
+        program node nodejs
         program chromium chromium
         program chromedriver chromium-driver
         readable /usr/share/zoneinfo/UTC tzdata

@@ -16,12 +16,14 @@ from .simulator import simulate
 
 if TYPE_CHECKING:
     from . import dask as dask
+    from .client import Client, RefusedError
     from .estimators import OnlineClassifier, OnlineRegressor, merge
 
 __version__ = VERSION
 __all__ = [
     "Bandit",
     "BregmanWarning",
+    "Client",
     "Combiner",
     "Decision",
     "Map",
@@ -30,6 +32,7 @@ __all__ = [
     "OnlineClassifier",
     "OnlineRegressor",
     "Portfolio",
+    "RefusedError",
     "Result",
     "Set",
     "Summary",
@@ -44,11 +47,12 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """scikit-learn and Dask take a second to import, so they wait until they are needed."""
+    """scikit-learn and Dask take a second to import. They, and HTTP, wait until needed."""
     if name == "dask":
         return importlib.import_module(".dask", __name__)
     if name in __all__:
-        globals()[name] = getattr(importlib.import_module(".estimators", __name__), name)
+        module = ".client" if name in ("Client", "RefusedError") else ".estimators"
+        globals()[name] = getattr(importlib.import_module(module, __name__), name)
         return globals()[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
