@@ -42,21 +42,55 @@ static size_t room_for(const char *name) {
     return sizeof "\"\":," + 2 * strlen(name) + PLAIN_NUMBER_SIZE;
 }
 
-char *answer_text(const char *id, const bregman_request *request, const bregman_choice *choice) {
-    size_t room = sizeof "{'id':,'arm':,'probability':,'probabilities':{}}" + room_for(id) +
-                  room_for(choice->arm);
-    for (size_t i = 0; i < request->arm_count; i++)
-        room += room_for(request->arms[i].name);
+/* The chances of so many arms follow, if any. */
+static char *put_choice(char *end, const bregman_choice *choice, const bregman_arm *arms,
+                        size_t count) {
+    end = put_name(stpcpy(end, "\"arm\":"), choice->arm);
+    end = put_number(stpcpy(end, ",\"probability\":"), choice->probability);
+    for (size_t i = 0; i < count; i++) {
+        end = put_name(stpcpy(end, i == 0 ? ",\"probabilities\":{" : ","), arms[i].name);
+        end = put_number(stpcpy(end, ":"), choice->probabilities[i]);
+    }
+    return stpcpy(end, count > 0 ? "}}" : "}");
+}
+
+char *answer_text(const char *id, const struct offer *offer, const bregman_slate *slate,
+                  bool in_full) {
+    const bool is_slate = offer->layout.slots > 0;
+    const size_t listed = in_full || !is_slate ? offer->request.arm_count : 0;
+    size_t room = sizeof "{'id':,'slate':[]}" + (id ? room_for(id) : 0);
+    for (size_t i = 0; i < listed; i++)
+        room += slate->slots * room_for(offer->arms[i].name);
+    for (size_t slot = 0; slot < slate->slots; slot++)
+        room += sizeof "{'arm':,'probability':,'probabilities':{}}," +
+                room_for(slate->choices[slot].arm);
     char *text = malloc(room);
     if (!text)
         return NULL;
-    char *end = put_name(stpcpy(text, "{\"id\":"), id);
-    end = put_name(stpcpy(end, ",\"arm\":"), choice->arm);
-    end = put_number(stpcpy(end, ",\"probability\":"), choice->probability);
-    for (size_t i = 0; i < request->arm_count; i++) {
-        end = put_name(stpcpy(end, i == 0 ? ",\"probabilities\":{" : ","), request->arms[i].name);
-        end = put_number(stpcpy(end, ":"), choice->probabilities[i]);
+    char *end = stpcpy(text, "{");
+    if (id)
+        end = stpcpy(put_name(stpcpy(end, "\"id\":"), id), ",");
+    for (size_t slot = 0; slot < slate->slots; slot++) {
+        if (is_slate)
+            end = stpcpy(end, slot == 0 ? "\"slate\":[{" : ",{");
+        end = put_choice(end, &slate->choices[slot], offer->arms, listed);
     }
-    stpcpy(end, "}}");
+    stpcpy(end, is_slate ? "]}" : "");
     return text;
+}
+
+json_t *brief_answer(json_t *answer) {
+    const json_t *slate = json_object_get(answer, "slate");
+    for (size_t slot = 0; slot < json_array_size(slate); slot++)
+        json_object_del(json_array_get(slate, slot), "probabilities");
+    return answer;
+}
+
+json_t *slot_in(json_t *answer, size_t slot) {
+    const json_t *slate = json_object_get(answer, "slate");
+    return slate || slot > 0 ? json_array_get(slate, slot) : answer;
+}
+
+const char *arm_in(json_t *answer, size_t slot) {
+    return json_string_value(json_object_get(slot_in(answer, slot), "arm"));
 }

@@ -32,58 +32,80 @@ static struct experiment *find_or_add(struct service *service, struct call *call
 
 /* ---- Decisions ---- */
 
-/* The decision's row, with its position, request, answer and clock; or NULL. */
-static sqlite3_stmt *find_decision(struct experiment *experiment, const char *id) {
-    sqlite3_stmt *row = store_query(
-        experiment->store,
-        "SELECT position, request, answer, clock FROM events WHERE experiment = ? AND id = ?", "is",
-        experiment->number, id);
+enum { ROW_REQUEST = DECISION_SLOTS + 1, ROW_IS_VISIT, ROW_VISITED };
+
+/* The row of the decision or visit that has this id, with those columns too; or NULL. */
+static sqlite3_stmt *find_id(struct experiment *experiment, const char *id) {
+    sqlite3_stmt *row =
+        store_query(experiment->store,
+                    "SELECT " DECISION_COLUMNS ", request, kind = 'visit', decision "
+                    "FROM events d WHERE experiment = ? AND id = ?",
+                    "is", experiment->number, id);
     return store_next(experiment->store, row) ? row : NULL;
 }
 
 static void answer_again(struct store *store, sqlite3_stmt *row, struct call *call) {
-    json_t *earlier = column_json(store, row, 1);
-    const char *answer = column_text(store, row, 2);
-    if (json_equal(earlier, call->json))
-        reply_text(call, 200, JSON_TYPE, strdup(answer));
-    else
+    json_t *earlier = column_json(store, row, ROW_REQUEST);
+    if (!json_equal(earlier, call->json))
         refuse(call, 409, "the id '%s' was used for another request: use a new one",
                call->offer.request.id);
+    else if (call->offer.layout.slots > 0)
+        reply_json(call, 200, brief_answer(column_json(store, row, DECISION_ANSWER)));
+    else
+        reply_text(call, 200, JSON_TYPE, strdup(column_text(store, row, DECISION_ANSWER)));
     json_decref(earlier);
+}
+
+static void make_decision(struct service *service, struct experiment *experiment, struct call *call,
+                          const char *id) {
+    struct offer offer = call->offer;
+    offer.request.id = id;
+    bregman_slate slate;
+    const bregman_pending_bytes *pending = NULL;
+    if (!take_decision(experiment, service->now.clock, &offer, &slate, &pending)) {
+        refuse(call, 409, "an experiment has at most %d arms in its life: start another",
+               MOST_ARMS_EVER);
+        return;
+    }
+    reply_text(call, 200, JSON_TYPE, answer_text(id, &offer, &slate, false));
+    struct event event = {.kind = "decision",
+                          .id = id,
+                          .request = call->body,
+                          .request_size = call->size,
+                          .answer = call->reply.bytes,
+                          .bytes = pending->bytes,
+                          .size = pending->size,
+                          .slots = offer.layout.slots};
+    char *in_full = NULL, *joined = NULL;
+    if (event.slots > 0) {
+        event.answer = in_full = answer_text(id, &offer, &slate, true);
+        event.bytes = joined = join_pending(pending, slate.slots, &event.size);
+    }
+    if (!call->reply.bytes || !event.answer || !event.bytes)
+        store_fail(&service->store, "out of memory");
+    append_event(experiment, service->now, event);
+    free(in_full);
+    free(joined);
+    if (offer.unit)
+        remember_unit(experiment, &offer, &slate);
+    experiment->oldest_open = fmin(experiment->oldest_open, service->now.clock);
 }
 
 static void answer_offer(struct service *service, struct experiment *experiment,
                          struct call *call) {
-    const bregman_request *request = &call->offer.request;
-    sqlite3_stmt *earlier = request->id ? find_decision(experiment, request->id) : NULL;
+    const char *id = call->offer.request.id;
+    sqlite3_stmt *earlier = id ? find_id(experiment, id) : NULL;
     if (earlier) {
         answer_again(&service->store, earlier, call);
         return;
     }
     char made[UUID_SIZE];
-    if (!request->id)
+    if (!id) {
         make_id(service->now.time, made);
-    bregman_request named = *request;
-    const char *id = named.id = request->id ? request->id : made;
-    bregman_choice choice;
-    bregman_pending_bytes pending;
-    if (!take_decision(experiment, service->now.clock, &named, &choice, &pending)) {
-        refuse(call, 409, "an experiment has at most %d arms in its life: start another",
-               MOST_ARMS_EVER);
-        return;
+        id = made;
     }
-    reply_text(call, 200, JSON_TYPE, answer_text(id, request, &choice));
-    if (!call->reply.bytes)
-        store_fail(&service->store, "out of memory");
-    append_event(experiment, service->now,
-                 (struct event){.kind = "decision",
-                                .id = id,
-                                .request = call->body,
-                                .request_size = call->size,
-                                .answer = call->reply.bytes,
-                                .bytes = pending.bytes,
-                                .size = pending.size});
-    experiment->oldest_open = fmin(experiment->oldest_open, service->now.clock);
+    if (!call->offer.unit || !answer_known_unit(experiment, service->now, call, id))
+        make_decision(service, experiment, call, id);
 }
 
 void decide(struct service *service, struct call *call) {
@@ -99,11 +121,10 @@ void decide(struct service *service, struct call *call) {
 /* ---- Rewards ---- */
 
 bool check_reward(struct call *call) {
-    if (!read_body(call) || !has_only(call, call->json, "the body", "id, reward, event"))
+    if (!read_body(call) || !has_only(call, call->json, "the body", "id, reward, event, slot"))
         return false;
-    const json_t *event = json_object_get(call->json, "event");
     return is_name(call, json_string_value(json_object_get(call->json, "id")), "id") &&
-           (!event || json_is_null(event) || is_name(call, json_string_value(event), "event")) &&
+           may_be_name(call, "event") && may_be_count(call, "slot", 0, BREGMAN_MOST_SLOTS - 1) &&
            is_number(call, json_object_get(call->json, "reward"), "reward", -LARGEST_NUMBER,
                      LARGEST_NUMBER);
 }
@@ -112,31 +133,63 @@ static void reply_status(struct call *call, const char *status) {
     reply_json(call, 200, json_pack("{ss}", "status", status));
 }
 
+static bool has_slot(struct call *call, int slots) {
+    const json_t *slot = optional(call, "slot");
+    if (slots == 0)
+        return json_number_value(slot) == 0 ||
+               refuse(call, 400, "this id's decision is no slate: leave out slot");
+    return (slot && json_number_value(slot) < slots) ||
+           refuse(call, 400, "this id's decision is a slate: give a slot from 0 to %d", slots - 1);
+}
+
+static bool is_uncounted(struct store *store, sqlite3_stmt *visit, size_t slot) {
+    json_t *answer = column_json(store, visit, DECISION_ANSWER);
+    const bool is_substitute = json_object_get(slot_in(answer, slot), "substitute");
+    json_decref(answer);
+    return is_substitute || sqlite3_column_int64(visit, ROW_VISITED) == 0;
+}
+
+static const char *kind_of_reward(const struct experiment *experiment, sqlite3_stmt *decision,
+                                  double clock) {
+    if (!decision || clock - sqlite3_column_double(decision, DECISION_CLOCK) >
+                         experiment->settings.horizon_seconds)
+        return "expired";
+    return sqlite3_column_int64(decision, DECISION_POSITION) <= experiment->tally.closed_through
+               ? "late"
+               : "reward";
+}
+
 /* A reward without an event's name counts as one more name. */
-static void file_reward(struct service *service, struct experiment *experiment,
-                        sqlite3_stmt *decision, struct call *call) {
+static void file_reward(struct service *service, struct experiment *experiment, sqlite3_stmt *row,
+                        struct call *call) {
     struct store *store = &service->store;
-    struct event event = {.name = json_string_value(json_object_get(call->json, "event")),
-                          .decision = sqlite3_column_int64(decision, 0),
-                          .value = json_number_value(json_object_get(call->json, "reward"))};
-    const double delay = service->now.clock - sqlite3_column_double(decision, 3);
-    sqlite3_stmt *earlier =
-        store_query(store, "SELECT count(*), total(event IS ?) FROM events WHERE decision = ?",
-                    "si", event.name, event.decision);
-    if (!store_next(store, earlier) || sqlite3_column_int(earlier, 1) > 0) {
+    const bool is_visit = sqlite3_column_int(row, ROW_IS_VISIT);
+    struct event event = {.name = json_string_value(optional(call, "event")),
+                          .visit = sqlite3_column_int64(row, DECISION_POSITION),
+                          .decision =
+                              sqlite3_column_int64(row, is_visit ? ROW_VISITED : DECISION_POSITION),
+                          .slot = (size_t)json_number_value(optional(call, "slot")),
+                          .value = json_number_value(optional(call, "reward"))};
+    if (!has_slot(call, sqlite3_column_int(row, DECISION_SLOTS)))
+        return;
+    if (is_visit && is_uncounted(store, row, event.slot)) {
+        reply_status(call, "ignored");
+        return;
+    }
+    const struct receipt receipt = {experiment->tally.last + 1, event.decision, service->now.clock,
+                                    event.value, event.slot};
+    sqlite3_stmt *decision = is_visit ? decision_at(store, event.decision) : row;
+    struct earnings earned = {0};
+    if (decision)
+        read_earnings(store, decision, receipt.position, &earned);
+    const double before = event.slot < earned.slots ? earned.of[event.slot] : NAN;
+    event.kind = kind_of_reward(experiment, decision, receipt.clock);
+    event.total = strcmp(event.kind, "expired") == 0 ? before : plus(before, event.value);
+    if (!append_event(experiment, service->now, event)) {
         reply_status(call, "duplicate");
         return;
     }
-    if (sqlite3_column_int(earlier, 0) >= MOST_REWARDS) {
-        refuse(call, 409, "a decision has at most %d rewards: send fewer, larger ones",
-               MOST_REWARDS);
-        return;
-    }
-    event.kind = delay > experiment->settings.horizon_seconds         ? "expired"
-                 : event.decision <= experiment->tally.closed_through ? "late"
-                                                                      : "reward";
-    append_event(experiment, service->now, event);
-    take_reward(experiment, event.kind, event.decision, event.value);
+    take_reward(experiment, event.kind, receipt, decision, &earned);
     reply_status(call, strcmp(event.kind, "reward") == 0 ? "accepted" : event.kind);
 }
 
@@ -145,7 +198,7 @@ void reward(struct service *service, struct call *call) {
     struct experiment *experiment = need_experiment(service, call);
     if (!experiment)
         return;
-    sqlite3_stmt *row = find_decision(experiment, id);
+    sqlite3_stmt *row = find_id(experiment, id);
     if (row)
         file_reward(service, experiment, row, call);
     else

@@ -18,6 +18,7 @@ enum { FEW_COLUMNS = 100, SPARSEST = 10, MOST_COUNTED = 100000, KEY_SIZE = 17 };
 struct key {
     char *name; /* as first written */
     size_t numbers, texts, last_row;
+    bool is_withheld;
     size_t place; /* among the columns, or BREGMAN_NOWHERE */
 };
 
@@ -84,6 +85,12 @@ bool count_context(struct context_columns *columns, json_t *context) {
     return true;
 }
 
+void withhold_column(struct context_columns *columns, const char *name) {
+    struct key *key = find_key(columns, name);
+    if (key)
+        key->is_withheld = true;
+}
+
 /* A column has values of one kind: the commoner. */
 static size_t cells_of(const struct key *key) {
     return key->numbers > key->texts ? key->numbers : key->texts;
@@ -108,7 +115,8 @@ bool choose_columns(struct context_columns *columns) {
         ranked[i] = &columns->keys[i];
     qsort(ranked, count, sizeof(struct key *), commonest_first);
     for (size_t i = 0; i < count && i < MOST_FEATURES; i++)
-        if (i < FEW_COLUMNS || SPARSEST * cells_of(ranked[i]) >= columns->rows)
+        if (!ranked[i]->is_withheld &&
+            (i < FEW_COLUMNS || SPARSEST * cells_of(ranked[i]) >= columns->rows))
             ranked[i]->place = 0;
     free(ranked);
     for (struct key *key = columns->keys; count > 0 && key < columns->keys + count; key++) {

@@ -21,6 +21,8 @@ struct context_columns {
 
 /* Count every context, then choose. */
 bool count_context(struct context_columns *columns, json_t *context);
+/* Call it before the choice, for a name that another column has. */
+void withhold_column(struct context_columns *columns, const char *name);
 bool choose_columns(struct context_columns *columns);
 /* Fills cells that are empty: NULL and NaN. Their text is the context's, but for the rest's, which
  * is also left in *rest_text to be freed. */

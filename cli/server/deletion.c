@@ -59,11 +59,21 @@ static bool erase_events(struct store *store, int64_t number) {
     return count > 0;
 }
 
+/* Likewise. They can outlast their events. */
+static bool erase_units(struct store *store, int64_t number) {
+    store_write(store,
+                "DELETE FROM units WHERE decision IN "
+                "(SELECT decision FROM units WHERE experiment = ? LIMIT ?)",
+                "ii", number, (int64_t)MOST_ROWS_ERASED);
+    return sqlite3_changes(store->db) > 0;
+}
+
 /* Returns the stage that follows, if it is committed. */
 static enum erasure_stage erase_rows(struct store *store) {
     for (sqlite3_stmt *row = store_query(store, "SELECT * FROM " NAMELESS, "");
          store_next(store, row);)
-        if (erase_events(store, sqlite3_column_int64(row, 0)))
+        if (erase_events(store, sqlite3_column_int64(row, 0)) ||
+            erase_units(store, sqlite3_column_int64(row, 0)))
             return DROPPING_ROWS;
     store_write(store, "DELETE FROM snapshots WHERE experiment IN " NAMELESS, "");
     store_write(store, "DELETE FROM history WHERE experiment IN " NAMELESS, "");

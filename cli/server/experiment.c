@@ -1,5 +1,6 @@
 #include "experiment.h"
 
+#include "answer.h"
 #include "quotas.h"
 
 #include <inttypes.h>
@@ -14,16 +15,23 @@ void pass_event(struct experiment *experiment, double clock, size_t size) {
     experiment->work += 1 + size / BYTES_IN_A_PLAIN_EVENT;
 }
 
-void append_event(struct experiment *experiment, struct moment now, struct event event) {
+bool append_event(struct experiment *experiment, struct moment now, struct event event) {
+    const bool is_reward = event.visit != 0; /* SQLite stores NaN as NULL */
+    store_write(experiment->store,
+                "INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?, nullif(?, 0), nullif(?, 0), ?, ?, "
+                "nullif(?, 0), ?, ?, nullif(?, 0)) "
+                "ON CONFLICT (visit, slot, ifnull(event, '')) WHERE visit IS NOT NULL DO NOTHING",
+                "iisffstsbiifsiffi", (int64_t)experiment->tally.last + 1, experiment->number,
+                event.kind, now.time, now.clock, event.id, event.request, event.request_size,
+                event.answer, event.bytes, event.size, event.decision, event.through,
+                is_reward || event.through ? event.value : NAN, event.name, event.visit,
+                is_reward ? (double)event.slot : NAN, is_reward ? event.total : NAN,
+                (int64_t)event.slots);
+    if (is_reward && sqlite3_changes(experiment->store->db) == 0)
+        return false;
     experiment->is_touched = true;
     pass_event(experiment, now.clock, event.request_size + event.size);
-    const bool has_value = event.decision || event.through; /* SQLite stores NaN as NULL */
-    store_write(experiment->store,
-                "INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?, nullif(?, 0), nullif(?, 0), ?, ?)",
-                "iisffstsbiifs", (int64_t)experiment->tally.last, experiment->number, event.kind,
-                now.time, now.clock, event.id, event.request, event.request_size, event.answer,
-                event.bytes, event.size, event.decision, event.through,
-                has_value ? event.value : NAN, event.name);
+    return true;
 }
 
 bool library_did(struct experiment *experiment, bregman_status status) {
@@ -67,8 +75,13 @@ void tell_age(const struct experiment *experiment, double clock) {
                             experiment->settings.wait_seconds);
 }
 
-bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
-                   bregman_choice *choice, bregman_pending_bytes *pending) {
+bool take_decision(struct experiment *experiment, double clock, const struct offer *offer,
+                   bregman_slate *slate, const bregman_pending_bytes **pending) {
+    const bregman_request *request = &offer->request;
+    bregman_request replayed = *request;
+    replayed.replay = offer->layout.replay ? offer->layout.replay[0] : NULL;
+    *slate = (bregman_slate){1, &experiment->choice};
+    *pending = &experiment->pending;
     double floors[MOST_ARMS_OFFERED];
     tell_age(experiment, clock);
     const bregman_status entry =
@@ -82,6 +95,7 @@ bool take_decision(struct experiment *experiment, double clock, const bregman_re
     if (experiment->tally.decisions++ == 0)
         experiment->tally.began = clock;
     return library_did(experiment, entry) &&
-           library_did(experiment, bregman_decide_to_bytes(experiment->learner, request, floors,
-                                                           choice, pending, &experiment->error));
+           library_did(experiment, bregman_decide_to_bytes(
+                                       experiment->learner, &replayed, floors, &experiment->choice,
+                                       &experiment->pending, &experiment->error));
 }

@@ -42,6 +42,8 @@ struct experiment {
     struct tally tally;
     bregman_model *learner;
     bregman_contest *contest;
+    bregman_choice choice;
+    bregman_pending_bytes pending;
     bregman_error error; /* for any call on those two */
 
     double oldest_open;     /* that decision's clock, or infinity */
@@ -52,19 +54,21 @@ struct experiment {
     bool is_touched; /* by the transaction in hand */
 };
 
-/* Zeros and NULLs are stored as NULL, but for the `value` of the kinds that have one. */
+/* Zeros and NULLs are stored as NULL, but for the numbers of a reward or a closing. */
 struct event {
     const char *kind, *id, *request, *answer, *name;
     size_t request_size;
     const void *bytes;
     size_t size;
-    int64_t decision, through;
-    double value;
+    int64_t decision, through, visit;
+    size_t slot, slots;
+    double value, total;
 };
 
 /* ---- experiment.c ---- */
 
-void append_event(struct experiment *experiment, struct moment now, struct event event);
+/* False for a reward that the log has already. */
+bool append_event(struct experiment *experiment, struct moment now, struct event event);
 /* Counts an event, new or replayed. */
 void pass_event(struct experiment *experiment, double clock, size_t size);
 /* Fails the store, with the words in `error`, unless the status is BREGMAN_OK. */
@@ -74,10 +78,23 @@ void take_settings(struct experiment *experiment, struct settings settings);
 /* Takes over the model. Call it once its event has been counted. */
 void take_model(struct experiment *experiment, bregman_model *model);
 /* If the experiment cannot have so many arms, returns false and changes nothing. */
-bool take_decision(struct experiment *experiment, double clock, const bregman_request *request,
-                   bregman_choice *choice, bregman_pending_bytes *pending);
+bool take_decision(struct experiment *experiment, double clock, const struct offer *offer,
+                   bregman_slate *slate, const bregman_pending_bytes **pending);
 /* Tells the contest the time. Do so before it is changed or read. */
 void tell_age(const struct experiment *experiment, double clock);
+
+/* ---- visits.c ---- */
+
+/* Call it once the event of the unit's decision has been counted. */
+void remember_unit(struct experiment *experiment, const struct offer *offer,
+                   const bregman_slate *slate);
+/* False if the request's unit has had no decision. */
+bool answer_known_unit(struct experiment *experiment, struct moment now, struct call *call,
+                       const char *id);
+/* Answers with the arms of `drawn`, an answer without its id, and logs that. The visit's rewards go
+ * to `decision`, or if that is 0 are ignored. */
+void answer_visit(struct experiment *experiment, struct moment now, struct call *call,
+                  const char *id, json_t *drawn, int64_t decision);
 
 /* ---- rewards.c ---- */
 
@@ -85,24 +102,45 @@ void tell_age(const struct experiment *experiment, double clock);
 struct receipt {
     int64_t position, decision;
     double clock, value;
+    size_t slot;
 };
 
-/* What a query selects of a decision `d`, for `settle`. */
-#define DECISION_COLUMNS "d.position, d.time, d.clock, d.answer, d.bytes"
+/* What each slot of a decision has earned; NaN for those without a reward. */
+struct earnings {
+    size_t slots;
+    double of[BREGMAN_MOST_SLOTS];
+};
+
+/* What a query selects of a decision `d`. */
+#define DECISION_COLUMNS "d.position, d.time, d.clock, d.answer, d.bytes, d.slots"
 enum {
     DECISION_POSITION,
     DECISION_TIME,
     DECISION_CLOCK,
     DECISION_ANSWER,
     DECISION_BYTES,
-    DECISION_END
+    DECISION_SLOTS
 };
 
-/* Call it once its event has been counted. `kind` is reward, late or expired. */
-void take_reward(struct experiment *experiment, const char *kind, int64_t decision, double value);
-void count_late_reward(struct experiment *experiment, struct receipt receipt);
-/* Closes one decision. `earned` is the sum of its rewards, or NaN if it has none. */
-void settle(struct experiment *experiment, sqlite3_stmt *row, double earned, double default_reward);
+/* The bytes that the log keeps for a slate, from malloc; or NULL. */
+void *join_pending(const bregman_pending_bytes *pending, size_t slots, size_t *size);
+/* The row has those columns. NULL if retain_days has deleted it. */
+sqlite3_stmt *decision_at(struct store *store, int64_t position);
+/* By the rewards before that position. */
+void read_earnings(struct store *store, sqlite3_stmt *decision, int64_t position,
+                   struct earnings *earned);
+
+static inline double plus(double earned, double reward) {
+    return isnan(earned) ? reward : earned + reward;
+}
+
+/* Call it once its event has been counted. `kind` is reward, late or expired; the last needs
+ * neither the decision nor what that had earned. */
+void take_reward(struct experiment *experiment, const char *kind, struct receipt receipt,
+                 sqlite3_stmt *decision, const struct earnings *earned);
+void replay_reward(struct experiment *experiment, const char *kind, struct receipt receipt);
+/* Closes one decision. */
+void settle(struct experiment *experiment, sqlite3_stmt *decision, double default_reward);
 
 /* ---- windows.c ---- */
 

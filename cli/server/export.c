@@ -1,6 +1,7 @@
 /* bregman bandit export. One pass over the log finds the context's columns, and a second writes. */
 #include "copying.h"
 
+#include "answer.h"
 #include "arm_cells.h"
 #include "context_columns.h"
 
@@ -9,9 +10,27 @@
 #include <string.h>
 #include <time.h>
 
-enum { ID, TIME, ARMS, ARM, PROBABILITY, REWARD, LEAST, PROBABILITIES, LATE, FEATURES, FIXED };
+enum {
+    ID,
+    UNIT,
+    TIME,
+    SLOT,
+    SLOTS,
+    ARMS,
+    ARM,
+    PROBABILITY,
+    REWARD,
+    LEAST,
+    PROBABILITIES,
+    LATE,
+    FEATURES,
+    FIXED
+};
 static const char *const FIXED_NAMES[FIXED] = {"id",
+                                               "unit",
                                                "time",
+                                               "slot",
+                                               "slots",
                                                "arms",
                                                "arm",
                                                "probability",
@@ -25,6 +44,7 @@ struct export {
     struct copying *copying;
     int64_t origin, closed_through;
     struct context_columns context;
+    bool has_units, has_slates;
 
     /* A table of one row. A cell is text, unless that is NULL. */
     size_t width;
@@ -56,17 +76,34 @@ static bool find_experiment(struct export *export) {
     return true;
 }
 
-/* The columns of this query. A sum of no rewards is NULL. */
-enum { ROW_POSITION, ROW_TIME, ROW_REQUEST, ROW_ANSWER, ROW_EARNED, ROW_LATE };
+/* The columns of this query. */
+enum { ROW_POSITION, ROW_TIME, ROW_REQUEST, ROW_ANSWER };
 
 static sqlite3_stmt *closed_decisions(const struct export *export) {
-    return store_query(
-        &export->copying->store,
-        "SELECT position, time, request, answer, (SELECT sum(value) FROM events "
-        "WHERE decision = d.position AND kind IN ('reward', 'late')), (SELECT sum(value) "
-        "FROM events WHERE decision = d.position AND kind = 'late') FROM events d "
-        "WHERE position > ? AND position <= ? AND kind = 'decision' ORDER BY 1",
-        "ii", export->origin, export->closed_through);
+    return store_query(&export->copying->store,
+                       "SELECT position, time, request, answer FROM events "
+                       "WHERE position > ? AND position <= ? AND kind = 'decision' ORDER BY 1",
+                       "ii", export->origin, export->closed_through);
+}
+
+#define SUMS                                                                                       \
+    "SELECT sum(value), sum(CASE kind WHEN 'late' THEN value END) FROM events "                    \
+    "WHERE kind IN ('reward', 'late') AND decision = ?"
+
+/* All of a slot's rewards, and the late ones; each NULL without any. A file of version 1 has
+ * neither slates nor their column. */
+static sqlite3_stmt *sums_of(const struct export *export, int64_t decision, int64_t slot) {
+    struct store *store = &export->copying->store;
+    sqlite3_stmt *row = export->has_slates
+                            ? store_query(store, SUMS " AND slot = ?", "ii", decision, slot)
+                            : store_query(store, SUMS, "i", decision);
+    store_next(store, row);
+    return row;
+}
+
+static bool has_column(const struct export *export, size_t column) {
+    return column == UNIT ? export->has_units
+                          : export->has_slates || (column != SLOT && column != SLOTS);
 }
 
 static void find_columns(struct export *export) {
@@ -75,22 +112,29 @@ static void find_columns(struct export *export) {
         json_t *body = column_json(store, row, ROW_REQUEST);
         if (!count_context(&export->context, json_object_get(body, "context")))
             store_fail(store, "out of memory");
+        export->has_units |= json_is_string(json_object_get(body, "unit"));
+        export->has_slates |= json_is_number(json_object_get(body, "slots"));
         json_decref(body);
     }
+    for (size_t i = 0; i < FIXED; i++)
+        if (has_column(export, i))
+            withhold_column(&export->context, FIXED_NAMES[i]);
     if (!choose_columns(&export->context))
         store_fail(store, "out of memory");
 }
 
 static bool write_cells(struct export *export, size_t rows) {
+    size_t width = 0;
     for (size_t i = 0; i < export->width; i++) {
         const bool is_text = export->texts[i] != NULL;
-        export->columns[i] = (bregman_column){
-            i < FIXED ? FIXED_NAMES[i] : export->context.names[i - FIXED],
-            is_text ? NULL : &export->numbers[i], is_text ? &export->texts[i] : NULL};
+        if (has_column(export, i))
+            export->columns[width++] = (bregman_column){
+                i < FIXED ? FIXED_NAMES[i] : export->context.names[i - FIXED],
+                is_text ? NULL : &export->numbers[i], is_text ? &export->texts[i] : NULL};
     }
-    const bool written = write_table(&export->copying->outputs, FLAG_OUTPUT,
-                                     &(bregman_table){rows, export->width, export->columns},
-                                     export->copying->failure);
+    const bool written =
+        write_table(&export->copying->outputs, FLAG_OUTPUT,
+                    &(bregman_table){rows, width, export->columns}, export->copying->failure);
     for (size_t i = 0; i < export->width; i++) {
         export->texts[i] = NULL;
         export->numbers[i] = NAN;
@@ -107,22 +151,28 @@ static const char *format_time(double seconds, char *text, size_t size) {
     return text;
 }
 
-static bool write_decision(struct export *export, sqlite3_stmt *row, double default_reward) {
+/* Filling the cells spoils the request, so each slot reads it afresh. */
+static bool write_slot(struct export *export, sqlite3_stmt *row, json_t *answer, size_t slot,
+                       double default_reward) {
     struct store *store = &export->copying->store;
-    json_t *body = column_json(store, row, ROW_REQUEST);
-    json_t *answer = column_json(store, row, ROW_ANSWER);
+    json_t *body = column_json(store, row, ROW_REQUEST), *drawn = slot_in(answer, slot);
     struct arm_cells cells;
-    if (!make_arm_cells(&cells, body, answer))
+    if (!make_arm_cells(&cells, body, drawn))
         store_fail(store, "out of memory");
     char time[48];
     export->texts[ID] = json_string_value(json_object_get(answer, "id"));
     export->texts[TIME] = format_time(sqlite3_column_double(row, ROW_TIME), time, sizeof time);
+    export->texts[UNIT] = json_string_value(json_object_get(body, "unit"));
+    export->numbers[SLOT] = (double)slot;
+    export->numbers[SLOTS] =
+        (double)at_least_one(json_array_size(json_object_get(answer, "slate")));
     export->texts[ARMS] = cells.arms;
     export->texts[ARM] = cells.chosen;
-    export->numbers[PROBABILITY] = json_number_value(json_object_get(answer, "probability"));
-    const double earned = column_number(row, ROW_EARNED);
+    export->numbers[PROBABILITY] = json_number_value(json_object_get(drawn, "probability"));
+    sqlite3_stmt *sums = sums_of(export, sqlite3_column_int64(row, ROW_POSITION), (int64_t)slot);
+    const double earned = column_number(sums, 0);
     export->numbers[REWARD] = isnan(earned) ? default_reward : earned;
-    export->numbers[LATE] = column_number(row, ROW_LATE);
+    export->numbers[LATE] = column_number(sums, 1);
     export->numbers[LEAST] = cells.least;
     export->texts[PROBABILITIES] = cells.probabilities;
     export->texts[FEATURES] = cells.features;
@@ -134,6 +184,14 @@ static bool write_decision(struct export *export, sqlite3_stmt *row, double defa
     free(rest);
     free_arm_cells(&cells);
     json_decref(body);
+    return written;
+}
+
+static bool write_decision(struct export *export, sqlite3_stmt *row, double default_reward) {
+    json_t *answer = column_json(&export->copying->store, row, ROW_ANSWER);
+    bool written = true;
+    for (size_t slot = 0; written && slot_in(answer, slot); slot++)
+        written = write_slot(export, row, answer, slot, default_reward);
     json_decref(answer);
     return written;
 }

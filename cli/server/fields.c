@@ -53,3 +53,21 @@ bool is_number(struct call *call, const json_t *value, const char *what, double 
     return (json_is_number(value) && number >= least && number <= most) ||
            refuse(call, 400, "%s must be a number from %.15g to %.15g", what, least, most);
 }
+
+json_t *optional(const struct call *call, const char *key) {
+    json_t *value = json_object_get(call->json, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+bool may_be_name(struct call *call, const char *key) {
+    const json_t *value = optional(call, key);
+    return !value || is_name(call, json_string_value(value), key);
+}
+
+bool may_be_count(struct call *call, const char *key, int least, int most) {
+    const json_t *value = optional(call, key);
+    const double number = json_number_value(value);
+    return !value ||
+           (json_is_number(value) && number >= least && number <= most && number == (int)number) ||
+           refuse(call, 400, "%s must be a whole number from %d to %d", key, least, most);
+}

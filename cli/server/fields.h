@@ -12,4 +12,9 @@ bool has_only(struct call *call, json_t *object, const char *what, const char *k
 bool is_name(struct call *call, const char *name, const char *what);
 bool is_number(struct call *call, const json_t *value, const char *what, double least, double most);
 
+/* The body's value for a key. NULL if that is left out or null, which the two checks allow. */
+json_t *optional(const struct call *call, const char *key);
+bool may_be_name(struct call *call, const char *key);
+bool may_be_count(struct call *call, const char *key, int least, int most);
+
 #endif

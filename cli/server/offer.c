@@ -5,6 +5,7 @@
 
 #include <bregman/host.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,10 @@ bool read_offer(struct offer *offer, json_t *body) {
                                        .id = json_string_value(json_object_get(body, "id")),
                                        .feature_count = read_features(context, offer->features),
                                        .context = offer->features};
+    offer->layout = (bregman_layout){
+        .slots = (size_t)fmin(json_number_value(json_object_get(body, "slots")), (double)count),
+        .unordered = json_is_false(json_object_get(body, "ordered"))};
+    offer->unit = json_string_value(json_object_get(body, "unit"));
     bregman_feature *next = offer->features + offer->request.feature_count;
     for (size_t i = 0; i < count; i++) {
         const json_t *arm = json_array_get(arms, i);
@@ -117,13 +122,20 @@ static bool check_arms(struct call *call, const json_t *arms) {
     return true;
 }
 
+static bool check_layout(struct call *call) {
+    const json_t *ordered = optional(call, "ordered");
+    return may_be_count(call, "slots", 1, BREGMAN_MOST_SLOTS) &&
+           (!ordered || json_is_boolean(ordered) ||
+            refuse(call, 400, "ordered must be true or false"));
+}
+
 bool check_offer(struct call *call) {
-    if (!read_body(call) || !has_only(call, call->json, "the body", "arms, id, context"))
+    if (!read_body(call) || !has_only(call, call->json, "the body", "arms, id, context, unit"))
         return false;
-    json_t *arms = json_object_get(call->json, "arms"), *id = json_object_get(call->json, "id");
+    json_t *arms = json_object_get(call->json, "arms");
     json_t *context = json_object_get(call->json, "context");
     if (!check_arms(call, arms) || !check_features(call, context, "context") ||
-        (id && !json_is_null(id) && !is_name(call, json_string_value(id), "id")))
+        !may_be_name(call, "id") || !may_be_name(call, "unit") || !check_layout(call))
         return false;
     if (json_object_size(context) * (json_array_size(arms) + count_arm_features(arms)) >
         MOST_PRODUCTS)

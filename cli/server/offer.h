@@ -11,6 +11,8 @@ struct call;
 /* Its text belongs to the JSON that it was read from. All zeros is an empty offer. */
 struct offer {
     bregman_request request;
+    bregman_layout layout; /* with the slots that can be filled, or 0 if it asks for no slate */
+    const char *unit;      /* or NULL */
     bregman_arm *arms;
     bregman_feature *features;
 };

@@ -16,10 +16,9 @@ enum {
     MOST_EXPERIMENTS = 1000,
     MOST_ARMS_OFFERED = 1000,
     MOST_ARMS_EVER = 10000,  /* in one experiment */
-    MOST_REWARDS = 10000,    /* for one decision */
     MOST_FEATURES = 1000,    /* in a context, or of one arm */
     MOST_PRODUCTS = 1000000, /* of a context's features with the arms and theirs */
-    LONGEST_NAME = 200       /* in characters: an id, an arm or a feature */
+    LONGEST_NAME = 200       /* in characters: an id, a unit, an arm or a feature */
 };
 
 #define LARGEST_NUMBER 1e30

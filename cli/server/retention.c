@@ -14,6 +14,8 @@ bool forget_old_events(struct experiment *experiment, struct moment now) {
     const double made_by = now.clock - experiment->settings.retain_days * 86400;
     if (isinf(made_by))
         return false;
+    if (isinf(experiment->oldest_open)) /* visits and late rewards bring no closing */
+        experiment->tally.closed_through = experiment->tally.last;
     sqlite3_stmt *row = store_query(
         store, "SELECT position, clock FROM events WHERE position > ? AND position <= ? ORDER BY 1",
         "ii", origin, (int64_t)experiment->tally.closed_through);

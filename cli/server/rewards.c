@@ -1,27 +1,65 @@
-/* What a decision has earned. Its rewards add up; without any, its closing gives it the default.
- * The learner hears of each change, and the contest of each that comes after the closing. */
+/* What a decision has earned. Each slot's rewards add up; without any, the closing gives it the
+ * default. The learner hears of each change, and the contest of each that comes after the closing.
+ *
+ * A reward's event holds its slot's total, so a unit's millionth costs no more than its first. */
 #include "experiment.h"
 
+#include "answer.h"
 #include "quotas.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static double capped(const struct experiment *experiment, double reward) {
     return fmin(reward, experiment->settings.reward_cap);
 }
 
+/* ---- Reading the log ---- */
+
 /* NaN if the query has no row. */
 static double number_from(struct store *store, sqlite3_stmt *row) {
     return store_next(store, row) ? column_number(row, 0) : NAN;
 }
 
-/* The sum of the decision's rewards before this one, or NaN if it had none. */
-static double earned_before(struct store *store, struct receipt receipt) {
-    return number_from(store, store_query(store,
-                                          "SELECT sum(value) FROM events WHERE decision = ? "
-                                          "AND position < ? AND kind != 'expired'",
-                                          "ii", receipt.decision, receipt.position));
+sqlite3_stmt *decision_at(struct store *store, int64_t position) {
+    sqlite3_stmt *row = store_query(
+        store, "SELECT " DECISION_COLUMNS " FROM events d WHERE position = ?", "i", position);
+    return store_next(store, row) ? row : NULL;
+}
+
+static double earned_before(struct store *store, int64_t decision, size_t slot, int64_t position) {
+    return number_from(store,
+                       store_query(store,
+                                   "SELECT total FROM events WHERE decision = ? AND slot = ? "
+                                   "AND position < ? ORDER BY position DESC",
+                                   "iii", decision, (int64_t)slot, position));
+}
+
+void read_earnings(struct store *store, sqlite3_stmt *decision, int64_t position,
+                   struct earnings *earned) {
+    earned->slots = at_least_one((size_t)sqlite3_column_int64(decision, DECISION_SLOTS));
+    if (earned->slots > BREGMAN_MOST_SLOTS) {
+        store_fail(store, DAMAGED);
+        earned->slots = 1;
+    }
+    for (size_t slot = 0; slot < earned->slots; slot++)
+        earned->of[slot] =
+            earned_before(store, sqlite3_column_int64(decision, DECISION_POSITION), slot, position);
+}
+
+static bool has_any(const struct earnings *earned) {
+    for (size_t slot = 0; slot < earned->slots; slot++)
+        if (!isnan(earned->of[slot]))
+            return true;
+    return false;
+}
+
+static struct earnings with_default(struct earnings earned, double default_reward) {
+    for (size_t slot = 0; slot < earned.slots; slot++)
+        if (isnan(earned.of[slot]))
+            earned.of[slot] = default_reward;
+    return earned;
 }
 
 static double default_earned(struct store *store, int64_t decision) {
@@ -30,23 +68,45 @@ static double default_earned(struct store *store, int64_t decision) {
                            "i", decision));
 }
 
-/* The row has the columns of DECISION_COLUMNS. NULL, and a failure, if there is none. */
-static sqlite3_stmt *decision_at(struct store *store, int64_t decision) {
-    sqlite3_stmt *row = store_query(
-        store, "SELECT " DECISION_COLUMNS " FROM events d WHERE position = ?", "i", decision);
-    if (store_next(store, row))
-        return row;
-    store_fail(store, "a decision is missing from the log: restore a backup");
-    return NULL;
+/* Each slot's bytes follow their number. */
+void *join_pending(const bregman_pending_bytes *pending, size_t slots, size_t *size) {
+    *size = 0;
+    for (size_t slot = 0; slot < slots; slot++)
+        *size += sizeof(uint32_t) + pending[slot].size;
+    char *bytes = malloc(*size + 1), *end = bytes;
+    for (size_t slot = 0; bytes && slot < slots; slot++) {
+        const uint32_t length = (uint32_t)pending[slot].size;
+        memcpy(end, &length, sizeof length);
+        memcpy(end + sizeof length, pending[slot].bytes, length);
+        end += sizeof length + length;
+    }
+    return bytes;
 }
 
-/* Here and in `judge`, `before` is NaN the first time. */
-static void update_learner(struct experiment *experiment, sqlite3_stmt *row, double before,
-                           double after) {
-    if (!row || sqlite3_column_int64(row, DECISION_POSITION) < experiment->tally.model_at)
+/* Empty if they are damaged. */
+static bregman_pending_bytes pending_of(sqlite3_stmt *decision, size_t slot) {
+    const char *bytes = sqlite3_column_blob(decision, DECISION_BYTES);
+    const size_t size = (size_t)sqlite3_column_bytes(decision, DECISION_BYTES);
+    if (sqlite3_column_int64(decision, DECISION_SLOTS) == 0)
+        return (bregman_pending_bytes){bytes, size};
+    uint32_t length = 0;
+    for (size_t at = 0; bytes && at + sizeof length <= size; at += length) {
+        memcpy(&length, bytes + at, sizeof length);
+        at += sizeof length;
+        if (slot-- == 0 && at + length <= size)
+            return (bregman_pending_bytes){bytes + at, length};
+    }
+    return (bregman_pending_bytes){0};
+}
+
+/* ---- Telling the learner and the contest ---- */
+
+/* `before` is NaN the first time. */
+static void update_learner(struct experiment *experiment, sqlite3_stmt *decision, size_t slot,
+                           double before, double after) {
+    if (sqlite3_column_int64(decision, DECISION_POSITION) < experiment->tally.model_at)
         return;
-    bregman_pending_bytes pending = {.bytes = sqlite3_column_blob(row, DECISION_BYTES)};
-    pending.size = (size_t)sqlite3_column_bytes(row, DECISION_BYTES);
+    const bregman_pending_bytes pending = pending_of(decision, slot);
     const double low = experiment->settings.low, high = experiment->settings.high;
     after = capped(experiment, after);
     library_did(experiment,
@@ -57,54 +117,62 @@ static void update_learner(struct experiment *experiment, sqlite3_stmt *row, dou
                                            after, low, high, &experiment->error));
 }
 
-/* The reply to the decision names every arm and its probability. */
-static void judge(struct experiment *experiment, sqlite3_stmt *row, double before, double after) {
-    bregman_arm arms[MOST_ARMS_OFFERED];
-    double chances[MOST_ARMS_OFFERED];
-    json_t *answer = column_json(experiment->store, row, DECISION_ANSWER);
-    json_t *all = json_object_get(answer, "probabilities");
-    const json_t *drawn = json_object_get(all, json_string_value(json_object_get(answer, "arm")));
-    bregman_request request = {.arms = arms};
-    bregman_outcome outcome = {
-        .request = &request,
-        .probabilities = chances,
-        .chosen = BREGMAN_NOWHERE,
-        .reward = capped(experiment, after),
-        .number = (uint64_t)sqlite3_column_int64(row, DECISION_POSITION),
-        .time = age_at(&experiment->tally, sqlite3_column_double(row, DECISION_CLOCK))};
-    for (void *at = json_object_iter(all); at && request.arm_count < MOST_ARMS_OFFERED;
-         at = json_object_iter_next(all, at), request.arm_count++) {
-        arms[request.arm_count] = (bregman_arm){.name = json_object_iter_key(at)};
-        chances[request.arm_count] = json_number_value(json_object_iter_value(at));
-        if (json_object_iter_value(at) == drawn)
-            outcome.chosen = request.arm_count;
+/* Reads one slot of a logged answer, which lists so many arms. Returns the chosen one's place. */
+static size_t read_chances(json_t *slot, size_t count, bregman_arm *arms, double *chances) {
+    json_t *all = json_object_get(slot, "probabilities");
+    const json_t *drawn = json_object_get(all, arm_in(slot, 0));
+    size_t chosen = BREGMAN_NOWHERE, i = 0;
+    for (void *at = json_object_iter(all); at && i < count;
+         at = json_object_iter_next(all, at), i++) {
+        arms[i] = (bregman_arm){.name = json_object_iter_key(at)};
+        chances[i] = json_number_value(json_object_iter_value(at));
+        chosen = json_object_iter_value(at) == drawn ? i : chosen;
     }
-    library_did(experiment,
-                isnan(before)
-                    ? bregman_contest_close(experiment->contest, &outcome, &experiment->error)
-                    : bregman_contest_revise(experiment->contest, &outcome,
-                                             capped(experiment, before), &experiment->error));
+    return chosen;
+}
+
+/* At the closing `before` is NaN. Later it is what the slot `changed` had earned. */
+static void judge(struct experiment *experiment, sqlite3_stmt *row, const struct earnings *earned,
+                  size_t changed, double before) {
+    json_t *answer = column_json(experiment->store, row, DECISION_ANSWER);
+    const size_t count = json_object_size(json_object_get(slot_in(answer, 0), "probabilities"));
+    double *chances = calloc(earned->slots * count + 1, sizeof *chances);
+    if (!chances || count > MOST_ARMS_OFFERED)
+        store_fail(experiment->store, chances ? DAMAGED : "out of memory");
+    bregman_arm arms[MOST_ARMS_OFFERED];
+    const bregman_request request = {.arms = arms, .arm_count = count};
+    bregman_outcome slate[BREGMAN_MOST_SLOTS];
+    const bool is_read = chances && !experiment->store->failed;
+    for (size_t slot = 0; is_read && slot < earned->slots; slot++)
+        slate[slot] = (bregman_outcome){
+            .request = &request,
+            .probabilities = chances + slot * count,
+            .chosen = read_chances(slot_in(answer, slot), count, arms, chances + slot * count),
+            .reward = capped(experiment, earned->of[slot]),
+            .number = (uint64_t)sqlite3_column_int64(row, DECISION_POSITION),
+            .time = age_at(&experiment->tally, sqlite3_column_double(row, DECISION_CLOCK))};
+    if (is_read)
+        library_did(experiment,
+                    isnan(before)
+                        ? bregman_contest_close(experiment->contest, slate, &experiment->error)
+                        : bregman_contest_revise(experiment->contest, slate + changed,
+                                                 capped(experiment, before), &experiment->error));
+    free(chances);
     json_decref(answer);
 }
 
-static double plus(double earned, double reward) {
-    return isnan(earned) ? reward : earned + reward;
-}
-
-/* The sum of the decision's rewards up to a position, or NaN if it had none. */
-static double earned_by(struct store *store, sqlite3_stmt *row, int64_t position) {
-    const struct receipt next = {.position = position + 1,
-                                 .decision = sqlite3_column_int64(row, DECISION_POSITION)};
-    return next.decision < position ? earned_before(store, next) : NAN;
-}
-
 /* The learner may have heard a part, before it began to hear at close. */
-static void tell_held(struct experiment *experiment, sqlite3_stmt *row, double earned) {
-    update_learner(experiment, row,
-                   earned_by(experiment->store, row, experiment->tally.heard_through), earned);
+static void tell_held(struct experiment *experiment, sqlite3_stmt *decision, size_t slot,
+                      double earned) {
+    const int64_t position = sqlite3_column_int64(decision, DECISION_POSITION);
+    const int64_t heard = experiment->tally.heard_through;
+    update_learner(experiment, decision, slot,
+                   position < heard ? earned_before(experiment->store, position, slot, heard + 1)
+                                    : NAN,
+                   earned);
 }
 
-/* A reward need not wait for its window if no earlier decision is waiting. */
+/* A reward need not wait for its window if no earlier decision is waiting. A slate's always do. */
 static void tell_in_turn(struct experiment *experiment) {
     struct tally *tally = &experiment->tally;
     sqlite3_stmt *row = store_query(experiment->store,
@@ -112,66 +180,83 @@ static void tell_in_turn(struct experiment *experiment) {
                                     "max(?, ?) AND position < ? AND kind = 'decision' ORDER BY 1",
                                     "iii", (int64_t)tally->told_through,
                                     (int64_t)tally->closed_through, (int64_t)tally->last);
-    while (store_next(experiment->store, row)) {
-        const double earned = earned_by(experiment->store, row, tally->last);
+    while (store_next(experiment->store, row) && sqlite3_column_int64(row, DECISION_SLOTS) <= 1) {
+        const int64_t position = sqlite3_column_int64(row, DECISION_POSITION);
+        const double earned = earned_before(experiment->store, position, 0, tally->last + 1);
         if (isnan(earned))
             return;
-        tell_held(experiment, row, earned);
-        tally->told_through = sqlite3_column_int64(row, DECISION_POSITION);
+        tell_held(experiment, row, 0, earned);
+        tally->told_through = position;
     }
 }
 
-static void take_timely_reward(struct experiment *experiment, struct receipt receipt) {
+static void take_timely_reward(struct experiment *experiment, struct receipt receipt,
+                               sqlite3_stmt *decision, const struct earnings *earned) {
     struct tally *tally = &experiment->tally;
-    const double earned = earned_before(experiment->store, receipt);
+    const double before = earned->of[receipt.slot];
     const bool waits = bregman_hears_at_close(experiment->learner);
     tally->rewards++;
-    tally->further += !isnan(earned);
+    tally->further += has_any(earned);
     if (!waits)
         tally->heard_through = receipt.position;
     if (!waits || receipt.decision <= tally->told_through)
-        update_learner(experiment, decision_at(experiment->store, receipt.decision), earned,
-                       plus(earned, receipt.value));
+        update_learner(experiment, decision, receipt.slot, before, plus(before, receipt.value));
     else if (tally->further == 0) /* or a first reward may not be the whole */
         tell_in_turn(experiment);
 }
 
-void count_late_reward(struct experiment *experiment, struct receipt receipt) {
-    struct store *store = experiment->store;
-    const double earned = earned_before(store, receipt), after = plus(earned, receipt.value);
-    const double before = isnan(earned) ? default_earned(store, receipt.decision) : earned;
-    sqlite3_stmt *row = decision_at(store, receipt.decision);
-    if (!row || isnan(before)) {
-        store_fail(store, DAMAGED);
+static void take_late_reward(struct experiment *experiment, struct receipt receipt,
+                             sqlite3_stmt *decision, const struct earnings *earned) {
+    const size_t slot = receipt.slot;
+    struct earnings now =
+        with_default(*earned, default_earned(experiment->store, receipt.decision));
+    const double before = now.of[slot];
+    if (isnan(before)) {
+        store_fail(experiment->store, DAMAGED);
         return;
     }
+    now.of[slot] = plus(earned->of[slot], receipt.value);
     if (experiment->needless_until >= receipt.decision) /* a replay would read the decision */
         experiment->needless_until = receipt.decision - 1;
     tell_age(experiment, receipt.clock);
-    judge(experiment, row, before, after);
-    update_learner(experiment, row, before, after);
+    judge(experiment, decision, &now, slot, before);
+    update_learner(experiment, decision, slot, before, now.of[slot]);
 }
 
-void take_reward(struct experiment *experiment, const char *kind, int64_t decision, double value) {
-    struct tally *tally = &experiment->tally;
-    const struct receipt receipt = {tally->last, decision, tally->clock, value};
-    if (strcmp(kind, "reward") == 0) {
-        take_timely_reward(experiment, receipt);
+void take_reward(struct experiment *experiment, const char *kind, struct receipt receipt,
+                 sqlite3_stmt *decision, const struct earnings *earned) {
+    const bool is_timely = strcmp(kind, "reward") == 0;
+    experiment->tally.late += !is_timely;
+    if (strcmp(kind, "expired") == 0)
         return;
-    }
-    tally->late++;
-    if (strcmp(kind, "late") == 0)
-        count_late_reward(experiment, receipt);
+    if (!decision || receipt.slot >= earned->slots)
+        store_fail(experiment->store, DAMAGED);
+    else if (is_timely)
+        take_timely_reward(experiment, receipt, decision, earned);
+    else
+        take_late_reward(experiment, receipt, decision, earned);
 }
 
-void settle(struct experiment *experiment, sqlite3_stmt *row, double earned,
-            double default_reward) {
-    const double reward = isnan(earned) ? default_reward : earned;
-    judge(experiment, row, NAN, reward);
-    if (isnan(earned))
-        update_learner(experiment, row, NAN, reward);
-    else if (bregman_hears_at_close(experiment->learner) &&
-             sqlite3_column_int64(row, DECISION_POSITION) > experiment->tally.told_through)
-        tell_held(experiment, row, reward);
-    experiment->tally.defaulted += isnan(earned);
+void replay_reward(struct experiment *experiment, const char *kind, struct receipt receipt) {
+    struct earnings earned = {0};
+    sqlite3_stmt *decision = decision_at(experiment->store, receipt.decision);
+    if (decision)
+        read_earnings(experiment->store, decision, receipt.position, &earned);
+    take_reward(experiment, kind, receipt, decision, &earned);
+}
+
+void settle(struct experiment *experiment, sqlite3_stmt *decision, double default_reward) {
+    const bool is_held =
+        bregman_hears_at_close(experiment->learner) &&
+        sqlite3_column_int64(decision, DECISION_POSITION) > experiment->tally.told_through;
+    struct earnings earned = {0};
+    read_earnings(experiment->store, decision, experiment->tally.last, &earned);
+    const struct earnings closed = with_default(earned, default_reward);
+    judge(experiment, decision, &closed, 0, NAN);
+    for (size_t slot = 0; slot < earned.slots; slot++)
+        if (isnan(earned.of[slot]))
+            update_learner(experiment, decision, slot, NAN, default_reward);
+        else if (is_held)
+            tell_held(experiment, decision, slot, earned.of[slot]);
+    experiment->tally.defaulted += !has_any(&earned);
 }

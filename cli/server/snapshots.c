@@ -1,6 +1,8 @@
 /* Saving an experiment, and restoring it from its snapshot and the events since. */
 #include "experiment.h"
 
+#include "answer.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,11 +117,13 @@ static void count_version_1_late_rewards(struct experiment *experiment) {
                     "AND kind = 'late' AND EXISTS (SELECT 1 FROM events WHERE position = "
                     "r.decision) ORDER BY 1",
                     "ii", origin_of(experiment->number), (int64_t)experiment->tally.last);
-    while (store_next(experiment->store, row))
-        count_late_reward(experiment, (struct receipt){sqlite3_column_int64(row, 0),
-                                                       sqlite3_column_int64(row, 1),
-                                                       sqlite3_column_double(row, 2),
-                                                       sqlite3_column_double(row, 3)});
+    while (store_next(experiment->store, row)) {
+        experiment->tally.late--; /* which has it already */
+        replay_reward(experiment, "late",
+                      (struct receipt){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                       sqlite3_column_double(row, 2), sqlite3_column_double(row, 3),
+                                       0});
+    }
     save_snapshot(experiment);
 }
 
@@ -148,7 +152,7 @@ static void load_snapshot(struct experiment *experiment) {
 }
 
 /* The columns of the query in restore_experiment. */
-enum { POSITION, KIND, CLOCK, REQUEST, ANSWER, BYTES, DECISION, THROUGH, VALUE };
+enum { POSITION, KIND, CLOCK, REQUEST, ANSWER, BYTES, DECISION, THROUGH, VALUE, SLOT };
 
 static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
     json_t *body = column_json(experiment->store, row, REQUEST);
@@ -156,9 +160,14 @@ static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
     struct offer offer = {0};
     const bool is_read = read_offer(&offer, body);
     offer.request.id = json_string_value(json_object_get(answer, "id"));
-    offer.request.replay = json_string_value(json_object_get(answer, "arm"));
-    if (!is_read || !take_decision(experiment, experiment->tally.clock, &offer.request, NULL,
-                                   &(bregman_pending_bytes){0}))
+    const char *arms[BREGMAN_MOST_SLOTS];
+    bool is_whole = is_read && offer.layout.slots <= BREGMAN_MOST_SLOTS;
+    for (size_t slot = 0; is_whole && slot < at_least_one(offer.layout.slots); slot++)
+        is_whole = (arms[slot] = arm_in(answer, slot)) != NULL;
+    offer.layout.replay = arms;
+    const bregman_pending_bytes *pending = NULL;
+    if (!is_whole ||
+        !take_decision(experiment, experiment->tally.clock, &offer, &(bregman_slate){0}, &pending))
         store_fail(experiment->store, is_read ? DAMAGED : "out of memory");
     free_offer(&offer);
     json_decref(body);
@@ -185,8 +194,11 @@ static void replay_event(struct experiment *experiment, sqlite3_stmt *row) {
         replay_decision(experiment, row);
     } else if (strcmp(kind, "close") == 0) {
         take_closing(experiment, sqlite3_column_int64(row, THROUGH), value);
-    } else {
-        take_reward(experiment, kind, sqlite3_column_int64(row, DECISION), value);
+    } else if (strcmp(kind, "visit") != 0) {
+        replay_reward(experiment, kind,
+                      (struct receipt){experiment->tally.last, sqlite3_column_int64(row, DECISION),
+                                       experiment->tally.clock, value,
+                                       (size_t)sqlite3_column_int64(row, SLOT)});
     }
 }
 
@@ -195,7 +207,7 @@ void restore_experiment(struct experiment *experiment) {
     load_snapshot(experiment);
     sqlite3_stmt *row = store_query(
         store,
-        "SELECT position, kind, clock, request, answer, bytes, decision, through, value "
+        "SELECT position, kind, clock, request, answer, bytes, decision, through, value, slot "
         "FROM events WHERE position > ? AND position < ? ORDER BY 1",
         "ii", (int64_t)experiment->tally.last, origin_of(experiment->number + 1));
     experiment->is_replaying = true;

@@ -1,5 +1,6 @@
 #include "spelling.h"
 
+#include "answer.h"
 #include "io/unicode.h"
 
 #include <stdlib.h>
@@ -47,12 +48,18 @@ static json_t *normalise_json(json_t *json) {
     return whole ? copy : NULL;
 }
 
+static bool keep_as_sent(json_t *normal, const struct call *call, const char *key) {
+    json_t *value = json_object_get(call->json, key);
+    return !value || json_object_set(normal, key, value) == 0;
+}
+
 bool normalise_offer(struct call *call, json_t **sent) {
     *sent = NULL;
     if (!offer_may_change(&call->offer.request))
         return true;
-    json_t *normal = normalise_json(call->json), *id = json_object_get(call->json, "id");
-    const bool whole = normal && (!id || json_object_set(normal, "id", id) == 0);
+    json_t *normal = normalise_json(call->json);
+    const bool whole =
+        normal && keep_as_sent(normal, call, "id") && keep_as_sent(normal, call, "unit");
     if (!whole || json_equal(normal, call->json)) {
         json_decref(normal);
         return whole || refuse(call, 503, "out of memory");
@@ -71,24 +78,39 @@ bool normalise_offer(struct call *call, json_t **sent) {
     return *sent;
 }
 
+/* A unit's reply can name arms that this request does not. */
+static const char *respelt(const json_t *spellings, const char *normal) {
+    const char *name = json_string_value(json_object_get(spellings, normal));
+    return name ? name : normal;
+}
+
+static void respell_slot(json_t *slot, const json_t *spellings) {
+    json_object_set_new(slot, "arm", json_string(respelt(spellings, arm_in(slot, 0))));
+    json_t *all = json_object_get(slot, "probabilities");
+    if (!all)
+        return;
+    json_t *chances = json_object();
+    for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at))
+        json_object_set(chances, respelt(spellings, json_object_iter_key(at)),
+                        json_object_iter_value(at));
+    json_object_set_new(slot, "probabilities", chances);
+}
+
 void respell_reply(struct call *call, json_t *sent) {
     if (!sent || call->reply.status != 200) {
         json_decref(sent);
         return;
     }
     json_t *reply = parse_json(call->reply.bytes, call->reply.size, 0, NULL);
-    json_t *chances = json_object(), *chosen = NULL;
-    const char *drawn = json_string_value(json_object_get(reply, "arm"));
-    for (size_t i = 0; drawn && i < json_array_size(sent); i++) {
+    json_t *spellings = json_object();
+    for (size_t i = 0; i < json_array_size(sent); i++) {
         json_t *arm = json_array_get(sent, i);
-        json_t *name = json_is_object(arm) ? json_object_get(arm, "name") : arm;
-        const char *normal = call->offer.arms[i].name;
-        json_object_set(chances, json_string_value(name),
-                        json_object_get(json_object_get(reply, "probabilities"), normal));
-        chosen = strcmp(normal, drawn) == 0 ? name : chosen;
+        json_object_set(spellings, call->offer.arms[i].name,
+                        json_is_object(arm) ? json_object_get(arm, "name") : arm);
     }
-    json_object_set(reply, "arm", chosen);
-    json_object_set_new(reply, "probabilities", chances);
+    for (size_t slot = 0; arm_in(reply, slot); slot++)
+        respell_slot(slot_in(reply, slot), spellings);
     reply_json(call, 200, reply);
+    json_decref(spellings);
     json_decref(sent);
 }

@@ -28,13 +28,12 @@ void take_closing(struct experiment *experiment, int64_t through, double default
     struct tally *tally = &experiment->tally;
     sqlite3_stmt *row =
         store_query(store,
-                    "SELECT " DECISION_COLUMNS ", (SELECT sum(value) FROM events r "
-                    "WHERE r.decision = d.position AND r.kind = 'reward') FROM events d "
+                    "SELECT " DECISION_COLUMNS " FROM events d "
                     "WHERE d.position > ? AND d.position <= ? AND d.kind = 'decision' ORDER BY 1",
                     "ii", (int64_t)tally->closed_through, through);
     tell_age(experiment, tally->clock);
     while (store_next(store, row)) {
-        settle(experiment, row, column_number(row, DECISION_END), default_reward);
+        settle(experiment, row, default_reward);
         tally->closed++;
         tally->closed_time = sqlite3_column_double(row, DECISION_TIME);
         experiment->work++;

@@ -67,19 +67,6 @@ def test_a_cap_and_a_horizon_limit_what_counts(server):
     assert server.ok("GET", EXPERIMENT)["arms"]["a"]["interval"][1] == 10
 
 
-@pytest.mark.release_only
-def test_a_decision_has_a_limit_of_rewards(server):
-    server.decide(id="x")
-    query(
-        server.db,
-        "WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 10000) "
-        "INSERT INTO events (position, experiment, kind, time, clock, decision, value, event) "
-        "SELECT -i, 0, 'expired', 0, 0, 2, 1, i FROM n",
-    )
-    reply = server.send("POST", REWARD, {"id": "x", "reward": 1})
-    assert reply.status == 409 and "at most 10000 rewards" in reply.body["error"]
-
-
 def test_a_late_reward_survives_a_crash_after_its_decision_is_deleted(server, start):
     server.decide(["a"], id="x")
     server.close_windows()
