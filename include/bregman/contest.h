@@ -1,4 +1,4 @@
-/* Which arm is best, and how surely: confidence sequences over a bandit's decisions.
+/* Which arm is best, and what choosing has earned: confidence sequences over a bandit's decisions.
  *
  * They hold however often they are read, however the arms' chances adapt, and if rewards drift or
  * depend on a context. What they speak of is the mean reward that an arm would have earned had it
@@ -30,6 +30,11 @@ BREGMAN_API void bregman_contest_destroy(bregman_contest *contest);
 BREGMAN_API bregman_status bregman_contest_enter(bregman_contest *contest,
                                                  const bregman_request *request, size_t most_arms,
                                                  double *floors, bregman_error *error);
+
+/* Raises the floor of the arm named `control` to a tenth, if the request offers it, so that lift
+ * over it can be measured whatever the bandit learns. The name may be NULL. */
+BREGMAN_API void bregman_contest_hold_out(const bregman_request *request, const char *control,
+                                          double *floors);
 
 /* Takes the outcome of a decision, in which the request's arms had those probabilities. Outcomes
  * must come in the order of the decisions, and not as rewards happen to arrive. */
@@ -63,6 +68,22 @@ BREGMAN_API bregman_status bregman_contest_revise(bregman_contest *contest,
                                                   const bregman_outcome *outcome, double before,
                                                   bregman_error *error);
 
+/* ---- Slates ----
+ *
+ * A slate has an outcome for each slot, with the arms' chances of filling that slot; the request,
+ * number and time are the first's. It is one decision, whose slots may depend on each other in any
+ * way. An arm's reward is what it earns in a slot, averaged over the slots. */
+
+BREGMAN_API bregman_status bregman_contest_close_slate(bregman_contest *contest,
+                                                       const bregman_outcome *slate, size_t slots,
+                                                       bregman_error *error);
+
+/* One slot had earned `before`. The others must have the rewards that they were last given. */
+BREGMAN_API bregman_status bregman_contest_revise_slate(bregman_contest *contest,
+                                                        const bregman_outcome *slate, size_t slots,
+                                                        size_t slot, double before,
+                                                        bregman_error *error);
+
 /* ---- Results ---- */
 
 typedef struct {
@@ -86,6 +107,19 @@ typedef struct {
 } bregman_verdict;
 
 BREGMAN_API bregman_verdict bregman_contest_verdict(const bregman_contest *contest);
+
+typedef struct {
+    size_t decisions; /* that it speaks of: those that offered the control */
+    double received;  /* their mean reward; NaN without any */
+    double baseline;  /* an estimate of what the control would have earned in them, or NaN */
+    double estimate;  /* the first less the second */
+    double low, high; /* on 95% of runs these always hold the true difference */
+    bool per_slot;    /* whether there have been slates, whose reward is the mean over the slots */
+} bregman_lift;
+
+/* The lift over the arm named `control`, or with NULL over even chances. Where a state of version 1
+ * lacks what that needs, it speaks of the decisions since. */
+BREGMAN_API bregman_lift bregman_contest_lift(const bregman_contest *contest, const char *control);
 
 /* The bytes last until the contest's next call. */
 BREGMAN_API bregman_status bregman_contest_to_bytes(bregman_contest *contest, const void **bytes,

@@ -11,6 +11,10 @@
  * reaches 1/α on at most a share α of runs. It depends on the means only through Σμ, which may
  * therefore drift; a value of Σμ that makes the gambler rich is ruled out.
  *
+ * A bet on the mean of several cells takes the means of their X, c and μ. In a slate two arms can
+ * both be drawn, so each stakes double and keeps the square root: √((1 + 2x)(1 + 2y)) ≤ 1 + x + y,
+ * however x and y depend on each other.
+ *
  * The best stake λ is not known. Splitting the money evenly among all of them is exponential
  * weights under the log loss: its regret against the best stake is at most ln STAKES. */
 #include "stats/betting.h"
@@ -20,22 +24,42 @@
 static const double MOST_AT_RISK = 0.75; /* of the wealth, in one round */
 
 static double stake(size_t j) {
-    return 1.0 / (double)(1U << j);
+    static const double STAKE[STAKES] = {
+        0x1p0,   0x1p-1,  0x1p-2,  0x1p-3,  0x1p-4,  0x1p-5,  0x1p-6,  0x1p-7,  0x1p-8,  0x1p-9,
+        0x1p-10, 0x1p-11, 0x1p-12, 0x1p-13, 0x1p-14, 0x1p-15, 0x1p-16, 0x1p-17, 0x1p-18, 0x1p-19};
+    return STAKE[j];
 }
 
-void bregman_bet(struct bets *bets, double centre, double q, double reward) {
+void bregman_bet(struct wager *wager, double least, double q, double reward) {
+    const double weight = 1 / wager->cells, centre = weight * wager->centre;
+    const double most = MOST_AT_RISK / (wager->at_once * wager->gamblers), reach = most * least;
+    double low[STAKES], high[STAKES]; /* the two centres, times the weight and the stake */
     for (size_t j = 0; j < STAKES; j++) {
-        const double reach = MOST_AT_RISK * q * (double)(1U << j);
-        const double low = centre < reach ? centre : reach;
-        const double high = centre > 1 - reach ? centre : 1 - reach;
-        bets->up[j] += stake(j) * low;
-        bets->down[j] -= stake(j) * high;
-        if (!isnan(reward)) {
-            bets->up[j] += log1p(stake(j) * (reward - low) / q);
-            /* If q is tiny, rounding in `high` could put more at risk. */
-            bets->down[j] += log1p(fmax(stake(j) * (high - reward) / q, -MOST_AT_RISK));
-        }
+        const double guess = stake(j) * centre, lowest = stake(j) * weight - reach;
+        low[j] = guess < reach ? guess : reach;
+        high[j] = guess > lowest ? guess : lowest;
+        wager->certain.up[j] += low[j];
+        wager->certain.down[j] -= high[j];
     }
+    if (isnan(reward))
+        return;
+    wager->has_drawn = true;
+    for (size_t j = 0; j < STAKES; j++) {
+        const double earned = stake(j) * weight * reward, fall = (high[j] - earned) / q;
+        wager->drawn.up[j] += (earned - low[j]) / q;
+        /* If q is tiny, rounding in `high` could put more at risk. */
+        wager->drawn.down[j] += fall > -most ? fall : -most;
+    }
+}
+
+struct bets bregman_winnings(const struct wager *wager) {
+    struct bets bets = wager->certain;
+    const double gamblers = wager->gamblers, root = 1 / gamblers;
+    for (size_t j = 0; wager->has_drawn && j < STAKES; j++) {
+        bets.up[j] += root * log1p(gamblers * wager->drawn.up[j]);
+        bets.down[j] += root * log1p(gamblers * wager->drawn.down[j]);
+    }
+    return bets;
 }
 
 /* The new least stake takes the square root of the old one's wealth, which by Jensen's inequality

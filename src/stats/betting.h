@@ -2,6 +2,7 @@
 #ifndef BREGMAN_STATS_BETTING_H
 #define BREGMAN_STATS_BETTING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { STAKES = 20 }; /* λ = 1, ½, … 2⁻¹⁹ */
@@ -11,9 +12,21 @@ struct bets {
     double up[STAKES], down[STAKES];
 };
 
-/* A round in which the arm had chance q. `reward` is NaN unless it was drawn. The centre is any
- * guess of the reward that was fixed before the draw. */
-void bregman_bet(struct bets *bets, double centre, double q, double reward);
+/* One round's bet on the mean of some cells. A cell is an arm in a slot. Set the first four. */
+struct wager {
+    double centre;   /* any guess of the reward that was fixed before the draw */
+    double cells;    /* how many there are */
+    double at_once;  /* the most that can be drawn together */
+    double gamblers; /* 2 if it will be multiplied by a bet on cells that can be drawn with these */
+    struct bets certain, drawn; /* Σλc and ΣλX */
+    bool has_drawn;
+};
+
+/* Adds a cell that had chance q. `reward` is NaN unless it was drawn. `least` is q, or a lower
+ * bound that does not depend on the draw. */
+void bregman_bet(struct wager *wager, double least, double q, double reward);
+/* The logarithms of the factors by which the wealths grow. */
+struct bets bregman_winnings(const struct wager *wager);
 
 /* Restates the wealths for rewards in twice the unit. */
 void bregman_halve_stakes(double log_wealth[STAKES]);

@@ -19,9 +19,12 @@ struct signed_sums {
     struct term_sum gains, losses;
 };
 
+/* An arm, or even chances over the arms. Here q is a chance over the weight of its cell: in a slate
+ * of k slots an arm's is k times its chance of that slot. */
 struct contender {
     size_t offers, decisions;
     double total, weight, weighted_total; /* Σr, Σ1/q and Σr/q over its decisions */
+    double received;                      /* Σr over its offers, whichever arms were drawn */
     struct bets lifetime;
     struct bets recent; /* since the offer last changed */
     bool on_offer;      /* in the latest outcome */
@@ -33,6 +36,9 @@ struct contender {
     double overflow;           /* Σ|excess|/q since the range last grew */
     struct signed_sums excess; /* of its rewards over their epochs' ranges */
     struct signed_sums *late;  /* by class of delay; NULL without any */
+
+    /* Where version 1 kept too little for lift: the same books, from the second epoch. Or NULL. */
+    struct contender *heir;
 };
 
 struct bregman_contest {
@@ -40,6 +46,9 @@ struct bregman_contest {
     size_t doublings;
     size_t rounds, founders; /* the founders are the arms of the first offer */
     double total;            /* of all rewards, in units of the declared range */
+    bool has_slates;
+    struct contender uniform;
+    struct contender served; /* holds only `late`, of the rewards as they were received */
 
     double age, wait;
     double latest;                 /* when the last outcome's decision was made; NaN if unknown */
@@ -72,6 +81,30 @@ static inline bool compares_pairs(const bregman_contest *contest) {
     return contest->names.count >= 2 && contest->names.count <= BREGMAN_MOST_RIVALS;
 }
 
+/* ---- contest.c ---- */
+
+/* Numbers the request's arms in `arm_index`, and enters those that are new. */
+bregman_status bregman_call_contenders(bregman_contest *contest, const bregman_request *request,
+                                       size_t most_arms, bregman_error *error);
+/* Whether the arms just called are those of the last outcome. */
+bool bregman_repeats_offer(const bregman_contest *contest);
+/* When the offer changes, files the recent bets by pair. False if memory has run out. */
+bool bregman_follow_offer(bregman_contest *contest);
+/* Doubles the range toward a reward that lies outside it. */
+void bregman_double_range(bregman_contest *contest, double reward);
+
+static inline void halve_bets(struct bets *bets) {
+    bregman_halve_stakes(bets->up);
+    bregman_halve_stakes(bets->down);
+}
+
+static inline void add_bets(struct bets *sum, const struct bets *more, double times) {
+    for (size_t j = 0; j < STAKES; j++) {
+        sum->up[j] += times * more->up[j];
+        sum->down[j] += times * more->down[j];
+    }
+}
+
 /* Makes the table cover so many arms. False if memory has run out. */
 bool bregman_widen_pairs(bregman_contest *contest, size_t arms);
 
@@ -87,12 +120,25 @@ static inline double centre_of(const bregman_contest *contest) {
     return clamped(contest->range, declared.low + mean * (declared.high - declared.low));
 }
 
+/* ---- contest_outcomes.c ---- */
+
+/* A decision's outcomes, by slot. */
+struct showing {
+    const bregman_outcome *slate;
+    size_t slots;
+    double least;   /* a bound on the chances, where only the drawn arm's is known; else NaN */
+    bool continues; /* whether it must be bet on the same terms as the last */
+};
+
+bregman_status bregman_close_showing(bregman_contest *contest, struct showing showing,
+                                     bregman_error *error);
+
 /* ---- contest_winner.c ---- */
 
 /* One decision's excess/q has changed. */
 void bregman_note_excess(struct contender *arm, double before, double after);
-/* `term` is r/q. False if memory has run out. */
-bool bregman_note_late(bregman_contest *contest, struct contender *arm, double delay, double term);
+/* `term` is r/q. The arm must have its `late`. */
+void bregman_note_late(bregman_contest *contest, struct contender *arm, double delay, double term);
 
 /* Follows each outcome or revision: brings the winner, and at times `beaten_at`, up to date. */
 void bregman_review_contest(bregman_contest *contest);

@@ -45,7 +45,21 @@ static bool archive_uncounted(struct archive *archive, struct contender *arm) {
     return !has_late || arm->late;
 }
 
-/* What late and large rewards need. */
+/* What version 1 did not keep of an arm. */
+static bool archive_rest(struct archive *archive, struct contender *arm) {
+    bool has_heir = arm->heir != NULL;
+    archive_number(archive, &arm->received);
+    bregman_archive_flag(archive, &has_heir);
+    if (has_heir && !arm->heir && !(arm->heir = bregman_allocate(archive->arena, 1, sizeof *arm)))
+        return false;
+    if (has_heir) {
+        archive_contender(archive, arm->heir);
+        archive_number(archive, &arm->heir->received);
+    }
+    return archive_uncounted(archive, arm) && (!has_heir || archive_uncounted(archive, arm->heir));
+}
+
+/* What lift needs, and late and large rewards. */
 static bool archive_revisions(struct archive *archive, bregman_contest *contest) {
     archive_number(archive, &contest->range.low);
     archive_number(archive, &contest->range.high);
@@ -61,9 +75,54 @@ static bool archive_revisions(struct archive *archive, bregman_contest *contest)
         !(contest->range.low < contest->range.high) || contest->doublings > MOST_DOUBLINGS ||
         (contest->favourite != BREGMAN_NOWHERE && contest->favourite >= contest->names.count);
     for (size_t i = 0; i < contest->names.count; i++)
-        if (!archive_uncounted(archive, &contest->arms[i]))
+        if (!archive_rest(archive, &contest->arms[i]))
             return false;
-    return bregman_archive_epochs(archive, &contest->epochs);
+    bregman_archive_flag(archive, &contest->has_slates);
+    archive_contender(archive, &contest->uniform);
+    return archive_rest(archive, &contest->uniform) &&
+           archive_uncounted(archive, &contest->served) &&
+           bregman_archive_epochs(archive, &contest->epochs);
+}
+
+/* If all n arms were in every offer, the product of their wealths is a bet on the sum of their
+ * means, since one was drawn at a time. Halvings and a root make it a bet on the mean. */
+static void pool_arms(bregman_contest *contest, double n) {
+    struct contender *uniform = &contest->uniform;
+    struct bets product = {0};
+    for (struct contender *arm = contest->arms; arm < contest->arms + contest->names.count; arm++) {
+        add_bets(&product, &arm->lifetime, 1);
+        uniform->weight += arm->weight / n;
+        uniform->weighted_total += arm->weighted_total / n;
+    }
+    const int halvings = ilogb(n);
+    for (int i = 0; i < halvings; i++)
+        halve_bets(&product);
+    add_bets(&uniform->lifetime, &product, ldexp(1, halvings) / n);
+    uniform->offers = uniform->decisions = contest->rounds;
+}
+
+/* Version 1 kept what all its rounds had earned, but not what those that offered an arm had. */
+static bool recover_lift(bregman_contest *contest) {
+    struct contender *const end = contest->arms + contest->names.count;
+    double received = 0, steady = 0;
+    bool has_varied = false;
+    for (struct contender *arm = contest->arms; arm < end; arm++)
+        received += arm->total;
+    for (struct contender *arm = contest->arms; arm < end; arm++) {
+        if (arm->offers == contest->rounds) {
+            arm->received = received;
+            steady++;
+        } else if (arm->offers > 0) {
+            has_varied = true;
+            arm->heir = bregman_allocate(&contest->arena, 1, sizeof *arm);
+        }
+    }
+    contest->uniform.received = received;
+    if (has_varied || steady == 0)
+        contest->uniform.heir = bregman_allocate(&contest->arena, 1, sizeof *end);
+    else
+        pool_arms(contest, steady);
+    return !contest->arena.failed;
 }
 
 /* Version 1 kept no times or centres, so its rounds become one epoch, centred on their mean. In
@@ -78,7 +137,8 @@ static bool migrate_version_1(bregman_contest *contest) {
         arm->size = fabs(arm->weighted_total - zero_of(contest) * arm->weight);
     }
     const struct epoch whole = {.centre = centre_of(contest), .range = contest->range};
-    return contest->rounds == 0 || bregman_renew_epoch(&contest->epochs, whole, &contest->arena);
+    return contest->rounds == 0 ||
+           (recover_lift(contest) && bregman_renew_epoch(&contest->epochs, whole, &contest->arena));
 }
 
 /* False if memory has run out. */

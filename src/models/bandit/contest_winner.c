@@ -6,6 +6,8 @@
  * so stands only while the wealth does. */
 #include "models/bandit/contest.h"
 
+#include <string.h>
+
 static const double RISK = 0.05;
 static const double NAMING_RISK = 0.01;   /* to name a winner, so that it seldom lapses */
 static const double FOUNDERS_SHARE = 0.9; /* of the money; the rest is for arms that come later */
@@ -35,16 +37,11 @@ void bregman_note_excess(struct contender *arm, double before, double after) {
     add_term(&arm->excess, after, 1);
 }
 
-bool bregman_note_late(bregman_contest *contest, struct contender *arm, double delay, double term) {
-    if (!arm->late)
-        arm->late = bregman_allocate(&contest->arena, DELAY_CLASSES, sizeof *arm->late);
-    if (!arm->late)
-        return false;
+void bregman_note_late(bregman_contest *contest, struct contender *arm, double delay, double term) {
     const size_t level =
         (size_t)fmin(fmax(ceil(log2(delay)) - SHORTEST_CLASS, 0), DELAY_CLASSES - 1);
     contest->longest[level] = fmax(contest->longest[level], delay);
     add_term(&arm->late[level], term, 1);
-    return true;
 }
 
 struct outlook {
@@ -205,11 +202,7 @@ static double estimate_of(const struct contender *arm) {
     return arm->decisions > 0 ? arm->weighted_total / arm->weight : NAN;
 }
 
-bool bregman_contest_standing(const bregman_contest *contest, size_t arm,
-                              bregman_standing *standing) {
-    if (arm >= contest->names.count)
-        return false;
-    const struct contender *own = &contest->arms[arm];
+static bregman_standing standing_of(const bregman_contest *contest, const struct contender *own) {
     const struct signed_sums uncounted = outlook_of(contest, own).uncounted;
     const double offers = fmax((double)own->offers, 1), risk = money_of(contest) * RISK / 2;
     const double least = bregman_least_total(own->lifetime.up, risk) / offers;
@@ -217,16 +210,57 @@ bool bregman_contest_standing(const bregman_contest *contest, size_t arm,
     const struct range range = contest->range;
     const double low = clamped(range, range.low + width_of(contest) * least);
     const double high = clamped(range, range.high - width_of(contest) * (1 - most));
-    *standing =
-        (bregman_standing){.name = contest->names.entries[arm].key,
-                           .offers = own->offers,
-                           .decisions = own->decisions,
-                           .mean = own->decisions > 0 ? own->total / (double)own->decisions : NAN,
-                           .estimate = estimate_of(own),
-                           .low = low - allowance_for(uncounted.losses) / offers,
-                           .high = high + allowance_for(uncounted.gains) / offers};
+    return (bregman_standing){.offers = own->offers,
+                              .decisions = own->decisions,
+                              .mean =
+                                  own->decisions > 0 ? own->total / (double)own->decisions : NAN,
+                              .estimate = estimate_of(own),
+                              .low = low - allowance_for(uncounted.losses) / offers,
+                              .high = high + allowance_for(uncounted.gains) / offers};
+}
+
+bool bregman_contest_standing(const bregman_contest *contest, size_t arm,
+                              bregman_standing *standing) {
+    if (arm >= contest->names.count)
+        return false;
+    *standing = standing_of(contest, &contest->arms[arm]);
+    standing->name = contest->names.entries[arm].key;
     return true;
 }
+
+/* ---- Lift ---- */
+
+/* NULL if no arm has the name. */
+static const struct contender *baseline_of(const bregman_contest *contest, const char *control) {
+    const size_t arm = control ? bregman_look_up(&contest->names, control, strlen(control)) : 0;
+    if (arm == BREGMAN_NOWHERE)
+        return NULL;
+    const struct contender *books = control ? &contest->arms[arm] : &contest->uniform;
+    return books->heir ? books->heir : books;
+}
+
+/* What was received is known, but for the rewards that are still to come. So the only bet is the
+ * control's own, and any arm can be named after the fact. */
+bregman_lift bregman_contest_lift(const bregman_contest *contest, const char *control) {
+    const struct contender *books = baseline_of(contest, control);
+    if (!books || books->offers == 0)
+        return (bregman_lift){
+            0, NAN, NAN, NAN, -width_of(contest), width_of(contest), contest->has_slates};
+    const bregman_standing own = standing_of(contest, books);
+    const struct signed_sums to_come = outlook_of(contest, &contest->served).uncounted;
+    const double received = books->received / (double)books->offers;
+    const double since = (double)(contest->rounds - books->first_round);
+    const double baseline = isnan(own.estimate) ? NAN : fmin(fmax(own.estimate, own.low), own.high);
+    return (bregman_lift){.decisions = books->offers,
+                          .received = received,
+                          .baseline = baseline,
+                          .estimate = received - baseline,
+                          .low = received - own.high - allowance_for(to_come.losses) / since,
+                          .high = received - own.low + allowance_for(to_come.gains) / since,
+                          .per_slot = contest->has_slates};
+}
+
+/* ---- The verdict ---- */
 
 static const char *why_unproved(const bregman_contest *contest, size_t leader) {
     static const struct outlook NOTHING_LEFT_OUT[BREGMAN_MOST_RIVALS];

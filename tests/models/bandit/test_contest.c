@@ -67,6 +67,12 @@ static const char *winner(const bregman_contest *contest) {
     return name ? name : "none";
 }
 
+static struct bets plain_bet(double centre, double q, double reward) {
+    struct wager wager = {.centre = centre, .cells = 1, .at_once = 1, .gamblers = 1};
+    bregman_bet(&wager, q, q, reward);
+    return bregman_winnings(&wager);
+}
+
 /* Sums over the three things that can happen: one arm is drawn, the other, or neither. */
 static void no_bet_gains_on_average(void **state) {
     (void)state;
@@ -79,9 +85,9 @@ static void no_bet_gains_on_average(void **state) {
         double mean[STAKES] = {0};
         for (size_t drawn = 0; drawn < 3; drawn++)
             for (int click = 0; click < 2; click++) {
-                struct bets first = {0}, second = {0};
-                bregman_bet(&first, centre, q[0], drawn == 0 ? (double)click : NAN);
-                bregman_bet(&second, centre, q[1], drawn == 1 ? (double)click : NAN);
+                const struct bets first = plain_bet(centre, q[0], drawn == 0 ? (double)click : NAN);
+                const struct bets second =
+                    plain_bet(centre, q[1], drawn == 1 ? (double)click : NAN);
                 const double chance = q[drawn] * (click ? rates[drawn % 2] : 1 - rates[drawn % 2]);
                 for (int j = 0; j < STAKES; j++)
                     mean[j] +=
@@ -96,7 +102,9 @@ static void an_interval_ends_where_the_wealth_reaches_its_mark(void **state) {
     (void)state;
     struct bets bets = {0};
     for (int round = 1; round <= 5000; round++) {
-        bregman_bet(&bets, 0.1, 0.3, round % 3 ? NAN : (double)(round % 30 == 0));
+        const struct bets won = plain_bet(0.1, 0.3, round % 3 ? NAN : (double)(round % 30 == 0));
+        for (int j = 0; j < STAKES; j++)
+            bets.up[j] += won.up[j];
         const double total = bregman_least_total(bets.up, 0.025);
         double wealth = 0;
         for (int j = 0; j < STAKES; j++)
