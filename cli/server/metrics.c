@@ -2,6 +2,7 @@
 #include "service.h"
 
 #include "io/plain_number.h"
+#include "standings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,7 +19,11 @@ static const struct metric OF_EXPERIMENTS[] = {
     {"default_rewards_total", "Windows that closed without a reward."},
     {"refused_total", "Decisions and rewards that were refused."},
     {"pending_decisions", "Decisions that await a reward."},
-    {"leader_confidence", "How surely the leading arm beats every rival."}};
+    {"leader_confidence", "How surely the leading arm beats every rival."},
+    {"alarms_total", "Changes in what pays that the learner has noticed."},
+    {"lift", "The mean reward received, less the control's."},
+    {"lift_low", "The low end of the lift's interval."},
+    {"lift_high", "The high end of the lift's interval."}};
 
 static const struct metric OF_ARMS[] = {
     {"arm_decisions_total", "Closed decisions that chose the arm."},
@@ -92,10 +97,18 @@ static void print_experiment(const struct family *families, const struct experim
                              size_t share) {
     const struct tally *tally = &experiment->tally;
     const bregman_verdict winner = bregman_contest_verdict(experiment->contest);
-    const double values[EXPERIMENT_METRICS] = {
-        (double)tally->decisions, (double)tally->rewards,      (double)tally->late,
-        (double)tally->defaulted, (double)experiment->refused, (double)pending_in(tally),
-        winner.confidence};
+    const bregman_lift lift = lift_of(experiment);
+    const double values[EXPERIMENT_METRICS] = {(double)tally->decisions,
+                                               (double)tally->rewards,
+                                               (double)tally->late,
+                                               (double)tally->defaulted,
+                                               (double)experiment->refused,
+                                               (double)pending_in(tally),
+                                               winner.confidence,
+                                               (double)bregman_alarms(experiment->learner),
+                                               lift.estimate,
+                                               lift.low,
+                                               lift.high};
     for (size_t i = 0; i < EXPERIMENT_METRICS; i++)
         print_sample(&families[i], experiment->name, NULL, values[i]);
     print_arms(families, experiment, winner.winner, share);

@@ -1,10 +1,11 @@
 #include "settings.h"
 
 #include "fields.h"
-#include "quotas.h"
+#include "io/unicode.h"
 
 #include <math.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 const struct settings DEFAULT_SETTINGS = {.low = 0,
@@ -66,18 +67,36 @@ static bool check_numbers(struct call *call) {
     return true;
 }
 
+static bool check_arm(struct call *call, const char *key) {
+    const json_t *name = json_object_get(call->json, key);
+    return !name || json_is_null(name) || is_name(call, json_string_value(name), key);
+}
+
 bool check_settings(struct call *call) {
     return read_body(call) &&
            has_only(call, call->json, "the body",
                     "rule, range, window_seconds, default_reward, retain_days, wait_seconds, "
-                    "reward_cap, horizon_seconds") &&
-           check_rule(call, json_object_get(call->json, "rule")) &&
+                    "reward_cap, horizon_seconds, control") &&
+           check_arm(call, "control") && check_rule(call, json_object_get(call->json, "rule")) &&
            check_range(call, json_object_get(call->json, "range")) && check_numbers(call);
 }
 
 static void take_number(double *setting, const json_t *value) {
     if (value)
         *setting = json_is_null(value) ? INFINITY : json_number_value(value);
+}
+
+/* If memory has run out, the name is left as it was sent. */
+static void take_arm(struct arm_setting *arm, const json_t *value) {
+    if (!value)
+        return;
+    snprintf(arm->sent, sizeof arm->sent, "%s",
+             json_is_string(value) ? json_string_value(value) : "");
+    const span sent = span_of(arm->sent);
+    char *normal = unicode_may_change(sent) ? unicode_normalise(sent) : NULL;
+    const bool fits = normal && strlen(normal) < sizeof arm->normal;
+    snprintf(arm->normal, sizeof arm->normal, "%s", fits ? normal : sent.text);
+    free(normal);
 }
 
 struct settings changed_settings(struct settings settings, const json_t *changes) {
@@ -89,12 +108,14 @@ struct settings changed_settings(struct settings settings, const json_t *changes
     for (const struct number_setting *number = NUMBERS; number->key; number++)
         take_number((double *)((char *)&settings + number->offset),
                     json_object_get(changes, number->key));
+    take_arm(&settings.control, json_object_get(changes, "control"));
     return settings;
 }
 
 json_t *settings_json(const struct settings *settings) {
-    json_t *json = json_pack("{ss s[ff]}", "rule", rule_name(settings), "range", settings->low,
-                             settings->high);
+    json_t *json = json_pack("{ss s[ff] ss?}", "rule", rule_name(settings), "range", settings->low,
+                             settings->high, "control",
+                             settings->control.sent[0] ? settings->control.sent : NULL);
     for (const struct number_setting *number = NUMBERS; number->key; number++) {
         const double value = value_of(settings, number);
         json_object_set_new(json, number->key, isinf(value) ? json_null() : json_real(value));

@@ -20,6 +20,7 @@ DEFAULTS = {
     "wait_seconds": 86400,
     "reward_cap": None,
     "horizon_seconds": None,
+    "control": None,
 }
 
 

@@ -12,6 +12,21 @@ pytestmark = pytest.mark.release_only
 BEST = '<img src=x onerror="document.title=1">'
 ARMS = [BEST, "</script><b>bold</b> &amp;", "__proto__", "time"]
 
+CELLS = """return [...document.querySelectorAll("#arms tr")].map(
+  (row) => [...row.cells].map((cell) => cell.textContent));"""
+
+# Where the bands under that element begin and end, as shares of their bars.
+BANDS = """return [...document.querySelectorAll(`#${arguments[0]} .band`)].map((band) => {
+  const own = band.getBoundingClientRect(), bar = band.parentNode.getBoundingClientRect();
+  return [own.left, own.right].map((edge) => (edge - bar.left) / bar.width);
+});"""
+
+AMBER = """
+const canvas = document.querySelector("#share canvas");
+const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+return data.filter((red, i) => i % 4 === 0 && red === 240 && data[i + 1] === 180).length;
+"""
+
 # How many of a chart's pixels have the colour of the first row's swatch.
 PIXELS = """
 const colour = document.querySelector("#arms .swatch").style.background.match(/\\d+/g);
@@ -51,7 +66,7 @@ def test_it_shows_the_winner_and_charts_with_names_as_text(page, server, crowd):
     page.refresh()
     wait_until(lambda: text(page, "winner") == f"{BEST} is the winner")
     assert "confidence" in text(page, "explanation")
-    rows = [row.split("\t") for row in text(page, "arms").splitlines()]
+    rows = page.execute_script(CELLS)
     best = status["arms"][BEST]
     assert sorted(row[0] for row in rows) == sorted(ARMS)
     assert rows[0][1:5] == [str(best["decisions"]), f"{best['decisions'] / 10:.1f}%", "0.8", "0.8"]
@@ -76,9 +91,54 @@ def test_it_shows_the_winner_and_charts_with_names_as_text(page, server, crowd):
     page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     Select(page.find_element("id", "experiments")).select_by_visible_text("young")
-    wait_until(lambda: text(page, "winner") == "No results yet")
+    wait_until(lambda: text(page, "lift") == "No results yet")
     assert not page.find_element("id", "charts").is_displayed()
     assert console_errors(page) == []
+
+
+def play(server, crowd, pays, batches):
+    for _ in range(batches):
+        made = crowd.post("decide", [{"arms": list(pays)}] * 50)
+        crowd.post("reward", [{"id": d["id"], "reward": pays[d["arm"]]} for d in made])
+        status = server.close_windows()
+    return status
+
+
+def test_it_leads_with_no_more_lift_than_is_proved(page, server, crowd):
+    def headline(**settings):
+        server.put(**settings)
+        page.get(server.url)
+        wait_until(lambda: text(page, "lift"))
+        return text(page, "lift")
+
+    pays = {BEST: 0.2, "new": 0.8}
+    server.decide(list(pays))
+    server.close_windows()
+    assert headline() == "No proven difference from choosing at random"
+    assert headline(control="typo") == "Nothing yet to compare with always showing “typo”"
+    server.put(control=BEST)
+    lift = play(server, crowd, pays, 16)["lift"]
+    assert headline() == f"It has earned more than always showing “{BEST}”"
+    low, high = lift["interval"]
+    assert f"between +{low:.3g} and +{high:.3g} a decision" in text(page, "lift-words")
+    assert "slower rewards could still change this" in text(page, "lift-note")
+    assert page.execute_script(BANDS, "lift-bar")[0][0] > 0.5
+    new, control = page.execute_script(BANDS, "arms")
+    assert control[0] < control[1] < new[0] < new[1]
+    assert page.execute_script(CELLS)[1][0] == f"{BEST} (control)"
+    assert (text(page, "alarms"), page.execute_script(AMBER)) == ("", 0)
+    assert page.find_elements("css selector", "body img") == []
+    assert headline(control="new") == "It has earned less than always showing “new”"
+    assert console_errors(page) == []
+
+
+def test_it_marks_the_alarms(page, server, crowd):
+    server.put(rule="tracking")
+    assert play(server, crowd, {"a": 1, "b": 0}, 8)["alarms"] == 0
+    assert play(server, crowd, {"a": 0, "b": 1}, 8)["alarms"] == 1
+    page.get(server.url)
+    wait_until(lambda: "seems to have changed once" in text(page, "alarms"))
+    assert page.execute_script(AMBER) > 100
 
 
 def test_it_asks_for_the_token(page, start):
