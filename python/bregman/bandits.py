@@ -76,10 +76,11 @@ class _Evaluation(Learner):
 
 
 @with_options_of("evaluate")
-def evaluate(frame: Any, policy: str | Bandit, **options: Any) -> Result:
+def evaluate(frame: Any, policy: str | Bandit | None = None, **options: Any) -> Result:
     """Estimate what a policy would have earned on a log, with a 95% `interval`.
 
-    The policy may be a `Bandit`, which is left as it is.
+    The policy may be a `Bandit`, which is left as it is. With `control`, an arm's name, the
+    result has the log's own `lift` over that arm, and the policy may be left out.
     """
     evaluation = _Evaluation(policy=None if isinstance(policy, Bandit) else policy, **options)
     if isinstance(policy, Bandit):

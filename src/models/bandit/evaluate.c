@@ -1,6 +1,7 @@
 /* The model of kind "evaluate": a fixed policy, judged on a log. */
 #include "core/certificate.h"
 #include "models/bandit/bandit.h"
+#include "models/bandit/log_lift.h"
 
 enum policy_kind { POLICY_NONE, POLICY_UNIFORM, POLICY_ARM, POLICY_COLUMN, POLICY_MODEL };
 
@@ -15,6 +16,9 @@ struct evaluation {
     struct bandit witness;
     bool directed;
 
+    const char *control;
+    bregman_contest *contest; /* of the log against the control; NULL without one */
+
     size_t not_offered; /* rows that were left out */
 
     /* The rows that have been weighed, so that no two files count the same ones. */
@@ -23,7 +27,22 @@ struct evaluation {
     size_t overlapping; /* rows of this file */
 };
 
-#define NO_POLICY "say what to evaluate with --policy uniform, arm:NAME, column:COL or model:FILE"
+/* Without a policy, the control is evaluated. */
+static bregman_status need_policy(bregman_model *model, bregman_error *error) {
+    struct evaluation *job = model->state;
+    if (job->kind != POLICY_NONE)
+        return BREGMAN_OK;
+    if (!job->control)
+        return FAIL(
+            error, BREGMAN_BAD_OPTION,
+            "say what to evaluate with --policy uniform, arm:NAME, column:COL or model:FILE");
+    const char *policy = bregman_format(&model->lasting, "arm:%s", job->control);
+    TRY(policy ? bregman_options_settle(&model->options, "policy", policy, error)
+               : OUT_OF_MEMORY(error));
+    job->kind = POLICY_ARM;
+    job->arm = job->control;
+    return BREGMAN_OK;
+}
 
 /* ---- One row, weighed against the policy ---- */
 
@@ -152,8 +171,7 @@ static bregman_status evaluate_event(bregman_model *model, const struct log_row 
                                      double *chance, bregman_error *error) {
     const bregman_event *event = row->event;
     struct evaluation *job = model->state;
-    if (job->kind == POLICY_NONE)
-        return FAIL(error, BREGMAN_BAD_OPTION, NO_POLICY);
+    TRY(need_policy(model, error));
     if (job->directed && event->is_cost != job->witness.plan.range.losses)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "some rows hold rewards and others costs: use one kind");
@@ -169,6 +187,8 @@ static bregman_status evaluate_event(bregman_model *model, const struct log_row 
                  "the policy's arm is missing: --policy column:COL needs one on every row"));
     if (!row->is_known)
         TRY(weigh_once(job, row, wanted, chance, error));
+    if (job->control)
+        TRY(bregman_note_lift(job->contest, job->control, event, error));
     job->witness.plan.range = range;
     job->directed = true;
     return BREGMAN_OK;
@@ -181,6 +201,7 @@ static const struct option_spec OPTIONS[] = {
         "policy", "uniform | arm:NAME | column:COL | model:FILE", NULL,
         "what to evaluate: even chances, one arm, the arms that a column names, or a saved bandit",
         TEXT, FIXED),
+    TEXT_OPTION("control", "ARM", "also report what the log earned over always choosing this arm"),
     LOG_OPTIONS,
     KERNELS_OPTION,
     END_OF_OPTIONS,
@@ -249,6 +270,9 @@ static bregman_status open_evaluation(bregman_model *model, struct archive *save
     TRY(bregman_open_log(model, evaluate_event, error));
     TRY(bregman_bandit_open(&job->witness, &plan, error));
     job->witness.model.is_deaf = true;
+    job->control = bregman_options_text(&model->options, "control");
+    if (job->control)
+        TRY(bregman_contest_create(plan.range.low, plan.range.high, &job->contest, error));
     const char *policy = bregman_options_text(&model->options, "policy");
     return policy ? read_policy(model, policy, error) : BREGMAN_OK;
 }
@@ -273,13 +297,13 @@ static void close_evaluation(bregman_model *model) {
     bregman_end_recognition(&job->overlap);
     bregman_bandit_close(&job->witness);
     bregman_destroy(job->saved);
+    bregman_contest_destroy(job->contest);
 }
 
 static bregman_status begin_file(bregman_model *model, const bregman_table *sample,
                                  bregman_error *error) {
     struct evaluation *job = model->state;
-    if (job->kind == POLICY_NONE)
-        return FAIL(error, BREGMAN_BAD_OPTION, NO_POLICY);
+    TRY(need_policy(model, error));
     TRY(bregman_begin_recognition(&job->overlap, &job->weighed, true, error));
     job->overlapping = 0;
     return bregman_guess_log(model, sample, error);
@@ -305,6 +329,8 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
                           job->not_offered > 0 ? "no row offered the policy's arm"
                                                : "the log has no rows",
                           summary, warnings);
+    if (job->control)
+        bregman_add_lift(summary, job->contest, job->control, witness->plan.range.losses);
     struct branch arms = bregman_add_branch(summary, "arms", BREGMAN_LIST, witness->names.count);
     for (size_t arm = 0; arm < job->log.tally.arm_room; arm++)
         if (job->log.tally.arms[arm].tried)

@@ -1,0 +1,57 @@
+"""`bandit evaluate --control`."""
+
+import numpy as np
+import pytest
+
+from models.bandit.logs import evaluate, log_of, simulated
+from support import run_json
+
+
+def lift(log, control, *options):
+    summary = run_json("bandit", "evaluate", "--control", control, *options, stdin=log_of(**log))
+    return summary["lift"]
+
+
+def test_the_interval_holds_the_lift_and_narrows_with_the_least_probability():
+    log = simulated(1)
+    truth, widths = log["reward"].mean() - 0.2, []
+    for more in {}, {"least_probability": [0.1] * 3000}:
+        found = lift(log | more, "a")
+        low, high = found["interval"]
+        assert 0 < low < truth < high and found["decisions"] == 3000
+        by_hand = log["reward"].mean() - log["reward"][log["arm"] == "a"].mean()
+        assert found["estimate"] == pytest.approx(by_hand)
+        widths.append(high - low)
+    assert widths[1] < widths[0]
+
+
+def test_it_is_the_log_s_own_whatever_the_policy():
+    log = simulated(2)
+    assert evaluate(log_of(**log), "uniform", "--control", "c")["lift"] == lift(log, "c")
+
+
+def test_lift_in_costs_is_what_was_saved():
+    log = simulated(3)
+    earned = lift(log, "a")
+    log["cost"] = 1 - log.pop("reward")
+    saved = lift(log, "a")
+    assert saved["estimate"] == pytest.approx(earned["estimate"])
+    assert saved["interval"] == pytest.approx(earned["interval"])
+
+
+def test_rows_that_did_not_offer_the_control_are_left_out():
+    log = simulated(4) | {"arms": ["a|b|c"] * 3000}
+    others = {
+        "arm": ["b"] * 500,
+        "probability": [1] * 500,
+        "reward": [1] * 500,
+        "arms": ["b"] * 500,
+    }
+    both = {key: np.concatenate([others[key], log[key]]) for key in log}
+    assert lift(both, "a") == lift(log, "a")
+
+
+def test_a_control_that_was_never_chosen_has_no_lift():
+    found = lift(simulated(5), "typo")
+    assert (found["estimate"], found["interval"]) == (None, None)
+    assert found["reason"] == "the log never chose the control"
