@@ -55,8 +55,11 @@ void print_figure(FILE *stream, const char *label, const bregman_value *number,
     if (number->type == BREGMAN_NULL)
         return;
     const int digits = snprintf(NULL, 0, "%.7g", number->number) > 12 ? 6 : 7; /* to fit */
-    print_line(stream, "  %-20s %12.*g%s%s", label, digits, number->number, remark ? "   " : "",
-               remark ? remark : "");
+    int width = 20;
+    for (const char *byte = label; *byte; byte++) /* printf counts bytes, not letters */
+        width += (*byte & 0xC0) == 0x80;
+    print_line(stream, "  %-*s %12.*g%s%s", width, label, digits, number->number,
+               remark ? "   " : "", remark ? remark : "");
 }
 
 struct line counted(const bregman_value *summary, const char *key, const char *noun) {

@@ -38,8 +38,30 @@ static bool converse(struct run *run) {
 }
 
 static bool feed(struct run *run) {
-    return run->interactive && model_option(run->arguments, "dim") ? converse(run)
-                                                                   : feed_in_batches(run);
+    const char *hints = bregman_option_value(run->model, "hints");
+    const bool needs_row = hints && strcmp(hints, "same") == 0; /* before it can decide */
+    return run->interactive && model_option(run->arguments, "dim") && !needs_row
+               ? converse(run)
+               : feed_in_batches(run);
+}
+
+static void describe_theorem(FILE *stream, const bregman_value *theorem) {
+    const bregman_value *terms = bregman_item(theorem, "terms"),
+                        *where = bregman_item(theorem, "where");
+    struct line symbols = {""};
+    for (size_t i = 0; i < where->count; i++)
+        if (where->items[i].type != BREGMAN_NULL)
+            append(&symbols, "%s %s = %.7g", symbols.text[0] ? "," : "with", where->items[i].key,
+                   where->items[i].number);
+    fputc('\n', stream);
+    print_line(stream, "%s: regret ≤ %s", bregman_item(theorem, "name")->text,
+               bregman_item(theorem, "formula")->text);
+    for (size_t i = 0; terms->count > 1 && i < terms->count; i++)
+        print_figure(stream, terms->items[i].key, &terms->items[i], NULL);
+    print_figure(stream, "right side", bregman_item(theorem, "total"), symbols.text);
+    if (bregman_item(theorem, "reason")->text)
+        print_line(stream, "  The last term is left out: %s.",
+                   bregman_item(theorem, "reason")->text);
 }
 
 static void describe_path_bounds(FILE *stream, const bregman_value *bounds) {
@@ -75,12 +97,18 @@ static void describe(FILE *stream, const bregman_value *summary) {
         print_figure(stream, "best fixed decision",
                      bregman_item(bregman_item(summary, "baselines"), "best_fixed"),
                      "in hindsight");
+        print_figure(stream, "given decision",
+                     bregman_item(bregman_item(summary, "baselines"), "comparator"), NULL);
         fputc('\n', stream);
     }
     print_numbers(stream, "Next decision", bregman_item(summary, "next"));
     print_numbers(stream, "Average decision", bregman_item(summary, "average"));
     print_numbers(stream, "Best fixed decision", bregman_item(summary, "best_fixed"));
+    print_numbers(stream, "Given decision", bregman_item(summary, "comparator"));
     describe_certificate(stream, summary);
+    const bregman_value *theorems = bregman_item(bregman_item(summary, "certificate"), "theorems");
+    for (size_t i = 0; i < theorems->count; i++)
+        describe_theorem(stream, &theorems->items[i]);
     const bregman_value *bounds = bregman_item(bregman_item(summary, "certificate"), "path_bounds");
     if (bounds->count > 0)
         describe_path_bounds(stream, bounds);

@@ -54,7 +54,8 @@ function armsChart(note, mark) {
 
 function play() {
   tiles(["Regret", certificate.regret], ["Its bound", certificate.bound],
-        ["Mean loss", summary.mean_loss], ["Best fixed decision’s", baselines.best_fixed]);
+        ["Mean loss", summary.mean_loss], ["Best fixed decision’s", baselines.best_fixed],
+        ["Given decision’s", baselines.comparator]);
   regretChart();
   if (course.path) {
     const keys = ["w1", "w2", "w3"].slice(0, course.path.decisions[0].length);
@@ -63,8 +64,10 @@ function play() {
     pathChart(course.path, later, summary.best_fixed, options.set,
               summary.columns?.length > 0 ? summary.columns : keys);
   }
-  meanChart("loss", rounds, [curve("loss", "this run", OURS), curve("best_fixed", "best fixed decision", GREEN)],
-            "The best fixed decision is chosen in hindsight, for the rounds up to each point.");
+  const rival = summary.comparator ? curve("comparator", "given decision", GREEN)
+                                   : curve("best_fixed", "best fixed decision", GREEN);
+  meanChart("loss", rounds, [curve("loss", "this run", OURS), rival], summary.comparator ? ""
+            : "The best fixed decision is chosen in hindsight, for the rounds up to each point.");
   sharesChart("Weights", "The decision after each round.", rounds, course.shares, "coordinate");
 }
 

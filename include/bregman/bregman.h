@@ -102,6 +102,15 @@ BREGMAN_API bregman_status bregman_update(bregman_model *model, size_t rounds, s
                                           const double *rows, double *decisions,
                                           bregman_error *error);
 
+/* Under rule=optimistic: a guess at the coming round's gradient, in place of the last gradient. It
+ * changes the coming decision. The certificate holds whatever the guess. */
+BREGMAN_API bregman_status bregman_hint(bregman_model *model, size_t dim, const double *hint,
+                                        bregman_error *error);
+
+/* Under loss=value: the loss at bregman_decision, which then gives the next point to try. A round
+ * of rule=two-point takes two calls. */
+BREGMAN_API bregman_status bregman_tell(bregman_model *model, double value, bregman_error *error);
+
 /* Plays rounds against the `objective` callback. */
 BREGMAN_API bregman_status bregman_run(bregman_model *model, size_t rounds, double *decisions,
                                        bregman_error *error);
@@ -204,6 +213,12 @@ BREGMAN_API bregman_status bregman_summary(bregman_model *model, const bregman_v
                                            bregman_error *error);
 /* An object's item. Never NULL: a key that is absent gives a BREGMAN_NULL. */
 BREGMAN_API const bregman_value *bregman_item(const bregman_value *object, const char *key);
+
+/* For a model of kind "play": the certificate and the summary as the option against=u would give
+ * them, or against=best if u is NULL. The model keeps its own comparator. */
+BREGMAN_API bregman_status bregman_compare(bregman_model *model, size_t dim, const double *u,
+                                           bregman_guarantee *guarantee,
+                                           const bregman_value **summary, bregman_error *error);
 
 /* ---- Saved state: any model ---- */
 

@@ -14,7 +14,7 @@ from ._cells import Doubles, library_of
 from ._frames import Frame, is_records, named_columns
 from ._learner import Learner, Path
 from ._options import format_options, with_options_of
-from ._results import Result
+from ._results import Result, Summary
 
 Loss = Callable[[Doubles], tuple[float, ArrayLike]]
 RowLoss = Callable[[Doubles, Any], tuple[float, ArrayLike]]
@@ -107,6 +107,7 @@ class MirrorDescent(Learner):
     _kind = "play"
     _row_loss: RowLoss | None = None
     _losses: _Losses | None = None
+    _last_hint: ArrayLike | None = None
 
     def __init__(
         self,
@@ -149,6 +150,33 @@ class MirrorDescent(Learner):
         else:
             self._play_row(g)
 
+    def hint(self, guess: ArrayLike) -> None:
+        """Under rule="optimistic", guess the coming round's gradient. It changes `decision`."""
+        with self._model as model:
+            _native.hint(model, guess)
+            if self._losses is None:  # a first loss that is a function starts the model afresh
+                self._last_hint = np.array(guess)
+
+    def tell(self, value: float) -> None:
+        """Under loss="value", hand back the loss at `decision`.
+
+        A round of the rule "two-point" takes two calls, and `decision` moves between them.
+        """
+        _native.tell(self._model, value)
+
+    def certificate(self, against: ArrayLike | None = None) -> Summary:
+        """The regret and its bounds, over the learner's whole life.
+
+        `against` is a decision in the set, or "best", to compare with for this call alone; the
+        result then has the `theorems` that apply. A figure that does not apply is None, and
+        `reason` says why.
+        """
+        if against is None:
+            return super().certificate()
+        if isinstance(against, str):
+            against = None if against == "best" else [float(x) for x in against.split(",")]
+        return _native.compare(self._model, against, Summary)
+
     def _play_row(self, g: Any) -> None:
         with self._model as model:
             self._refuse_rows_after_functions()
@@ -157,26 +185,52 @@ class MirrorDescent(Learner):
             else:
                 _native.update(model, g)
 
-    def run(self, G: Any, *, trace: bool = False, decisions: bool = True) -> Result:
+    def run(
+        self, G: Any, *, trace: bool = False, decisions: bool = True, hints: ArrayLike | None = None
+    ) -> Result:
         """Play a round for each row or function in G. A failure keeps the rounds before it.
 
         Row t of the result's `frame` was decided before row t of G was seen. Without
-        `decisions` it is None, which is faster.
+        `decisions` it is None, which is faster. Row t of `hints` is given to `hint` before round t.
         """
         G = list(G) if isinstance(G, Iterator) and not is_arrow(G) else G
         G = G.toarray() if hasattr(type(G), "toarray") else G  # the decisions are dense anyway
         functions = isinstance(G, list | tuple) and any(map(callable, G))
         with self._model as model:
-            if functions or self._row_loss:
+            if hints is not None:
+                if trace or is_records(G) or _is_frame(G):
+                    raise ValueError(
+                        'for a trace or a frame, add the hints as columns, under hints="same"'
+                    )
+                played = self._play_hinted(G, np.asarray(hints), decisions)
+            elif functions or self._row_loss:
                 if trace:
                     raise ValueError("trace needs rows under a built-in loss")
                 played = self._play_functions(G, decisions)
             else:
                 self._refuse_rows_after_functions()
-                if trace or is_records(G) or _is_frame(G):
+                if (
+                    trace
+                    or is_records(G)
+                    or _is_frame(G)
+                    or model.option("hints") in ("same", "next")
+                ):
                     return self._run_table(G, trace, results=decisions)
                 played = _native.play_rows(model, G, decisions)
             return Result(self.summary(), frame=played, trace=None)
+
+    def _play_hinted(self, rounds: Any, hints: Doubles, kept: bool) -> Doubles | None:
+        if hints.ndim != 2 or len(hints) != len(rounds):
+            raise ValueError(
+                f"hints needs a row for each of {len(rounds)} rounds, not the shape {hints.shape}"
+            )
+        played = np.empty(hints.shape) if kept else None
+        for t, (g, guess) in enumerate(zip(rounds, hints, strict=True)):
+            self.hint(guess)
+            if played is not None:
+                played[t] = self.decision
+            self.update(g)
+        return played
 
     def _refuse_rows_after_functions(self) -> None:
         if self._model.option("loss") == "own":
@@ -193,6 +247,8 @@ class MirrorDescent(Learner):
         own = {name: part for name, part in model.own.items() if name != "gradient"}
         model.reopen(options, own | ({"gradient": losses} if losses else {}), afresh)
         self._losses = losses
+        if afresh and self._last_hint is not None:
+            _native.hint(model, self._last_hint)
 
     def _play_functions(self, rounds: Any, kept: bool) -> Doubles | None:
         functions = _as_functions(rounds, self._row_loss)

@@ -42,6 +42,8 @@ cdef extern from "<bregman/bregman.h>" nogil:
                                 const bregman_callbacks *, bregman_model **, bregman_error *)
     bregman_status bregman_from_bytes(const void *, size_t, const char *, const char **,
                                       const bregman_callbacks *, bregman_model **, bregman_error *)
+    bregman_status bregman_compare(bregman_model *, size_t, const double *, void *,
+                                   const bregman_value **, bregman_error *)
     bregman_status bregman_to_bytes(bregman_model *, const void **, size_t *, bregman_error *)
     bregman_status bregman_save(bregman_model *, const char *, bregman_error *)
     void bregman_destroy(bregman_model *)
@@ -59,6 +61,8 @@ cdef extern from "<bregman/bregman.h>" nogil:
     const double *bregman_decision(const bregman_model *)
     bregman_status bregman_update(bregman_model *, size_t, size_t, const double *, double *,
                                   bregman_error *)
+    bregman_status bregman_hint(bregman_model *, size_t, const double *, bregman_error *)
+    bregman_status bregman_tell(bregman_model *, double, bregman_error *)
     bregman_status bregman_run(bregman_model *, size_t, double *, bregman_error *)
     bregman_status bregman_minimize(bregman_model *, size_t, c_bool, double, bregman_minimum *,
                                     bregman_error *)

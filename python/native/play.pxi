@@ -41,6 +41,31 @@ def update(Model model not None, row):
         PyBuffer_Release(&view)
 
 
+def hint(Model model not None, guess):
+    cdef Pool pool = Pool()
+    cdef Py_buffer *view = pool.view(as_doubles(guess), 1)
+    with Call(model):
+        model.check(bregman_hint(model.handle, view.shape[0], <double *>view.buf, &model.error))
+
+
+def tell(Model model not None, double value):
+    with Call(model):
+        model.check(bregman_tell(model.handle, value, &model.error))
+
+
+def compare(Model model not None, u, make_object):
+    cdef Pool pool = Pool()
+    cdef Py_buffer *view = NULL
+    cdef const bregman_value *summary = NULL
+    if u is not None:
+        view = pool.view(as_doubles(u), 1)
+    with Call(model):
+        model.check(bregman_compare(model.handle, view.shape[0] if view else 0,
+                                    <double *>view.buf if view else NULL, NULL, &summary,
+                                    &model.error))
+        return python_value(summary, make_object, model, {})["certificate"]
+
+
 cdef double *room_in(Pool pool, decisions) except? NULL:
     return NULL if decisions is None else <double *>pool.view(decisions, 2, PyBUF_WRITABLE).buf
 

@@ -47,29 +47,34 @@ static double penalty(struct descent *descent, const double *u) {
     return totals->inverse_step * bregman_distance_from_start(descent, inside) + price;
 }
 
-static double closed_form(const struct descent *descent) {
+struct pair bregman_closed_form(const struct descent *descent) {
     const struct geometry *geometry = &descent->geometry;
     const struct totals *totals = &descent->totals;
     const double max_divergence = descent->max_divergence, diameter = geometry->diameter;
     const enum step_growth growth = descent->schedule.growth;
     if (growth == LAMBDA_BY_GRADIENTS) /* (B/D + D/2) √(2S), or 3D/4 if lazy */
-        return (max_divergence / diameter +
-                (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
-               sqrt(2) * root_of_squares(totals);
+        return (struct pair){(max_divergence / diameter +
+                              (descent->update == UPDATE_PLAIN ? 0.5 : 0.75) * diameter) *
+                                 sqrt(2) * root_of_squares(totals),
+                             0};
     if (growth == LAMBDA_BY_STABILITY) /* 2 √((BH + W²) S) */
-        return 2 *
-               hypot(sqrt(max_divergence) * sqrt(geometry->inverse_convexity), geometry->width) *
-               root_of_squares(totals);
+        return (struct pair){
+            2 * hypot(sqrt(max_divergence) * sqrt(geometry->inverse_convexity), geometry->width) *
+                root_of_squares(totals),
+            0};
     /* B λ_T + H G² Σ η_t/2, where Σ η_t is T η_T for a constant step, and at most twice that. */
     const double stated = descent->schedule.stated_size, lambda = totals->inverse_step;
     const double size = stated > 0 ? stated : totals->largest;
     const double rounds = (double)totals->rounds * (growth == LAMBDA_CONSTANT ? 0.5 : 1);
-    return max_divergence * lambda + geometry->inverse_convexity * size * (size / lambda) * rounds;
+    return (struct pair){max_divergence * lambda,
+                         geometry->inverse_convexity * size * (size / lambda) * rounds};
 }
 
 static const char *why_no_closed_form(const struct descent *descent) {
     const struct geometry *geometry = &descent->geometry;
     const struct schedule *schedule = &descent->schedule;
+    if (is_unbounded(geometry))
+        return "the set is unbounded";
     if (schedule->growth == LAMBDA_OWN)
         return "a step sequence of your own has no closed form";
     if (isnan(geometry->inverse_convexity))
@@ -124,35 +129,50 @@ void bregman_allow_for_rounding(const struct descent *descent, double loss_size,
         guarantee->bound = figure(fmin(bound + in_moves, worst));
 }
 
-bregman_status bregman_certify(struct descent *descent, double *best, bregman_guarantee *guarantee,
-                               bregman_error *error) {
+/* Where this is true, it has set the figures. */
+static bool has_no_sums(const struct descent *descent, bregman_guarantee *guarantee) {
+    const bool played = descent->totals.rounds > 0;
+    if (played &&
+        first_not_finite(descent->geometry.dim, descent->sums.gradients) == BREGMAN_NOWHERE)
+        return false;
+    set_all_figures(guarantee,
+                    played ? missing_figure("the sum of the gradients overflows") : figure(0));
+    return true;
+}
+
+bregman_status bregman_certify_against(struct descent *descent, const double *u,
+                                       bregman_guarantee *guarantee, bregman_error *error) {
     struct geometry *geometry = &descent->geometry;
-    if (descent->totals.rounds == 0) {
-        set_all_figures(guarantee, figure(0));
+    if (has_no_sums(descent, guarantee))
         return BREGMAN_OK;
-    }
-    if (!geometry->linear_oracle) {
-        set_all_figures(guarantee,
-                        missing_figure(is_unbounded(geometry) ? "the set is unbounded"
-                                                              : "the set has no extreme callback"));
-        return BREGMAN_OK;
-    }
-    if (first_not_finite(geometry->dim, descent->sums.gradients) != BREGMAN_NOWHERE) {
-        set_all_figures(guarantee, missing_figure("the sum of the gradients overflows"));
-        return BREGMAN_OK;
-    }
-    bregman_find_best_linear(descent, best);
     set_all_figures(guarantee, figure(0));
-    guarantee->best_fixed = best;
+    guarantee->best_fixed = u;
     if (geometry->diameter > 0) {
         const char *why = why_no_closed_form(descent);
-        guarantee->linearized_regret = figure(bregman_linear_regret(descent, best));
+        const struct pair terms = bregman_closed_form(descent);
+        guarantee->linearized_regret = figure(bregman_linear_regret(descent, u));
         guarantee->regret = guarantee->linearized_regret;
-        guarantee->bound = figure(penalty(descent, best) + descent->totals.stability);
-        guarantee->worst_case_bound = why ? missing_figure(why) : figure(closed_form(descent));
+        guarantee->bound = figure(penalty(descent, u) + descent->totals.stability);
+        guarantee->worst_case_bound =
+            why ? missing_figure(why) : figure(terms.first + terms.second);
         if (geometry->euclidean && geometry->diameter < 1e-140)
             withhold_bounds(guarantee, "the set is so small that squared distances underflow");
         bregman_allow_for_rounding(descent, 0, guarantee);
     }
     return bregman_geometry_check(geometry, error);
+}
+
+bregman_status bregman_certify(struct descent *descent, double *best, bregman_guarantee *guarantee,
+                               bregman_error *error) {
+    const struct geometry *geometry = &descent->geometry;
+    if (descent->totals.rounds > 0 && !geometry->linear_oracle) {
+        set_all_figures(guarantee,
+                        missing_figure(is_unbounded(geometry) ? "the set is unbounded"
+                                                              : "the set has no extreme callback"));
+        return BREGMAN_OK;
+    }
+    if (has_no_sums(descent, guarantee))
+        return BREGMAN_OK;
+    bregman_find_best_linear(descent, best);
+    return bregman_certify_against(descent, best, guarantee, error);
 }

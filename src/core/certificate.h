@@ -9,6 +9,12 @@
 bregman_status bregman_certify(struct descent *descent, double *best, bregman_guarantee *guarantee,
                                bregman_error *error);
 
+/* The same against a u in K, which need not be the best, on any set. */
+bregman_status bregman_certify_against(struct descent *descent, const double *u,
+                                       bregman_guarantee *guarantee, bregman_error *error);
+/* The terms of `worst_case_bound`. An adaptive step has only the first. */
+struct pair bregman_closed_form(const struct descent *descent);
+
 /* If a regret is above `bound`, adds to that what rounding can have cost. `loss_size` is that of
  * any total from which `regret` was taken as a difference. */
 void bregman_allow_for_rounding(const struct descent *descent, double loss_size,

@@ -35,6 +35,10 @@ static double stability_in_general(struct descent *descent, struct gradient grad
     const double most =
         gradient.size < lambda * 1e300 ? step_to_next(descent, &plain, lambda) : NAN;
     double pull = 0;
+    if (isnan(most) && !geometry->linear_oracle)
+        return gradient.size == 0    ? 0
+               : geometry->euclidean ? gradient.size * geometry->diameter
+                                     : INFINITY;
     if (isnan(most)) {
         geometry->linear_oracle(geometry, gradient.z, descent->now.w, trial.w);
     } else {
@@ -44,14 +48,16 @@ static double stability_in_general(struct descent *descent, struct gradient grad
     geometry->kernels->add(geometry->dim, descent->now.w, -1, trial.w, 0, descent->spare);
     const double gain =
         geometry->kernels->dot(geometry->dim, gradient.z, gradient.offset, descent->spare);
+    if (isnan(gain)) /* on an unbounded set, the maximum may lie at infinity */
+        return INFINITY;
     return isfinite(pull) ? gain - pull : gain; /* without the pull it is still a bound */
 }
 
 static double stability(struct descent *descent, struct gradient gradient, double lambda) {
     const struct geometry *geometry = &descent->geometry;
-    if (!geometry->linear_oracle || geometry->failure)
-        return 0; /* there will be no certificate */
-    if (geometry->euclidean && descent->update == UPDATE_PLAIN)
+    if (geometry->failure)
+        return 0;
+    if (geometry->euclidean && (descent->update == UPDATE_PLAIN || is_unbounded(geometry)))
         return lambda > 0 ? gradient.size * (gradient.size / lambda) / 2 : 0;
     if (geometry->softmax && lambda > 1e-300 && lambda < 1e300) {
         /* The closed form serves, unless weights that have underflowed matter. */
@@ -174,8 +180,7 @@ bregman_status bregman_measure_gradient(const struct geometry *geometry, const d
     const struct extent extent = geometry->kernels->extent(geometry->dim, z);
     if (isnan(extent.squares) || isinf(largest_size(extent)))
         return at_cell(error, BREGMAN_NOWHERE, first_not_finite(geometry->dim, z),
-                       FAIL(error, BREGMAN_BAD_DATA,
-                            "a value is missing or not finite: every round needs all its numbers"));
+                       FAIL(error, BREGMAN_BAD_DATA, NEEDS_ALL_NUMBERS));
     const double spread = extent.most - extent.least;
     *gradient = (struct gradient){z, geometry->simplex ? extent.least : 0,
                                   geometry->euclidean ? bregman_norm(geometry->dim, z, extent)

@@ -31,7 +31,8 @@ struct method_plan {
 /* What the job knows of the losses, beyond their gradients. */
 struct loss_facts {
     double curvature;         /* their strong convexity: 0 if they are linear, NaN if unknown */
-    const double *comparator; /* the best fixed decision, or NULL */
+    const double *comparator; /* the best fixed decision, the one given, or NULL */
+    bool given;               /* by the caller, so the bound need cover no other */
 };
 
 enum { TAKES_STEP = 1, TAKES_UPDATE = 2, TAKES_START = 4 };
@@ -55,6 +56,9 @@ struct method {
                            bregman_error *);
     /* Leaves w_{t+1} and its θ in descent->next. If it fails, its own state must be as it was. */
     void (*round)(struct round *);
+    /* Optional: takes a guess at the coming gradient, and leaves in descent->next the decision
+     * that it then makes. If it fails, its own state must be as it was. */
+    void (*hint)(struct descent *, const struct gradient *);
     /* Optional: replaces those of the engine's figures that do not speak of this method. */
     void (*certify)(struct descent *, const struct loss_facts *, bregman_guarantee *);
     void (*archive)(struct descent *, struct archive *); /* optional */
@@ -62,6 +66,7 @@ struct method {
 
 /* ---- The parts of the engine's round that a method may use ---- */
 
+#define NEEDS_ALL_NUMBERS "a value is missing or not finite: every round needs all its numbers"
 #define STEP_OVERFLOWS "the step overflows: use a smaller --step, or scale the losses down"
 
 bregman_status bregman_measure_gradient(const struct geometry *geometry, const double *z,

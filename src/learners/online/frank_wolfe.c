@@ -123,13 +123,14 @@ static void step(struct round *round) {
 
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
-    (void)facts;
     const double lambda = inverse_step(descent, &descent->totals), *w = descent->now.w;
     copy_vector(descent->geometry.dim, descent->spare, descent->sums.gradients);
     const double gap = find_move(descent, lambda);
-    bregman_find_best_linear(descent, descent->spare);
-    const double farther = bregman_distance_from_start(descent, descent->spare) -
-                           bregman_distance_from_start(descent, w);
+    if (!facts->given)
+        bregman_find_best_linear(descent, descent->spare);
+    const double *u = facts->given ? facts->comparator : descent->spare;
+    const double farther =
+        bregman_distance_from_start(descent, u) - bregman_distance_from_start(descent, w);
     guarantee->bound = figure(bregman_linear_regret(descent, w) + gap + lambda * farther);
     guarantee->worst_case_bound = missing_figure("no closed form is proved for this rule");
 }

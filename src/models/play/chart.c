@@ -51,7 +51,8 @@ static bregman_status leave_mark(bregman_model *model, bregman_error *error) {
     bregman_note_guarantee(mark, &guarantee);
     bregman_note(mark, "loss", loss / rounds);
     if (play->rounds_before == 0)
-        bregman_note(mark, "best_fixed", (loss - guarantee.regret.value) / rounds);
+        bregman_note(mark, play->comparator ? "comparator" : "best_fixed",
+                     (loss - guarantee.regret.value) / rounds);
     for (size_t i = 0; lies_in_a_plane(model) && i < play->dim && i < MOST_DRAWN; i++)
         bregman_note(mark, coordinates[i], next[i]);
     const size_t sharers = is_on_simplex(model) ? play->dim : 0;

@@ -12,8 +12,9 @@ static const size_t MOST_COORDINATES = 10000000;
 #define LIST_METHOD(method, forms) {forms, &(method)},
 
 const struct option_spec bregman_play_options[] = {
-    OPTION("loss", "linear | quadratic | unknown", "linear",
-           "a row a is the loss <a,w>, the loss |w-a|^2/2, or the gradient of any convex loss",
+    OPTION("loss", "linear | quadratic | unknown | value", "linear",
+           "a row a is the loss <a,w>, the loss |w-a|^2/2, the gradient of any convex loss, or one "
+           "number: the loss at the point played",
            PART, FIXED),
     OPTION("set", SET_FORMS, "simplex",
            "where the decisions lie; the ends of a box may be -inf and inf", PART, FIXED),
@@ -31,6 +32,14 @@ const struct option_spec bregman_play_options[] = {
            FIXED),
     OPTION("start", "V1,V2,...", NULL,
            "the starting point (default: where the map is least on the set)", NUMBERS, FIXED),
+    OPTION("against", "V1,V2,... | best", NULL,
+           "the decision that regret is measured against; also shows the classical theorems, term "
+           "by term",
+           CHOICE, REPLACEABLE),
+    OPTION("hints", "same | next | none", NULL,
+           "for --rule optimistic: the second half of each row is a guess at the gradient of the "
+           "same round, or of the next",
+           CHOICE, REPLACEABLE),
     OPTION("dim", "D", NULL, "the length of a decision (default: the number of columns)", CHOICE,
            FIXED),
     OPTION("ignore", "A,B", NULL, "columns that are not coordinates; * matches anything", TEXT,
@@ -59,16 +68,21 @@ static const struct method *chosen_method(const struct options *options) {
 static const struct mirror_map *const MAPS[] = {&bregman_euclidean, &bregman_entropy,
                                                 &bregman_tsallis, &bregman_log_barrier, NULL};
 static const enum update_form UPDATES[] = {UPDATE_ACTIVE, UPDATE_LAZY, UPDATE_PLAIN};
-static const enum play_loss PLAY_LOSSES[] = {PLAY_LINEAR, PLAY_QUADRATIC, PLAY_UNKNOWN, PLAY_OWN};
+static const enum play_loss PLAY_LOSSES[] = {PLAY_LINEAR, PLAY_QUADRATIC, PLAY_UNKNOWN, PLAY_VALUE,
+                                             PLAY_OWN};
+
+struct set bregman_play_set(const bregman_model *model) {
+    struct set set = bregman_chosen_set(&model->options);
+    set.ends = ((const struct play *)model->state)->ends;
+    return set;
+}
 
 static struct method_plan plan_engine(const bregman_model *model, size_t dim) {
     const struct options *options = &model->options;
     const struct choice rule = bregman_options_choice(options, "rule");
     const struct mirror_map *map = MAPS[bregman_options_choice(options, "map").place];
-    struct set set = bregman_chosen_set(options);
-    set.ends = ((const struct play *)model->state)->ends;
     const struct descent_plan engine = {
-        {dim, set, map, model->kernels, &model->callbacks},
+        {dim, bregman_play_set(model), map, model->kernels, &model->callbacks},
         bregman_chosen_step(options),
         .update = UPDATES[bregman_options_choice(options, "update").place]};
     return (struct method_plan){engine,
@@ -127,14 +141,17 @@ static bregman_status build_engine(const bregman_model *model, struct play *play
     plan.engine.geometry.map = &bregman_euclidean;
     if (play->loss == PLAY_QUADRATIC || play->loss == PLAY_OWN)
         TRY(bregman_geometry_init(&play->plane, &plan.engine.geometry, arena, error));
-    return BREGMAN_OK;
+    return bregman_play_read_comparator(model, play, arena, error);
 }
 
 bregman_status bregman_play_set_dim(bregman_model *model, size_t dim, bregman_error *error) {
     struct play *play = model->state;
     if (play->dim > 0 && dim != play->dim)
-        return FAIL(error, BREGMAN_BAD_DATA, "a row has %zu numbers, but a decision has %zu", dim,
-                    play->dim);
+        return FAIL(error, BREGMAN_BAD_DATA, "a row has %zu numbers, but a decision has %zu%s", dim,
+                    play->dim,
+                    dim == 1 && sees_only_values(play)
+                        ? ": if it is the loss itself, give --loss value"
+                        : "");
     if (play->dim > 0)
         return BREGMAN_OK;
     if (dim == 0 || dim > MOST_COORDINATES)
@@ -160,7 +177,7 @@ bregman_status bregman_play_set_dim(bregman_model *model, size_t dim, bregman_er
 bregman_status bregman_play_undo(bregman_model *model, const struct play *before,
                                  bregman_status status) {
     struct play *play = model->state;
-    if (status != BREGMAN_OK && play->descent.totals.rounds == 0) {
+    if (status != BREGMAN_OK && play->descent.totals.rounds + play->told == 0) {
         if (before->dim == 0)
             bregman_options_settle(&model->options, "dim", NULL, NULL);
         *play = *before;
@@ -229,6 +246,12 @@ static bregman_status settle_rule_and_map(bregman_model *model, bregman_error *e
         return FAIL(error, BREGMAN_BAD_OPTION,
                     "--rule %s learns from the values of losses, so --loss cannot be unknown",
                     rule.name);
+    if (play->loss == PLAY_VALUE && !(method && method->probes > 0))
+        return FAIL(
+            error, BREGMAN_BAD_OPTION,
+            "--loss value gives no gradient, so it needs --rule one-point:T or two-point:T");
+    if (has_hints(options) && !(method && method->hint))
+        return FAIL(error, BREGMAN_BAD_OPTION, NEEDS_OPTIMISM);
     if (map)
         return BREGMAN_OK;
     map = method && method->map                 ? method->map->name

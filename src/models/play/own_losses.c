@@ -50,7 +50,8 @@ static bregman_status total_objective(void *context, const double *u, double *va
         size += fabs(loss);
         model->kernels->add(play->dim, gradient, 1, play->gradient, 0, gradient);
     }
-    audit_total(losses, (struct tangent){u, gradient, *value}, size);
+    if (!sees_only_values(play))
+        audit_total(losses, (struct tangent){u, gradient, *value}, size);
     if (play->not_convex) /* only to end the search */
         return BREGMAN_BAD_DATA;
     return bregman_report_progress(model, rounds, rounds, error);
@@ -108,5 +109,26 @@ bregman_status bregman_play_own_regret(bregman_model *model, bregman_guarantee *
     guarantee->comparator_gap = figure(optimum.gap);
     if (!isfinite(optimum.value))
         withhold_regret(guarantee, "the losses are not finite at the average decision");
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_play_own_regret_against(bregman_model *model, bregman_guarantee *guarantee,
+                                               bregman_error *error) {
+    struct play *play = model->state;
+    struct arena arena = {0};
+    struct own_losses losses = {model, new_vector(&arena, play->dim), new_vector(&arena, play->dim),
+                                .value = NAN};
+    double *gradient = new_vector(&arena, play->dim), value = 0;
+    const bregman_status status =
+        arena.failed ? OUT_OF_MEMORY(error)
+                     : total_objective(&losses, play->comparator, &value, gradient, error);
+    bregman_arena_clear(&arena);
+    if (play->not_convex)
+        return BREGMAN_OK;
+    TRY(status);
+    guarantee->regret = isfinite(value)
+                            ? figure(play->total_loss - value)
+                            : missing_figure("the losses are not finite at the given decision");
+    guarantee->comparator_gap = figure(0);
     return BREGMAN_OK;
 }

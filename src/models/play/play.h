@@ -2,10 +2,11 @@
 #ifndef BREGMAN_MODELS_PLAY_PLAY_H
 #define BREGMAN_MODELS_PLAY_PLAY_H
 
+#include "core/theorems.h"
 #include "learners/online/methods.h"
 #include "models/model.h"
 
-enum play_loss { PLAY_LINEAR, PLAY_QUADRATIC, PLAY_UNKNOWN, PLAY_OWN };
+enum play_loss { PLAY_LINEAR, PLAY_QUADRATIC, PLAY_UNKNOWN, PLAY_VALUE, PLAY_OWN };
 
 struct play {
     enum play_loss loss;
@@ -23,6 +24,16 @@ struct play {
     size_t rounds_before;
     double loss_before; /* both at the start of this run */
 
+    size_t told; /* how many of this round's values have come, if the loss is only those */
+    bool hinted; /* ever, so that the engine may have moved before its first round */
+
+    bool compares;            /* under --against, which also shows the theorems */
+    const double *comparator; /* NULL for the best decision */
+    double *asked;            /* room for that of bregman_compare */
+    struct gaps gaps;
+    bregman_guarantee shown; /* by the summary that is being made */
+    bool lacks_stability;    /* version 1 did not sum δ on a set without a best decision */
+
     /* What has been seen of a caller's losses. None of it is saved. */
     bool not_convex, not_exact, has_last;
     double *last_decision, *last_gradient; /* of the last round said to be exact */
@@ -32,10 +43,18 @@ struct play {
     "the losses fall below one of their tangents: each must be convex, give its own gradient, "    \
     "and answer alike when asked again"
 
+#define NEEDS_OPTIMISM "hints need --rule optimistic"
+
+static inline bool has_hints(const struct options *options) {
+    return bregman_options_is(options, "hints", "same") ||
+           bregman_options_is(options, "hints", "next");
+}
+
 static inline bool sees_only_values(const struct play *play) {
     return play->descent.method && play->descent.method->probes > 0;
 }
 
+struct set bregman_play_set(const bregman_model *model);
 bregman_status bregman_read_play_options(bregman_model *model, bregman_error *error);
 /* Finds what is wrong whatever the length, so that bad usage is not blamed on a file. */
 bregman_status bregman_play_rehearse(bregman_model *model, bregman_error *error);
@@ -47,6 +66,9 @@ bregman_status bregman_play_undo(bregman_model *model, const struct play *before
 /* `rows` and `decisions` are rounds × dim. */
 bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const double *rows,
                                  double *decisions, bregman_error *error);
+/* As bregman_hint and bregman_tell, within a call. */
+bregman_status bregman_play_hint(bregman_model *model, const double *hint, bregman_error *error);
+bregman_status bregman_play_tell(bregman_model *model, double value, bregman_error *error);
 /* NULL before the first round. */
 const double *bregman_play_average(struct play *play);
 bregman_status bregman_play_objective(bregman_model *model, size_t round, const double *w,
@@ -55,6 +77,13 @@ bregman_status bregman_play_objective(bregman_model *model, size_t round, const 
 /* Sets `regret` and `comparator_gap`, or else play->not_convex. */
 bregman_status bregman_play_own_regret(bregman_model *model, bregman_guarantee *guarantee,
                                        bregman_error *error);
+
+/* The same against play->comparator. */
+bregman_status bregman_play_own_regret_against(bregman_model *model, bregman_guarantee *guarantee,
+                                               bregman_error *error);
+/* Reads and checks --against, once `play` has its engine. */
+bregman_status bregman_play_read_comparator(const bregman_model *model, struct play *play,
+                                            struct arena *arena, bregman_error *error);
 
 /* The total of this run. */
 double bregman_play_loss(const struct play *play);

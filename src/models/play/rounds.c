@@ -10,7 +10,10 @@ size_t bregman_dim(const bregman_model *model) {
 }
 
 const double *bregman_decision(const bregman_model *model) {
-    return bregman_dim(model) > 0 ? ((const struct play *)model->state)->descent.now.w : NULL;
+    if (bregman_dim(model) == 0)
+        return NULL;
+    const struct play *play = model->state;
+    return play->loss == PLAY_VALUE ? play->descent.probes[play->told] : play->descent.now.w;
 }
 
 const double *bregman_play_average(struct play *play) {
@@ -45,7 +48,7 @@ static bregman_status approach(struct play *play, const double *point, double *d
                                ? bregman_divergence(&play->plane, descent->probes[0], descent->now)
                                : 0;
     kernels->add(play->dim, descent->now.w, -1, point, 0, play->gradient);
-    TRY(bregman_descend(descent, 1, play->gradient, decision, error));
+    TRY(bregman_descend_with_gap(descent, &play->gaps, play->gradient, decision, error));
     play->total_loss += kernels->dot(play->dim, play->gradient, 0, play->gradient) / 2 + probing;
     play->probing += probing;
     play->spread += spread;
@@ -60,10 +63,10 @@ bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const doub
     if (play->loss == PLAY_OWN || (by_values && model->callbacks.objective))
         return FAIL(error, BREGMAN_UNSUPPORTED,
                     "this model's losses come from its objective callback: use bregman_run");
-    const bool quadratic = play->loss == PLAY_QUADRATIC;
+    const bool quadratic = play->loss == PLAY_QUADRATIC, gaps = play->gaps.played.w;
     const size_t between_reports = padded(NUMBERS_BETWEEN_REPORTS / dim + 1); /* whole blocks */
     for (size_t done = 0, count = 0; done < rounds; done += count) {
-        count = quadratic || by_values            ? 1
+        count = quadratic || by_values || gaps    ? 1
                 : rounds - done < between_reports ? rounds - done
                                                   : between_reports;
         double *played = decisions ? decisions + done * dim : NULL;
@@ -73,6 +76,8 @@ bregman_status bregman_play_rows(bregman_model *model, size_t rounds, const doub
             show_values(play, rows + done * dim);
         const bregman_status status =
             quadratic ? approach(play, rows + done * dim, played, error)
+            : gaps    ? bregman_descend_with_gap(&play->descent, &play->gaps, rows + done * dim,
+                                                 played, error)
                       : bregman_descend(&play->descent, count, rows + done * dim, played, error);
         TRY(at_row(error, play->descent.totals.rounds - earlier, status));
     }
@@ -84,12 +89,72 @@ bregman_status bregman_update(bregman_model *model, size_t rounds, size_t dim, c
     TRY(bregman_begin_call(model, &bregman_play_job, error));
     if (dim == 0 || (!rows && rounds > 0))
         return FAIL(error, BREGMAN_BAD_DATA, "a row needs at least one number");
+    if (((const struct play *)model->state)->loss == PLAY_VALUE)
+        return FAIL(error, BREGMAN_UNSUPPORTED,
+                    "under --loss value, hand each loss back with bregman_tell (in Python, tell)");
     if (dim == bregman_dim(model))
         return bregman_play_rows(model, rounds, rows, decisions, error);
     const struct play before = *(struct play *)model->state;
     TRY(bregman_play_set_dim(model, dim, error));
     return bregman_play_undo(model, &before,
                              bregman_play_rows(model, rounds, rows, decisions, error));
+}
+
+bregman_status bregman_play_hint(bregman_model *model, const double *hint, bregman_error *error) {
+    struct play *play = model->state;
+    struct descent *descent = &play->descent;
+    struct gradient guess;
+    if (!descent->method || !descent->method->hint)
+        return FAIL(error, BREGMAN_BAD_OPTION, NEEDS_OPTIMISM);
+    TRY(bregman_measure_gradient(&descent->geometry, hint, &guess, error));
+    if (descent->geometry.diameter == 0)
+        return BREGMAN_OK;
+    descent->method->hint(descent, &guess);
+    TRY(bregman_geometry_check(&descent->geometry, error));
+    bregman_copy_point(&descent->geometry, descent->now, descent->next);
+    play->hinted = true;
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_hint(bregman_model *model, size_t dim, const double *hint,
+                            bregman_error *error) {
+    TRY(bregman_begin_call(model, &bregman_play_job, error));
+    if (dim == 0 || !hint)
+        return FAIL(error, BREGMAN_BAD_DATA, "a hint needs at least one number");
+    const struct play before = *(struct play *)model->state;
+    TRY(bregman_play_set_dim(model, dim, error));
+    return bregman_play_undo(model, &before, bregman_play_hint(model, hint, error));
+}
+
+/* The gradient stays zeros: the method reads none. */
+bregman_status bregman_play_tell(bregman_model *model, double value, bregman_error *error) {
+    struct play *play = model->state;
+    struct descent *descent = &play->descent;
+    if (play->loss != PLAY_VALUE)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "a bare loss needs --loss value, and --rule one-point:T or two-point:T");
+    if (!isfinite(value))
+        return at_cell(error, BREGMAN_NOWHERE, 0,
+                       FAIL(error, BREGMAN_BAD_DATA, "the loss is missing or not finite"));
+    const double earlier = descent->values[play->told];
+    descent->values[play->told] = value;
+    if (play->told + 1 < descent->method->probes) {
+        play->told++;
+        return BREGMAN_OK;
+    }
+    const bregman_status status = bregman_descend(descent, 1, play->gradient, NULL, error);
+    if (status != BREGMAN_OK) {
+        descent->values[play->told] = earlier;
+        return status;
+    }
+    play->total_loss += descent->values[0] / 2 + value / 2; /* the mean, of one value or of two */
+    play->told = 0;
+    return BREGMAN_OK;
+}
+
+bregman_status bregman_tell(bregman_model *model, double value, bregman_error *error) {
+    TRY(bregman_begin_call(model, &bregman_play_job, error));
+    return bregman_play_tell(model, value, error);
 }
 
 bregman_status bregman_play_objective(bregman_model *model, size_t round, const double *w,
@@ -138,7 +203,7 @@ static bregman_status run_round(bregman_model *model, size_t done, size_t total,
     if ((play->loss == PLAY_OWN || sees_only_values(play)) && !isfinite(value))
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the objective callback gave a loss that is not finite");
-    TRY(bregman_descend(&play->descent, 1, play->gradient, decision, error));
+    TRY(bregman_descend_with_gap(&play->descent, &play->gaps, play->gradient, decision, error));
     play->total_loss += play->loss == PLAY_OWN ? value : 0;
     return BREGMAN_OK;
 }

@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "models/play/play.h"
 
-/* Returns whether the engine's vectors follow, which they do once a round has been played. */
+/* Returns whether the engine's vectors follow, which they do once it has moved. */
 static bool exchange_heading(struct play *play, size_t dim, struct archive *archive) {
-    bool started = play->descent.totals.rounds > 0;
+    bool started = play->descent.totals.rounds > 0 || play->hinted || play->told > 0;
     bregman_archive_names(archive, &play->names);
     bregman_archive_flag(archive, &started);
     if ((play->names.count > 0 && play->names.count != dim) || (started && dim == 0))
@@ -19,6 +19,21 @@ static void exchange_rounds(struct play *play, bool started, struct archive *arc
     archive_number(archive, &play->spread);
     if (sees_only_values(play))
         archive_number(archive, &play->probing);
+    if (is_version_1(archive)) {
+        const struct method *method = play->descent.method;
+        play->lacks_stability = started && !play->descent.geometry.linear_oracle &&
+                                (!method || method == &bregman_optimistic_method);
+        return;
+    }
+    if (play->loss == PLAY_VALUE) {
+        bregman_archive_count(archive, &play->told);
+        archive_number(archive, &play->descent.values[0]);
+        archive->damaged |= play->told >= play->descent.method->probes;
+    }
+    bregman_archive_flag(archive, &play->hinted);
+    bregman_archive_flag(archive, &play->lacks_stability);
+    bregman_archive_count(archive, &play->gaps.rounds);
+    archive_number(archive, &play->gaps.sum);
 }
 
 static void write_play(bregman_model *model, struct archive *archive) {
@@ -37,6 +52,9 @@ static bregman_status open_play(bregman_model *model, struct archive *saved, bre
     const bool started = saved && exchange_heading(play, dim, saved);
     if (saved && saved->damaged) /* the caller says so, and no engine is built for a false size */
         return BREGMAN_OK;
+    if (!known && play->loss == PLAY_VALUE)
+        return FAIL(error, BREGMAN_BAD_OPTION,
+                    "--loss value does not show how long a decision is: give --dim");
     TRY(known ? bregman_play_set_dim(model, dim, error) : bregman_play_rehearse(model, error));
     if (saved)
         exchange_rounds(play, started, saved);

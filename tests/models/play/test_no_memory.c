@@ -26,6 +26,7 @@ static bregman_status live(const char *options, bregman_guarantee *guarantee,
     status = status ? status : bregman_to_bytes(model, &bytes, &size, error);
     status = status ? status : try_restore(bytes, size, "", &callbacks, &loaded, error);
     status = status ? status : bregman_certificate(loaded, guarantee, error);
+    status = status ? status : bregman_compare(loaded, 2, (double[]){0.5, 0.5}, NULL, NULL, error);
     bregman_destroy(model);
     bregman_destroy(loaded);
     return status;
@@ -37,6 +38,8 @@ static void every_failure_is_reported_as_such(void **state) {
                                     "dim=2 rule=newton:1,2",
                                     "dim=2 rule=adagrad set=all",
                                     "dim=2 rule=optimistic",
+                                    "step=constant:1 dim=2 against=1,0",
+                                    "rule=one-point:5 set=box:0,1,0,2",
                                     "dim=2 rule=fixed-share",
                                     "dim=2 rule=coin set=all",
                                     "dim=2 rule=two-point:5 set=ball:1"};

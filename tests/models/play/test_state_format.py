@@ -43,9 +43,10 @@ def sealed(body, kind="play", version=2, **changes):
 
 
 # After the one row 1,0: w, Σ z, Σ w and the drift; T; the ledger; and two sums for other losses.
+# Then two flags, and the count and the sum that --against keeps.
 NAMES, STARTED = count(2) + text("a") + text("b"), count(1)
 ENGINE = numbers(-0.5, 0, 1, 0, 0, 0, -1, 0) + count(1) + numbers(1, 1, 0.25, 2, 0, -0.25, 0)
-BODY = NAMES + STARTED + ENGINE + numbers(0, 0)
+BODY = NAMES + STARTED + ENGINE + numbers(0, 0) + 3 * count(0) + numbers(0)
 
 
 def test_the_command_writes_what_the_manual_says(tmp_path):
