@@ -79,16 +79,17 @@ function liftOf({lift, closed, settings}) {
     return [["Nothing yet to compare with ", ...rival()],
             [control === null ? "The comparison starts with the next decision that closes."
                               : "No decision that counts toward lift has offered that arm."]];
-  const headline = low > 0 ? "It has earned more than "
-                 : high < 0 ? "It has earned less than " : "No proven difference from ";
+  const headline = low > 0 ? "The experiment has earned more than "
+                 : high < 0 ? "The experiment has earned less than " : "No proven difference from ";
   const share = baseline > 0 ? ` (${signed(Math.round(100 * estimate / baseline))}%)` : "";
+  const total = per === "decision" ? `, or about ${signed(estimate * decisions)} in all` : "";
   const span = decisions < closed ? `${whole(decisions)} of the ${whole(closed)}` : whole(decisions);
   return [[headline, ...rival()], [
-    `Over ${span} decision${closed === 1 ? "" : "s"} it earned ${figure(received)} a ${per}. `,
+    `Over ${span} decision${closed === 1 ? "" : "s"} it earned ${figure(received)} per ${per}. `,
     ...(estimate === null ? [] : [
       "The best guess is that ", ...rival(), ` would have earned ${figure(baseline)}, which makes ` +
-        `the lift ${signed(estimate)}${share}. `]),
-    `With 95% confidence the lift is between ${signed(low)} and ${signed(high)} a ${per}.`]];
+        `the lift ${signed(estimate)}${share}${total}. `]),
+    `With 95% confidence the lift is between ${signed(low)} and ${signed(high)} per ${per}.`]];
 }
 
 function showLift(status) {
@@ -192,9 +193,9 @@ function alarmSpans(points) {
 }
 
 function showAlarms(count, spans) {
-  const latest = spans.length ? `, most recently by ${new Date(spans.at(-1)[1]).toLocaleString()}` : "";
+  const latest = spans.length ? ` (last noticed around ${new Date(spans.at(-1)[1]).toLocaleString()})` : "";
   element("alarms").textContent = !count ? "" :
-    `What pays best seems to have changed ${count === 1 ? "once" : `${whole(count)} times`}${latest}. ` +
+    `What pays seems to have changed ${count === 1 ? "once" : `${whole(count)} times`}${latest}. ` +
     "The learner explores afresh after each such alarm, and the charts mark them in amber. " +
     "The figures here cover the whole experiment.";
 }

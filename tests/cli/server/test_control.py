@@ -57,6 +57,15 @@ def test_lift_needs_no_wait_and_any_control_can_be_named_later(start, server, cr
     assert server.status()["lift"]["decisions"] == 1300
 
 
+@pytest.mark.parametrize("more", [{}, {"context": {"city": "x"}}])
+def test_the_control_keeps_a_tenth_of_the_traffic(server, crowd, more):
+    server.put(control="a", wait_seconds=0)
+    made = play(server, crowd, 1500, arms=("a", "b", "c"), **more)
+    assert min(d["probabilities"]["a"] for d in made) == pytest.approx(0.1)
+    server.put(control=None)
+    assert server.decide(**more)["probabilities"]["a"] < 0.07
+
+
 def test_the_control_is_found_in_any_unicode_form(server):
     server.put(control="9\u00a0€")
     server.decide(["9\u00a0€", "b"])

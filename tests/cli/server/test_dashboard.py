@@ -118,9 +118,9 @@ def test_it_leads_with_no_more_lift_than_is_proved(page, server, crowd):
     assert headline(control="typo") == "Nothing yet to compare with always showing “typo”"
     server.put(control=BEST)
     lift = play(server, crowd, pays, 16)["lift"]
-    assert headline() == f"It has earned more than always showing “{BEST}”"
+    assert headline() == f"The experiment has earned more than always showing “{BEST}”"
     low, high = lift["interval"]
-    assert f"between +{low:.3g} and +{high:.3g} a decision" in text(page, "lift-words")
+    assert f"between +{low:.3g} and +{high:.3g} per decision" in text(page, "lift-words")
     assert "slower rewards could still change this" in text(page, "lift-note")
     assert page.execute_script(BANDS, "lift-bar")[0][0] > 0.5
     new, control = page.execute_script(BANDS, "arms")
@@ -128,7 +128,7 @@ def test_it_leads_with_no_more_lift_than_is_proved(page, server, crowd):
     assert page.execute_script(CELLS)[1][0] == f"{BEST} (control)"
     assert (text(page, "alarms"), page.execute_script(AMBER)) == ("", 0)
     assert page.find_elements("css selector", "body img") == []
-    assert headline(control="new") == "It has earned less than always showing “new”"
+    assert headline(control="new") == "The experiment has earned less than always showing “new”"
     assert console_errors(page) == []
 
 
