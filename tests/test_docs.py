@@ -23,6 +23,7 @@ from support import BUILD, REPOSITORY, run
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 RUN_ELSEWHERE = {
+    "make demo": "the README, further down",
     "make check": "CI itself",
     "pip install .": "tests/python/test_install.py",
     'pip install ".[dask]"': "tests/python/test_install.py, without the extra",
