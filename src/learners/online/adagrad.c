@@ -44,6 +44,7 @@ static void step(struct round *round) {
     if (!is_finite_vector(descent, roots) || !bregman_project_next(descent))
         return;
     copy_vector(dim, state->roots, roots);
+    count_size(&round->totals, round->direction->size); /* the scale of the sums' rounding */
     for (size_t i = 0; i < dim; i++) {
         if (z[i] == 0)
             continue;

@@ -32,7 +32,7 @@ struct play {
     double *asked;            /* room for that of bregman_compare */
     struct gaps gaps;
     bregman_guarantee shown; /* by the summary that is being made */
-    bool lacks_stability;    /* version 1 did not sum δ on a set without a best decision */
+    bool lacks_stability;    /* Σ δ, which a state of version 1 had not kept */
 
     /* What has been seen of a caller's losses. None of it is saved. */
     bool not_convex, not_exact, has_last;

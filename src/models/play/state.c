@@ -12,6 +12,19 @@ static bool exchange_heading(struct play *play, size_t dim, struct archive *arch
     return started && bregman_archive_holds(archive, dim);
 }
 
+/* Version 1 did not sum δ on a set without a best decision. For a constant step it is ηS/2. */
+static void migrate_stability(struct play *play) {
+    struct descent *descent = &play->descent;
+    if (descent->totals.rounds == 0 || descent->geometry.linear_oracle ||
+        (descent->method && descent->method != &bregman_optimistic_method))
+        return;
+    const double root = root_of_squares(&descent->totals);
+    if (descent->geometry.euclidean && descent->schedule.growth == LAMBDA_CONSTANT)
+        descent->totals.stability = root * (root / descent->schedule.unit) / 2;
+    else
+        play->lacks_stability = true;
+}
+
 static void exchange_rounds(struct play *play, bool started, struct archive *archive) {
     if (started)
         bregman_descent_archive(&play->descent, archive);
@@ -20,9 +33,7 @@ static void exchange_rounds(struct play *play, bool started, struct archive *arc
     if (sees_only_values(play))
         archive_number(archive, &play->probing);
     if (is_version_1(archive)) {
-        const struct method *method = play->descent.method;
-        play->lacks_stability = started && !play->descent.geometry.linear_oracle &&
-                                (!method || method == &bregman_optimistic_method);
+        migrate_stability(play);
         return;
     }
     if (play->loss == PLAY_VALUE) {
@@ -31,6 +42,7 @@ static void exchange_rounds(struct play *play, bool started, struct archive *arc
         archive->damaged |= play->told >= play->descent.method->probes;
     }
     bregman_archive_flag(archive, &play->hinted);
+    archive->damaged |= play->hinted && !started;
     bregman_archive_flag(archive, &play->lacks_stability);
     bregman_archive_count(archive, &play->gaps.rounds);
     archive_number(archive, &play->gaps.sum);

@@ -197,12 +197,17 @@ def test_a_sum_that_was_not_kept_is_explained(tmp_path):
     assert "from the first round" in later["theorems"][0]["reason"]
 
 
-def test_version_1_kept_no_bound_on_all_of_space():
-    state = REPOSITORY / "tests/models/play/version_1/all.bregman"  # rows 1 and 2, with steps of 1
-    certificate = summary(f"--load {state} --against -2", [[3]])["certificate"]
-    assert certificate["regret"] == 1 * 2 + 2 * 1 + 3 * -1
-    assert certificate["bound"] is None
-    assert "version 1" in certificate["reason"]
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("constant", "--step constant:0.5"), ("adagrad", "--rule adagrad"), ("sqrt", "--step sqrt:1")],
+)
+def test_version_1_has_a_bound_on_all_of_space_if_its_sums_give_one(name, options):
+    state = REPOSITORY / f"tests/models/play/version_1/{name}.bregman"  # after the rows 1 and 2
+    later = summary(f"--load {state} --against -2", [[3]])["certificate"]
+    whole = summary(f"--set all {options} --against -2", [[1], [2], [3]])["certificate"]
+    assert later["regret"] == whole["regret"]
+    assert later["bound"] == (None if name == "sqrt" else pytest.approx(whole["bound"]))
+    assert ("version 1" in later["reason"]) == (name == "sqrt")
 
 
 def test_a_printed_decision_is_taken_onto_the_set():
