@@ -11,5 +11,6 @@ target_link_libraries(bregman_server PRIVATE bregman_io PkgConfig::JANSSON PkgCo
 
 embed_file(bregman_server dashboard_html web/dashboard.html)
 embed_file(bregman_server dashboard_js web/dashboard.js)
+embed_file(bregman_server controls_js web/controls.js)
 embed_file(bregman_server dashboard_css web/dashboard.css)
 embed_file(bregman_server openapi_json web/openapi.json)

@@ -104,7 +104,10 @@ static void answer_offer(struct service *service, struct experiment *experiment,
         make_id(service->now.time, made);
         id = made;
     }
-    if (!call->offer.unit || !answer_known_unit(experiment, service->now, call, id))
+    const char *paused = arm_named(&experiment->settings.paused, experiment->learner);
+    if (paused)
+        answer_paused(experiment, service->now, call, id, paused);
+    else if (!call->offer.unit || !answer_known_unit(experiment, service->now, call, id))
         make_decision(service, experiment, call, id);
 }
 

@@ -91,10 +91,9 @@ void remember_unit(struct experiment *experiment, const struct offer *offer,
 /* False if the request's unit has had no decision. */
 bool answer_known_unit(struct experiment *experiment, struct moment now, struct call *call,
                        const char *id);
-/* Answers with the arms of `drawn`, an answer without its id, and logs that. The visit's rewards go
- * to `decision`, or if that is 0 are ignored. */
-void answer_visit(struct experiment *experiment, struct moment now, struct call *call,
-                  const char *id, json_t *drawn, int64_t decision);
+/* Shows `arm`, and logs a visit of no decision, whose rewards are ignored. */
+void answer_paused(struct experiment *experiment, struct moment now, struct call *call,
+                   const char *id, const char *arm);
 
 /* ---- rewards.c ---- */
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 extern const char dashboard_html[], dashboard_js[], dashboard_css[], openapi_json[];
-extern const char dygraphs_js[], dygraphs_css[];
+extern const char controls_js[], dygraphs_js[], dygraphs_css[];
 
 #define EXPERIMENT "/v1/experiments/*"
 #define PUBLIC_FILE(path, text, type)                                                              \
@@ -25,6 +25,7 @@ static const struct route ROUTES[] = {
     {"GET", "/", .file = dashboard_html, "text/html; charset=utf-8"},
     PUBLIC_FILE("/openapi.json", openapi_json, JSON_TYPE),
     PUBLIC_FILE("/dashboard.js", dashboard_js, "text/javascript; charset=utf-8"),
+    PUBLIC_FILE("/controls.js", controls_js, "text/javascript; charset=utf-8"),
     PUBLIC_FILE("/dashboard.css", dashboard_css, "text/css; charset=utf-8"),
     PUBLIC_FILE("/dygraph.js", dygraphs_js, "text/javascript; charset=utf-8"),
     PUBLIC_FILE("/dygraph.css", dygraphs_css, "text/css; charset=utf-8"),

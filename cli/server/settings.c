@@ -76,8 +76,9 @@ bool check_settings(struct call *call) {
     return read_body(call) &&
            has_only(call, call->json, "the body",
                     "rule, range, window_seconds, default_reward, retain_days, wait_seconds, "
-                    "reward_cap, horizon_seconds, control") &&
-           check_arm(call, "control") && check_rule(call, json_object_get(call->json, "rule")) &&
+                    "reward_cap, horizon_seconds, control, paused") &&
+           check_arm(call, "control") && check_arm(call, "paused") &&
+           check_rule(call, json_object_get(call->json, "rule")) &&
            check_range(call, json_object_get(call->json, "range")) && check_numbers(call);
 }
 
@@ -109,13 +110,18 @@ struct settings changed_settings(struct settings settings, const json_t *changes
         take_number((double *)((char *)&settings + number->offset),
                     json_object_get(changes, number->key));
     take_arm(&settings.control, json_object_get(changes, "control"));
+    take_arm(&settings.paused, json_object_get(changes, "paused"));
     return settings;
 }
 
+static const char *as_sent(const struct arm_setting *arm) {
+    return arm->sent[0] ? arm->sent : NULL;
+}
+
 json_t *settings_json(const struct settings *settings) {
-    json_t *json = json_pack("{ss s[ff] ss?}", "rule", rule_name(settings), "range", settings->low,
-                             settings->high, "control",
-                             settings->control.sent[0] ? settings->control.sent : NULL);
+    json_t *json = json_pack("{ss s[ff] ss? ss?}", "rule", rule_name(settings), "range",
+                             settings->low, settings->high, "control", as_sent(&settings->control),
+                             "paused", as_sent(&settings->paused));
     for (const struct number_setting *number = NUMBERS; number->key; number++) {
         const double value = value_of(settings, number);
         json_object_set_new(json, number->key, isinf(value) ? json_null() : json_real(value));

@@ -16,7 +16,7 @@ struct settings {
     bool tracks; /* whether the rule is tracking, and not auto */
     double low, high, window_seconds, default_reward, wait_seconds;
     double retain_days, reward_cap, horizon_seconds; /* infinite for null */
-    struct arm_setting control;
+    struct arm_setting control, paused;
 };
 
 extern const struct settings DEFAULT_SETTINGS;

@@ -1,5 +1,6 @@
 /* Units. A unit has one decision, and each later request for it is a visit: it is logged under an
- * id of its own, so that its rewards can be told from those of the others.
+ * id of its own, so that its rewards can be told from those of the others. While an experiment is
+ * paused every request is a visit.
  *
  * The table `units` knows a unit by a digest, and holds only the arms that it drew. So it can
  * outlast retain_days, and the unit is never drawn or counted again. */
@@ -48,6 +49,10 @@ static size_t find_substitute(const bregman_request *request, const bool *is_sho
     return best;
 }
 
+static json_t *substitute_json(const char *arm) {
+    return json_pack("{ss sf sb}", "arm", arm, "probability", 1.0, "substitute", true);
+}
+
 /* Each arm of `drawn` keeps its slot, if it is offered. */
 static json_t *fill_slots(const struct offer *offer, json_t *drawn, uint64_t key) {
     const bregman_request *request = &offer->request;
@@ -67,8 +72,7 @@ static json_t *fill_slots(const struct offer *offer, json_t *drawn, uint64_t key
         }
         const size_t i = find_substitute(request, is_shown, key);
         is_shown[i] = true;
-        json_array_append_new(slate, json_pack("{ss sf sb}", "arm", request->arms[i].name,
-                                               "probability", 1.0, "substitute", true));
+        json_array_append_new(slate, substitute_json(request->arms[i].name));
     }
     return slate;
 }
@@ -87,11 +91,10 @@ static json_t *visit_json(const char *id, const struct offer *offer, json_t *sla
     return answer;
 }
 
-void answer_visit(struct experiment *experiment, struct moment now, struct call *call,
-                  const char *id, json_t *drawn, int64_t decision) {
-    const struct offer *offer = &call->offer;
-    const uint64_t key = (uint64_t)unit_key(experiment, offer->unit ? offer->unit : id);
-    reply_json(call, 200, visit_json(id, offer, fill_slots(offer, drawn, key)));
+/* Takes over the answer. The visit's rewards go to `decision`, or if that is 0 are ignored. */
+static void answer_visit(struct experiment *experiment, struct moment now, struct call *call,
+                         const char *id, json_t *answer, int64_t decision) {
+    reply_json(call, 200, answer);
     if (call->reply.status != 200 || !call->reply.bytes)
         store_fail(experiment->store, "out of memory");
     append_event(experiment, now,
@@ -100,20 +103,40 @@ void answer_visit(struct experiment *experiment, struct moment now, struct call 
                                 .request = call->body,
                                 .request_size = call->size,
                                 .answer = call->reply.bytes,
-                                .slots = offer->layout.slots,
+                                .slots = call->offer.layout.slots,
                                 .decision = decision});
 }
 
 bool answer_known_unit(struct experiment *experiment, struct moment now, struct call *call,
                        const char *id) {
     struct store *store = experiment->store;
+    const int64_t key = unit_key(experiment, call->offer.unit);
     sqlite3_stmt *row =
         store_query(store, "SELECT decision, answer FROM units WHERE experiment = ? AND digest = ?",
-                    "ii", experiment->number, unit_key(experiment, call->offer.unit));
+                    "ii", experiment->number, key);
     if (!store_next(store, row))
         return store->failed;
     json_t *drawn = column_json(store, row, 1);
-    answer_visit(experiment, now, call, id, drawn, sqlite3_column_int64(row, 0));
+    json_t *slate = fill_slots(&call->offer, drawn, (uint64_t)key);
+    answer_visit(experiment, now, call, id, visit_json(id, &call->offer, slate),
+                 sqlite3_column_int64(row, 0));
     json_decref(drawn);
     return true;
+}
+
+/* Nothing is drawn: the arm comes first if it is offered, and the others follow in their order. */
+void answer_paused(struct experiment *experiment, struct moment now, struct call *call,
+                   const char *id, const char *arm) {
+    const struct offer *offer = &call->offer;
+    const size_t count = at_least_one(offer->layout.slots);
+    json_t *slate = json_array();
+    for (size_t i = 0; i < offer->request.arm_count; i++)
+        if (strcmp(offer->arms[i].name, arm) == 0)
+            json_array_append_new(slate, json_pack("{ss sf}", "arm", arm, "probability", 1.0));
+    for (size_t i = 0; i < offer->request.arm_count && json_array_size(slate) < count; i++)
+        if (strcmp(offer->arms[i].name, arm) != 0)
+            json_array_append_new(slate, substitute_json(offer->arms[i].name));
+    json_t *answer = visit_json(id, offer, slate);
+    json_object_set_new(answer, "paused", json_true());
+    answer_visit(experiment, now, call, id, answer, 0);
 }

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import socket
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ import pytest
 
 import bregman
 from serving import ARMS, Server, query, wait_until
+from support import REPOSITORY
 
 TOKEN = "s3cret"
 DECISION = {"id": "1", "arm": "b", "probability": 0.5, "probabilities": {"a": 0.5, "b": 0.5}}
@@ -212,3 +214,30 @@ def test_the_token_goes_to_no_proxy_and_after_no_redirect(stand_in, monkeypatch)
     with pytest.raises(bregman.RefusedError, match="HTTP 307"):
         bregman.Client(url, "e", token=TOKEN, timeout=60).decide(ARMS)
     assert seen == []
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("language", ["python", "js"])
+def test_the_guides_programs_run_with_and_without_a_server(tmp_path, stand_in, language):
+    guide = (REPOSITORY / "docs/server.md").read_text(encoding="utf-8")
+    (program,) = re.findall(rf"(?ms)^```{language}\n(.*?)^```", guide)
+    program = program.replace("timeout=0.5", "timeout=60").replace("timeout(500)", "timeout(60000)")
+
+    def arm_shown(url):
+        source = program.replace("http://localhost:8080", url)
+        if language == "python":
+            exec(source, names := {})
+            return names["answer"].arm
+        node, source = ["node", "--input-type=module"], source + "process.stdout.write(arm);"
+        return subprocess.check_output(
+            node, input=source, text=True, env={"PATH": os.environ["PATH"]}
+        )
+
+    with ExitStack() as stack:
+        stack.callback((server := Server(tmp_path / "decisions.db")).end)
+        assert arm_shown(server.url) in ("short", "long")
+        status = server.ok("GET", "/v1/experiments/headline")
+        assert (status["decisions"], status["rewards"]) == (1, 1)
+    url, seen = stand_in(hangs_up)
+    assert arm_shown(url) == "short"
+    assert {path for path, _ in seen} == {"/v1/experiments/headline/decide"}

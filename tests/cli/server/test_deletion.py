@@ -39,6 +39,7 @@ def load(server, names, count, seed=0):
                 offers = [
                     {
                         "id": f"{draw.getrandbits(48):x}{word}-id" + "0" * draw.randrange(100),
+                        "unit": draw.choice([None, f"{word}-unit{draw.randrange(100)}"]),
                         "arms": [f"{word}-arm0", f"{word}-arm1"],
                         "context": {"note": f"{word}-note0" * draw.choice([1, 1, 1, 30, 600])},
                     }
@@ -69,7 +70,9 @@ def test_nothing_is_left_and_the_others_lose_nothing(start, layout):
         server = start()
     load(server, MIXED, 150)
     kept = [rows_of(server.db, name) for name in MIXED[::2]]
-    assert {"doomed-id", "doomed-arm", "doomed-note", "doomed-event"} <= traces(server.db)
+    assert {f"doomed-{part}" for part in ("id", "arm", "note", "event", "unit")} <= traces(
+        server.db
+    )
     with ThreadPoolExecutor(4) as pool:
         replies = list(pool.map(lambda name: delete(server, name), MIXED[1::2]))
     assert traces(server.db) == set()
@@ -88,7 +91,9 @@ def test_retention_leaves_no_copies_either(server):
     load(server, MIXED, 150)
     for name in MIXED[1::2]:
         server.ok("PUT", f"/v1/experiments/{name}", {"retain_days": 0.00001})
-    wait_until(lambda: not traces(server.db) & {"doomed-id", "doomed-note"}, seconds=20)
+    wait_until(
+        lambda: not traces(server.db) & {"doomed-id", "doomed-note", "doomed-unit"}, seconds=20
+    )
 
 
 def test_the_name_starts_afresh_and_the_number_is_used_again(server, start):
