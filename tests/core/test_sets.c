@@ -44,7 +44,8 @@ static void projection_oracle_and_diameter_describe_one_set(void **state) {
         describe_case("%s", SETS[i].form);
         struct arena arena = {0};
         struct geometry geometry;
-        struct geometry_plan plan = {DIM, {SETS[i].kind, {0.4, 1, 2}}, .map = &bregman_euclidean};
+        struct geometry_plan plan = {
+            DIM, {SETS[i].kind, {0.4, 1, 2}, NULL}, .map = &bregman_euclidean};
         assert_int_equal(bregman_choose_kernels("auto", &plan.kernels, NULL), BREGMAN_OK);
         assert_int_equal(bregman_geometry_init(&geometry, &plan, &arena, NULL), BREGMAN_OK);
         for (size_t trial = 0; trial < TRIALS; trial++) {
