@@ -3,17 +3,21 @@
 #include "bandit_messages.h"
 #include "report/headlines.h"
 
+#include <string.h>
+
 /* The interval takes the certificate's place. */
 static void describe_estimates(FILE *stream, const bregman_value *summary, const char *whose) {
     const bregman_value *interval = bregman_item(summary, "interval");
     const char *reason = bregman_item(summary, "reason")->text;
     const char *assumed = bregman_item(summary, "assumed")->text;
+    const bool has_slates = count_of(summary, "slots") > 1;
     fputc('\n', stream);
     if (reason)
         print_line(stream, "This log cannot say what the policy would get: %s.", reason);
     if (interval->type == BREGMAN_NULL)
         return;
-    print_line(stream, "Mean %s of %s", value_word(summary), whose);
+    print_line(stream, "Mean %s of %s%s", value_word(summary), whose,
+               has_slates ? ", summed over a slate's slots" : "");
     print_figure(stream, "self-normalised", bregman_item(summary, "snips"), NULL);
     print_figure(stream, "inverse propensity", bregman_item(summary, "ips"), NULL);
     print_figure(stream, "doubly robust", bregman_item(summary, "doubly_robust"), NULL);
@@ -27,10 +31,11 @@ static void describe_estimates(FILE *stream, const bregman_value *summary, const
         print_line(stream, "That is clearly %s than the log.", side > 0 ? "better" : "worse");
     else
         print_line(stream, "The interval holds the log's own mean, so no difference is shown.");
-    print_line(stream,
-               "The rows count as about %.0f of equal weight; the largest %s weight is %.4g.",
+    print_line(stream, "The %s count as about %.0f of equal weight; the largest %s weight is %.4g.",
+               has_slates ? "decisions" : "rows",
                bregman_item(summary, "effective_sample_size")->number,
-               assumed ? "seen" : "possible", bregman_item(summary, "largest_weight")->number);
+               assumed && strstr(assumed, "largest seen") ? "seen" : "possible",
+               bregman_item(summary, "largest_weight")->number);
     const double uncovered = bregman_item(summary, "uncovered")->number;
     if (uncovered >= 0.00005)
         print_line(stream,
@@ -67,7 +72,8 @@ static void describe_evaluation(FILE *stream, const bregman_value *summary) {
 #define ABOUT_LOGS                                                                                 \
     "A log has a row for each decision: the arm chosen, the probability that it had, and its "     \
     "reward or cost. Optional columns are id, time, arms (those offered, with | between them), "   \
-    "arm_features (JSON, by arm) and least_probability; any others are context. Vowpal Wabbit's "  \
+    "arm_features (JSON, by arm) and least_probability; any others are context. A slate has a "    \
+    "row for each slot, with slot (from 0) and slots. Vowpal Wabbit's "                            \
     "cb and cb_adf text is read "                                                                  \
     "as costs. -o writes each row's weight."
 

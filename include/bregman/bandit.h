@@ -109,6 +109,9 @@ typedef struct {
     double least_probability; /* of any arm on offer; it gives the largest possible weight */
     const char *time;         /* optional; without an id, it tells this row from others */
     const char *policy_arm;   /* what the policy would choose, under policy=column:COL */
+    /* A slate has an event for each slot, with that slot's chances, and they share an id. A plain
+     * decision has 0 slots, or 1. */
+    size_t slot, slots;
 } bregman_event;
 
 /* A model of kind "bandit" learns from the events, and one of kind "evaluate" judges its policy on

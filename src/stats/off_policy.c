@@ -9,7 +9,10 @@
  * A normal interval fails when few rows carry the sum, as with rare clicks. This one takes the
  * parts of r above and below its median as sums of rare events, gives each the gamma interval of
  * Fay and Feuer (1997), and lets the share of the policy that the log does not cover earn the least
- * or the most possible. */
+ * or the most possible.
+ *
+ * The rows of a slate come of one draw, so the terms of each slate are added before they are
+ * squared. */
 #include "stats/off_policy.h"
 
 #include "stats/intervals.h"
@@ -52,6 +55,9 @@ bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, breg
     if (!bregman_grow(&tally->arena, &tally->arms, &tally->arm_room, arm_count,
                       sizeof *tally->arms))
         return OUT_OF_MEMORY(error);
+    if (!bregman_reserve(&tally->siblings, &tally->sibling_room, tally->sibling_count + 1,
+                         sizeof *tally->siblings))
+        return OUT_OF_MEMORY(error);
     if (tally->stratum_count < tally->stratum_room)
         return BREGMAN_OK;
     sort_and_merge(tally);
@@ -68,6 +74,7 @@ bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, breg
 
 void bregman_tally_free(struct tally *tally) {
     free(tally->strata);
+    free(tally->siblings);
     bregman_arena_clear(&tally->arena);
 }
 
@@ -115,10 +122,21 @@ static void note_support(struct tally *tally, const struct observation *row, dou
                      known ? likeliest / fmax(row->least_probability, LEAST_PROBABILITY) : weight);
 }
 
+static void note_slot(struct tally *tally, const struct observation *row, double weight) {
+    const size_t slots = row->slots > 1 ? row->slots : 1, rows = ++tally->slot_rows[row->slot];
+    tally->decisions = rows > tally->decisions ? rows : tally->decisions;
+    tally->most_slots = slots > tally->most_slots ? slots : tally->most_slots;
+    tally->whole_slates += 1 / (double)slots;
+    if (slots > 1 && weight > 0)
+        tally->siblings[tally->sibling_count++] =
+            (struct sibling){row->decision, row->value, weight, (unsigned)slots, row->uncounted};
+}
+
 void bregman_tally_add(struct tally *tally, const struct observation *observation) {
     const double weight = observation->chances[observation->place] / observation->probability;
     add_robust_term(tally, observation, weight);
     note_support(tally, observation, weight);
+    note_slot(tally, observation, weight);
     struct stratum *stratum = &tally->strata[tally->stratum_count++];
     *stratum = (struct stratum){.value = observation->value, .rows = 1};
     stratum->weights[observation->uncounted] = weight;
@@ -131,7 +149,7 @@ void bregman_tally_add(struct tally *tally, const struct observation *observatio
 
 double bregman_running_estimate(const struct tally *tally, size_t arm_count) {
     const double share = 1 / (double)arm_count;
-    return (tally->earned[0] + share * tally->earned[1]) /
+    return rows_per_decision(tally) * (tally->earned[0] + share * tally->earned[1]) /
            (tally->weights[0] + share * tally->weights[1]);
 }
 
@@ -145,6 +163,38 @@ static void add_to(struct part *part, const struct stratum *stratum, double fact
     part->mean += (stratum->weights[0] + share * stratum->weights[1]) * factor / rows;
     part->variance +=
         (stratum->squares[0] + share * share * stratum->squares[1]) * pow(factor / rows, 2);
+}
+
+static int by_decision(const void *a, const void *b) {
+    const uint64_t x = ((const struct sibling *)a)->decision;
+    const uint64_t y = ((const struct sibling *)b)->decision;
+    return (x > y) - (x < y);
+}
+
+/* What the products of a slate's terms add to a part's variance. A term is w (base + slope (r −
+ * pivot)), if that is positive. Where ids are missing or come again, the Cauchy–Schwarz inequality
+ * still limits the sum. The siblings are sorted. */
+static double covariance(const struct tally *tally, double share, double base, double slope,
+                         double pivot) {
+    double total = 0, sum = 0, products = 0, most = 0;
+    for (size_t i = 0; i < tally->sibling_count; i++) {
+        const struct sibling *row = &tally->siblings[i];
+        const double term = row->weight * (row->uncounted ? share : 1) *
+                            fmax(base + slope * (row->value - pivot), 0) / (double)tally->rows;
+        products += 2 * sum * term;
+        sum += term;
+        most += (row->slots - 1) * term * term;
+        if (i + 1 == tally->sibling_count || row[1].decision != row->decision) {
+            total += fmin(products, most);
+            sum = products = most = 0;
+        }
+    }
+    return total;
+}
+
+/* As one more decision would change a mean, if all its weights were the largest possible. */
+static double largest_step(const struct tally *tally, const struct estimate *estimate) {
+    return (double)tally->most_slots * estimate->heaviest / (double)tally->rows;
 }
 
 static double lower_end(struct part part) {
@@ -167,13 +217,15 @@ static double lower_median(const struct tally *tally) {
 static void find_interval(const struct tally *tally, struct range range, double share,
                           struct estimate *estimate) {
     const double rows = (double)tally->rows, span = range.high - range.low;
-    const double pivot = lower_median(tally), step = estimate->heaviest / rows;
+    const double pivot = lower_median(tally), step = largest_step(tally, estimate);
     const double room_above = (range.high - pivot) / span, room_below = (pivot - range.low) / span;
     struct part above = {0}, below = {0};
     for (size_t i = 0; i < tally->stratum_count; i++) {
         const double excess = (tally->strata[i].value - pivot) / span;
         add_to(excess > 0 ? &above : &below, &tally->strata[i], fabs(excess), share, rows);
     }
+    above.variance += covariance(tally, share, 0, 1 / span, pivot);
+    below.variance += covariance(tally, share, 0, -1 / span, pivot);
     /* The weights' true mean is at most 1. Where a row of tiny chance has lifted theirs far above
      * that, it has lifted its own part as much, and the lower end must not rest on that. */
     const double discount = fmin(1, PLAUSIBLE_MEAN_WEIGHT / estimate->mean_weight);
@@ -247,10 +299,13 @@ struct estimate bregman_estimate(struct tally *tally, size_t arm_count, struct r
         add_to(&weights, &tally->strata[i], 1, share, rows);
         add_to(&earned, &tally->strata[i], tally->strata[i].value, share, rows);
     }
-    estimate.logged = tally->total / rows;
+    if (tally->sibling_count > 0)
+        qsort(tally->siblings, tally->sibling_count, sizeof *tally->siblings, by_decision);
+    weights.variance += covariance(tally, share, 1, 0, 0);
+    estimate.logged = tally->total / (double)tally->decisions;
     estimate.mean_weight = weights.mean;
     estimate.heaviest = fmax(1, fmax(tally->heaviest[0], share * tally->heaviest[1]));
-    estimate.unseen = fmax(0, 1 - upper_end(weights, estimate.heaviest / rows));
+    estimate.unseen = fmax(0, 1 - upper_end(weights, largest_step(tally, &estimate)));
     const double absent =
         find_untried(tally, &estimate) + out_of_reach(tally, share, weights, estimate.heaviest);
     /* Weights that fall short of even that, by three standard errors, show a gap of unknown size.
@@ -264,5 +319,9 @@ struct estimate bregman_estimate(struct tally *tally, size_t arm_count, struct r
     estimate.effective_sample_size = weights.mean / weights.variance * weights.mean;
     find_interval(tally, range, share, &estimate);
     find_doubly_robust(tally, range, share, &estimate);
+    double *const values[] = {&estimate.ips, &estimate.snips, &estimate.doubly_robust,
+                              &estimate.interval[0], &estimate.interval[1]};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        *values[i] *= rows_per_decision(tally);
     return estimate;
 }

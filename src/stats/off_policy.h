@@ -6,6 +6,8 @@
 #include "stats/offer.h"
 #include "stats/range.h"
 
+#include <bregman/bandit.h>
+
 /* One row of the log, as the policy sees it. */
 struct observation {
     struct offer offer;
@@ -21,6 +23,17 @@ struct observation {
     /* Made before the row was learned: for the logged arm; for an arm of which nothing is known;
      * and how far those on offer exceed that, weighted by `chances`. */
     double predicted, blank, lift;
+
+    size_t slot, slots; /* 0 slots are as 1 */
+    uint64_t decision;  /* a hash that a slate's rows share; rows of unknown slates may share one */
+};
+
+/* A row of a slate. */
+struct sibling {
+    uint64_t decision;
+    double value, weight;
+    unsigned slots;
+    bool uncounted;
 };
 
 /* The rows that share a value. Index 1 is for those that are `uncounted`. */
@@ -36,7 +49,8 @@ struct arm_use {
 
 enum { WEIGHT_CLASSES = 48 };
 
-/* All zeros is a tally of no rows. Memory grows with the number of distinct values only. */
+/* All zeros is a tally of no rows. Memory grows only with the number of distinct values, and of
+ * slates' rows. */
 struct tally {
     size_t rows, certain_rows; /* the latter were logged with no chance for some other arm */
     double total, weights[2], earned[2]; /* Σ r, Σ w and Σ w r */
@@ -51,6 +65,12 @@ struct tally {
     double corrections[2], correction_products[3];
     double fit, spread;
 
+    size_t slot_rows[BREGMAN_MOST_SLOTS];
+    size_t decisions, most_slots; /* the first is the most rows that any slot has */
+    double whole_slates;          /* Σ 1/slots */
+    struct sibling *siblings;
+    size_t sibling_count, sibling_room;
+
     struct stratum *strata;
     size_t stratum_count, stratum_room;
     struct arm_use *arms;
@@ -63,7 +83,12 @@ bregman_status bregman_tally_reserve(struct tally *tally, size_t arm_count, breg
 void bregman_tally_add(struct tally *tally, const struct observation *observation);
 void bregman_tally_free(struct tally *tally);
 
-/* Figures that do not exist are NaN. */
+/* A decision's value is the sum of its slots'. */
+static inline double rows_per_decision(const struct tally *tally) {
+    return (double)tally->rows / (double)tally->decisions;
+}
+
+/* Figures that do not exist are NaN. Values are those of a decision. */
 struct estimate {
     double ips, snips, doubly_robust, effective_sample_size, interval[2];
     double logged, mean_weight, heaviest;

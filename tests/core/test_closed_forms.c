@@ -56,7 +56,7 @@ static void the_barriers_penalty_covers_a_point_near_a_vertex(void **state) {
         describe_case("β = %g, B = %g, d = %g, T = %g", map.tsallis, map.barrier, dim, rounds);
         const double rise = map_at(map, 1 - (dim - 1) * rest) + (dim - 1) * map_at(map, rest) -
                             dim * map_at(map, 1 / dim);
-        expect_at_most(rise, penalty_of(map, dim, rounds));
+        expect_at_most(rise, penalty_of(map, dim, 1, rounds));
     }
 }
 

@@ -134,10 +134,19 @@ static void the_doubly_robust_estimate_follows_its_formula(void **state) {
         fit += w * w * (f[arm] - m) * (r - m);
         spread += pow(w * (f[arm] - m), 2);
         assert_false(bregman_tally_reserve(&tally, 2, NULL));
-        bregman_tally_add(
-            &tally,
-            &(struct observation){
-                {2, (size_t[]){0, 1}}, wanted, false, arm, p, r, NAN, f[arm], 0.4, policy - 0.4});
+        bregman_tally_add(&tally, &(struct observation){{2, (size_t[]){0, 1}},
+                                                        wanted,
+                                                        false,
+                                                        arm,
+                                                        p,
+                                                        r,
+                                                        NAN,
+                                                        f[arm],
+                                                        0.4,
+                                                        policy - 0.4,
+                                                        0,
+                                                        0,
+                                                        0});
     }
     expect_near(fit / spread, 0.5, 0.3);
     expect_near(bregman_estimate(&tally, 2, (struct range){.high = 1}).doubly_robust, expected,

@@ -8,14 +8,22 @@
  * little. The map's weights are β = √(S² + V)/4 and B = 2S: rare clicks give a small V, and so
  * long steps. docs/bandit-theory.md proves the certificate.
  *
+ * In a slate of k slots the chances add up to k, each G_i loses δ/k, and δ allows for the slot.
+ *
  * `tracking` also lets G and V fade, and starts afresh when the rewards fall for good. */
 #include "core/certificate.h"
 #include "learners/bandit/rule.h"
 #include "learners/online/tsallis_inf.h"
 #include "stats/cusum.h"
 
+struct yardstick {
+    double baseline, scale, squares;
+};
+
 struct estimates {
     double baseline, scale, squares;
+    /* Those three at the latest slate, so that none of its slots is judged by another's reward. */
+    struct yardstick at_slate;
     double level; /* the last decision's x, from which the next search starts */
     double stability, clipped;
     double spared; /* the part of `clipped` that a wild reward brought */
@@ -35,6 +43,10 @@ static struct tsallis_barrier map_of(double scale, double squares) {
     return (struct tsallis_barrier){sqrt(scale * scale + squares) / 4, 2 * scale};
 }
 
+static struct yardstick yardstick_of(const struct estimates *estimates) {
+    return (struct yardstick){estimates->baseline, estimates->scale, estimates->squares};
+}
+
 /* Solves over the offered arms that have a gain, and returns how many those are. */
 static size_t follow_known(struct policy *policy, struct offer offer, struct tsallis_barrier map,
                            double *p) {
@@ -44,7 +56,11 @@ static size_t follow_known(struct policy *policy, struct offer offer, struct tsa
     for (size_t i = 0; i < offer.count; i++)
         if (policy->arms[offer.arms[i]].known)
             policy->scratch[0][count++] = policy->arms[offer.arms[i]].gain * shrink;
-    if (count > 0)
+    if (count > 0 && policy->slots > 1)
+        estimates->level =
+            bregman_follow_leaders(map, count, count < policy->slots ? count : policy->slots,
+                                   policy->scratch[0], estimates->level, p, policy->scratch + 1);
+    else if (count > 0)
         estimates->level = bregman_follow_leader(map, count, policy->scratch[0], estimates->level,
                                                  p, policy->scratch[1]);
     return count;
@@ -60,11 +76,12 @@ static void welcome(struct policy *policy, struct offer offer, double gain) {
 
 static double weigh(struct policy *policy, struct offer offer, double *q) {
     struct estimates *estimates = policy->state;
-    const double count = (double)offer.count;
+    const double count = (double)offer.count, even = (double)policy->slots / count;
+    estimates->at_slate = yardstick_of(estimates);
     if (estimates->scale == 0) {
         welcome(policy, offer, 0);
         for (size_t i = 0; i < offer.count; i++)
-            q[i] = 1 / count;
+            q[i] = even;
         return 0;
     }
     /* Rewards that are still on their way would make full steps overshoot. */
@@ -72,14 +89,14 @@ static double weigh(struct policy *policy, struct offer offer, double *q) {
     const struct tsallis_barrier map = map_of(estimates->scale, caution * estimates->squares);
     const size_t known = follow_known(policy, offer, map, q);
     if (known < offer.count) {
-        const double even_share = estimates->level - pull_of(map, 1 / count);
+        const double even_share = estimates->level - pull_of(map, even);
         welcome(policy, offer, known > 0 ? even_share * unit_of(estimates) : 0);
         follow_known(policy, offer, map, q);
     }
     /* Until the rewards have filled their range, a larger one may be hiding. */
     const double round = (double)policy->decisions + 1;
     const double mixing = estimates->scale < 1 ? sqrt(count / (4 * round + 9 * count)) : 0;
-    mix_evenly(offer.count, q, mixing);
+    mix_evenly(offer.count, policy->slots, q, mixing);
     return mixing;
 }
 
@@ -89,19 +106,30 @@ static void set_scale(struct policy *policy) {
     estimates->scale = spread > 0.5 ? 1 : spread > 1e-100 ? spread : 0; /* S² must not underflow */
 }
 
-static double clip_to_scale(const struct estimates *estimates, double excess) {
-    const double scale = estimates->scale;
+static double clip_to_scale(double scale, double excess) {
     return excess > scale ? scale : excess < -scale ? -scale : excess;
 }
 
 static void add_surprise(struct policy *policy, const struct draw *draw, double surprise) {
     struct estimates *estimates = policy->state;
-    const double kept = surprise * unit_of(estimates);
+    const double kept = surprise * unit_of(estimates), share = kept / (double)draw->seat.slots;
     for (size_t i = 0; i < draw->offer.count; i++)
-        policy->arms[draw->offer.arms[i]].gain -= kept;
+        policy->arms[draw->offer.arms[i]].gain -= share;
     policy->arms[draw->arm].gain += kept / draw->probability;
     estimates->squares += surprise * surprise;
     set_scale(policy);
+}
+
+/* Sets the surprise apart from the reward that the slot leads one to expect of any arm. */
+static double excess_of(const struct policy *policy, const struct draw *draw, double reward,
+                        double baseline) {
+    const double above_least = fmax(baseline - policy->span.least, 0);
+    return reward - baseline - (draw->seat.effect - 1) * above_least;
+}
+
+static bool is_of_latest_slate(const struct policy *policy, const struct draw *draw) {
+    return draw->seat.slots > 1 &&
+           policy->decisions - draw->number < draw->seat.slots - draw->seat.slot;
 }
 
 static bregman_status learn(struct policy *policy, const struct draw *draw, double reward,
@@ -109,22 +137,24 @@ static bregman_status learn(struct policy *policy, const struct draw *draw, doub
     (void)error;
     struct estimates *estimates = policy->state;
     if (policy->rewards == 0)
-        estimates->baseline = 0.5;
+        estimates->baseline = estimates->at_slate.baseline = 0.5;
     const double admitted = admit_reward(&policy->span, policy->rewards, reward);
-    const double scale = estimates->scale, excess = admitted - estimates->baseline;
-    const double surprise = clip_to_scale(estimates, excess);
+    const struct yardstick by =
+        is_of_latest_slate(policy, draw) ? estimates->at_slate : yardstick_of(estimates);
+    const double excess = excess_of(policy, draw, admitted, by.baseline);
+    const double surprise = clip_to_scale(by.scale, excess);
     const double spared = fabs(reward - admitted) / draw->probability;
     estimates->spared += spared;
     estimates->clipped += fabs(excess - surprise) / draw->probability + spared;
-    if (scale > 0) {
+    if (by.scale > 0) {
         const double p = unmixed_weight(draw), d = surprise * p / draw->probability;
-        estimates->stability +=
-            d - surprise + stability_of(map_of(scale, estimates->squares), p, d);
+        estimates->stability += d - surprise + stability_of(map_of(by.scale, by.squares), p, d);
     }
-    add_surprise(policy, draw, surprise);
+    add_surprise(policy, draw, surprise * draw->seat.leverage);
     policy->arms[draw->arm].rewards++;
     policy->arms[draw->arm].total += admitted;
-    estimates->baseline += excess / fmin((double)policy->rewards + 1, BASELINE_MEMORY);
+    estimates->baseline +=
+        (admitted - estimates->baseline) / fmin((double)policy->rewards + 1, BASELINE_MEMORY);
     return BREGMAN_OK;
 }
 
@@ -137,7 +167,7 @@ static bregman_status revise(struct policy *policy, const struct draw *draw, dou
         return BREGMAN_OK;
     const double learned = within_span(policy->span, before);
     const double change = admit_reward(&policy->span, policy->rewards, after) - learned;
-    add_surprise(policy, draw, clip_to_scale(estimates, change));
+    add_surprise(policy, draw, clip_to_scale(estimates->scale, change) * draw->seat.leverage);
     policy->arms[draw->arm].total += change;
     bregman_cusum_revise(&estimates->cusum, change);
     return BREGMAN_OK;
@@ -188,24 +218,30 @@ static void rescale(struct policy *policy, struct rescaling by) {
         arm->total = by.factor * arm->total + by.shift * arm->rewards;
     rescale_span(&policy->span, by);
     set_scale(policy);
+    estimates->at_slate = yardstick_of(estimates);
 }
 
 static bregman_status certify(struct policy *policy, bregman_guarantee *guarantee,
                               bregman_error *error) {
     (void)error;
     const struct estimates *estimates = policy->state;
-    const double arms = (double)policy->arm_count, rounds = (double)policy->rewards;
-    const double top = policy->arms[leader_of(policy)].gain;
-    double mean = 0;
-    for (size_t i = 0; i < policy->arm_count; i++)
-        mean += policy->arms[i].gain / arms;
-    const double penalty = penalty_of(map_of(estimates->scale, estimates->squares), arms, rounds);
+    const double arms = (double)policy->arm_count, slots = (double)policy->slots;
+    const double rounds = (double)policy->rewards / slots;
+    double *gains = policy->scratch[0], mean = 0;
+    for (size_t i = 0; i < policy->arm_count; i++) {
+        gains[i] = policy->arms[i].gain;
+        mean += gains[i] / arms;
+    }
+    const double top = take_largest(policy->arm_count, gains, policy->slots);
+    const double penalty =
+        penalty_of(map_of(estimates->scale, estimates->squares), arms, slots, rounds);
     guarantee->linearized_regret = figure(top + estimates->clipped);
     guarantee->bound =
-        figure((top - mean) / rounds + penalty + estimates->stability + estimates->clipped);
+        figure((top - slots * mean) / rounds + penalty + estimates->stability + estimates->clipped);
     guarantee->worst_case_bound =
-        figure(sqrt(arms * rounds) * (3.5 + 4 * sqrt(log2(1 + 4 * rounds))) +
-               arms * (5 + 2 * log(rounds)) + estimates->spared);
+        policy->slots > 1 ? missing_figure("no worst case is proved for slates")
+                          : figure(sqrt(arms * rounds) * (3.5 + 4 * sqrt(log2(1 + 4 * rounds))) +
+                                   arms * (5 + 2 * log(rounds)) + estimates->spared);
     return BREGMAN_OK;
 }
 
@@ -220,13 +256,16 @@ static void archive_estimates(struct policy *policy, struct archive *archive) {
         archive_number(archive, numbers[i]);
     bregman_archive_cusum(archive, &estimates->cusum);
     bregman_archive_count(archive, &estimates->restarted);
-    if (!is_version_1(archive))
-        archive_number(archive, &estimates->spared);
+    double *later[] = {&estimates->spared, &estimates->at_slate.baseline,
+                       &estimates->at_slate.scale, &estimates->at_slate.squares};
+    for (size_t i = 0; !is_version_1(archive) && i < sizeof later / sizeof *later; i++)
+        archive_number(archive, later[i]);
     set_scale(policy);
 }
 
 const struct bandit_rule bregman_auto_rule = {
     .state_size = sizeof(struct estimates),
+    .fills_slates = true,
     .weigh = weigh,
     .learn = learn,
     .revise = revise,
@@ -238,6 +277,7 @@ const struct bandit_rule bregman_auto_rule = {
 const struct bandit_rule bregman_tracking_rule = {
     .state_size = sizeof(struct estimates),
     .forgets = true,
+    .fills_slates = true,
     .weigh = weigh,
     .learn = learn_and_forget,
     .revise = revise,

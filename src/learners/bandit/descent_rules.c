@@ -44,7 +44,7 @@ static double weigh(struct policy *policy, struct offer offer, double *q) {
     const double count = (double)offer.count, round = (double)policy->decisions + 1;
     const double mixing = is_ogd(policy) ? cbrt(fmin(1, count * count / round)) / 2 : 0;
     bregman_decide_on_face(&reduction->descent, offer.arms, offer.count, q);
-    mix_evenly(offer.count, q, mixing);
+    mix_evenly(offer.count, 1, q, mixing);
     return mixing;
 }
 

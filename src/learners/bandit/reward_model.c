@@ -11,6 +11,7 @@
 #include "learners/bandit/reward_model.h"
 
 #include "base/error.h"
+#include "learners/online/tsallis_inf.h"
 
 DECLARE_VARIANTS(const struct bandit_kernels, bregman_bandit_kernels);
 
@@ -109,7 +110,7 @@ static double score(const struct reward_model *model, struct case_terms terms) {
     const double *weights = model->arms[terms.arm].block;
     double sum = 0;
     model->encoder.kernels->dots(1, &weights, size_of(model), model->x, &sum);
-    return 1 / (1 + exp(-sum - hashed_sum(model, terms)));
+    return 1 / (1 + exp(-sum - hashed_sum(model, terms) - terms.offset));
 }
 
 double bregman_model_score(const struct reward_model *model, size_t place, size_t arm) {
@@ -126,10 +127,10 @@ static double largest_of(size_t count, const double *sums) {
 /* Where the best score is high, the gaps are wide, and an arm that began badly would hardly be
  * tried again. So each gains a few standard errors of its intercept, in proportion to that score.
  */
-void bregman_model_weigh(struct reward_model *model, struct offer offer, double *q,
-                         double *scratch) {
+void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t slots, double *q,
+                         double *const *scratch) {
     const struct bandit_kernels *kernels = model->encoder.kernels;
-    double *sums = scratch;
+    double *sums = scratch[0];
     for (size_t i = 0; i < offer.count; i++)
         model->offered[i] = model->arms[offer.arms[i]].block;
     kernels->dots(offer.count, model->offered, size_of(model), model->x, sums);
@@ -142,6 +143,14 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, double 
     const size_t lessons = model->rewards - model->alarmed_at;
     const double greed = 30 * sqrt((double)offer.count * (double)(lessons + 1));
     kernels->weigh_by_gaps(offer.count, sums, hope, greed, q);
+    if (slots == 1)
+        return;
+    /* Gap weighting is the log barrier's leader, p_i = 1/(x − γ s_i), which can be capped at 1. */
+    for (size_t i = 0; i < offer.count; i++)
+        sums[i] *= greed / (double)slots;
+    bregman_follow_leaders((struct tsallis_barrier){0, 1}, offer.count, slots, sums, 0, q,
+                           scratch + 1);
+    mix_evenly(offer.count, slots, q, 0.01);
 }
 
 /* The prior gives the columns together a variance of 10, and the bias 1. */

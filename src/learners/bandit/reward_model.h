@@ -32,6 +32,7 @@ struct reward_model {
 struct case_terms {
     size_t arm;
     struct terms context, own;
+    double offset; /* what its slot adds to the logit */
 };
 
 struct reward_model bregman_new_reward_model(const struct kernels *kernels);
@@ -50,9 +51,10 @@ bregman_status bregman_model_inherit(struct reward_model *model, const struct po
 void bregman_model_restart(struct reward_model *model);
 /* Between 0 and 1; ½ for an arm of which nothing is known. `place` is the arm's in the request. */
 double bregman_model_score(const struct reward_model *model, size_t place, size_t arm);
-/* The chances with which to draw. Both vectors must be padded. */
-void bregman_model_weigh(struct reward_model *model, struct offer offer, double *q,
-                         double *scratch);
+/* The chances with which to show the arms, in so many slots. The first of three scratch vectors is
+ * left with their ranks. All must be padded. */
+void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t slots, double *q,
+                         double *const *scratch);
 
 /* The arm must have been among the `arm_count` of some request. */
 bregman_status bregman_model_learn(struct reward_model *model, struct case_terms terms,
@@ -64,7 +66,7 @@ bregman_status bregman_model_revise(struct reward_model *model, struct case_term
 
 static inline struct case_terms case_at(const struct reward_model *model, size_t place,
                                         size_t arm) {
-    return (struct case_terms){arm, model->encoder.context, model->encoder.arms[place]};
+    return (struct case_terms){arm, model->encoder.context, model->encoder.arms[place], 0};
 }
 
 static inline double reward_for(const struct reward_model *model, double score) {

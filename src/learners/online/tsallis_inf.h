@@ -20,14 +20,20 @@ static inline double pull_of(struct tsallis_barrier map, double p) {
 double bregman_follow_leader(struct tsallis_barrier map, size_t dim, const double *gain,
                              double guess, double *p, double *scratch);
 
+/* The same over the p that add up to `leaders`, at most `dim`, with none above 1. β may be 0. */
+double bregman_follow_leaders(struct tsallis_barrier map, size_t dim, size_t leaders,
+                              const double *gain, double guess, double *p,
+                              double *const scratch[2]);
+
 /* At least the stability term of a gain g on one coordinate of weight p, given d = g·p < B. */
 static inline double stability_of(struct tsallis_barrier map, double p, double d) {
     return d * d / (map.tsallis * sqrt(p) + map.barrier - d);
 }
 
 /* At least R(u) − min R, for any u that is 1/rounds of the way from a vertex to the centre. */
-static inline double penalty_of(struct tsallis_barrier map, double dim, double rounds) {
-    return 2 * map.tsallis * (sqrt(dim) - 1) + map.barrier * dim * log(rounds);
+static inline double penalty_of(struct tsallis_barrier map, double dim, double leaders,
+                                double rounds) {
+    return 2 * map.tsallis * (sqrt(leaders * dim) - leaders) + map.barrier * dim * log(rounds);
 }
 
 #endif

@@ -10,6 +10,7 @@ bregman_status bregman_bandit_open(struct bandit *bandit, const struct bandit_pl
     bandit->policy = (struct policy){.rule = rule,
                                      .state = bregman_allocate(&bandit->arena, rule->state_size, 1),
                                      .step = plan->step,
+                                     .slots = 1,
                                      .kernels = plan->kernels,
                                      .generator = bregman_seed_generator(plan->seed, plan->run)};
     if (!bandit->policy.state)
@@ -22,6 +23,7 @@ void bregman_bandit_close(struct bandit *bandit) {
     if (bandit->policy.state && bandit->policy.rule->close)
         bandit->policy.rule->close(&bandit->policy);
     bregman_close_model(&bandit->model);
+    bregman_close_seating(&bandit->seating);
     bregman_free_decisions(&bandit->pending);
     bregman_arena_clear(&bandit->arrays);
     bregman_arena_clear(&bandit->arena);

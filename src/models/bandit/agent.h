@@ -15,6 +15,10 @@
 
 /* Either fits in 1 GB, with room to be saved. */
 enum { MOST_ARMS = 250000, MOST_MEBIBYTES_AWAITED = 400 };
+enum { MOST_SEATS = 2500000 }; /* a slate's slots times its arms */
+
+#define NO_SLATES "this rule chooses one arm at a time: for slates, use the rule auto or tracking"
+#define ONE_SLOT ((bregman_layout){.slots = 1})
 
 struct arm_record {
     size_t decisions, rewards;
@@ -53,16 +57,19 @@ struct bandit {
     struct dictionary names;
     struct arm_record *arms;
     struct offer offer;    /* the latest */
-    double *probabilities; /* of its arms */
+    double *probabilities; /* of its arms, in any slot */
+    struct seating seating;
     size_t room;
     struct arm_index arm_index;
     struct arena arena, arrays; /* `arrays` are replaced when the room is doubled */
 
-    size_t logged;   /* of the policy's decisions, those that came from a log */
-    double log_time; /* the latest of those rows', or −∞ */
-    size_t shown;    /* those whose whole row was shown */
-    size_t received; /* rewards for its own decisions */
-    double receipts; /* their sum, each in [0, 1] */
+    size_t logged;                    /* of the policy's decisions, those that came from a log */
+    double log_time;                  /* the latest of those rows', or −∞ */
+    size_t shown;                     /* those whose whole row was shown */
+    size_t later_slots;               /* those that were not the first of their round */
+    bool slots_varied, slots_ordered; /* in any round so far */
+    size_t received;                  /* rewards for its own decisions */
+    double receipts;                  /* their sum, each in [0, 1] */
     bool offers_varied, rewards_lagged, ignored_features;
     struct {
         size_t count;
@@ -83,11 +90,12 @@ bregman_status bregman_bandit_take_offer(struct bandit *bandit, const bregman_re
 /* Makes the arrays, and the rule, ready for so many arms. */
 bregman_status bregman_bandit_make_room(struct bandit *bandit, size_t count, bregman_error *error);
 
-/* Leaves the chances in bandit->probabilities. Those of a rule that draws for itself are 0 and 1,
- * unless `true_chances` asks for them to be worked out. */
+/* Leaves the chances for chances_in. Those of a rule that draws for itself are 0 and 1, unless
+ * `true_chances` asks for them to be worked out. Each slot gets a decision: `decision` is the
+ * first, and the others follow it in the queue. */
 bregman_status bregman_bandit_decide(struct bandit *bandit, const bregman_request *request,
-                                     bool true_chances, struct decision **decision,
-                                     bregman_error *error);
+                                     bregman_layout layout, bool true_chances,
+                                     struct decision **decision, bregman_error *error);
 /* These take values in the caller's units, and may free the decision. `hear` learns one at once,
  * and `reward` holds it if it is not yet its turn. */
 bregman_status bregman_bandit_hear(struct bandit *bandit, struct decision *decision, double value,
@@ -114,16 +122,16 @@ void bregman_bandit_stretch(struct bandit *bandit, double value);
 
 /* The same chances as a decision would have, but nothing is drawn and no scale adapts. */
 bregman_status bregman_bandit_consider(struct bandit *bandit, const bregman_request *request,
-                                       bregman_error *error);
+                                       size_t slots, bregman_error *error);
 /* The range once a log has shown this value. If the value lies outside, it cannot be studied. */
 struct range bregman_bandit_range_for(const struct bandit *bandit, double value);
-/* Learns that another policy drew the arm at `place` with that probability, and got the value.
- * Leaves in bandit->probabilities the chances that it had beforehand. */
+/* Learns that another policy drew the arm at `place` in the request, as the event says.
+ * Leaves for chances_in the chances that it had beforehand. */
 bregman_status bregman_bandit_study(struct bandit *bandit, const bregman_request *request,
-                                    size_t place, double probability, double value,
-                                    bregman_error *error);
+                                    size_t place, const bregman_event *event, bregman_error *error);
 
-/* Shows the certificate, but not the rule, what each arm of the latest offer would have paid. */
+/* Shows the certificate, but not the rule, what each arm of the latest offer would have paid.
+ * `chosen` is the mean over its slots. */
 void bregman_bandit_show_row(struct bandit *bandit, const double *values, double chosen);
 bregman_figure bregman_bandit_regret(const struct bandit *bandit);
 bregman_status bregman_bandit_certify(struct bandit *bandit, bregman_guarantee *guarantee,
@@ -159,6 +167,24 @@ static inline bool hears_in_order(const struct bandit *bandit) {
 
 static inline size_t alarms_of(const struct bandit *bandit) {
     return bandit->policy.restarts + bandit->model.alarms;
+}
+
+static inline struct span span_of(const struct bandit *bandit) {
+    return bandit->model.rewards > 0 ? bandit->model.span : bandit->policy.span;
+}
+
+static inline size_t rounds_of(const struct bandit *bandit) {
+    return bandit->policy.decisions - bandit->later_slots;
+}
+
+/* Of the latest offer's arms. */
+static inline double *chances_in(const struct bandit *bandit, size_t slot) {
+    return bandit->policy.slots > 1 ? bandit->seating.chances + slot * bandit->offer.count
+                                    : bandit->probabilities;
+}
+
+static inline bool has_slates(const struct bandit *bandit) {
+    return bandit->policy.slots > 1 || bandit->slots_varied;
 }
 
 static inline bool are_full(const struct pending_decisions *pending) {

@@ -16,9 +16,10 @@ struct bandit_job {
 
     bool directed; /* whether anyone has said that the values are rewards, or losses */
 
-    size_t decisions_before; /* at the start of this run */
-    size_t table_rounds;     /* in this run */
-    double uniform_total;    /* what even chances would have got in those */
+    size_t rounds_before; /* at the start of this run */
+    size_t table_rounds;  /* in this run */
+    size_t table_slots;   /* that those filled */
+    double uniform_total; /* what even chances would have got in those */
 };
 
 extern const struct option_spec bregman_bandit_options[];
@@ -37,8 +38,8 @@ struct label {
 
 /* Has the first run decide, and keeps the decision's marks under the id that its log will show. */
 bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
-                                  struct label label, bool true_chances, struct decision **decision,
-                                  bregman_error *error);
+                                  bregman_layout layout, struct label label, bool true_chances,
+                                  struct decision **decision, bregman_error *error);
 
 /* Refuses to turn a model of rewards into one of losses, or the reverse. */
 bregman_status bregman_bandit_direct(struct bandit_job *job, bool losses, bregman_error *error);

@@ -24,88 +24,157 @@ void bregman_make_id(const struct bandit *bandit, size_t number, char id[MADE_ID
 }
 
 bregman_status bregman_job_decide(struct bandit_job *job, const bregman_request *request,
-                                  struct label label, bool true_chances, struct decision **decision,
-                                  bregman_error *error) {
+                                  bregman_layout layout, struct label label, bool true_chances,
+                                  struct decision **decision, bregman_error *error) {
     struct bandit *bandit = job->runs;
     TRY(bregman_provenance_reserve(&job->provenance, error));
-    TRY(bregman_bandit_decide(bandit, request, true_chances, decision, error));
-    const size_t arm = (*decision)->draw.arm;
-    bregman_event event = {.request = *request,
-                           .arm = arm_name(bandit, arm),
-                           .probability = bandit->probabilities[place_in(bandit->offer, arm)],
-                           .value = NAN};
-    event.request.id = label.id;
-    struct fingerprint print = bregman_fingerprint(&event, bandit->plan.keeps_case);
-    print.label_kind = label.is_made ? OTHER_LABEL : print.label_kind;
-    bregman_provenance_add(&job->provenance, &event, &print, FEW_ROWS_KEPT);
+    TRY(bregman_bandit_decide(bandit, request, layout, true_chances, decision, error));
+    for (const struct decision *at = *decision; at; at = at->link.newer) {
+        const size_t arm = at->draw.arm, slot = at->draw.seat.slot;
+        bregman_event event = {.request = *request,
+                               .arm = arm_name(bandit, arm),
+                               .probability =
+                                   chances_in(bandit, slot)[place_in(bandit->offer, arm)],
+                               .value = NAN,
+                               .slot = slot};
+        event.request.id = label.id;
+        struct fingerprint print = bregman_fingerprint(&event, bandit->plan.keeps_case);
+        print.label_kind = label.is_made ? OTHER_LABEL : print.label_kind;
+        bregman_provenance_add(&job->provenance, &event, &print, FEW_ROWS_KEPT);
+    }
     return BREGMAN_OK;
 }
 
-static void tell_choice(const struct bandit *bandit, const char *id, size_t arm,
-                        bregman_choice *choice) {
-    const size_t index = place_in(bandit->offer, arm);
-    if (choice)
-        *choice = (bregman_choice){id, arm_name(bandit, arm), index, bandit->probabilities[index],
-                                   bandit->probabilities};
+/* `choices` has room for each slot, or is NULL. */
+static void tell_choices(const struct bandit *bandit, const char *id, const struct decision *first,
+                         bregman_choice *choices) {
+    for (const struct decision *at = first; choices && at; at = at->link.newer) {
+        const size_t index = place_in(bandit->offer, at->draw.arm);
+        const double *chances = chances_in(bandit, at->draw.seat.slot);
+        *choices++ =
+            (bregman_choice){id, arm_name(bandit, at->draw.arm), index, chances[index], chances};
+    }
 }
 
-bregman_status bregman_decide(bregman_model *model, const bregman_request *request,
-                              bregman_choice *choice, bregman_error *error) {
-    struct bandit *bandit = NULL;
-    TRY(begin_call(model, &bandit, error));
+static bregman_status decide(bregman_model *model, const bregman_request *request,
+                             bregman_layout layout, bregman_choice *choices, bregman_error *error) {
+    struct bandit *bandit = ((struct bandit_job *)model->state)->runs;
     bregman_request named = *request;
     char made[MADE_ID_SIZE];
     if (!request->id) {
-        size_t number = bandit->policy.decisions;
+        size_t number = rounds_of(bandit);
         do /* the caller may have used it */
             bregman_make_id(bandit, ++number, made);
-        while (bregman_find_decision(&bandit->pending, made));
+        while (bregman_find_decision(&bandit->pending, made, BREGMAN_NOWHERE));
         named.id = made;
-    } else if (bregman_find_decision(&bandit->pending, request->id)) {
+    } else if (bregman_find_decision(&bandit->pending, request->id, BREGMAN_NOWHERE)) {
         return FAIL(error, BREGMAN_BAD_DATA,
                     "the id '%.100s' belongs to a decision that is still open: use another",
                     request->id);
     }
-    struct decision *decision = NULL;
-    TRY(bregman_job_decide(model->state, &named, (struct label){named.id, !request->id}, true,
-                           &decision, error));
-    tell_choice(bandit, decision->id, decision->draw.arm, choice);
+    struct decision *first = NULL;
+    TRY(bregman_job_decide(model->state, &named, layout, (struct label){named.id, !request->id},
+                           true, &first, error));
+    tell_choices(bandit, first->id, first, choices);
     return BREGMAN_OK;
 }
 
-static bregman_status find_open(bregman_model *model, const char *id, struct bandit **bandit,
-                                struct decision **decision, bregman_error *error) {
+bregman_status bregman_decide(bregman_model *model, const bregman_request *request,
+                              bregman_choice *choice, bregman_error *error) {
+    TRY(begin_call(model, &(struct bandit *){NULL}, error));
+    if (((struct bandit_job *)model->state)->log.slots > 1)
+        return FAIL(error, BREGMAN_UNSUPPORTED,
+                    "--slots is for tables: give each decision its own number of slots");
+    return decide(model, request, ONE_SLOT, choice, error);
+}
+
+/* Room for what is told of each slot. A number of slots that is too large is refused later. */
+static void *for_each_slot(bregman_model *model, bregman_layout layout, size_t size) {
+    return bregman_allocate(&model->passing, layout.slots <= BREGMAN_MOST_SLOTS ? layout.slots : 0,
+                            size);
+}
+
+bregman_status bregman_decide_slate(bregman_model *model, const bregman_request *request,
+                                    bregman_layout layout, bregman_slate *slate,
+                                    bregman_error *error) {
+    struct bandit *bandit = NULL;
+    TRY(begin_call(model, &bandit, error));
+    bregman_choice *choices = for_each_slot(model, layout, sizeof *choices);
+    if (!choices)
+        return OUT_OF_MEMORY(error);
+    TRY(decide(model, request, layout, choices, error));
+    if (slate)
+        *slate = (bregman_slate){bandit->policy.slots, choices};
+    return BREGMAN_OK;
+}
+
+static bregman_status find_open(bregman_model *model, const char *id, size_t slot,
+                                struct bandit **bandit, struct decision **decision,
+                                bregman_error *error) {
     TRY(begin_call(model, bandit, error));
-    *decision = bregman_find_decision(&(*bandit)->pending, id);
-    if (*decision)
+    if ((*decision = bregman_find_decision(&(*bandit)->pending, id, slot)))
         return BREGMAN_OK;
-    return FAIL(error, BREGMAN_BAD_DATA,
-                "no decision with the id '%.100s' is open: it is unknown, rewarded or expired",
-                id ? id : "");
+    const struct decision *other = bregman_find_decision(&(*bandit)->pending, id, BREGMAN_NOWHERE);
+    if (!other)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "no decision with the id '%.100s' is open: it is unknown, rewarded or expired",
+                    id ? id : "");
+    if (slot < other->draw.seat.slots)
+        return FAIL(error, BREGMAN_BAD_DATA, "slot %zu of '%.100s' already has its reward", slot,
+                    id);
+    return FAIL(error, BREGMAN_BAD_DATA, "the last slot of '%.100s' is %zu, as they count from 0",
+                id, other->draw.seat.slots - 1);
+}
+
+static bregman_status reward_once(struct bandit *bandit, struct decision *decision, double reward,
+                                  bregman_error *error) {
+    if (!isnan(decision->held))
+        return FAIL(error, BREGMAN_BAD_DATA, "the decision '%.100s' already has its reward",
+                    decision->id);
+    return bregman_bandit_reward(bandit, decision, reward, error);
 }
 
 bregman_status bregman_reward(bregman_model *model, const char *id, double reward,
                               bregman_error *error) {
     struct bandit *bandit = NULL;
     struct decision *decision = NULL;
-    TRY(find_open(model, id, &bandit, &decision, error));
-    if (!isnan(decision->held))
-        return FAIL(error, BREGMAN_BAD_DATA, "the decision '%.100s' already has its reward", id);
-    return bregman_bandit_reward(bandit, decision, reward, error);
+    TRY(find_open(model, id, BREGMAN_NOWHERE, &bandit, &decision, error));
+    if (decision->draw.seat.slots > 1)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "the decision '%.100s' is a slate: say which slot earned the reward", id);
+    return reward_once(bandit, decision, reward, error);
+}
+
+bregman_status bregman_reward_slot(bregman_model *model, const char *id, size_t slot, double reward,
+                                   bregman_error *error) {
+    struct bandit *bandit = NULL;
+    struct decision *decision = NULL;
+    TRY(find_open(model, id, slot < BREGMAN_MOST_SLOTS ? slot : BREGMAN_MOST_SLOTS, &bandit,
+                  &decision, error));
+    return reward_once(bandit, decision, reward, error);
 }
 
 bregman_status bregman_expire(bregman_model *model, const char *id, bregman_error *error) {
     struct bandit *bandit = NULL;
     struct decision *decision = NULL;
-    TRY(find_open(model, id, &bandit, &decision, error));
-    return bregman_bandit_expire(bandit, decision, error);
+    TRY(find_open(model, id, BREGMAN_NOWHERE, &bandit, &decision, error));
+    const size_t slots = decision->draw.seat.slots;
+    char *own =
+        slots > 1 ? bregman_copy_text(&model->passing, id) : NULL; /* a slot may hold `id` */
+    if (slots == 1)
+        return bregman_bandit_expire(bandit, decision, error);
+    for (size_t slot = 0; own && slot < slots; slot++)
+        if ((decision = bregman_find_decision(&bandit->pending, own, slot)))
+            TRY(bregman_bandit_expire(bandit, decision, error));
+    return own ? BREGMAN_OK : OUT_OF_MEMORY(error);
 }
 
 bool bregman_is_awaited(const bregman_model *model, const char *id) {
     if (model->job != &bregman_bandit_job)
         return false;
     const struct bandit_job *job = model->state;
-    const struct decision *decision = bregman_find_decision(&job->runs->pending, id);
+    const struct decision *decision =
+        bregman_find_decision(&job->runs->pending, id, BREGMAN_NOWHERE);
     return decision && isnan(decision->held);
 }
 
@@ -159,32 +228,59 @@ static bregman_status begin_with_bytes(bregman_model *model, struct bandit **ban
     return BREGMAN_OK;
 }
 
-bregman_status bregman_decide_to_bytes(bregman_model *model, const bregman_request *request,
-                                       const double *floors, bregman_choice *choice,
-                                       bregman_pending_bytes *bytes, bregman_error *error) {
-    struct bandit *bandit = NULL;
-    struct decision *decision = NULL;
-    TRY(begin_with_bytes(model, &bandit, error));
+/* `choices` and `bytes` have room for each slot. */
+static bregman_status hand_out(bregman_model *model, const bregman_request *request,
+                               bregman_layout layout, const double *floors, bregman_choice *choices,
+                               bregman_pending_bytes *bytes, bregman_error *error) {
+    struct bandit *bandit = ((struct bandit_job *)model->state)->runs;
+    struct decision *next = NULL;
     TRY(check_floors(floors, request->arm_count, error));
     bregman_request nameless = *request;
     nameless.id = NULL;
     bandit->floors = floors;
     const bregman_status status = bregman_job_decide(
-        model->state, &nameless, (struct label){request->id, false}, true, &decision, error);
+        model->state, &nameless, layout, (struct label){request->id, false}, true, &next, error);
     bandit->floors = NULL;
     TRY(status);
 
-    tell_choice(bandit, request->id, decision->draw.arm, choice);
-    struct archive counter = {0};
-    bregman_archive_decision(&counter, NULL, &decision, BREGMAN_NOWHERE, 0);
-    struct archive writer = {.target = bregman_allocate(&model->passing, counter.position, 1)};
-    bregman_archive_decision(&writer, NULL, &decision, BREGMAN_NOWHERE, 0);
-    bregman_close_decision(&bandit->pending, decision);
-    bandit->handed_out++;
+    tell_choices(bandit, request->id, next, choices);
+    while (next) {
+        struct decision *decision = next;
+        next = decision->link.newer;
+        struct archive counter = {0};
+        bregman_archive_decision(&counter, NULL, &decision, BREGMAN_NOWHERE, 0);
+        struct archive writer = {.target = bregman_allocate(&model->passing, counter.position, 1)};
+        bregman_archive_decision(&writer, NULL, &decision, BREGMAN_NOWHERE, 0);
+        bregman_close_decision(&bandit->pending, decision);
+        bandit->handed_out++;
+        *bytes++ = (bregman_pending_bytes){writer.target, writer.position};
+    }
     bandit->rewards_lagged = true;
-    if (!writer.target)
+    return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
+bregman_status bregman_decide_to_bytes(bregman_model *model, const bregman_request *request,
+                                       const double *floors, bregman_choice *choice,
+                                       bregman_pending_bytes *bytes, bregman_error *error) {
+    TRY(begin_with_bytes(model, &(struct bandit *){NULL}, error));
+    return hand_out(model, request, ONE_SLOT, floors, choice, bytes, error);
+}
+
+bregman_status bregman_decide_slate_to_bytes(bregman_model *model, const bregman_request *request,
+                                             bregman_layout layout, const double *floors,
+                                             bregman_slate *slate,
+                                             const bregman_pending_bytes **pending,
+                                             bregman_error *error) {
+    struct bandit *bandit = NULL;
+    TRY(begin_with_bytes(model, &bandit, error));
+    bregman_choice *choices = for_each_slot(model, layout, sizeof *choices);
+    bregman_pending_bytes *bytes = for_each_slot(model, layout, sizeof *bytes);
+    if (!choices || !bytes)
         return OUT_OF_MEMORY(error);
-    *bytes = (bregman_pending_bytes){writer.target, writer.position};
+    TRY(hand_out(model, request, layout, floors, choices, bytes, error));
+    if (slate)
+        *slate = (bregman_slate){bandit->policy.slots, choices};
+    *pending = bytes;
     return BREGMAN_OK;
 }
 

@@ -50,7 +50,7 @@ static void mark_log(bregman_model *model, const struct log_notes *notes) {
     const struct tally *tally = &((struct log_reading *)model->state)->tally;
     struct mark *mark = bregman_new_mark(model->chart_series, tally->rows);
     bregman_note(mark, "snips", bregman_running_estimate(tally, notes->names.count));
-    bregman_note(mark, "logged", tally->total / (double)tally->rows);
+    bregman_note(mark, "logged", tally->total / (double)tally->decisions);
     for (size_t arm = 0; arm < notes->names.count; arm++)
         bregman_note_share(mark, arm, notes->arms[arm].rows);
 }

@@ -51,7 +51,11 @@ static const char *why_not_fresh(const struct log_reading *log) {
 
 static void warn(const struct tally *tally, const struct estimate *estimate,
                  struct branch *warnings) {
-    const double rows = (double)tally->rows, effective = estimate->effective_sample_size;
+    const double decisions = (double)tally->decisions, effective = estimate->effective_sample_size;
+    if (tally->whole_slates < (1 - TOLERATED) * decisions)
+        bregman_add_text(warnings, NULL,
+                         "some slots have fewer rows than others, and the figures count only the "
+                         "rows that were weighed");
     if (estimate->model_peeked)
         bregman_add_text(warnings, NULL,
                          "there is no doubly robust estimate, as the rows give their own draws "
@@ -63,11 +67,11 @@ static void warn(const struct tally *tally, const struct estimate *estimate,
              "the policy would, or its probabilities are wrong, or it "
              "needs a column named arms to say which were on offer",
              estimate->mean_weight);
-    if (effective < FEW_ROWS && effective < rows / 2)
+    if (effective < FEW_ROWS && effective < decisions / 2)
         WARN(warnings,
-             "the estimate rests on about %.3g of the %zu rows: go by "
+             "the estimate rests on about %.3g of the %zu %s: go by "
              "the interval",
-             effective, tally->rows);
+             effective, tally->decisions, tally->most_slots > 1 ? "decisions" : "rows");
 }
 
 void bregman_warn_of_twins(const struct bandit *bandit, struct branch *warnings) {
@@ -85,6 +89,18 @@ void bregman_warn_of_twins(const struct bandit *bandit, struct branch *warnings)
 void bregman_add_range(struct branch *summary, struct range range) {
     bregman_add_text(summary, "better", range.losses ? "lower" : "higher");
     bregman_add_numbers(summary, "range", (double[]){range.low, range.high}, 2);
+}
+
+#define ASSUMED_WEIGHT                                                                             \
+    "no weight could have been larger than the largest seen, as the log does not give each "       \
+    "round's least probability"
+#define ASSUMED_SLOTS                                                                              \
+    "slots do not interact, so what an arm earns in one does not depend on the arms in the others"
+
+static const char *assumptions(const struct tally *tally) {
+    if (tally->most_slots > 1)
+        return tally->heaviest_assumed ? ASSUMED_SLOTS "; and " ASSUMED_WEIGHT : ASSUMED_SLOTS;
+    return tally->heaviest_assumed ? ASSUMED_WEIGHT : NULL;
 }
 
 void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
@@ -122,11 +138,9 @@ void bregman_add_estimates(struct log_reading *log, const struct bandit *bandit,
     bregman_add_number(summary, "mean_weight", estimate.mean_weight);
     bregman_add_number(summary, "uncovered", estimate.uncovered);
     bregman_add_number(summary, "largest_weight", estimate.heaviest);
-    bregman_add_text(summary, "assumed",
-                     tally->heaviest_assumed
-                         ? "no weight could have been larger than the largest seen, as the log "
-                           "does not give each round's least probability"
-                         : NULL);
+    bregman_add_text(summary, "assumed", assumptions(tally));
+    if (tally->most_slots > 1)
+        bregman_add_count(summary, "slots", tally->most_slots);
 }
 
 void bregman_add_context(const struct log_reading *log, struct branch *summary) {

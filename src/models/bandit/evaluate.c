@@ -86,8 +86,10 @@ static bregman_status choose_offer(struct evaluation *job, const bregman_event *
 }
 
 /* Leaves the policy's chances in the witness's probabilities. */
-static bregman_status ask_policy(struct evaluation *job, bregman_request request, bool listed,
-                                 size_t wanted_place, bregman_error *error) {
+static bregman_status ask_policy(struct evaluation *job, bregman_request request,
+                                 const bregman_event *event, size_t wanted_place,
+                                 bregman_error *error) {
+    const bool listed = event->request.arm_count > 0;
     double *chances = job->witness.probabilities;
     const double even = listed ? 1 / (double)request.arm_count : 1;
     for (size_t i = 0; i < request.arm_count; i++)
@@ -97,8 +99,9 @@ static bregman_status ask_policy(struct evaluation *job, bregman_request request
     struct bandit *policy = ((struct bandit_job *)job->saved->state)->runs;
     if (!listed)
         request.arm_count = job->saved_arms; /* the witness knew them first */
-    TRY(bregman_bandit_consider(policy, &request, error));
-    copy_vector(request.arm_count, chances, policy->probabilities);
+    TRY(bregman_bandit_consider(policy, &request, event->slots > 1 ? event->slots : 1, error));
+    if (event->slot < policy->policy.slots) /* or it has too few arms to fill that slot */
+        copy_vector(request.arm_count, chances, chances_in(policy, event->slot));
     return BREGMAN_OK;
 }
 
@@ -129,18 +132,16 @@ static bregman_status weigh_event(struct evaluation *job, const bregman_event *e
     TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_ARMS,
                 bregman_bandit_take_offer(witness, &request, error)));
     TRY(bregman_tally_reserve(&job->log.tally, witness->names.count, error));
-    TRY(ask_policy(job, request, listed, wanted_place, error));
+    TRY(ask_policy(job, request, event, wanted_place, error));
     TRY(bregman_expand_context(job->log.context, &request,
                                job->log.context == &job->log.own_context, error));
     TRY(bregman_model_prepare(&witness->model, &request, witness->offer, witness->names.count, true,
                               error));
-    struct observation row = {.offer = witness->offer,
-                              .chances = witness->probabilities,
-                              .uncounted = !listed && job->kind == POLICY_UNIFORM,
-                              .place = place,
-                              .probability = event->probability,
-                              .value = event->value,
-                              .least_probability = event->least_probability};
+    struct observation row = bregman_observation_of(event);
+    row.offer = witness->offer;
+    row.chances = witness->probabilities;
+    row.uncounted = !listed && job->kind == POLICY_UNIFORM;
+    row.place = place;
     predict(&witness->model, stand_ins.each, &row);
     const size_t arm = row.offer.arms[place];
     TRY(bregman_model_learn(&witness->model, case_at(&witness->model, place, arm), event->value,
@@ -153,7 +154,7 @@ static bregman_status weigh_event(struct evaluation *job, const bregman_event *e
 static bregman_status weigh_once(struct evaluation *job, const struct log_row *row,
                                  const char *wanted, double *chance, bregman_error *error) {
     struct evidence evidence = job->overlap.evidence;
-    const bool again = bregman_recognise(&job->overlap, &evidence, row->event, &row->print);
+    const bool again = bregman_recognise(&job->overlap, &evidence, &row->print);
     if (job->overlapping + again >= OVERLAP_ROWS)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "%d of the rows up to here are in an earlier log too, and would count twice: "
@@ -322,7 +323,7 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
     (void)guarantee, (void)error;
     struct evaluation *job = model->state;
     const struct bandit *witness = &job->witness;
-    bregman_add_count(summary, "rounds", job->log.tally.rows);
+    bregman_add_count(summary, "rounds", job->log.tally.decisions);
     bregman_add_count(summary, "not_offered", job->not_offered);
     bregman_add_range(summary, witness->plan.range);
     bregman_add_estimates(&job->log, witness,

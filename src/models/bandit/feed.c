@@ -11,36 +11,63 @@ struct log_writer {
     const char **ids, **offers, **arms; /* `ids` is NULL if the table has its own */
     char *id_text;
     double *rounds, *probabilities, *values, *least; /* so is `rounds`, if it has times */
+    double *slot, *slots;                            /* NULL without --slots */
+    size_t rows;                                     /* written so far */
+    struct copy {
+        const struct bound_column *from;
+        double *numbers;
+        const char **text;
+    } * copies;
+    size_t copy_count;
 };
 
-static void repeat(struct table_maker *maker, const char *name, const struct bound_column *column) {
-    bregman_add_column(maker, (bregman_column){name, column->numbers, column->text});
+/* A round of several slots has several rows, so its cells are then copied. */
+static void repeat(struct log_writer *log, const char *name, const struct bound_column *column) {
+    if (!log->copies)
+        bregman_add_column(&log->maker, (bregman_column){name, column->numbers, column->text});
+    else if (column->numbers)
+        log->copies[log->copy_count++] =
+            (struct copy){column, bregman_add_number_column(&log->maker, name), NULL};
+    else
+        log->copies[log->copy_count++] =
+            (struct copy){column, NULL, bregman_add_text_column(&log->maker, name)};
 }
 
 /* If memory runs out, the arena remembers. */
 static void start_log(struct log_writer *log, const struct table_reading *reading, bool losses,
-                      struct arena *arena) {
+                      size_t slots, struct arena *arena) {
     const struct binding *table = &reading->binding;
     const struct bound_column *id = table->of[TABLE_ID], *time = table->of[TABLE_TIME];
-    *log = (struct log_writer){.maker = start_table(arena, table->rows)};
+    *log = (struct log_writer){.maker = start_table(arena, slots * table->rows)};
+    if (slots > 1)
+        log->copies = bregman_allocate(arena, 2 + reading->context.count, sizeof *log->copies);
     if (id) {
-        repeat(&log->maker, "id", id);
+        repeat(log, "id", id);
     } else {
         log->ids = bregman_add_text_column(&log->maker, "id");
-        log->id_text = bregman_allocate(arena, table->rows, MADE_ID_SIZE);
+        log->id_text = bregman_allocate(arena, slots * table->rows, MADE_ID_SIZE);
     }
     if (time)
-        repeat(&log->maker, "time", time);
+        repeat(log, "time", time);
     else
         log->rounds = bregman_add_number_column(&log->maker, "time");
     log->offers = bregman_add_text_column(&log->maker, "arms");
+    if (slots > 1) {
+        log->slot = bregman_add_number_column(&log->maker, "slot");
+        log->slots = bregman_add_number_column(&log->maker, "slots");
+    }
     log->arms = bregman_add_text_column(&log->maker, "arm");
     log->probabilities = bregman_add_number_column(&log->maker, "probability");
     log->values = bregman_add_number_column(&log->maker, losses ? "cost" : "reward");
     log->least = bregman_add_number_column(&log->maker, "least_probability");
     for (size_t i = 0; i < reading->context.count; i++) {
         const struct bound_column *column = reading->context.columns[i].cells;
-        repeat(&log->maker, bregman_context_name(column->name), column);
+        const bool clashes = slots > 1 && (strcmp(column->folded, "slot") == 0 ||
+                                           strcmp(column->folded, "slots") == 0);
+        repeat(log,
+               clashes ? bregman_format(arena, "context_%s", column->folded)
+                       : bregman_context_name(column->name),
+               column);
     }
 }
 
@@ -56,49 +83,82 @@ static const char *list_offer(struct log_writer *log, size_t row, const bregman_
     return list;
 }
 
-/* Writes down the bandit's latest decision, which chose the arm at `place` in the request. */
-static void log_round(struct log_writer *log, size_t row, const char *id,
-                      const struct bandit *bandit, const bregman_request *request, size_t place,
-                      double value) {
+/* Writes down a slot of the bandit's latest decision, which was made for this row of the table. */
+static void log_slot(struct log_writer *log, const struct table_reading *round, size_t table_row,
+                     const char *id, const struct bandit *bandit, const struct draw *draw) {
+    const size_t row = log->rows++, place = place_in(bandit->offer, draw->arm);
+    const double *chances = chances_in(bandit, draw->seat.slot);
     if (log->ids)
         log->ids[row] = memcpy(log->id_text + row * MADE_ID_SIZE, id, MADE_ID_SIZE);
     if (log->rounds)
-        log->rounds[row] = (double)bandit->policy.decisions;
-    log->offers[row] = list_offer(log, row, request);
-    log->arms[row] = arm_name(bandit, bandit->offer.arms[place]);
-    log->probabilities[row] = bandit->probabilities[place];
-    log->values[row] = value;
+        log->rounds[row] = (double)rounds_of(bandit);
+    if (log->slot) {
+        log->slot[row] = (double)draw->seat.slot;
+        log->slots[row] = (double)draw->seat.slots;
+    }
+    for (size_t i = 0; i < log->copy_count; i++) {
+        const struct copy copy = log->copies[i];
+        if (copy.numbers)
+            copy.numbers[row] = copy.from->numbers[table_row];
+        else if (copy.from->text)
+            copy.text[row] = copy.from->text[table_row];
+    }
+    log->offers[row] = list_offer(log, row, &round->request);
+    log->arms[row] = arm_name(bandit, draw->arm);
+    log->probabilities[row] = chances[place];
+    log->values[row] = round->values[place];
     log->least[row] = 1;
-    for (size_t i = 0; i < request->arm_count; i++)
-        log->least[row] = fmin(log->least[row], bandit->probabilities[i]);
+    for (size_t i = 0; i < bandit->offer.count; i++)
+        log->least[row] = fmin(log->least[row], chances[i]);
 }
 
 /* ---- The rounds ---- */
+
+/* A cell pays the same in any slot, so their order does not matter. */
+static bregman_layout layout_of(const struct bandit_job *job) {
+    return (bregman_layout){.slots = job->log.slots > 1 ? job->log.slots : 1, .unordered = true};
+}
+
+static bregman_status pay(struct bandit *bandit, struct decision *first, const double *values,
+                          bregman_error *error) {
+    const size_t slots = bandit->policy.slots;
+    double total = 0;
+    for (struct decision *decision = first, *next = NULL; decision; decision = next) {
+        const double value = values[place_in(bandit->offer, decision->draw.arm)];
+        next = decision->link.newer;
+        total += value;
+        TRY(bregman_bandit_reward(bandit, decision, value, error));
+    }
+    bregman_bandit_show_row(bandit, values, total / (double)slots);
+    return BREGMAN_OK;
+}
 
 static bregman_status play_round(struct bandit_job *job, const struct table_reading *round,
                                  struct log_writer *log, size_t row, bregman_error *error) {
     char id[MADE_ID_SIZE];
     const struct bound_column *ids = round->binding.of[TABLE_ID];
     if (!ids)
-        bregman_make_id(job->runs, job->runs->policy.decisions + 1, id);
+        bregman_make_id(job->runs, rounds_of(job->runs) + 1, id);
     const struct label label = {ids ? bregman_cell_text(ids, row, id) : id, !ids};
+    const bregman_layout layout = layout_of(job);
     for (size_t run = 0; run < job->run_count; run++) {
         struct bandit *bandit = &job->runs[run];
-        struct decision *decision = NULL;
+        struct decision *first = NULL;
         TRY(run == 0
-                ? bregman_job_decide(job, &round->request, label, log != NULL, &decision, error)
-                : bregman_bandit_decide(bandit, &round->request, false, &decision, error));
-        const size_t place = place_in(bandit->offer, decision->draw.arm);
-        if (log && run == 0)
-            log_round(log, row, id, bandit, &round->request, place, round->values[place]);
-        bregman_bandit_show_row(bandit, round->values, round->values[place]);
-        TRY(bregman_bandit_reward(bandit, decision, round->values[place], error));
+                ? bregman_job_decide(job, &round->request, layout, label, log != NULL, &first,
+                                     error)
+                : bregman_bandit_decide(bandit, &round->request, layout, false, &first, error));
+        for (const struct decision *at = first; log && run == 0 && at; at = at->link.newer)
+            log_slot(log, round, row, id, bandit, &at->draw);
+        TRY(pay(bandit, first, round->values, error));
     }
+    const size_t slots = job->runs->policy.slots;
     double sum = 0;
     for (size_t i = 0; i < round->request.arm_count; i++)
         sum += round->values[i];
-    job->uniform_total += sum / (double)round->request.arm_count;
+    job->uniform_total += (double)slots * sum / (double)round->request.arm_count;
     job->table_rounds++;
+    job->table_slots += slots;
     return BREGMAN_OK;
 }
 
@@ -115,7 +175,7 @@ static bregman_status trace_round(bregman_model *model, const struct outputs *ou
     bregman_figure limit;
     TRY(bregman_bandit_job_certify(model, &guarantee, error));
     TRY(bregman_bandit_job_limit(model, &limit, error));
-    bregman_fill_trace_row(outputs->figures, outputs->trace.rows, row, job->runs->policy.decisions,
+    bregman_fill_trace_row(outputs->figures, outputs->trace.rows, row, rounds_of(job->runs),
                            &guarantee, ON_AVERAGE);
     outputs->limits[row] = limit.value;
     return BREGMAN_OK;
@@ -154,7 +214,8 @@ bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *ta
     TRY(bregman_lay_out_table(model, table, &reading, error));
     struct outputs outputs = {.wanted_log = results ? &outputs.log : NULL};
     if (results)
-        start_log(&outputs.log, &reading, job->runs->plan.range.losses, arena);
+        start_log(&outputs.log, &reading, job->runs->plan.range.losses, layout_of(job).slots,
+                  arena);
     if (trace) {
         outputs.trace = start_table(arena, table->rows);
         outputs.figures = bregman_add_trace_columns(&outputs.trace);
@@ -164,13 +225,14 @@ bregman_status bregman_bandit_feed(bregman_model *model, const bregman_table *ta
         return OUT_OF_MEMORY(error);
 
     bregman_status status = BREGMAN_OK;
-    size_t row = 0;
+    size_t row = 0, logged = 0;
     while (row < table->rows && status == BREGMAN_OK) {
         status = at_row(error, row, play_row(model, &reading, &outputs, row, error));
         row += status == BREGMAN_OK;
+        logged = status == BREGMAN_OK ? outputs.log.rows : logged;
     }
     if (results)
-        *results = made_table(&outputs.log.maker, row);
+        *results = made_table(&outputs.log.maker, logged);
     if (trace)
         *trace = made_table(&outputs.trace, row);
     return status;

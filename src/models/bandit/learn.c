@@ -34,9 +34,9 @@ static bregman_status study_in_time(struct bandit *bandit, const bregman_request
                                     size_t place, const bregman_event *event,
                                     bregman_error *error) {
     const double time = time_of(event);
-    bandit->model.is_deaf = !(time > bandit->log_time);
-    const bregman_status status =
-        bregman_bandit_study(bandit, request, place, event->probability, event->value, error);
+    bandit->model.is_deaf =
+        !(time > bandit->log_time || (event->slot > 0 && time == bandit->log_time));
+    const bregman_status status = bregman_bandit_study(bandit, request, place, event, error);
     bandit->model.is_deaf = false;
     if (status == BREGMAN_OK)
         bandit->log_time = fmax(time, bandit->log_time);
@@ -61,18 +61,22 @@ static bregman_status study(struct bandit_job *job, const struct log_row *row, d
     bregman_provenance_add(&job->provenance, event, &row->print,
                            row->print.label_kind == NO_LABEL ? FEW_ROWS_KEPT : MANY_ROWS_KEPT);
 
+    /* Until enough arms are known, the policy's last slot stands for those that it cannot fill. */
+    const size_t last = bandit->policy.slots - 1;
+    double *chances = chances_in(bandit, event->slot < last ? event->slot : last);
     /* Before this row the policy could not have chosen an arm that only this row reveals. */
     if (event->request.arm_count == 0 && place == known) {
-        const double others = 1 - bandit->probabilities[place];
+        const double others = 1 - chances[place];
         for (size_t i = 0; i < known; i++)
-            bandit->probabilities[i] = others > 0 ? bandit->probabilities[i] / others : 0;
-        bandit->probabilities[place] = 0;
+            chances[i] = others > 0 ? chances[i] / others : 0;
+        chances[place] = 0;
     }
-    *chance = bandit->probabilities[place];
-    bregman_tally_add(&job->log.tally,
-                      &(struct observation){bandit->offer, bandit->probabilities, false, place,
-                                            event->probability, event->value,
-                                            event->least_probability, NAN, NAN, NAN});
+    *chance = chances[place];
+    struct observation seen = bregman_observation_of(event);
+    seen.offer = bandit->offer;
+    seen.chances = chances;
+    seen.place = place;
+    bregman_tally_add(&job->log.tally, &seen);
     return BREGMAN_OK;
 }
 

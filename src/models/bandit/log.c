@@ -1,6 +1,8 @@
 /* A log's options and events. */
 #include "models/bandit/log.h"
 
+#include "base/checksum.h"
+
 /* A row that lists no arms offers all so far, so a column of ids would take a square's time. */
 enum { MOST_UNLISTED_ARMS = 5000 };
 
@@ -34,6 +36,8 @@ bregman_status bregman_open_log(bregman_model *model, event_taker *take, bregman
     const struct options *options = &model->options;
     struct arena *arena = &model->lasting;
     log->unseen = bregman_options_is(options, "unseen", "yes");
+    TRY(bregman_options_limit(options, "slots", BREGMAN_MOST_SLOTS, error));
+    log->slots = bregman_options_count(options, "slots", 0);
     log->take = take;
     log->context = &log->own_context;
     log->context->keeps_case = log->context->rules.is_plain = model->forms.reading.as_written;
@@ -96,6 +100,36 @@ bregman_status bregman_offer_known(struct log_reading *log, const struct bandit 
     return BREGMAN_OK;
 }
 
+struct observation bregman_observation_of(const bregman_event *event) {
+    const char *id = event->slots > 1 ? event->request.id : NULL;
+    return (struct observation){.probability = event->probability,
+                                .value = event->value,
+                                .least_probability = event->least_probability,
+                                .predicted = NAN,
+                                .blank = NAN,
+                                .lift = NAN,
+                                .slot = event->slot,
+                                .slots = event->slots,
+                                .decision = id ? bregman_xxh64(id, strlen(id), 0) : 0};
+}
+
+static bregman_status check_slot(const bregman_event *event, bregman_error *error) {
+    const size_t arms = event->request.arm_count;
+    if (event->slots > BREGMAN_MOST_SLOTS || (arms > 0 && event->slots > arms))
+        return at_cell(error, BREGMAN_NOWHERE, ROLE_SLOTS,
+                       FAIL(error, BREGMAN_BAD_DATA,
+                            "the number of slots that were filled must be whole, at least 1, and "
+                            "no more than the arms on offer or %d",
+                            BREGMAN_MOST_SLOTS));
+    if (event->slot > 0 && event->slot >= event->slots)
+        return at_cell(error, BREGMAN_NOWHERE, ROLE_SLOT,
+                       FAIL(error, BREGMAN_BAD_DATA,
+                            "the slot must be a whole number from 0 to %zu, below the number of "
+                            "slots",
+                            event->slots - (event->slots > 0)));
+    return BREGMAN_OK;
+}
+
 static bregman_status check_probabilities(const bregman_event *event, bregman_error *error) {
     const double probability = event->probability;
     if (!(probability >= LEAST_PROBABILITY && probability <= 1))
@@ -124,6 +158,7 @@ static bregman_status check_event(const bregman_event *event, bregman_error *err
         TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_ARM,
                     bregman_find_offered(&event->request, event->arm, &(size_t){0}, error)));
     TRY(check_probabilities(event, error));
+    TRY(check_slot(event, error));
     return bregman_check_features(&event->request, error);
 }
 
@@ -138,7 +173,7 @@ bregman_status bregman_preview_source(struct log_reading *log, struct event_sour
         if (check_event(&event, NULL) != BREGMAN_OK)
             continue;
         const struct fingerprint print = bregman_fingerprint(&event, log->context->keeps_case);
-        bregman_preview(&log->learned, &event, &print);
+        bregman_preview(&log->learned, &print);
     }
     return status == BREGMAN_NO_MEMORY ? OUT_OF_MEMORY(error) : BREGMAN_OK;
 }
@@ -152,7 +187,7 @@ static bregman_status hand_over(bregman_model *model, const bregman_event *event
     struct log_row row = {.event = event,
                           .print = bregman_fingerprint(event, log->context->keeps_case)};
     const struct provenance *old = log->unseen ? NULL : log->provenance; /* as to version 1 */
-    row.is_known = bregman_recognise(&log->learned, &evidence, event, &row.print) ||
+    row.is_known = bregman_recognise(&log->learned, &evidence, &row.print) ||
                    (old && bregman_is_inherited(old, event));
     TRY(log->take(model, &row, chance, error));
     log->learned.evidence = evidence;

@@ -21,6 +21,8 @@ enum role {
     ROLE_ID,
     ROLE_TIME,
     ROLE_POLICY,
+    ROLE_SLOT,
+    ROLE_SLOTS,
     ROLE_CONTEXT, /* more of it, as JSON */
     ROLE_RECORD,  /* of no use here, but no context either */
     ROLE_REST,
@@ -47,6 +49,7 @@ struct log_reading {
     struct context own_context, *context;
     struct context loose;     /* the columns of a file whose context is partly JSON */
     bregman_request declared; /* by --arms */
+    size_t slots;             /* by --slots; or 0 */
 
     bregman_arm *known; /* for a log that does not say which arms were offered */
     size_t known_count, known_room;
@@ -75,6 +78,7 @@ struct log_reading {
         TEXT_OPTION("reward", "COL", "what it earned, if higher is better (default: reward)"),     \
         TEXT_OPTION("cost", "COL", "what it cost, if lower is better (default: cost)"),            \
         TEXT_OPTION("arms", "A,B", "all the arms, if the file lists none (default: those seen)"),  \
+        OPTION("slots", "N", NULL, "each decision is a slate of N arms", CHOICE, UNSAVED),         \
         TEXT_OPTION("ignore", "A,B", "columns to leave out; * matches anything"),                  \
         TEXT_OPTION("categorical", "A,B", "columns of context whose numbers are only names"),      \
         TEXT_OPTION("text", "A,B", WORDS_OPTION_HELP), UNSEEN_OPTION, RANGE_OPTION
@@ -96,6 +100,9 @@ void bregman_close_log(struct log_reading *log);
 bregman_status bregman_offer_known(struct log_reading *log, const struct bandit *bandit,
                                    const char *extra, bregman_request *request,
                                    bregman_error *error);
+
+/* What the tally needs of an event alone. */
+struct observation bregman_observation_of(const bregman_event *event);
 
 /* Some events, from an array or a table. Each lasts until the next is read. */
 struct event_source {

@@ -31,6 +31,12 @@ static bregman_use type_of_time(const void *state, const char *folded) {
                : BREGMAN_USE_ANY;
 }
 
+/* In a log of plain decisions it is context. */
+static bregman_use type_of_slot(const void *state, const char *folded) {
+    const bregman_use use = type_of_rest(state, folded);
+    return use == BREGMAN_USE_NOTHING ? BREGMAN_USE_ANY : use;
+}
+
 /* Row labels may be the times, as a frame's index is. */
 static bregman_use type_of_record(const void *state, const char *folded) {
     (void)state;
@@ -52,6 +58,8 @@ const struct column_role bregman_log_roles[MOST_ROLES] = {
     [ROLE_ID] = {.type = BREGMAN_USE_TEXT, .usual = NAMES("id"), .noun = "id"},
     [ROLE_TIME] = {.type_of = type_of_time, .usual = bregman_time_names, .noun = "time"},
     [ROLE_POLICY] = {.type = BREGMAN_USE_TEXT, .noun = "policy", .optional = true},
+    [ROLE_SLOT] = {.type_of = type_of_slot, .noun = "slot", .optional = true},
+    [ROLE_SLOTS] = {.type_of = type_of_slot, .noun = "slots", .optional = true},
     [ROLE_CONTEXT] = {.noun = "context"},
     /* A second outcome was not known when the arm was chosen. The rest are a server's records. */
     [ROLE_RECORD] = {.type_of = type_of_record,
@@ -87,6 +95,8 @@ bregman_status bregman_open_log_schema(bregman_model *model, const char *policy,
     for (enum role role = 0; role < (reward || cost ? ROLE_REWARD : ROLE_ARMS); role++)
         if (!schema->is_set[role])
             name_column(schema, role, schema->roles[role].option.name, &model->lasting);
+    name_column(schema, ROLE_SLOT, "slot", &model->lasting);
+    name_column(schema, ROLE_SLOTS, "slots", &model->lasting);
     if (policy)
         name_column(schema, ROLE_POLICY, policy, &model->lasting);
     return model->lasting.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
@@ -153,6 +163,62 @@ static void choose_time(const struct log_reading *log, struct binding *binding) 
         first->role = ROLE_TIME;
 }
 
+static struct bound_column *column_of(struct binding *binding, enum role role) {
+    for (size_t i = 0; i < binding->width; i++)
+        if (binding->columns[i].role == role)
+            return &binding->columns[i];
+    return NULL;
+}
+
+/* Whether some id comes in two slots, among so many rows that even a shuffled log would show it. */
+static bool looks_like_slates(const struct bound_column *ids, const struct bound_column *slot,
+                              size_t rows, struct arena *arena) {
+    enum { ROWS_SEARCHED = 20000 };
+    struct dictionary seen = {0};
+    char digits[WRITTEN_NUMBER_SIZE];
+    rows = rows < ROWS_SEARCHED ? rows : ROWS_SEARCHED;
+    double *first = new_vector(arena, rows);
+    for (size_t row = 0; first && row < rows; row++) {
+        const char *id = bregman_cell_text(ids, row, digits);
+        const size_t count = seen.count;
+        const size_t place = id ? bregman_enter(&seen, id, strlen(id), arena) : BREGMAN_NOWHERE;
+        if (place == count)
+            first[place] = slot->numbers[row];
+        else if (place < count && fabs(first[place] - slot->numbers[row]) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* A log is of slates if it has a column slot, and it or --slots gives their number. Otherwise such
+ * columns are context. */
+static bregman_status choose_slots(bregman_model *model, struct binding *binding,
+                                   bregman_error *error) {
+    const struct log_reading *log = model->state;
+    struct bound_column *const pair[] = {column_of(binding, ROLE_SLOT),
+                                         column_of(binding, ROLE_SLOTS)};
+    const struct bound_column *slot = pair[0], *ids = column_of(binding, ROLE_ID);
+    if (log->slots > 1 && !slot)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "there is no column 'slot', which --slots needs to say where each arm was");
+    if (log->slots > 1 || (log->slots == 0 && slot && pair[1] && !holds_text(slot))) {
+        TRY(bregman_require_numbers(slot, error));
+        return pair[1] ? bregman_require_numbers(pair[1], error) : BREGMAN_OK;
+    }
+    if (log->slots == 0 && slot && slot->numbers && ids &&
+        looks_like_slates(ids, slot, binding->rows, &model->passing))
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "rows share an id and differ in their slot, as a slate's do: give its size "
+                    "with --slots N or a column named slots, or --slots 1 if each row is a "
+                    "decision of its own");
+    for (size_t i = 0; i < 2; i++)
+        if (pair[i])
+            pair[i]->role = bregman_patterns_match(&model->schema.ignored, pair[i]->folded)
+                                ? IGNORED_COLUMN
+                                : ROLE_REST;
+    return model->passing.failed ? OUT_OF_MEMORY(error) : BREGMAN_OK;
+}
+
 static bregman_status open_cursor(bregman_model *model, const bregman_table *table,
                                   struct cursor *cursor, bregman_error *error) {
     struct log_reading *log = model->state;
@@ -163,6 +229,7 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
                     "a log needs a header that names its columns, such as arm,probability,reward");
     TRY(bregman_find_roles(&model->schema, table, binding, &model->passing, error));
     choose_time(log, binding);
+    TRY(choose_slots(model, binding, error));
     const struct bound_column *json = bregman_column_named(binding, "context");
     bool is_loose = false;
     if (json && json->role == ROLE_REST && may_hold_json(log, "context")) {
@@ -199,6 +266,18 @@ static const char *text_for(struct cursor *cursor, enum role role) {
 
 static double number_for(const struct cursor *cursor, enum role role) {
     return has(&cursor->binding, role) ? cursor->binding.of[role]->numbers[cursor->row] : NAN;
+}
+
+/* What is no count becomes too large a one. */
+static size_t count_for(const struct cursor *cursor, enum role role, size_t least,
+                        size_t if_empty) {
+    const struct bound_column *column = cursor->binding.of[role];
+    const double number = column && column->numbers ? column->numbers[cursor->row] : NAN;
+    if (isnan(number))
+        return if_empty;
+    return number >= (double)least && number <= BREGMAN_MOST_SLOTS && number == floor(number)
+               ? (size_t)number
+               : SIZE_MAX;
 }
 
 static bregman_status read_offer(struct cursor *cursor, bregman_event *event,
@@ -303,6 +382,10 @@ static bregman_status read_event(void *state, size_t row, bregman_event *event,
                              .least_probability = number_for(cursor, ROLE_LEAST),
                              .time = text_for(cursor, ROLE_TIME),
                              .policy_arm = text_for(cursor, ROLE_POLICY)};
+    if (has(&cursor->binding, ROLE_SLOT)) {
+        event->slots = count_for(cursor, ROLE_SLOTS, 1, cursor->log->slots);
+        event->slot = count_for(cursor, ROLE_SLOT, 0, event->slots > 1 ? SIZE_MAX : 0);
+    }
     TRY(read_offer(cursor, event, error));
     bregman_arena_clear(&cursor->row_arena);
     TRY(at_cell(error, BREGMAN_NOWHERE, ROLE_FEATURES, read_arm_features(cursor, event, error)));

@@ -68,6 +68,8 @@ bregman_status bregman_read_bandit_options(bregman_model *model, struct bandit_p
     job->has_target = bregman_options_text(options, "target");
     job->reads_logs = bregman_options_is(options, "log", "yes");
     TRY(bregman_open_log(model, bregman_bandit_learn_event, error));
+    if (job->log.slots > 1 && !plan->rule->fills_slates)
+        return FAIL(error, BREGMAN_BAD_OPTION, NO_SLATES);
     return job->reads_logs ? BREGMAN_OK : bregman_open_table_schema(model, error);
 }
 

@@ -34,6 +34,7 @@ struct decision *bregman_blank_decision(struct pending_decisions *pending, const
         return NULL;
     struct term *items = (struct term *)(decision + 1);
     *decision = (struct decision){.draw.offer = {arms, (size_t *)(items + terms)},
+                                  .draw.seat = ONLY_SEAT,
                                   .held = NAN,
                                   .presumed = NAN,
                                   .context.items = items,
@@ -53,11 +54,14 @@ void bregman_file_decision(struct pending_decisions *pending, struct decision *d
     pending->bytes += need_of(decision);
 }
 
-struct decision *bregman_find_decision(const struct pending_decisions *pending, const char *id) {
-    struct decision *decision = id ? pending_bucket(&pending->by_id, hash_of(id)) : NULL;
-    while (decision && strcmp(decision->id, id) != 0)
-        decision = decision->link.same_bucket;
-    return decision;
+struct decision *bregman_find_decision(const struct pending_decisions *pending, const char *id,
+                                       size_t slot) {
+    struct decision *found = NULL;
+    for (struct decision *at = id ? pending_bucket(&pending->by_id, hash_of(id)) : NULL;
+         at && !(found && isnan(found->held)); at = at->link.same_bucket)
+        if ((slot == BREGMAN_NOWHERE || at->draw.seat.slot == slot) && strcmp(at->id, id) == 0)
+            found = at;
+    return found;
 }
 
 void bregman_mark_presumed(struct pending_decisions *pending, struct decision *decision,
@@ -105,9 +109,20 @@ void bregman_free_decisions(struct pending_decisions *pending) {
     *pending = (struct pending_decisions){0};
 }
 
+static void archive_seat(struct archive *archive, struct seat *seat) {
+    bregman_archive_count(archive, &seat->slot);
+    bregman_archive_count(archive, &seat->slots);
+    archive_number(archive, &seat->effect);
+    archive_number(archive, &seat->leverage);
+    archive_number(archive, &seat->rotated);
+    archive->damaged = archive->damaged || seat->slot >= seat->slots ||
+                       seat->slots > BREGMAN_MOST_SLOTS || !(seat->effect > 0);
+}
+
 static void archive_contents(struct archive *archive, struct decision *decision, size_t arm_count) {
     struct draw *draw = &decision->draw;
     bregman_archive_count(archive, &draw->number);
+    decision->round = archive->source ? draw->number : decision->round; /* unless it is saved */
     bregman_archive_count(archive, &draw->arm);
     bool sound = draw->arm < arm_count;
     for (size_t i = 0; i < draw->offer.count; i++) {
@@ -136,7 +151,16 @@ bool bregman_archive_decision(struct archive *archive, struct pending_decisions 
     archive->arena = &arena;
     bregman_archive_text(archive, &id);
     archive->arena = lasting;
-    bregman_archive_count(archive, &arms);
+    /* No offer is empty, so a count of 0 can announce a seat, and plain decisions need no word. */
+    struct seat seat = decision ? decision->draw.seat : ONLY_SEAT;
+    size_t first = seat.slots > 1 ? 0 : arms;
+    bregman_archive_count(archive, &first);
+    if (first == 0) {
+        archive_seat(archive, &seat);
+        bregman_archive_count(archive, &arms);
+    } else {
+        arms = first;
+    }
     bregman_archive_count(archive, &shared);
     bregman_archive_count(archive, &own);
     archive->damaged = archive->damaged || (own > 0 && shared < dense);
@@ -144,6 +168,7 @@ bool bregman_archive_decision(struct archive *archive, struct pending_decisions 
         bregman_archive_holds(archive, shared) && bregman_archive_holds(archive, own)) {
         decision = bregman_blank_decision(pending, id, arms, shared + own);
         if (decision) {
+            decision->draw.seat = seat;
             decision->context.count = shared;
             decision->own = (struct terms){own, decision->context.items + shared};
             bregman_file_decision(pending, decision);
@@ -193,6 +218,8 @@ bool bregman_archive_decisions(struct archive *archive, struct pending_decisions
     for (size_t i = 0; i < count && !archive->damaged; i++) {
         if (!bregman_archive_decision(archive, pending, &decision, arm_count, dense))
             return false;
+        if (decision && !is_version_1(archive))
+            bregman_archive_count(archive, &decision->round);
         decision = decision ? decision->link.newer : NULL;
     }
     if (!is_version_1(archive)) {

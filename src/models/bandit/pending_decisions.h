@@ -9,6 +9,7 @@
 struct decision {
     struct pending_link link;
     struct draw draw;
+    size_t round;              /* from 1; a slate's slots share it */
     double centre;             /* of the regret limit's bets */
     double held;               /* a reward that has come but must wait for its turn, or NaN */
     double presumed;           /* what it has been taken to earn until its reward comes, or NaN */
@@ -36,7 +37,9 @@ struct pending_decisions {
 struct decision *bregman_blank_decision(struct pending_decisions *pending, const char *id,
                                         size_t arms, size_t terms);
 void bregman_file_decision(struct pending_decisions *pending, struct decision *decision);
-struct decision *bregman_find_decision(const struct pending_decisions *pending, const char *id);
+/* A `slot` of BREGMAN_NOWHERE finds any of them, and if it can one whose reward has not come. */
+struct decision *bregman_find_decision(const struct pending_decisions *pending, const char *id,
+                                       size_t slot);
 /* The decision must be the oldest that is not yet presumed. */
 void bregman_mark_presumed(struct pending_decisions *pending, struct decision *decision,
                            double value);

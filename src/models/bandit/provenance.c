@@ -92,14 +92,15 @@ struct fingerprint bregman_fingerprint(const bregman_event *event, bool keeps_ca
                                         : NO_LABEL,
         .has_context = context != 0,
         .draw = draw,
+        .chance = event->slot > 0 ? 1 : probability,
         .whole = with_rough_number(bregman_key_step(draw, context), event->value)};
-    while (print.surprise < 16 && probability * (1 << print.surprise) < M_SQRT1_2)
+    while (print.surprise < 16 && print.chance * (1 << print.surprise) < M_SQRT1_2)
         print.surprise++;
     if (label) /* without the value, as a late reward may change it */
-        print.marks[BY_LABEL] = mark_of(text_hash(label), draw);
+        print.marks[BY_LABEL] = mark_of(text_hash(label) + event->slot, draw);
     if (context || is_telling(probability))
         print.marks[BY_CONTEXT] =
-            mark_of(context ? context : with_rough_number(arm, probability), draw);
+            mark_of((context ? context : with_rough_number(arm, probability)) + event->slot, draw);
     if (print.marks[BY_CONTEXT] && !isnan(event->value))
         print.marks[BY_CONTEXT] |= 2 + with_number(0, (float)event->value) % 31 * 2;
     return print;
@@ -125,8 +126,10 @@ static bool make_room(struct provenance *provenance, size_t room) {
 
 bregman_status bregman_provenance_reserve(struct provenance *provenance, bregman_error *error) {
     const size_t count = bregman_kept_among(provenance, provenance->rows);
-    return count < provenance->room || make_room(provenance, 2 * count + 64) ? BREGMAN_OK
-                                                                             : OUT_OF_MEMORY(error);
+    return count + BREGMAN_MOST_SLOTS <= provenance->room ||
+                   make_room(provenance, 2 * count + BREGMAN_MOST_SLOTS + 64)
+               ? BREGMAN_OK
+               : OUT_OF_MEMORY(error);
 }
 
 /* Keeps the latest most/2 rows, and at most most/4 anchors for those before. */

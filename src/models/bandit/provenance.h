@@ -22,7 +22,9 @@ struct fingerprint {
     uint64_t marks[BY_RUN];
     bool has_context;     /* if not, the mark of that kind stands on the probability */
     uint64_t draw, whole; /* a run's terms: for a decision, and for a row with its value */
-    unsigned surprise;    /* −log₂ of the probability, rounded */
+    /* Of the draw. One draw fills a slate, so its later slots prove nothing more, and have 1. */
+    double chance;
+    unsigned surprise; /* −log₂ of that, rounded */
 };
 
 /* The value is NaN for a decision that has just been made. */
@@ -57,7 +59,7 @@ struct provenance {
 /* How many of the first `rows` rows are kept, which is also the place of the next one. */
 size_t bregman_kept_among(const struct provenance *provenance, size_t rows);
 
-/* Makes room, so that the next call below cannot fail. */
+/* Makes room, so that the call below cannot fail for any slot of a slate. */
 bregman_status bregman_provenance_reserve(struct provenance *provenance, bregman_error *error);
 /* A row with a value counts as learned. Older rows are thinned to keep at most `most`. */
 void bregman_provenance_add(struct provenance *provenance, const bregman_event *event,

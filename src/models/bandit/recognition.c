@@ -189,9 +189,9 @@ static bool is_believed(const struct evidence *evidence, enum mark_kind kind, st
 }
 
 static struct stretch find_run(const struct recognition *recognition, struct evidence *evidence,
-                               const struct fingerprint *print, double probability) {
+                               const struct fingerprint *print) {
     evidence->surprise += print->surprise;
-    evidence->bits += fmax(-log2(probability), 0.125);
+    evidence->bits += fmax(-log2(print->chance), 0.125);
     evidence->draws = extended_run(evidence->draws, print->draw, print->surprise);
     evidence->wholes = extended_run(evidence->wholes, print->whole, print->surprise);
     if (evidence->bits < CERTAINTY) /* two honest logs can begin with the same few rows */
@@ -207,15 +207,15 @@ static bool has_anchor(struct stretch found) {
 
 /* Fills in, for each kind, the marks that show the row to be known. */
 static void find_marks(const struct recognition *recognition, struct evidence *evidence,
-                       const bregman_event *event, const struct fingerprint *print,
-                       struct finding found[BY_RUN], struct stretch shown[MARK_KINDS]) {
+                       const struct fingerprint *print, struct finding found[BY_RUN],
+                       struct stretch shown[MARK_KINDS]) {
     const struct mark_list *lists = recognition->lists;
-    shown[BY_RUN] = find_run(recognition, evidence, print, event->probability);
+    shown[BY_RUN] = find_run(recognition, evidence, print);
     found[BY_LABEL] = find(&lists[BY_LABEL], print->marks[BY_LABEL]);
     const bool has_id = print->label_kind == GIVEN_ID;
     if (is_believed(evidence, BY_LABEL, found[BY_LABEL], are_distinct(&lists[BY_LABEL], has_id)))
         shown[BY_LABEL] = found[BY_LABEL].whole;
-    weigh_trust(evidence, BY_LABEL, found[BY_LABEL], event->probability);
+    weigh_trust(evidence, BY_LABEL, found[BY_LABEL], print->chance);
 
     /* A new label, where all the rows had one, is a new row however like an old one it is. */
     const bool labelled = print->label_kind != NO_LABEL;
@@ -234,17 +234,17 @@ static void find_marks(const struct recognition *recognition, struct evidence *e
         shown[BY_CONTEXT] = context.whole;
     if (print->has_context) { /* else the key holds the draw, and the two are bound to agree */
         found[BY_CONTEXT] = context;
-        weigh_trust(evidence, BY_CONTEXT, context, event->probability);
+        weigh_trust(evidence, BY_CONTEXT, context, print->chance);
     }
 }
 
 bool bregman_recognise(const struct recognition *recognition, struct evidence *evidence,
-                       const bregman_event *event, const struct fingerprint *print) {
+                       const struct fingerprint *print) {
     if (!knows_rows(recognition))
         return false;
     struct finding found[BY_RUN] = {0};
     struct stretch shown[MARK_KINDS] = {0};
-    find_marks(recognition, evidence, event, print, found, shown);
+    find_marks(recognition, evidence, print, found, shown);
     bool known = evidence->rows++ < evidence->lead || evidence->presumed > 0;
     evidence->presumed -= evidence->presumed > 0;
     if (shown[BY_RUN].count > 0) {
@@ -268,19 +268,18 @@ bool bregman_recognise(const struct recognition *recognition, struct evidence *e
     evidence->past_anchors = marked ? !anchored : evidence->past_anchors;
     known |= marked;
     for (enum mark_kind kind = 0; !known && kind < BY_RUN; kind++)
-        weigh_suspicion(evidence, kind, found[kind], event->probability);
+        weigh_suspicion(evidence, kind, found[kind], print->chance);
     const struct mark_list *contexts = &recognition->lists[BY_CONTEXT];
     if (!known && print->label_kind == NO_LABEL && print->has_context && contexts->count > 0)
         weigh_familiarity(evidence, contexts, found[BY_CONTEXT]);
     return known;
 }
 
-void bregman_preview(struct recognition *recognition, const bregman_event *event,
-                     const struct fingerprint *print) {
+void bregman_preview(struct recognition *recognition, const struct fingerprint *print) {
     struct evidence *ahead = &recognition->ahead, *start = &recognition->evidence;
     if (ahead->rows >= PREVIEWED_ROWS || start->rows > 0)
         return;
-    bregman_recognise(recognition, ahead, event, print);
+    bregman_recognise(recognition, ahead, print);
     const size_t reach = STRIDES_PRESUMED * recognition->stride;
     /* An anchor speaks for the rows before it as for those after, while it stands unrefuted. */
     if (ahead->presumed == reach && ahead->rows <= reach && start->presumed == 0) {

@@ -56,11 +56,10 @@ static inline bool knows_rows(const struct recognition *recognition) {
 /* Shows the file's first rows before any is read, so that they too are judged on good evidence.
  * Rows past the limit are ignored. */
 enum { PREVIEWED_ROWS = 1000 };
-void bregman_preview(struct recognition *recognition, const bregman_event *event,
-                     const struct fingerprint *print);
+void bregman_preview(struct recognition *recognition, const struct fingerprint *print);
 
 /* Whether the next row is known. `evidence` is the recognition's, or a copy to put in its place. */
 bool bregman_recognise(const struct recognition *recognition, struct evidence *evidence,
-                       const bregman_event *event, const struct fingerprint *print);
+                       const struct fingerprint *print);
 
 #endif

@@ -8,16 +8,18 @@ void bregman_bandit_show_row(struct bandit *bandit, const double *values, double
     const double sign = bandit->plan.range.losses ? -1 : 1;
     for (size_t i = 0; i < bandit->offer.count; i++)
         bandit->arms[bandit->offer.arms[i]].regret += sign * (values[i] - chosen);
-    bandit->shown++;
+    bandit->shown += bandit->policy.slots;
 }
 
 bregman_figure bregman_bandit_regret(const struct bandit *bandit) {
     if (bandit->shown < bandit->policy.decisions)
         return missing_figure("what the other arms would have paid is not known");
-    double regret = -INFINITY;
+    if (has_slates(bandit) && (bandit->slots_varied || bandit->offers_varied))
+        return missing_figure("no one set of arms could have filled every slate");
+    double *regrets = bandit->policy.scratch[0];
     for (size_t arm = 0; arm < bandit->policy.arm_count; arm++)
-        regret = fmax(regret, bandit->arms[arm].regret);
-    return figure(regret);
+        regrets[arm] = bandit->arms[arm].regret;
+    return figure(take_largest(bandit->policy.arm_count, regrets, bandit->policy.slots));
 }
 
 static const char *why_no_bound(const struct bandit *bandit) {
@@ -27,6 +29,10 @@ static const char *why_no_bound(const struct bandit *bandit) {
         return "no bound is proved for choices by context";
     if (!bandit->policy.rule->certify)
         return "this rule has no bound";
+    if (bandit->slots_ordered)
+        return "no bound is proved for slates whose order matters";
+    if (bandit->slots_varied)
+        return "the bound needs the same number of slots in every round";
     if (bandit->offers_varied)
         return "the bound needs every arm to be offered in every round";
     if (bandit->rewards_lagged || bandit->pending.queue.count > 0)
@@ -36,8 +42,9 @@ static const char *why_no_bound(const struct bandit *bandit) {
 
 bregman_status bregman_bandit_certify(struct bandit *bandit, bregman_guarantee *guarantee,
                                       bregman_error *error) {
-    guarantee->against = bandit->offers_varied ? "the best arm, over the rounds that offered it"
-                                               : "the best single arm";
+    guarantee->against = has_slates(bandit)      ? "the best set of arms, in random order"
+                         : bandit->offers_varied ? "the best arm, over the rounds that offered it"
+                                                 : "the best single arm";
     set_all_figures(guarantee, figure(0));
     if (bandit->policy.decisions == 0)
         return BREGMAN_OK;
@@ -75,6 +82,10 @@ static bregman_status find_limit(const struct bandit *bandit, bregman_figure *li
     const size_t arms = bandit->policy.arm_count;
     if (bandit->policy.decisions == bandit->logged) {
         *limit = bandit->logged > 0 ? missing_figure(why_no_bound(bandit)) : figure(0);
+        return BREGMAN_OK;
+    }
+    if (has_slates(bandit)) {
+        *limit = missing_figure("the limit needs one slot in every round");
         return BREGMAN_OK;
     }
     if (bandit->has_revisions) {

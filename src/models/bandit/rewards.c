@@ -6,7 +6,7 @@
 static bregman_status find_terms(struct bandit *bandit, const struct decision *decision,
                                  struct case_terms *terms, bregman_error *error) {
     size_t arm = decision->draw.arm;
-    *terms = (struct case_terms){arm, decision->context, decision->own};
+    *terms = (struct case_terms){arm, decision->context, decision->own, 0};
     if (terms->own.count > 0 || !is_contextual(bandit))
         return BREGMAN_OK;
     const bregman_request bare = {.arm_count = 1, .arms = &(bregman_arm){0}};
@@ -16,12 +16,29 @@ static bregman_status find_terms(struct bandit *bandit, const struct decision *d
     return bregman_model_inherit(&bandit->model, &bandit->policy, error);
 }
 
+static struct case_terms seated(struct case_terms terms, const struct draw *draw) {
+    terms.offset = draw->seat.slots > 1 ? log(draw->seat.effect) : 0;
+    return terms;
+}
+
+/* Within the span, which a wild reward has not widened. `before` is NaN for a first reward. */
+static void note_seat(struct bandit *bandit, const struct draw *draw, double before, double after) {
+    if (draw->seat.slots == 1)
+        return;
+    const struct span span = span_of(bandit);
+    const double old = isnan(before) ? 0 : within_span(span, before);
+    bregman_note_seat(&bandit->seating, draw->seat,
+                      (struct reward_sum){isnan(before), within_span(span, after) - old});
+}
+
 bregman_status bregman_bandit_update(struct bandit *bandit, const struct draw *draw,
                                      struct case_terms terms, double value, bregman_error *error) {
     struct policy *policy = &bandit->policy;
     const double reward = unit_reward(bandit->plan.range, value);
-    TRY(terms.own.count > 0 ? bregman_model_learn(&bandit->model, terms, reward, error)
-                            : policy->rule->learn(policy, draw, reward, error));
+    TRY(terms.own.count > 0
+            ? bregman_model_learn(&bandit->model, seated(terms, draw), reward, error)
+            : policy->rule->learn(policy, draw, reward, error));
+    note_seat(bandit, draw, NAN, reward);
     policy->rewards++;
     bandit->arms[draw->arm].rewards++;
     bandit->arms[draw->arm].total += value;
@@ -37,15 +54,17 @@ static bregman_status revise_update(struct bandit *bandit, const struct decision
     if (to == from)
         return BREGMAN_OK;
     TRY(find_terms(bandit, decision, &terms, error));
-    TRY(terms.own.count > 0 ? bregman_model_revise(&bandit->model, terms, from, to, error)
-                            : policy->rule->revise(policy, &decision->draw, from, to, error));
+    TRY(terms.own.count > 0
+            ? bregman_model_revise(&bandit->model, seated(terms, &decision->draw), from, to, error)
+            : policy->rule->revise(policy, &decision->draw, from, to, error));
+    note_seat(bandit, &decision->draw, from, to);
     bandit->arms[decision->draw.arm].total += after - before;
     return BREGMAN_OK;
 }
 
-/* How many decisions have followed it. */
+/* How many rounds have followed it. */
 static size_t age_of(const struct bandit *bandit, const struct decision *decision) {
-    return bandit->policy.decisions - decision->draw.number;
+    return rounds_of(bandit) - decision->round;
 }
 
 /* Learns the decision's value, in place of any that was presumed. A NaN teaches nothing. */
@@ -59,7 +78,8 @@ static bregman_status learn_value(struct bandit *bandit, const struct decision *
         TRY(find_terms(bandit, decision, &terms, error));
         TRY(bregman_bandit_update(bandit, &decision->draw, terms, value, error));
         if (bandit->provenance)
-            bregman_provenance_learned(bandit->provenance, age_of(bandit, decision));
+            bregman_provenance_learned(bandit->provenance,
+                                       bandit->policy.decisions - decision->draw.number);
     }
     size_t *awaited = &bandit->policy.arms[decision->draw.arm].awaited;
     *awaited -= *awaited > 0; /* version 1 did not count those handed out */
@@ -219,6 +239,7 @@ void bregman_bandit_widen(struct bandit *bandit, struct range wider) {
                                  unit_reward(wider, old.losses ? old.high : old.low)};
     bandit->policy.rule->rescale(&bandit->policy, by);
     rescale_span(&bandit->model.span, by);
+    bregman_rescale_seating(&bandit->seating, by);
     bandit->plan.range = wider;
 }
 

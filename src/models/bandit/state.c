@@ -37,6 +37,12 @@ static void archive_totals(struct archive *archive, struct bandit *bandit) {
     archive_number(archive, &bandit->first_range.low);
     archive_number(archive, &bandit->first_range.high);
     bregman_archive_habits(archive, &bandit->habits);
+    bregman_archive_count(archive, &bandit->later_slots);
+    bregman_archive_count(archive, &bandit->policy.slots);
+    bregman_archive_flag(archive, &bandit->slots_varied);
+    bregman_archive_flag(archive, &bandit->slots_ordered);
+    archive->damaged = archive->damaged || bandit->policy.slots - 1 >= BREGMAN_MOST_SLOTS ||
+                       bandit->later_slots > bandit->policy.decisions;
     bregman_archive_count(archive, &bandit->policy.restarts);
     archive_number(archive, &bandit->log_time);
 }
@@ -70,6 +76,9 @@ static bregman_status archive_bandit(struct bandit *bandit, struct archive *arch
     for (size_t arm = 0; arm < arms; arm++)
         archive_arm(archive, &bandit->arms[arm], &bandit->policy.arms[arm]);
     archive_totals(archive, bandit);
+    if (!is_version_1(archive) &&
+        !bregman_archive_seating(archive, &bandit->seating, BREGMAN_MOST_SLOTS))
+        return OUT_OF_MEMORY(error);
     if (bandit->policy.rule->archive)
         bandit->policy.rule->archive(&bandit->policy, archive);
     TRY(bregman_archive_model(archive, &bandit->model, arms, error));
@@ -119,7 +128,7 @@ static bregman_status open_bandit(bregman_model *model, struct archive *saved,
     job->log.context->chooses = &job->runs->model.encoder.started;
     for (size_t run = 0; run < job->run_count; run++)
         job->runs[run].context = job->log.context;
-    job->decisions_before = job->runs->policy.decisions;
+    job->rounds_before = rounds_of(job->runs);
     return saved && saved->damaged ? BREGMAN_OK
                                    : bregman_settle_bandit_options(model, &plan, error);
 }

@@ -41,8 +41,11 @@ struct bandit_means bregman_bandit_means(const struct bandit_job *job, double re
         total += job->runs[run].session.total;
         values += (double)job->runs[run].session.count;
     }
-    const double rounds = (double)job->table_rounds, mean = total / values;
-    const bool comparable = job->table_rounds == bandit->policy.decisions && !bandit->offers_varied;
+    const double rounds = (double)job->table_rounds,
+                 slots = (double)bandit->policy.decisions / (double)rounds_of(bandit);
+    const double mean =
+        total / values * (job->table_rounds > 0 ? (double)job->table_slots / rounds : slots);
+    const bool comparable = job->table_rounds == rounds_of(bandit) && !bandit->offers_varied;
     const double shortfall = (bandit->plan.range.losses ? -1 : 1) * regret / rounds;
     return (struct bandit_means){mean, job->uniform_total / rounds,
                                  comparable ? mean + shortfall : NAN};
@@ -60,10 +63,10 @@ static size_t unheard(const struct bandit *bandit) {
 }
 
 static size_t mean_alarms(const struct bandit_job *job) {
-    size_t total = job->run_count / 2;
+    double total = 0;
     for (size_t run = 0; run < job->run_count; run++)
-        total += alarms_of(&job->runs[run]);
-    return total / job->run_count;
+        total += (double)alarms_of(&job->runs[run]);
+    return (size_t)round(total / (double)job->run_count);
 }
 
 static void warn(const struct bandit_job *job, struct branch *warnings) {
@@ -89,8 +92,10 @@ bregman_status bregman_bandit_summarise(bregman_model *model, const bregman_guar
     const struct bandit *bandit = job->runs;
     const struct range range = bandit->plan.range;
     const struct bandit_means means = bregman_bandit_means(job, guarantee->regret.value);
-    bregman_add_count(summary, "rounds", bandit->policy.decisions - job->decisions_before);
-    bregman_add_count(summary, "lifetime_rounds", bandit->policy.decisions);
+    const size_t rounds = rounds_of(bandit) - job->rounds_before; /* a log may lack first slots */
+    bregman_add_count(summary, "rounds",
+                      rounds > job->log.tally.decisions ? rounds : job->log.tally.decisions);
+    bregman_add_count(summary, "lifetime_rounds", rounds_of(bandit));
     bregman_add_range(summary, range);
     if (job->reads_logs || job->log.rows > 0)
         bregman_add_estimates(&job->log, bandit, "the log has no rows", summary, warnings);

@@ -45,7 +45,7 @@ static bregman_status set_stage(struct bandit_run *bandit_run, struct arena *are
 static bregman_status thwart_victim(struct bandit_run *bandit_run, const bregman_request *request,
                                     bregman_error *error) {
     struct decision *decision = NULL;
-    TRY(bregman_bandit_decide(&bandit_run->victim, request, false, &decision, error));
+    TRY(bregman_bandit_decide(&bandit_run->victim, request, ONE_SLOT, false, &decision, error));
     for (size_t arm = 0; arm < request->arm_count; arm++)
         bandit_run->row[arm] = arm != decision->draw.arm;
     return bregman_bandit_reward(&bandit_run->victim, decision, 0, error);
@@ -85,7 +85,7 @@ static bregman_status play_round(struct bandit_run *bandit_run, bregman_error *e
         TRY(thwart_victim(bandit_run, &request, error));
 
     struct decision *decision = NULL;
-    TRY(bregman_bandit_decide(bandit, &request, false, &decision, error));
+    TRY(bregman_bandit_decide(bandit, &request, ONE_SLOT, false, &decision, error));
     const double chance = bandit_run->row[place_in(bandit->offer, decision->draw.arm)];
     const bool success = random_uniform(&scene->generator) < chance;
     if (!scenario->prize)
