@@ -54,6 +54,14 @@ def absolute(error: float) -> tuple[float, float]:
     return abs(error), 1 if error > 0 else -1
 
 
+# Each has its loss and its noise. With little noise, the first few rounds are much of the total.
+REGRESSIONS = {
+    "squared": (squared, 0.1),
+    "squared, little noise": (squared, 0.03),
+    "absolute": (absolute, 0.1),
+}
+
+
 def peers(x: Array, y: Array) -> Iterator[tuple[str, float]]:
     """Each has the settings that PyNOL's examples give it."""
     from pynol.environment.domain import Ball
@@ -92,9 +100,9 @@ def steady_loss(kind: str, where: str, dim: int, rounds: int, seed: int, rule: s
     how: dict[str, Any] = {"set": where, "map": "euclidean", "rule": rule}
     noise = draws.normal(size=(rounds, dim)) / dim**0.5
     best = draws.dirichlet(np.ones(dim))  # which is in every set here
-    if kind in ("squared", "absolute"):
-        y = noise @ best + draws.normal(0, 0.1, rounds)
-        return total_loss(noise, y, squared if kind == "squared" else absolute, **how)
+    if kind in REGRESSIONS:
+        loss, spread = REGRESSIONS[kind]
+        return total_loss(noise, noise @ best + draws.normal(0, spread, rounds), loss, **how)
     if kind == "quadratic":
         played = bregman.MirrorDescent(loss="quadratic", **how).run(best + noise / 2)
     else:
@@ -104,7 +112,7 @@ def steady_loss(kind: str, where: str, dim: int, rounds: int, seed: int, rule: s
 
 def stay_steady(rounds: int) -> Iterator[list[str]]:
     centred = ["ball:1", "box:-1,1", "l1:1", "simplex"]
-    kinds = dict.fromkeys(["squared", "absolute", "quadratic"], centred)
+    kinds = dict.fromkeys([*REGRESSIONS, "quadratic"], centred)
     for kind, sets in (kinds | {"linear": ["simplex", "capped-simplex:0.6"]}).items():
         for where in sets:
             cells = []

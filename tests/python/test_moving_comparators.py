@@ -76,3 +76,39 @@ def test_a_set_of_ones_own_plays_as_the_built_in_one():
     own, built_in = (MirrorDescent(set=s, rule="drift:3").run(rows) for s in (ball, "ball:1"))
     assert np.allclose(own.frame, built_in.frame)
     assert own.certificate.bound == pytest.approx(built_in.certificate.bound)
+
+
+def test_after_the_opening_bold_copies_cost_a_steady_regression_nothing():
+    """The first rounds, while the bold copies still have weight, can cost more than descent's."""
+
+    def total(seed, rule):
+        draws, loss = np.random.default_rng(seed), 0
+        learner = MirrorDescent(2, "ball:1", rule=rule)
+        for t, x in enumerate(draws.normal(size=(1000, 2))):
+            error = x @ (learner.decision - [0.3, 0.6]) + draws.normal(0, 0.05)
+            learner.update(error * x)
+            loss += error**2 * (t >= 100)
+        return loss
+
+    assert np.mean([total(seed, "drift") / total(seed, "descent") for seed in range(10)]) < 1
+
+
+def test_a_projection_that_fails_halfway_changes_nothing():
+    calls = itertools.count()
+
+    def project(v):
+        if next(calls) == 35:
+            raise KeyError
+        return v / max(1, np.linalg.norm(v))
+
+    ball = Set(project, diameter=2)
+    rows, learner = (
+        np.random.default_rng(0).normal(size=(8, 3)),
+        MirrorDescent(3, ball, rule="drift"),
+    )
+    with pytest.raises(KeyError):
+        learner.run(rows)
+    assert learner.summary().lifetime_rounds == 3
+    assert np.allclose(
+        learner.run(rows[3:]).next, MirrorDescent(3, "ball:1", rule="drift").run(rows).next
+    )

@@ -23,6 +23,7 @@ struct drift {
     double *points, *next; /* each has a padded row for each w_k */
     struct hedge hedge;
     double shares[ROOM];   /* p */
+    double parts[COPIES];  /* of what is shared */
     double excess[COPIES]; /* M_k + Σ δ_k */
 };
 
@@ -47,7 +48,11 @@ static bregman_status open_drift(struct descent *descent, const struct method_pl
         return FAIL(error, BREGMAN_BAD_OPTION, "--rule drift:L needs an L that is not negative");
     state->points = new_vector(arena, COPIES * padded(dim));
     state->next = new_vector(arena, COPIES * padded(dim));
+    double total = 0;
+    for (size_t k = 0; k < COPIES; k++)
+        total += state->parts[k] = 1 / larger(1, boldness(k) * boldness(k));
     for (size_t k = 0; k < COPIES && !arena->failed; k++) {
+        state->parts[k] /= total;
         copy_vector(dim, row_of(descent, state->points, k), descent->now.w);
         state->shares[k] = 1.0 / COPIES;
     }
@@ -75,8 +80,14 @@ static void reweigh(struct drift *state, const struct round *round, const double
     for (size_t k = 0; k < COPIES; k++)
         losses[k] = best - leads[k] <= noise ? 0 : best - leads[k];
     gains_over(kernels, COPIES, state->shares, losses, 0, gains);
-    bregman_share_weights(&state->hedge, (struct sharing){COPIES, 0, round->totals.rounds}, kernels,
-                          gains, state->shares, spare);
+    /* An even share of 1/(t + 1) keeps feeding bold copies, whose noise a steady problem pays for.
+     * So after the first N rounds the share is 1/(Nt + 1), and copy k's part of it falls as 4⁻ᵏ. */
+    const size_t t = round->totals.rounds, updates = t > COPIES ? COPIES * t : t;
+    bregman_share_weights(&state->hedge, (struct sharing){COPIES, 0, updates}, kernels, gains,
+                          state->shares, spare);
+    const double share = 1 / (double)(updates + 1);
+    for (size_t k = 0; t > COPIES && k < COPIES; k++)
+        state->shares[k] += share * (state->parts[k] - 1.0 / COPIES);
 }
 
 static void step(struct round *round) {
@@ -143,22 +154,22 @@ bool bregman_path_bound(const struct descent *descent, size_t copy, struct path_
     return true;
 }
 
-/* The closed form has Σ δ_k ≤ 2ᵏD √(2S)/2, and fixed share's M_k ≤ 2Δ (1 + ln T/ln N) with
+/* The closed form has Σ δ_k ≤ 2ᵏD √(2S)/2, and fixed share's M_k ≤ Δ (7 + 2 ln T/ln N), as no
+ * weight falls below 1/(N⁶T), with
  * Δ ≤ D √((ln N + 4) S)/2. */
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
-    (void)facts;
-    const struct drift *state = descent->state;
+    const double path = facts->given ? 0 : ((const struct drift *)descent->state)->path;
     const double radius = descent->geometry.diameter / 2, scale = log(COPIES);
     const double mixing =
-        2 * radius * (1 + log((double)descent->totals.rounds) / scale) * sqrt(scale / 2 + 2);
+        radius * (7 + 2 * log((double)descent->totals.rounds) / scale) * sqrt(scale / 2 + 2);
     double least = INFINITY, copy = INFINITY;
     struct path_bound line;
     for (size_t k = 0; bregman_path_bound(descent, k, &line); k++) {
-        least = fmin(least, line.base + line.per_length * state->path);
-        copy = fmin(copy, (radius + state->path) / boldness(k) + radius * boldness(k));
+        least = fmin(least, line.base + line.per_length * path);
+        copy = fmin(copy, (radius + path) / boldness(k) + radius * boldness(k));
     }
-    if (state->path > 0) {
+    if (path > 0) {
         guarantee->against = "the best sequence of decisions whose path has the stated length";
         set_all_figures(guarantee, missing_figure("finding that sequence would take every row"));
     }

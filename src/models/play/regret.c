@@ -2,10 +2,10 @@
 #include "base/error.h"
 #include "core/certificate.h"
 #include "models/play/play.h"
+#include "offline/hindsight.h"
 
 static const char ONLY_GRADIENTS[] = "only the gradients of the losses are known";
 static const char ONLY_VALUES[] = "only the values of the losses are known";
-#include "offline/hindsight.h"
 
 /* Projects play->best. Without a projection it is a search, which may stop short. */
 static bregman_status bring_in(struct play *play, bregman_guarantee *guarantee,

@@ -83,10 +83,12 @@ static void add_path_bounds(const struct play *play, struct branch *certificate)
     if (count == 0)
         return;
     struct branch list = bregman_add_branch(certificate, "path_bounds", BREGMAN_LIST, count);
-    for (double least = INFINITY; count-- > 0; least = fmin(least, bound.base)) {
+    double least = INFINITY;
+    while (count-- > 0) {
         bregman_path_bound(&play->descent, count, &bound);
         if (!(bound.base < least) || !isfinite(bound.per_length))
             continue;
+        least = bound.base;
         struct branch line = bregman_add_branch(&list, NULL, BREGMAN_OBJECT, 2);
         bregman_add_number(&line, "base", bound.base);
         bregman_add_number(&line, "per_length", bound.per_length);

@@ -23,14 +23,15 @@ def test_the_worked_example(play):
 def by_the_equations(rows, low, high):
     points, shares = np.zeros((10, rows.shape[1])), np.full(10, 0.1)
     steps = 2.0 ** np.arange(-2, 8) * (high - low) * sqrt(rows.shape[1])
-    gaps = 0
+    gaps, parts = 0, np.minimum(1, 4.0 ** -np.arange(-2, 8))
     for t, z in enumerate(rows, 1):
         yield shares @ points
         losses = points @ z - min(points @ z)
         heat = gaps / log(10)
         kept = shares * (np.exp(-losses / heat) if heat else losses == 0)
         gaps += shares @ losses + heat * log(kept.sum())
-        shares = (t * kept / kept.sum() + 0.1) / (t + 1)
+        age, shared = (t, 0.1) if t <= 10 else (10 * t, parts / parts.sum())
+        shares = (age * kept / kept.sum() + shared) / (age + 1)
         points = np.clip(points - np.outer(steps, z) / sqrt(2 * (rows[:t] ** 2).sum()), low, high)
 
 

@@ -3,6 +3,7 @@
 #include "harness/parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static size_t allocations, failing_allocation;
 
@@ -13,11 +14,20 @@ void *__wrap_calloc(size_t count, size_t size) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+static int corner(void *user, size_t dim, const double *z, double *u) {
+    (void)user;
+    for (size_t i = 0; i < dim; i++)
+        u[i] = z[i] < 0;
+    return 0;
+}
+
 /* Makes a model, plays, saves, loads and certifies. Returns the first failure. */
 static bregman_status live(const char *options, bregman_guarantee *guarantee,
                            bregman_error *error) {
     struct parts parts = {0};
-    const bregman_callbacks callbacks = {sizeof callbacks, &parts, .objective = kinked_target};
+    const bregman_callbacks callbacks = {sizeof callbacks, &parts, .objective = kinked_target,
+                                         .extreme = strstr(options, "frank-wolfe") ? corner : NULL,
+                                         .diameter = 2};
     bregman_model *model = NULL, *loaded = NULL;
     const void *bytes = NULL;
     size_t size = 0;
@@ -41,6 +51,8 @@ static void every_failure_is_reported_as_such(void **state) {
                                     "step=constant:1 dim=2 against=1,0",
                                     "rule=one-point:5 set=box:0,1,0,2",
                                     "dim=2 rule=fixed-share",
+                                    "dim=2 rule=drift",
+                                    "start=0.5,0.25 rule=frank-wolfe",
                                     "dim=2 rule=coin set=all",
                                     "dim=2 rule=two-point:5 set=ball:1"};
     for (size_t i = 0; i < COUNT(learners); i++) {
