@@ -28,7 +28,9 @@ static inline void require(bool condition, const char *otherwise) {
 static inline double *read_numbers(size_t count) {
     const size_t page = 2 << 20, size = (count * sizeof(double) / page + 1) * page;
     double *numbers = aligned_alloc(page, size);
+#ifdef MADV_HUGEPAGE
     madvise(numbers, size, MADV_HUGEPAGE);
+#endif
     require(numbers && fread(numbers, sizeof *numbers, count, stdin) == count, "too few numbers");
     return numbers;
 }

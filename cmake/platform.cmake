@@ -11,6 +11,9 @@ if(NOT BREGMAN_X86)
 endif()
 if(CMAKE_C_COMPILER_ID MATCHES Clang)
     add_compile_options(-ffp-contract=off)
+    # Clang alone objects to an enum's constant as a plain number, and to a table's row that names
+    # its later fields and leaves the rest 0.
+    add_compile_options(-Wno-enum-float-conversion -Wno-missing-field-initializers)
 endif()
 
 # GCC 12 for Arm crashes as it vectorises some loops that keep a running fmax or fmin.

@@ -78,7 +78,8 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, 
         MHD_run(daemon);
         cut_connections(&front->connections, heard_at);
         if (is_told_to_stop && !front->is_stopping) {
-            front->is_stopping = front->vitals->is_stopping = true;
+            front->is_stopping = true;
+            front->vitals->is_stopping = true;
             deadline = monotonic_seconds() + PARTING_SECONDS;
         }
         front->is_overdue = front->is_stopping && monotonic_seconds() > deadline;

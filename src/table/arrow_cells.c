@@ -319,7 +319,7 @@ static bregman_status write_value(struct arrow_writer *out, struct arrow_cell ce
         char digits[WRITTEN_NUMBER_SIZE];
         put(out, digits, strlen(bregman_write_shortest(digits, bregman_arrow_number(&cell))));
     } else if (kind == ARROW_TRUTH && out->truth_in_words && !in_json) {
-        print(out, "%s", bregman_arrow_number(&cell) ? "True" : "False");
+        print(out, "%s", bregman_arrow_number(&cell) != 0 ? "True" : "False");
     } else if (kind == ARROW_TRUTH || kind == ARROW_WHOLE) {
         const char format = cell.type->format[0];
         print(out, format == 'L' ? "%" PRIu64 : "%" PRId64,

@@ -15,7 +15,7 @@ static bregman_use type_of_target(const void *state, const char *folded) {
 
 static enum column_kind kind_of_feature(const struct columns *columns, const char *folded) {
     if (columns->names.count == 0)
-        return UNTYPED + (size_t)bregman_kind_by_options(&columns->rules, folded);
+        return UNTYPED + (int)bregman_kind_by_options(&columns->rules, folded);
     const size_t place = bregman_names_find(&columns->names, folded);
     return place == BREGMAN_NOWHERE ? STRANGER : (enum column_kind)columns->kinds[place];
 }

@@ -17,7 +17,7 @@ enum { ROLE_TARGET, ROLE_WEIGHT, ROLE_ID, ROLE_FEATURES };
 /* What a model keeps of a column; these numbers are saved. Features come last: each is UNTYPED
  * plus its feature_kind. A stranger is a column that the model's first table did not have. */
 enum column_kind { STRANGER, UNUSED, TARGET, ID, WEIGHT, UNTYPED, NUMBER, CATEGORY };
-enum { LAST_KIND = UNTYPED + AS_CLOCK };
+enum { LAST_KIND = UNTYPED + (int)AS_CLOCK };
 
 static inline enum feature_kind feature_kind_of(size_t kind) {
     return (enum feature_kind)(kind - UNTYPED);
