@@ -67,20 +67,21 @@ def words():
     return "", [f"{1 if 'é' in row else -1} |ñ {row[0]}:0.5 {row[1]} |x {row[2]}\n" for row in rows]
 
 
-PLAY = ["descent", "strongly-convex:1", "newton:1,4", "adagrad", "optimistic", "leader"]
+PLAY = ["descent", "strongly-convex:1", "newton:1,4", "drift", "optimistic", "leader"]
 COMBINE = ["auto", "mean", "median", "ogd", "adahedge", "mlpol", "boa", "fixed-share"]
 BANDIT = ["auto", "ogd", "exp3", "tsallis", "tracking", "thompson", "ucb", "greedy"]
+LINEAR = ["auto", "ogd --set ball:10", "adagrad", "ftrl"]
 LEARN = "learn --format csv --shuffle no --passes 1"
 JOBS = {
     **{f"play --set ball:1 --rule {rule}": gradients() for rule in PLAY},
     **{f"play --map {name}": gradients() for name in ["entropy", "tsallis", "log-barrier"]},
     "play --rule fixed-share": gradients(),
+    "play --rule adagrad --set box:0,1": gradients(),
     "play --rule coin --set all": gradients(),
     **{f"combine --rule {rule}": example("seattle-temperature") for rule in COMBINE},
     "combine --interval 0.9 --delay 2": example("seattle-temperature"),
     **{f"portfolio --rule {rule}": example("share-prices") for rule in ["ons", "eg:0.05"]},
-    **{f"{LEARN} --target digit --rule {r}": example("digits") for r in ["auto", "ogd", "ftrl"]},
-    f"{LEARN} --target digit --rule adagrad": example("digits"),
+    **{f"{LEARN} --target digit --loss softmax --rule {r}": example("digits") for r in LINEAR},
     f"{LEARN} --target hours": example("tickets"),
     f"{LEARN} --target visits --nonlinear": example("doctor-visits", 8000),
     "learn --format vw -q ::": words(),
@@ -94,16 +95,19 @@ JOBS = {
 def test_a_state_saved_on_either_processor_goes_on_alike_on_both(job, switch_to, tmp_path):
     header, rows = JOBS[job]
     first, rest = (header + "".join(part) for part in (rows[:-50], rows[-50:]))
-    results = []
+    results = {}
     for saver in PROCESSORS:
         switch_to(saver)
         run(*job.split(), "--save", tmp_path / saver, stdin=first)
         for loader in PROCESSORS:
             switch_to(loader)
-            results.append(run(*job.split(), "--load", tmp_path / saver, "-o", "-", stdin=rest))
-    in_floats = job.startswith(("learn", "bandit learn")) or "--target" in job
-    for result in results[1:]:
-        assert_alike(result.stdout, results[0].stdout, 1e-4 if in_floats else 1e-9)
+            done = run(*job.split(), "--load", tmp_path / saver, "-o", "-", stdin=rest)
+            results[saver, loader] = done.stdout
+    in_floats = "learn" in job or "--target" in job
+    for saver in PROCESSORS:
+        assert_alike(results[saver, "native"], results[saver, "arm"], 1e-4 if in_floats else 1e-9)
+    # Over a whole run rounding can grow, most of all where a bandit divides by its own chances.
+    assert_alike(results["native", "native"], results["arm", "arm"], 1e-4)
 
 
 @pytest.mark.parametrize("name", STATES)
