@@ -149,7 +149,7 @@ bregman_status bregman_check_loaded_intervals(const bregman_model *model, bregma
 static bregman_status check_roles(const bregman_model *model, const char *const found[MOST_ROLES],
                                   bregman_error *error) {
     const char *loss = bregman_options_text(&model->options, "loss"), *names[MOST_ROLES];
-    for (enum role role = 0; role < MOST_ROLES; role++)
+    for (unsigned role = 0; role < MOST_ROLES; role++)
         names[role] =
             has_role(model->state, role) ? model->schema.named[role].folded[0] : found[role];
     const bool by_day = bregman_options_is(&model->options, "block", "day");
