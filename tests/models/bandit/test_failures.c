@@ -21,7 +21,8 @@ WRAP(realloc, (void *old, size_t size), (old, size))
 
 struct life {
     const char *rule;
-    size_t features; /* 1 is a number; 2 adds a category, and a feature of the arms */
+    size_t features;    /* 1 is a number; 2 adds a category, and a feature of the arms */
+    size_t later_slots; /* in every other round */
     bregman_model *model, *copy, *judge;
     bregman_contest *contest, *contest_copy;
     const void *bytes; /* the last state that was saved */
@@ -52,10 +53,12 @@ static bregman_status play_rounds(const struct life *life, bregman_model *model,
                                   bregman_error *error) {
     for (size_t round = 0; round < 5; round++) {
         const bregman_request request = request_for(life, round);
-        bregman_choice choice;
-        TRY(bregman_decide(model, &request, &choice, error));
+        const bregman_layout layout = {.slots = 1 + (round % 2 ? 0 : life->later_slots)};
+        bregman_slate slate;
+        TRY(bregman_decide_slate(model, &request, layout, &slate, error));
         if (round % 4 > 1)
-            TRY(bregman_reward(model, choice.id, (double)(round % 2), error));
+            TRY(bregman_reward_slot(model, slate.choices->id, slate.slots - 1, (double)(round % 2),
+                                    error));
     }
     TRY(bregman_regret_limit(model, NULL, error));
     return bregman_summary(model, &(const bregman_value *){NULL}, error);
@@ -75,6 +78,7 @@ static bregman_status reopen_bandit(struct life *life, bregman_error *error) {
 
 static bregman_status judge_bandit(struct life *life, bregman_error *error) {
     bregman_event event = {.request = request_for(life, 1), .arm = "h", .probability = 0.5};
+    event.slots = 1 + life->later_slots;
     event.request.arms = ARMS + 7; /* which the policy does not know */
     TRY(bregman_create("evaluate", NULL, NULL, &life->judge, error));
     TRY(bregman_set_policy(life->judge, life->model, error));
@@ -108,6 +112,8 @@ static bregman_status reopen_contest(struct life *life, bregman_error *error) {
 
 static const struct life LIVES[] = {{.rule = NULL}, /* a contest */
                                     {.rule = "rule=exp3"},
+                                    {.rule = "rule=auto", .later_slots = 2},
+                                    {.rule = "rule=auto", .features = 1, .later_slots = 1},
                                     {.rule = "rule=auto", .features = 1},
                                     {.rule = "rule=auto", .features = 2}};
 
@@ -152,7 +158,8 @@ static bool is_refused(const struct life *sound, size_t place, uint64_t word) {
     bregman_archive_word(&archive, &word);
     archive.position = sound->size - sizeof word;
     bregman_archive_seal(&archive);
-    struct life life = {sound->rule, sound->features, .bytes = bytes, .size = sound->size};
+    struct life life = {sound->rule, sound->features, sound->later_slots, .bytes = bytes,
+                        .size = sound->size};
     bregman_error error;
     const bregman_status status = (life.rule ? reopen_bandit : reopen_contest)(&life, &error);
     const bool refused = !life.copy && !life.contest_copy;
