@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS_ERASED = 2000, MOST_BYTES_ERASED = 1024 * 1024 }; /* in one transaction */
+enum { MOST_ROWS_ERASED = 500, MOST_BYTES_ERASED = 1024 * 1024 }; /* in one transaction */
 static const double RETRY_SECONDS = 0.1, LONGEST_REST = 1, PATIENT_SECONDS = 5;
 /* The rest after a step, as a multiple of its time. Nobody waits for retention's passes. */
 static const double REST_WHILE_DELETING = 1, REST_OTHERWISE = 50;

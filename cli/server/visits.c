@@ -137,6 +137,10 @@ void answer_paused(struct experiment *experiment, struct moment now, struct call
         if (strcmp(offer->arms[i].name, arm) != 0)
             json_array_append_new(slate, substitute_json(offer->arms[i].name));
     json_t *answer = visit_json(id, offer, slate);
+    json_t *chances = json_object_get(answer, "probabilities"); /* a slate's answer has none */
+    for (size_t i = 0; chances && i < offer->request.arm_count; i++)
+        if (!json_object_get(chances, offer->arms[i].name))
+            json_object_set_new(chances, offer->arms[i].name, json_real(0));
     json_object_set_new(answer, "paused", json_true());
     answer_visit(experiment, now, call, id, answer, 0);
 }

@@ -35,7 +35,6 @@
   });
   onSubmit("resume", (name) => send("PUT", name, {paused: null}).then(() => ""));
   onSubmit("delete", async (name) => {
-    if (element("delete-name").value.trim() !== name) return `To delete it, type its name: ${name}`;
     element("outcome").textContent = `Deleting ${name}…`;
     const {status, cause} = await send("DELETE", name);
     forget();
@@ -68,5 +67,6 @@
     element("resume").hidden = paused === null;
     element("paused-arm").textContent = paused;
     element("doomed").textContent = name;
+    element("delete-name").pattern = name.replaceAll(".", "\\."); // no other is submitted
   });
 })();

@@ -80,15 +80,17 @@ def test_it_pauses_resumes_and_deletes(page, server):
     wait_until(page.find_element("id", "pause").is_displayed)
     assert server.status()["settings"]["paused"] is None
 
-    server.ok("PUT", "/v1/experiments/f", {})
-    delete(page, "f")
-    says(page, "outcome", "type its name: e")
-    assert server.ok("GET", "/v1/experiments") == {"experiments": ["e", "f"]}
+    server.ok("PUT", "/v1/experiments/f-1.x", {})
+    delete(page, "f-1.x")
+    assert page.find_element("id", "delete-name").get_property("validationMessage")
+    assert server.ok("GET", "/v1/experiments") == {"experiments": ["e", "f-1.x"]}
     delete(page, "e")
     says(page, "outcome", "e is deleted.")
-    assert server.ok("GET", "/v1/experiments") == {"experiments": ["f"]}
-    wait_until(lambda: page.find_element("id", "doomed").get_property("textContent") == "f")
-    delete(page, "f")
+    assert server.ok("GET", "/v1/experiments") == {"experiments": ["f-1.x"]}
+    wait_until(lambda: page.find_element("id", "doomed").get_property("textContent") == "f-1.x")
+    delete(page, "f-1ox")
+    assert page.find_element("id", "delete-name").get_property("validationMessage")
+    delete(page, "f-1.x")
     says(page, "notice", "There is no experiment yet")
     assert not page.find_element("id", "experiment").is_displayed()
     assert page.title == "Bregman" and console_errors(page) == []
