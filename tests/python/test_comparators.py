@@ -100,3 +100,13 @@ def test_telling_values_is_playing_the_functions(rule, calls):
     assert np.array_equal(told.summary().average, result.average)
     assert called.certificate(U).regret == pytest.approx(25 * result.mean_loss)
     assert "only the values" in told.certificate(U).reason
+
+
+def test_a_set_without_an_oracle_has_bounds_but_adaptive_hints_need_one():
+    learner = MirrorDescent(3, Set(into_ball, diameter=2), rule="optimistic")
+    with pytest.raises(ValueError, match="extreme callback"):
+        learner.hint(U)
+    decisions = learner.run(Z).frame
+    certificate = learner.certificate(U)
+    assert certificate.regret == pytest.approx(np.sum(Z * (decisions - U)))
+    assert certificate.regret <= certificate.bound <= certificate.worst_case_bound

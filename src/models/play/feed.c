@@ -184,7 +184,8 @@ static bregman_status play_row(bregman_model *model, const bregman_table *table,
     if (layout->hints)
         TRY(read_row(layout->hints, play->dim, row, outputs->hint, error));
     const bool drawn = model->chart_series && bregman_play_draws_path(model);
-    if (outputs->figures || drawn)
+    const bool followed = outputs->theta && (outputs->figures || drawn);
+    if (followed)
         copy_vector(play->dim, outputs->theta, play->descent.now.theta);
     const bregman_status status = learn_row(model, outputs, error);
     if (status != BREGMAN_OK && error && error->column != BREGMAN_NOWHERE)
@@ -194,7 +195,7 @@ static bregman_status play_row(bregman_model *model, const bregman_table *table,
         outputs->decisions[i * table->rows + row] = outputs->decision[i];
     if (play->told > 0)
         return BREGMAN_OK;
-    if (outputs->figures || drawn)
+    if (followed)
         bregman_unprojected(&play->descent, outputs->theta,
                             play->loss == PLAY_QUADRATIC ? play->gradient : outputs->row,
                             outputs->unprojected);
