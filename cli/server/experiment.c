@@ -93,7 +93,7 @@ bool take_decision(struct experiment *experiment, double clock, const struct off
         return false;
     if (entry == BREGMAN_OK)
         bregman_contest_hold_out(
-            request, arm_named(&experiment->settings.control, experiment->learner), floors);
+            request, arm_named(&experiment->settings.control, experiment->learner), 1, floors);
     experiment->is_touched = true;
     if (experiment->tally.decisions++ == 0)
         experiment->tally.began = clock;

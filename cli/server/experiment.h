@@ -167,6 +167,7 @@ bool is_snapshot_due(const struct experiment *experiment);
 /* ---- standings.c ---- */
 
 json_t *status_json(const struct experiment *experiment, double clock);
+bregman_lift lift_of(const struct experiment *experiment);
 enum { FEW_ARMS = 12 };
 /* Returns how many there are. The most chosen comes first. */
 size_t most_chosen(const struct experiment *experiment, bregman_standing most[FEW_ARMS]);

@@ -2,7 +2,6 @@
 #include "service.h"
 
 #include "io/plain_number.h"
-#include "standings.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* An experiment's figures, as JSON. json_real gives NULL for NaN, which o? packs as null. */
-#include "standings.h"
+#include "experiment.h"
 
 #include <math.h>
 
@@ -21,11 +21,12 @@ bregman_lift lift_of(const struct experiment *experiment) {
 
 static json_t *lift_json(const struct experiment *experiment) {
     const bregman_lift lift = lift_of(experiment);
-    return json_pack("{so? s[ff] ss? sI so? so? ss}", "estimate", json_real(lift.estimate),
+    return json_pack("{so? s[ff] ss? sI so? so? sb ss}", "estimate", json_real(lift.estimate),
                      "interval", lift.low, lift.high, "control",
                      arm_named(&experiment->settings.control, experiment->learner), "decisions",
                      (json_int_t)lift.decisions, "received", json_real(lift.received), "baseline",
-                     json_real(lift.baseline), "per", lift.per_slot ? "slot" : "decision");
+                     json_real(lift.baseline), "settled", lift.settled, "per",
+                     lift.per_slot ? "slot" : "decision");
 }
 
 json_t *status_json(const struct experiment *experiment, double clock) {

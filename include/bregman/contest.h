@@ -31,10 +31,10 @@ BREGMAN_API bregman_status bregman_contest_enter(bregman_contest *contest,
                                                  const bregman_request *request, size_t most_arms,
                                                  double *floors, bregman_error *error);
 
-/* Raises the floor of the arm named `control` to a tenth, if the request offers it, so that lift
- * over it can be measured whatever the bandit learns. The name may be NULL. */
+/* Raises the floor of the arm named `control` so that it is in a tenth of the decisions that offer
+ * it, and lift over it can be measured whatever the bandit learns. The name may be NULL. */
 BREGMAN_API void bregman_contest_hold_out(const bregman_request *request, const char *control,
-                                          double *floors);
+                                          size_t slots, double *floors);
 
 /* Takes the outcome of a decision, in which the request's arms had those probabilities. Outcomes
  * must come in the order of the decisions, and not as rewards happen to arrive. */
@@ -114,6 +114,7 @@ typedef struct {
     double baseline;  /* an estimate of what the control would have earned in them, or NaN */
     double estimate;  /* the first less the second */
     double low, high; /* on 95% of runs these always hold the true difference */
+    bool settled;     /* false before the wait is over, and while slow rewards come */
     bool per_slot;    /* whether there have been slates, whose reward is the mean over the slots */
 } bregman_lift;
 

@@ -93,7 +93,7 @@ function liftOf({lift, closed, settings}) {
 }
 
 function showLift(status) {
-  const {lift, age_seconds, settings} = status, [headline, words] = liftOf(status);
+  const {lift, age_seconds} = status, [headline, words] = liftOf(status);
   element("lift").replaceChildren(...headline);
   element("lift-words").replaceChildren(...words);
   const reach = 1.1 * Math.max(...lift.interval.map(Math.abs));
@@ -101,8 +101,8 @@ function showLift(status) {
     bar(lift, [-reach, reach], colourOfLift(lift), styled("zero", {left: "50%"})),
     ends("less", "the same", "more")]));
   element("lift-note").textContent = [
-    lift.decisions > 0 && age_seconds < settings.wait_seconds &&
-      `It has run for only ${duration(age_seconds)}, so slower rewards could still change this.`,
+    lift.decisions > 0 && !lift.settled &&
+      `This is provisional: after ${duration(age_seconds)}, slower rewards could still change it.`,
     lift.control === null && "To compare with what you showed before, name that arm in the setting control.",
   ].filter(Boolean).join(" ");
 }

@@ -71,10 +71,13 @@ bregman_status bregman_contest_enter(bregman_contest *contest, const bregman_req
     return BREGMAN_OK;
 }
 
-void bregman_contest_hold_out(const bregman_request *request, const char *control, double *floors) {
+void bregman_contest_hold_out(const bregman_request *request, const char *control, size_t slots,
+                              double *floors) {
     size_t place = 0;
     if (control && bregman_find_offered(request, control, &place, NULL) == BREGMAN_OK)
-        floors[place] = fmax(floors[place], CONTROLS_FLOOR);
+        floors[place] =
+            fmax(floors[place],
+                 CONTROLS_FLOOR / fmax(fmin((double)slots, (double)request->arm_count), 1));
 }
 
 bool bregman_widen_pairs(bregman_contest *contest, size_t arms) {

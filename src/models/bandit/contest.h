@@ -48,7 +48,8 @@ struct bregman_contest {
     double total;            /* of all rewards, in units of the declared range */
     bool has_slates;
     struct contender uniform;
-    struct contender served; /* holds only `late`, of the rewards as they were received */
+    struct contender
+        served; /* holds only `size` and `late`, of the rewards as they were received */
 
     double age, wait;
     double latest;                 /* when the last outcome's decision was made; NaN if unknown */

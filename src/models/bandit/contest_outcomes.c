@@ -149,7 +149,9 @@ static void change_reward(bregman_contest *contest, struct deal deal, size_t slo
                  after);
     receive(contest, deal, change);
     contest->total += change / (contest->declared.high - contest->declared.low);
-    arm->size += (fabs(after - zero) - fabs(before - zero)) / q;
+    const double growth = fabs(after - zero) - fabs(before - zero);
+    contest->served.size += growth / (double)deal.shown.slots;
+    arm->size += growth / q;
     arm->overflow +=
         (fabs(excess(contest->range, after)) - fabs(excess(contest->range, before))) / q;
     if (arm->overflow > MOST_OVERFLOW * arm->size)

@@ -118,6 +118,7 @@ static bool recover_lift(bregman_contest *contest) {
         }
     }
     contest->uniform.received = received;
+    contest->served.size = fabs(received - zero_of(contest) * (double)contest->rounds);
     if (has_varied || steady == 0)
         contest->uniform.heir = bregman_allocate(&contest->arena, 1, sizeof *end);
     else

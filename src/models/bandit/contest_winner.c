@@ -244,10 +244,15 @@ static const struct contender *baseline_of(const bregman_contest *contest, const
 bregman_lift bregman_contest_lift(const bregman_contest *contest, const char *control) {
     const struct contender *books = baseline_of(contest, control);
     if (!books || books->offers == 0)
-        return (bregman_lift){
-            0, NAN, NAN, NAN, -width_of(contest), width_of(contest), contest->has_slates};
+        return (bregman_lift){.received = NAN,
+                              .baseline = NAN,
+                              .estimate = NAN,
+                              .low = -width_of(contest),
+                              .high = width_of(contest),
+                              .per_slot = contest->has_slates};
     const bregman_standing own = standing_of(contest, books);
-    const struct signed_sums to_come = outlook_of(contest, &contest->served).uncounted;
+    const struct outlook served = outlook_of(contest, &contest->served);
+    const struct signed_sums to_come = served.uncounted;
     const double received = books->received / (double)books->offers;
     const double since = (double)(contest->rounds - books->first_round);
     const double baseline = isnan(own.estimate) ? NAN : fmin(fmax(own.estimate, own.low), own.high);
@@ -257,6 +262,7 @@ bregman_lift bregman_contest_lift(const bregman_contest *contest, const char *co
                           .estimate = received - baseline,
                           .low = received - own.high - allowance_for(to_come.losses) / since,
                           .high = received - own.low + allowance_for(to_come.gains) / since,
+                          .settled = is_settled(served) && is_settled(outlook_of(contest, books)),
                           .per_slot = contest->has_slates};
 }
 

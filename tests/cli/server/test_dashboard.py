@@ -121,7 +121,7 @@ def test_it_leads_with_no_more_lift_than_is_proved(page, server, crowd):
     assert headline() == f"The experiment has earned more than always showing “{BEST}”"
     low, high = lift["interval"]
     assert f"between +{low:.3g} and +{high:.3g} per decision" in text(page, "lift-words")
-    assert "slower rewards could still change this" in text(page, "lift-note")
+    assert "slower rewards could still change it" in text(page, "lift-note")
     assert page.execute_script(BANDS, "lift-bar")[0][0] > 0.5
     new, control = page.execute_script(BANDS, "arms")
     assert control[0] < control[1] < new[0] < new[1]

@@ -223,7 +223,21 @@ static void lift_allows_for_rewards_that_are_still_to_come(void **state) {
     expect_near(over_a.estimate, 0.4, 1e-9);
     assert_true(over_a.low > 0.3 && over_a.high > 0.5 && over_a.high < 0.55);
     expect_at_most(bregman_contest_lift(contest, "b").low, -0.5);
+    assert_false(over_a.settled);
+    bregman_contest_set_age(contest, 5000, 0);
+    assert_true(bregman_contest_lift(contest, "a").settled);
+    bregman_contest_set_age(contest, 3900, 0); /* the delay is over a quarter of this */
+    assert_false(bregman_contest_lift(contest, "a").settled);
     bregman_contest_destroy(contest);
+}
+
+static void the_control_is_in_a_tenth_of_the_slates(void **state) {
+    (void)state;
+    double floors[] = {0.01, 0.01, 0.01};
+    bregman_contest_hold_out(&THREE, "absent", 1, floors);
+    bregman_contest_hold_out(&THREE, "b", 2, floors);
+    bregman_contest_hold_out(&THREE, "c", 50, floors); /* which fills three slots */
+    expect_all_near(3, floors, ((double[]){0.01, 0.1 / 2, 0.1 / 3}), 1e-15);
 }
 
 /* Version 1 is the start of version 2, under another number. */
@@ -288,6 +302,7 @@ int main(void) {
         cmocka_unit_test(lift_is_over_the_decisions_that_offered_the_control),
         cmocka_unit_test(lift_follows_rewards_beyond_either_end_of_the_range),
         cmocka_unit_test(lift_allows_for_rewards_that_are_still_to_come),
+        cmocka_unit_test(the_control_is_in_a_tenth_of_the_slates),
         cmocka_unit_test(version_1_with_a_steady_offer_has_its_whole_lift),
         cmocka_unit_test(version_1_with_changing_offers_has_the_lift_that_it_can_know),
     };
