@@ -60,6 +60,29 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
     describe_estimates(stream, summary, "the policy while it learned");
 }
 
+static void describe_lift(FILE *stream, const bregman_value *summary) {
+    const bregman_value *lift = bregman_item(summary, "lift");
+    if (!lift)
+        return;
+    const char *control = bregman_item(lift, "control")->text;
+    const char *reason = bregman_item(lift, "reason")->text;
+    const bregman_value *interval = bregman_item(lift, "interval");
+    fputc('\n', stream);
+    if (reason) {
+        print_line(stream, "There is no lift over '%s': %s.", control, reason);
+        return;
+    }
+    print_line(stream, "The log's lift over '%s', per %s, in %s", control,
+               bregman_item(lift, "per")->text, counted(lift, "decisions", "decision").text);
+    print_figure(stream, "estimate", bregman_item(lift, "estimate"), NULL);
+    print_line(stream, "  %-20s %12.4g to %.4g", "always-valid 95%", interval->items[0].number,
+               interval->items[1].number);
+    if (bregman_item(summary, "assumed")->text)
+        print_line(
+            stream,
+            "That interval assumes no largest weight: a column least_probability would narrow it.");
+}
+
 static void describe_evaluation(FILE *stream, const bregman_value *summary) {
     print_line(stream, "Evaluated %s on %s among %s.", setting(summary, "policy"),
                counted(summary, "rounds", "decision").text, counted(summary, "arms", "arm").text);
@@ -67,6 +90,7 @@ static void describe_evaluation(FILE *stream, const bregman_value *summary) {
     describe_left_out(stream, summary, "not_offered", "did not offer the policy's arm");
     describe_values(stream, summary);
     describe_estimates(stream, summary, "the policy");
+    describe_lift(stream, summary);
 }
 
 #define ABOUT_LOGS                                                                                 \

@@ -82,3 +82,12 @@ def test_features_in_dicts_mean_what_they_did_to_decide(rng):
     log = pd.DataFrame(rounds(bregman.Bandit(rule="exp3", seed=1), 1000))
     for policy in bandit, student:
         assert bregman.evaluate(log, policy).snips > 0.95
+
+
+def test_a_control_gives_the_log_s_lift():
+    log = pd.DataFrame({"arm": ["a", "b"] * 500, "probability": 0.5, "reward": [0.2, 0.6] * 500})
+    bandit = bregman.Bandit()
+    bandit.learn(log.head(100))
+    for policy in None, "uniform", bandit:
+        lift = bregman.evaluate(log, policy, control="a").lift
+        assert lift["estimate"] == pytest.approx(0.2) and lift["interval"][0] > 0

@@ -16,8 +16,7 @@ struct evaluation {
     struct bandit witness;
     bool directed;
 
-    const char *control;
-    bregman_contest *contest; /* of the log against the control; NULL without one */
+    struct log_lift lift;
 
     size_t not_offered; /* rows that were left out */
 
@@ -32,15 +31,15 @@ static bregman_status need_policy(bregman_model *model, bregman_error *error) {
     struct evaluation *job = model->state;
     if (job->kind != POLICY_NONE)
         return BREGMAN_OK;
-    if (!job->control)
+    if (!job->lift.control)
         return FAIL(
             error, BREGMAN_BAD_OPTION,
             "say what to evaluate with --policy uniform, arm:NAME, column:COL or model:FILE");
-    const char *policy = bregman_format(&model->lasting, "arm:%s", job->control);
+    const char *policy = bregman_format(&model->lasting, "arm:%s", job->lift.control);
     TRY(policy ? bregman_options_settle(&model->options, "policy", policy, error)
                : OUT_OF_MEMORY(error));
     job->kind = POLICY_ARM;
-    job->arm = job->control;
+    job->arm = job->lift.control;
     return BREGMAN_OK;
 }
 
@@ -188,8 +187,7 @@ static bregman_status evaluate_event(bregman_model *model, const struct log_row 
                  "the policy's arm is missing: --policy column:COL needs one on every row"));
     if (!row->is_known)
         TRY(weigh_once(job, row, wanted, chance, error));
-    if (job->control)
-        TRY(bregman_note_lift(job->contest, job->control, event, error));
+    TRY(bregman_note_lift(&job->lift, event, error));
     job->witness.plan.range = range;
     job->directed = true;
     return BREGMAN_OK;
@@ -271,9 +269,9 @@ static bregman_status open_evaluation(bregman_model *model, struct archive *save
     TRY(bregman_open_log(model, evaluate_event, error));
     TRY(bregman_bandit_open(&job->witness, &plan, error));
     job->witness.model.is_deaf = true;
-    job->control = bregman_options_text(&model->options, "control");
-    if (job->control)
-        TRY(bregman_contest_create(plan.range.low, plan.range.high, &job->contest, error));
+    job->lift.control = bregman_options_text(&model->options, "control");
+    if (job->lift.control)
+        TRY(bregman_contest_create(plan.range.low, plan.range.high, &job->lift.contest, error));
     const char *policy = bregman_options_text(&model->options, "policy");
     return policy ? read_policy(model, policy, error) : BREGMAN_OK;
 }
@@ -298,7 +296,7 @@ static void close_evaluation(bregman_model *model) {
     bregman_end_recognition(&job->overlap);
     bregman_bandit_close(&job->witness);
     bregman_destroy(job->saved);
-    bregman_contest_destroy(job->contest);
+    bregman_contest_destroy(job->lift.contest);
 }
 
 static bregman_status begin_file(bregman_model *model, const bregman_table *sample,
@@ -330,8 +328,7 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
                           job->not_offered > 0 ? "no row offered the policy's arm"
                                                : "the log has no rows",
                           summary, warnings);
-    if (job->control)
-        bregman_add_lift(summary, job->contest, job->control, witness->plan.range.losses);
+    bregman_add_lift(&job->lift, witness->plan.range.losses, summary);
     struct branch arms = bregman_add_branch(summary, "arms", BREGMAN_LIST, witness->names.count);
     for (size_t arm = 0; arm < job->log.tally.arm_room; arm++)
         if (job->log.tally.arms[arm].tried)

@@ -10,12 +10,13 @@
 
 static const bregman_arm SIDES[] = {{.name = "control"}, {.name = "rest"}};
 
-bregman_status bregman_note_lift(bregman_contest *contest, const char *control,
-                                 const bregman_event *event, bregman_error *error) {
-    if (event->request.arm_count > 0 &&
-        bregman_find_offered(&event->request, control, &(size_t){0}, NULL) != BREGMAN_OK)
+bregman_status bregman_note_lift(struct log_lift *log, const bregman_event *event,
+                                 bregman_error *error) {
+    if (!log->control ||
+        (event->request.arm_count > 0 &&
+         bregman_find_offered(&event->request, log->control, &(size_t){0}, NULL) != BREGMAN_OK))
         return BREGMAN_OK;
-    const size_t side = strcmp(event->arm, control) != 0;
+    const size_t side = strcmp(event->arm, log->control) != 0;
     double chances[2];
     chances[side] = event->probability;
     chances[1 - side] = 1 - event->probability;
@@ -23,26 +24,32 @@ bregman_status bregman_note_lift(bregman_contest *contest, const char *control,
                                      .probabilities = chances,
                                      .chosen = side,
                                      .reward = event->value,
-                                     .number = contest->rounds};
+                                     .number = log->contest->rounds};
     const double least = event->has_least ? fmin(event->least_probability, event->probability) : 0;
-    return bregman_close_showing(contest, (struct showing){&outcome, 1, least, false}, error);
+    TRY(bregman_close_showing(log->contest, (struct showing){&outcome, 1, least, event->slot > 0},
+                              error));
+    log->decisions += event->slot == 0;
+    log->has_slates |= event->slots > 1;
+    return BREGMAN_OK;
 }
 
-void bregman_add_lift(struct branch *summary, const bregman_contest *contest, const char *control,
-                      bool of_costs) {
-    const bregman_lift lift = bregman_contest_lift(contest, SIDES->name);
+void bregman_add_lift(const struct log_lift *log, bool of_costs, struct branch *summary) {
+    if (!log->control)
+        return;
+    const bregman_lift lift = bregman_contest_lift(log->contest, SIDES->name);
     const double ends[] = {of_costs ? -lift.high : lift.low, of_costs ? -lift.low : lift.high};
     const char *reason = isnan(lift.estimate) ? "the log never chose the control"
                          : lift.low > lift.high
                              ? "the log chose the control more or less often than its "
                                "probabilities allow"
                              : NULL;
-    struct branch own = bregman_add_branch(summary, "lift", BREGMAN_OBJECT, 7);
+    struct branch own = bregman_add_branch(summary, "lift", BREGMAN_OBJECT, 8);
     bregman_add_number(&own, "estimate", reason ? NAN : of_costs ? -lift.estimate : lift.estimate);
     bregman_add_numbers(&own, "interval", reason ? NULL : ends, 2);
-    bregman_add_text(&own, "control", control);
-    bregman_add_count(&own, "decisions", lift.decisions);
+    bregman_add_text(&own, "control", log->control);
+    bregman_add_count(&own, "decisions", log->decisions);
     bregman_add_number(&own, "received", lift.received);
     bregman_add_number(&own, "baseline", reason ? NAN : lift.baseline);
+    bregman_add_text(&own, "per", log->has_slates ? "slot" : "decision");
     bregman_add_text(&own, "reason", reason);
 }

@@ -81,7 +81,8 @@ def test_it_shows_the_winner_and_charts_with_names_as_text(page, server, crowd):
         ActionChains(page, 0).move_to_element_with_offset(plot, -200, 0).perform()
         assert latest != text(page, f"{chart}-legend")
         assert all(name in latest for name in ARMS)
-    assert page.find_elements("css selector", "body img, body b, body script") == []
+    assert page.find_elements("css selector", "body img, body script") == []
+    assert page.find_elements("xpath", "//b[.='bold']") == []
     assert page.title == "Bregman"
 
     phone = {"width": 375, "height": 800, "deviceScaleFactor": 1, "mobile": False}

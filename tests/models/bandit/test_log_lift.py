@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from models.bandit.logs import evaluate, log_of, simulated
-from support import run_json
+from support import run, run_json
 
 
 def lift(log, control, *options):
@@ -55,3 +55,27 @@ def test_a_control_that_was_never_chosen_has_no_lift():
     found = lift(simulated(5), "typo")
     assert (found["estimate"], found["interval"]) == (None, None)
     assert found["reason"] == "the log never chose the control"
+
+
+def test_it_is_put_in_words():
+    log = log_of(**simulated(6))
+    words = run("bandit", "evaluate", "--control", "a", stdin=log).stdout
+    assert "Evaluated arm:a" in words and "lift over 'a', per decision, in 3000 decisions" in words
+    assert "no lift over 'x'" in run("bandit", "evaluate", "--control", "x", stdin=log).stdout
+
+
+def test_of_slates_it_is_per_slot():
+    """Arm a earns 0.2 in the first slot and 0.1 in the second, and b three times that."""
+    rows = {
+        "id": np.repeat(range(2000), 2),
+        "arm": list("babababa" + "ab") * 400,
+        "slot": [0, 1] * 2000,
+        "slots": [2] * 4000,
+        "probability": ([0.8] * 8 + [0.2] * 2) * 400,
+        "least_probability": [0.2] * 4000,
+        "reward": ([0.6, 0.1] * 4 + [0.2, 0.3]) * 400,
+    }
+    found = lift(rows, "a")
+    assert (found["per"], found["decisions"]) == ("slot", 2000)
+    assert found["estimate"] == pytest.approx(0.8 * 0.35 + 0.2 * 0.25 - 0.15)
+    assert 0.15 < found["interval"][0] < 0.18 < found["interval"][1] < 0.21
