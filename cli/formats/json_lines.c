@@ -1,23 +1,18 @@
 /* JSON Lines as CSV: an object is a row, and {"user": {"age": 31}} has the column user.age. Any
  * line may bring a new key, so the rows wait in a temporary file until the header is known. Where
  * each line is answered as it arrives, the first must have every key. */
+#include "dsjson.h"
 #include "flat_json.h"
 #include "formats.h"
 #include "io/csv/batch.h"
 #include "io/csv/csv_row.h"
-#include "io/grow.h"
 #include "io/plain_number.h"
 #include "json.h"
+#include "json_objects.h"
 #include "scratch.h"
+#include "text.h"
 
-#include <errno.h>
 #include <stdlib.h>
-
-struct text {
-    char *bytes;
-    size_t length, room;
-    bool failed; /* memory ran out */
-};
 
 struct field {
     const char *name;
@@ -42,73 +37,9 @@ struct json_lines {
     struct text name, out; /* the key at hand, after its parents; and CSV to hand over */
     size_t handed;
     FILE *rows;
+    bool is_dsjson;
+    struct skipped skipped; /* of its lines */
 };
-
-static inline void add(struct text *text, span more) {
-    text->failed =
-        text->failed || !grow(&text->bytes, &text->room, text->length + more.length + 1, 1);
-    if (text->failed)
-        return;
-    memcpy(text->bytes + text->length, more.text, more.length);
-    text->bytes[text->length += more.length] = '\0';
-}
-
-/* ---- Parsing ---- */
-
-static size_t token_length(span rest) {
-    size_t length = 1;
-    if (rest.text[0] == '"') {
-        while (length < rest.length && rest.text[length] != '"')
-            length += rest.text[length] == '\\' ? 2 : 1;
-        return length < rest.length ? length + 1 : rest.length;
-    }
-    while (length < rest.length && !strchr("{}[]:, \t", rest.text[0]) &&
-           !strchr("{}[]:, \t", rest.text[length]))
-        length++;
-    return length;
-}
-
-/* Programs write NaN and Infinity, which JSON lacks, and ids with more digits than Jansson holds.
- * As strings they reach the table's reader unharmed. */
-static void mend_numbers(span line, struct text *mended) {
-    enum { SAFE_DIGITS = 18 };
-    while (line.length > 0) {
-        const span token = {line.text, token_length(line)};
-        const bool quote =
-            span_is_any_of(token, (const char *const[]){"Infinity", "-Infinity", NULL}) ||
-            (token.length > SAFE_DIGITS && strspn(token.text, "-0123456789") == token.length);
-        add(mended, span_of(quote ? "\"" : ""));
-        add(mended, span_is_any_of(token, (const char *const[]){"NaN", "-NaN", NULL})
-                        ? span_of("null")
-                        : token);
-        add(mended, span_of(quote ? "\"" : ""));
-        line = span_after(line, token.length);
-    }
-}
-
-static json_t *parse(span line, problem *failure) {
-    json_error_t error;
-    json_t *json = parse_json(line.text, line.length, 0, &error);
-    bool is_short = !json && errno == ENOMEM;
-    if (!json && !is_short) {
-        struct text mended = {0};
-        mend_numbers(line, &mended);
-        json = mended.failed ? NULL : parse_json(mended.bytes, mended.length, 0, &error);
-        is_short = mended.failed || (!json && errno == ENOMEM);
-        free(mended.bytes);
-    }
-    if (json_is_object(json))
-        return json;
-    if (is_short)
-        out_of_memory(failure);
-    else
-        complain(failure, EXIT_BAD_INPUT,
-                 "this is not one whole JSON object (%s); write one on each line, as jq -c '.[]' "
-                 "does with a list of them",
-                 json ? "it is a list" : error.text);
-    json_decref(json);
-    return NULL;
-}
 
 /* ---- Keys to fields ---- */
 
@@ -306,6 +237,28 @@ static void add_row(struct json_lines *reader) {
     reader->extent = 0;
 }
 
+/* Adds its row, or an empty line if it is skipped. */
+static bool take_line(struct json_lines *reader, span line) {
+    json_t *object = NULL;
+    const char *skip = NULL;
+    if (reader->is_dsjson && !read_dsjson(line, &object, &skip, reader->failure))
+        return false;
+    if (skip) {
+        skipped_add(&reader->skipped, lines_number(reader->lines), skip);
+        add(&reader->out, span_of("\n"));
+        return true;
+    }
+    const bool is_flat = !object && take_flat_line(reader, line);
+    object = is_flat || object ? object : parse_object(line, reader->failure);
+    reader->flat_line += !is_flat;
+    reader->name.length = 0;
+    const bool taken = is_flat || (object && take_object(reader, object, &(size_t){SIZE_MAX}));
+    if (taken)
+        add_row(reader);
+    json_decref(object);
+    return taken;
+}
+
 /* Adds a line of CSV for each one read, so that both have the same number. */
 static read_status convert_line(struct json_lines *reader) {
     const line_position start = lines_position(reader->lines);
@@ -320,15 +273,7 @@ static read_status convert_line(struct json_lines *reader) {
     }
     for (size_t i = start.lines_before + 1; i < lines_number(reader->lines); i++)
         add(&reader->out, span_of("\n"));
-    const bool is_flat = take_flat_line(reader, line);
-    json_t *object = is_flat ? NULL : parse(line, reader->failure);
-    reader->flat_line += !is_flat;
-    reader->name.length = 0;
-    const bool taken = is_flat || (object && take_object(reader, object, &(size_t){SIZE_MAX}));
-    if (taken)
-        add_row(reader);
-    json_decref(object);
-    if (taken && (!reader->out.failed || out_of_memory(reader->failure)))
+    if (take_line(reader, line) && (!reader->out.failed || out_of_memory(reader->failure)))
         return READ_OK;
     locate(reader->failure,
            (place){lines_name(reader->lines), lines_number(reader->lines), 0, NULL});
@@ -344,7 +289,18 @@ static bool convert_all(struct json_lines *reader) {
     return status == READ_END && scratch_rewind(reader->rows, reader->failure);
 }
 
+static bool convert_first(struct json_lines *reader) {
+    read_status status = convert_line(reader);
+    while (status == READ_OK && reader->is_dsjson && reader->width == 0)
+        status = convert_line(reader);
+    return status != READ_FAILED;
+}
+
 static bool put_header_first(struct json_lines *reader) {
+    if (reader->is_dsjson && reader->width == 0)
+        return complain_at(
+            reader->failure, (place){.file = lines_name(reader->lines)},
+            "no line of this dsjson is a decision that was activated and has _label_cost");
     const struct text rows = reader->out;
     reader->out = (struct text){0};
     for (size_t i = 0; i < reader->width; i++) {
@@ -391,35 +347,7 @@ static void close_reader(void *source) {
 
 /* ---- Opening ---- */
 
-/* A list, an object over several lines or one below remarks counts, to be refused as what it is. */
-static bool begins_json(span line) {
-    static const char *const list[] = {"[", NULL}, *const object[] = {"{", NULL};
-    const bool listed = span_take_prefix(&line, list);
-    line = span_trim(line);
-    if (!span_take_prefix(&line, object))
-        return listed && line.length == 0;
-    line = span_trim(line);
-    return line.length == 0 || line.text[0] == '}' || (line.text[0] == '"' && span_has(line, ':'));
-}
-
-static bool detect(line_reader *lines, bool *is_json, problem *failure) {
-    enum { MOST_SKIPPED_LINES = 1000 };
-    static const char *const remarks[] = {"#", "//", "```", NULL};
-    const bookmark start = lines_bookmark(lines);
-    read_status status = READ_OK;
-    span line = {"", 0};
-    while (status == READ_OK && line.length == 0 && lines_number(lines) < MOST_SKIPPED_LINES &&
-           lines_bytes_since(lines, start) < LONGEST_LINE) {
-        status = lines_next(lines, &line, failure);
-        line =
-            status == READ_OK && !span_take_prefix(&line, remarks) ? span_trim(line) : span_of("");
-    }
-    *is_json = begins_json(line);
-    lines_return(lines, start);
-    return status != READ_FAILED;
-}
-
-static struct json_lines *start(line_reader *lines, const table_options *options,
+static struct json_lines *start(line_reader *lines, const table_options *options, bool is_dsjson,
                                 problem *failure) {
     struct json_lines *reader = malloc(sizeof *reader);
     if (!reader) {
@@ -427,9 +355,10 @@ static struct json_lines *start(line_reader *lines, const table_options *options
         out_of_memory(failure);
         return NULL;
     }
-    *reader = (struct json_lines){lines, *options, failure, .places = json_object()};
+    *reader = (struct json_lines){lines, *options, failure, .places = json_object(),
+                                  .is_dsjson = is_dsjson};
     if ((reader->places || out_of_memory(failure)) &&
-        (options->line_by_line ? convert_line(reader) != READ_FAILED : convert_all(reader)) &&
+        (options->line_by_line ? convert_first(reader) : convert_all(reader)) &&
         put_header_first(reader))
         return reader;
     close_reader(reader);
@@ -441,19 +370,27 @@ line_reader *convert_json_lines(line_reader *lines, const table_options *options
     const struct origin origin = lines_origin(lines);
     if (origin.format ? !origin.has_records : options->is_plain_text)
         return lines;
-    bool is_json = false;
-    if (!detect(lines, &is_json, failure)) {
+    enum { LOOKED_AHEAD = 10 }; /* past a log's checkpoints, if that delays no answer */
+    table_options own = *options;
+    own.line_by_line &= !origin.format;
+    enum json_kind kind;
+    if (!detect_json(lines,
+                     !own.sparse        ? 0
+                     : own.line_by_line ? 1
+                                        : LOOKED_AHEAD,
+                     &kind, failure)) {
         lines_close(lines);
         return NULL;
     }
-    if (!is_json)
+    if (kind == NO_JSON)
         return lines;
-    table_options own = *options;
-    own.line_by_line &= !origin.format;
     const char *name = lines_name(lines);
-    struct json_lines *reader = start(lines, &own, failure);
-    return reader ? lines_from(name,
-                               (struct origin){origin.format ? origin.format : "JSON Lines", true},
-                               (struct text_source){reader, read_csv, close_reader}, failure)
-                  : NULL;
+    struct json_lines *reader = start(lines, &own, kind == DSJSON, failure);
+    if (!reader)
+        return NULL;
+    const struct origin made = {origin.format    ? origin.format
+                                : kind == DSJSON ? "dsjson"
+                                                 : "JSON Lines",
+                                true, kind == DSJSON ? &reader->skipped : NULL};
+    return lines_from(name, made, (struct text_source){reader, read_csv, close_reader}, failure);
 }

@@ -50,7 +50,7 @@ static bool list_features(struct arm_cells *cells, const bregman_request *reques
     json_t *by_name = NULL;
     for (size_t i = 0; i < request->arm_count; i++) {
         json_t *features = json_object_get(json_array_get(arms, i), "features");
-        if (json_object_size(features) == 0)
+        if (json_object_size(features) + json_array_size(features) == 0)
             continue;
         by_name = by_name ? by_name : json_object();
         if (json_object_set(by_name, request->arms[i].name, features) != 0) {

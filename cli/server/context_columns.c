@@ -67,6 +67,8 @@ static bool is_given(const json_t *value) {
 
 bool count_context(struct context_columns *columns, json_t *context) {
     columns->rows++;
+    if (are_nested(context))
+        return columns->has_rest = true;
     for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {
         const char *name = bregman_context_name(json_object_iter_key(at));
         const json_t *value = json_object_iter_value(at);
@@ -149,6 +151,8 @@ static const char *format_category(json_t *context, void *at) {
 
 bool fill_context(const struct context_columns *columns, json_t *context, const char **texts,
                   double *numbers, char **rest_text) {
+    if (are_nested(context))
+        return (texts[columns->width - 1] = *rest_text = json_text(json_incref(context))) != NULL;
     json_t *rest = NULL;
     bool is_whole = true;
     for (void *at = json_object_iter(context); at; at = json_object_iter_next(context, at)) {

@@ -1,9 +1,8 @@
 #include "offer.h"
 
 #include "fields.h"
+#include "json.h"
 #include "quotas.h"
-
-#include <bregman/host.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,10 +12,24 @@ static const char *name_of(const json_t *arm) {
     return json_string_value(json_is_object(arm) ? json_object_get(arm, "name") : arm);
 }
 
+static bool holds_values(const json_t *json) {
+    return json_is_object(json) || json_is_array(json);
+}
+
+/* At any depth, which Jansson limits. */
+static size_t count_values(json_t *json) {
+    size_t count = json && !json_is_null(json) && !holds_values(json);
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
+        count += count_values(json_object_iter_value(at));
+    for (size_t i = 0; i < json_array_size(json); i++)
+        count += count_values(json_array_get(json, i));
+    return count;
+}
+
 static size_t count_arm_features(const json_t *arms) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(arms); i++)
-        count += json_object_size(json_object_get(json_array_get(arms, i), "features"));
+        count += count_values(json_object_get(json_array_get(arms, i), "features"));
     return count;
 }
 
@@ -28,9 +41,17 @@ const char *category_of(const json_t *value) {
     return json_string_length(value) > 0 ? json_string_value(value) : NULL;
 }
 
+bool are_nested(json_t *features) {
+    bool found = json_is_array(features);
+    for (void *at = json_object_iter(features); at && !found;
+         at = json_object_iter_next(features, at))
+        found = holds_values(json_object_iter_value(at));
+    return found;
+}
+
 /* Returns how many it has written. They get the names that they have in an export, so that a policy
  * learned from one finds them again. */
-static size_t read_features(json_t *object, bregman_feature *features) {
+static size_t read_flat(json_t *object, bregman_feature *features) {
     size_t count = 0;
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const json_t *value = json_object_iter_value(at);
@@ -43,56 +64,83 @@ static size_t read_features(json_t *object, bregman_feature *features) {
     return count;
 }
 
+/* Flat ones go to *next, which it moves on. Nested ones are read as a log's cell of them would be.
+ */
+static bool read_features(struct offer *offer, json_t *json, bregman_feature **next,
+                          const bregman_feature **features, size_t *count) {
+    if (!are_nested(json)) {
+        *features = *next;
+        *next += *count = read_flat(json, *next);
+        return true;
+    }
+    char *text = json_text(json_incref(json));
+    const bregman_status status =
+        text ? bregman_flatten(&offer->nested, text, features, count, &offer->fault)
+             : BREGMAN_NO_MEMORY;
+    free(text);
+    if (status != BREGMAN_BAD_DATA)
+        offer->fault.message[0] = '\0';
+    return status == BREGMAN_OK;
+}
+
 bool read_offer(struct offer *offer, json_t *body) {
     json_t *arms = json_object_get(body, "arms"), *context = json_object_get(body, "context");
     const size_t count = json_array_size(arms);
     offer->arms = calloc(count + 1, sizeof *offer->arms);
     offer->features =
-        calloc(json_object_size(context) + count_arm_features(arms) + 1, sizeof *offer->features);
+        calloc(count_values(context) + count_arm_features(arms) + 1, sizeof *offer->features);
     if (!offer->arms || !offer->features)
         return false;
     offer->request = (bregman_request){.arm_count = count,
                                        .arms = offer->arms,
-                                       .id = json_string_value(json_object_get(body, "id")),
-                                       .feature_count = read_features(context, offer->features),
-                                       .context = offer->features};
+                                       .id = json_string_value(json_object_get(body, "id"))};
     offer->layout = (bregman_layout){
         .slots = (size_t)fmin(json_number_value(json_object_get(body, "slots")), (double)count),
         .unordered = json_is_false(json_object_get(body, "ordered"))};
     offer->unit = json_string_value(json_object_get(body, "unit"));
-    bregman_feature *next = offer->features + offer->request.feature_count;
-    for (size_t i = 0; i < count; i++) {
-        const json_t *arm = json_array_get(arms, i);
-        const size_t features = read_features(json_object_get(arm, "features"), next);
-        offer->arms[i] = (bregman_arm){name_of(arm), features, next};
-        next += features;
+    bregman_feature *next = offer->features;
+    bool is_read = read_features(offer, context, &next, &offer->request.context,
+                                 &offer->request.feature_count);
+    for (size_t i = 0; is_read && i < count; i++) {
+        const json_t *given = json_array_get(arms, i);
+        bregman_arm *arm = &offer->arms[i];
+        arm->name = name_of(given);
+        is_read = read_features(offer, json_object_get(given, "features"), &next, &arm->features,
+                                &arm->feature_count);
     }
-    return true;
+    return is_read;
 }
 
 void free_offer(struct offer *offer) {
     free(offer->arms);
     free(offer->features);
+    bregman_free_features(offer->nested);
 }
 
 /* ---- Checking ---- */
 
-static bool check_features(struct call *call, json_t *object, const char *what) {
-    if (!object || json_is_null(object))
-        return true;
-    if (!json_is_object(object) || json_object_size(object) > MOST_FEATURES)
-        return refuse(call, 400, "%s must be an object with at most %d keys", what, MOST_FEATURES);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        const json_t *value = json_object_iter_value(at);
-        const char *key = json_object_iter_key(at);
-        if (!is_name(call, key, "a feature's name") ||
-            (json_is_number(value) &&
-             !is_number(call, value, key, -LARGEST_NUMBER, LARGEST_NUMBER)))
+static bool check_value(struct call *call, json_t *value, const char *key) {
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (!is_name(call, json_object_iter_key(at), "a feature's name") ||
+            !check_value(call, json_object_iter_value(at), json_object_iter_key(at)))
             return false;
-        if (json_is_object(value) || json_is_array(value))
-            return refuse(call, 400, "'%s' is nested: give a number, string, boolean or null", key);
-    }
-    return true;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!check_value(call, json_array_get(value, i), key))
+            return false;
+    return !json_is_number(value) || is_number(call, value, key, -LARGEST_NUMBER, LARGEST_NUMBER);
+}
+
+static bool check_features(struct call *call, json_t *features, const char *what) {
+    bool has_shape = !features || json_is_null(features) || holds_values(features);
+    for (size_t i = 0; i < json_array_size(features); i++)
+        has_shape &= json_is_object(json_array_get(features, i)) ||
+                     json_is_null(json_array_get(features, i));
+    if (!has_shape || json_object_size(features) > MOST_FEATURES ||
+        count_values(features) > MOST_FEATURES)
+        return refuse(call, 400,
+                      "%s must be an object, or a list of objects, with at most %d values", what,
+                      MOST_FEATURES);
+    return check_value(call, features, what);
 }
 
 static bool check_arm(struct call *call, json_t *arm) {
@@ -137,10 +185,11 @@ bool check_offer(struct call *call) {
     if (!check_arms(call, arms) || !check_features(call, context, "context") ||
         !may_be_name(call, "id") || !may_be_name(call, "unit") || !check_layout(call))
         return false;
-    if (json_object_size(context) * (json_array_size(arms) + count_arm_features(arms)) >
-        MOST_PRODUCTS)
+    if (count_values(context) * (json_array_size(arms) + count_arm_features(arms)) > MOST_PRODUCTS)
         return refuse(call, 400,
                       "the context's features times the arms and theirs come to more than %d",
                       MOST_PRODUCTS);
-    return read_offer(&call->offer, call->json) || refuse(call, 503, "out of memory");
+    const char *fault = call->offer.fault.message;
+    return read_offer(&call->offer, call->json) ||
+           (fault[0] ? refuse(call, 400, "%s", fault) : refuse(call, 503, "out of memory"));
 }

@@ -2,7 +2,7 @@
 #ifndef BREGMAN_CLI_SERVER_OFFER_H
 #define BREGMAN_CLI_SERVER_OFFER_H
 
-#include <bregman/bandit.h>
+#include <bregman/host.h>
 
 #include <jansson.h>
 
@@ -15,6 +15,8 @@ struct offer {
     const char *unit;      /* or NULL */
     bregman_arm *arms;
     bregman_feature *features;
+    bregman_feature_store *nested;
+    bregman_error fault; /* of nested features, if it has a message */
 };
 
 bool check_offer(struct call *call);
@@ -22,6 +24,8 @@ bool check_offer(struct call *call);
 bool read_offer(struct offer *offer, json_t *body);
 void free_offer(struct offer *offer);
 
+/* Whether these features are a list, or have an object or a list among them. */
+bool are_nested(json_t *features);
 /* A feature's value as text. NULL for a number, and for null and "", which are missing. */
 const char *category_of(const json_t *value);
 

@@ -126,6 +126,19 @@ BREGMAN_API bregman_status bregman_revise_bytes(bregman_model *model, bregman_pe
                                                 double before, double after, double low,
                                                 double high, bregman_error *error);
 
+/* ---- A bandit's nested features ---- */
+
+typedef struct bregman_feature_store bregman_feature_store;
+
+/* Reads an object of JSON, or a list of objects, as a log's cell is read. {"user": {"age": 31}} has
+ * the feature user.age. In a list, objects and strings are named as if they stood in its place, and
+ * other values by their index, as in size.0; lists of objects under the outermost keys FromUrl and
+ * j add nothing to a name. The features last until *store, which starts as NULL, is freed. */
+BREGMAN_API bregman_status bregman_flatten(bregman_feature_store **store, const char *json,
+                                           const bregman_feature **features, size_t *count,
+                                           bregman_error *error);
+BREGMAN_API void bregman_free_features(bregman_feature_store *store);
+
 /* ---- Writing a bandit's log ---- */
 
 /* Writes the cell `arms` of a log, as snprintf would: the names joined by |, with a backslash

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import enum
 import functools
+import json
 import numbers
 import sys
 from typing import Any, TypeAlias
@@ -11,7 +12,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Model, Text, coded_cells, infer_cells, marks_of, normal_text, reads_as_written
+from ._native import (
+    Model,
+    Text,
+    coded_cells,
+    infer_cells,
+    is_nested,
+    marks_of,
+    normal_text,
+    reads_as_written,
+)
 
 Doubles: TypeAlias = NDArray[np.float64]
 Cells: TypeAlias = Doubles | list[str | None]
@@ -84,6 +94,26 @@ def as_text(value: Any) -> str | None:
     if type(value).__name__ in ("UUID", "Interval") or isinstance(value, enum.Enum):
         return str(value)
     raise TypeError(f"a cell must be a number, text or a time, not {value!r:.80}")
+
+
+def for_json(value: Any) -> Any:
+    """As JSON can hold it."""
+    if type(value) in (str, int, bool):
+        return value
+    if hasattr(value, "items"):
+        return {as_text(key): for_json(item) for key, item in value.items()}
+    if is_nested(value):
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+        return [for_json(item) for item in items]
+    if is_missing(value):
+        return None
+    if isinstance(value, np.bool_ | np.integer):
+        return value.item()
+    return float(value) if isinstance(value, numbers.Real | decimal.Decimal) else as_text(value)
+
+
+def as_json(features: Any) -> str:
+    return json.dumps(for_json(features), ensure_ascii=False)
 
 
 def _is_extension(column: Any) -> bool:

@@ -1,6 +1,5 @@
 """Data frames of every kind as the library's tables, and its tables as frames of the same kind."""
 
-import json
 import sys
 from collections.abc import Mapping
 from functools import cached_property
@@ -17,6 +16,7 @@ from ._cells import (
     Cells,
     Use,
     as_array,
+    as_json,
     as_text,
     convert,
     in_normal_form,
@@ -279,19 +279,17 @@ def _in_json(name: str, column: Any) -> Any:
     if name.strip().lower() not in _native.JSON_COLUMNS:
         return column
     cells = as_array(column)[0]
-    if not any(isinstance(cell, Mapping) for cell in cells):
+    if not any(map(_native.is_nested, cells)):
         return column
-    return [
-        json.dumps(_plain(cell), ensure_ascii=False) if isinstance(cell, Mapping) else cell
-        for cell in cells
-    ]
+    levels = 1 if name.strip().lower() == "context" else 2
+    return [as_json(_plain(cell, levels)) if _native.is_nested(cell) else cell for cell in cells]
 
 
-def _plain(value: Any) -> Any:
-    """True is 1 here, as it is to `Bandit.decide`."""
-    if isinstance(value, Mapping):
-        return {as_text(key): _plain(item) for key, item in value.items()}
-    return None if is_missing(value) else value if isinstance(value, str) else float(value)
+def _plain(value: Any, levels: int) -> Any:
+    """True is 1 among the outermost features, as it is to `Bandit.decide`."""
+    if levels > 0 and isinstance(value, Mapping):
+        return {key: _plain(item, levels - 1) for key, item in value.items()}
+    return int(value) if isinstance(value, bool | np.bool_) else value
 
 
 def join(parts: list[Any]) -> Any:

@@ -27,6 +27,7 @@ def as_doubles(values: object) -> _Doubles:
     """The values as a C-ordered array: the same one, if they are that already."""
 
 def as_dict(row: object) -> dict[Any, Any]: ...
+def is_nested(value: object) -> bool: ...
 def options_of(kind: str) -> list[tuple[str, str, str | None, str]]:
     """Each option's name, what it accepts, its preset and its help."""
 
@@ -203,7 +204,7 @@ class Chooser:
     _model: Model
     _context: dict[str, Any] | None
     def decide(
-        self, arms: Iterable[Any], context: _Row | None = None, id: Any = None
+        self, arms: Iterable[Any], context: _Row | Iterable[_Row] | None = None, id: Any = None
     ) -> Decision: ...
     def reward(self, id: Any, reward: float) -> None: ...
     def expire(self, id: Any) -> None: ...

@@ -42,11 +42,11 @@ class Bandit(_native.Chooser, Learner):
             self._context = None
             return self._run_table(frame, trace, new_file=True)
 
-    def _as_learned(self, context: Mapping[Any, Any] | None) -> Mapping[Any, Any] | None:
+    def _as_learned(self, context: Any) -> Any:
         """A policy that was learned from tables needs their columns, with their types."""
         if self._context is None:
             self._context = _context_columns(self._model)
-        if not self._context:
+        if not self._context or _is_nested(context):
             return context
         context = context or {}
         names = in_normal_form([str(name).strip().lower() for name in context], self._model)
@@ -61,6 +61,11 @@ class Bandit(_native.Chooser, Learner):
             is_time = isinstance(value, datetime.date | np.datetime64)
             row[name] = as_text(value) if use == Use.LABEL or is_time else value
         return row
+
+
+def _is_nested(context: Any) -> bool:
+    values = context.values() if isinstance(context, Mapping) else ()
+    return isinstance(context, list | tuple) or any(map(_native.is_nested, values))
 
 
 def _context_columns(model: _native.Model) -> dict[str, Use]:

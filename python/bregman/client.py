@@ -1,12 +1,10 @@
 """A client for the decision server, which goes on answering while the server is away."""
 
 import contextlib
-import decimal
 import http.client
 import json
 import logging
 import math
-import numbers
 import re
 import time
 import uuid
@@ -17,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import as_text, is_missing
+from ._cells import as_text, for_json
 from ._connection import Connections
 from ._results import Summary
 
@@ -84,7 +82,7 @@ class Client:
     def decide(
         self,
         arms: Iterable[Any],
-        context: Mapping[Any, Any] | None = None,
+        context: Mapping[Any, Any] | Iterable[Mapping[Any, Any]] | None = None,
         id: Any = None,
         *,
         unit: Any = None,
@@ -191,7 +189,7 @@ class Client:
     def _call(self, method: str, path: str, body: Any, timeout: float) -> Summary:
         deadline, cause = time.monotonic() + timeout, "timed out"
         path = f"/v1/experiments/{self.experiment}{path}"
-        data = b"" if body is None else json.dumps(_plain(body), allow_nan=False).encode()
+        data = b"" if body is None else json.dumps(for_json(body), allow_nan=False).encode()
         for wait in _WAITS:
             if time.monotonic() + wait >= deadline:
                 break
@@ -231,21 +229,6 @@ def _name(value: Any, what: str) -> str:
     if not text:
         raise ValueError(f"{what} must be a name, not {value!r:.80}")
     return text
-
-
-def _plain(value: Any) -> Any:
-    """As JSON can hold it."""
-    if type(value) in (str, int, bool):
-        return value
-    if hasattr(value, "items"):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item) for item in value]
-    if is_missing(value):
-        return None
-    if isinstance(value, np.bool_ | np.integer):
-        return value.item()
-    return float(value) if isinstance(value, numbers.Real | decimal.Decimal) else as_text(value)
 
 
 def _read_arms(arms: Iterable[Any]) -> tuple[dict[str, Any], list[Any]]:

@@ -42,6 +42,7 @@ cdef class Features:
     cdef bregman_feature *items
     cdef size_t count, room
     cdef list kept
+    cdef bregman_feature_store *nested
     cdef Strings strings
     cdef list rows  # if there are several
     cdef size_t next_row
@@ -52,6 +53,7 @@ cdef class Features:
 
     def __dealloc__(self):
         free(self.items)
+        bregman_free_features(self.nested)
 
     cdef int add(self, const char *space, const char *name, double value, uint64_t key) except -1:
         cdef bregman_feature *larger
@@ -131,11 +133,27 @@ cdef class Features:
             self.add(space, name, parts[i].value, bregman_feature_key(value.key, name, strlen(name)))
         return 0
 
+    cdef int add_nested(self, value) except -1:
+        cdef const bregman_feature *found = NULL
+        cdef size_t count = 0
+        cdef Model model = self.kept[0]
+        from bregman._cells import as_json
+        text = normal_name(self.strings, as_json(value))
+        model.check(bregman_flatten(&self.nested, c_text(text), &found, &count, &model.error))
+        for i in range(count):
+            self.add(found[i].space, found[i].name, unmarked(self.strings, found[i].value)
+                     if not found[i].name[0] else 1, 0)
+        return 0
+
     cdef int add_columns(self, row) except -1:
         """As in a table's row, where each column is a namespace."""
+        if type(row) is not dict and isinstance(row, (list, tuple)):
+            return self.add_nested(row)
         for key, value in as_dict(row).items():
             if isinstance(value, str):
                 self.add(self.name_of(key), self.name_of(value), 1, 0)
+            elif type(value) is not float and type(value) is not int and is_nested(value):
+                self.add_nested({key: value})
             else:
                 self.add(self.name_of(key), "", unmarked(self.strings, number_in(key, value)), 0)
         return 0
@@ -374,6 +392,11 @@ cdef object text_in(value):
         return as_text(value) or ""
     except TypeError:
         return None
+
+
+cpdef bint is_nested(value) except -1:
+    return (isinstance(value, (dict, list, tuple, set, frozenset))
+            or (value.ndim > 0 if isinstance(value, np.ndarray) else hasattr(value, "items")))
 
 
 cpdef dict as_dict(row):

@@ -195,6 +195,10 @@ cdef extern from "<bregman/host.h>" nogil:
     bint bregman_column_has_role(const bregman_model *, const char *)
     const char *BREGMAN_LEVEL_JOINT
     const char *const *bregman_json_columns()
+    ctypedef struct bregman_feature_store
+    bregman_status bregman_flatten(bregman_feature_store **, const char *, const bregman_feature **,
+                                   size_t *, bregman_error *)
+    void bregman_free_features(bregman_feature_store *)
     ctypedef struct bregman_mark:
         double number
     ctypedef struct bregman_reading:

@@ -67,7 +67,8 @@ static void update_facts(const table_reader *reader, struct rows *rows) {
     facts->decimal = dialect->decimal == ',' ? ',' : '.';
     facts->has_short_years = dialect->has_short_years;
     facts->format = reader->source.origin.format;
-    facts->skipped = reader->source.skipped;
+    facts->skipped =
+        reader->source.origin.skipped ? *reader->source.origin.skipped : reader->source.skipped;
     facts->rows += rows->batch.rows;
     facts->percent_columns = 0;
     for (size_t i = 0; i < rows->batch.width; i++)

@@ -21,6 +21,7 @@ line_reader *lines_adopt(byte_stream *bytes, const char *path, const char *encod
 struct origin {
     const char *format; /* such as "Parquet", or NULL if the lines are the file's own */
     bool has_records;   /* only names and rows, without the titles or notes that a sheet may have */
+    const struct skipped *skipped; /* the lines that were made empty, or NULL */
 };
 
 struct text_source {

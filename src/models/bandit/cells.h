@@ -25,7 +25,7 @@ bregman_arm *bregman_split_arms(const char *list, char separator, size_t *count,
 
 /* ---- Features as JSON, in the form of a request to the server: json.c ---- */
 
-/* Whether the text begins as an object of JSON does. */
+/* Whether the text begins as an object of JSON does, or a list of them. */
 bool bregman_opens_object(const char *text);
 
 /* Reads {"age": 31, "city": "Oslo"}. The features live in the arena, and have room for `spare`

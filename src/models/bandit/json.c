@@ -1,4 +1,5 @@
-/* The library needs only libm, so the flat objects of RFC 8259 are parsed here. */
+/* Features as JSON, and the one rule by which nested ones are flattened: <bregman/host.h> states
+ * it. The library needs only libm, so RFC 8259 is parsed here. */
 #include "models/bandit/cells.h"
 
 #include "base/dictionary.h"
@@ -6,27 +7,37 @@
 
 #include <bregman/host.h>
 
+#include <stdlib.h>
 #include <string.h>
 
+enum { DEEPEST = 32, LONGEST_PATH = 256 }; /* each value within repeats its path */
 static const char BLANKS[] = " \t\r\n";
 
 struct parser {
     const char *at, *cell;
     char *texts; /* where the next string goes; none is longer than it was written */
     bregman_feature *features;
-    size_t count, members; /* the latter is at least the number of keys in the cell */
+    size_t count, members; /* the latter is at least the number of values in the cell */
+    size_t depth;
+    bool is_too_deep;
+    struct arena *arena;
 };
 
 bool bregman_opens_object(const char *text) {
     text += strspn(text, BLANKS);
+    if (*text == '[') {
+        text += 1 + strspn(text + 1, BLANKS);
+        if (*text == ']')
+            return true;
+    }
     const char *next = *text == '{' ? text + 1 + strspn(text + 1, BLANKS) : "";
     return *next == '"' || *next == '}';
 }
 
 static bool start(struct parser *parser, const char *cell, size_t spare, struct arena *arena) {
-    *parser = (struct parser){.at = cell, .cell = cell};
+    *parser = (struct parser){.at = cell, .cell = cell, .arena = arena};
     for (const char *at = cell; *at; at++)
-        parser->members += *at == ':';
+        parser->members += *at == ':' || *at == ',' || *at == '[';
     parser->texts = bregman_allocate(arena, strlen(cell) + 1, 1);
     parser->features = bregman_allocate(arena, parser->members + spare, sizeof *parser->features);
     return !arena->failed;
@@ -98,23 +109,22 @@ static char *take_string(struct parser *parser) {
 
 typedef bool member_taker(struct parser *, char *key, void *context);
 
-static bool take_object(struct parser *parser, member_taker *take_member, void *context) {
+static bool take_object(struct parser *parser, member_taker *take_each, void *context) {
     if (!take(parser, "{"))
         return false;
     if (take(parser, "}"))
         return true;
     do {
         char *key = take_string(parser);
-        if (!key || !take(parser, ":") || !take_member(parser, key, context))
+        if (!key || !take(parser, ":") || !take_each(parser, key, context))
             return false;
     } while (take(parser, ","));
     return take(parser, "}");
 }
 
 /* NaN is no JSON, but Python writes it for a gap. */
-static bool take_feature(struct parser *parser, char *key, void *context) {
-    (void)context;
-    bregman_feature feature = {bregman_context_name(key), "", 1, 0};
+static bool take_feature(struct parser *parser, const char *path) {
+    bregman_feature feature = {bregman_context_name(path), "", 1, 0};
     if (take(parser, "null") || take(parser, "NaN") || take(parser, "\"\""))
         return true;
     if (*parser->at == '"')
@@ -127,13 +137,86 @@ static bool take_feature(struct parser *parser, char *key, void *context) {
     return feature.name != NULL;
 }
 
+static bool comes_next(struct parser *parser, const char *letters) {
+    parser->at += strspn(parser->at, BLANKS);
+    return *parser->at && strchr(letters, *parser->at);
+}
+
+/* NULL if memory has run out. */
+static char *path_within(struct parser *parser, const char *parent, const char *key) {
+    const size_t length = strlen(parent), size = strlen(key) + 1;
+    char *path = bregman_allocate(parser->arena, length + 1 + size, 1);
+    if (path) {
+        memcpy(path, parent, length + 1);
+        path[length] = '.';
+        memcpy(path + length + 1, key, size);
+    }
+    return path;
+}
+
+static bool take_value(struct parser *parser, char *path);
+static bool take_features(struct parser *parser);
+
+static bool take_member(struct parser *parser, char *key, void *parent) {
+    if (parent)
+        return take_value(parser, path_within(parser, parent, key));
+    /* Personalizer's logs put a request's lists under these keys. */
+    const bool wraps = parser->depth == 0 && (strcmp(key, "FromUrl") == 0 || strcmp(key, "j") == 0);
+    if (!wraps || !comes_next(parser, "[") || !bregman_opens_object(parser->at))
+        return take_value(parser, key);
+    parser->depth = 1;
+    const bool is_sound = take_features(parser);
+    parser->depth = 0;
+    return is_sound;
+}
+
+static bool take_list(struct parser *parser, char *path) {
+    if (take(parser, "]"))
+        return true;
+    size_t place = 0;
+    do {
+        char digits[WRITTEN_NUMBER_SIZE];
+        *bregman_append_digits(digits, place++) = '\0';
+        if (!(!path ? take(parser, "null") || take_object(parser, take_member, NULL)
+                    : take_value(parser, comes_next(parser, "{\"")
+                                             ? path
+                                             : path_within(parser, path, digits))))
+            return false;
+    } while (take(parser, ","));
+    return take(parser, "]");
+}
+
+static bool take_value(struct parser *parser, char *path) {
+    if (!path || !comes_next(parser, "{["))
+        return path && take_feature(parser, path);
+    if (parser->depth == DEEPEST || strlen(path) > LONGEST_PATH) {
+        parser->is_too_deep = true;
+        return false;
+    }
+    parser->depth++;
+    const bool is_sound =
+        take(parser, "[") ? take_list(parser, path) : take_object(parser, take_member, path);
+    parser->depth--;
+    return is_sound;
+}
+
+static bool take_features(struct parser *parser) {
+    return take(parser, "[") ? take_list(parser, NULL) : take_object(parser, take_member, NULL);
+}
+
 static bregman_status finish(struct parser *parser, bool sound, const char *example,
                              bregman_error *error) {
     if (sound && !parser->at[strspn(parser->at, BLANKS)])
         return BREGMAN_OK;
+    if (parser->arena->failed)
+        return OUT_OF_MEMORY(error);
+    if (parser->is_too_deep)
+        return FAIL(error, BREGMAN_BAD_DATA,
+                    "features may be nested %d deep, under keys of %d bytes together: flatten them",
+                    DEEPEST, LONGEST_PATH);
     return FAIL(error, BREGMAN_BAD_DATA,
-                "the JSON goes wrong near its byte %zu: write features as in %s, each a number, "
-                "string, boolean or null",
+                "the JSON goes wrong near its byte %zu: write features as in %s, or as a list of "
+                "such objects",
                 (size_t)(parser->at - parser->cell) + 1, example);
 }
 
@@ -143,10 +226,31 @@ bregman_status bregman_read_json_features(const char *cell, size_t spare, struct
     struct parser parser;
     if (!start(&parser, cell, spare, arena))
         return OUT_OF_MEMORY(error);
-    TRY(finish(&parser, take_object(&parser, take_feature, NULL), "{\"age\": 31}", error));
+    TRY(finish(&parser, take_features(&parser), "{\"age\": 31}", error));
     *features = parser.features;
     *count = parser.count;
     return BREGMAN_OK;
+}
+
+struct bregman_feature_store {
+    struct arena arena;
+};
+
+bregman_status bregman_flatten(bregman_feature_store **store, const char *json,
+                               const bregman_feature **features, size_t *count,
+                               bregman_error *error) {
+    bregman_feature *found = NULL;
+    if (!*store && !(*store = calloc(1, sizeof **store)))
+        return OUT_OF_MEMORY(error);
+    TRY(bregman_read_json_features(json, 0, &(*store)->arena, &found, count, error));
+    *features = found;
+    return BREGMAN_OK;
+}
+
+void bregman_free_features(bregman_feature_store *store) {
+    if (store)
+        bregman_arena_clear(&store->arena);
+    free(store);
 }
 
 struct arm_list {
@@ -157,7 +261,7 @@ struct arm_list {
 static bool take_arm(struct parser *parser, char *name, void *context) {
     struct arm_list *list = context;
     const size_t before = parser->count;
-    if (!take(parser, "null") && !take_object(parser, take_feature, NULL))
+    if (!take(parser, "null") && !take_features(parser))
         return false;
     list->arms[list->count++] =
         (bregman_arm){bregman_plain_name(name), parser->count - before, parser->features + before};

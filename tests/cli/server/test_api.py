@@ -108,10 +108,16 @@ def test_windows_do_not_run_while_the_server_is_down(server, start, ending):
     assert server.reward("y", 1) == "late"
 
 
-@pytest.mark.parametrize(("rule", "learns_at_once"), [("auto", True), ("tracking", False)])
-def test_only_tracking_waits_for_the_window(server, rule, learns_at_once):
+@pytest.mark.parametrize(
+    ("rule", "context", "learns_at_once"),
+    [("auto", None, True), ("tracking", None, False), ("auto", {"n": 1}, False)],
+)
+def test_a_learner_that_watches_for_change_waits_for_earlier_windows(
+    server, rule, context, learns_at_once
+):
     server.put(rule=rule)
-    server.decide(id="x")
+    server.decide(id="silent", context=context)
+    server.decide(id="x", context=context)
     before = server.model()
     server.reward("x", 1)
     assert (server.model() != before) == learns_at_once
@@ -170,12 +176,10 @@ BAD_BODIES = [
     (DECIDE, {"arms": ["a\nb"]}, "control"),
     (DECIDE, {"arms": [{"name": "a", "colour": 1}]}, "'colour'"),
     (DECIDE, {"arms": ["a"], "id": 7}, "id must be a string"),
-    (DECIDE, {"arms": ["a"], "context": {"user": {"age": 3}}}, "'user' is nested"),
     (DECIDE, {"arms": ["a"], "context": {"n": 1e31}}, "n must be a number"),
-    (DECIDE, {"arms": ["a"], "context": {str(i): 1 for i in range(1001)}}, "1000 keys"),
+    (DECIDE, {"arms": ["a"], "context": {str(i): 1 for i in range(1001)}}, "1000 values"),
     (DECIDE, {"arms": ["a"], "context": [1]}, "must be an object"),
     (DECIDE, {"arms": ["a"], "context": {"": 1}}, "a feature's name"),
-    (DECIDE, {"arms": [{"name": "a", "features": {"n": [1]}}]}, "'n' is nested"),
     (DECIDE, {"arms": [{"name": "a", "features": WIDE}], "context": WIDE}, "more than 1000000"),
     (REWARD, {"id": "x", "reward": 1, "value": 1}, "'value'"),
     (REWARD, {"reward": 1}, "id must be a string"),

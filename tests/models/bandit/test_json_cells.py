@@ -97,10 +97,12 @@ def test_a_column_named_context_may_hold_plain_categories(empty, tmp_path):
     [
         ("arm_features", "cheap", "near its byte 1"),
         ("arm_features", '{"a": 1}', "write features as in"),
-        ("arm_features", '{"a": {"x": [1]}}', "near its byte 13"),
+        ("arm_features", '{"a": {"x": [1}}', "near its byte 15"),
         ("arm_features", '{"A": {"x": 1}}', "does not offer"),
         ("arm_features", '{"a": {}, "a": {}}', "features twice"),
-        ("context", '{"x": {"y": 1}}', "each a number"),
+        ("context", '[{"x": 1}, 2]', "a list of such objects"),
+        ("context", '{"x": ' + "[" * 33 + "]" * 33 + "}", "nested 32 deep"),
+        ("context", '{"%s": [1]}' % ("x" * 257), "of 256 bytes"),
         ("context", '{"x": 1} 2', "goes wrong"),
         ("context", '{"x": 1e999}', "goes wrong"),
         ("context", '{"x": "\\ud83d"}', "goes wrong"),
@@ -121,3 +123,26 @@ def test_empty_cells_of_json_are_not_reported_as_missing(command):
     assert "missing" not in run("bandit", *command, stdin=log.format(40)).stderr
     assert run_json("bandit", *command, stdin=log.format(40))["missing"] == 0
     assert run_json("bandit", *command, stdin=log.format(""))["missing"] == 1
+
+
+@pytest.mark.parametrize(
+    ("nested", "flat"),
+    [
+        ('{"a": {"b": {"c": C}, "d": N, "e": {}}}', '{"a.b.c": C, "a.d": N}'),
+        ('[{"a": C}, null, {"b": {"id": N}, "id": true}]', '{"a": C, "b.id": N, "id": true}'),
+        ('{"a": [N, null, [1, N], false]}', '{"a.0": N, "a.2.0": 1, "a.2.1": N, "a.3": false}'),
+        ('{"a": ["x", C, {"b": N}, {"b": N}]}', '{"a": "x", "a": C, "a.b": N, "a.b": N}'),
+        ('{"FromUrl": [{"a": C}, {"j": [{"b": N}]}], "j": [N]}', '{"a": C, "j.b": N, "j.0": N}'),
+    ],
+)
+def test_nested_keys_are_the_flat_ones_that_join_their_names(nested, flat, tmp_path):
+    def log(seed, form):
+        def cells(keys):
+            text = form.replace("N", str(keys["age"])).replace("C", json.dumps(keys["city"]))
+            return {"context": text}
+
+        return visits(seed, cells)
+
+    _, policy = learned(log(3, flat), tmp_path)
+    expected = weights(log(4, flat), policy)
+    assert weights(log(4, nested), policy) == expected and len(set(expected)) > 10

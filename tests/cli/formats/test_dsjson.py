@@ -1,0 +1,99 @@
+"""Azure Personalizer's logs, against the table that says the same."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from personalizer import decision, lines, visits
+from support import run, run_json
+
+UNIFORM = ["bandit", "evaluate", "--policy", "uniform"]
+SKIPPED = [
+    ([{"PartitionId": "0", "Offset": "7"}], "checkpoint"),
+    ({"RewardValue": 1.0, "EventId": "gone", "Observations": [{"v": 1.0}]}, "dangling reward"),
+    (decision(_skipLearn=True), "not activated"),
+    (decision(DeferredAction=True), "not activated"),
+    (decision(DeferredAction=True, o=[{"v": 1, "ActionTaken": False}]), "not activated"),
+    (decision(pdrop=1), "dropped"),
+    (decision(_label_cost=None), "no label"),
+]
+
+
+def weights(log, policy):
+    written = run("bandit", "evaluate", "--policy", policy, "-o", "-", stdin=log).stdout
+    return [float(row["weight"]) for row in csv.DictReader(io.StringIO(written))]
+
+
+def test_a_cost_is_a_negated_reward_and_an_arm_is_named_by_its_id():
+    log = lines(
+        decision(["tea", "milk"], 1, 0.8, 1),
+        decision(["milk", "tea"], 0, 0.5, 0.5),
+        decision(["milk", "tea"], 1, 0.5, 0),
+        decision(["a|b", "milk", "tea"], 0, 0.8, 1, pdrop=0.5),
+    )
+    summary = run_json("bandit", "evaluate", "--policy", "arm:milk", stdin=log)
+    assert (summary["better"], summary["logged"]) == ("higher", 0.625)
+    assert summary["ips"] == pytest.approx((1 / 0.8 + 0.5 / 0.5) / 4)
+    assert run_json(*UNIFORM, stdin=log)["largest_weight"] == pytest.approx(1 / 3 / 0.1)
+    assert list(run_json("bandit", "learn", stdin=log)["arms"]) == ["tea", "milk", "a|b"]
+
+
+@pytest.mark.parametrize(
+    ("actions", "names"),
+    [
+        ([{"_tag": "x"}, {"_tag": "y", "Item": {"size": 2}}], ["x", "y"]),
+        ([{"i": {"id": 7}}, {"i": {"id": 2.5}}], ["7", "2.5"]),
+        ([{"Item": {"size": 1}}, {"Item": {"size": 2}}], ["1", "2"]),
+    ],
+)
+@pytest.mark.parametrize("absent", [[], ["_labelIndex"], ["_labelIndex", "_label_Action"]])
+def test_other_writers_name_and_mark_their_actions_otherwise(actions, names, absent):
+    log = lines(decision(chosen=1, c={"_multi": actions}, **dict.fromkeys(absent)))
+    arms = run_json("bandit", "learn", stdin=log)["arms"]
+    assert {name: arm["decisions"] for name, arm in arms.items()} == {names[0]: 0, names[1]: 1}
+
+
+def test_lines_without_a_decision_are_skipped_and_listed(tmp_path):
+    kept = [
+        decision(DeferredAction=True, o=[{"ActionTaken": True}]),
+        decision(DeferredAction=True, o=[{"DeferredAction": False}]),
+    ]
+    file = tmp_path / "log.json"
+    file.write_text(lines(*(line for line, _ in SKIPPED), *kept))
+    for summary in run_json(*UNIFORM, file), run_json(*UNIFORM, stdin=file.read_text()):
+        assert summary["rounds"] == 2
+        listed = [(item["line"], item["reason"]) for item in summary["skipped_lines"]]
+        assert listed == [(i + 1, reason) for i, (_, reason) in enumerate(SKIPPED)]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (json.dumps(decision())[:-9], "not one whole JSON object"),
+        (json.dumps(decision(_labelIndex=2)), "from 0 to 1"),
+        (json.dumps(decision(_label_cost="free")), "must be numbers"),
+        (json.dumps(decision(c={})), "no actions"),
+        (json.dumps(decision(_label_probability=1.5)), "probability"),
+        (json.dumps(decision(["tea", "tea"])), "twice"),
+    ],
+)
+def test_a_bad_line_is_refused_by_its_number(line, words):
+    log = lines(SKIPPED[0][0], decision(), SKIPPED[1][0]) + line + "\n"
+    message = run(*UNIFORM, stdin=log, status=1).stderr
+    assert "line 4" in message and words in message
+
+
+def test_a_log_without_a_decision_is_refused():
+    assert "no line" in run(*UNIFORM, stdin=lines(SKIPPED[1][0]), status=1).stderr
+
+
+def test_it_teaches_what_a_log_of_ours_with_the_same_requests_does(tmp_path):
+    made = list(visits(1, 300))
+    theirs, ours = lines(*(line for line, _ in made)), lines(*(row for _, row in made))
+    for name, log in ("theirs", theirs), ("ours", ours):
+        run("bandit", "learn", "--save", tmp_path / name, stdin=log)
+    later = lines(*(line for line, _ in visits(2, 100)))
+    found = weights(later, f"model:{tmp_path / 'theirs'}")
+    assert found == weights(later, f"model:{tmp_path / 'ours'}") and max(found) > 2.9
