@@ -62,6 +62,7 @@ endif()
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 target_link_libraries(cli_server_failing_memory PRIVATE ${command_parts})
 wrap_calls(cli_server_failing_memory malloc calloc realloc strdup open_memstream)
+target_link_libraries(cli_server_scrub PRIVATE ${command_parts})
 
 target_link_libraries(cli_io_words PRIVATE bregman_io)
 add_executable(dump_table cli/io/dump_table.c)

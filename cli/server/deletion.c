@@ -6,11 +6,10 @@
  */
 #include "service.h"
 
-#include "scrub.h"
-
 #include <math.h>
 
 enum { MOST_ROWS_ERASED = 500, MOST_BYTES_ERASED = 1024 * 1024 }; /* in one transaction */
+enum { PAGES_BETWEEN_CHECKPOINTS = 1000 };                        /* as SQLite has it */
 static const double RETRY_SECONDS = 0.1, LONGEST_REST = 1, PATIENT_SECONDS = 5;
 /* The rest after a step, as a multiple of its time. Nobody waits for retention's passes. */
 static const double REST_WHILE_DELETING = 1, REST_OTHERWISE = 50;
@@ -83,7 +82,7 @@ static enum erasure_stage erase_rows(struct store *store) {
 static enum erasure_stage take_step(struct store *store, struct erasure *erasure) {
     if (erasure->stage == DROPPING_ROWS)
         return erase_rows(store);
-    if (!scrub_slice(store, &erasure->offset) || erasure->offset > 0)
+    if (!scrub_slice(store, &erasure->scrub) || erasure->scrub.done > 0)
         return SCRUBBING;
     if (erasure->is_awaited)
         store_write(store, "DELETE FROM experiments WHERE number IN " NAMELESS, "");
@@ -108,6 +107,9 @@ double erase_deleted(struct service *service) {
     const bool is_done = store_commit(store);
     store_abandon(store);
     store_be_patient(store, true);
+    /* Retention's passes are too slow to hold up checkpoints, but one follows another. */
+    sqlite3_wal_autocheckpoint(
+        store->db, erasure->is_awaited && erasure->scrub.done > 0 ? 0 : PAGES_BETWEEN_CHECKPOINTS);
     const double now = monotonic_seconds();
     const double rest =
         (now - began) * (erasure->is_awaited ? REST_WHILE_DELETING : REST_OTHERWISE);

@@ -9,9 +9,18 @@
 
 #include "store.h"
 
-/* Call it between transactions. It does the slice that begins at *offset, and moves that on: to 0
- * after the last. Fails the store if another program is using the file, and then changes nothing.
- */
-bool scrub_slice(struct store *store, int64_t *offset);
+enum { MOST_CHANGED_PAGES = 16384 };
+
+/* A pass. All zeros is one that has not begun. */
+struct scrub {
+    int64_t done; /* pages */
+    int64_t changed_count;
+    uint32_t changed[MOST_CHANGED_PAGES]; /* of those, the ones to do again */
+};
+
+/* Does the next slice, between transactions. After the last, `done` is 0 again. Fails the store if
+ * another program is using the file. It finds what has changed since the last slice in the -wal
+ * file, so a checkpoint between the two can make it miss a copy. */
+bool scrub_slice(struct store *store, struct scrub *scrub);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "experiment.h"
 #include "quotas.h"
+#include "scrub.h"
 #include "stopwatch.h"
 
 #include <stdatomic.h>
@@ -26,7 +27,7 @@ void release_bulk(struct vitals *vitals, struct call *call);
 /* How far the erasure of deleted rows has come. Its times are by the monotonic clock. */
 struct erasure {
     enum erasure_stage { RESTING, DROPPING_ROWS, SCRUBBING } stage;
-    int64_t offset;  /* of the next slice to scrub */
+    struct scrub scrub;
     bool is_awaited; /* it is for an experiment, and not only for retention */
     double next_step;
     double stuck_since; /* or 0 */
