@@ -78,10 +78,8 @@ void tell_age(const struct experiment *experiment, double clock) {
 bool take_decision(struct experiment *experiment, double clock, const struct offer *offer,
                    bregman_slate *slate, const bregman_pending_bytes **pending) {
     const bregman_request *request = &offer->request;
-    bregman_request replayed = *request;
-    replayed.replay = offer->layout.replay ? offer->layout.replay[0] : NULL;
-    *slate = (bregman_slate){1, &experiment->choice};
-    *pending = &experiment->pending;
+    bregman_layout layout = offer->layout;
+    layout.slots = at_least_one(layout.slots);
     double floors[MOST_ARMS_OFFERED];
     tell_age(experiment, clock);
     const bregman_status entry =
@@ -98,7 +96,7 @@ bool take_decision(struct experiment *experiment, double clock, const struct off
     if (experiment->tally.decisions++ == 0)
         experiment->tally.began = clock;
     return library_did(experiment, entry) &&
-           library_did(experiment, bregman_decide_to_bytes(
-                                       experiment->learner, &replayed, floors, &experiment->choice,
-                                       &experiment->pending, &experiment->error));
+           library_did(experiment,
+                       bregman_decide_slate_to_bytes(experiment->learner, request, layout, floors,
+                                                     slate, pending, &experiment->error));
 }

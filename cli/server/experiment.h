@@ -42,8 +42,6 @@ struct experiment {
     struct tally tally;
     bregman_model *learner;
     bregman_contest *contest;
-    bregman_choice choice;
-    bregman_pending_bytes pending;
     bregman_error error; /* for any call on those two */
 
     double oldest_open;     /* that decision's clock, or infinity */

@@ -11,8 +11,8 @@
 #include <time.h>
 
 enum {
-    ID,
     UNIT,
+    ID,
     TIME,
     SLOT,
     SLOTS,
@@ -26,19 +26,10 @@ enum {
     FEATURES,
     FIXED
 };
-static const char *const FIXED_NAMES[FIXED] = {"id",
-                                               "unit",
-                                               "time",
-                                               "slot",
-                                               "slots",
-                                               "arms",
-                                               "arm",
-                                               "probability",
-                                               "reward",
-                                               "least_probability",
-                                               "probabilities",
-                                               "late_reward",
-                                               "arm_features"};
+static const char *const FIXED_NAMES[FIXED] = {
+    "unit",          "id",          "time",        "slot",   "slots",
+    "arms",          "arm",         "probability", "reward", "least_probability",
+    "probabilities", "late_reward", "arm_features"};
 
 struct export {
     struct copying *copying;

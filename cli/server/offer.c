@@ -178,7 +178,8 @@ static bool check_layout(struct call *call) {
 }
 
 bool check_offer(struct call *call) {
-    if (!read_body(call) || !has_only(call, call->json, "the body", "arms, id, context, unit"))
+    if (!read_body(call) ||
+        !has_only(call, call->json, "the body", "arms, id, context, unit, slots, ordered"))
         return false;
     json_t *arms = json_object_get(call->json, "arms");
     json_t *context = json_object_get(call->json, "context");

@@ -152,11 +152,12 @@ static void judge(struct experiment *experiment, sqlite3_stmt *row, const struct
             .number = (uint64_t)sqlite3_column_int64(row, DECISION_POSITION),
             .time = age_at(&experiment->tally, sqlite3_column_double(row, DECISION_CLOCK))};
     if (is_read)
-        library_did(experiment,
-                    isnan(before)
-                        ? bregman_contest_close(experiment->contest, slate, &experiment->error)
-                        : bregman_contest_revise(experiment->contest, slate + changed,
-                                                 capped(experiment, before), &experiment->error));
+        library_did(experiment, isnan(before)
+                                    ? bregman_contest_close_slate(experiment->contest, slate,
+                                                                  earned->slots, &experiment->error)
+                                    : bregman_contest_revise_slate(
+                                          experiment->contest, slate, earned->slots, changed,
+                                          capped(experiment, before), &experiment->error));
     free(chances);
     json_decref(answer);
 }

@@ -65,6 +65,7 @@ const struct column_role bregman_log_roles[MOST_ROLES] = {
     [ROLE_RECORD] = {.type_of = type_of_record,
                      .usual = NAMES("", "arm", "probability", "reward", "cost", "late_reward",
                                     "probabilities"),
+                     .leading = NAMES("unit"),
                      .reason = "the log's own records"},
     [ROLE_REST] = {.type_of = type_of_rest, .takes_the_rest = true},
 };
@@ -163,6 +164,13 @@ static void choose_time(const struct log_reading *log, struct binding *binding) 
         first->role = ROLE_TIME;
 }
 
+/* A server's export begins with its units. Anywhere else, such a column is context. */
+static void choose_unit(struct binding *binding) {
+    const struct bound_column *unit = bregman_column_named(binding, "unit");
+    if (unit && unit->role == ROLE_RECORD && unit->index > 0)
+        binding->columns[unit->index].role = ROLE_REST;
+}
+
 static struct bound_column *column_of(struct binding *binding, enum role role) {
     for (size_t i = 0; i < binding->width; i++)
         if (binding->columns[i].role == role)
@@ -229,6 +237,7 @@ static bregman_status open_cursor(bregman_model *model, const bregman_table *tab
                     "a log needs a header that names its columns, such as arm,probability,reward");
     TRY(bregman_find_roles(&model->schema, table, binding, &model->passing, error));
     choose_time(log, binding);
+    choose_unit(binding);
     TRY(choose_slots(model, binding, error));
     const struct bound_column *json = bregman_column_named(binding, "context");
     bool is_loose = false;

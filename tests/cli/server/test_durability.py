@@ -1,5 +1,6 @@
 """Crashes, failing disks, and the file itself. BREGMAN_KILLS sets the number of kills."""
 
+import json
 import os
 import random
 import re
@@ -9,6 +10,7 @@ import sqlite3
 import subprocess
 import threading
 import time
+from collections import Counter
 from contextlib import ExitStack, closing, suppress
 
 import pytest
@@ -26,47 +28,90 @@ def replayed(db):
     return db.with_name(f"{db.name}.model").read_bytes()
 
 
+def arms_in(answer):
+    return [(slot["arm"], "substitute" in slot) for slot in answer.get("slate", [answer])]
+
+
 class Site:
-    """Sends traffic until the server dies, and remembers all that was acknowledged."""
+    """Sends traffic until the server dies, and remembers all that was acknowledged. Half of the
+    requests are for slates, and half for units that come again, perhaps without their arm."""
 
     def __init__(self, seed):
         self.random, self.has_context = random.Random(seed), seed % 2
-        self.decisions, self.rewards, self.sent = {}, {}, 0
+        self.answers, self.rewards, self.sent = {}, {}, 0
         self.offers, self.clicks = [], []  # that have had no answer, and are sent again
 
     def offer(self):
         self.sent += 1
-        context = {"context": {"city": self.random.choice("xyz")}} if self.has_context else {}
-        return {"id": f"v{self.sent}", "arms": self.random.choice([ARMS, ARMS[1:]]), **context}
+        pick = self.random.choice
+        return {
+            "id": f"v{self.sent}",
+            "arms": pick([ARMS, ARMS[1:]]),
+            "slots": pick([None, 2]),
+            "unit": pick([None, f"u{self.random.randrange(self.sent // 8 + 1)}"]),
+            "context": {"city": pick("xyz")} if self.has_context else None,
+        }
 
     def visit(self, crowd):
         self.offers = self.offers or [self.offer() for _ in range(32)]
-        for status, answer in crowd.post_each("decide", self.offers):
-            assert status == 200 and self.decisions.setdefault(answer["id"], answer) == answer
-        ids, self.offers = [offer["id"] for offer in self.offers], []
-        self.clicks += [{"id": id, "reward": self.random.random()} for id in ids[::2]]
+        replies = crowd.post_each("decide", self.offers)
+        for offer, (status, answer) in zip(self.offers, replies, strict=True):
+            assert status == 200 and self.answers.setdefault(offer["id"], answer) == answer
+        self.clicks += [
+            {"id": offer["id"], "slot": slot, "event": event, "reward": self.random.random()}
+            for offer in self.offers
+            for slot in range(offer["slots"] or 1)
+            for event in (None, "sale")
+            if self.random.random() < 0.3
+        ]
+        self.offers = []
         self.random.shuffle(self.clicks)
         due = self.clicks[50:]
         for click, (status, receipt) in zip(due, crowd.post_each("reward", due), strict=True):
+            key = id, slot, _ = click["id"], click["slot"], click["event"]
             assert status == 200
-            assert click["id"] not in self.rewards or receipt["status"] == "duplicate"
-            self.rewards.setdefault(click["id"], (click["reward"], receipt["status"]))
+            assert (receipt["status"] == "ignored") == arms_in(self.answers[id])[slot][1]
+            assert key not in self.rewards or receipt["status"] == "duplicate"
+            if receipt["status"] != "ignored":
+                self.rewards.setdefault(key, (click["reward"], receipt["status"]))
         del self.clicks[50:]
 
-    def check(self, db):
+    def check_answers(self, db):
+        """Returns the position of each id's decision."""
         rows = query(
             db,
-            "SELECT d.id, json_extract(d.answer, '$.arm'), r.value, r.kind FROM events d "
-            "NOT INDEXED LEFT JOIN events r ON r.decision = d.position WHERE d.kind = 'decision'",
+            "SELECT id, kind, position, request ->> 'unit', answer FROM events NOT INDEXED "
+            "WHERE id IS NOT NULL ORDER BY position",
         )
-        stored = {id: rest for id, *rest in rows}
+        stored = {id: arms_in(json.loads(answer)) for id, *_, answer in rows}
         assert len(stored) == len(rows)
-        for id, answer in self.decisions.items():
-            assert stored[id][0] == answer["arm"]
+        for id, answer in self.answers.items():
+            assert stored[id] == arms_in(answer)
+        firsts, decisions = {}, {}
+        for id, kind, position, unit, _ in rows:
+            first, decisions[id] = firsts.setdefault(unit or id, (id, position))
+            assert kind == ("decision" if first == id else "visit")
+            for slot, (arm, is_substitute) in enumerate(stored[id]):
+                assert is_substitute or arm == stored[first][slot][0]
+        return decisions
+
+    def check(self, db):
+        """Returns how many events there are of each kind."""
+        decisions = self.check_answers(db)
+        rows = query(
+            db,
+            "SELECT v.id, r.slot, r.event, r.value, r.kind, r.decision, r.total FROM events r "
+            "NOT INDEXED JOIN events v ON v.position = r.visit ORDER BY r.position",
+        )
+        stored, totals = {row[:3]: row[3:5] for row in rows}, Counter()
+        assert len(stored) == len(rows)
         kinds = {"accepted": ["reward"], "late": ["late"], "duplicate": ["reward", "late"]}
-        for id, (value, status) in self.rewards.items():
-            assert stored[id][1] == value and stored[id][2] in kinds[status]
-        return rows
+        for key, (value, status) in self.rewards.items():
+            assert stored[key][0] == value and stored[key][1] in kinds[status]
+        for id, slot, _, value, _, decision, total in rows:
+            totals[decision, slot] += value
+            assert (decision, total) == (decisions[id], totals[decision, slot])
+        return Counter(kind for (kind,) in query(db, "SELECT kind FROM events"))
 
 
 @pytest.mark.parametrize("seed", range(-(-KILLS // KILLS_IN_ONE_FILE)))
@@ -83,12 +128,11 @@ def test_kills_under_load_lose_nothing_that_was_acknowledged(start, tmp_path, se
         killer.join()
         server.kill()
         server = start()
-        rows = site.check(server.db)
-        status = server.status()
-        kinds = [kind for *_, kind in rows]
-        assert status["decisions"] == len(rows)
-        assert (status["rewards"], status["late"]) == (kinds.count("reward"), kinds.count("late"))
-    wait_until(lambda: server.status()["closed"] == len(rows))
+        kinds, status = site.check(server.db), server.status()
+        assert status["decisions"] == kinds["decision"]
+        assert (status["rewards"], status["late"]) == (kinds["reward"], kinds["late"])
+    wait_until(lambda: server.status()["closed"] == kinds["decision"])
+    assert server.status()["pending"] == 0
     assert server.model() == replayed(server.db)
     assert query(server.db, "PRAGMA integrity_check") == [("ok",)]
     server.end()

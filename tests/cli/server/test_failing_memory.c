@@ -131,6 +131,11 @@ static void a_want_of_memory_gives_503_or_the_right_reply(void **state) {
         {"POST", "/v1/experiments/f/decide",
          .body = "{\"id\": \"1\", \"arms\": [\"a\"], \"context\": {\"x\": 2}}"},
         {"POST", E "/reward", .body = "{\"id\": \"1\", \"reward\": 1}"},
+        {"POST", "/v1/experiments/f/decide",
+         .body = "{\"id\": \"2\", \"arms\": [\"a\", \"b\"], \"unit\": \"u\", \"slots\": 2}"},
+        {"POST", "/v1/experiments/f/decide",
+         .body = "{\"id\": \"3\", \"arms\": [\"a\", \"b\", \"c\"], \"unit\": \"u\", \"slots\": 3}"},
+        {"POST", "/v1/experiments/f/reward", .body = "{\"id\": \"3\", \"slot\": 1, \"reward\": 1}"},
         {"PUT", E, .body = "{\"window_seconds\": 500, \"retain_days\": 7}"},
     };
     static const struct step reads[] = {
@@ -149,7 +154,7 @@ static void a_want_of_memory_gives_503_or_the_right_reply(void **state) {
     fail_each_allocation(site, twin, writes[0]);
     for (size_t i = 0; i < COUNT(reads); i++)
         fail_each_allocation(site, twin, reads[i]);
-    assert_int_equal(site->service.experiments[1]->tally.closed, 1);
+    assert_int_equal(site->service.experiments[1]->tally.closed, 2);
     fail_each_allocation_of_a_start(site);
     for (size_t i = 0; i < 3; i++)
         fail_each_allocation(site, twin, reads[i]);

@@ -11,12 +11,13 @@ from support import REPOSITORY
 pytestmark = pytest.mark.release_only
 
 # A schema cannot say that arms differ in name, that a range rises, that the default and the cap
-# fit it, or that bytes are a saved policy. Only these refusals of valid data are no fault.
+# fit it, which slots a decision has, or that bytes are a saved policy. Only these refusals of valid
+# data are no fault.
 HOOKS = """
 import schemathesis
 
 BEYOND_SCHEMAS = ["offered twice", "below its high end", "must lie in the range", "no saved policy",
-                  "above the range's low end"]
+                  "above the range's low end", "this id's decision is"]
 
 @schemathesis.hook
 def filter_failure(context, failure, case, response):

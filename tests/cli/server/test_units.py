@@ -1,10 +1,12 @@
 """One decision for each unit, however often it comes back."""
 
+import json
 from collections import Counter
 
 import pytest
 
 from serving import ARMS, EXPERIMENT, query, wait_until
+from support import run
 
 MOMENT = 0.00001  # in days: under a second
 MANY = list("abcdefgh")
@@ -104,6 +106,27 @@ def test_an_absent_arm_has_a_steady_substitute_that_is_not_counted(server, crowd
     assert server.reward(back[0]["id"], 1) == "late"
 
 
+def test_a_unit_s_arms_keep_their_slots(server):
+    first = server.decide(MANY, unit="u", slots=3)
+    x, y, z = shown(first)
+    assert server.decide(MANY[::-1], unit="u", slots=3)["slate"] == first["slate"]
+    assert shown(server.decide(MANY, unit="u", slots=2)) == [x, y]
+    assert server.decide(MANY, unit="u")["arm"] == x
+    patched = server.decide([arm for arm in MANY if arm != y], unit="u", slots=4)
+    assert shown(patched)[::2] == [x, z] and len({y, *shown(patched)}) == 5
+    assert [slot.get("substitute") for slot in patched["slate"]] == [None, True, None, True]
+    assert [server.reward(patched["id"], 1, slot=slot) for slot in range(4)] == [
+        *["accepted", "ignored", "accepted", "ignored"]
+    ]
+    assert server.reward(first["id"], 2, slot=2) == "accepted"
+    assert server.close_windows()["decisions"] == 1
+    assert [(row["arm"], row["reward"]) for row in server.export()] == [
+        (x, "1"),
+        (y, "0"),
+        (z, "3"),
+    ]
+
+
 def test_retention_deletes_a_unit_s_data_but_keeps_its_arm(server, crowd, start, tmp_path):
     def visit(note):
         offers = [
@@ -127,13 +150,14 @@ def test_retention_deletes_a_unit_s_data_but_keeps_its_arm(server, crowd, start,
     assert (status["decisions"], status["arms"]) == (20, before)
 
 
+@pytest.mark.release_only
 def test_a_unit_may_have_any_number_of_rewards(server, crowd):
     server.decide(["a"], unit="u", id="x")
     crowd.post("reward", [{"id": "x", "reward": 0.5, "event": str(i)} for i in range(10_050)])
     assert server.close_windows()["arms"]["a"]["mean"] == 5025
 
 
-def test_a_unit_is_text_in_an_export_and_no_context(server, tmp_path):
+def test_a_unit_is_text_in_an_export(server):
     server.decide(unit="0150", context={"Unit": "kg"})
     server.decide(unit="=1+1")
     server.decide()
@@ -141,6 +165,21 @@ def test_a_unit_is_text_in_an_export_and_no_context(server, tmp_path):
     assert [(row["unit"], row["context"]) for row in server.export()] == [
         *[("0150", '{"Unit":"kg"}'), ("'=1+1", ""), ("", "")]
     ]
+
+
+def test_an_export_s_units_are_not_learned_but_a_context_of_that_name_is(server, crowd, tmp_path):
+    def learned():
+        log = tmp_path / "log.csv"
+        server.close_windows()
+        run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", log)
+        return json.loads(run("bandit", "learn", log, "--json").stdout)
+
+    crowd.post("decide", [{"arms": ARMS, "context": {"unit": unit}} for unit in ["kg", "lb"] * 5])
+    assert learned()["context"] == ["unit"]
+    server.ok("DELETE", EXPERIMENT)
+    crowd.post("decide", [{"arms": ARMS, "unit": str(unit)} for unit in [*range(1100), "guest"]])
+    summary = learned()
+    assert (summary["rounds"], summary["context"]) == (1101, []) and "unit" in summary["left_out"]
 
 
 def test_deletion_forgets_the_units_of_that_experiment_alone(server, crowd):
