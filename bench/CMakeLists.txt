@@ -11,3 +11,8 @@ foreach(source IN LISTS sources)
     target_compile_definitions(${name} PRIVATE _DEFAULT_SOURCE)
     add_dependencies(bench_programs ${name})
 endforeach()
+
+# This one drives the decision server, without its sockets.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(unit_runs PRIVATE ${command_parts})
