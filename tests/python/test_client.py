@@ -112,6 +112,17 @@ def test_contexts_and_features_are_sent_as_json(server, client):
         assert json.loads(request) == {"id": answer.id, "arms": arms, "context": sent}
 
 
+def test_slates_units_and_a_pause(client):
+    first = client.decide(range(5), unit=np.int64(12), slots=np.int64(2), ordered=np.False_)
+    again = client.decide(range(5), unit="12", slots=2, ordered=False)
+    assert first.slate == again.slate and first.id != again.id and not first.paused
+    assert len({slot.arm for slot in first.slate} & set(range(5))) == 2
+    assert client.reward(again.id, 1, slot=np.int64(1), event="click") == "accepted"
+    client.settings(paused="3")
+    answer = client.decide(range(5), slots=2)
+    assert answer.paused and [slot.arm for slot in answer.slate] == [3, 0]
+
+
 def test_a_refusal_is_raised_and_not_hidden(server, client):
     client.decide(ARMS, id="1")
     for call, status, message in [

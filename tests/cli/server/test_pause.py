@@ -38,11 +38,25 @@ def test_a_pause_changes_no_result(start, tmp_path, more):
 def test_it_outlasts_a_crash_and_a_restart(server, start):
     server.put(paused="b")
     first = server.decide(id="1")
+    assert first["probabilities"] == {"a": 0, "b": 1, "c": 0}
     for ending in "kill", "end":
         getattr(server, ending)()
         server = start()
         assert server.decide(id="1") == first and server.decide()["arm"] == "b"
     assert server.send("PUT", EXPERIMENT, {"paused": True}).status == 400
+
+
+def test_an_offer_without_the_arm_and_a_slate_go_by_their_order(server):
+    server.put(paused="e\u0301")
+    assert server.decide(["a", "\u00e9"])["arm"] == "\u00e9"
+    answer = server.decide(["c", "a"])
+    assert (answer["arm"], answer["probability"], answer["substitute"]) == ("c", 1, True)
+    server.put(paused="c")
+    answer = server.decide([*ARMS, "d"], slots=3)
+    assert [(slot["arm"], slot["probability"]) for slot in answer["slate"]] == [
+        (arm, 1) for arm in "cab"
+    ]
+    assert answer["paused"] and server.reward(answer["id"], 1, slot=2) == "ignored"
 
 
 def test_units_get_the_arm_and_then_their_own_again(server):
