@@ -90,8 +90,9 @@ bool take_decision(struct experiment *experiment, double clock, const struct off
     if (entry == BREGMAN_BAD_DATA)
         return false;
     if (entry == BREGMAN_OK)
-        bregman_contest_hold_out(
-            request, arm_named(&experiment->settings.control, experiment->learner), 1, floors);
+        bregman_contest_hold_out(request,
+                                 arm_named(&experiment->settings.control, experiment->learner),
+                                 layout.slots, floors);
     experiment->is_touched = true;
     if (experiment->tally.decisions++ == 0)
         experiment->tally.began = clock;

@@ -66,6 +66,24 @@ def test_the_control_keeps_a_tenth_of_the_traffic(server, crowd, more):
     assert server.decide(**more)["probabilities"]["a"] < 0.07
 
 
+def test_slates_have_a_lift_per_slot_and_the_control_in_a_tenth(server, crowd):
+    server.put(control="a", wait_seconds=0)
+    paid = []
+    for _ in range(15):
+        made = crowd.post("decide", [{"arms": list(PAYS), "slots": 2, "context": {"x": 1}}] * 100)
+        paid += [
+            {"id": d["id"], "slot": slot, "reward": PAYS[shown["arm"]] / (1 + slot)}
+            for d in made
+            for slot, shown in enumerate(d["slate"])
+        ]
+        crowd.post("reward", paid[-200:])
+        lift = server.close_windows()["lift"]
+    expect(lift, 1500, sum(each["reward"] for each in paid) / 3000 - 0.15)
+    assert lift["per"] == "slot" and lift["interval"][0] > 0
+    chances = [float(row["probability"]) for row in server.export() if row["arm"] == "a"]
+    assert min(chances) == pytest.approx(0.1 / 2, abs=0.005)
+
+
 def test_the_control_is_found_in_any_unicode_form(server):
     server.put(control="9\u00a0€")
     server.decide(["9\u00a0€", "b"])

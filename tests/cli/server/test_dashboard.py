@@ -133,6 +133,15 @@ def test_it_leads_with_no_more_lift_than_is_proved(page, server, crowd):
     assert console_errors(page) == []
 
 
+def test_it_speaks_of_slots_for_slates(page, server):
+    server.reward(server.decide(slots=2)["id"], 1, slot=0)
+    server.close_windows()
+    page.get(server.url)
+    wait_until(lambda: "Over 1 decision it earned 0.5 per slot." in text(page, "lift-words"))
+    assert "mean over the slots" in text(page, "footnote")
+    assert console_errors(page) == []
+
+
 def test_it_marks_the_alarms(page, server, crowd):
     server.put(rule="tracking")
     assert play(server, crowd, {"a": 1, "b": 0}, 8)["alarms"] == 0
