@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ._loading import load
 from ._native import VERSION
 from ._results import BregmanWarning, Result, Summary
-from .bandits import Bandit, Decision, evaluate
+from .bandits import Bandit, Decision, Slate, evaluate
 from .descent import Map, Minimum, MirrorDescent, Set, minimize
 from .experts import Combiner, Portfolio, combine, portfolio
 from .simulator import simulate
@@ -35,6 +35,7 @@ __all__ = [
     "RefusedError",
     "Result",
     "Set",
+    "Slate",
     "Summary",
     "combine",
     "evaluate",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -200,13 +200,37 @@ class Decision:
     def __len__(self) -> int: ...
     def __getitem__(self, place: int | slice) -> Any: ...
 
+class Slate:
+    @property
+    def id(self) -> str: ...
+    @property
+    def slate(self) -> list[Decision]: ...
+    @property
+    def arms(self) -> list[Any]: ...
+    def __iter__(self) -> Iterator[Any]: ...
+
 class Chooser:
     _model: Model
     _context: dict[str, Any] | None
+    @overload
     def decide(
-        self, arms: Iterable[Any], context: _Row | Iterable[_Row] | None = None, id: Any = None
+        self,
+        arms: Iterable[Any],
+        context: _Row | Iterable[_Row] | None = None,
+        id: Any = None,
+        slots: None = None,
     ) -> Decision: ...
-    def reward(self, id: Any, reward: float) -> None: ...
+    @overload
+    def decide(
+        self,
+        arms: Iterable[Any],
+        context: _Row | Iterable[_Row] | None = None,
+        id: Any = None,
+        *,
+        slots: int,
+        ordered: bool | None = None,
+    ) -> Slate: ...
+    def reward(self, id: Any, reward: float, slot: int | None = None) -> None: ...
     def expire(self, id: Any) -> None: ...
 
 def set_policy(evaluation: Model, bandit: Model) -> None: ...

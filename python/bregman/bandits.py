@@ -13,6 +13,7 @@ from ._options import with_options_of
 from ._results import Result, Summary
 
 Decision = _native.Decision
+Slate = _native.Slate
 
 
 @with_options_of("bandit")
@@ -35,7 +36,7 @@ class Bandit(_native.Chooser, Learner):
     def _run_as(self, log: str, frame: Any, trace: bool) -> Result:
         with self._model as model:
             if (model.option("log") or "no") != log:
-                names = "rewards", "losses", "unseen", "kernels"
+                names = "rewards", "losses", "unseen", "slots", "kernels"
                 unsaved = [(name, model.option(name)) for name in names]
                 kept = [f"{name}={value}" for name, value in unsaved if value]
                 model.reopen([*kept, f"log={log}"], {}, afresh=False)

@@ -1,6 +1,8 @@
 # The calls of bandits.
 
+from collections import namedtuple
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 
 from cpython.list cimport PyList_GetItem
 from cpython.tuple cimport PyTuple_GetItem
@@ -142,6 +144,33 @@ cdef class Decision:
 Sequence.register(Decision)  # which makes pandas take its fields for columns
 
 
+class Slate(namedtuple("Slate", "id slate")):
+    """`slate` has a `Decision` for each slot, with the chances of that very slot."""
+
+    __slots__ = ()
+
+    @property
+    def arms(self):
+        return [decision.arm for decision in self.slate]
+
+
+cdef Decision decision_of(const bregman_choice *choice, Offer offer):
+    cdef Decision decision = Decision.__new__(Decision)
+    decision.id, decision.probability = python_text(choice.id), choice.probabilities[choice.index]
+    decision.chances = (<const char *>choice.probabilities)[:offer.count * sizeof(double)]
+    decision.names, decision.arm = offer.names, <object>offer.items[choice.index]
+    return decision
+
+
+cdef Py_ssize_t whole_number(str name, value) except -1:
+    """One that is too large stays so, for the library to refuse."""
+    if type(value) is not int and (type(value) is bool or not isinstance(value, Integral)):
+        raise TypeError(f"{name} is a whole number, not {value!r:.80}")
+    if value < 0:
+        raise ValueError(f"{name} cannot be negative")
+    return min(value, 1 << 30)
+
+
 cdef inline Model model_of(bandit):
     cdef Model model = own_attribute(bandit, "_model")
     if model is None or not model.handle:
@@ -150,14 +179,23 @@ cdef inline Model model_of(bandit):
 
 
 cdef object decide(self, Given given, Py_ssize_t count, PyObject *keywords):
-    cdef PyObject *arguments[3]
+    cdef PyObject *arguments[5]
     DECIDE.unpack(given, count, keywords, arguments)
     arms, context, id = <object>arguments[0], <object>arguments[1], <object>arguments[2]
+    slots, ordered = <object>arguments[3], <object>arguments[4]
     cdef Model model = model_of(self)
     cdef Offer offer = model.offer
     cdef Features features
     cdef bregman_request request
     cdef bregman_choice choice
+    cdef bregman_layout layout
+    cdef bregman_slate slate
+    if slots is not None:
+        memset(&layout, 0, sizeof(layout))
+        layout.slots = whole_number("slots", slots)
+        if ordered not in (None, True, False):
+            raise TypeError(f"ordered is True or False, not {ordered!r:.80}")
+        layout.unordered = ordered is not None and not ordered
     if type(arms) is range:
         arms = tuple(arms)
     if offer is None or not offer.repeats(arms):
@@ -167,7 +205,6 @@ cdef object decide(self, Given given, Py_ssize_t count, PyObject *keywords):
     id = spelled(id)
     memset(&request, 0, sizeof(request))
     request.arm_count, request.arms, request.id = offer.count, offer.arms, c_text(id)
-    cdef Decision decision = Decision.__new__(Decision)
     model.acquire()
     try:
         columns = own_attribute(self, "_context")
@@ -181,26 +218,30 @@ cdef object decide(self, Given given, Py_ssize_t count, PyObject *keywords):
             if offer.features is not None:
                 offer.add_features(features)
             request.context = features.items
-        model.check(bregman_decide(model.handle, &request, &choice, &model.error))
-        chance = choice.probabilities[choice.index]
-        decision.id = python_text(choice.id)
-        decision.chances = (<const char *>choice.probabilities)[:offer.count * sizeof(double)]
+        if slots is None:
+            model.check(bregman_decide(model.handle, &request, &choice, &model.error))
+            return decision_of(&choice, offer)
+        model.check(bregman_decide_slate(model.handle, &request, layout, &slate, &model.error))
+        decisions = [decision_of(&slate.choices[slot], offer) for slot in range(slate.slots)]
     finally:
         model.release()
-    decision.names, decision.arm = offer.names, <object>offer.items[choice.index]
-    decision.probability = chance
-    return decision
+    return Slate(decisions[0].id, decisions)
 
 
 cdef object reward(self, Given given, Py_ssize_t count, PyObject *keywords):
-    cdef PyObject *arguments[2]
+    cdef PyObject *arguments[3]
     REWARD.unpack(given, count, keywords, arguments)
     cdef Model model = model_of(self)
     cdef double number = <object>arguments[1]
     id = spelled(<object>arguments[0]) or ""
+    cdef bint has_slot = <object>arguments[2] is not None
+    cdef size_t slot = whole_number("slot", <object>arguments[2]) if has_slot else 0
     model.begin()
     try:
-        model.check(bregman_reward(model.handle, c_text(id), number, &model.error))
+        if has_slot:
+            model.check(bregman_reward_slot(model.handle, c_text(id), slot, number, &model.error))
+        else:
+            model.check(bregman_reward(model.handle, c_text(id), number, &model.error))
     finally:
         model.end()
 
@@ -221,14 +262,17 @@ class Chooser:
 
 
 cdef Method DECIDE = add_method(
-    Chooser, "decide", "arms, context=None, id=None", decide,
+    Chooser, "decide", "arms, context=None, id=None, slots=None, ordered=None", decide,
     "Draw one of the arms on offer, and return the `Decision`.\n\n"
     "`arms` holds names, or dicts with a `name` and `features`, or is a dict from names to\n"
     "features. Features and `context` are dicts of numbers and categories. Without an `id`, one\n"
-    "is made.")
+    "is made.\n\n"
+    "With `slots`, draw so many arms, the best slot first, and return the `Slate`. Give\n"
+    "ordered=False if the slots are all alike.")
 cdef Method REWARD = add_method(
-    Chooser, "reward", "id, reward", reward,
-    "Give a decision its reward, or under losses=True its loss: once, and in any order.\n\n"
+    Chooser, "reward", "id, reward, slot=None", reward,
+    "Give a decision its reward, or under losses=True its loss: once, and in any order. A\n"
+    "slate takes one for each `slot`, counted from 0.\n\n"
     "It is enough to report the successes: the bandit then takes silence for a failure.")
 cdef Method EXPIRE = add_method(
     Chooser, "expire", "id", expire,

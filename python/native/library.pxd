@@ -187,6 +187,16 @@ cdef extern from "<bregman/bandit.h>" nogil:
     bregman_status bregman_decide(bregman_model *, const bregman_request *, bregman_choice *,
                                   bregman_error *)
     bregman_status bregman_reward(bregman_model *, const char *, double, bregman_error *)
+    ctypedef struct bregman_layout:
+        size_t slots
+        c_bool unordered
+    ctypedef struct bregman_slate:
+        size_t slots
+        const bregman_choice *choices
+    bregman_status bregman_decide_slate(bregman_model *, const bregman_request *, bregman_layout,
+                                        bregman_slate *, bregman_error *)
+    bregman_status bregman_reward_slot(bregman_model *, const char *, size_t, double,
+                                       bregman_error *)
     bregman_status bregman_expire(bregman_model *, const char *, bregman_error *)
     bregman_status bregman_set_policy(bregman_model *, bregman_model *, bregman_error *)
 

@@ -226,7 +226,8 @@ def test_a_decision_reads_as_a_named_tuple():
     assert (len(decision), decision[1], decision[:2]) == (4, "a", ("7", "a"))
     assert decision._replace(arm="b") == ("7", "b", 1, {"a": 1})
     assert pd.DataFrame([decision]).to_dict("records") == [decision._asdict()]
-    assert list(inspect.signature(bregman.Bandit().decide).parameters) == ["arms", "context", "id"]
+    parameters = inspect.signature(bregman.Bandit().decide).parameters
+    assert list(parameters) == ["arms", "context", "id", "slots", "ordered"]
 
 
 def test_threads_with_their_own_arms_share_a_bandit():
