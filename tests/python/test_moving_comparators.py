@@ -78,19 +78,23 @@ def test_a_set_of_ones_own_plays_as_the_built_in_one():
     assert own.certificate.bound == pytest.approx(built_in.certificate.bound)
 
 
-def test_after_the_opening_bold_copies_cost_a_steady_regression_nothing():
-    """The first rounds, while the bold copies still have weight, can cost more than descent's."""
+@pytest.mark.parametrize("where", ["ball:1", "box:-1,1"])
+def test_a_steady_regression_costs_less_than_under_descent(where):
+    """In the mean of whole runs. One run may cost 15% more, through its first five decisions."""
 
-    def total(seed, rule):
-        draws, loss = np.random.default_rng(seed), 0
-        learner = MirrorDescent(2, "ball:1", rule=rule)
-        for t, x in enumerate(draws.normal(size=(1000, 2))):
-            error = x @ (learner.decision - [0.3, 0.6]) + draws.normal(0, 0.05)
+    def losses(seed, rule):
+        draws = np.random.default_rng(seed)
+        learner = MirrorDescent(2, where, rule=rule)
+        for x, noise in zip(draws.normal(size=(1000, 2)), draws.normal(0, 0.05, 1000), strict=True):
+            error = x @ (learner.decision - [0.3, 0.6]) + noise
             learner.update(error * x)
-            loss += error**2 * (t >= 100)
-        return loss
+            yield error**2
 
-    assert np.mean([total(seed, "drift") / total(seed, "descent") for seed in range(10)]) < 1
+    ours, plain = (
+        np.array([list(losses(seed, rule)) for seed in range(20)]) for rule in ("drift", "descent")
+    )
+    assert np.mean(ours.sum(axis=1) / plain.sum(axis=1)) < 1
+    assert np.all(ours[:, 5:].sum(axis=1) < 1.15 * plain.sum(axis=1))
 
 
 def test_a_projection_that_fails_halfway_changes_nothing():

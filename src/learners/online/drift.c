@@ -16,6 +16,7 @@
 #include "learners/online/methods.h"
 
 enum { COPIES = 10, ROOM = 16 }; /* N, and N padded */
+enum { OPENING = 4 };            /* rounds in which no copy is favoured */
 static const double SHORTEST_STEP = 0.25;
 
 struct drift {
@@ -23,7 +24,7 @@ struct drift {
     double *points, *next; /* each has a padded row for each w_k */
     struct hedge hedge;
     double shares[ROOM];   /* p */
-    double parts[COPIES];  /* of what is shared */
+    double prior[COPIES];  /* π: even up to the engine's step, and then falling as 16⁻ᵏ */
     double excess[COPIES]; /* M_k + Σ δ_k */
 };
 
@@ -50,9 +51,9 @@ static bregman_status open_drift(struct descent *descent, const struct method_pl
     state->next = new_vector(arena, COPIES * padded(dim));
     double total = 0;
     for (size_t k = 0; k < COPIES; k++)
-        total += state->parts[k] = 1 / larger(1, boldness(k) * boldness(k));
+        total += state->prior[k] = pow(larger(1, boldness(k)), -4);
     for (size_t k = 0; k < COPIES && !arena->failed; k++) {
-        state->parts[k] /= total;
+        state->prior[k] /= total;
         copy_vector(dim, row_of(descent, state->points, k), descent->now.w);
         state->shares[k] = 1.0 / COPIES;
     }
@@ -80,14 +81,19 @@ static void reweigh(struct drift *state, const struct round *round, const double
     for (size_t k = 0; k < COPIES; k++)
         losses[k] = best - leads[k] <= noise ? 0 : best - leads[k];
     gains_over(kernels, COPIES, state->shares, losses, 0, gains);
-    /* An even share of 1/(t + 1) keeps feeding bold copies, whose noise a steady problem pays for.
-     * So after the first N rounds the share is 1/(Nt + 1), and copy k's part of it falls as 4⁻ᵏ. */
-    const size_t t = round->totals.rounds, updates = t > COPIES ? COPIES * t : t;
-    bregman_share_weights(&state->hedge, (struct sharing){COPIES, 0, updates}, kernels, gains,
-                          state->shares, spare);
-    const double share = 1 / (double)(updates + 1);
-    for (size_t k = 0; t > COPIES && k < COPIES; k++)
-        state->shares[k] += share * (state->parts[k] - 1.0 / COPIES);
+    for (size_t k = 0; k < COPIES; k++)
+        spare[k] = log(state->shares[k]);
+    /* The opening is the textbook's fixed share. Kept up, it would feed bold copies and chase the
+     * lucky ones, and a steady problem pays for both. So the mix then starts again from π, shares
+     * 1/(Nt + 1) by π, and has the temperature Δ in place of Δ/ln N. */
+    const size_t t = round->totals.rounds;
+    const bool opening = t <= OPENING;
+    ADAHEDGE(kernels)->tilt(&state->hedge, kernels, COPIES, spare, state->shares, gains,
+                            opening ? log(COPIES) : 1);
+    const double kept = (double)(opening ? t : t == OPENING + 1 ? 0 : COPIES * t);
+    for (size_t k = 0; k < COPIES; k++)
+        state->shares[k] =
+            (kept * state->shares[k] + (opening ? 1.0 / COPIES : state->prior[k])) / (kept + 1);
 }
 
 static void step(struct round *round) {
@@ -100,6 +106,7 @@ static void step(struct round *round) {
     count_size(&round->totals, z.size);
     double lambda = sqrt(2) * (root_of_squares(&round->totals) / geometry->diameter), unit = 1;
     if (round->totals.largest == 0) {
+        reweigh(descent->state, round, (const double[COPIES]){0}, 0); /* the opening may end here */
         bregman_copy_point(geometry, descent->next, descent->now);
         return;
     }
@@ -154,28 +161,28 @@ bool bregman_path_bound(const struct descent *descent, size_t copy, struct path_
     return true;
 }
 
-/* The closed form has Σ δ_k ≤ 2ᵏD √(2S)/2, and fixed share's M_k ≤ Δ (7 + 2 ln T/ln N), as no
- * weight falls below 1/(N⁶T), with
- * Δ ≤ D √((ln N + 4) S)/2. */
+/* The closed form has Σ δ_k ≤ 2ᵏD √(2S)/2, Δ ≤ D √((ln N + 4) S)/2, and
+ * M_k ≤ Δ (1 + ln(11T/π_k) + ln(5/π_k) + (ln T)/N): the first logarithm is of the least that p_k
+ * can be, the second is for the opening and the new start, and the third for later sharing. */
 static void certify(struct descent *descent, const struct loss_facts *facts,
                     bregman_guarantee *guarantee) {
-    const double path = facts->given ? 0 : ((const struct drift *)descent->state)->path;
-    const double radius = descent->geometry.diameter / 2, scale = log(COPIES);
-    const double mixing =
-        radius * (7 + 2 * log((double)descent->totals.rounds) / scale) * sqrt(scale / 2 + 2);
-    double least = INFINITY, copy = INFINITY;
+    const struct drift *state = descent->state;
+    const double path = facts->given ? 0 : state->path;
+    const double radius = descent->geometry.diameter / 2;
+    const double sharing = 1 + log(55) + (1 + 1.0 / COPIES) * log((double)descent->totals.rounds);
+    double least = INFINITY, closed = INFINITY;
     struct path_bound line;
     for (size_t k = 0; bregman_path_bound(descent, k, &line); k++) {
+        const double mixing = (sharing - 2 * log(state->prior[k])) * sqrt(log(COPIES) / 2 + 2);
         least = fmin(least, line.base + line.per_length * path);
-        copy = fmin(copy, (radius + path) / boldness(k) + radius * boldness(k));
+        closed = fmin(closed, (radius + path) / boldness(k) + radius * (boldness(k) + mixing));
     }
     if (path > 0) {
         guarantee->against = "the best sequence of decisions whose path has the stated length";
         set_all_figures(guarantee, missing_figure("finding that sequence would take every row"));
     }
     guarantee->bound = figure(least);
-    guarantee->worst_case_bound =
-        figure(sqrt(2) * root_of_squares(&descent->totals) * (mixing + copy));
+    guarantee->worst_case_bound = figure(sqrt(2) * root_of_squares(&descent->totals) * closed);
 }
 
 static void exchange(struct descent *descent, struct archive *archive) {

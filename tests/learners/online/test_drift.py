@@ -23,14 +23,14 @@ def test_the_worked_example(play):
 def by_the_equations(rows, low, high):
     points, shares = np.zeros((10, rows.shape[1])), np.full(10, 0.1)
     steps = 2.0 ** np.arange(-2, 8) * (high - low) * sqrt(rows.shape[1])
-    gaps, parts = 0, np.minimum(1, 4.0 ** -np.arange(-2, 8))
+    gaps, prior = 0, np.minimum(1, 16.0 ** -np.arange(-2, 8))
     for t, z in enumerate(rows, 1):
         yield shares @ points
         losses = points @ z - min(points @ z)
-        heat = gaps / log(10)
+        heat = gaps / log(10) if t <= 5 else gaps
         kept = shares * (np.exp(-losses / heat) if heat else losses == 0)
         gaps += shares @ losses + heat * log(kept.sum())
-        age, shared = (t, 0.1) if t <= 10 else (10 * t, parts / parts.sum())
+        age, shared = (t, 0.1) if t < 5 else (10 * t * (t > 5), prior / prior.sum())
         shares = (age * kept / kept.sum() + shared) / (age + 1)
         points = np.clip(points - np.outer(steps, z) / sqrt(2 * (rows[:t] ** 2).sum()), low, high)
 
@@ -43,6 +43,13 @@ def test_the_decisions_are_those_of_the_equations(play, dim, kernels):
     assert np.allclose(played.decisions, list(by_the_equations(rows, -1, 3)), atol=1e-9)
     assert np.min(played.decisions) >= -1
     assert np.max(played.decisions) <= 3
+
+
+def test_the_opening_ends_though_no_gradient_has_come(play):
+    played = play("--rule drift --set ball:1", [[0]] * 6 + [[1]])
+    prior = np.minimum(1, 16.0 ** -np.arange(-2, 8))
+    copies = -np.minimum(1, sqrt(2) * 2.0 ** np.arange(-2, 8))
+    assert played.summary["next"] == pytest.approx([prior @ copies / prior.sum()])
 
 
 def test_copies_that_land_together_are_not_parted_by_rounding(play):
