@@ -189,3 +189,15 @@ def test_a_saved_run_goes_on_even_if_the_oracle_breaks_ties_anew(tmp_path):
         assert result.certificate == whole.certificate
     with pytest.raises(ValueError, match="own set"):
         bregman.load(tmp_path / "state")
+
+
+def test_a_solver_with_absolute_tolerances_serves_tiny_gradients():
+    def knapsack(z):
+        return linprog(z, A_ub=[[1, 2, 3, 4]], b_ub=[3], bounds=(0, 1)).x
+
+    rows = np.random.default_rng(1).normal(size=(15, 4))
+    plain, tiny = (
+        MirrorDescent(set=Set(minimize_linear=knapsack, diameter=2)).run(rows * unit).certificate
+        for unit in (1, 1e-12)
+    )
+    assert [tiny.regret * 1e12, tiny.bound * 1e12] == pytest.approx([plain.regret, plain.bound])

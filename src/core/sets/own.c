@@ -5,11 +5,18 @@
 
 #include <float.h>
 
+/* A caller's solver may have absolute tolerances, so it sees z scaled, exactly, to about 1. */
 static void own_oracle(struct geometry *geometry, const double *z, const double *tie, double *u) {
-    if (!geometry->project && largest_size(geometry->kernels->extent(geometry->dim, z)) == 0)
+    const double size = largest_size(geometry->kernels->extent(geometry->dim, z));
+    if (!geometry->project && size == 0) {
         copy_vector(geometry->dim, u, tie); /* a search meets z = 0, which few oracles expect */
-    else
-        bregman_ask(geometry, "extreme", geometry->own->extreme, z, u);
+        return;
+    }
+    const int exponent = isfinite(size) && size > 0 ? ilogb(size) : 0;
+    double *scaled = geometry->scratch[0];
+    for (size_t i = 0; i < geometry->dim; i++)
+        scaled[i] = scalbn(z[i], -exponent);
+    bregman_ask(geometry, "extreme", geometry->own->extreme, scaled, u);
 }
 
 static bregman_status own_set(struct geometry *geometry, const double *numbers,

@@ -92,7 +92,7 @@ static double find_move(struct descent *descent, double lambda) {
     const double size = largest_size(kernels->extent(dim, slope));
     if (size == 0)
         return 0;
-    for (size_t i = 0; i < dim; i++) /* a caller's solver may have absolute tolerances */
+    for (size_t i = 0; i < dim; i++) /* so that products with it stay in range */
         slope[i] /= size;
     geometry->linear_oracle(geometry, slope, w, towards);
     if (is_own_set(geometry))
