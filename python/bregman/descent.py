@@ -202,7 +202,11 @@ class MirrorDescent(Learner):
                     raise ValueError(
                         'for a trace or a frame, add the hints as columns, under hints="same"'
                     )
-                played = self._play_hinted(G, np.asarray(hints), decisions)
+                if functions or self._row_loss:
+                    played = self._play_hinted_functions(G, np.asarray(hints), decisions)
+                else:
+                    self._refuse_rows_after_functions()
+                    played = _native.play_hinted_rows(model, G, np.asarray(hints), decisions)
             elif functions or self._row_loss:
                 if trace:
                     raise ValueError("trace needs rows under a built-in loss")
@@ -219,7 +223,7 @@ class MirrorDescent(Learner):
                 played = _native.play_rows(model, G, decisions)
             return Result(self.summary(), frame=played, trace=None)
 
-    def _play_hinted(self, rounds: Any, hints: Doubles, kept: bool) -> Doubles | None:
+    def _play_hinted_functions(self, rounds: Any, hints: Doubles, kept: bool) -> Doubles | None:
         if hints.ndim != 2 or len(hints) != len(rounds):
             raise ValueError(
                 f"hints needs a row for each of {len(rounds)} rounds, not the shape {hints.shape}"

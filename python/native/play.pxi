@@ -2,6 +2,7 @@
 
 cdef enum:
     WORTH_RELEASING_THE_GIL = 1 << 12  # numbers
+    NUMBERS_BETWEEN_SIGNALS = 1 << 18
 
 
 def decision(Model model not None):
@@ -82,6 +83,34 @@ def play_rows(Model model not None, rows, bint kept):
             status = bregman_update(model.handle, rounds, dim, <double *>view.buf, played,
                                     &model.error)
         model.check(status, (None,) * dim if status != BREGMAN_OK else None, range(rounds))
+    return decisions
+
+
+def play_hinted_rows(Model model not None, rows, hints, bint kept):
+    cdef Pool pool = Pool()
+    cdef Py_buffer *view = pool.view(as_doubles(rows), 2)
+    cdef Py_buffer *guesses = pool.view(as_doubles(hints), 2)
+    cdef size_t rounds = view.shape[0], dim = view.shape[1], t = 0
+    if (guesses.shape[0], guesses.shape[1]) != (rounds, dim):
+        raise ValueError(f"hints needs the shape of the rows, {(rounds, dim)}, not {hints.shape}")
+    decisions = new_array((rounds, dim)) if kept else None
+    cdef double *played = room_in(pool, decisions)
+    cdef bregman_status status = BREGMAN_OK
+    cdef size_t end
+    with Call(model):
+        while t < rounds:
+            end = min(rounds, t + 1 + NUMBERS_BETWEEN_SIGNALS // (dim + 1))
+            with nogil:
+                while t < end and status == BREGMAN_OK:
+                    status = bregman_hint(model.handle, dim, <double *>guesses.buf + t * dim,
+                                          &model.error)
+                    if status == BREGMAN_OK:
+                        status = bregman_update(model.handle, 1, dim, <double *>view.buf + t * dim,
+                                                played + t * dim if kept else NULL, &model.error)
+                    t += 1
+            model.error.row = t - 1
+            model.check(status, (None,) * dim if status != BREGMAN_OK else None, range(rounds))
+            PyErr_CheckSignals()
     return decisions
 
 

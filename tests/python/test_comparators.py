@@ -85,6 +85,25 @@ def test_good_hints_beat_the_last_gradient():
         MirrorDescent(3).hint(U)
 
 
+@pytest.mark.parametrize("spoiled", [0, 1])
+def test_a_bad_row_or_hint_is_named_and_earlier_rounds_are_kept(spoiled):
+    both = np.array([Z, Z])
+    both[spoiled, 5, 2] = np.nan
+    learner = MirrorDescent(set="ball:1", rule="optimistic")
+    with pytest.raises(ValueError, match="row 5, column 2"):
+        learner.run(both[0], hints=both[1])
+    assert learner.summary().lifetime_rounds == 5
+    with pytest.raises(ValueError, match="the shape of the rows"):
+        learner.run(Z, hints=Z[1:])
+
+
+def test_a_long_hinted_run_is_the_same_as_its_table():
+    rows, hints = np.random.default_rng(0).normal(size=(2, 600, 1000))
+    given = MirrorDescent(rule="optimistic").run(rows, hints=hints)
+    table = MirrorDescent(rule="optimistic", hints="same").run(np.hstack([rows, hints]))
+    assert np.array_equal(given.frame, table.frame)
+
+
 @pytest.mark.parametrize(("rule", "calls"), [("one-point:25", 1), ("two-point:25", 2)])
 def test_telling_values_is_playing_the_functions(rule, calls):
     def miss(w):
