@@ -1,7 +1,6 @@
 """Redraw docs/pictures from the reports that the commands in the docs write, and the examples.
 
-Run it after `make`, with Selenium and Chromium installed (`scripts/setup.sh test`), and with
-Matplotlib and the Python package.
+Run it after `make`, `scripts/setup.sh test` and `pip install . -r requirements/pictures.txt`.
 """
 
 import os
