@@ -165,7 +165,8 @@ bregman_status bregman_options_own(struct options *options, const char *name, bo
     const bool own = value && strcmp(value, OWN) == 0;
     if (own && !supplied)
         return FAIL(error, BREGMAN_BAD_OPTION,
-                    "this model has a program's own %s: pass its callback through the C library",
+                    "this model has a program's own %s: give it again, in Python as a keyword of "
+                    "load, or in C as a callback",
                     name);
     if (supplied && value && !own)
         return FAIL(error, BREGMAN_BAD_OPTION, "--%s is %s, so no callback can supply it", name,

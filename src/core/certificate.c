@@ -166,9 +166,11 @@ bregman_status bregman_certify(struct descent *descent, double *best, bregman_gu
                                bregman_error *error) {
     const struct geometry *geometry = &descent->geometry;
     if (descent->totals.rounds > 0 && !geometry->linear_oracle) {
-        set_all_figures(guarantee,
-                        missing_figure(is_unbounded(geometry) ? "the set is unbounded"
-                                                              : "the set has no extreme callback"));
+        set_all_figures(
+            guarantee,
+            missing_figure(is_unbounded(geometry)
+                               ? "the set is unbounded, so name a comparator with --against"
+                               : "the set has no extreme callback"));
         return BREGMAN_OK;
     }
     if (has_no_sums(descent, guarantee))

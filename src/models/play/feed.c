@@ -53,6 +53,10 @@ static bregman_status list_coordinates(bregman_model *model, const bregman_table
         layout->count = count / 2;
         layout->hints = bound.rest + count / 2;
     }
+    for (size_t i = 0; i < bound.rest_count; i++)
+        bound.columns[bound.rest[i]->index].remark = play->loss == PLAY_VALUE ? "loss"
+                                                     : i >= layout->count     ? "hint"
+                                                                              : NULL;
     return model->passing.failed ? OUT_OF_MEMORY(error)
                                  : bregman_take_census(&model->schema, &bound, error);
 }

@@ -77,11 +77,11 @@ static double curvature_of(const struct play *play) {
 }
 
 /* A method's comparators include every fixed decision, so its bounds hold for this one. */
-static bregman_status certify_given(bregman_model *model, bregman_guarantee *guarantee,
-                                    bregman_error *error) {
+static bregman_status certify_given(bregman_model *model, const double *u,
+                                    bregman_guarantee *guarantee, bregman_error *error) {
     struct play *play = model->state;
     struct descent *descent = &play->descent;
-    TRY(bregman_certify_against(descent, play->comparator, guarantee, error));
+    TRY(bregman_certify_against(descent, u, guarantee, error));
     if (!guarantee->best_fixed || descent->geometry.diameter == 0)
         return BREGMAN_OK;
     if (!has_gradients(model))
@@ -90,13 +90,12 @@ static bregman_status certify_given(bregman_model *model, bregman_guarantee *gua
     else if (play->loss == PLAY_UNKNOWN)
         guarantee->regret = guarantee->comparator_gap = missing_figure(ONLY_GRADIENTS);
     if (play->loss == PLAY_QUADRATIC)
-        guarantee->regret = quadratic_regret_against(play, play->comparator);
+        guarantee->regret = quadratic_regret_against(play, u);
     if (play->loss == PLAY_OWN)
         TRY(bregman_play_own_regret_against(model, guarantee, error));
     if (descent->method && descent->method->certify) {
         bregman_guarantee its = *guarantee;
-        descent->method->certify(
-            descent, &(struct loss_facts){curvature_of(play), play->comparator, true}, &its);
+        descent->method->certify(descent, &(struct loss_facts){curvature_of(play), u, true}, &its);
         guarantee->bound = its.bound;
         guarantee->worst_case_bound = its.worst_case_bound;
     }
@@ -111,15 +110,22 @@ static bregman_status find_figures(bregman_model *model, bregman_guarantee *guar
     struct descent *descent = &play->descent;
     const struct method *method = descent->method;
     const bool fixed = !method || !method->against;
-    if (!method || descent->totals.rounds == 0 || descent->geometry.diameter == 0)
+    if (descent->totals.rounds == 0 || descent->geometry.diameter == 0)
+        return certify_fixed(model, guarantee, error);
+    /* The quadratic loss has a best decision on any set: the nearest to the mean of the rows. */
+    const bool endless = play->loss == PLAY_QUADRATIC && is_unbounded(&descent->geometry);
+    if (endless && play->compares) {
+        TRY(quadratic_regret(play, guarantee, error));
+        return certify_given(model, play->best, guarantee, error);
+    }
+    if (!method)
         return certify_fixed(model, guarantee, error);
 
     if (!fixed || !has_gradients(model)) {
         set_all_figures(
             guarantee, missing_figure(fixed ? ONLY_VALUES
                                             : "the best sequence is known only for linear losses"));
-    } else if (play->loss == PLAY_QUADRATIC &&
-               is_unbounded(&descent->geometry)) { /* the nearest point to the mean is best */
+    } else if (endless) {
         set_all_figures(guarantee, missing_figure("the set is unbounded"));
         guarantee->best_fixed = play->best;
         guarantee->comparator_gap = figure(0);
@@ -144,7 +150,8 @@ bregman_status bregman_play_certify(bregman_model *model, bregman_guarantee *gua
                          : method && method->against ? method->against
                                                      : "the best fixed decision in the set";
     if (!play->not_convex)
-        TRY((play->comparator ? certify_given : find_figures)(model, guarantee, error));
+        TRY(play->comparator ? certify_given(model, play->comparator, guarantee, error)
+                             : find_figures(model, guarantee, error));
     if (play->not_convex) {
         set_all_figures(guarantee, missing_figure(NOT_CONVEX));
         return BREGMAN_OK;

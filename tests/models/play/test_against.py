@@ -229,3 +229,15 @@ def test_a_printed_decision_is_taken_onto_the_set():
 )
 def test_a_bad_comparator_is_refused(options, message):
     assert message in run("play", *options.split(), stdin="1,2\n", status=2).stderr
+
+
+@pytest.mark.parametrize("how", ["--step constant:0.5", "--step sqrt:1 --rule optimistic", ""])
+@pytest.mark.parametrize(("where", "low"), [("all", -np.inf), ("box:0,inf", 0)])
+def test_the_quadratic_loss_has_a_best_decision_on_an_unbounded_set(where, low, how):
+    options, mean = f"--loss quadratic --set {where} {how}", np.maximum(ROWS.mean(axis=0), low)
+    best, named = (summary(f"{options} --against {u}", ROWS) for u in ("best", listed(mean)))
+    assert best["best_fixed"] == named["best_fixed"] == pytest.approx(mean)
+    for figure in ("regret", "linearized_regret", "bound"):
+        assert best["certificate"][figure] == pytest.approx(named["certificate"][figure])
+    assert best["certificate"]["regret"] <= best["certificate"]["bound"]
+    assert len(best["certificate"]["theorems"]) == ("constant" in how)

@@ -15,7 +15,9 @@ def test_a_price_under_entropy_moves_by_ratios(play):
     played = play("--set box:0,inf --map entropy --start 1", [[-h] for h in spent])
     prices = [w for (w,) in played.decisions[1:]] + played.summary["next"]
     assert prices == pytest.approx([2.7183, 1.5610, 2.9591, 2.9591], abs=5e-5)
-    assert played.summary["certificate"]["reason"] == "the set is unbounded"
+    assert (
+        "unbounded, so name a comparator with --against" in played.summary["certificate"]["reason"]
+    )
 
 
 def test_each_coordinate_is_clipped_to_its_own_ends(play):

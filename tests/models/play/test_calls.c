@@ -29,7 +29,8 @@ static void another_comparator_leaves_the_model_alone(void **state) {
     assert_true(terms[0].number == 2.5 && terms[1].number == -3.125);
     assert_true(fabs(terms[2].number - 1.625) < 1e-15);
     expect_ok(bregman_compare(model, 0, NULL, &guarantee, NULL, &error), &error);
-    assert_string_equal(guarantee.regret.why_missing, "the set is unbounded");
+    assert_string_equal(guarantee.regret.why_missing,
+                        "the set is unbounded, so name a comparator with --against");
     expect_error(bregman_compare(model, 1, ROWS, NULL, NULL, &error), BREGMAN_BAD_OPTION, &error,
                  "has 1 number,");
     expect_error(bregman_compare(model, 2, (double[]){0, NAN}, NULL, NULL, &error),

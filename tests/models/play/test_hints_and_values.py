@@ -120,3 +120,10 @@ def test_a_program_hands_back_values_through_a_pipe(tmp_path, rule, calls):
 )
 def test_rows_of_the_wrong_kind_are_refused(options, rows, status, message):
     assert message in run("play", *options.split(), stdin=rows, status=status).stderr
+
+
+def test_the_summary_says_which_columns_are_hints_and_losses():
+    hinted = run_json("play", *HINTED.split(), stdin="a,b,c,d\n1,0,1,0\n")
+    assert hinted["roles"] == {"a": "coordinate", "b": "coordinate", "c": "hint", "d": "hint"}
+    blind = "--loss value --dim 2 --set ball:1 --rule one-point:9"
+    assert run_json("play", *blind.split(), stdin="cost\n1\n")["roles"] == {"cost": "loss"}
