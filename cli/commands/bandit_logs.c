@@ -62,7 +62,7 @@ static void describe_learning(FILE *stream, const bregman_value *summary) {
 
 static void describe_lift(FILE *stream, const bregman_value *summary) {
     const bregman_value *lift = bregman_item(summary, "lift");
-    if (!lift)
+    if (lift->type == BREGMAN_NULL)
         return;
     const char *control = bregman_item(lift, "control")->text;
     const char *reason = bregman_item(lift, "reason")->text;

@@ -3,6 +3,8 @@
 #include "io/plain_number.h"
 #include "json_objects.h"
 
+#include <bregman/bandit.h>
+
 #include <math.h>
 
 bool shows_dsjson(span line) {
@@ -81,80 +83,133 @@ static json_t *take_name(json_t *action, size_t index) {
     return name ? name : json_sprintf("%zu", index + 1);
 }
 
-/* `_labelIndex` counts from 0, and the other two from 1. NaN if there is none. */
-static double chosen_place(const json_t *event) {
-    const json_t *index = json_object_get(event, "_labelIndex");
-    const json_t *number = json_object_get(event, "_label_Action");
-    number = number ? number : json_array_get(json_object_get(event, "a"), 0);
-    return json_is_number(index)    ? json_number_value(index)
-           : json_is_number(number) ? json_number_value(number) - 1
-                                    : NAN;
+/* What one slot showed and earned. A plain decision has one. */
+struct slot {
+    double action; /* its place in c._multi */
+    double chance, least, cost;
+};
+
+static double number_in(const json_t *json) {
+    return json_is_number(json) ? json_number_value(json) : NAN;
 }
 
-/* Null unless `p` gives every action a chance. */
-static json_t *least_chance(const json_t *event, size_t actions, double chosen) {
-    const json_t *chances = json_object_get(event, "p");
-    double least = json_array_size(chances) == actions ? chosen : 0;
+static double number_at(const json_t *object, const char *key, double otherwise) {
+    const json_t *value = json_object_get(object, key);
+    return value ? number_in(value) : otherwise;
+}
+
+/* `_labelIndex` counts from 0, and `_label_Action` and `a` from 1. The chosen action is ranked
+ * first. */
+static struct slot plain_slot(const json_t *event, size_t actions) {
+    const json_t *ranking = json_object_get(event, "a"), *chances = json_object_get(event, "p");
+    const double number = number_at(event, "_label_Action", number_in(json_array_get(ranking, 0)));
+    struct slot slot = {
+        .action = number_at(event, "_labelIndex", number - 1),
+        .chance = number_at(event, "_label_probability", number_in(json_array_get(chances, 0))),
+        .cost = number_at(event, "_label_cost", NAN)};
+    slot.least = json_array_size(chances) == actions ? slot.chance : 0;
     for (size_t i = 0; i < json_array_size(chances); i++)
-        least = fmin(least, json_number_value(json_array_get(chances, i)));
-    return least > 0 ? json_real(least) : json_null();
+        slot.least = fmin(slot.least, json_number_value(json_array_get(chances, i)));
+    return slot;
 }
 
-/* NULL if memory has run out. */
-static json_t *make_row(const json_t *event, json_t *actions, size_t chosen, json_t *probability) {
-    json_t *names = json_array(), *features = json_object(), *context = json_object_get(event, "c");
-    const size_t count = json_array_size(actions);
-    bool is_whole = true;
-    for (size_t i = 0; i < count; i++) {
-        json_t *action = json_array_get(actions, i), *name = take_name(action, i);
-        is_whole &= json_array_append_new(names, name) == 0 &&
-                    json_object_set(features, json_string_value(name), action) == 0;
+/* The chance that a slot did not take the action. NaN if its list lacks both that and some chance.
+ */
+static double chance_to_pass(const json_t *outcome, double action) {
+    const json_t *ranking = json_object_get(outcome, "_a"),
+                 *chances = json_object_get(outcome, "_p");
+    double total = 0;
+    for (size_t i = 0; i < json_array_size(ranking); i++) {
+        if (number_in(json_array_get(ranking, i)) == action)
+            return 1 - number_in(json_array_get(chances, i));
+        total += number_in(json_array_get(chances, i));
     }
-    drop_remarks(context); /* `actions` goes with them */
-    const double cost = json_number_value(json_object_get(event, "_label_cost"));
-    json_t *row = !is_whole ? NULL
-                            : json_pack("{sO? sO? sO sO sO sf so sO sO}", "id",
-                                        json_object_get(event, "EventId"), "time",
-                                        json_object_get(event, "Timestamp"), "arms", names, "arm",
-                                        json_array_get(names, chosen), "probability", probability,
-                                        "reward", 0 - cost, "least_probability",
-                                        least_chance(event, count, json_number_value(probability)),
-                                        "arm_features", features, "context", context);
-    json_decref(names);
-    json_decref(features);
-    return row;
+    return total > 0.99 ? 1 : NAN;
 }
 
-static bool read_decision(const json_t *event, json_t **row, problem *failure) {
-    json_t *actions = json_object_get(json_object_get(event, "c"), "_multi");
-    json_t *probability = json_object_get(event, "_label_probability");
-    probability = probability ? probability : json_array_get(json_object_get(event, "p"), 0);
-    const double chosen = chosen_place(event);
-    if (json_object_get(event, "_outcomes"))
+static double first_of(const json_t *json) {
+    return number_in(json_is_array(json) ? json_array_get(json, 0) : json);
+}
+
+/* Each slot draws among the actions that are left, so `_p` is a chance given the earlier slots.
+ * Times the chances that each of those passed the action over, its inverse is a weight whose mean
+ * is 1, as that of the action's true chance in this slot would be. Here actions count from 0. */
+static struct slot slot_at(const json_t *outcomes, size_t index) {
+    const json_t *outcome = json_array_get(outcomes, index);
+    struct slot slot = {.action = first_of(json_object_get(outcome, "_a")),
+                        .chance = first_of(json_object_get(outcome, "_p")),
+                        .cost = number_at(outcome, "_label_cost", NAN)};
+    for (size_t i = 0; i < index; i++)
+        slot.chance *= chance_to_pass(json_array_get(outcomes, i), slot.action);
+    return slot;
+}
+
+static bool check_slot(struct slot slot, size_t actions, bool is_plain, problem *failure) {
+    if (!(slot.action >= 0 && slot.action < (double)actions && slot.action == floor(slot.action)))
         return complain(failure, EXIT_BAD_INPUT,
-                        "this decision has several slots, and _outcomes gives a slot's chance only "
-                        "after the slots before it are filled, from which no fair estimate of a "
-                        "slate can be made; remove such lines");
+                        "%s must be the chosen action's place in c._multi, from 0 to %zu",
+                        is_plain ? "_labelIndex" : "the first of each slot's _a", actions - 1);
+    return !isnan(slot.cost + slot.chance) ||
+           complain(failure, EXIT_BAD_INPUT, "%s",
+                    is_plain ? "_label_cost and _label_probability must be numbers"
+                             : "each slot in _outcomes needs a _label_cost of its own, and in _a "
+                               "and _p all the actions that it could draw");
+}
+
+/* Adds its name to one, and its features to the other. False if memory has run out. */
+static bool take_action(json_t *action, json_t *names, json_t *features) {
+    json_t *name = take_name(action, json_array_size(names));
+    return json_array_append_new(names, name) == 0 &&
+           json_object_set(features, json_string_value(name), action) == 0;
+}
+
+static bool add_rows(const json_t *event, json_t *names, json_t *features, json_t *rows,
+                     problem *failure) {
+    const json_t *outcomes = json_object_get(event, "_outcomes");
+    const size_t actions = json_array_size(names), slots = outcomes ? json_array_size(outcomes) : 1;
+    if (slots == 0 || slots > BREGMAN_MOST_SLOTS)
+        return complain(failure, EXIT_BAD_INPUT, "_outcomes must list 1 to %d slots",
+                        BREGMAN_MOST_SLOTS);
+    for (size_t i = 0; i < slots; i++) {
+        const struct slot slot = outcomes ? slot_at(outcomes, i) : plain_slot(event, actions);
+        if (!check_slot(slot, actions, !outcomes, failure))
+            return false;
+        json_t *row = json_pack(
+            "{sO? sO? si si sO sO sf sf so sO sO}", "id", json_object_get(event, "EventId"), "time",
+            json_object_get(event, "Timestamp"), "slot", (int)i, "slots", (int)slots, "arms", names,
+            "arm", json_array_get(names, (size_t)slot.action), "probability", slot.chance, "reward",
+            0 - slot.cost, "least_probability",
+            slot.least > 0 ? json_real(slot.least) : json_null(), "arm_features", features,
+            "context", json_object_get(event, "c"));
+        if (json_array_append_new(rows, row) != 0)
+            return out_of_memory(failure);
+    }
+    return true;
+}
+
+static bool read_decision(const json_t *event, json_t *rows, problem *failure) {
+    json_t *context = json_object_get(event, "c"), *actions = json_object_get(context, "_multi");
     if (json_array_size(actions) == 0)
         return complain(failure, EXIT_BAD_INPUT, "this decision lists no actions in c._multi");
-    if (!json_is_number(json_object_get(event, "_label_cost")) || !json_is_number(probability))
-        return complain(failure, EXIT_BAD_INPUT,
-                        "_label_cost and _label_probability must be numbers");
-    if (!(chosen >= 0 && chosen < (double)json_array_size(actions) && chosen == floor(chosen)))
-        return complain(failure, EXIT_BAD_INPUT,
-                        "_labelIndex must be the chosen action's place in c._multi, from 0 to %zu",
-                        json_array_size(actions) - 1);
-    return (*row = make_row(event, actions, (size_t)chosen, probability)) || out_of_memory(failure);
+    json_t *names = json_array(), *features = json_object();
+    bool is_read = true;
+    for (size_t i = 0; is_read && i < json_array_size(actions); i++)
+        is_read =
+            take_action(json_array_get(actions, i), names, features) || out_of_memory(failure);
+    drop_remarks(context); /* `actions` goes with them */
+    is_read = is_read && add_rows(event, names, features, rows, failure);
+    json_decref(names);
+    json_decref(features);
+    return is_read;
 }
 
-bool read_dsjson(span line, json_t **row, const char **skip, problem *failure) {
-    *row = NULL;
+bool read_dsjson(span line, json_t *rows, const char **skip, problem *failure) {
     *skip = "checkpoint";
     if (line.text[0] == '[' && !shows_dsjson(line))
         return true;
     json_t *event = parse_object(line, failure);
     const bool is_read =
-        event && ((*skip = why_skipped(event)) || read_decision(event, row, failure));
+        event && ((*skip = why_skipped(event)) || read_decision(event, rows, failure));
     json_decref(event);
     return is_read;
 }

@@ -11,8 +11,8 @@
 /* Whether the line has a key that only these logs have. */
 bool shows_dsjson(span line);
 
-/* Turns a line into a row of a bandit's log. If it holds no decision to learn from, *row is NULL
- * and *skip is the reason. False on failure. */
-bool read_dsjson(span line, json_t **row, const char **skip, problem *failure);
+/* Adds to a list a row of a bandit's log for each of the line's slots. If it holds no decision to
+ * learn from, *skip is the reason, and else NULL. False on failure. */
+bool read_dsjson(span line, json_t *rows, const char **skip, problem *failure);
 
 #endif

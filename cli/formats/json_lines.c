@@ -216,7 +216,7 @@ static void add_value(struct text *out, const json_t *value, const char *escaped
 }
 
 /* It ends with its last value, as the table's reader fills up what a converter has left short. */
-static void add_row(struct json_lines *reader) {
+static void add_row(struct json_lines *reader, const char *ending) {
     struct text *out = &reader->out;
     add(out, span_of("\""));
     for (size_t i = 0; i < reader->extent; i++) {
@@ -233,29 +233,41 @@ static void add_row(struct json_lines *reader) {
             add_value(out, field->value, "");
         field->value = NULL;
     }
-    add(out, span_of("\"\n"));
+    add(out, span_of(ending));
     reader->extent = 0;
 }
 
-/* Adds its row, or an empty line if it is skipped. */
-static bool take_line(struct json_lines *reader, span line) {
-    json_t *object = NULL;
-    const char *skip = NULL;
-    if (reader->is_dsjson && !read_dsjson(line, &object, &skip, reader->failure))
+static bool take_row(struct json_lines *reader, json_t *object, const char *ending) {
+    reader->flat_line++;
+    reader->name.length = 0;
+    if (!take_object(reader, object, &(size_t){SIZE_MAX}))
         return false;
+    add_row(reader, ending);
+    return true;
+}
+
+static bool take_plain_line(struct json_lines *reader, span line) {
+    if (take_flat_line(reader, line)) {
+        add_row(reader, "\"\n");
+        return true;
+    }
+    json_t *object = parse_object(line, reader->failure);
+    const bool taken = object && take_row(reader, object, "\"\n");
+    json_decref(object);
+    return taken;
+}
+
+static bool take_dsjson_line(struct json_lines *reader, span line) {
+    json_t *rows = json_array();
+    const char *skip = NULL;
+    bool taken = read_dsjson(line, rows, &skip, reader->failure);
+    for (size_t i = 0, count = json_array_size(rows); taken && i < count; i++)
+        taken = take_row(reader, json_array_get(rows, i), i + 1 < count ? "\"\r" : "\"\n");
+    json_decref(rows);
     if (skip) {
         skipped_add(&reader->skipped, lines_number(reader->lines), skip);
         add(&reader->out, span_of("\n"));
-        return true;
     }
-    const bool is_flat = !object && take_flat_line(reader, line);
-    object = is_flat || object ? object : parse_object(line, reader->failure);
-    reader->flat_line += !is_flat;
-    reader->name.length = 0;
-    const bool taken = is_flat || (object && take_object(reader, object, &(size_t){SIZE_MAX}));
-    if (taken)
-        add_row(reader);
-    json_decref(object);
     return taken;
 }
 
@@ -273,7 +285,8 @@ static read_status convert_line(struct json_lines *reader) {
     }
     for (size_t i = start.lines_before + 1; i < lines_number(reader->lines); i++)
         add(&reader->out, span_of("\n"));
-    if (take_line(reader, line) && (!reader->out.failed || out_of_memory(reader->failure)))
+    if ((reader->is_dsjson ? take_dsjson_line : take_plain_line)(reader, line) &&
+        (!reader->out.failed || out_of_memory(reader->failure)))
         return READ_OK;
     locate(reader->failure,
            (place){lines_name(reader->lines), lines_number(reader->lines), 0, NULL});
@@ -391,6 +404,6 @@ line_reader *convert_json_lines(line_reader *lines, const table_options *options
     const struct origin made = {origin.format    ? origin.format
                                 : kind == DSJSON ? "dsjson"
                                                  : "JSON Lines",
-                                true, kind == DSJSON ? &reader->skipped : NULL};
+                                true, kind == DSJSON ? &reader->skipped : NULL, kind == DSJSON};
     return lines_from(name, made, (struct text_source){reader, read_csv, close_reader}, failure);
 }

@@ -174,6 +174,7 @@ read_status lines_extend(line_reader *reader, span *line, problem *failure) {
 }
 
 read_status lines_next(line_reader *reader, span *line, problem *failure) {
+    reader->next.lines_before -= reader->origin.shares_lines && reader->next.after_cr;
     if (!finish_line_end(reader, failure))
         return READ_FAILED;
     reader->last = reader->next;

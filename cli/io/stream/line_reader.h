@@ -22,6 +22,7 @@ struct origin {
     const char *format; /* such as "Parquet", or NULL if the lines are the file's own */
     bool has_records;   /* only names and rows, without the titles or notes that a sheet may have */
     const struct skipped *skipped; /* the lines that were made empty, or NULL */
+    bool shares_lines;             /* a row that ends with CR has the same line as the next */
 };
 
 struct text_source {

@@ -18,7 +18,7 @@ struct reward_model {
     size_t rewards;
     struct span span;          /* of those; scores of 0 and 1 stand for its ends */
     size_t alarms, alarmed_at; /* how many have rung; `rewards` at the last */
-    bool is_deaf; /* while cases come in no order of time, so that a run of misses means nothing */
+    bool is_deaf; /* while it learns cases that are to ring no alarm */
 
     struct arm_model *arms;
     const double **offered; /* room for each arm's weights */

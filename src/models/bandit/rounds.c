@@ -240,5 +240,11 @@ bregman_status bregman_bandit_study(struct bandit *bandit, const bregman_request
     bandit->logged++;
     bandit->later_slots += event->slot > 0;
     bandit->arms[draw.arm].decisions++;
+    /* When tastes are exchanged, an arm's misses where it is favoured cancel those where it is not.
+     * A bandit's own decisions have few of the latter, but a log may have many. */
+    double share = 0;
+    for (size_t slot = 0; slot < policy->slots; slot++)
+        share += chances_in(bandit, slot)[place] / (double)policy->slots;
+    bandit->model.is_deaf |= share * (double)bandit->offer.count < 0.5;
     return bregman_bandit_update(bandit, &draw, case_of(bandit, place), event->value, error);
 }

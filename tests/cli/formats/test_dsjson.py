@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 
 import pytest
@@ -19,6 +20,13 @@ SKIPPED = [
     (decision(pdrop=1), "dropped"),
     (decision(_label_cost=None), "no label"),
 ]
+
+
+def slot(actions, chances, reward=0):
+    return {"_label_cost": -reward, "_a": actions, "_p": chances}
+
+
+PAIR = decision(_label_cost=None, _outcomes=[slot([0, 1], [0.5, 0.5]), slot([1], [1])])
 
 
 def weights(log, policy):
@@ -77,10 +85,14 @@ def test_lines_without_a_decision_are_skipped_and_listed(tmp_path):
         (json.dumps(decision(c={})), "no actions"),
         (json.dumps(decision(_label_probability=1.5)), "probability"),
         (json.dumps(decision(["tea", "tea"])), "twice"),
+        (json.dumps(decision(_outcomes=[])), "1 to 100 slots"),
+        (json.dumps(decision(_outcomes=[{"_a": [0, 1], "_p": [0.5, 0.5]}])), "of its own"),
+        (json.dumps(decision(_outcomes=[slot([0], [0.5]), slot([1], [1])])), "all the actions"),
+        (json.dumps(decision(_outcomes=[slot([2], [1])])), "from 0 to 1"),
     ],
 )
 def test_a_bad_line_is_refused_by_its_number(line, words):
-    log = lines(SKIPPED[0][0], decision(), SKIPPED[1][0]) + line + "\n"
+    log = lines(SKIPPED[0][0], PAIR, SKIPPED[1][0]) + line + "\n"
     message = run(*UNIFORM, stdin=log, status=1).stderr
     assert "line 4" in message and words in message
 
@@ -97,3 +109,24 @@ def test_it_teaches_what_a_log_of_ours_with_the_same_requests_does(tmp_path):
     later = lines(*(line for line, _ in visits(2, 100)))
     found = weights(later, f"model:{tmp_path / 'theirs'}")
     assert found == weights(later, f"model:{tmp_path / 'ours'}") and max(found) > 2.9
+
+
+def test_slots_that_were_drawn_one_after_another_give_a_fair_estimate():
+    """Every slate comes as often as its chance says, so the estimate must be the very truth."""
+    names, pays = ["a", "b", "c", "d"], [[0.9, 0.1, 0.4, 0.2], [0.1, 0.5, 0, 0.3], [0.2, 0, 1, 0.1]]
+    log = []
+    for order in itertools.permutations(range(4), 3):
+        left, outcomes, count = list(range(4)), [], 1
+        for chosen, pay in zip(order, pays, strict=True):
+            shares = {action: 1 + (action == min(left)) for action in left}
+            ranking = sorted(left, key=lambda action, chosen=chosen: action != chosen)
+            chances = [shares[action] / (len(left) + 1) for action in ranking]
+            outcomes.append(slot(ranking, chances, pay[chosen]))
+            count *= shares[chosen]
+            left.remove(chosen)
+        log += [decision(names, _label_cost=None, _outcomes=outcomes)] * count
+    text = lines(*(line | {"EventId": str(i)} for i, line in enumerate(log)))
+    summary = run_json(*UNIFORM, stdin=text)
+    truth = sum(map(sum, pays)) / 4
+    assert summary["ips"] == pytest.approx(truth)
+    assert list(run_json("bandit", "learn", stdin=text)["arms"]) == names

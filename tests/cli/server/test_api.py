@@ -21,6 +21,7 @@ DEFAULTS = {
     "reward_cap": None,
     "horizon_seconds": None,
     "control": None,
+    "paused": None,
 }
 
 
