@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+static bool assumes_largest_weight(const bregman_value *summary) {
+    const char *assumed = bregman_item(summary, "assumed")->text;
+    return assumed && strstr(assumed, "largest seen");
+}
+
 /* The interval takes the certificate's place. */
 static void describe_estimates(FILE *stream, const bregman_value *summary, const char *whose) {
     const bregman_value *interval = bregman_item(summary, "interval");
@@ -34,7 +39,7 @@ static void describe_estimates(FILE *stream, const bregman_value *summary, const
     print_line(stream, "The %s count as about %.0f of equal weight; the largest %s weight is %.4g.",
                has_slates ? "decisions" : "rows",
                bregman_item(summary, "effective_sample_size")->number,
-               assumed && strstr(assumed, "largest seen") ? "seen" : "possible",
+               assumes_largest_weight(summary) ? "seen" : "possible",
                bregman_item(summary, "largest_weight")->number);
     const double uncovered = bregman_item(summary, "uncovered")->number;
     if (uncovered >= 0.00005)
@@ -77,7 +82,7 @@ static void describe_lift(FILE *stream, const bregman_value *summary) {
     print_figure(stream, "estimate", bregman_item(lift, "estimate"), NULL);
     print_line(stream, "  %-20s %12.4g to %.4g", "always-valid 95%", interval->items[0].number,
                interval->items[1].number);
-    if (bregman_item(summary, "assumed")->text)
+    if (assumes_largest_weight(summary))
         print_line(
             stream,
             "That interval assumes no largest weight: a column least_probability would narrow it.");

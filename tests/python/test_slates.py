@@ -68,3 +68,18 @@ def test_a_table_is_played_in_slates_after_a_log():
     assert list(log["slot"]) == [0, 1, 0, 1]
     assert bandit.learn(log).trained_on == 4
     assert len(bandit.run({"a": [0], "b": [1], "c": [0]}).frame["arm"]) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_click_in_an_unlikely_slot_does_not_sway_a_policy(seed):
+    rates, random = np.outer(np.linspace(0.02, 0.1, 20), [1, 0.6, 0.3]), np.random.default_rng(seed)
+    teacher, pupil, rows = bregman.Bandit(seed=seed), bregman.Bandit(), []
+    for luck in random.random((20000, 3)):
+        for slot, choice in enumerate(teacher.decide(range(20), slots=3).slate):
+            click = float(luck[slot] < rates[choice.arm, slot])
+            teacher.reward(choice.id, click, slot)
+            rows.append((choice.id, slot, 3, choice.arm, choice.probability, click))
+    pupil.learn(pd.DataFrame(rows, columns=["id", "slot", "slots", "arm", "probability", "reward"]))
+    page = pupil.decide(range(20), slots=3)
+    chances = np.array([list(choice.probabilities.values()) for choice in page.slate])
+    assert (chances.T * rates).sum() > 0.165  # uniform gets 0.114, and the best slate 0.185

@@ -176,12 +176,15 @@ struct seat bregman_seat_of(const struct seating *seating, size_t place, size_t 
                          seating->ordered ? larger(turned, LEAST_PROBABILITY) / here : 0};
 }
 
-/* A log gives only this slot's chance. Each slot then estimates a k-th of the arm's reward. */
+/* A log gives only this slot's chance. Each slot then estimates a k-th of the arm's reward. But one
+ * click in a slot that the arm hardly ever had would outweigh all else, so weights are limited to
+ * twice the arm's usual one. */
 struct seat bregman_logged_seat(const struct seating *seating, size_t place, size_t slot,
-                                double chance, double *shown) {
-    *shown = (double)seating->slots * chance;
+                                double chance, double share, double *shown) {
+    const double unbiased = (double)seating->slots * chance;
+    *shown = fmax(unbiased, fmin(share, 1) / 2);
     return (struct seat){slot, seating->slots, seating->effects[slot], 1,
-                         fmin(seating->turned[place] / *shown, MOST_ROTATED)};
+                         fmin(seating->turned[place] / unbiased, MOST_ROTATED)};
 }
 
 void bregman_note_seat(struct seating *seating, struct seat seat, struct reward_sum reward) {

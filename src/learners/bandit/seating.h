@@ -62,9 +62,10 @@ void bregman_draw_seats(const struct seating *seating, struct generator *generat
 /* `shown` receives the arm's chance of being in any slot. */
 struct seat bregman_seat_of(const struct seating *seating, size_t place, size_t slot,
                             double *shown);
-/* The same where another policy put it there, with that chance; `shown` is then a stand-in. */
+/* The same where another policy put it there, with that chance, and has shown it in that share of
+ * its slates. `shown` is then a stand-in. */
 struct seat bregman_logged_seat(const struct seating *seating, size_t place, size_t slot,
-                                double chance, double *shown);
+                                double chance, double share, double *shown);
 
 /* A new reward has a `count` of 1, and a change to one has 0. */
 void bregman_note_seat(struct seating *seating, struct seat seat, struct reward_sum reward);
