@@ -233,12 +233,12 @@ bregman_status bregman_bandit_study(struct bandit *bandit, const bregman_request
                         event->probability,
                         0,
                         ONLY_SEAT};
-    const double share =
+    const double usual =
         ((double)bandit->arms[draw.arm].decisions + 1) / ((double)rounds_of(bandit) + 1);
     /* A log that lists no arms may not yet have shown enough to fill the slate. */
     if (policy->slots == layout.slots && layout.slots > 1)
         draw.seat = bregman_logged_seat(&bandit->seating, place, event->slot, event->probability,
-                                        share, &draw.probability);
+                                        usual, &draw.probability);
     bandit->logged++;
     bandit->later_slots += event->slot > 0;
     bandit->arms[draw.arm].decisions++;
