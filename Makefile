@@ -138,7 +138,7 @@ kills: $(checking)
 arm = $(abspath $(BUILD))/cross
 cross: setup-build+python+cross all $(BUILD)/venv/ready $(arm)/root/ready
 	$(configure) $(arm) -DBREGMAN_TESTS=ON -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake \
-	    -DCMAKE_SYSROOT=$(arm)/root
+	    -DCMAKE_SYSROOT=$(arm)/root --no-warn-unused-cli
 	$(compile) $(arm) -j $(JOBS)
 	cd $(arm) && ctest -j $(JOBS) --output-on-failure --no-tests=error
 	BREGMAN_BUILD="$(abspath $(BUILD))" $(tools)/pytest -q -n $(JOBS) tests/cross/on_arm.py

@@ -70,7 +70,8 @@ def words():
 PLAY = ["descent", "strongly-convex:1", "newton:1,4", "drift", "optimistic", "leader"]
 COMBINE = ["auto", "mean", "median", "ogd", "adahedge", "mlpol", "boa", "fixed-share"]
 BANDIT = ["auto", "ogd", "exp3", "tsallis", "tracking", "thompson", "ucb", "greedy"]
-LINEAR = ["auto", "ogd --set ball:10", "adagrad", "ftrl"]
+# In a wide ball the steps are so long that rounding grows without limit, on any one processor too.
+LINEAR = ["auto", "ogd --set ball:0.1", "adagrad", "ftrl"]
 LEARN = "learn --format csv --shuffle no --passes 1"
 JOBS = {
     **{f"play --set ball:1 --rule {rule}": gradients() for rule in PLAY},
