@@ -3,6 +3,8 @@
 #include "report/headlines.h"
 #include "run.h"
 
+#include <string.h>
+
 static void describe_guarantee(FILE *stream, const bregman_value *summary) {
     const bregman_value *certificate = bregman_item(summary, "certificate");
     const bregman_value *regret = bregman_item(certificate, "regret");
@@ -50,8 +52,10 @@ static void describe(FILE *stream, const bregman_value *summary) {
                      bregman_item(summary, counts_losses(summary) ? "mean_loss" : "mean_reward"),
                      NULL);
         print_figure(stream, "even chances", bregman_item(baselines, "uniform"), NULL);
-        print_figure(stream, "best single arm", bregman_item(baselines, "best_arm"),
-                     "in hindsight");
+        const char *against = bregman_item(bregman_item(summary, "certificate"), "against")->text;
+        print_figure(stream,
+                     strstr(against, "set of arms") ? "best set of arms" : "best single arm",
+                     bregman_item(baselines, "best_arm"), "in hindsight");
     }
     describe_arms(stream, summary);
     describe_guarantee(stream, summary);

@@ -148,7 +148,8 @@ void bandit_headline(FILE *stream, const bregman_value *summary) {
             with_noun(number(summary, "rounds"), "round").text, value_word(summary),
             compared(mean, baseline(summary, "uniform")).text);
     if (!isnan(best))
-        fprintf(stream, ", and %s that of the best single arm", compared(mean, best).text);
+        fprintf(stream, ", and %s that of %s", compared(mean, best).text,
+                bregman_item(bregman_item(summary, "certificate"), "against")->text);
     fputc('.', stream);
 }
 

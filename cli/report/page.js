@@ -218,11 +218,12 @@ function linear(learns) {
 
 function bandit() {
   const word = summary.better === "lower" ? "loss" : "reward";
+  const best = certificate.against.includes("set of arms") ? "set of arms" : "single arm";
   tiles([`Mean ${word}`, summary[`mean_${word}`]], ["Choosing at random", baselines.uniform],
-        ["Best single arm", baselines.best_arm], ["Regret", certificate.regret]);
+        [`Best ${best}`, baselines.best_arm], ["Regret", certificate.regret]);
   meanChart(word, rounds, [curve("mean", "the bandit", OURS), curve("uniform", "at random", GREY),
-                           curve("best_arm", "best single arm", GREEN)],
-    "The best arm is known only in hindsight." +
+                           curve("best_arm", `best ${best}`, GREEN)],
+    "The best is known only in hindsight." +
     (summary.runs > 1 ? ` Every figure is a mean over ${written(summary.runs)} runs.` : ""));
   armsChart(`Each arm’s mean ${word} when it was chosen, and how many times that was.`);
   sharesChart("Choices so far", "Each arm’s share of all the decisions up to that round.", rounds,
@@ -232,9 +233,10 @@ function bandit() {
 
 function policy(learns) {
   const word = summary.better === "lower" ? "loss" : "reward";
-  const axis = {name: "row", values: figures.round};
+  const axis = {name: "row", values: figures.round}, slates = summary.slots > 1;
   tiles([`The policy’s mean ${word}`, summary.snips], ["The log’s", summary.logged],
-        ["Rows used", summary.rounds], ["Effective rows", summary.effective_sample_size, (n) => written(Math.round(n))]);
+        [slates ? "Slates used" : "Rows used", summary.rounds],
+        [slates ? "Effective slates" : "Effective rows", summary.effective_sample_size, (n) => written(Math.round(n))]);
   if (isNumber(summary.snips)) {
     rowChart("estimates", "The policy against the log",
       `Its mean ${word}${learns ? " while it learned" : ""}, with a 95% interval, and as ` +
@@ -248,7 +250,8 @@ function policy(learns) {
               "The estimate settles as rows come.");
   }
   armsChart(`The mean ${word} of choosing that arm whenever it was offered, and how many times the ` +
-            "log chose it. The dashed line is the log’s mean.", summary.logged);
+            "log chose it. " + (slates ? "It is for one slot." : "The dashed line is the log’s mean."),
+            slates ? undefined : summary.logged);
   sharesChart("What the log chose", "Each arm’s share of the logged decisions up to that row.", axis,
               course.shares, "arm");
 }

@@ -156,6 +156,7 @@ def test_a_table_is_played_in_slates_and_its_log_read_back(tmp_path):
     low, high = evaluate(path.read_text(), "uniform")["interval"]
     assert low < 2 * table.mean() < high
     assert evaluate(path.read_text(), f"model:{model}")["trained_on"] == 3000
+    assert "single arm" not in run(*words, stdin=text).stdout
     assert "auto or tracking" in run(*words, "--rule", "exp3", stdin=text, status=2).stderr
 
 
