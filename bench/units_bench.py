@@ -69,7 +69,7 @@ def microseconds(requests: str, window: float = 600) -> float:
 def memory() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory(dir=BUILD) as folder, serving(folder) as server:
         server.call("PUT", {"window_seconds": 1})
-        for goal in 50_000, 500_000:
+        for goal in 50_000, 500_000, 1_500_000:
             while (made := server.call("GET")["decisions"]) < goal:
                 server.load(256, NEW_UNITS, 1)
             size = (Path(folder) / "db").stat().st_size / made

@@ -79,6 +79,15 @@ def test_each_slot_s_rewards_add_up_and_the_others_earn_the_default(server, star
     assert rows == list(zip(arms, [4, 3, 6, 0.25], ["3", "3", "", ""], strict=True))
 
 
+@pytest.mark.release_only
+def test_the_largest_slate_survives_a_crash(server, start):
+    arms = shown(server.decide([str(i) for i in range(1000)], slots=100, id="x"))
+    server.close_windows()
+    assert (len(set(arms)), server.reward("x", 1, slot=99)) == (100, "late")
+    server.kill()
+    assert start().status()["arms"][arms[99]]["mean"] == 1
+
+
 def test_a_context_s_slot_is_not_the_slate_s(server):
     server.decide(context={"slot": 7})
     server.close_windows()
