@@ -10,7 +10,7 @@ from ._loading import load
 from ._native import VERSION
 from ._results import BregmanWarning, Result, Summary
 from .bandits import Bandit, Decision, Slate, evaluate
-from .descent import Map, Minimum, MirrorDescent, Set, minimize
+from .descent import Map, Minimum, MirrorDescent, Set, box, minimize
 from .experts import Combiner, Portfolio, combine, portfolio
 from .simulator import simulate
 
@@ -37,6 +37,7 @@ __all__ = [
     "Set",
     "Slate",
     "Summary",
+    "box",
     "combine",
     "evaluate",
     "load",

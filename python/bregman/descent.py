@@ -55,6 +55,12 @@ class Set:
             raise TypeError("a Set needs project, or minimize_linear and diameter")
 
 
+def box(low: ArrayLike, high: ArrayLike) -> str:
+    """The `set` between `low` and `high`. Each is one number, or one for each coordinate."""
+    ends = np.stack(np.broadcast_arrays(low, high), axis=-1).astype(float)
+    return "box:" + ",".join(map(repr, ends.ravel().tolist()))
+
+
 @dataclass(frozen=True)
 class Minimum:
     """`x` is the average of `rounds` decisions. f(x) − min f ≤ `gap`, or `reason` says why not."""

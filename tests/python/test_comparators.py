@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from bregman import Map, MirrorDescent, Set
+from bregman import Map, MirrorDescent, Set, box
 
 Z = np.random.default_rng(0).normal(size=(25, 3))
 U = np.array([0.2, 0.5, 0.3])
@@ -129,3 +129,9 @@ def test_a_set_without_an_oracle_has_bounds_but_adaptive_hints_need_one():
     certificate = learner.certificate(U)
     assert certificate.regret == pytest.approx(np.sum(Z * (decisions - U)))
     assert certificate.regret <= certificate.bound <= certificate.worst_case_bound
+
+
+def test_a_box_is_made_from_arrays():
+    learner = MirrorDescent(set=box([0, -np.inf, 1 / 3], 2), step="constant:1")
+    assert learner.run([[5, 5, 5]]).next == [0, -5, 1 / 3]
+    assert MirrorDescent(5, box(0, 1), step="constant:1").run([[-5] * 5]).next == [1] * 5

@@ -22,6 +22,14 @@ struct layout {
     const char **names;
 };
 
+/* For the census. The hints follow the first `dim` columns. */
+static void name_roles(const bregman_model *model, struct binding *bound, size_t dim) {
+    const bool values = ((const struct play *)model->state)->loss == PLAY_VALUE;
+    for (size_t i = 0, met = 0; i < bound->width; i++)
+        if (bound->columns[i].role == model->schema.rest && (values || met++ >= dim))
+            bound->columns[i].remark = values ? "loss" : "hint";
+}
+
 static bregman_status list_coordinates(bregman_model *model, const bregman_table *table,
                                        struct layout *layout, bregman_error *error) {
     const struct play *play = model->state;
@@ -53,10 +61,7 @@ static bregman_status list_coordinates(bregman_model *model, const bregman_table
         layout->count = count / 2;
         layout->hints = bound.rest + count / 2;
     }
-    for (size_t i = 0; i < bound.rest_count; i++)
-        bound.columns[bound.rest[i]->index].remark = play->loss == PLAY_VALUE ? "loss"
-                                                     : i >= layout->count     ? "hint"
-                                                                              : NULL;
+    name_roles(model, &bound, layout->count);
     return model->passing.failed ? OUT_OF_MEMORY(error)
                                  : bregman_take_census(&model->schema, &bound, error);
 }
