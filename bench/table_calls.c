@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 64, PART_ROWS = 2048 };
+enum { MOST_COLUMNS = 64, PART_ROWS = 2048 }; /* a part fits in a cache */
 
 static bregman_error error;
 static const char *subject;
@@ -48,10 +48,14 @@ static void read_table(void) {
     }
 }
 
-static bregman_model *create(const char *kind) {
+static bregman_model *create_with(const char *kind, const bregman_callbacks *callbacks) {
     bregman_model *model = NULL;
-    check(bregman_create(kind, options, NULL, &model, &error));
+    check(bregman_create(kind, options, callbacks, &model, &error));
     return model;
+}
+
+static bregman_model *create(const char *kind) {
+    return create_with(kind, NULL);
 }
 
 static bregman_model *summed_up(bregman_model *model) {
@@ -59,8 +63,7 @@ static bregman_model *summed_up(bregman_model *model) {
     return model;
 }
 
-/* The rows from `start` on that fit in a cache. */
-static const bregman_table *part_from(size_t start) {
+static const bregman_table *part_from(size_t start, size_t most) {
     static bregman_column columns[MOST_COLUMNS];
     static bregman_table part;
     for (size_t i = 0; i < table.width; i++) {
@@ -69,7 +72,7 @@ static const bregman_table *part_from(size_t start) {
                                       all.text ? all.text + start : NULL};
     }
     const size_t left = table.rows - start;
-    part = (bregman_table){left < PART_ROWS ? left : PART_ROWS, table.width, columns};
+    part = (bregman_table){left < most ? left : most, table.width, columns};
     return &part;
 }
 
@@ -87,11 +90,55 @@ static size_t read_features(size_t row, bregman_feature features[MOST_COLUMNS]) 
 
 /* ---- The ways. The subject is a kind of model, unless they say otherwise ---- */
 
-static bregman_model *feed(void) {
-    bregman_model *model = create(subject);
-    for (size_t start = 0; start < table.rows; start += PART_ROWS)
-        check(bregman_feed(model, part_from(start), NULL, NULL, &error));
+static bregman_model *feed_by(size_t rows, bregman_model *model) {
+    for (size_t start = 0; start < table.rows; start += rows)
+        check(bregman_feed(model, part_from(start, rows), NULL, NULL, &error));
     return summed_up(model);
+}
+
+static bregman_model *feed(void) {
+    return feed_by(PART_ROWS, create(subject));
+}
+
+static bregman_model *feed_each(void) {
+    return feed_by(1, create(subject));
+}
+
+/* Of the unit ball of the 1-norm. */
+static int find_vertex(void *user, size_t dim, const double *z, double *u) {
+    (void)user;
+    size_t steepest = 0;
+    for (size_t i = 1; i < dim; i++)
+        steepest = fabs(z[i]) > fabs(z[steepest]) ? i : steepest;
+    memset(u, 0, dim * sizeof *u);
+    u[steepest] = z[steepest] > 0 ? -1 : 1;
+    return 0;
+}
+
+static bregman_model *feed_with_oracle(void) {
+    const bregman_callbacks own = {sizeof own, .extreme = find_vertex, .diameter = 2};
+    return feed_by(PART_ROWS, create_with(subject, &own));
+}
+
+/* A row is a gradient, and then the hint for it. */
+static bregman_model *hint_each(void) {
+    bregman_model *model = create(subject);
+    const size_t dim = table.width / 2;
+    double cells[MOST_COLUMNS];
+    for (size_t row = 0; row < table.rows; row++) {
+        for (size_t i = 0; i < table.width; i++)
+            cells[i] = table.columns[i].numbers[row];
+        check(bregman_hint(model, dim, cells + dim, &error));
+        check(bregman_update(model, 1, dim, cells, NULL, &error));
+    }
+    return model;
+}
+
+static bregman_model *tell_each(void) {
+    bregman_model *model = create(subject);
+    for (size_t row = 0; row < table.rows; row++)
+        check(bregman_tell(model, table.columns[0].numbers[row], &error));
+    return model;
 }
 
 static bregman_model *feed_whole(void) {
@@ -106,7 +153,7 @@ static bregman_model *predict(void) {
     const bregman_example *examples = NULL;
     check(bregman_load(subject, "learn", options, NULL, &model, &error));
     for (size_t start = 0; start < table.rows; start += PART_ROWS) {
-        const bregman_table *part = part_from(start);
+        const bregman_table *part = part_from(start, PART_ROWS);
         check(bregman_linear_examples(model, BREGMAN_PREDICT, part, &examples, &error));
         check(bregman_linear_feed(model, BREGMAN_PREDICT, examples, part->rows, &(bregman_table){0},
                                   NULL, &error));
@@ -132,19 +179,23 @@ static bregman_model *learn_each(void) {
     return model;
 }
 
-/* The first column has the place of the arm that pays. */
+/* The subject is a number of slots. The first column has the place of the arm that pays. */
 static bregman_model *decide_each(void) {
     static const bregman_arm arms[] = {{.name = "0"}, {.name = "1"}, {.name = "2"}, {.name = "3"}};
-    bregman_model *model = create(subject);
+    const bregman_layout layout = {.slots = strtoul(subject, NULL, 10)};
+    bregman_model *model = create("bandit");
     bregman_feature features[MOST_COLUMNS];
     for (size_t row = 0; row < table.rows; row++) {
         const bregman_request request = {sizeof arms / sizeof *arms, arms,
                                          .feature_count = read_features(row, features),
                                          .context = features};
-        bregman_choice choice;
-        check(bregman_decide(model, &request, &choice, &error));
-        const bool pays = (double)choice.index == table.columns[0].numbers[row];
-        check(bregman_reward(model, choice.id, pays, &error));
+        bregman_slate slate;
+        check(bregman_decide_slate(model, &request, layout, &slate, &error));
+        for (size_t slot = 0; slot < slate.slots; slot++) {
+            const bregman_choice *choice = &slate.choices[slot];
+            const bool pays = (double)choice->index == table.columns[0].numbers[row];
+            check(bregman_reward_slot(model, choice->id, slot, pays, &error));
+        }
     }
     return model;
 }
@@ -153,6 +204,10 @@ static const struct way {
     const char *name;
     bregman_model *(*run)(void);
 } WAYS[] = {{"feed", feed},
+            {"feed-each", feed_each},
+            {"oracle", feed_with_oracle},
+            {"hint-each", hint_each},
+            {"tell-each", tell_each},
             {"whole", feed_whole},
             {"predict", predict},
             {"simulate", simulate},

@@ -4,7 +4,8 @@ A gap is a cost over that of a peer or a floor, which is measured by turns with 
 times. To run some cases alone, give a regular expression for their names.
 
 A case is a function that takes a folder and yields gaps. A feature adds its own to a table in
-width/: JOBS in jobs.py, CASES in cliffs.py, or GROWTH in growth.py.
+width/: JOBS in jobs.py, FEATURES in features.py, VISITS in decisions.py, CASES in cliffs.py, or
+GROWTH in growth.py.
 """
 
 import os
@@ -19,10 +20,10 @@ import pyarrow as pa
 
 import bregman
 from measure import print_table
-from width import cliffs, growth, jobs
+from width import cliffs, decisions, features, growth, jobs
 from width.meters import Gap
 
-CASES = jobs.CASES | cliffs.CASES | growth.CASES
+CASES = jobs.CASES | features.CASES | decisions.CASES | cliffs.CASES | growth.CASES
 TURNS = 3
 
 

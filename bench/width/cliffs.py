@@ -112,12 +112,12 @@ def classes_of_text(folder: Path) -> Iterator[Gap]:
     return beside_each_other(["100 classes, `--ngram 2`", *words, "--ngram", 2], ["none", *words])
 
 
-def sparse_descent(folder: Path) -> Iterator[Gap]:
+def sparse_descent(within: str, fewer: int, folder: Path) -> Iterator[Gap]:
     def of(rows: int) -> Meter:
         path = write_texts(folder / f"{rows}.vw", rows, 2)
-        return command(f"{rows:,} rows", "learn", path, "--rule", "ogd", "--set", "ball:10")
+        return command(f"{rows:,} rows", "learn", path, "--rule", "ogd", "--set", within)
 
-    yield Gap(of(50_000), [of(5000)], 10)
+    yield Gap(of(10 * fewer), [of(fewer)], 10)
 
 
 def many_assets(folder: Path) -> Iterator[Gap]:
@@ -176,7 +176,8 @@ CASES: dict[str, Callable[[Path], Iterator[Gap]]] = {
     "cliff of sparse models under `--long`": sparse_models,
     "cliff of many forecasts": many_forecasts,
     "cliff of classes of text": classes_of_text,
-    "cliff of `ogd` on sparse text": sparse_descent,
+    "cliff of `ogd` on sparse text": partial(sparse_descent, "ball:10", 5000),
+    "cliff of `ogd` on sparse text, in `l1`": partial(sparse_descent, "l1:10", 500),
     "cliff of many assets": many_assets,
     "cliff of a bandit's sparse context": sparse_context,
     "cliff of many experiments": many_experiments,

@@ -1,5 +1,6 @@
 """Seeded inputs, and the formats in which they are written."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,97 @@ def log(rows: int, context: pd.DataFrame) -> pd.DataFrame:
     reward = (rng.random(rows) < 0.1 + 0.05 * arm).astype(int)
     drawn = pd.DataFrame({"arm": np.char.add("arm", arm.astype(str)), "reward": reward})
     return drawn.assign(probability=1 / ARMS).join(context)
+
+
+def slate_log(rows: int, slots: int = 3) -> pd.DataFrame:
+    decision, slot = np.divmod(np.arange(rows - rows % slots), slots)
+    first = np.random.default_rng(rows).integers(slots + 1, size=rows)[decision]
+    arm = np.char.add("arm", ((first + slot) % (slots + 1)).astype(str))
+    frame = log(len(slot), visitors(rows).iloc[decision].reset_index(drop=True))
+    return frame.assign(arm=arm, probability=1 / (slots + 1), id=decision, slot=slot, slots=slots)
+
+
+def changing_tastes(rows: int) -> pd.DataFrame:
+    """They change ten times."""
+    frame = tastes(rows)
+    return frame.assign(y=(frame.y + 11 * frame.index // rows) % ARMS)
+
+
+def reviews(rows: int) -> pd.DataFrame:
+    """Of 12 words each, by Zipf's law."""
+    words = np.random.default_rng(rows).zipf(1.2, (rows, 12)) % 20_000
+    return buyers(rows).assign(review=[f"w{' w'.join(map(str, x))}" for x in words.tolist()])
+
+
+def members(rows: int) -> pd.DataFrame:
+    days = np.random.default_rng(rows).integers(3000, size=rows)
+    return buyers(rows).assign(joined=(np.datetime64("2015-01-01") + days).astype(str))
+
+
+def with_blanks(rows: int) -> pd.DataFrame:
+    frame = buyers(rows)
+    return frame.assign(
+        **{f"x{i}": frame[f"x{i}"].mask(noise(rows + i)[i:] > 0.5) for i in range(5)}
+    )
+
+
+def quantiles(rows: int) -> pd.DataFrame:
+    """Five levels for each time."""
+    frame = forecasts(rows // 5).merge(pd.Series([0.1, 0.3, 0.5, 0.7, 0.9], name="tau"), "cross")
+    experts = frame.filter(like="x")
+    return frame.assign(**experts.add(4 * (frame.tau - 0.5), axis=0).round(3))
+
+
+def long_prices(rows: int) -> pd.DataFrame:
+    frame = prices(rows // 15).melt("time", var_name="asset", value_name="price")
+    return frame.sort_values("time", kind="stable", ignore_index=True)
+
+
+def hub(rows: int, models: int = 10) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Weekly forecasts of two horizons and five levels, and their outcomes."""
+    places = max(1, round((rows / 1000) ** 0.5))
+    weeks = rows // (10 * models * places)
+    model, week, place, ahead, level = np.indices((models, weeks, places, 2, 5)).reshape(5, -1)
+    day = (np.datetime64("2020-01-04") + 7 * np.arange(weeks + 2)).astype(str)
+    truth, location = (100 + 10 * noise(weeks + 2, places)).round(), np.arange(places).astype(str)
+    value = truth[week + ahead + 1, place] + 3 * level + noise(len(model) // 5).repeat(5) * 5
+    table = {
+        "model_id": np.char.add("m", model.astype(str)),
+        "reference_date": day[week],
+        "target_end_date": day[week + ahead + 1],
+        "location": np.char.add("L", location)[place],
+        "output_type": "quantile",
+        "output_type_id": (2 * level + 1) / 10,
+        "value": value.round(2),
+    }
+    known = {"date": day.repeat(places), "location": np.tile(np.char.add("L", location), weeks + 2)}
+    return pd.DataFrame(table), pd.DataFrame(known | {"observation": truth.ravel()})
+
+
+def nested(context: dict[str, Any]) -> list[dict[str, Any]]:
+    """A row of `visitors`, as Personalizer would have it."""
+    numeric = [context[f"x{i}"] for i in range(5)]
+    return [{"at": numeric}, {"user": {k: v for k, v in context.items() if k[0] != "x"}}]
+
+
+def write_dsjson(frame: pd.DataFrame, path: Path) -> Path:
+    """The frame is a `log` of `visitors`."""
+    offer = [{"i": {"id": f"arm{arm}"}} for arm in range(ARMS)]
+    with path.open("w") as file:
+        for number, row in enumerate(frame.to_dict("records")):
+            arm, reward, chance = int(row.pop("arm")[3:]), row.pop("reward"), row.pop("probability")
+            event = {
+                "_label_cost": -reward,
+                "_label_probability": chance,
+                "_label_Action": arm + 1,
+                "_labelIndex": arm,
+                "EventId": f"e{number}",
+                "a": [(arm + i) % ARMS + 1 for i in range(ARMS)],
+                "c": {"FromUrl": nested(row), "_multi": offer},
+                "p": [chance] * ARMS,
+            }
+            print(json.dumps(event, separators=(",", ":")), file=file)
+    return path
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> Path:

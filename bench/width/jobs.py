@@ -1,14 +1,7 @@
 """Each job through each of its interfaces. The floor is the same work through C, plus what a good
-peer takes for the rest: pyarrow or Vowpal Wabbit to read and write, SQLite to keep a log."""
+peer takes for the rest: pyarrow or Vowpal Wabbit to read and write."""
 
-import http.client
-import json
-import socket
-import sqlite3
-import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,10 +12,9 @@ import pyarrow.csv
 import vowpalwabbit
 
 import bregman
-from measure import BUILD, COMMAND
-from server_bench import EXPERIMENT, serving
+from measure import COMMAND
 from width import inputs
-from width.meters import Gap, Meter, command, in_c, run, timed
+from width.meters import Gap, Job, Meter, command, in_c, run, small_and_large, timed
 
 START = command("start", "--version")
 
@@ -186,85 +178,8 @@ def simulate(rows: int, folder: Path) -> Iterator[Gap]:
         yield Gap(timed(f"Python, {scenario}", work), [floor])
 
 
-# ---- Decisions, a call each ----
-
-Call = tuple[str, str, Any]
-
-
-def request(method: str, path: str, body: Any) -> bytes:
-    text = json.dumps(body) if body else ""
-    head = f"Host: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {len(text)}"
-    return f"{method} {path} HTTP/1.1\r\n{head}\r\n\r\n{text}".encode()
-
-
-def served(name: str, groups: list[list[Call]]) -> Meter:
-    """The server's own CPU time. A group's calls are sent at once, each on its connection, and
-    are written beforehand, as a slow client would spread them over many commits."""
-    requests = [[request(*call) for call in group] for group in groups]
-
-    def read() -> float:
-        with ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(dir=BUILD))
-            server = stack.enter_context(serving(folder))
-            address = "127.0.0.1", int(server.url.rpartition(":")[2].strip("/"))
-            lines = [stack.enter_context(socket.create_connection(address)) for _ in groups[0]]
-            clock = ~server.pid << 3 | 2  # as clock_getcpuclockid makes it on Linux
-            start = time.clock_gettime(clock)
-            for group in requests:
-                for line, text in zip(lines, group, strict=False):
-                    line.sendall(text)
-                for reply in map(http.client.HTTPResponse, lines[: len(group)]):
-                    reply.begin()
-                    if (answer := reply.read()) and reply.status != http.HTTPStatus.OK:
-                        raise SystemExit(answer.decode())
-            return 1000 * (time.clock_gettime(clock) - start)
-
-    return Meter(name, read)
-
-
-def keep_in_sqlite(groups: list[list[tuple[str]]]) -> None:
-    with (
-        tempfile.TemporaryDirectory(dir=BUILD) as folder,
-        closing(sqlite3.connect(f"{folder}/db")) as db,
-    ):
-        db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE log(body)")
-        for group in groups:
-            with db:
-                db.executemany("INSERT INTO log VALUES (?)", group)
-
-
-def decide(rows: int, folder: Path) -> Iterator[Gap]:
-    def in_python() -> None:
-        bandit = bregman.Bandit()
-        for context, best in visits:
-            decision = bandit.decide(arms, context=context)
-            bandit.reward(decision.id, decision.arm == arms[best])
-
-    frame, arms = inputs.tastes(rows).fillna(0), [str(arm) for arm in range(inputs.ARMS)]
-    visits = as_dicts(frame)
-    each = in_c("C, a row a call", frame, "decide-each", "bandit")
-    yield Gap(each, [in_c("C", frame, "feed", "bandit", "target=y")])
-    yield Gap(timed("Python, a row a call", in_python), [each])
-
-    at_once = 1 if rows <= SMALL else 32
-    groups: list[list[Call]] = []
-    for start in range(0, rows, at_once):
-        some = [
-            (f"v{start + i}", *visit) for i, visit in enumerate(visits[start : start + at_once])
-        ]
-        decisions = [{"id": name, "arms": arms, "context": x} for name, x, _ in some]
-        rewards = [{"id": name, "reward": best % 2} for name, _, best in some]
-        groups.append([("POST", f"{EXPERIMENT}/decide", body) for body in decisions])
-        groups.append([("POST", f"{EXPERIMENT}/reward", body) for body in rewards])
-    idle = served("/healthz", [[("GET", "/healthz", None)] * len(group) for group in groups])
-    bodies = [[(json.dumps(body),) for _, _, body in group] for group in groups]
-    keeping = timed("SQLite inserting", partial(keep_in_sqlite, bodies))
-    yield Gap(served(f"HTTP, {at_once} at once", groups), [each, idle, keeping])
-
-
-SMALL = 300
 # Each job, and the rows of its large input.
-JOBS: dict[str, tuple[Callable[[int, Path], Iterator[Gap]], int]] = {
+JOBS: dict[str, tuple[Job, int]] = {
     "play": (play, 100_000),
     "combine": (combine, 50_000),
     "portfolio": (portfolio, 30_000),
@@ -273,11 +188,6 @@ JOBS: dict[str, tuple[Callable[[int, Path], Iterator[Gap]], int]] = {
     "bandit play": (bandit_play, 100_000),
     "bandit learn": (bandit_learn, 100_000),
     "bandit evaluate": (bandit_evaluate, 100_000),
-    "bandit decide": (decide, 5_000),
     "simulate": (simulate, 100_000),
 }
-CASES = {
-    f"{name}, {rows:,} rows": partial(job, rows)
-    for name, (job, large) in JOBS.items()
-    for rows in (SMALL, large)
-}
+CASES = small_and_large(JOBS)

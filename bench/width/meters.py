@@ -3,9 +3,10 @@
 import resource
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -26,6 +27,19 @@ class Gap(NamedTuple):
     cost: Meter
     beside: list[Meter]
     times: int = 1
+
+
+Case = Callable[[Path], Iterator[Gap]]
+Job = Callable[[int, Path], Iterator[Gap]]  # of so many rows
+SMALL = 300
+
+
+def small_and_large(jobs: dict[str, tuple[Job, int]]) -> dict[str, Case]:
+    return {
+        f"{name}, {rows:,} rows": partial(job, rows)
+        for name, (job, large) in jobs.items()
+        for rows in (SMALL, large)
+    }
 
 
 def processor_seconds() -> float:
