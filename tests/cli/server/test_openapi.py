@@ -12,18 +12,29 @@ pytestmark = pytest.mark.release_only
 
 # A schema cannot say that arms differ in name, that a range rises, that the default and the cap
 # fit it, which slots a decision has, or that bytes are a saved policy. Only these refusals of valid
-# data are no fault.
+# data are no fault. Nor does it describe the inside of a nested feature, as generating from a
+# recursive schema takes minutes.
 HOOKS = """
 import schemathesis
 
 BEYOND_SCHEMAS = ["offered twice", "below its high end", "must lie in the range", "no saved policy",
                   "above the range's low end", "this id's decision is"]
 
+def is_nested(features):
+    objects = features if isinstance(features, list) else [features or {}]
+    return any(isinstance(v, (dict, list)) for each in objects for v in (each or {}).values())
+
+def has_nested_features(body):
+    arms = body.get("arms", []) if isinstance(body, dict) else []
+    lists = [arm.get("features") for arm in arms if isinstance(arm, dict)]
+    return bool(arms) and any(map(is_nested, [body.get("context"), *lists]))
+
 @schemathesis.hook
 def filter_failure(context, failure, case, response):
     return not (
         type(failure).__name__ == "RejectedPositiveData"
-        and any(cause in response.text for cause in BEYOND_SCHEMAS)
+        and (any(cause in response.text for cause in BEYOND_SCHEMAS)
+             or has_nested_features(case.body))
     )
 """
 
