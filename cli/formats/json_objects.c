@@ -83,6 +83,8 @@ bool detect_json(line_reader *lines, size_t objects, enum json_kind *kind, probl
                     (status = lines_next(lines, &line, failure)) == READ_OK;) {
         if (span_take_prefix(&line, remarks) || (line = span_trim(line)).length == 0)
             continue;
+        if (objects > 0 && line.text[0] == '[' && !begins_json(line)) /* perhaps a checkpoint */
+            continue;
         if (!begins_json(line))
             break;
         *kind = objects > 0 && shows_dsjson(line) ? DSJSON : PLAIN_JSON;

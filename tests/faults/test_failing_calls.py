@@ -66,6 +66,8 @@ def tables(first):
             lambda t, _: f'{{"arm":"b","probability":0.5,"reward":1,"u":{{"n":{t},"m":NaN}}}}',
             first,
         ),
+        "log.dsjson": '[]\n{"_label_cost":-1,"a":[2,1],"p":[0.5,0.5],"c":{"u":[{"k":[N]}],'
+        '"_multi":[{"i":{"id":1}},{"j":[{"x":"y"}]}]}}\n'.replace("N", str(first)),
         "raw.csv": table(
             "arm,probability,reward,note,due,shop_id,pipe_id",
             lambda t, _: f"a,1,0.{t},one or w{t},2024-01-{t:02},{t % 3 or ''},{t}.50",
@@ -97,6 +99,7 @@ RUNS = {
     "bandit evaluate": "bandit evaluate log.csv --policy uniform --json",
     "bandit json": "bandit learn offers.csv offers.csv --categorical k --save state --json",
     "json lines": "bandit learn log.jsonl --save state --json",
+    "dsjson": "bandit learn log.dsjson --save state --json",
     "simulate": "simulate signs --rounds 10 --runs 2 -o out.csv --json",
 }
 
