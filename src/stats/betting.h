@@ -12,6 +12,13 @@ struct bets {
     double up[STAKES], down[STAKES];
 };
 
+static inline void add_bets(struct bets *sum, const struct bets *more, double times) {
+    for (size_t j = 0; j < STAKES; j++) {
+        sum->up[j] += times * more->up[j];
+        sum->down[j] += times * more->down[j];
+    }
+}
+
 /* One round's bet on the mean of some cells. A cell is an arm in a slot. Set the first four. */
 struct wager {
     double centre;   /* any guess of the reward that was fixed before the draw */

@@ -99,13 +99,6 @@ static inline void halve_bets(struct bets *bets) {
     bregman_halve_stakes(bets->down);
 }
 
-static inline void add_bets(struct bets *sum, const struct bets *more, double times) {
-    for (size_t j = 0; j < STAKES; j++) {
-        sum->up[j] += times * more->up[j];
-        sum->down[j] += times * more->down[j];
-    }
-}
-
 /* Makes the table cover so many arms. False if memory has run out. */
 bool bregman_widen_pairs(bregman_contest *contest, size_t arms);
 
@@ -120,19 +113,6 @@ static inline double centre_of(const bregman_contest *contest) {
     const double mean = (0.5 + contest->total) / ((double)contest->rounds + 1);
     return clamped(contest->range, declared.low + mean * (declared.high - declared.low));
 }
-
-/* ---- contest_outcomes.c ---- */
-
-/* A decision's outcomes, by slot. */
-struct showing {
-    const bregman_outcome *slate;
-    size_t slots;
-    double least;   /* a bound on the chances, where only the drawn arm's is known; else NaN */
-    bool continues; /* whether it must be bet on the same terms as the last */
-};
-
-bregman_status bregman_close_showing(bregman_contest *contest, struct showing showing,
-                                     bregman_error *error);
 
 /* ---- contest_winner.c ---- */
 

@@ -44,34 +44,34 @@ static bregman_status check_slate(const bregman_outcome *slate, size_t slots,
 
 /* ---- The bets ---- */
 
-/* A showing, and the terms on which it is bet. */
+/* A decision's outcomes, by slot, and the terms on which they are bet. */
 struct deal {
-    struct showing shown;
+    const bregman_outcome *slate;
+    size_t slots;
     const struct epoch *epoch;
 };
 
 static struct wager wager_on_arm(struct deal deal) {
     return (struct wager){.centre = unit_reward(deal.epoch->range, deal.epoch->centre),
-                          .cells = (double)deal.shown.slots,
+                          .cells = (double)deal.slots,
                           .at_once = 1,
-                          .gamblers = deal.shown.slots > 1 ? 2 : 1};
+                          .gamblers = deal.slots > 1 ? 2 : 1};
 }
 
 static struct wager wager_on_uniform(struct deal deal) {
     return (struct wager){.centre = unit_reward(deal.epoch->range, deal.epoch->centre),
-                          .cells =
-                              (double)(deal.shown.slots * deal.shown.slate->request->arm_count),
-                          .at_once = (double)deal.shown.slots,
+                          .cells = (double)(deal.slots * deal.slate->request->arm_count),
+                          .at_once = (double)deal.slots,
                           .gamblers = 1};
 }
 
 /* On the arm at that place in the request. `reward` is the slot's, whichever arm earned it. */
 static void bet_on_cell(struct wager *wager, struct deal deal, size_t slot, size_t place,
                         double reward) {
-    const bregman_outcome *outcome = &deal.shown.slate[slot];
+    const bregman_outcome *outcome = &deal.slate[slot];
     const struct range range = deal.epoch->range;
     const double q = outcome->probabilities[place];
-    bregman_bet(wager, isnan(deal.shown.least) ? q : deal.shown.least, q,
+    bregman_bet(wager, q, q,
                 place == outcome->chosen ? unit_reward(range, clamped(range, reward)) : NAN);
 }
 
@@ -122,7 +122,7 @@ static void enter_change(struct contender *books, const struct epoch *epoch, dou
 }
 
 static void receive(bregman_contest *contest, struct deal deal, double amount) {
-    const size_t count = deal.shown.slate->request->arm_count;
+    const size_t count = deal.slate->request->arm_count;
     for (size_t i = 0; i <= count; i++)
         for (struct contender *books = i < count ? contender_at(contest, i) : &contest->uniform;
              books; books = next_books(books, deal.epoch))
@@ -132,16 +132,16 @@ static void receive(bregman_contest *contest, struct deal deal, double amount) {
 /* The q of the arm in that slot. That of even chances is as many times greater as there are arms.
  */
 static double chance_in(struct deal deal, size_t slot) {
-    const bregman_outcome *outcome = &deal.shown.slate[slot];
-    return (double)deal.shown.slots * outcome->probabilities[outcome->chosen];
+    const bregman_outcome *outcome = &deal.slate[slot];
+    return (double)deal.slots * outcome->probabilities[outcome->chosen];
 }
 
 /* A wider range weakens every later bet, so a rare excess is left to the margin. */
 static void change_reward(bregman_contest *contest, struct deal deal, size_t slot, double before) {
-    const bregman_outcome *slate = deal.shown.slate;
+    const bregman_outcome *slate = deal.slate;
     struct contender *arm = contender_at(contest, slate[slot].chosen);
     const double zero = zero_of(contest), q = chance_in(deal, slot), after = slate[slot].reward;
-    const double change = (after - before) / (double)deal.shown.slots;
+    const double change = (after - before) / (double)deal.slots;
     if (after == before)
         return;
     enter_change(arm, deal.epoch, q, before, after);
@@ -150,7 +150,7 @@ static void change_reward(bregman_contest *contest, struct deal deal, size_t slo
     receive(contest, deal, change);
     contest->total += change / (contest->declared.high - contest->declared.low);
     const double growth = fabs(after - zero) - fabs(before - zero);
-    contest->served.size += growth / (double)deal.shown.slots;
+    contest->served.size += growth / (double)deal.slots;
     arm->size += growth / q;
     arm->overflow +=
         (fabs(excess(contest->range, after)) - fabs(excess(contest->range, before))) / q;
@@ -162,11 +162,11 @@ static void change_reward(bregman_contest *contest, struct deal deal, size_t slo
 /* ---- Closing ---- */
 
 static void place_bets(bregman_contest *contest, struct deal deal) {
-    const bregman_outcome *slate = deal.shown.slate;
+    const bregman_outcome *slate = deal.slate;
     struct wager on_uniform = wager_on_uniform(deal);
     for (size_t i = 0; i < slate->request->arm_count; i++) {
         struct wager on_arm = wager_on_arm(deal);
-        for (size_t slot = 0; slot < deal.shown.slots; slot++) {
+        for (size_t slot = 0; slot < deal.slots; slot++) {
             bet_on_cell(&on_arm, deal, slot, i, slate[slot].reward);
             bet_on_cell(&on_uniform, deal, slot, i, slate[slot].reward);
         }
@@ -175,10 +175,9 @@ static void place_bets(bregman_contest *contest, struct deal deal) {
     enter_offer(contest, &contest->uniform, &on_uniform);
 }
 
-bregman_status bregman_close_showing(bregman_contest *contest, struct showing showing,
-                                     bregman_error *error) {
-    const bregman_outcome *slate = showing.slate;
-    TRY(check_slate(slate, showing.slots, error));
+bregman_status bregman_contest_close_slate(bregman_contest *contest, const bregman_outcome *slate,
+                                           size_t slots, bregman_error *error) {
+    TRY(check_slate(slate, slots, error));
     TRY(bregman_call_contenders(contest, slate->request, BREGMAN_NOWHERE, error));
     /* The terms of the bet rest on earlier decisions alone, as the theorem needs. */
     const struct epoch next = {.number = slate->number,
@@ -188,33 +187,26 @@ bregman_status bregman_close_showing(bregman_contest *contest, struct showing sh
                                .range = contest->range,
                                .doublings = contest->doublings};
     struct epochs *epochs = &contest->epochs;
-    const bool keeps_terms = showing.continues && epochs->count > 0 &&
-                             epochs->items[epochs->count - 1].doublings == contest->doublings;
     if ((contest->names.count <= BREGMAN_MOST_RIVALS && !bregman_follow_offer(contest)) ||
-        (!keeps_terms && !bregman_renew_epoch(epochs, next, &contest->arena)))
+        !bregman_renew_epoch(epochs, next, &contest->arena))
         return OUT_OF_MEMORY(error);
 
-    const struct deal deal = {showing, &epochs->items[epochs->count - 1]};
+    const struct deal deal = {slate, slots, &epochs->items[epochs->count - 1]};
     const double zero = zero_of(contest);
     place_bets(contest, deal);
     receive(contest, deal, zero);
     contest->total += unit_reward(contest->declared, zero);
-    for (size_t slot = 0; slot < showing.slots; slot++) {
+    for (size_t slot = 0; slot < slots; slot++) {
         const double q = chance_in(deal, slot);
         enter_draw(contender_at(contest, slate[slot].chosen), q, zero);
         enter_draw(&contest->uniform, q * (double)slate->request->arm_count, zero);
         change_reward(contest, deal, slot, zero);
     }
-    contest->has_slates |= showing.slots > 1;
+    contest->has_slates |= slots > 1;
     contest->rounds++;
     contest->latest = slate->time;
     bregman_review_contest(contest);
     return BREGMAN_OK;
-}
-
-bregman_status bregman_contest_close_slate(bregman_contest *contest, const bregman_outcome *slate,
-                                           size_t slots, bregman_error *error) {
-    return bregman_close_showing(contest, (struct showing){slate, slots, .least = NAN}, error);
 }
 
 bregman_status bregman_contest_close(bregman_contest *contest, const bregman_outcome *outcome,
@@ -236,7 +228,7 @@ bregman_status bregman_contest_record(bregman_contest *contest, const bregman_re
  * that were not drawn add the same to both sides, and may be left out. */
 static struct bets replace_bet(const bregman_contest *contest, struct contender *books,
                                struct wager old, struct deal deal, size_t slot, double before) {
-    const bregman_outcome *outcome = &deal.shown.slate[slot];
+    const bregman_outcome *outcome = &deal.slate[slot];
     struct wager revised = old;
     bet_on_cell(&old, deal, slot, outcome->chosen, before);
     bet_on_cell(&revised, deal, slot, outcome->chosen, outcome->reward);
@@ -252,9 +244,9 @@ static struct bets replace_bet(const bregman_contest *contest, struct contender 
 
 static void replace_bets(bregman_contest *contest, struct deal deal, size_t slot, double before,
                          bool by_pair) {
-    const bregman_outcome *slate = deal.shown.slate;
+    const bregman_outcome *slate = deal.slate;
     struct wager on_uniform = wager_on_uniform(deal);
-    for (size_t other = 0; other < deal.shown.slots; other++)
+    for (size_t other = 0; other < deal.slots; other++)
         if (other != slot)
             bet_on_cell(&on_uniform, deal, other, slate[other].chosen, slate[other].reward);
     replace_bet(contest, &contest->uniform, on_uniform, deal, slot, before);
@@ -283,7 +275,7 @@ static bool make_room_for_late(bregman_contest *contest, struct contender *books
 static void enter_late(bregman_contest *contest, struct contender *books, struct deal deal,
                        double term) {
     for (; books; books = next_books(books, deal.epoch))
-        bregman_note_late(contest, books, contest->age - deal.shown.slate->time, term);
+        bregman_note_late(contest, books, contest->age - deal.slate->time, term);
 }
 
 bregman_status bregman_contest_revise_slate(bregman_contest *contest, const bregman_outcome *slate,
@@ -291,8 +283,7 @@ bregman_status bregman_contest_revise_slate(bregman_contest *contest, const breg
                                             bregman_error *error) {
     TRY(check_slate(slate, slots, error));
     TRY(check_reward(before, error));
-    const struct deal deal = {{slate, slots, .least = NAN},
-                              bregman_epoch_of(&contest->epochs, slate->number)};
+    const struct deal deal = {slate, slots, bregman_epoch_of(&contest->epochs, slate->number)};
     if (!deal.epoch || slot >= slots)
         return FAIL(error, BREGMAN_BAD_DATA,
                     "only a decision that has been closed can be revised, in a slot that it has");

@@ -3,6 +3,8 @@
 #include "models/bandit/bandit.h"
 #include "models/bandit/log_lift.h"
 
+#include <stdlib.h>
+
 enum policy_kind { POLICY_NONE, POLICY_UNIFORM, POLICY_ARM, POLICY_COLUMN, POLICY_MODEL };
 
 struct evaluation {
@@ -270,8 +272,6 @@ static bregman_status open_evaluation(bregman_model *model, struct archive *save
     TRY(bregman_bandit_open(&job->witness, &plan, error));
     job->witness.model.is_deaf = true;
     job->lift.control = bregman_options_text(&model->options, "control");
-    if (job->lift.control)
-        TRY(bregman_contest_create(plan.range.low, plan.range.high, &job->lift.contest, error));
     const char *policy = bregman_options_text(&model->options, "policy");
     return policy ? read_policy(model, policy, error) : BREGMAN_OK;
 }
@@ -296,7 +296,7 @@ static void close_evaluation(bregman_model *model) {
     bregman_end_recognition(&job->overlap);
     bregman_bandit_close(&job->witness);
     bregman_destroy(job->saved);
-    bregman_contest_destroy(job->lift.contest);
+    free(job->lift.draws);
 }
 
 static bregman_status begin_file(bregman_model *model, const bregman_table *sample,
@@ -328,7 +328,7 @@ static bregman_status summarise(bregman_model *model, const bregman_guarantee *g
                           job->not_offered > 0 ? "no row offered the policy's arm"
                                                : "the log has no rows",
                           summary, warnings);
-    bregman_add_lift(&job->lift, witness->plan.range.losses, summary);
+    bregman_add_lift(&job->lift, witness->plan.range, summary);
     struct branch arms = bregman_add_branch(summary, "arms", BREGMAN_LIST, witness->names.count);
     for (size_t arm = 0; arm < job->log.tally.arm_room; arm++)
         if (job->log.tally.arms[arm].tried)

@@ -108,10 +108,12 @@ def test_version_1_has_a_lift_over_its_decisions(start, tmp_path):
 
 def test_the_export_has_the_server_s_lift(server, crowd, tmp_path):
     server.put(control="a")
-    play(server, crowd, 600)
+    made = play(server, crowd, 600)
     log = tmp_path / "log.csv"
     run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", log)
     logged = json.loads(run("bandit", "evaluate", log, "--control", "a", "--json").stdout)["lift"]
     served = server.status()["lift"]
     assert logged["estimate"] == pytest.approx(served["estimate"])
-    assert logged["interval"] == pytest.approx(served["interval"], abs=0.02)
+    expect(logged, 600, received(made) - 0.2)
+    (low, high), (served_low, served_high) = logged["interval"], served["interval"]
+    assert high - low < served_high - served_low + 0.02

@@ -79,3 +79,20 @@ def test_of_slates_it_is_per_slot():
     assert (found["per"], found["decisions"]) == ("slot", 2000)
     assert found["estimate"] == pytest.approx(0.8 * 0.35 + 0.2 * 0.25 - 0.15)
     assert 0.15 < found["interval"][0] < 0.18 < found["interval"][1] < 0.21
+
+
+@pytest.mark.parametrize("key", ["arm", "reward"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_sorting_the_log_changes_nothing(key, direction):
+    log = simulated(7) | {"least_probability": np.full(3000, 0.1)}
+    log["reward"] = log["reward"] * np.random.default_rng(0).lognormal(3, 0.5, 3000)
+    order = np.argsort(log[key], kind="stable")[::direction]
+    found = lift({name: np.asarray(cells)[order] for name, cells in log.items()}, "b")
+    assert found["interval"] == pytest.approx(lift(log, "b")["interval"])
+    assert found["estimate"] == pytest.approx(lift(log, "b")["estimate"])
+
+
+def test_probabilities_that_the_draws_contradict_give_no_lift():
+    rows = {"arm": ["a"] * 200, "reward": [0.5] * 200}
+    rows |= {"probability": [0.1] * 200, "least_probability": [0.1] * 200}
+    assert "probabilities allow" in lift(rows, "a")["reason"]
