@@ -156,9 +156,16 @@ static bool check_slot(struct slot slot, size_t actions, bool is_plain, problem 
                                "and _p all the actions that it could draw");
 }
 
-/* Adds its name to one, and its features to the other. False if memory has run out. */
+/* Adds its name to one, and its features to the other. Actions are chosen by their places, so two
+ * may share an id. False if memory has run out. */
 static bool take_action(json_t *action, json_t *names, json_t *features) {
-    json_t *name = take_name(action, json_array_size(names));
+    const size_t index = json_array_size(names);
+    json_t *name = take_name(action, index);
+    if (name && json_object_get(features, json_string_value(name))) {
+        json_t *taken = name;
+        name = json_sprintf("%s#%zu", json_string_value(taken), index + 1);
+        json_decref(taken);
+    }
     return json_array_append_new(names, name) == 0 &&
            json_object_set(features, json_string_value(name), action) == 0;
 }
@@ -207,9 +214,10 @@ bool read_dsjson(span line, json_t *rows, const char **skip, problem *failure) {
     *skip = "checkpoint";
     if (line.text[0] == '[' && !shows_dsjson(line))
         return true;
-    json_t *event = parse_object(line, failure);
-    const bool is_read =
-        event && ((*skip = why_skipped(event)) || read_decision(event, rows, failure));
+    bool is_cut = false; /* as when a log is copied while it is being written */
+    json_t *event = parse_object(line, &is_cut, failure);
+    *skip = is_cut ? "cut short" : event ? why_skipped(event) : NULL;
+    const bool is_read = *skip || (event && read_decision(event, rows, failure));
     json_decref(event);
     return is_read;
 }

@@ -251,7 +251,7 @@ static bool take_plain_line(struct json_lines *reader, span line) {
         add_row(reader, "\"\n");
         return true;
     }
-    json_t *object = parse_object(line, reader->failure);
+    json_t *object = parse_object(line, NULL, reader->failure);
     const bool taken = object && take_row(reader, object, "\"\n");
     json_decref(object);
     return taken;

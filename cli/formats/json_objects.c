@@ -37,21 +37,26 @@ static void mend_numbers(span line, struct text *mended) {
     }
 }
 
-json_t *parse_object(span line, problem *failure) {
+json_t *parse_object(span line, bool *is_cut, problem *failure) {
     json_error_t error;
     json_t *json = parse_json(line.text, line.length, 0, &error);
     bool is_short = !json && errno == ENOMEM;
+    size_t length = line.length;
     if (!json && !is_short) {
         struct text mended = {0};
         mend_numbers(line, &mended);
         json = mended.failed ? NULL : parse_json(mended.bytes, mended.length, 0, &error);
         is_short = mended.failed || (!json && errno == ENOMEM);
+        length = mended.length;
         free(mended.bytes);
     }
     if (json_is_object(json))
         return json;
     if (is_short)
         out_of_memory(failure);
+    else if (is_cut && !json && (size_t)error.position == length &&
+             json_error_code(&error) != json_error_end_of_input_expected)
+        *is_cut = true;
     else
         complain(failure, EXIT_BAD_INPUT,
                  "this is not one whole JSON object (%s); write one on each line, as jq -c '.[]' "

@@ -10,7 +10,7 @@ enum json_kind { NO_JSON, PLAIN_JSON, DSJSON };
 
 /* Leaves the lines unread. It looks for dsjson in so many `objects`. False on failure. */
 bool detect_json(line_reader *lines, size_t objects, enum json_kind *kind, problem *failure);
-/* NULL on failure. */
-json_t *parse_object(span line, problem *failure);
+/* NULL on failure. With `is_cut`, a line that ends too soon sets that instead. */
+json_t *parse_object(span line, bool *is_cut, problem *failure);
 
 #endif

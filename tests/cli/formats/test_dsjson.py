@@ -54,6 +54,7 @@ def test_a_cost_is_a_negated_reward_and_an_arm_is_named_by_its_id():
         ([{"_tag": "x"}, {"_tag": "y", "Item": {"size": 2}}], ["x", "y"]),
         ([{"i": {"id": 7}}, {"i": {"id": 2.5}}], ["7", "2.5"]),
         ([{"Item": {"size": 1}}, {"Item": {"size": 2}}], ["1", "2"]),
+        ([{"_tag": "x"}, {"_tag": "x"}], ["x", "x#2"]),
     ],
 )
 @pytest.mark.parametrize("absent", [[], ["_labelIndex"], ["_labelIndex", "_label_Action"]])
@@ -79,12 +80,12 @@ def test_lines_without_a_decision_are_skipped_and_listed(tmp_path):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        (json.dumps(decision())[:-9], "not one whole JSON object"),
+        (json.dumps(decision()) + "}", "not one whole JSON object"),
+        (json.dumps(decision()).replace(":", "=", 1), "not one whole JSON object"),
         (json.dumps(decision(_labelIndex=2)), "from 0 to 1"),
         (json.dumps(decision(_label_cost="free")), "must be numbers"),
         (json.dumps(decision(c={})), "no actions"),
         (json.dumps(decision(_label_probability=1.5)), "probability"),
-        (json.dumps(decision(["tea", "tea"])), "twice"),
         (json.dumps(decision(_outcomes=[])), "1 to 100 slots"),
         (json.dumps(decision(_outcomes=[{"_a": [0, 1], "_p": [0.5, 0.5]}])), "of its own"),
         (json.dumps(decision(_outcomes=[slot([0], [0.5]), slot([1], [1])])), "all the actions"),
@@ -95,6 +96,14 @@ def test_a_bad_line_is_refused_by_its_number(line, words):
     log = lines(SKIPPED[0][0], PAIR, SKIPPED[1][0]) + line + "\n"
     message = run(*UNIFORM, stdin=log, status=1).stderr
     assert "line 4" in message and words in message
+
+
+def test_a_line_is_skipped_wherever_it_is_cut():
+    whole = json.dumps(decision(context=[{"new": True, "age": None, "town": "Bodø"}]))
+    cut = "\n".join(whole[:end] for end in range(1, len(whole)))
+    summary = run_json(*UNIFORM, stdin=f"{whole}\n{cut}")
+    assert summary["rounds"] == 1
+    assert {item["reason"] for item in summary["skipped_lines"]} == {"cut short"}
 
 
 def test_a_log_without_a_decision_is_refused():
