@@ -3,6 +3,8 @@
 Run it from tests/, as `python -m formats.write_version_2`.
 """
 
+import json
+import math
 from pathlib import Path
 
 from serving import Server
@@ -22,6 +24,97 @@ STATES = {
 }
 
 
+def table(header, row, count):
+    return [header, *(",".join(map(str, row(t))) for t in range(count))]
+
+
+def wave(t, speed=1):
+    return round(math.sin(speed * t), 3)
+
+
+def day(t):
+    return f"2024-{1 + t // 28:02}-{1 + t % 28:02}"
+
+
+WAVES = table("a,b", lambda t: [wave(t), wave(t, 2)], 16)
+# What version 1 lacked: a command, its options, and lines of which the last four come after saving.
+FEATURES = {
+    "drift": ("play", "--rule drift:2 --set ball:1", WAVES),
+    "frank-wolfe": ("play", "--rule frank-wolfe --set l1:1", WAVES),
+    "against": ("play", "--set box:0,inf,-1,1 --step constant:0.5 --against 1,0", WAVES),
+    "hints": ("play", "--rule optimistic --hints next --set ball:1", WAVES),
+    "values": (
+        "play",
+        "--rule two-point:20 --loss value --dim 2 --set ball:1",
+        table("loss", lambda t: [wave(t)], 11),
+    ),
+    "intervals": (
+        "combine",
+        "--interval 0.8 --remember 4",
+        table(
+            "date,series,y,a,b",
+            lambda t: [day(t // 2), "uv"[t % 2], wave(t), wave(t, 1.1), wave(t, 2)],
+            40,
+        ),
+    ),
+    "calibrated": (
+        "combine",
+        "--calibrate --remember 4",
+        table(
+            "date,quantile,y,a,b",
+            lambda t: [day(t // 2), 0.1 + t % 2 * 0.8, wave(t // 2), t % 2 - 0.5, t % 2],
+            40,
+        ),
+    ),
+    "words": (
+        "learn --format csv",
+        "--text note",
+        table(
+            "y,when,note,size",
+            lambda t: [wave(t), day(t), f"word{t % 3} word{t % 5}", t % 4 or ""],
+            24,
+        ),
+    ),
+    "tiles": (
+        "learn --format csv",
+        "--nonlinear --bits 10",
+        table("y,a,b", lambda t: [wave(t) * wave(t, 2.3), wave(t), wave(t, 2.3)], 140),
+    ),
+    "slates": (
+        "bandit play",
+        "--rewards --slots 2 --delay 2",
+        table("a,b,c", lambda t: [t % 2, int(t % 3 == 0), 0], 16),
+    ),
+}
+
+
+def write_features(folder):
+    """Each state, and beside it what the rows after it gave."""
+    folder.mkdir(exist_ok=True)
+    going_on = {}
+    for name, (command, options, lines) in FEATURES.items():
+        state = folder / f"{name}.bregman"
+        before, after = ("\n".join(part) + "\n" for part in (lines[:-4], lines[:1] + lines[-4:]))
+        run(*command.split(), *options.split(), "-", "--save", state, stdin=before)
+        output = run(*command.split(), "-", "--load", state, "-o", "-", stdin=after).stdout
+        going_on[name] = {"command": command, "rows": after, "output": output}
+    (folder / "going-on.json").write_text(json.dumps(going_on, indent=1) + "\n")
+
+
+def write_visitors(path):
+    path.unlink(missing_ok=True)
+    server = Server(path)
+    server.put(control="a")
+    for id in "first", "second":
+        server.decide(["a"], id=id, unit="visitor")
+        server.reward(id, 1)
+    server.decide(["a", "b"], id="page", slots=2)
+    server.reward("page", 1, slot=1)
+    server.close_windows()
+    server.put(paused="b")
+    server.end()
+
+
 def write_database(path):
     path.unlink(missing_ok=True)
     server = Server(path)
@@ -39,4 +132,6 @@ if __name__ == "__main__":
     KEPT.mkdir(exist_ok=True)
     for name, (command, rows) in STATES.items():
         run(*command.split(), "-", "--save", KEPT / f"{name}.bregman", stdin=rows)
+    write_features(KEPT / "features")
     write_database(KEPT / "decisions.db")
+    write_visitors(KEPT / "visitors.db")

@@ -64,3 +64,18 @@ def test_a_kept_database_of_version_2_has_each_decision_s_rewards(start, tmp_pat
     ]
     assert server.status()["arms"]["a"]["mean"] == 12.5
     assert server.reward("open", 1) == "accepted"
+
+
+def test_a_kept_database_of_version_2_has_its_units_slates_and_pause(start, tmp_path):
+    server = start(db=shutil.copy(REPOSITORY / "tests/formats/2/visitors.db", tmp_path))
+    status = server.status()
+    assert (status["decisions"], status["lift"]["control"]) == (2, "a")
+    assert [(row["id"], row["reward"]) for row in server.export()] == [
+        ("first", "2"),
+        ("page", "0"),
+        ("page", "1"),
+    ]
+    assert server.reward("second", 1) == server.reward("page", 1, slot=1) == "duplicate"
+    assert server.decide(["a", "b"], unit="visitor")["arm"] == "b"
+    server.put(paused=None)
+    assert server.decide(["a", "b"], unit="visitor")["arm"] == "a"
