@@ -70,8 +70,12 @@ static bregman_status revise(struct combiner *combiner, struct pending_row *pend
     const bregman_status status = amend(combiner, &recalled, entry->kept, outcome, error);
     bregman_free_forecast(&combiner->pending_rows, forecast);
     pending->outcome = recalled.outcome;
-    combiner->journal.is_revised |= status == BREGMAN_OK;
-    return status;
+    TRY(status);
+    struct journal *journal = &combiner->journal;
+    if (!journal->is_revised || pending->entry < journal->first_revised)
+        journal->first_revised = pending->entry;
+    journal->is_revised = true;
+    return BREGMAN_OK;
 }
 
 void bregman_swap_amendments(struct combiner *combiner, size_t kept, bool backwards) {

@@ -18,6 +18,7 @@ void bregman_journal_free(struct journal *journal) {
     free(journal->older.entries);
     free(journal->newer.snapshot);
     free(journal->newer.entries);
+    free(journal->shortcut.chapter.snapshot);
 }
 
 /* ---- Entries ---- */
@@ -137,6 +138,7 @@ bool bregman_turn_chapter(struct combiner *combiner) {
     next.updates = combiner->updates;
     journal->older = journal->newer;
     journal->newer = next;
+    journal->shortcut.skipped = 0;
     return true;
 }
 

@@ -28,12 +28,22 @@ struct chapter {
     size_t count, room;
 };
 
+/* A snapshot from within the last replay, where the next may start. It changes no result, so it is
+ * not saved. */
+struct shortcut {
+    struct chapter chapter; /* without entries */
+    size_t skipped;         /* entries; 0 if there is no shortcut */
+    size_t levels, overlap; /* the combiner's, which shape a replay from its start */
+};
+
 struct journal {
     struct chapter older, newer;
     size_t dropped;        /* entries, which are numbered from the first ever */
     struct history loaded; /* holds the rows that earlier runs scored */
     bool is_kept;          /* rows without times cannot be revised */
     bool is_revised;       /* since the learners last went through it */
+    size_t first_revised;  /* the least number of those entries, or 0 if it is not known */
+    struct shortcut shortcut;
 };
 
 void bregman_journal_free(struct journal *journal);

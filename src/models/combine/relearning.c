@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+enum { SHORTCUT_MARGIN = 4 }; /* updates by which the next revision may reach further back */
+
 struct replayed {
     size_t issued_at, experts;
     const struct journal_entry *entry; /* or NULL, if it is yet to be learned */
@@ -20,6 +22,8 @@ struct replay {
     struct arena arena;
     struct replayed *rows, **by_issue; /* the journal's rows come first */
     size_t count, issued;
+    size_t skipped;             /* entries, by the shortcut */
+    size_t shortcut_from;       /* the update from which a new one is wanted, or SIZE_MAX */
     size_t experts;             /* known so far */
     struct pending_row *update; /* with a pointer to each in `pointers` */
     void **pointers;
@@ -36,6 +40,8 @@ static void list_unlearned(struct replay *replay, const struct pending_row *pend
     if (row->issued_at >= replay->combiner->journal.older.updates || experts > row->mixer->experts)
         replay->rows[replay->count++] =
             (struct replayed){row->issued_at, row->experts, NULL, row, NULL};
+    else
+        replay->shortcut_from = SIZE_MAX; /* once it is learned, replays begin with it */
 }
 
 static int by_issue(const void *left, const void *right) {
@@ -50,14 +56,15 @@ static bool list_rows(struct replay *replay) {
     struct combiner *combiner = replay->combiner;
     const struct journal *journal = &combiner->journal;
     const struct pending_rows *pending_rows = &combiner->pending_rows;
-    const size_t most = entry_count(journal) + pending_rows->count;
+    const size_t entries = entry_count(journal) - replay->skipped,
+                 most = entries + pending_rows->count;
     replay->rows = bregman_allocate(&replay->arena, most, sizeof *replay->rows);
     replay->by_issue = bregman_allocate(&replay->arena, most, sizeof(void *));
     if (replay->arena.failed)
         return false;
-    while (replay->count < entry_count(journal)) {
+    while (replay->count < entries) {
         const struct journal_entry *entry =
-            bregman_entry_at(combiner, journal->dropped + replay->count + 1);
+            bregman_entry_at(combiner, journal->dropped + replay->skipped + replay->count + 1);
         replay->rows[replay->count++] =
             (struct replayed){entry->numbers.issued_at, seats_of(entry->kept), entry, NULL, NULL};
     }
@@ -148,12 +155,42 @@ static bool share_an_update(const struct replay *replay, const struct replayed *
            levels[one->level]->mixer.lead == levels[other->level]->mixer.lead;
 }
 
+/* Only between updates, and where no forecast is under way, do the learners hold all that counts.
+ */
+static bool leave_shortcut(struct replay *replay, size_t next) {
+    struct combiner *combiner = replay->combiner;
+    struct shortcut *shortcut = &combiner->journal.shortcut;
+    const size_t update = replay->rows[next].entry->numbers.learned_at;
+    if (next == 0 || replay->issued > next || update < replay->shortcut_from ||
+        update == replay->rows[next - 1].entry->numbers.learned_at)
+        return true;
+    replay->shortcut_from = SIZE_MAX;
+    *shortcut = (struct shortcut){shortcut->chapter, replay->skipped + next, combiner->level_count,
+                                  combiner->evidence.overlap};
+    return bregman_take_snapshot(combiner, &shortcut->chapter);
+}
+
+static void plan_shortcuts(struct replay *replay) {
+    struct combiner *combiner = replay->combiner;
+    struct journal *journal = &combiner->journal;
+    struct shortcut *shortcut = &journal->shortcut;
+    const struct journal_entry *revised = bregman_entry_at(combiner, journal->first_revised);
+    if (journal->dropped + shortcut->skipped >= journal->first_revised ||
+        shortcut->levels != combiner->level_count ||
+        shortcut->overlap != combiner->evidence.overlap)
+        shortcut->skipped = 0;
+    replay->skipped = shortcut->skipped;
+    const size_t update = revised ? revised->numbers.learned_at : 0;
+    replay->shortcut_from = update > SHORTCUT_MARGIN ? update - SHORTCUT_MARGIN : SIZE_MAX;
+}
+
 static bool play_entries(struct replay *replay, size_t first, size_t last) {
     struct replayed *rows = replay->rows;
     for (size_t end = first; first < last; first = end) {
         while (end < last && share_an_update(replay, &rows[first], &rows[end]))
             end++;
-        if (!redo_until(replay, rows[first].entry->numbers.learned_at) ||
+        if (!leave_shortcut(replay, first) ||
+            !redo_until(replay, rows[first].entry->numbers.learned_at) ||
             !learn_again(replay, rows + first, end - first))
             return false;
     }
@@ -176,7 +213,9 @@ static bool renew_learners(struct replay *replay) {
         made &= bregman_mixer_init(&level->mixer, &plan, i > 0 ? &combiner->levels[0]->mixer : NULL,
                                    &combiner->learning);
     }
-    if (!made || !bregman_restore_snapshot(combiner, &combiner->journal.older))
+    const struct journal *journal = &combiner->journal;
+    if (!made || !bregman_restore_snapshot(
+                     combiner, replay->skipped > 0 ? &journal->shortcut.chapter : &journal->older))
         return false;
     combiner->evidence.overlap = overlap;
     for (size_t i = 0; i < combiner->level_count; i++) {
@@ -190,10 +229,12 @@ static bool renew_learners(struct replay *replay) {
 static bool play_journal(struct replay *replay) {
     struct combiner *combiner = replay->combiner;
     struct journal *journal = &combiner->journal;
-    return renew_learners(replay) && list_rows(replay) &&
-           play_entries(replay, 0, journal->older.count) &&
-           (journal->older.count == 0 || bregman_take_snapshot(combiner, &journal->newer)) &&
-           play_entries(replay, journal->older.count, entry_count(journal)) &&
+    plan_shortcuts(replay);
+    const size_t skipped = replay->skipped;
+    const size_t older = journal->older.count > skipped ? journal->older.count - skipped : 0;
+    return renew_learners(replay) && list_rows(replay) && play_entries(replay, 0, older) &&
+           (older == 0 || bregman_take_snapshot(combiner, &journal->newer)) &&
+           play_entries(replay, older, entry_count(journal) - skipped) &&
            redo_until(replay, SIZE_MAX);
 }
 
@@ -237,6 +278,7 @@ bregman_status bregman_relearn(struct combiner *combiner, bregman_error *error) 
         combiner->intervals = old.intervals;
         combiner->evidence = old.evidence;
         combiner->sorting_loss = old.sorting_loss;
+        combiner->journal.shortcut.skipped = 0;
     }
     combiner->journal.is_revised = !done;
     bregman_arena_clear(&replay.arena);
