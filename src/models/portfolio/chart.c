@@ -42,7 +42,7 @@ static void replay(bregman_model *model, const double *shares, bool as_regret) {
         struct mark *mark = &chart_series->marks[i];
         for (; round < mark->round; round++)
             bregman_trade(&account, assets, shares,
-                          portfolio->past + (2 * round + !as_regret) * assets,
+                          (as_regret ? portfolio->filled : portfolio->idle) + round * assets,
                           portfolio->investors[OURS].fee);
         if (as_regret)
             bregman_note(mark, "regret",
@@ -71,7 +71,7 @@ bregman_status bregman_portfolio_chart(bregman_model *model, struct branch *root
     TRY(bregman_portfolio_certify(model, &guarantee, error));
     if (guarantee.best_fixed)
         replay(model, guarantee.best_fixed, true);
-    TRY(bregman_best_fixed_shares(model, &best, error));
+    TRY(bregman_best_fixed_shares(model, &guarantee, &best, error));
     replay(model, best, false);
     return BREGMAN_OK;
 }

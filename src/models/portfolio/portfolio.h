@@ -34,10 +34,9 @@ struct portfolio {
     size_t rounds_before, empty, repeated, set_back; /* this run */
     size_t revived, first_revived; /* prices that came back after 0, or a delisting */
     double log_wealth_before;
-    /* Each round's relatives twice: an absent asset does what our portfolio did, then stands still.
-     */
-    double *past;
-    size_t past_room;
+    /* Each round's relatives. An absent asset does what our portfolio did; or stands still. */
+    double *filled, *idle;
+    size_t filled_room, idle_room;
 };
 
 /* A round may cost the square of the assets. */
@@ -127,8 +126,8 @@ bregman_status bregman_check_price(double value, bregman_error *error);
 /* From the logs of two wealths before fees. */
 double bregman_portfolio_regret(double theirs, double ours, size_t rounds, double linearized);
 /* The constant shares that did best, if an absent asset's share lies idle. */
-bregman_status bregman_best_fixed_shares(bregman_model *model, const double **shares,
-                                         bregman_error *error);
+bregman_status bregman_best_fixed_shares(bregman_model *model, const bregman_guarantee *guarantee,
+                                         const double **shares, bregman_error *error);
 /* For a chart series, after each round and after a table's `last`. `date` may be NULL. */
 void bregman_portfolio_follow(bregman_model *model, const struct moment *date, bool last);
 

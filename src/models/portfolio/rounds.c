@@ -24,9 +24,11 @@ void bregman_note_listed(struct portfolio *portfolio, const double *row) {
 /* Hindsight needs every round, so after a load it keeps none. */
 bool bregman_reserve_rounds(bregman_model *model, size_t more) {
     struct portfolio *portfolio = model->state;
+    const size_t rounds = portfolio->rounds + more, size = portfolio->assets.count * sizeof(double);
     return portfolio->rounds_before > 0 ||
-           bregman_grow(&model->lasting, &portfolio->past, &portfolio->past_room,
-                        portfolio->rounds + more, 2 * portfolio->assets.count * sizeof(double));
+           (bregman_grow(&model->lasting, &portfolio->filled, &portfolio->filled_room, rounds,
+                         size) &&
+            bregman_grow(&model->lasting, &portfolio->idle, &portfolio->idle_room, rounds, size));
 }
 
 static void track_round(struct portfolio *portfolio, const double *relatives) {
@@ -51,10 +53,9 @@ bregman_status bregman_portfolio_round(bregman_model *model, const double *relat
     for (size_t i = 0; i < assets; i++)
         portfolio->log_growths[i] += isnan(relatives[i]) ? 0 : log(relatives[i]);
     if (portfolio->rounds_before == 0) {
-        copy_vector(assets, portfolio->past + 2 * round * assets,
-                    portfolio->investors[OURS].filled);
+        copy_vector(assets, portfolio->filled + round * assets, portfolio->investors[OURS].filled);
         for (size_t i = 0; i < assets; i++)
-            portfolio->past[(2 * round + 1) * assets + i] = isnan(relatives[i]) ? 1 : relatives[i];
+            portfolio->idle[round * assets + i] = isnan(relatives[i]) ? 1 : relatives[i];
     }
     track_round(portfolio, relatives);
     portfolio->rounds++;

@@ -5,7 +5,6 @@
 #include "offline/hindsight.h"
 #include "table/census.h"
 
-/* One of the two rows that are kept of each round. */
 struct market {
     const struct kernels *kernels;
     size_t rounds, assets;
@@ -13,7 +12,7 @@ struct market {
 };
 
 static const double *relatives_in(const struct market *market, size_t round) {
-    return market->first + 2 * round * market->assets;
+    return market->first + round * market->assets;
 }
 
 static bregman_status log_loss(void *context, const double *u, double *value, double *gradient,
@@ -64,7 +63,7 @@ bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee
                             : guarantee->bound.why_missing);
         return BREGMAN_OK;
     }
-    struct market market = {model->kernels, portfolio->rounds, ours->assets, portfolio->past};
+    struct market market = {model->kernels, portfolio->rounds, ours->assets, portfolio->filled};
     struct optimum best;
     TRY(find_best(model, &market, &best, error));
     guarantee->regret =
@@ -75,26 +74,31 @@ bregman_status bregman_portfolio_certify(bregman_model *model, bregman_guarantee
     return BREGMAN_OK;
 }
 
-bregman_status bregman_best_fixed_shares(bregman_model *model, const double **shares,
-                                         bregman_error *error) {
+bregman_status bregman_best_fixed_shares(bregman_model *model, const bregman_guarantee *guarantee,
+                                         const double **shares, bregman_error *error) {
     const struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
-    struct market market = {model->kernels, portfolio->rounds, assets, portfolio->past + assets};
+    struct market market = {model->kernels, portfolio->rounds, assets, portfolio->idle};
     struct optimum best;
+    *shares = guarantee->best_fixed;
+    if (*shares &&
+        memcmp(portfolio->filled, portfolio->idle, market.rounds * assets * sizeof(double)) == 0)
+        return BREGMAN_OK; /* no asset was ever absent */
     TRY(find_best(model, &market, &best, error));
     *shares = best.u;
     return BREGMAN_OK;
 }
 
 /* It is chosen as if there were no fees, and then pays them. An absent asset's share lies idle. */
-static bregman_status replay_best_fixed(bregman_model *model, struct account *account,
-                                        struct track_record *record, bregman_error *error) {
+static bregman_status replay_best_fixed(bregman_model *model, const bregman_guarantee *guarantee,
+                                        struct account *account, struct track_record *record,
+                                        bregman_error *error) {
     const struct portfolio *portfolio = model->state;
     const size_t assets = portfolio->assets.count;
-    struct market market = {model->kernels, portfolio->rounds, assets, portfolio->past + assets};
+    struct market market = {model->kernels, portfolio->rounds, assets, portfolio->idle};
     *account = (struct account){1, .drifted = new_vector(&model->passing, assets)};
     const double *best = NULL;
-    TRY(bregman_best_fixed_shares(model, &best, error));
+    TRY(bregman_best_fixed_shares(model, guarantee, &best, error));
     for (size_t t = 0; t < market.rounds; t++) {
         bregman_trade(account, assets, best, relatives_in(&market, t), portfolio->fee);
         track(record, account->growth, t == 0 ? NAN : account->traded);
@@ -102,8 +106,8 @@ static bregman_status replay_best_fixed(bregman_model *model, struct account *ac
     return BREGMAN_OK;
 }
 
-static bregman_status add_comparisons(bregman_model *model, struct branch *summary,
-                                      bregman_error *error) {
+static bregman_status add_comparisons(bregman_model *model, const bregman_guarantee *guarantee,
+                                      struct branch *summary, bregman_error *error) {
     const struct portfolio *portfolio = model->state;
     const struct investor *investors = portfolio->investors;
     const bool has_played = portfolio->rounds > 0,
@@ -111,7 +115,7 @@ static bregman_status add_comparisons(bregman_model *model, struct branch *summa
     struct account fixed = {.wealth = has_played ? NAN : 1};
     struct track_record fixed_record = {0};
     if (can_replay)
-        TRY(replay_best_fixed(model, &fixed, &fixed_record, error));
+        TRY(replay_best_fixed(model, guarantee, &fixed, &fixed_record, error));
     size_t best = 0;
     for (size_t i = 1; i < portfolio->assets.count; i++)
         best = portfolio->log_growths[i] > portfolio->log_growths[best] ? i : best;
@@ -185,7 +189,7 @@ bregman_status bregman_portfolio_summarise(bregman_model *model, const bregman_g
         if (portfolio->unquoted[i] > 0 && portfolio->listed[i] > 0)
             bregman_add_text(&unquoted, NULL, portfolio->assets.written[i]);
     bregman_add_by_name(summary, "best_fixed", &portfolio->assets, guarantee->best_fixed);
-    TRY(add_comparisons(model, summary, error));
+    TRY(add_comparisons(model, guarantee, summary, error));
     bregman_add_options(summary, &model->options);
     add_warnings(model, warnings);
     return BREGMAN_OK;
