@@ -113,7 +113,7 @@ class MirrorDescent(Learner):
     _kind = "play"
     _row_loss: RowLoss | None = None
     _losses: _Losses | None = None
-    _last_hint: ArrayLike | None = None
+    _last_hint: bytes | None = None
 
     def __init__(
         self,
@@ -159,9 +159,8 @@ class MirrorDescent(Learner):
     def hint(self, guess: ArrayLike) -> None:
         """Under rule="optimistic", guess the coming round's gradient. It changes `decision`."""
         with self._model as model:
-            _native.hint(model, guess)
-            if self._losses is None:  # a first loss that is a function starts the model afresh
-                self._last_hint = np.array(guess)
+            # A first loss that is a function starts the model afresh.
+            self._last_hint = _native.hint(model, guess)
 
     def tell(self, value: float) -> None:
         """Under loss="value", hand back the loss at `decision`.
@@ -258,7 +257,7 @@ class MirrorDescent(Learner):
         model.reopen(options, own | ({"gradient": losses} if losses else {}), afresh)
         self._losses = losses
         if afresh and self._last_hint is not None:
-            _native.hint(model, self._last_hint)
+            _native.hint(model, np.frombuffer(self._last_hint))
 
     def _play_functions(self, rounds: Any, kept: bool) -> Doubles | None:
         functions = _as_functions(rounds, self._row_loss)

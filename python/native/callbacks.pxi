@@ -10,12 +10,16 @@ cdef struct call:
 
 
 cdef int take_vector(found, call *c) except -1:
+    cdef Py_buffer view
     array = as_doubles(found)
-    if array.shape != (c.dim,):
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    cdef bint fits = view.ndim == 1 and <size_t>view.shape[0] == c.dim
+    if fits:
+        memcpy(c.vector, view.buf, c.dim * sizeof(double))
+    PyBuffer_Release(&view)
+    if not fits:
         raise ValueError(f"the {c.name.decode()} function must give a vector of {c.dim} numbers, "
                          f"not the shape {array.shape}")
-    cdef Pool pool = Pool()
-    memcpy(c.vector, pool.doubles(array, c.dim), c.dim * sizeof(double))
     return 0
 
 

@@ -1,5 +1,8 @@
 # Dicts as features.
 
+from json import JSONEncoder
+
+cdef object encode_json = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 cdef uint64_t DEFAULT_SPACE = bregman_feature_key(0, "", 0)
 cdef object whole_types = (int, np.integer)
 cdef object unreal_types = (complex, np.complexfloating, np.datetime64)
@@ -8,6 +11,7 @@ cdef object unreal_types = (complex, np.complexfloating, np.datetime64)
 # short, flat dict is put in order of its names, with x9 before x10. A long one would cost too much.
 cdef enum:
     MOST_SORTED = 32
+    PLAIN_DEPTH = 8  # which also ends the walk through a list that holds itself
 
 
 cdef inline uint64_t rank_of(const char *name, size_t size) noexcept:
@@ -137,8 +141,10 @@ cdef class Features:
         cdef const bregman_feature *found = NULL
         cdef size_t count = 0
         cdef Model model = self.kept[0]
-        from bregman._cells import as_json
-        text = normal_name(self.strings, as_json(value))
+        if not is_plain_json(value, PLAIN_DEPTH):
+            from bregman._cells import for_json
+            value = for_json(value)
+        text = normal_name(self.strings, encode_json(value))
         model.check(bregman_flatten(&self.nested, c_text(text), &found, &count, &model.error))
         for i in range(count):
             self.add(found[i].space, found[i].name, unmarked(self.strings, found[i].value)
@@ -392,6 +398,23 @@ cdef object text_in(value):
         return as_text(value) or ""
     except TypeError:
         return None
+
+
+cdef bint is_plain_json(value, int depth) except -1:
+    """Whether it needs no conversion."""
+    if type(value) is float:
+        return not isnan(value)
+    if type(value) is dict and depth > 0:
+        for key, item in (<dict>value).items():
+            if type(key) is not str or not is_plain_json(item, depth - 1):
+                return False
+        return True
+    if type(value) is list and depth > 0:
+        for item in <list>value:
+            if not is_plain_json(item, depth - 1):
+                return False
+        return True
+    return type(value) is str or type(value) is int or type(value) is bool or value is None
 
 
 cpdef bint is_nested(value) except -1:

@@ -2,6 +2,7 @@
 
 cdef object new_array = np.empty
 cdef object array_type = np.ndarray
+cdef object double_type = np.dtype(np.float64)
 
 
 @cython.final
@@ -101,7 +102,20 @@ cdef object python_array(const double *numbers, size_t count):
     return array
 
 
+cdef inline bint is_ready(values) except -1:
+    """Whether the library can read it as it is. NumPy takes a microsecond to tell."""
+    cdef Py_buffer view
+    if type(values) is not array_type or values.dtype is not double_type:
+        return False
+    PyObject_GetBuffer(values, &view, PyBUF_STRIDES | PyBUF_FORMAT)
+    cdef bint ready = is_doubles(&view)
+    PyBuffer_Release(&view)
+    return ready
+
+
 def as_doubles(values):
+    if is_ready(values):
+        return values
     array = np.asarray(values)
     if array.dtype.kind not in "biufO" or (
         array.dtype.kind == "O" and any(isinstance(cell, (str, bytes)) for cell in array.flat)

@@ -43,15 +43,29 @@ def update(Model model not None, row):
 
 
 def hint(Model model not None, guess):
-    cdef Pool pool = Pool()
-    cdef Py_buffer *view = pool.view(as_doubles(guess), 1)
-    with Call(model):
-        model.check(bregman_hint(model.handle, view.shape[0], <double *>view.buf, &model.error))
+    """Returns a copy of its doubles."""
+    cdef Py_buffer view
+    guess = as_doubles(guess)
+    PyObject_GetBuffer(guess, &view, PyBUF_STRIDES)
+    try:
+        if view.ndim != 1:
+            raise ValueError(f"a hint is one vector, not the shape {guess.shape}")
+        model.begin()
+        try:
+            model.check(bregman_hint(model.handle, view.shape[0], <double *>view.buf, &model.error))
+        finally:
+            model.end()
+        return (<const char *>view.buf)[:view.len]
+    finally:
+        PyBuffer_Release(&view)
 
 
 def tell(Model model not None, double value):
-    with Call(model):
+    model.begin()
+    try:
         model.check(bregman_tell(model.handle, value, &model.error))
+    finally:
+        model.end()
 
 
 def compare(Model model not None, u, make_object):
