@@ -66,8 +66,8 @@ BREGMAN_API bregman_status bregman_arrow_next(bregman_arrow *reader, size_t rows
 
 /* Fills in a column of that table, for a use such as bregman_column_use gives. Times become ISO
  * 8601 in their own zone, and dictionaries are categories. As labels or text, truth values are True
- * and False, integers keep every digit, and structs are JSON. Other types are BREGMAN_UNSUPPORTED.
- */
+ * and False, integers keep every digit, and structs and lists of them are JSON. Other types are
+ * BREGMAN_UNSUPPORTED. */
 BREGMAN_API bregman_status bregman_arrow_convert(bregman_arrow *reader, size_t column,
                                                  bregman_use use, bregman_error *error);
 

@@ -64,7 +64,8 @@ class Column:
             return self.as_times(cells)
         if self.format in ("u", "U", "vu"):
             return np.array(cells, object)
-        return np.array([cell and json.loads(cell) for cell in cells])
+        values = [cell and json.loads(cell) for cell in cells]
+        return np.fromiter(values, object) if self.format.startswith("+") else np.array(values)
 
     def as_times(self, texts: list[str | None]) -> NDArray[Any]:
         """NumPy has no zones, so those times are given in UTC. Nor has it times of day."""

@@ -109,7 +109,11 @@ def for_json(value: Any) -> Any:
         return None
     if isinstance(value, np.bool_ | np.integer):
         return value.item()
-    return float(value) if isinstance(value, numbers.Real | decimal.Decimal) else as_text(value)
+    if not isinstance(value, numbers.Real | decimal.Decimal):
+        return as_text(value)
+    if not np.isfinite(float(value)):
+        raise ValueError(f"a feature is {value}, but must be finite; None says that it is missing")
+    return float(value)
 
 
 def as_json(features: Any) -> str:

@@ -209,7 +209,11 @@ static bregman_status convert(bregman_arrow *reader, size_t i, bregman_use use,
     if (open)
         use = type->dictionary ? BREGMAN_USE_LABEL : reader->inferred[i];
     const bool names = use == BREGMAN_USE_LABEL || use == BREGMAN_USE_TEXT;
-    if (use != BREGMAN_USE_NOTHING && (kind == ARROW_OTHER || (kind == ARROW_STRUCT && !names)))
+    const enum arrow_kind item =
+        kind == ARROW_LIST ? bregman_arrow_kind(bregman_arrow_values(type)->children[0]) : kind;
+    const bool is_readable =
+        item == ARROW_STRUCT ? names : kind != ARROW_OTHER && kind != ARROW_LIST;
+    if (use != BREGMAN_USE_NOTHING && !is_readable)
         return FAIL(error, BREGMAN_UNSUPPORTED,
                     "the Arrow type '%.80s' is not a number, text or a time: convert the column, "
                     "or leave it out",

@@ -45,6 +45,8 @@ enum arrow_kind bregman_arrow_kind(const struct ArrowSchema *type) {
         return ARROW_DECIMAL;
     if (first == '+' && second == 's')
         return ARROW_STRUCT;
+    if (first == '+' && (second == 'l' || second == 'L' || second == 'w'))
+        return ARROW_LIST;
     return first == 'v' && second == 'u' ? ARROW_STRING : by_first_letter[first & 127];
 }
 
@@ -310,6 +312,26 @@ static bregman_status write_struct(struct arrow_writer *out, struct arrow_cell c
     return BREGMAN_OK;
 }
 
+/* The formats +l and +L have offsets, and +w:LENGTH needs none. */
+static int64_t list_start(struct arrow_cell cell, int64_t at) {
+    const char *format = cell.type->format;
+    return format[1] == 'w' ? at * strtol(format + 3, NULL, 10)
+                            : whole_at(format[1] == 'l' ? 'i' : 'l', cell.array->buffers[1], at);
+}
+
+static bregman_status write_list(struct arrow_writer *out, struct arrow_cell cell,
+                                 bregman_error *error) {
+    const int64_t start = list_start(cell, cell.at), end = list_start(cell, cell.at + 1);
+    put(out, "[", 1);
+    for (int64_t i = start; i < end; i++) {
+        put(out, ",", i > start);
+        TRY(write_value(out, bregman_arrow_cell(cell.type->children[0], cell.array->children[0], i),
+                        true, error));
+    }
+    put(out, "]", 1);
+    return BREGMAN_OK;
+}
+
 static bregman_status write_value(struct arrow_writer *out, struct arrow_cell cell, bool in_json,
                                   bregman_error *error) {
     const enum arrow_kind kind = cell.array ? bregman_arrow_kind(cell.type) : ARROW_REAL;
@@ -318,8 +340,9 @@ static bregman_status write_value(struct arrow_writer *out, struct arrow_cell ce
     } else if (kind == ARROW_REAL) {
         char digits[WRITTEN_NUMBER_SIZE];
         put(out, digits, strlen(bregman_write_shortest(digits, bregman_arrow_number(&cell))));
-    } else if (kind == ARROW_TRUTH && out->truth_in_words && !in_json) {
-        print(out, "%s", bregman_arrow_number(&cell) != 0 ? "True" : "False");
+    } else if (kind == ARROW_TRUTH && (in_json || out->truth_in_words)) {
+        static const char *const words[][2] = {{"False", "True"}, {"false", "true"}};
+        print(out, "%s", words[in_json][bregman_arrow_number(&cell) != 0]);
     } else if (kind == ARROW_TRUTH || kind == ARROW_WHOLE) {
         const char format = cell.type->format[0];
         print(out, format == 'L' ? "%" PRIu64 : "%" PRId64,
@@ -337,7 +360,7 @@ static bregman_status write_value(struct arrow_writer *out, struct arrow_cell ce
             return FAIL(error, BREGMAN_BAD_DATA, "the text holds a NUL character: remove it");
         (in_json ? write_json_string : put)(out, text, length);
     } else {
-        return write_struct(out, cell, error);
+        return (kind == ARROW_LIST ? write_list : write_struct)(out, cell, error);
     }
     return BREGMAN_OK;
 }

@@ -14,7 +14,8 @@ enum arrow_kind {
     ARROW_DECIMAL,
     ARROW_STRING,
     ARROW_TIME,
-    ARROW_STRUCT
+    ARROW_STRUCT,
+    ARROW_LIST
 };
 
 struct arrow_cell {

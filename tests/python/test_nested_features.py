@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import bregman
@@ -37,7 +39,32 @@ def test_nested_keys_find_the_columns_of_a_table():
     assert bandit.decide([0, 1], [{"user": {"age": 10}}]).probabilities[0] > 0.9
 
 
+@pytest.mark.parametrize("listed", [False, True])
+def test_polars_and_arrow_hold_the_same_nested_features_as_dicts(listed):
+    world, rows = np.random.default_rng(0), []
+    for i in range(600):
+        arm, mobile = world.integers(2, size=2).tolist()
+        context = {
+            "device": {"mobile": mobile == 1},
+            "tags": ["new", "rich"][: i % 3],
+            "at": [1, i],
+        }
+        rows.append({"arm": arm, "probability": 0.5, "reward": int(arm == mobile)})
+        rows[-1]["context"] = [context] if listed else context
+    table = pa.Table.from_pylist(rows)
+    fixed = {"device": pl.Struct({"mobile": pl.Boolean}), "tags": pl.List(pl.String)}
+    fixed = pl.Struct(fixed | {"at": pl.Array(pl.Int64, 2)})
+    frame = pl.DataFrame(rows).cast({"context": pl.List(fixed) if listed else fixed})
+    expected = bregman.Bandit().learn(rows[5:]).frame["policy_probability"]
+    for given in table[5:], frame[5:], table[5:].to_reader(7):
+        bandit = bregman.Bandit()
+        assert list(bandit.learn(given).frame["policy_probability"]) == list(expected)
+        assert bandit.decide([0, 1], {"device": {"mobile": True}}).probabilities[1] > 0.9
+
+
 def test_what_is_no_feature_is_refused():
+    with pytest.raises(ValueError, match="must be finite"):
+        bregman.Bandit().decide(["a"], {"user": {"age": np.inf}})
     with pytest.raises(ValueError, match="list of such objects"):
         bregman.Bandit().decide(["a"], [1, 2])
     with pytest.raises(TypeError, match="must be a number"):

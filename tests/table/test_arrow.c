@@ -45,6 +45,8 @@ static const struct sample REALS = {"g",
 static const struct sample IDS = {"l",
                                   {THIRD_IS_NULL, OF(int64_t, 5, -7, 0, 1000000000000000001)},
                                   .text = {"5", "-7", NULL, "1000000000000000001"}};
+static const struct sample LISTS = {
+    "+l", {THIRD_IS_NULL, OF(int32_t, 0, 2, 2, 2, 3)}, .children = {&IDS}};
 static const struct sample ZONED = {"tsm:Some/Where",
                                     {THIRD_IS_NULL, OF(int64_t, -1, 0, INT64_MAX, 1500)},
                                     .text = {"1969-12-31T22:59:59.999000-01:00",
@@ -97,6 +99,10 @@ static const struct sample *const SAMPLES[] = {
                            {NULL, "007", NULL, "a\"b"},
                            .dictionary = &WORDS},
     &(const struct sample){"+r", .text = {"5", "5", "-7", NULL}, .children = {&ENDS, &IDS}},
+    &(const struct sample){
+        "+w:1",
+        .text = {"[{\"+l\":[5,-7]}]", "[{\"+l\":[]}]", "[{\"+l\":null}]", "[{\"+l\":[null]}]"},
+        .children = {&(const struct sample){"+s", .children = {&LISTS}}}},
     &(const struct sample){"+s",
                            {OF(uint8_t, 0x06)},
                            {NULL, "{\"u\":\"a\\u0022b\",\"l\":-7}", "{\"u\":null,\"l\":null}"},
@@ -322,7 +328,7 @@ static void doubles_are_read_where_they_lie(void **state) {
 
 static void bad_columns_are_refused_unless_they_are_not_read(void **state) {
     (void)state;
-    const struct sample lists = {"+l", .children = {&IDS}}, nested = {"+s", .children = {&lists}};
+    const struct sample nested = {"+s", .children = {&(const struct sample){.format = "z"}}};
     const struct {
         const struct sample *sample;
         bregman_zones zones;
@@ -330,7 +336,7 @@ static void bad_columns_are_refused_unless_they_are_not_read(void **state) {
         bregman_status status;
         const char *words;
     } cases[] = {
-        {&lists, NULL, BREGMAN_USE_TEXT, BREGMAN_UNSUPPORTED, "'+l'"},
+        {&LISTS, NULL, BREGMAN_USE_TEXT, BREGMAN_UNSUPPORTED, "'+l'"},
         {&nested, NULL, BREGMAN_USE_TEXT, BREGMAN_UNSUPPORTED, "'+s'"},
         {SAMPLES[SAMPLE_COUNT - 1], NULL, BREGMAN_USE_ANY, BREGMAN_UNSUPPORTED, "'+s'"},
         {&ZONED, NULL, BREGMAN_USE_TIME, BREGMAN_UNSUPPORTED, "Some/Where"},
