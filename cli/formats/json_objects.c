@@ -37,6 +37,12 @@ static void mend_numbers(span line, struct text *mended) {
     }
 }
 
+/* In the midst of a word or a number, the fault is its last letter. `parsed` bytes were given. */
+static bool ends_early(span line, const json_error_t *error, size_t parsed) {
+    return json_error_code(error) == json_error_premature_end_of_input ||
+           ((size_t)error->position == parsed && !strchr("}],", line.text[line.length - 1]));
+}
+
 json_t *parse_object(span line, bool *is_cut, problem *failure) {
     json_error_t error;
     json_t *json = parse_json(line.text, line.length, 0, &error);
@@ -54,8 +60,7 @@ json_t *parse_object(span line, bool *is_cut, problem *failure) {
         return json;
     if (is_short)
         out_of_memory(failure);
-    else if (is_cut && !json && (size_t)error.position == length &&
-             json_error_code(&error) != json_error_end_of_input_expected)
+    else if (is_cut && !json && ends_early(line, &error, length))
         *is_cut = true;
     else
         complain(failure, EXIT_BAD_INPUT,

@@ -81,6 +81,7 @@ def test_lines_without_a_decision_are_skipped_and_listed(tmp_path):
     ("line", "words"),
     [
         (json.dumps(decision()) + "}", "not one whole JSON object"),
+        (json.dumps(decision())[:-1] + ",}", "not one whole JSON object"),
         (json.dumps(decision()).replace(":", "=", 1), "not one whole JSON object"),
         (json.dumps(decision(_labelIndex=2)), "from 0 to 1"),
         (json.dumps(decision(_label_cost="free")), "must be numbers"),
