@@ -127,7 +127,7 @@ static void note_slot(struct tally *tally, const struct observation *row, double
     tally->decisions = rows > tally->decisions ? rows : tally->decisions;
     tally->most_slots = slots > tally->most_slots ? slots : tally->most_slots;
     tally->whole_slates += 1 / (double)slots;
-    if (slots > 1 && weight > 0)
+    if (slots > 1)
         tally->siblings[tally->sibling_count++] =
             (struct sibling){row->decision, row->value, weight, (unsigned)slots, row->uncounted};
 }
@@ -171,11 +171,20 @@ static int by_decision(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+/* Whether the ids name rows, and so do not say which belong together. The siblings are sorted. */
+static bool has_ids_of_rows(const struct tally *tally) {
+    for (size_t i = 1; i < tally->sibling_count; i++)
+        if (tally->siblings[i].decision == tally->siblings[i - 1].decision)
+            return false;
+    return tally->rows > tally->decisions;
+}
+
 /* What the products of a slate's terms add to a part's variance. A term is w (base + slope (r −
  * pivot)), if that is positive. Where ids are missing or come again, the Cauchy–Schwarz inequality
  * still limits the sum. The siblings are sorted. */
 static double covariance(const struct tally *tally, double share, double base, double slope,
                          double pivot) {
+    const bool are_grouped = !has_ids_of_rows(tally);
     double total = 0, sum = 0, products = 0, most = 0;
     for (size_t i = 0; i < tally->sibling_count; i++) {
         const struct sibling *row = &tally->siblings[i];
@@ -184,7 +193,7 @@ static double covariance(const struct tally *tally, double share, double base, d
         products += 2 * sum * term;
         sum += term;
         most += (row->slots - 1) * term * term;
-        if (i + 1 == tally->sibling_count || row[1].decision != row->decision) {
+        if (i + 1 == tally->sibling_count || (are_grouped && row[1].decision != row->decision)) {
             total += fmin(products, most);
             sum = products = most = 0;
         }

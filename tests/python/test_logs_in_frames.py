@@ -62,8 +62,13 @@ def test_decisions_that_got_no_reward_are_still_learned_from_their_log(rng):
 
 def test_failures_that_are_awaited_among_learned_successes_are_left_out_too(rng):
     bandit = bregman.Bandit(window=1000, default_reward=0)
-    log = serve(bandit, rng, 500, told=bool)
+    log = serve(bandit, rng, 500, told=bool, users=0)
     assert bregman.evaluate(log, bandit).trained_on == 1 + log.index[log.reward > 0][-1]
+
+
+def test_with_context_successes_are_not_learned_until_their_windows_close(rng):
+    bandit = bregman.Bandit(window=1000, default_reward=0)
+    assert bregman.evaluate(serve(bandit, rng, 500, told=bool), bandit).trained_on <= 1
 
 
 def test_features_in_dicts_mean_what_they_did_to_decide(rng):

@@ -55,7 +55,7 @@ static void warn(const struct tally *tally, const struct estimate *estimate,
     if (tally->whole_slates < (1 - TOLERATED) * decisions)
         bregman_add_text(warnings, NULL,
                          "some slots have fewer rows than others, and the figures count only the "
-                         "rows that were weighed");
+                         "rows that were weighed; if slot is only context, give --slots 1");
     if (estimate->model_peeked)
         bregman_add_text(warnings, NULL,
                          "there is no doubly robust estimate, as the rows give their own draws "

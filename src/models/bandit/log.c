@@ -125,7 +125,7 @@ static bregman_status check_slot(const bregman_event *event, bregman_error *erro
         return at_cell(error, BREGMAN_NOWHERE, ROLE_SLOT,
                        FAIL(error, BREGMAN_BAD_DATA,
                             "the slot must be a whole number from 0 to %zu, below the number of "
-                            "slots",
+                            "slots; if it is only context, give --slots 1",
                             event->slots - (event->slots > 0)));
     return BREGMAN_OK;
 }

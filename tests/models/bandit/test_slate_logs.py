@@ -73,6 +73,8 @@ def test_a_decision_is_the_unit_however_the_rows_come():
     shuffled = evaluate(rows_of(log, np.random.default_rng(0).permutation(6000)), "uniform")
     assert shuffled["interval"] == pytest.approx(whole["interval"])
     assert evaluate(without(log, "id"), "uniform")["interval"] == pytest.approx(whole["interval"])
+    numbered = evaluate(log_of(**log | {"id": np.arange(6000)}), "uniform")
+    assert numbered["interval"] == pytest.approx(whole["interval"])
     pairs = evaluate(rows_of(log, log["slot"] > 0), "uniform")
     assert pairs["rounds"] == 2000
     assert pairs["interval"][0] == pytest.approx(2 * plain["interval"][0])
