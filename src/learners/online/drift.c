@@ -64,7 +64,7 @@ static bregman_status open_drift(struct descent *descent, const struct method_pl
 static double project_copy(struct descent *descent, double *w, struct stride stride) {
     struct geometry *geometry = &descent->geometry;
     if (set_is(descent, &bregman_ball) && is_moderate(stride.squares))
-        return smaller(1, geometry->radius / sqrt(stride.squares));
+        return geometry->radius / larger(sqrt(stride.squares), geometry->radius);
     if (isfinite(stride.squares) || is_finite_vector(descent, w))
         geometry->project(geometry, (struct point){w, w}, stride.most);
     return 1;
@@ -119,12 +119,14 @@ static void step(struct round *round) {
     }
 
     double leads[COPIES], shrinks[COPIES], mean_boldness = 0, total = 0;
+    struct stride strides[COPIES];
+    for (size_t k = 0; k < COPIES; k++)
+        strides[k] =
+            kernels->step(dim, &z, boldness(k) * (1 / lambda), descent->now.w,
+                          row_of(descent, state.points, k), row_of(descent, state.next, k));
     for (size_t k = 0; k < COPIES && !geometry->failure; k++) {
-        double *to = row_of(descent, state.next, k);
-        const struct stride stride = kernels->step(dim, &z, boldness(k) / lambda, descent->now.w,
-                                                   row_of(descent, state.points, k), to);
-        leads[k] = unit * stride.lead;
-        shrinks[k] = project_copy(descent, to, stride);
+        leads[k] = unit * strides[k].lead;
+        shrinks[k] = project_copy(descent, row_of(descent, state.next, k), strides[k]);
     }
     if (geometry->failure)
         return;
