@@ -14,6 +14,9 @@ struct quadratic_form {
 /* Room to work in. It keeps nothing from one problem to the next. */
 struct active_set {
     double *linear; /* c, for the caller to fill in. INFINITY keeps a coordinate at 0 */
+    /* For a caller who lets G's rows fall behind: it is called before each is first read. */
+    void (*update_row)(void *owner, size_t row);
+    void *owner;
 
     size_t room, stride;
     size_t *support, size;

@@ -13,6 +13,13 @@ static double *row_of(const struct active_set *set, size_t i) {
     return set->factor + i * set->stride;
 }
 
+static const double *given_row(const struct active_set *set, const struct quadratic_form *form,
+                               size_t i) {
+    if (set->update_row)
+        set->update_row(set->owner, i);
+    return form->matrix + i * form->stride;
+}
+
 static struct pair plus(struct pair x, double factor, struct pair y) {
     return (struct pair){x.first + factor * y.first, x.second + factor * y.second};
 }
@@ -27,7 +34,7 @@ static void gather(struct active_set *set, const struct quadratic_form *form) {
     const size_t size = set->size, *support = set->support;
     const double scale = form->scale;
     for (size_t i = 0; i < size; i++) {
-        const double *given = form->matrix + support[i] * form->stride;
+        const double *given = given_row(set, form, support[i]);
         double *row = row_of(set, i);
         store(row + (size - 1) / LANES * LANES, all_lanes(0));
         for (size_t j = i / LANES * LANES; j < size; j++)
@@ -76,7 +83,7 @@ static void eliminate(struct active_set *set) {
 /* U gains a column. */
 static void let_in(struct active_set *set, const struct quadratic_form *form, size_t newcomer) {
     const size_t size = set->size++;
-    const double *given = form->matrix + newcomer * form->stride;
+    const double *given = given_row(set, form, newcomer);
     double *column = set->target, pivot = 1 + form->scale * given[newcomer];
     struct pair side = {1, set->linear[newcomer]};
     for (size_t i = 0; i < size; i++)

@@ -4,7 +4,8 @@
 #include "core/certificate.h"
 
 enum { MOST_FOR_NEWTON = 2000, MANY_HELD = 128 };
-static const double STEEPEST = 1e6; /* the gradient at ruin would be infinite */
+enum { MOST_IN_CACHE = 300, LONGEST_BACKLOG = 16 }; /* assets, and rounds */
+static const double STEEPEST = 1e6;                 /* the gradient at ruin would be infinite */
 
 static const double JUMP = 4; /* a price's factor in one round, up or down */
 static const double RARE_JUMPS = 2, RARE_SHARE = 0.01; /* one wrong price makes two */
@@ -16,6 +17,37 @@ static double growth_of(size_t assets, const double *shares, const double *relat
         invested += shares[i];
     }
     return invested > 0 ? growth : 1;
+}
+
+/* ---- A's rows. Once they outgrow the cache, each takes its gradients only when it is needed ----
+ */
+
+static void update_row(void *owner, size_t k) {
+    struct investor *investor = owner;
+    const size_t assets = investor->assets, stride = padded(assets);
+    double *row = investor->curvature + k * stride;
+    for (; investor->added[k] < investor->backlog_count; investor->added[k]++) {
+        const double *z = investor->backlog + investor->added[k] * stride;
+        investor->kernels->add(assets, row, z[k], z, 0, row);
+    }
+}
+
+static void clear_backlog(struct investor *investor) {
+    for (size_t k = 0; investor->backlog && k < investor->assets; k++) {
+        update_row(investor, k);
+        investor->added[k] = 0;
+    }
+    investor->backlog_count = 0;
+}
+
+static void add_curvature(struct investor *investor, const double *z) {
+    const size_t assets = investor->assets, stride = padded(assets);
+    if (investor->backlog_count == LONGEST_BACKLOG)
+        clear_backlog(investor);
+    if (investor->backlog)
+        copy_vector(assets, investor->backlog + investor->backlog_count++ * stride, z);
+    else
+        LOOPS_OF(investor->kernels)->add_outer(assets, z, 1, 1, stride, investor->curvature);
 }
 
 /* ---- Strategies: each turns the last round into the shares that it now wants ---- */
@@ -53,8 +85,10 @@ static double descend(struct investor *investor, const double *from, double *to)
     for (size_t k = 0; k < assets; k++)
         to[k] = -smaller(investor->solver.linear[k], 1e100);
     for (size_t k = 0; k < assets; k++)
-        if (from[k] > 0)
+        if (from[k] > 0) {
+            update_row(investor, k);
             kernels->add(assets, to, -from[k], investor->curvature + k * padded(assets), 0, to);
+        }
     project(&investor->simplex, (struct point){to, to});
     return sqrt(2 * bregman_divergence(&investor->simplex, from, (struct point){to, to}));
 }
@@ -86,7 +120,7 @@ static bool settle_by_descent(struct investor *investor) {
 static void newton_step(struct investor *investor, const double *relatives) {
     const size_t assets = investor->assets, stride = padded(assets);
     const double *z = filtered_gradient(investor, relatives);
-    LOOPS_OF(investor->kernels)->add_outer(assets, z, 1, 1, stride, investor->curvature);
+    add_curvature(investor, z);
     bool any = false;
     for (size_t k = 0; k < assets; k++) {
         const bool appeared = investor->appearances[k] > 0;
@@ -94,6 +128,8 @@ static void newton_step(struct investor *investor, const double *relatives) {
         investor->solver.linear[k] = appeared ? investor->filtered_total[k] / 4 : INFINITY;
         any = any || appeared;
     }
+    investor->solver.update_row = investor->backlog ? update_row : NULL;
+    investor->solver.owner = investor;
     if (any && !settle_by_descent(investor))
         bregman_minimize_on_simplex(
             investor->kernels, &investor->solver,
@@ -130,6 +166,9 @@ bregman_status bregman_investor_init(struct investor *investor, enum strategy st
         investor->curvature = new_vector(arena, assets * padded(assets));
         investor->filtered_total = new_vector(arena, assets);
         investor->jumps = new_vector(arena, assets);
+        investor->added = bregman_allocate(arena, assets, sizeof *investor->added);
+        if (assets > MOST_IN_CACHE)
+            investor->backlog = new_vector(arena, LONGEST_BACKLOG * padded(assets));
         bregman_reserve_active_set(&investor->solver, assets, arena);
         for (size_t i = 0; i < 2; i++)
             investor->iterates[i] = new_vector(arena, assets);
@@ -228,6 +267,7 @@ bregman_status bregman_investor_certify(struct investor *investor, bregman_guara
 
 void bregman_investor_archive(struct investor *investor, struct archive *archive) {
     const size_t assets = investor->assets;
+    clear_backlog(investor);
     archive_number(archive, &investor->account.wealth);
     archive_number(archive, &investor->account.log_wealth);
     archive_number(archive, &investor->account.log_before_fees);

@@ -32,10 +32,12 @@ struct investor {
     double *spare;
     bool near_ruin; /* a gradient had to be cut short */
 
-    struct descent descent; /* exponentiated gradient */
-    double *curvature;      /* Online Newton Step's A, less the identity */
-    double *filtered_total; /* its sum of gradients, in which a rare jump is no change */
-    double *jumps;          /* how many each asset has made */
+    struct descent descent;       /* exponentiated gradient */
+    double *curvature;            /* Online Newton Step's A, less the identity */
+    double *filtered_total;       /* its sum of gradients, in which a rare jump is no change */
+    double *jumps;                /* how many each asset has made */
+    double *backlog;              /* the latest gradients, which some rows of `curvature` lack */
+    size_t backlog_count, *added; /* how many of them each row has */
     struct active_set solver;
     struct geometry simplex; /* under the Euclidean map */
     double *iterates[2];
