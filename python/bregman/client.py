@@ -134,6 +134,9 @@ class Client:
 
     def settings(self, **changes: Any) -> Summary:
         """Change the settings that are named, such as `paused="old"`, and return them all."""
+        for key in "control", "paused":
+            if changes.get(key) is not None:
+                changes[key] = _name(changes[key], key)
         if changes:
             return self._call("PUT", "", changes, self.timeout)
         return Summary(self.status()["settings"])
@@ -253,9 +256,11 @@ def _reserve(own: dict[str, Any], fallback: Any, slots: int | None) -> list[Any]
     first = [_name(arm, "fallback") for arm in fallback]
     if not own.keys() >= set(first):
         raise ValueError(f"fallback must be among the arms, unlike {fallback!r:.80}")
+    if not own:
+        raise ValueError("arms is empty: offer at least one")
     count = 1 if slots is None else slots
-    if not 1 <= count <= len(own):
-        raise ValueError(f"{len(own)} arms cannot fill {count} slots")
+    if not isinstance(count, int | np.integer) or count < 1:
+        raise ValueError(f"slots must be a whole number from 1, not {slots!r:.80}")
     return [own[name] for name in list(dict.fromkeys([*first, *own]))[:count]]
 
 
@@ -268,6 +273,7 @@ def _parsed(content: bytes) -> Summary:
 
 
 def _answer(reply: Summary, own: dict[str, Any]) -> Answer:
+    chances = reply.get("probabilities", {})  # a unit's are of its first offer, not of this one
     slate = [
         Slot(own[slot["arm"]], slot["probability"], slot.get("substitute", False))
         for slot in reply.get("slate") or [reply]
@@ -276,7 +282,7 @@ def _answer(reply: Summary, own: dict[str, Any]) -> Answer:
         reply["id"],
         slate[0].arm,
         slate[0].probability,
-        {own[name]: chance for name, chance in reply.get("probabilities", {}).items()},
+        {own.get(name, name): chance for name, chance in chances.items()},
         slate if "slate" in reply else None,
         paused=reply.get("paused", False),
         substitute=slate[0].substitute,

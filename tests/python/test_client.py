@@ -118,9 +118,25 @@ def test_slates_units_and_a_pause(client):
     assert first.slate == again.slate and first.id != again.id and not first.paused
     assert len({slot.arm for slot in first.slate} & set(range(5))) == 2
     assert client.reward(again.id, 1, slot=np.int64(1), event="click") == "accepted"
-    client.settings(paused="3")
+    client.settings(paused=3, control=None)
     answer = client.decide(range(5), slots=2)
     assert answer.paused and [slot.arm for slot in answer.slate] == [3, 0]
+
+
+def test_a_unit_comes_back_to_other_arms(client):
+    first = client.decide([1, 2], unit="u")
+    again = client.decide([first.arm, 3], unit="u")
+    assert (again.arm, again.substitute) == (first.arm, False)
+    assert again.probabilities == {first.arm: 0.5, str(3 - first.arm): 0.5}
+
+
+def test_slots_beyond_the_arms_stay_empty(server, client):
+    assert sorted(slot.arm for slot in client.decide(ARMS, slots=5).slate) == ARMS
+    server.end()
+    assert [slot.arm for slot in client.decide(ARMS, slots=5).slate] == ARMS
+    for arms, slots in ([], None), (ARMS, 0), (ARMS, "2"):
+        with pytest.raises(ValueError, match=r"arms is empty|slots must be"):
+            client.decide(arms, slots=slots)
 
 
 def test_a_refusal_is_raised_and_not_hidden(server, client):
