@@ -107,8 +107,9 @@ static void find_columns(struct export *export) {
         export->has_slates |= json_is_number(json_object_get(body, "slots"));
         json_decref(body);
     }
+    /* A reader takes any log with both `slot` and `slots` for one of slates. */
     for (size_t i = 0; i < FIXED; i++)
-        if (has_column(export, i))
+        if (has_column(export, i) || i == SLOTS)
             withhold_column(&export->context, FIXED_NAMES[i]);
     if (!choose_columns(&export->context))
         store_fail(store, "out of memory");

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from serving import ARMS, EXPERIMENT
-from support import run
+from support import run, run_json
 
 MANY = list("abcdef")
 
@@ -133,3 +133,12 @@ def test_slates_learn_and_their_export_has_the_chances_that_were_drawn(server, c
     uniform = json.loads(run("bandit", "evaluate", log, "--policy", "uniform", "--json").stdout)
     assert uniform["snips"] == pytest.approx(2 * sum(rates.values()) / 6, abs=0.15)
     run("bandit", "learn", log, "--save", tmp_path / "policy")
+
+
+def test_a_context_s_slot_and_slots_make_no_slate_of_a_plain_decision(server):
+    for slot in range(4):
+        server.reward(server.decide(context={"slot": slot % 2, "slots": 2})["id"], 1)
+    server.close_windows()
+    log = run("bandit", "export", "--db", server.db, "--experiment", "e", "-o", "-").stdout
+    summary = run_json("bandit", "evaluate", "--policy", "uniform", stdin=log)
+    assert "slots" not in summary and summary["logged"] == 1
