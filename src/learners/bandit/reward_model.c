@@ -17,7 +17,7 @@ DECLARE_VARIANTS(const struct bandit_kernels, bregman_bandit_kernels);
 
 enum { DENSE_NUMBERS = 32 << 20, WIDE = 16 }; /* in all arms' weights and covariances */
 static const double LEAST_CURVATURE = 0.01, SMALL_MISS = 0.1, OPTIMISM = 4;
-static const double LOOSENING = 0.1, LOOSE_PRECISION = 2;
+static const double LOOSENING = 0.1, LOOSE_PRECISION = 2, STALE_WEIGHT = 1.0 / 32;
 
 struct reward_model bregman_new_reward_model(const struct kernels *kernels) {
     return (struct reward_model){.encoder.kernels = CHOOSE_VARIANT(kernels, bregman_bandit_kernels),
@@ -127,8 +127,16 @@ static double largest_of(size_t count, const double *sums) {
 /* Where the best score is high, the gaps are wide, and an arm that began badly would hardly be
  * tried again. So each gains a few standard errors of its intercept, in proportion to that score.
  */
-void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t slots, double *q,
-                         double *const *scratch) {
+/* The rewards since the last alarm. About `awaited` of them were drawn before it rang: those show
+ * little of the other arms, and at full weight would use up the exploration. */
+static double lessons_of(const struct reward_model *model, size_t awaited) {
+    const double since = (double)(model->rewards - model->alarmed_at);
+    const double stale = model->alarms > 0 ? smaller(since, (double)awaited) : 0;
+    return since - stale + STALE_WEIGHT * stale;
+}
+
+void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t slots,
+                         size_t awaited, double *q, double *const *scratch) {
     const struct bandit_kernels *kernels = model->encoder.kernels;
     double *sums = scratch[0];
     for (size_t i = 0; i < offer.count; i++)
@@ -140,8 +148,7 @@ void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t 
     for (size_t i = 0; i < offer.count; i++)
         q[i] = model->encoder.dense > 0 ? model->arms[offer.arms[i]].doubt : 0;
     const double hope = OPTIMISM / (1 + exp(-largest_of(offer.count, sums)));
-    const size_t lessons = model->rewards - model->alarmed_at;
-    const double greed = 30 * sqrt((double)offer.count * (double)(lessons + 1));
+    const double greed = 30 * sqrt((double)offer.count * (lessons_of(model, awaited) + 1));
     kernels->weigh_by_gaps(offer.count, sums, hope, greed, q);
     if (slots == 1)
         return;

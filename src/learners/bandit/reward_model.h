@@ -18,7 +18,7 @@ struct reward_model {
     size_t rewards;
     struct span span;          /* of those; scores of 0 and 1 stand for its ends */
     size_t alarms, alarmed_at; /* how many have rung; `rewards` at the last */
-    bool is_deaf; /* while it learns cases that are to ring no alarm */
+    bool is_deaf;              /* while it learns cases that are to ring no alarm */
 
     struct arm_model *arms;
     const double **offered; /* room for each arm's weights */
@@ -51,10 +51,10 @@ bregman_status bregman_model_inherit(struct reward_model *model, const struct po
 void bregman_model_restart(struct reward_model *model);
 /* Between 0 and 1; ½ for an arm of which nothing is known. `place` is the arm's in the request. */
 double bregman_model_score(const struct reward_model *model, size_t place, size_t arm);
-/* The chances with which to show the arms, in so many slots. The first of three scratch vectors is
- * left with their ranks. All must be padded. */
-void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t slots, double *q,
-                         double *const *scratch);
+/* The chances with which to show the arms, in so many slots, while so many rewards are awaited. The
+ * first of three scratch vectors is left with their ranks. All must be padded. */
+void bregman_model_weigh(struct reward_model *model, struct offer offer, size_t slots,
+                         size_t awaited, double *q, double *const *scratch);
 
 /* The arm must have been among the `arm_count` of some request. */
 bregman_status bregman_model_learn(struct reward_model *model, struct case_terms terms,

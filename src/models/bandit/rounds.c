@@ -19,10 +19,9 @@ static bregman_status weigh_arms(struct bandit *bandit, const bregman_request *r
     const struct offer offer = bandit->offer;
     const bool featured = adapt && bregman_has_features(request);
     *mixing = 0;
+    policy->awaited = bandit->pending.queue.count - bandit->pending.presumed + bandit->handed_out;
     if (!is_contextual(bandit) && !(featured && policy->rule == &bregman_auto_rule)) {
         bandit->ignored_features |= featured;
-        policy->awaited =
-            bandit->pending.queue.count - bandit->pending.presumed + bandit->handed_out;
         *mixing = policy->rule->weigh(policy, offer, bandit->probabilities);
         return BREGMAN_OK;
     }
@@ -31,8 +30,8 @@ static bregman_status weigh_arms(struct bandit *bandit, const bregman_request *r
         TRY(bregman_expand_context(bandit->context, &read, adapt && bandit->plan.run == 0, error));
     TRY(bregman_model_prepare(&bandit->model, &read, offer, policy->arm_count, adapt, error));
     TRY(bregman_model_inherit(&bandit->model, policy, error));
-    bregman_model_weigh(&bandit->model, offer, policy->slots, bandit->probabilities,
-                        policy->scratch);
+    bregman_model_weigh(&bandit->model, offer, policy->slots, policy->awaited,
+                        bandit->probabilities, policy->scratch);
     return BREGMAN_OK;
 }
 

@@ -74,6 +74,32 @@ static void saving_keeps_the_bets_and_the_rewards_that_are_held(void **state) {
             visit((struct site){.failure_delay = delay}, SEGMENTS[0]).checksum, 0);
 }
 
+/* Once its favourite has failed, a segment could settle for a middling arm. */
+static double regret_after_a_late_alarm(uint64_t seed) {
+    bregman_model *model = new_bandit("default-reward=0", "window=2000");
+    struct generator random = bregman_seed_generator(seed, 0);
+    double regret = 0;
+    for (size_t t = 0; t < ROUNDS; t++) {
+        const bregman_choice choice =
+            ask(model, (bregman_request){3, ARMS, NULL, 1, SEGMENTS[1] + t % 2, NULL});
+        const bool is_liked = choice.index == (t + (t >= CHANGE)) % 2;
+        const double chance = is_liked ? 0.5 : choice.index == 2 ? 0.2 : 0.1;
+        regret += t >= CHANGE ? 0.5 - chance : 0;
+        if (random_uniform(&random) < chance)
+            reward(model, choice.id, 1);
+    }
+    bregman_destroy(model);
+    return regret;
+}
+
+static void rewards_drawn_before_an_alarm_do_not_use_up_its_exploration(void **state) {
+    (void)state;
+    double regret = 0;
+    for (uint64_t seed = 0; seed < 5; seed++)
+        regret += regret_after_a_late_alarm(seed) / 5;
+    expect_at_most(regret, 2200); /* 800 come before the alarm can; at full weight, 2,460 */
+}
+
 /* 1.25⁵³ < e¹² < 1.25⁵⁴, whatever the gambler has lost before. */
 static void the_alarm_rings_when_a_wealth_passes_its_threshold(void **state) {
     (void)state;
@@ -93,6 +119,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_rings_once_and_is_followed_however_failures_come),
         cmocka_unit_test(saving_keeps_the_bets_and_the_rewards_that_are_held),
+        cmocka_unit_test(rewards_drawn_before_an_alarm_do_not_use_up_its_exploration),
         cmocka_unit_test(the_alarm_rings_when_a_wealth_passes_its_threshold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
