@@ -41,8 +41,13 @@ static struct MHD_Daemon *start_daemon(struct front *front, int listener) {
         NULL, MHD_OPTION_END);
 }
 
-static int milliseconds_to_wait(struct MHD_Daemon *daemon, const struct front *front) {
-    const int most = front->is_stopping ? QUIET_MILLISECONDS : 1000 * SWEEP_SECONDS;
+static int longest_wait(const struct front *front) {
+    if (!front->is_stopping)
+        return 1000 * SWEEP_SECONDS;
+    return front->connections.count > 0 || count_in_hand(front) > 0 ? QUIET_MILLISECONDS : 0;
+}
+
+static int milliseconds_to_wait(struct MHD_Daemon *daemon, int most) {
     MHD_UNSIGNED_LONG_LONG wanted = 0;
     return MHD_get_timeout(daemon, &wanted) == MHD_YES && wanted < (unsigned)most ? (int)wanted
                                                                                   : most;
@@ -69,9 +74,9 @@ static atomic_bool is_told_to_stop;
 static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, int bell) {
     double deadline = INFINITY;
     for (bool is_done = false, has_rung = false; !is_done;) {
-        const int wait = milliseconds_to_wait(daemon, front);
+        const int most = longest_wait(front), wait = milliseconds_to_wait(daemon, most);
         const bool was_quiet =
-            await_sockets(daemon, bell, wait, &has_rung) == 0 && wait == QUIET_MILLISECONDS;
+            await_sockets(daemon, bell, wait, &has_rung) == 0 && wait == most && front->is_stopping;
         if (has_rung)
             resume_calls(front, take_answered(front->worker));
         const double heard_at = monotonic_seconds();
@@ -83,7 +88,7 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct front *front, 
             deadline = monotonic_seconds() + PARTING_SECONDS;
         }
         front->is_overdue = front->is_stopping && monotonic_seconds() > deadline;
-        is_done = (front->is_stopping && was_quiet && count_in_hand(front) == 0) ||
+        is_done = (was_quiet && count_in_hand(front) == 0) ||
                   (front->is_overdue && front->suspended == 0);
     }
     const size_t left = count_in_hand(front);

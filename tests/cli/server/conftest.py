@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from serving import Crowd, Server
+from support import BUILD
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +22,18 @@ def start(tmp_path):
             return server
 
         yield start
+
+
+@pytest.fixture
+def start_with_leap(start, tmp_path):
+    """Also returns a file, whose size puts the server's time ahead. See leaping_clock.c."""
+
+    def start_with_leap(variable="LEAPING_CLOCK"):
+        sign, library = tmp_path / "leap", BUILD / "tests/libleaping_clock.so"
+        sign.touch()
+        return start(LD_PRELOAD=str(library), **{variable: str(sign)}), sign
+
+    return start_with_leap
 
 
 @pytest.fixture

@@ -96,14 +96,16 @@ def test_a_window_closes_with_no_request_to_prompt_it(server):
     wait_until(lambda: query(server.db, "SELECT 1 FROM events WHERE kind = 'close'"))
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("ending", ["end", "kill"])
-def test_windows_do_not_run_while_the_server_is_down(server, start, ending):
+def test_windows_do_not_run_while_the_server_is_down(start_with_leap, ending):
+    server, sign = start_with_leap()
     server.put(window_seconds=1.5)
     server.decide(id="x")
     server.decide(id="y")
     getattr(server, ending)()
-    time.sleep(1.6)
-    server = start()
+    sign.write_bytes(bytes(3600))
+    server, _ = start_with_leap()
     assert server.reward("x", 1) == "accepted"
     wait_until(lambda: server.status()["closed"] == 2)
     assert server.reward("y", 1) == "late"

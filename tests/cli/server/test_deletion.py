@@ -7,7 +7,7 @@ import resource
 import shutil
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from http.client import HTTPException
 
@@ -116,7 +116,7 @@ def test_the_name_starts_afresh_and_the_number_is_used_again(server, start):
     assert query(server.db, "SELECT number, name FROM experiments") == [(0, "e"), (1, "later")]
 
 
-def test_it_makes_room_for_another_experiment(server, crowd):
+def test_experiments_have_a_limit_and_it_makes_room(server, crowd):
     for first in range(0, 1000, 50):
         for number, each in enumerate(crowd.sockets, first):
             head = f"PUT /v1/experiments/{number} HTTP/1.1\r\nHost: localhost\r\n"
@@ -125,12 +125,15 @@ def test_it_makes_room_for_another_experiment(server, crowd):
             )
         assert {crowd.read_reply(reader)[0] for reader in crowd.readers} == {200}
     assert server.send("PUT", EXPERIMENT, {}).status == 409
+    assert server.send("POST", f"{EXPERIMENT}/decide", {"arms": ARMS}).status == 409
+    server.ok("POST", "/v1/experiments/999/decide", {"arms": ARMS})
     server.ok("DELETE", "/v1/experiments/500")
     server.decide()
 
 
 @pytest.mark.release_only
-def test_a_reader_puts_off_only_the_erasure(server, start):
+def test_a_reader_puts_off_only_the_erasure(start_with_leap, start):
+    server, sign = start_with_leap()
     load(server, ["doomed-name"], 50)
     with closing(sqlite3.connect(f"file:{server.db}?mode=ro", uri=True)) as reader:
         counted = reader.execute("BEGIN").execute("SELECT count(id) FROM events").fetchone()
@@ -139,6 +142,9 @@ def test_a_reader_puts_off_only_the_erasure(server, start):
             wait_until(lambda: server.send("GET", DOOMED).status == 404)
             server.decide()
             assert not deletion.done()
+            while not wait([deletion], 0.05).done:
+                os.truncate(sign, sign.stat().st_size + 1)
+                server.status()  # wakes it
             cause = "another program is using the file"
             assert deletion.result()[:2] == (202, {"status": "erasing", "cause": cause})
         assert server.send("DELETE", DOOMED).status == 202
@@ -177,6 +183,7 @@ def test_a_failing_disk_deletes_nothing(start, tmp_path):
 def test_it_needs_no_room_for_a_second_file(start):
     server = start()
     load(server, ["kept", "doomed-name"], 500)
+    wait_until(lambda: (now := server.ok("GET", DOOMED))["closed"] == now["decisions"])
     server.end()
     server = start()
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (server.db.stat().st_size,) * 2)

@@ -8,7 +8,6 @@ from contextlib import closing
 import pytest
 
 from serving import ARMS, EXPERIMENT, query, wait_until
-from support import BUILD
 
 MOMENT = 0.00001  # in days: under a second
 YEAR = 365 * 86400
@@ -37,17 +36,11 @@ def test_retention_forgets_only_what_is_closed(server, crowd, start):
     assert server.reward("open", 1) == "accepted"
 
 
-def start_with_leap(start, tmp_path, variable):
-    sign, library = tmp_path / "leap", BUILD / "tests/libleaping_clock.so"
-    sign.touch()
-    return start(LD_PRELOAD=str(library), **{variable: str(sign)}), sign
-
-
 @pytest.mark.release_only
 @pytest.mark.parametrize("variable", ["LEAPING_DATE", "LEAPING_CLOCK"])
-def test_a_clock_that_leaps_ahead_deletes_nothing(start, tmp_path, variable):
+def test_a_clock_that_leaps_ahead_deletes_nothing(start_with_leap, variable):
     """A second experiment, whose decision is due, shows that retention has had its turn."""
-    server, sign = start_with_leap(start, tmp_path, variable)
+    server, sign = start_with_leap(variable)
     server.put(retain_days=30)
     server.decide(id="fresh")
     server.close_windows()
@@ -60,8 +53,8 @@ def test_a_clock_that_leaps_ahead_deletes_nothing(start, tmp_path, variable):
 
 
 @pytest.mark.release_only
-def test_an_event_stamped_ahead_does_not_hold_back_the_others(start, tmp_path):
-    server, sign = start_with_leap(start, tmp_path, "LEAPING_DATE")
+def test_an_event_stamped_ahead_does_not_hold_back_the_others(start_with_leap):
+    server, sign = start_with_leap("LEAPING_DATE")
     os.truncate(sign, YEAR)
     server.decide()
     os.truncate(sign, 0)

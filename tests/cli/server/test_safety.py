@@ -10,7 +10,7 @@ import time
 import pytest
 
 from serving import ARMS, EXPERIMENT, post_head, query, wait_until
-from support import BUILD, run
+from support import run
 
 DECIDE = f"{EXPERIMENT}/decide"
 OFFER = {"arms": ARMS}
@@ -182,13 +182,6 @@ def test_arms_have_a_limit_over_an_experiments_life(server):
     assert (status["decisions"], len(status["arms"])) == (11, 10000)
 
 
-def test_experiments_have_a_limit(server):
-    for number in range(1000):
-        server.ok("PUT", f"/v1/experiments/{number}", {})
-    assert server.send("POST", DECIDE, OFFER).status == 409
-    server.ok("POST", "/v1/experiments/999/decide", OFFER)
-
-
 def test_a_client_that_leaves_early_harms_nothing(server):
     data = json.dumps(OFFER).encode()
     for _ in range(20):
@@ -217,9 +210,8 @@ def test_sigterm_does_not_wait_for_a_client_that_has_left(start, capfd):
 
 
 @pytest.mark.release_only
-def test_sigterm_gives_up_on_a_request_that_never_ends(start, tmp_path, capfd):
-    sign, library = tmp_path / "later", BUILD / "tests/libleaping_clock.so"
-    server = start(LD_PRELOAD=str(library), LEAPING_CLOCK=str(sign))
+def test_sigterm_gives_up_on_a_request_that_never_ends(start_with_leap, capfd):
+    server, sign = start_with_leap()
     with server.connect() as connection:
         connection.sendall(post_head(DECIDE, 100))
         server.decide()

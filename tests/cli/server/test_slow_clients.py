@@ -1,6 +1,7 @@
 """No client, however slow and however many, keeps another from being served."""
 
 import json
+import os
 import resource
 import select
 import sqlite3
@@ -10,7 +11,6 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from serving import ARMS, EXPERIMENT, MODEL, Client, Crowd, post_head, wait_until
-from support import BUILD
 
 DECIDE, TOKEN, MIB = f"{EXPERIMENT}/decide", "s3cret", 1024 * 1024
 FULL = json.dumps({"arms": ARMS}).encode().ljust(256 * 1024)
@@ -110,17 +110,16 @@ def test_few_descriptors_mean_fewer_connections_and_no_lockout(start, open_many,
 
 
 @pytest.mark.release_only
-def test_a_trickle_does_not_put_off_the_deadline(start, tmp_path, open_many):
+def test_a_trickle_does_not_put_off_the_deadline(start_with_leap, open_many):
     """Every 8 s the slow send a byte, and one upload sends enough to go on."""
-    sign, library = tmp_path / "later", BUILD / "tests/libleaping_clock.so"
-    server = start(LD_PRELOAD=str(library), LEAPING_CLOCK=str(sign))
+    server, sign = start_with_leap()
     starts = [b"GET /health", HEALTH[:-2], post_head(DECIDE, 100), upload_head(MIB)]
     slow = [open_many(server, 1, sent)[0] for sent in starts]
     (silent,) = open_many(server, 1, b"")
     (steady,) = open_many(server, 1, upload_head(4 * MIB))
     server.decide()
     for seconds in [8, 16, 24]:
-        sign.write_bytes(bytes(seconds))
+        os.truncate(sign, seconds)  # writing it anew would turn the clock back for a moment
         steady.sendall(bytes(MIB))
         for connection in slow:
             with suppress(ConnectionError):
