@@ -104,7 +104,7 @@ static void describe_evaluation(FILE *stream, const bregman_value *summary) {
     "arm_features (JSON, by arm) and least_probability; any others are context. A slate has a "    \
     "row for each slot, with slot (from 0) and slots. Vowpal Wabbit's "                            \
     "cb and cb_adf text is read "                                                                  \
-    "as costs. -o writes each row's weight."
+    "as costs, and Personalizer's dsjson as rewards. -o writes each row's weight."
 
 const struct command bandit_learn_command = {
     .name = "bandit learn",

@@ -6,7 +6,7 @@ static const struct invocation CHOICES[] = {
     {&portfolio_command, "--prices -o -"},
     {&learn_command, "--format csv --target y -b 8 -o -"},
     {&bandit_play_command, "--rewards -o -"},
-    {&bandit_evaluate_command, "--policy uniform --json"},
+    {&bandit_evaluate_command, "--policy uniform --control a --json"},
     {&combine_command, "--long model,value --block day --encoding windows-1252 --json"},
     {&bandit_learn_command, "--format csv --json"}};
 
