@@ -107,17 +107,18 @@ class Frame:
             for place, name in enumerate(self.names)
         ]
         # The command reads True and False as categories, where a model has such things.
+        is_log = model.kind == "evaluate" or (model.kind == "bandit" and model.option("log"))
         has_categories = model.kind == "learn" or model.option("target") is not None
         truth_as_text = has_categories and model.kind != "combine"
+        truth_as_text |= bool(is_log) and not _native.reads_as_written(model)
         unread = np.full(self.rows if Use.NOTHING in self.uses else 0, np.nan)
-        is_log = model.kind == "evaluate" or (model.kind == "bandit" and model.option("log"))
         self.columns: list[Any] = [unread] * len(self.names)
         for place, (name, source, use) in enumerate(
             zip(self.names, self.sources, self.uses, strict=True)
         ):
             if use == Use.NOTHING:
                 continue
-            column = _in_json(name, source) if is_log else source
+            column = _in_json(name, source, model) if is_log else source
             try:
                 cells, unit = _cells(name, column, use, truth_as_text, model)
             except (TypeError, ValueError):
@@ -274,19 +275,20 @@ def _is_categorical(column: Any) -> bool:
     return str(getattr(column, "dtype", "")).startswith(CATEGORIES)
 
 
-def _in_json(name: str, column: Any) -> Any:
+def _in_json(name: str, column: Any, model: _native.Model) -> Any:
     """A log's features may be dicts, which the library reads as it does those of a file."""
     if name.strip().lower() not in _native.JSON_COLUMNS:
         return column
-    cells = as_array(column)[0]
+    cells: Any = as_array(column)[0]
     if not any(map(_native.is_nested, cells)):
         return column
-    levels = 1 if name.strip().lower() == "context" else 2
-    return [as_json(_plain(cell, levels)) if _native.is_nested(cell) else cell for cell in cells]
+    if _native.reads_as_written(model):
+        cells = [_plain(cell, 1 if name.strip().lower() == "context" else 2) for cell in cells]
+    return [as_json(cell) if _native.is_nested(cell) else cell for cell in cells]
 
 
 def _plain(value: Any, levels: int) -> Any:
-    """True is 1 among the outermost features, as it is to `Bandit.decide`."""
+    """To a model that began in version 1, True is 1 among the outermost features."""
     if levels > 0 and isinstance(value, Mapping):
         return {key: _plain(item, levels - 1) for key, item in value.items()}
     return int(value) if isinstance(value, bool | np.bool_) else value

@@ -59,6 +59,8 @@ class Bandit(_native.Chooser, Learner):
             value = None if is_missing(given[name]) else given[name]
             if use == Use.NUMBERS and isinstance(value, str):
                 raise ValueError(f"earlier rounds had numbers in {name!r}, not text")
+            if use == Use.NUMBERS and isinstance(value, bool | np.bool_):
+                value = int(value)
             is_time = isinstance(value, datetime.date | np.datetime64)
             row[name] = as_text(value) if use == Use.LABEL or is_time else value
         return row

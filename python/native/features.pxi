@@ -158,8 +158,12 @@ cdef class Features:
         for key, value in as_dict(row).items():
             if isinstance(value, str):
                 self.add(self.name_of(key), self.name_of(value), 1, 0)
-            elif type(value) is not float and type(value) is not int and is_nested(value):
+            elif type(value) is float or type(value) is int:
+                self.add(self.name_of(key), "", unmarked(self.strings, value), 0)
+            elif is_nested(value):
                 self.add_nested({key: value})
+            elif isinstance(value, (bool, np.bool_)) and not self.strings.reading.as_written:
+                self.add(self.name_of(key), self.name_of("true" if value else "false"), 1, 0)
             else:
                 self.add(self.name_of(key), "", unmarked(self.strings, number_in(key, value)), 0)
         return 0
@@ -403,7 +407,7 @@ cdef object text_in(value):
 cdef bint is_plain_json(value, int depth) except -1:
     """Whether it needs no conversion."""
     if type(value) is float:
-        return not isnan(value)
+        return not isnan(value - value)  # finite
     if type(value) is dict and depth > 0:
         for key, item in (<dict>value).items():
             if type(key) is not str or not is_plain_json(item, depth - 1):

@@ -8,7 +8,7 @@ import pytest
 
 import bregman
 from personalizer import DRINKS, LIKED, context_in, lines, visits
-from support import run
+from support import run, run_json
 
 
 def chances(bandit, context, arms=DRINKS):
@@ -60,6 +60,38 @@ def test_polars_and_arrow_hold_the_same_nested_features_as_dicts(listed):
         bandit = bregman.Bandit()
         assert list(bandit.learn(given).frame["policy_probability"]) == list(expected)
         assert bandit.decide([0, 1], {"device": {"mobile": True}}).probabilities[1] > 0.9
+
+
+@pytest.mark.parametrize("form", ["JSON", "words", "digits", "frame", "dicts", "decisions"])
+def test_true_means_the_same_however_the_policy_was_learned(form, tmp_path):
+    draws = np.random.default_rng(0).integers(2, size=(600, 2)).tolist()
+    rows = [
+        {"arm": "ab"[arm], "probability": 0.5, "reward": int(arm == new), "new": new == 1}
+        for arm, new in draws
+    ]
+    frame = pd.DataFrame(rows)
+    within = frame.drop(columns="new").assign(context=[{"new": row["new"]} for row in rows])
+    texts = {"JSON": lines(*within.to_dict("records")), "words": frame.to_csv(index=False)}
+    texts["digits"] = frame.astype({"new": int}).to_csv(index=False)
+    bandit = bregman.Bandit()
+    if form in texts:
+        run("bandit", "learn", "--save", tmp_path / "model", stdin=texts[form])
+        bandit = bregman.load(tmp_path / "model")
+    elif form == "decisions":
+        for row in rows:
+            made = bandit.decide(["a", "b"], {"new": row["new"]})
+            bandit.reward(made.id, int(made.arm == "ab"[row["new"]]))
+    else:
+        bandit.learn(frame if form == "frame" else within)
+    for new in True, False, np.True_:
+        assert bandit.decide(["a", "b"], {"new": new}).probabilities["ab"[int(new)]] > 0.9
+    if form == "decisions":
+        bandit.save(tmp_path / "model")
+        later = frame.assign(id=[f"later-{i}" for i in range(600)], probability=0.5000001)
+        policy = f"model:{tmp_path / 'model'}"
+        assert bregman.evaluate(later, bandit).snips > 0.9
+        text = later.to_csv(index=False)
+        assert run_json("bandit", "evaluate", "--policy", policy, stdin=text)["snips"] > 0.9
 
 
 def test_what_is_no_feature_is_refused():
