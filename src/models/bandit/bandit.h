@@ -15,6 +15,7 @@ struct bandit_job {
     struct provenance provenance;
 
     bool directed; /* whether anyone has said that the values are rewards, or losses */
+    size_t slots;  /* in which tables are played. A log's own --slots is not saved */
 
     size_t rounds_before; /* at the start of this run */
     size_t table_rounds;  /* in this run */

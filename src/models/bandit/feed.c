@@ -116,7 +116,7 @@ static void log_slot(struct log_writer *log, const struct table_reading *round, 
 
 /* A cell pays the same in any slot, so their order does not matter. */
 static bregman_layout layout_of(const struct bandit_job *job) {
-    return (bregman_layout){.slots = job->log.slots > 1 ? job->log.slots : 1, .unordered = true};
+    return (bregman_layout){.slots = job->slots, .unordered = true};
 }
 
 static bregman_status pay(struct bandit *bandit, struct decision *first, const double *values,

@@ -105,6 +105,10 @@ static bregman_status open_run(struct bandit *bandit, struct bandit_plan plan, s
 /* False if memory has run out. */
 static bool archive_job(struct bandit_job *job, struct archive *archive) {
     bregman_archive_flag(archive, &job->directed);
+    if (!is_version_1(archive))
+        bregman_archive_count(archive, &job->slots);
+    const size_t most_slots = job->runs->plan.rule->fills_slates ? BREGMAN_MOST_SLOTS : 1;
+    archive->damaged = archive->damaged || job->slots - 1 >= most_slots;
     bregman_archive_context(archive, job->log.context);
     return bregman_archive_provenance(archive, &job->provenance, job->runs->policy.decisions,
                                       job->runs->logged);
@@ -122,8 +126,11 @@ static bregman_status open_bandit(bregman_model *model, struct archive *saved,
             saved->position = start;
         TRY(open_run(&job->runs[run], plan, run, saved, error));
     }
+    job->slots = 1;
     if (saved && !archive_job(job, saved))
         return OUT_OF_MEMORY(error);
+    if (!job->reads_logs && job->log.slots > 0)
+        job->slots = job->log.slots;
     job->log.provenance = job->runs->provenance = &job->provenance;
     job->log.context->chooses = &job->runs->model.encoder.started;
     for (size_t run = 0; run < job->run_count; run++)

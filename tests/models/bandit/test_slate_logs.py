@@ -137,6 +137,20 @@ def test_a_policy_is_learned_from_slates_and_knows_them_again(tmp_path, context)
     assert judged["interval"][0] > 0.9  # the log gets 0.68, and the best slate 1.09
 
 
+def test_a_loaded_bandit_goes_on_in_as_many_slots(tmp_path):
+    table = dict(
+        zip("abcde", 1 * (np.random.default_rng(1).random((60, 5)) < RATES).T, strict=True)
+    )
+    first, rest = rows_of(table, np.arange(30)), rows_of(table, np.arange(30, 60))
+    play, model = ("bandit", "play", "--rewards", "-o", "-"), tmp_path / "model"
+    whole = run(*play, "--slots", 2, stdin=log_of(**table)).stdout.splitlines()
+    run(*play, "--slots", 2, "--save", model, stdin=first)
+    assert run(*play, "--load", model, stdin=rest).stdout.splitlines()[1:] == whole[61:]
+    assert len(run(*play, "--load", model, "--slots", 1, stdin=rest).stdout.splitlines()) == 31
+    plain = "arm,probability,reward\na,0.5,1\n"
+    assert run_json("bandit", "learn", "--load", model, stdin=plain)["rounds"] == 1
+
+
 def test_a_table_is_played_in_slates_and_its_log_read_back(tmp_path):
     table = np.random.default_rng(7).random((1500, 5)) < RATES
     text = log_of(**dict(zip("abcde", 1 * table.T, strict=True)))
