@@ -17,8 +17,8 @@ struct ogd {
     struct descent engine;
     struct factors factors;
     struct sparse_gradient z;
-    double *zeros;
-    size_t used, zeros_room, coordinate_room, value_room;
+    struct sparse_room room;
+    size_t used, dense_room, word_room, coordinate_room, value_room;
     bool grew; /* after the first round */
     struct arena arena;
 };
@@ -51,7 +51,10 @@ static bregman_status lengthen(struct learner *learner, size_t used, bregman_err
     const size_t length = length_for(used);
     const struct descent_plan longer = {
         {length, plan->set, &bregman_euclidean, plan->kernels, NULL}, .step = plan->step};
-    if (!bregman_grow(&learner->arena, &ogd->zeros, &ogd->zeros_room, length, sizeof(double)))
+    if (!bregman_grow(&learner->arena, &ogd->room.dense, &ogd->dense_room, length,
+                      sizeof(double)) ||
+        !bregman_grow(&learner->arena, &ogd->room.at_zero, &ogd->word_room, words_for(length),
+                      sizeof(uint64_t)))
         return OUT_OF_MEMORY(error);
     return bregman_descent_grow(&ogd->engine, &longer, NEWCOMERS_AT_ZERO, &ogd->arena, error);
 }
@@ -154,7 +157,7 @@ static bregman_status learn(struct learner *learner, double label, double weight
     TRY(lengthen(learner, used, error));
     list_gradient(learner);
     TRY(fit_box(learner, error));
-    return bregman_descend_sparsely(&ogd->engine, &ogd->factors, ogd->z, ogd->zeros, error);
+    return bregman_descend_sparsely(&ogd->engine, &ogd->factors, ogd->z, ogd->room, error);
 }
 
 /* The average of all the shards' iterates, which is also where learning goes on from. */

@@ -6,7 +6,9 @@
  *     Σ w = A·u + decisions,          A = Σ α
  *     Σ λ·(w′ − w) = C·u + drift,     C = Σ λ·(α′ − α)
  *
- * and `decisions` and `drift` make up for a change in u where it happens. */
+ * and `decisions` and `drift` make up for a change in u where it happens.
+ *
+ * Projecting on an ℓ1 ball leaves zeros as they are, so it costs the decision's non-zeros too. */
 #ifndef BREGMAN_LEARNERS_LINEAR_SPARSE_DESCENT_H
 #define BREGMAN_LEARNERS_LINEAR_SPARSE_DESCENT_H
 
@@ -15,7 +17,7 @@
 /* With α = 1 and A = C = 0, the engine's vectors are what they are elsewhere. */
 struct factors {
     double scale, scales, drift; /* α, A and C */
-    double squares;              /* ‖u‖² */
+    double size;                 /* ‖u‖²; on an ℓ1 ball, ‖u‖₁ */
 };
 
 struct sparse_gradient {
@@ -24,10 +26,19 @@ struct sparse_gradient {
     double *values;
 };
 
-/* On another set, and where α would become tiny, the round is the engine's own. For that, `dense`
- * is a vector of zeros, and is left so. */
+/* Both start as zeros. */
+struct sparse_room {
+    double *dense;     /* for the gradient; it is cleared after the round */
+    uint64_t *at_zero; /* a bit for each coordinate, which is set only if that is 0 */
+};
+
+static inline size_t words_for(size_t dim) {
+    return (dim + 63) / 64;
+}
+
+/* Where α would become tiny, or a size extreme, the round is the engine's own. */
 bregman_status bregman_descend_sparsely(struct descent *engine, struct factors *factors,
-                                        struct sparse_gradient z, double *dense,
+                                        struct sparse_gradient z, struct sparse_room room,
                                         bregman_error *error);
 
 /* Writes the vectors that the factors stand for into those of `plain`, which may be the engine. */

@@ -45,10 +45,10 @@ def test_ogd_on_sparse_rows_is_projected_descent():
     assert predictions("learn", *options, stdin="".join(vw_lines(x, y))) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("space", ["ball:0.2", "box:-0.1,0.2"])
+@pytest.mark.parametrize("space", ["ball:0.2", "box:-0.1,0.2", "l1:0.5", "l1:40"])
 def test_ogd_on_sparse_rows_has_the_engines_sums_while_its_factor_shrinks(tmp_path, space):
     random = np.random.default_rng(0)
-    x = random.normal(size=(400, 40)) * (random.random((400, 40)) < 0.1)
+    x = random.normal(size=(400, 140)) * (random.random((400, 140)) < 0.1)
     x[0], y = 1, np.sign(random.normal(size=400))
     path = write(tmp_path / "data.vw", vw_lines(x, y))
     options = ["--set", space, "--step", "constant:0.5"]
@@ -61,9 +61,21 @@ def test_ogd_on_sparse_rows_has_the_engines_sums_while_its_factor_shrinks(tmp_pa
     for key in "linearized_regret", "bound":
         assert certificate[key] == pytest.approx(played["certificate"][key], rel=1e-9)
     weights = weights_of(tmp_path / "model")
-    assert [weights[f"f^x{i}"] for i in range(40)] == pytest.approx(
+    assert [weights[f"f^x{i}"] for i in range(140)] == pytest.approx(
         played["average"][1:], abs=1e-10
     )
+
+
+@pytest.mark.parametrize("space", ["l1:3", "l1:1e-200"])
+def test_ogd_in_an_l1_ball_needs_no_memory_of_which_weights_are_zero(tmp_path, space):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(300, 200)) * (random.random((300, 200)) < 0.03)
+    lines = vw_lines(x, np.sign(random.normal(size=300)))
+    options, model = ["--rule", "ogd", "--set", space, "--shuffle", "no"], tmp_path / "model"
+    whole = predictions("learn", *options, stdin="".join(lines))
+    run("learn", *options, "--save", model, stdin="".join(lines[:150]))
+    later = predictions("learn", "--load", model, stdin="".join(lines[150:]))
+    assert list(later) == list(whole[150:])
 
 
 @pytest.mark.parametrize(
