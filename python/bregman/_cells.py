@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ._native import (
     Model,
     Text,
+    as_doubles,
     coded_cells,
     infer_cells,
     is_nested,
@@ -156,7 +157,7 @@ def convert(column: Any, use: Use, truth_as_text: bool, model: Model) -> Cells |
     if kind in "iu" and use == Use.LABEL and np.abs(values).max(initial=0) > LARGEST_EXACT:
         use = Use.TEXT
     if (kind in "iuf" and use != Use.TEXT) or (kind == "b" and not truth_as_text):
-        return np.require(values, np.float64, ["C", "A"])
+        return as_doubles(values)
     if kind == "b" and is_coded(use, model):
         return from_codes([False, True], values, model)
     return _from_objects(values.tolist(), use, truth_as_text, model)
