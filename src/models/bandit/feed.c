@@ -33,6 +33,10 @@ static void repeat(struct log_writer *log, const char *name, const struct bound_
             (struct copy){column, NULL, bregman_add_text_column(&log->maker, name)};
 }
 
+static bool is_named_for_slates(const struct bound_column *column) {
+    return strcmp(column->folded, "slot") == 0 || strcmp(column->folded, "slots") == 0;
+}
+
 /* If memory runs out, the arena remembers. */
 static void start_log(struct log_writer *log, const struct table_reading *reading, bool losses,
                       size_t slots, struct arena *arena) {
@@ -60,10 +64,12 @@ static void start_log(struct log_writer *log, const struct table_reading *readin
     log->probabilities = bregman_add_number_column(&log->maker, "probability");
     log->values = bregman_add_number_column(&log->maker, losses ? "cost" : "reward");
     log->least = bregman_add_number_column(&log->maker, "least_probability");
+    size_t namesakes = 0; /* with both, a reader would take any log for one of slates */
+    for (size_t i = 0; i < reading->context.count; i++)
+        namesakes += is_named_for_slates(reading->context.columns[i].cells);
     for (size_t i = 0; i < reading->context.count; i++) {
         const struct bound_column *column = reading->context.columns[i].cells;
-        const bool clashes = slots > 1 && (strcmp(column->folded, "slot") == 0 ||
-                                           strcmp(column->folded, "slots") == 0);
+        const bool clashes = (slots > 1 || namesakes > 1) && is_named_for_slates(column);
         repeat(log,
                clashes ? bregman_format(arena, "context_%s", column->folded)
                        : bregman_context_name(column->name),

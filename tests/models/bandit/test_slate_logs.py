@@ -182,3 +182,9 @@ def test_a_slates_rows_repeat_its_context():
     log = run(*words, stdin=table).stdout
     rows = [(r["id"], r["context_slot"], r["size"]) for r in csv.DictReader(io.StringIO(log))]
     assert rows == [(f"v{t}", f"s{t % 2}", str(t)) for t in range(9) for _ in range(2)]
+
+
+def test_a_context_of_slot_and_slots_makes_no_slates_of_plain_decisions():
+    table = "slot,slots,kind\n" + "".join(f"{t % 2},2,{'ab'[t % 2]}\n" for t in range(9))
+    log = run("bandit", "play", "--target", "kind", "--arms", "a,b", "-o", "-", stdin=table).stdout
+    assert "slots" not in evaluate(log, "uniform")
