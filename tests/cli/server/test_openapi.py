@@ -13,7 +13,8 @@ pytestmark = pytest.mark.release_only
 # A schema cannot say that arms differ in name, that a range rises, that the default and the cap
 # fit it, which slots a decision has, or that bytes are a saved policy. Only these refusals of valid
 # data are no fault. Nor does it describe the inside of a nested feature, as generating from a
-# recursive schema takes minutes.
+# recursive schema takes minutes. A thousand arms or features are slow to generate too, and
+# test_api.py tries those limits.
 HOOKS = """
 import schemathesis
 
@@ -28,6 +29,12 @@ def has_nested_features(body):
     arms = body.get("arms", []) if isinstance(body, dict) else []
     lists = [arm.get("features") for arm in arms if isinstance(arm, dict)]
     return bool(arms) and any(map(is_nested, [body.get("context"), *lists]))
+
+@schemathesis.hook
+def before_load_schema(context, raw):
+    schemas = raw["components"]["schemas"]
+    assert schemas["Offer"]["properties"]["arms"].pop("maxItems") == 1000
+    assert schemas["Features"].pop("maxProperties") == 1000
 
 @schemathesis.hook
 def filter_failure(context, failure, case, response):
