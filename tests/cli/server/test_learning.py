@@ -14,7 +14,9 @@ def test_a_site_with_late_clicks_moves_its_traffic_to_the_best_arm(server, crowd
     rates, world = {"a": 0.1, "b": 0.25, "c": 0.1}, random.Random(1)
     server.put(window_seconds=0.5, wait_seconds=0)
     due, chosen = deque([] for _ in range(10)), []
-    while len(chosen) < 4000 or server.status()["closed"] < 6000:
+    # A winner can lapse for a while, and only more visits bring it back.
+    while (status := server.status())["closed"] < 6000 or not status["winner"]:
+        assert len(chosen) < 200_000
         for decision in crowd.post("decide", [{"arms": ARMS}] * 50):
             chosen.append(decision["arm"])
             if world.random() < rates[decision["arm"]]:
@@ -22,8 +24,6 @@ def test_a_site_with_late_clicks_moves_its_traffic_to_the_best_arm(server, crowd
         crowd.post("reward", due.popleft())
         due.append([])
     assert Counter(chosen[-1000:])["b"] > 800
-    wait_until(lambda: server.status()["winner"])  # late clicks may withhold it for a moment
-    status = server.status()
     assert status["winner"] == status["leader"] == "b" and status["confidence"] >= 0.95
     low, high = status["arms"]["b"]["interval"]
     assert low < status["arms"]["b"]["estimate"] < high < low + 0.15
