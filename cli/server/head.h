@@ -12,8 +12,8 @@ struct head {
     const char *path;
     span host, authorization, content_type;
     span origin, fetch_site; /* what a browser says of the page that asks */
-    size_t length; /* of the body, if a header has said */
-    bool expects;  /* the client waits to be asked for the body */
+    size_t length;           /* of the body, if a header has said */
+    bool expects;            /* the client waits to be asked for the body */
     bool shows_proxy;
 };
 
