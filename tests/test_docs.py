@@ -29,7 +29,11 @@ RUN_ELSEWHERE = {
     'pip install ".[dask]"': "tests/python/test_install.py, without the extra",
     "make bench": "by hand, as it measures time",
 }
-PAGES_RUN_ELSEWHERE = {"install.md": "tests/packaging", "server.md": "tests/cli/server"}
+PAGES_RUN_ELSEWHERE = {
+    "install.md": "tests/packaging",
+    "server.md": "tests/cli/server and tests/python/test_client.py, on a port of their own",
+}
+PAGES_RUN_HERE = [page for page in PAGES if page.name not in PAGES_RUN_ELSEWHERE]
 NEED_A_SERVER = [
     "bandit serve",
     "bandit export",
@@ -98,7 +102,9 @@ def folder(tmp_path):
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES_RUN_HERE if blocks(p)], ids=lambda page: page.name
+)
 def test_a_page_prints_what_it_shows(page, folder, monkeypatch, capsys):
     found, names = blocks(page), {}
     for index, (language, text) in enumerate(found):
@@ -113,7 +119,7 @@ def test_a_page_prints_what_it_shows(page, folder, monkeypatch, capsys):
             exec(compile(text, f"{page.name}, block {index + 1}", "exec"), names)
             printed = capsys.readouterr().out
             assert matches(output_of(found, index), printed.splitlines()), f"{text}\n{printed}"
-        elif language == "sh" and page.name not in PAGES_RUN_ELSEWHERE:
+        elif language == "sh":
             assert {line.split("#")[0].strip() for line in text.splitlines()} <= set(RUN_ELSEWHERE)
 
 
