@@ -42,6 +42,9 @@ wrap_calls(models_play_no_memory calloc)
 wrap_calls(models_combine_failures malloc calloc)
 wrap_calls(models_learn_failures calloc realloc)
 wrap_calls(models_bandit_failures malloc calloc realloc)
+if(CMAKE_CROSSCOMPILING_EMULATOR) # which takes some fifty times as long
+    target_compile_definitions(models_learn_failures PRIVATE DAMAGE_STRIDE=11)
+endif()
 target_link_libraries(base_checksum PRIVATE PkgConfig::XXHASH)
 
 # localedef's status is 1 when it has written a locale that leaves some categories out.

@@ -3,6 +3,10 @@
 
 #include "base/checksum.h"
 
+#ifndef DAMAGE_STRIDE /* odd, so that it reaches every byte of a word */
+#define DAMAGE_STRIDE 1
+#endif
+
 static const char *const *const SETTINGS[] = {
     LIST("loss=softmax", "quadratic=::", "ngram=2", "bits=6"),
     LIST("loss=squared", "rule=ogd", "set=box:-1,1", "quadratic=::", "bits=6"),
@@ -129,7 +133,7 @@ static void a_damaged_state_is_refused_or_harmless(void **state) {
         bregman_model *model = trained(SETTINGS[i], 3);
         unsigned char *bytes = state_of(model, &size);
         bregman_destroy(model);
-        for (size_t at = 16; at < size - 8; at++) {
+        for (size_t at = 16; at < size - 8; at += DAMAGE_STRIDE) {
             const bool small =
                 (bytes[at] != 0 && bytes[at + 1] == 0) || (bytes[at - 1] != 0 && bytes[at] == 0);
             const unsigned char flip = small ? 0x01 : at % 2 ? 0xC0 : 0x05;
@@ -139,7 +143,7 @@ static void a_damaged_state_is_refused_or_harmless(void **state) {
             refused += is_refused(bytes, size);
             bytes[at] ^= flip;
         }
-        assert_true(refused > 50);
+        assert_true(refused * DAMAGE_STRIDE > 50);
         free(bytes);
     }
 }
