@@ -97,6 +97,8 @@ static bregman_status replay_best_fixed(bregman_model *model, const bregman_guar
     const size_t assets = portfolio->assets.count;
     struct market market = {model->kernels, portfolio->rounds, assets, portfolio->idle};
     *account = (struct account){1, .drifted = new_vector(&model->passing, assets)};
+    if (!account->drifted)
+        return OUT_OF_MEMORY(error);
     const double *best = NULL;
     TRY(bregman_best_fixed_shares(model, guarantee, &best, error));
     for (size_t t = 0; t < market.rounds; t++) {
