@@ -37,10 +37,12 @@ static bregman_use type_of_slot(const void *state, const char *folded) {
     return use == BREGMAN_USE_NOTHING ? BREGMAN_USE_ANY : use;
 }
 
-/* Row labels may be the times, as a frame's index is. */
+/* Row labels may be the times, as a frame's index is; and `unit` may prove to be context. */
 static bregman_use type_of_record(const void *state, const char *folded) {
-    (void)state;
-    return folded[0] ? BREGMAN_USE_NOTHING : BREGMAN_USE_LABEL;
+    const bregman_use use = !folded[0]                    ? BREGMAN_USE_ANY
+                            : strcmp(folded, "unit") == 0 ? type_of_rest(state, folded)
+                                                          : BREGMAN_USE_NOTHING;
+    return use == BREGMAN_USE_ANY ? BREGMAN_USE_LABEL : use;
 }
 
 const struct column_role bregman_log_roles[MOST_ROLES] = {
@@ -164,10 +166,11 @@ static void choose_time(const struct log_reading *log, struct binding *binding) 
         first->role = ROLE_TIME;
 }
 
-/* A server's export begins with its units. Anywhere else, such a column is context. */
+/* A server's export, which has late_reward, begins with its units. Else that column is context. */
 static void choose_unit(struct binding *binding) {
     const struct bound_column *unit = bregman_column_named(binding, "unit");
-    if (unit && unit->role == ROLE_RECORD && unit->index > 0)
+    if (unit && unit->role == ROLE_RECORD &&
+        (unit->index > 0 || !bregman_column_named(binding, "late_reward")))
         binding->columns[unit->index].role = ROLE_REST;
 }
 

@@ -182,6 +182,18 @@ def test_an_export_s_units_are_not_learned_but_a_context_of_that_name_is(server,
     assert (summary["rounds"], summary["context"]) == (1101, []) and "unit" in summary["left_out"]
 
 
+@pytest.mark.parametrize("units", [("kg", "lb"), (1.5, 2.5)])
+def test_a_first_column_named_unit_is_context_in_any_other_log(units, tmp_path):
+    rows = [f"{units[t % 2]},{'ab'[t // 2 % 2]},0.5,{int(t % 2 == t // 2 % 2)}" for t in range(400)]
+
+    def learned(name):
+        (tmp_path / "log.csv").write_text("\n".join([f"{name},arm,probability,reward", *rows]))
+        return json.loads(run("bandit", "learn", tmp_path / "log.csv", "--json").stdout)
+
+    assert learned("unit")["context"] == ["unit"]
+    assert learned("unit")["snips"] == pytest.approx(learned("size")["snips"], abs=0.01)
+
+
 def test_deletion_forgets_the_units_of_that_experiment_alone(server, crowd):
     other = "/v1/experiments/other/decide"
     crowd.post("decide", [{"arms": ["old"], "unit": str(i)} for i in range(2100)])
