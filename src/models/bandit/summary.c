@@ -63,10 +63,10 @@ static size_t unheard(const struct bandit *bandit) {
 }
 
 static size_t mean_alarms(const struct bandit_job *job) {
-    double total = 0;
-    for (size_t run = 0; run < job->run_count; run++)
-        total += (double)alarms_of(&job->runs[run]);
-    return (size_t)round(total / (double)job->run_count);
+    size_t total = alarms_of(job->runs);
+    for (size_t run = 1; run < job->run_count; run++)
+        total += alarms_of(&job->runs[run]);
+    return job->run_count > 1 ? (total + job->run_count / 2) / job->run_count : total;
 }
 
 static void warn(const struct bandit_job *job, struct branch *warnings) {
