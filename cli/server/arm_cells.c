@@ -87,7 +87,7 @@ bool make_arm_cells(struct arm_cells *cells, json_t *body, json_t *answer) {
     struct offer offer = {0};
     *cells = (struct arm_cells){.least = 1};
     const bool is_made =
-        read_offer(&offer, body) &&
+        read_offer(&offer, body, NULL) == BREGMAN_OK &&
         list_arms(cells, &offer, answer, json_object_get(answer, "probabilities")) &&
         list_features(cells, &offer.request, json_object_get(body, "arms"));
     free_offer(&offer);

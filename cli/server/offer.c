@@ -66,31 +66,29 @@ static size_t read_flat(json_t *object, bregman_feature *features) {
 
 /* Flat ones go to *next, which it moves on. Nested ones are read as a log's cell of them would be.
  */
-static bool read_features(struct offer *offer, json_t *json, bregman_feature **next,
-                          const bregman_feature **features, size_t *count) {
+static bregman_status read_features(struct offer *offer, json_t *json, bregman_feature **next,
+                                    const bregman_feature **features, size_t *count,
+                                    bregman_error *fault) {
     if (!are_nested(json)) {
         *features = *next;
         *next += *count = read_flat(json, *next);
-        return true;
+        return BREGMAN_OK;
     }
     char *text = json_text(json_incref(json));
     const bregman_status status =
-        text ? bregman_flatten(&offer->nested, text, features, count, &offer->fault)
-             : BREGMAN_NO_MEMORY;
+        text ? bregman_flatten(&offer->nested, text, features, count, fault) : BREGMAN_NO_MEMORY;
     free(text);
-    if (status != BREGMAN_BAD_DATA)
-        offer->fault.message[0] = '\0';
-    return status == BREGMAN_OK;
+    return status;
 }
 
-bool read_offer(struct offer *offer, json_t *body) {
+bregman_status read_offer(struct offer *offer, json_t *body, bregman_error *fault) {
     json_t *arms = json_object_get(body, "arms"), *context = json_object_get(body, "context");
     const size_t count = json_array_size(arms);
     offer->arms = calloc(count + 1, sizeof *offer->arms);
     offer->features =
         calloc(count_values(context) + count_arm_features(arms) + 1, sizeof *offer->features);
     if (!offer->arms || !offer->features)
-        return false;
+        return BREGMAN_NO_MEMORY;
     offer->request = (bregman_request){.arm_count = count,
                                        .arms = offer->arms,
                                        .id = json_string_value(json_object_get(body, "id"))};
@@ -99,16 +97,16 @@ bool read_offer(struct offer *offer, json_t *body) {
         .unordered = json_is_false(json_object_get(body, "ordered"))};
     offer->unit = json_string_value(json_object_get(body, "unit"));
     bregman_feature *next = offer->features;
-    bool is_read = read_features(offer, context, &next, &offer->request.context,
-                                 &offer->request.feature_count);
-    for (size_t i = 0; is_read && i < count; i++) {
+    bregman_status status = read_features(offer, context, &next, &offer->request.context,
+                                          &offer->request.feature_count, fault);
+    for (size_t i = 0; status == BREGMAN_OK && i < count; i++) {
         const json_t *given = json_array_get(arms, i);
         bregman_arm *arm = &offer->arms[i];
         arm->name = name_of(given);
-        is_read = read_features(offer, json_object_get(given, "features"), &next, &arm->features,
-                                &arm->feature_count);
+        status = read_features(offer, json_object_get(given, "features"), &next, &arm->features,
+                               &arm->feature_count, fault);
     }
-    return is_read;
+    return status;
 }
 
 void free_offer(struct offer *offer) {
@@ -190,7 +188,9 @@ bool check_offer(struct call *call) {
         return refuse(call, 400,
                       "the context's features times the arms and theirs come to more than %d",
                       MOST_PRODUCTS);
-    const char *fault = call->offer.fault.message;
-    return read_offer(&call->offer, call->json) ||
-           (fault[0] ? refuse(call, 400, "%s", fault) : refuse(call, 503, "out of memory"));
+    bregman_error fault;
+    const bregman_status status = read_offer(&call->offer, call->json, &fault);
+    return status == BREGMAN_OK ||
+           (status == BREGMAN_BAD_DATA ? refuse(call, 400, "%s", fault.message)
+                                       : refuse(call, 503, "out of memory"));
 }

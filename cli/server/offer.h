@@ -16,12 +16,12 @@ struct offer {
     bregman_arm *arms;
     bregman_feature *features;
     bregman_feature_store *nested;
-    bregman_error fault; /* of nested features, if it has a message */
 };
 
 bool check_offer(struct call *call);
-/* Reads a body that has passed that check. False if memory has run out; free it either way. */
-bool read_offer(struct offer *offer, json_t *body);
+/* Reads a body that has passed that check; free the offer either way. BREGMAN_BAD_DATA, with its
+ * message in `fault` unless that is NULL, is for nested features. */
+bregman_status read_offer(struct offer *offer, json_t *body, bregman_error *fault);
 void free_offer(struct offer *offer);
 
 /* Whether these features are a list, or have an object or a list among them. */

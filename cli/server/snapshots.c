@@ -47,7 +47,7 @@ void free_experiment(struct experiment *experiment) {
 
 /* A large model is saved less often, so that snapshots never outweigh the log. */
 bool is_snapshot_due(const struct experiment *experiment) {
-    return experiment->work >= EVENTS_BETWEEN_SNAPSHOTS + experiment->snapshot_size / 256;
+    return experiment->work >= EVENTS_BETWEEN_SNAPSHOTS + experiment->snapshot_size / 64;
 }
 
 static void note_snapshot(struct experiment *experiment, size_t size) {
@@ -158,7 +158,7 @@ static void replay_decision(struct experiment *experiment, sqlite3_stmt *row) {
     json_t *body = column_json(experiment->store, row, REQUEST);
     json_t *answer = column_json(experiment->store, row, ANSWER);
     struct offer offer = {0};
-    const bool is_read = read_offer(&offer, body);
+    const bool is_read = read_offer(&offer, body, NULL) == BREGMAN_OK;
     offer.request.id = json_string_value(json_object_get(answer, "id"));
     const char *arms[BREGMAN_MOST_SLOTS];
     bool is_whole = is_read && offer.layout.slots <= BREGMAN_MOST_SLOTS;
